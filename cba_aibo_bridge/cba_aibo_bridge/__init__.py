@@ -1,0 +1,1 @@
+"""Drives real robots, and emulates them."""

@@ -1,0 +1,1 @@
+"""The cba command, benchmarks and reports."""

@@ -1,0 +1,79 @@
+"""What a simulated domain provides: tasks, worlds and a scripted teacher."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cba_core.scene import Scene
+from cba_core.task import State, Task
+
+
+class World(ABC):
+    """One episode. A robot that has been given no action stands still."""
+
+    @abstractmethod
+    def observe(self, robot: str) -> Mapping[str, float]:
+        """The robot's private and shared features. Called at the start and after each of its actions."""
+
+    @abstractmethod
+    def start(self, robot: str, action: str) -> None:
+        """Begin a primitive."""
+
+    @abstractmethod
+    def halt(self, robot: str) -> None:
+        """Drop the robot's primitive at once."""
+
+    @abstractmethod
+    def advance(self) -> Sequence[str]:
+        """Let one tick pass, and name the robots whose primitive has ended."""
+
+    @property
+    @abstractmethod
+    def over(self) -> bool:
+        """Whether the episode has ended. Deadlines count steps, so waiting for the teacher is free."""
+
+    @property
+    @abstractmethod
+    def success(self) -> float:
+        """How well the episode went, from 0 to 1."""
+
+    def resting(self, robot: str) -> bool:
+        """Whether the robot is parked at its goal."""
+        return False
+
+    def measures(self) -> dict[str, float]:
+        """The domain's own figures for this episode, for reports."""
+        return {}
+
+    def scene(self) -> Scene | None:
+        return None
+
+
+class Domain(ABC):
+    """Built as `Domain(robots, **options)`, with the options from the session file."""
+
+    tick: float = 0.5  # seconds of simulated time in one `World.advance`
+    evaluation_episodes: int = 100
+
+    def __init__(self, robots: Sequence[str]) -> None:
+        self.robots = tuple(robots)
+
+    @abstractmethod
+    def task(self, robot: str) -> Task:
+        """Robots whose tasks have the same name can learn a common policy."""
+
+    @abstractmethod
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:
+        """A fresh training episode for some or all of the robots."""
+
+    @abstractmethod
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        """The actions that the scripted teacher accepts, its favourite first. Learners never call this."""
+
+    def evaluation_world(self, rng: np.random.Generator) -> World:
+        return self.world(rng, self.robots)
+
+    def score(self, worlds: Sequence[World]) -> float:
+        """The success of a policy, from the evaluation episodes that it has finished."""
+        return float(np.mean([world.success for world in worlds]))

@@ -1,0 +1,10 @@
+"""Stated limits. Input past one is refused."""
+
+ROBOTS = 500
+FEATURES = 256
+ACTIONS = 27  # one key each
+NAME_LENGTH = 128
+MAGNITUDE = 1e30
+SESSION_FILE_BYTES = 256 * 1024
+DATA_FILE_BYTES = 64 * 1024 * 1024
+INPUTS_PER_SECOND = 200

@@ -1,0 +1,54 @@
+"""What a learning method is: a pure function from lessons to a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from cba_core import plugins
+from cba_core.task import State, Task
+
+DEFAULT_AUTONOMY = 0.5
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One input from the teacher."""
+
+    state: State
+    action: str
+    correction: bool = False
+    uncorrected: int = 0  # autonomous steps that the teacher let pass since the previous input
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: str | None
+    confidence: float
+    ask: bool
+    reason: str  # confident, untaught, unfamiliar or torn
+    rival: str | None = None  # the second-best action
+
+
+UNTAUGHT = Decision(None, 0.0, True, "untaught")
+
+
+class Model(Protocol):
+    """A fitted policy. It never changes, so one thread may use it while another fits the next."""
+
+    def decide(self, state: State, autonomy: float) -> Decision:
+        """Choose an action and whether to ask. `autonomy` runs from 0 (ask readily) to 1 (hardly ever)."""
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        """The best action for each state."""
+
+
+class Method(Protocol):
+    """Built as `Method(task, seed, **options)`."""
+
+    def fit(self, lessons: Sequence[Lesson]) -> Model:
+        """Fit at least one lesson. Earlier calls may speed this up, but must not change its result."""
+
+
+def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Method:
+    method: Method = plugins.construct(plugins.load("method", name), task, seed, options=options or {})
+    return method

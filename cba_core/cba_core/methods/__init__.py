@@ -1,0 +1,1 @@
+"""Learning methods: a classifier and the rule for when to ask."""

@@ -1,0 +1,1 @@
+"""ROS 2 shells around the core. Nothing else in cba_core imports ROS."""

@@ -1,0 +1,53 @@
+"""Finds domains, methods, arbitration orders and drivers by name."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar
+
+from cba_core.errors import InputError, unknown
+
+T = TypeVar("T")
+_GROUPS = {
+    "domain": "cba.domains",
+    "method": "cba.methods",
+    "arbitration": "cba.arbitration",
+    "driver": "cba.drivers",
+}
+
+
+@cache
+def registered(kind: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in sorted(entry_points(group=_GROUPS[kind]), key=lambda e: e.name)}
+
+
+def load(kind: str, name: str) -> Any:
+    if name not in registered(kind):
+        raise InputError(unknown(kind, name, registered(kind)))
+    return registered(kind)[name].load()
+
+
+def construct(factory: Callable[..., T], *arguments: Any, options: Mapping[str, Any]) -> T:
+    """Call a plugin with a user's options, each checked against the plugin's signature."""
+    accepted = dict(list(inspect.signature(factory).parameters.items())[len(arguments) :])
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
+    for key, value in options.items():
+        if key in accepted:
+            _check_type(key, value, accepted[key].default)
+        elif not takes_any:
+            raise InputError(unknown("option", key, accepted))
+    return factory(*arguments, **options)
+
+
+def _check_type(key: str, value: Any, default: Any) -> None:
+    expected: dict[type, tuple[tuple[type, ...], str]] = {
+        bool: ((bool,), "true or false"),
+        int: ((int,), "a whole number"),
+        float: ((int, float), "a number"),
+        str: ((str,), "text"),
+    }
+    if type(default) in expected:
+        types, description = expected[type(default)]
+        if type(value) not in types:
+            raise InputError(f"{key}: expected {description}, got {value!r}")

@@ -1,0 +1,205 @@
+"""What the parts of a session tell each other. Each record has the fields of its namesake in cba_msgs."""
+
+from dataclasses import dataclass
+
+from cba_core.task import State
+
+PHASES = ("teleoperation", "confident", "autonomous")
+LABELS = ("demonstration", "correction")
+
+
+@dataclass(frozen=True)
+class Observation:
+    stamp: float = 0.0
+    boot_id: str = ""
+    number: int = 0
+    names: tuple[str, ...] = ()
+    values: State = ()
+    episode: int = 0
+    epoch: int = 0
+    moving: bool = False
+    held: bool = False
+    resting: bool = False
+    last_decision: str = ""
+
+
+@dataclass(frozen=True)
+class Goal:
+    decision_id: str
+    action: str
+    boot_id: str
+    epoch: int
+    observation: int
+
+
+@dataclass(frozen=True)
+class Shared:
+    robot: str
+    boot_id: str
+    episode: int
+    names: tuple[str, ...]
+    values: State
+
+
+@dataclass(frozen=True)
+class Status:
+    robot: str
+    boot_id: str
+    activity: str
+    revision: int = 0
+    request_id: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    robot: str
+    policy: str = ""
+    state: State = ()
+    suggestion: str = ""
+    rival: str = ""
+    confidence: float = 0.0
+    reason: str = ""
+    revision: int = 0
+    episode: int = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    """Sent as cba_msgs/Decision."""
+
+    id: str
+    robot: str
+    policy: str
+    state: State
+    action: str
+    confidence: float = 0.0
+    revision: int = 0
+    chooser: str = "robot"
+    request_id: str = ""
+    episode: int = 0
+    resting: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    revision: int = 0
+    input_id: str = ""
+    kind: str = "demonstration"
+    policy: str = ""
+    robot: str = ""
+    ref: str = ""
+    state: State = ()
+    action: str = ""
+    predicted: str = ""
+    uncorrected: int = 0
+    key: str = ""
+    value: str = ""
+    time: float = 0.0
+
+
+@dataclass(frozen=True)
+class Control:
+    session: str = ""
+    epoch: int = 0
+    stopped: bool = False
+    paused: bool = False
+    repositioning: bool = False
+    releases: int = 0
+    episode: int = 0
+
+    @property
+    def holds(self) -> bool:
+        return self.stopped or self.paused or self.repositioning
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The teacher node's reply to an input."""
+
+    accepted: bool
+    message: str = ""
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class QueueItem:
+    request: Request
+    waited: float
+    similar: tuple[Entry, ...] = ()
+
+
+@dataclass(frozen=True)
+class Robot:
+    name: str
+    policy: str
+    online: bool
+    activity: str
+    phase: str
+    autonomy: float
+    accuracy: float
+    steps: int
+    autonomous_steps: int
+    inputs: int
+    revision: int
+    state: State
+    action: str
+
+
+@dataclass(frozen=True)
+class Fleet:
+    robots: tuple[Robot, ...]
+    time: float
+    demonstrations: int
+    corrections: int
+    mean_wait: float
+    suggestions: bool
+    conflicts: tuple[str, ...]
+    problem: str
+
+
+@dataclass(frozen=True)
+class Tick:
+    boot_id: str
+    number: int
+    time: float
+    episode: int
+    epoch: int
+    robots: tuple[str, ...]
+    observations: tuple[int, ...]
+    over: bool = False
+    success: float = 0.0
+    measures: str = ""
+
+
+@dataclass(frozen=True)
+class Settled:
+    party: str
+    boot_id: str
+    tick: int
+    revision: int
+    epoch: int
+    robots: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line of the session's history, kept for reports. It has no part in any policy.
+
+    Kinds and their data:
+      step        action, chooser, resting; wrong, if a scripted teacher judged it
+      request     id, reason
+      closed      id, waited, outcome (answered, released or dropped)
+      episode     episode, success and the world's measures
+      evaluation  inputs, success
+      control     stopped, paused, repositioning, episode
+      presence    online
+    """
+
+    time: float  # seconds on the session clock
+    wall: float  # Unix time
+    kind: str
+    robot: str
+    data: dict

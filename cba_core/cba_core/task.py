@@ -1,0 +1,250 @@
+"""A task is data: what a robot senses, what it shares, and what it can do."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from cba_core import limits
+from cba_core.errors import InputError, unknown
+
+State = tuple[float, ...]
+Value = float | str
+
+SOURCES = ("private", "shared", "computed")
+OPERATIONS = ("count", "any", "full", "min", "max")
+# Front ends keep the other letters for their own commands.
+ACTION_KEYS = "1234567890wasdefgijklmobvyz"
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A value worked out from one shared feature of the live teammates, never the robot itself.
+
+    `count`, `any` and `full` look at teammates whose value is `equals` (by default, not zero); `full` is 1
+    when the count has reached the feature's capacity. `min` and `max` give `default` with no teammate.
+    """
+
+    op: str
+    of: str
+    equals: Value | None = None
+    default: float = 0.0
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One number in a state. Categories that are words are stored as their index."""
+
+    name: str
+    low: float | None = None
+    high: float | None = None
+    categories: Sequence[Value] | None = None
+    unit: str = ""
+    source: str = "private"
+    unseen: float | None = None  # the value that stands for "not seen"
+    compute: Computed | None = None
+    capacity: int | None = None  # the count at which there is no room for this robot
+
+    def __post_init__(self) -> None:
+        _check_name("feature", self.name)
+        if self.categories is not None:
+            object.__setattr__(self, "categories", tuple(self.categories))
+        if self.compute is not None:
+            object.__setattr__(self, "source", "computed")
+        if problem := self._problem():
+            raise InputError(f"feature {self.name!r}: {problem}")
+
+    def _problem(self) -> str:
+        if self.source not in SOURCES:
+            return unknown("source", self.source, SOURCES)
+        if any(x is not None and not math.isfinite(x) for x in (self.low, self.high, self.unseen)):
+            return "low, high and unseen must be finite"
+        if self.low is not None and self.high is not None and self.low > self.high:
+            return f"low ({self.low}) is above high ({self.high})"
+        if self.categories is not None and not 0 < len(set(self.categories)) == len(self.categories):
+            return "categories must be a list of different values"
+        if self.compute is None:
+            return "a computed feature needs 'compute'" if self.source == "computed" else ""
+        if self.compute.op not in OPERATIONS:
+            return unknown("op", self.compute.op, OPERATIONS)
+        return "op 'full' needs a capacity" if self.compute.op == "full" and self.capacity is None else ""
+
+    @cached_property
+    def codes(self) -> dict[Value, float]:
+        """The number that stands for each category; empty for a continuous feature."""
+        categories = self.categories or ()
+        worded = any(isinstance(category, str) for category in categories)
+        return {category: float(index if worded else category) for index, category in enumerate(categories)}
+
+    def encode(self, value: Any) -> float:
+        if isinstance(value, str) and value in self.codes:
+            return self.codes[value]
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            number = math.nan
+        if self.codes and number not in self.codes.values():
+            raise InputError(f"{self.name}: {unknown('category', value, map(str, self.codes))}")
+        if not abs(number) <= limits.MAGNITUDE:
+            raise InputError(f"{self.name}: expected a finite number, got {value!r}")
+        return number
+
+    def decode(self, number: float) -> Value:
+        return next((category for category, code in self.codes.items() if code == number), number)
+
+    def describe(self, number: float) -> str:
+        """The value as a person reads it."""
+        if number == self.unseen:
+            return "not seen"
+        value = self.decode(number)
+        if isinstance(value, str):
+            return value
+        text = f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        if self.capacity is not None and self.compute and self.compute.op == "count":
+            return f"{text} of {self.capacity}"
+        return f"{text} {self.unit}".strip()
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A change of state under which the teacher's answer changes in a known way.
+
+    `features` and `actions` list the pairs that trade places, `negate` the features that change sign, and
+    `values` the pairs of values that trade places within a feature.
+    """
+
+    features: Sequence[Sequence[str]] = ()
+    negate: Sequence[str] = ()
+    values: Mapping[str, Sequence[Sequence[Value]]] = field(default_factory=dict)
+    actions: Sequence[Sequence[str]] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    features: Sequence[Feature]
+    actions: Sequence[str]
+    name: str = "task"
+    keys: Mapping[str, str] = field(default_factory=dict)  # action to key; the rest get free keys
+    symmetries: Sequence[Symmetry] = ()
+    coast: str | None = None  # what real-time teleoperation sends while no key is pressed
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", tuple(self.features))
+        object.__setattr__(self, "actions", tuple(self.actions))
+        object.__setattr__(self, "symmetries", tuple(self.symmetries))
+        _check_name("task", self.name)
+        _check_names("feature", self.names, limits.FEATURES)
+        _check_names("action", self.actions, limits.ACTIONS)
+        object.__setattr__(self, "keys", self._complete_keys())
+        if self.coast is not None:
+            self.check_action(self.coast)
+        for symmetry in self.symmetries:
+            self._check_symmetry(symmetry)
+
+    def _complete_keys(self) -> dict[str, str]:
+        for action, key in self.keys.items():
+            self.check_action(action)
+            if len(key) != 1 or key not in ACTION_KEYS + " ":
+                raise InputError(f"key {key!r} of {action!r}: expected a space or one of {ACTION_KEYS}")
+        if len(set(self.keys.values())) < len(self.keys):
+            raise InputError("two actions have the same key")
+        free = (key for key in ACTION_KEYS if key not in self.keys.values())
+        return {action: self.keys.get(action) or next(free) for action in self.actions}
+
+    def _check_symmetry(self, symmetry: Symmetry) -> None:
+        for name in (*(name for pair in symmetry.features for name in pair), *symmetry.negate):
+            self.index(name)
+        for name, pairs in symmetry.values.items():
+            for value in (value for pair in pairs for value in pair):
+                self.features[self.index(name)].encode(value)
+        for action in (action for pair in symmetry.actions for action in pair):
+            self.check_action(action)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def sensed(self) -> tuple[Feature, ...]:
+        """The features that the body reports."""
+        return tuple(feature for feature in self.features if feature.compute is None)
+
+    @cached_property
+    def shared(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features if feature.source == "shared")
+
+    def index(self, name: str) -> int:
+        if name not in self.names:
+            raise InputError(unknown("feature", name, self.names))
+        return self.names.index(name)
+
+    def check_action(self, action: str) -> str:
+        if action not in self.actions:
+            raise InputError(unknown("action", action, self.actions))
+        return action
+
+    def check_state(self, state: Iterable[Any]) -> State:
+        if isinstance(state, str | Mapping) or not isinstance(state, Iterable):
+            raise InputError(f"expected a state as a list of values, got {state!r}")
+        values = list(state)
+        if len(values) != len(self.features):
+            raise InputError(
+                f"expected a state of {len(self.features)} values ({', '.join(self.names)}), got {len(values)}"
+            )
+        return tuple(feature.encode(value) for feature, value in zip(self.features, values, strict=True))
+
+    def assemble(self, own: Mapping[str, float], teammates: Sequence[Mapping[str, float]] = ()) -> State:
+        """Build a state from the body's readings and what the live teammates have shared."""
+        try:
+            return tuple(
+                self._compute(feature, feature.compute, teammates) if feature.compute else own[feature.name]
+                for feature in self.features
+            )
+        except KeyError as missing:
+            raise InputError(f"the body reports no feature {missing}") from None
+
+    def _compute(self, feature: Feature, rule: Computed, teammates: Sequence[Mapping[str, float]]) -> float:
+        values = [shared[rule.of] for shared in teammates if rule.of in shared]
+        if rule.op in ("min", "max"):
+            return float((min if rule.op == "min" else max)(values, default=rule.default))
+        wanted = rule.equals
+        if isinstance(wanted, str):
+            wanted = self.features[self.index(rule.of)].encode(wanted)
+        count = len(values) - values.count(0) if wanted is None else values.count(wanted)
+        if rule.op == "count":
+            return float(count)
+        return float(count >= (1 if rule.op == "any" else feature.capacity or 0))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Task:
+        features = [
+            Feature(**{**item, "compute": Computed(**item["compute"]) if item.get("compute") else None})
+            for item in data["features"]
+        ]
+        symmetries = [Symmetry(**item) for item in data.get("symmetries", ())]
+        return cls(**{**data, "features": features, "symmetries": symmetries})
+
+
+def _check_name(kind: str, name: object) -> None:
+    if not isinstance(name, str) or not name or name != name.strip() or not name.isprintable():
+        raise InputError(f"{kind} name {name!r}: expected printable text with no space at either end")
+    if len(name) > limits.NAME_LENGTH:
+        raise InputError(f"{kind} name {name[:20]!r}...: longer than {limits.NAME_LENGTH} characters")
+
+
+def _check_names(kind: str, names: Sequence[str], limit: int) -> None:
+    if not 1 <= len(names) <= limit:
+        raise InputError(f"a task needs 1 to {limit} {kind}s, got {len(names)}")
+    for name in names:
+        _check_name(kind, name)
+    # CSV files are matched without regard to case, so names must differ by more than that.
+    name, count = Counter(name.casefold() for name in names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{kind} {name!r} is listed twice")

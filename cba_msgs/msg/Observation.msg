@@ -1,0 +1,12 @@
+# What a body senses. Repeated unchanged as the body's heartbeat.
+builtin_interfaces/Time stamp
+string boot_id        # changes whenever the body restarts
+uint64 number         # grows with each new reading
+string[] names        # empty while the body has no fresh reading
+float64[] values
+uint32 episode
+uint64 epoch          # the newest control epoch that the body has heard
+bool moving           # a primitive is running
+bool held             # the body refuses goals
+bool resting          # parked at its goal; such steps do not count towards autonomy
+string last_decision  # the newest goal that the body accepted or refused

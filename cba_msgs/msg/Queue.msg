@@ -1,0 +1,3 @@
+# Open requests in arbitration order.
+QueueItem[] items
+string order

@@ -1,0 +1,6 @@
+# A learner's heartbeat.
+string robot
+string boot_id
+string activity   # starting, acting, asking, learning, held or no_body
+uint64 revision
+string request_id # the open request, if any

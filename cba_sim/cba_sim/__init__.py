@@ -1,0 +1,1 @@
+"""Simulated domains and the simulator node."""

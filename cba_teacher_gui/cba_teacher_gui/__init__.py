@@ -1,0 +1,1 @@
+"""Front ends for the teacher: web console, terminal and RViz markers."""
