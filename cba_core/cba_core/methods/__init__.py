@@ -1,1 +1,1 @@
-"""Learning methods: a classifier and the rule for when to ask."""
+"""Learning methods. Each is a classifier and a rule for when to ask; `default.py` is the place to start."""

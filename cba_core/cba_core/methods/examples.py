@@ -1,0 +1,59 @@
+"""Lessons as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cba_core.method import Lesson
+from cba_core.task import State, Task
+
+Array = np.ndarray[Any, Any]
+
+
+@dataclass(frozen=True)
+class Examples:
+    states: Array  # one row each
+    labels: Array  # indices into `actions`
+    actions: tuple[str, ...]  # those that have been shown, in the task's order
+
+    @classmethod
+    def of(cls, task: Task, lessons: Sequence[Lesson]) -> "Examples":
+        shown = {lesson.action for lesson in lessons}
+        actions = tuple(action for action in task.actions if action in shown)
+        index = {action: number for number, action in enumerate(actions)}
+        states = np.array([lesson.state for lesson in lessons], dtype=float)
+        return cls(states, np.array([index[lesson.action] for lesson in lessons]), actions)
+
+
+class Standardiser:
+    """Puts features on one scale: that of the declared range if there is one, else that of the data."""
+
+    def __init__(self, task: Task, states: Array) -> None:
+        self._centre = states.mean(axis=0)
+        self.spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
+        for column, feature in enumerate(task.features):
+            codes = feature.codes.values()
+            low, high = (min(codes), max(codes)) if codes else (feature.low, feature.high)
+            if low is not None and high is not None and high > low:
+                self.spread[column] = (high - low) / 12**0.5
+
+    def __call__(self, states: Array | Sequence[State]) -> Array:
+        return (np.asarray(states, dtype=float) - self._centre) / self.spread
+
+
+def milestone(count: int, growth: float = 1.15) -> int:
+    """The last of 1, 2, 3, ... 7, 8, 9, 10, 11, ... that `count` has reached, each `growth` times the last.
+
+    Costly choices are made from that many lessons, so they are seldom redone and yet depend only on the log.
+    """
+    reached = 1
+    while (following := max(reached + 1, int(reached * growth))) <= count:
+        reached = following
+    return reached
+
+
+def squared_distances(rows: Array, others: Array) -> Array:
+    squares = (rows * rows).sum(axis=1)[:, None] + (others * others).sum(axis=1)
+    return np.maximum(squares - 2 * rows @ others.T, 0.0)

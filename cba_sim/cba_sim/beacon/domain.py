@@ -1,0 +1,47 @@
+"""Beacon homing as a domain."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.domain import Domain
+from cba_core.errors import InputError, unknown
+from cba_core.task import State, Task
+from cba_sim.beacon import teacher
+from cba_sim.beacon.arena import Layout
+from cba_sim.beacon.task import make_task
+from cba_sim.beacon.world import TICK, BeaconWorld
+from cba_sim.options import check_range
+
+CROWDING = ("count", "full")
+
+
+class Beacon(Domain):
+    """`view` is in degrees: an AIBO covers the default with three positions of its head."""
+
+    tick = TICK
+
+    def __init__(
+        self, robots: Sequence[str], crowding: str = "count", view: float = 120.0, noise: float = 1.0
+    ) -> None:
+        super().__init__(robots)
+        if crowding not in CROWDING:
+            raise InputError(unknown("crowding", crowding, CROWDING))
+        check_range("view", view, 60, 180)
+        check_range("noise", noise, 0, 5)
+        self.layout = Layout.for_fleet(len(robots))
+        self.view = math.radians(view)
+        self._noise = noise
+        self._full_at = self.layout.capacity if crowding == "count" else 1
+        farthest = round(1000 * (self.layout.ring + self.layout.wall), -2)
+        self._task = make_task(self.layout.capacity, len(robots) - 1, farthest, crowding)
+
+    def task(self, robot: str) -> Task:
+        return self._task
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> BeaconWorld:
+        return BeaconWorld(self.layout, robots, rng, self.view, self._noise)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        return teacher.acceptable(state, 1000 * self.layout.reach, self._full_at)

@@ -1,0 +1,142 @@
+"""One homing episode: noisy sensing and timed primitives in an arena."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from cba_core.domain import World
+from cba_core.scene import Scene
+from cba_sim.beacon.arena import Arena, Layout
+from cba_sim.beacon.claim import Claim
+from cba_sim.beacon.scene import draw
+from cba_sim.beacon.task import BEACONS, NO_BEACON, UNSEEN_ANGLE, UNSEEN_DISTANCE
+
+TICK = 0.5
+# Metres forward, radians anticlockwise, and the fewest and most ticks that it takes.
+PRIMITIVES = {
+    "Forward": (0.18, 0.0, 2, 3),
+    "Left": (0.0, 0.35, 1, 2),
+    "Right": (0.0, -0.35, 1, 2),
+    "Search": (0.0, 1.0, 2, 4),
+    "Stop": (0.0, 0.0, 1, 1),
+}
+# Parked robots look up at different times, so that they do not all flee an overfull beacon at once.
+PARKED_TICKS = (8, 16)
+DISTANCE_NOISE = 0.03  # of the distance
+ANGLE_NOISE = 0.03  # rad
+MOTION_NOISE = 0.1  # of each move
+DRIFT = 0.03  # rad per move
+
+_NAMES = {b: (f"B{b}_d", f"B{b}_a") for b in BEACONS}
+_NOTHING_SEEN = {
+    name: value
+    for pair in _NAMES.values()
+    for name, value in zip(pair, (UNSEEN_DISTANCE, UNSEEN_ANGLE), strict=True)
+}
+
+
+@dataclass
+class _Motion:
+    action: str
+    forward: float
+    turn: float
+    ticks: int
+
+
+class BeaconWorld(World):
+    def __init__(
+        self, layout: Layout, robots: Sequence[str], rng: np.random.Generator, view: float, noise: float
+    ) -> None:
+        self.arena = Arena(layout, robots, rng)
+        self._view = view
+        self._noise = noise
+        self._random = Random(int(rng.integers(2**63)))  # far quicker than numpy for single numbers
+        self._claims = {robot: Claim(1000 * layout.reach) for robot in robots}
+        self._sights = {robot: self._look(robot) for robot in robots}
+        self._motions: dict[str, _Motion] = {}
+        self._parked: dict[str, int] = {}  # robots that have stayed at the beacon that they claimed
+        self._steps = dict.fromkeys(robots, 0)
+        # Time to walk to a beacon, find it full, and try both others.
+        self._deadline = 20 + math.ceil(5 * layout.ring / PRIMITIVES["Forward"][0])
+        self._hurrying = set(robots)  # neither parked nor past the deadline
+
+    def _look(self, robot: str) -> dict[int, tuple[float, float]]:
+        gauss, noise = self._random.gauss, self._noise
+        return {
+            beacon: (1000 * distance * gauss(1, DISTANCE_NOISE * noise), gauss(angle, ANGLE_NOISE * noise))
+            for beacon, distance, angle in self.arena.bearings(robot)
+            if abs(angle) <= self._view / 2
+        }
+
+    def observe(self, robot: str) -> Mapping[str, float]:
+        features = {**_NOTHING_SEEN, "myBeaconID": float(self._claims[robot].beacon)}
+        for beacon, (distance, angle) in self._sights[robot].items():
+            distance_name, angle_name = _NAMES[beacon]
+            features[distance_name], features[angle_name] = distance, angle
+        return features
+
+    def start(self, robot: str, action: str) -> None:
+        forward, turn, fewest, most = PRIMITIVES[action]
+        if action != "Stop":
+            slip = self._random.gauss(1, MOTION_NOISE * self._noise)
+            forward, turn = forward * slip, self._random.gauss(turn * slip, DRIFT * self._noise)
+        elif self._claims[robot].beacon != NO_BEACON:
+            fewest, most = PARKED_TICKS if robot in self._parked else PRIMITIVES["Search"][2:]
+        ticks = fewest + int(self._random.random() * (most - fewest + 1))
+        self._motions[robot] = _Motion(action, forward / (ticks * TICK), turn / (ticks * TICK), ticks)
+
+    def halt(self, robot: str) -> None:
+        if (motion := self._motions.pop(robot, None)) and motion.action != "Stop":
+            self.conclude(robot, motion.action)
+
+    def advance(self) -> Sequence[str]:
+        ended = []
+        for robot, motion in self._motions.items():
+            if motion.action != "Stop":
+                self.arena.move(robot, motion.forward, motion.turn, TICK)
+            motion.ticks -= 1
+            if not motion.ticks:
+                ended.append(robot)
+        for robot in ended:
+            self.conclude(robot, self._motions.pop(robot).action)
+        return ended
+
+    def conclude(self, robot: str, action: str) -> None:
+        """Score a primitive that has ended. Whoever moves robots through `arena` calls this themselves."""
+        claim = self._claims[robot]
+        before = claim.beacon
+        sights = self._sights[robot] = self._look(robot)
+        claim.update(action, {beacon: sight[0] for beacon, sight in sights.items()})
+        if claim.beacon == before != NO_BEACON:
+            self._parked[robot] = before
+        else:
+            self._parked.pop(robot, None)
+        self._steps[robot] += not self.resting(robot)
+        if self.resting(robot) or self._steps[robot] > self._deadline:
+            self._hurrying.discard(robot)
+        else:
+            self._hurrying.add(robot)
+
+    def resting(self, robot: str) -> bool:
+        beacon = self._parked.get(robot)
+        return beacon is not None and list(self._parked.values()).count(beacon) <= self.arena.layout.capacity
+
+    @property
+    def over(self) -> bool:
+        return not self._hurrying
+
+    @property
+    def success(self) -> float:
+        home = [self.resting(robot) and steps <= self._deadline for robot, steps in self._steps.items()]
+        return sum(home) / len(home)
+
+    def measures(self) -> dict[str, float]:
+        return {"steps_per_robot": sum(self._steps.values()) / len(self._steps)}
+
+    def scene(self) -> Scene:
+        crowds = Counter(claim.beacon for claim in self._claims.values())
+        return draw(self.arena, list(self._claims), crowds, self._view)
