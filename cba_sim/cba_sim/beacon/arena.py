@@ -14,8 +14,8 @@ BEACON_DIAMETER = 0.2
 BEACON_HEIGHT = 0.3
 COLORS = {1: "#ff7a1a", 2: "#22b14c", 3: "#2f6bff"}
 
-# A blocked robot scrapes round the obstacle. Keeping to one side gets it past a whole row of others.
-_DETOURS = [cmath.rect(1, math.radians(angle)) for angle in (0, 25, -25, 50, 75, 100, 125, -60, -100)]
+# A blocked robot scrapes round the obstacle. Keeping it on the right gets past a whole row of others.
+_DETOURS = [cmath.rect(1, math.radians(angle)) for angle in range(0, 300, 30)]
 _STRIDE = 0.1  # the longest move between checks for collisions
 
 
@@ -47,7 +47,7 @@ class Layout:
 
     @property
     def wall(self) -> float:
-        return self.ring + 0.6 * self.reach
+        return self.ring + self.reach + 0.1
 
     @property
     def beacons(self) -> tuple[Landmark, ...]:
@@ -61,6 +61,7 @@ class Arena:
         self.beacons = layout.beacons
         self._index = {robot: number for number, robot in enumerate(robots)}
         self._headings = rng.uniform(-math.pi, math.pi, len(robots)).tolist()
+        self._detours = [0] * len(robots)
         self._inside = layout.wall - ROBOT_DIAMETER / 2
         spots = [complex(beacon.x, beacon.y) for beacon in self.beacons]
         self._landmarks = list(zip(BEACONS, spots, strict=True))
@@ -106,8 +107,10 @@ class Arena:
         spot = self._spots.item(number)
         near = self._spots[np.abs(self._spots - spot) < ROBOT_DIAMETER + _STRIDE].tolist()
         near.remove(spot)
-        for detour in _DETOURS:
-            target = spot + step * detour
+        first = max(self._detours[number] - 2, 0) if near else 0
+        self._detours[number] = 0
+        for detour in range(first, len(_DETOURS)):
+            target = spot + step * _DETOURS[detour]
             if abs(target) <= self._inside and all(abs(target - other) >= ROBOT_DIAMETER for other in near):
-                self._spots[number] = target
+                self._spots[number], self._detours[number] = target, detour
                 return

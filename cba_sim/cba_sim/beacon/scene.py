@@ -43,8 +43,6 @@ def draw(arena: Arena, robots: Sequence[str], crowds: Mapping[int, int], view: f
         Shape(robot, "robot", x, y, ROBOT_DIAMETER, 0.18, heading, _ROBOT, label=robot, robot=robot)
         for robot, (x, y, heading) in poses.items()
     ]
-    edge = layout.ring + layout.reach
+    edge = 1.02 * layout.wall
     home = sum(crowds.get(beacon.id, 0) for beacon in arena.beacons)
-    return Scene(
-        (-edge, -layout.wall - 0.1, edge, edge + 0.1), shapes, f"{home} of {len(robots)} at a beacon"
-    )
+    return Scene((-edge, -edge, edge, edge), shapes, f"{home} of {len(robots)} at a beacon")

@@ -24,8 +24,9 @@ PRIMITIVES = {
     "Search": (0.0, 1.0, 2, 4),
     "Stop": (0.0, 0.0, 1, 1),
 }
-# Parked robots look up at different times, so that they do not all flee an overfull beacon at once.
-PARKED_TICKS = (8, 16)
+# Parked robots look up seldom and at different times, and one that leaves does so in a single tick.
+# Otherwise a moment's crowding would scatter a whole beacon.
+PARKED_TICKS = 6
 DISTANCE_NOISE = 0.03  # of the distance
 ANGLE_NOISE = 0.03  # rad
 MOTION_NOISE = 0.1  # of each move
@@ -61,7 +62,7 @@ class BeaconWorld(World):
         self._parked: dict[str, int] = {}  # robots that have stayed at the beacon that they claimed
         self._steps = dict.fromkeys(robots, 0)
         # Time to walk to a beacon, find it full, and try both others.
-        self._deadline = 20 + math.ceil(5 * layout.ring / PRIMITIVES["Forward"][0])
+        self._deadline = 20 + math.ceil(7 * layout.ring / PRIMITIVES["Forward"][0])
         self._hurrying = set(robots)  # neither parked nor past the deadline
 
     def _look(self, robot: str) -> dict[int, tuple[float, float]]:
@@ -81,11 +82,13 @@ class BeaconWorld(World):
 
     def start(self, robot: str, action: str) -> None:
         forward, turn, fewest, most = PRIMITIVES[action]
+        claimed = self._claims[robot].beacon != NO_BEACON
         if action != "Stop":
+            fewest, most = (1, 3) if claimed else (fewest, most)
             slip = self._random.gauss(1, MOTION_NOISE * self._noise)
             forward, turn = forward * slip, self._random.gauss(turn * slip, DRIFT * self._noise)
-        elif self._claims[robot].beacon != NO_BEACON:
-            fewest, most = PARKED_TICKS if robot in self._parked else PRIMITIVES["Search"][2:]
+        elif robot in self._parked:
+            fewest, most = PARKED_TICKS, 2 * (PARKED_TICKS + self.arena.layout.capacity)
         ticks = fewest + int(self._random.random() * (most - fewest + 1))
         self._motions[robot] = _Motion(action, forward / (ticks * TICK), turn / (ticks * TICK), ticks)
 

@@ -1,0 +1,47 @@
+"""Furniture moving as a domain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.domain import Domain
+from cba_core.task import Computed, Feature, State, Task
+from cba_sim.couch import teacher
+from cba_sim.couch.house import ACTIONS, SENSOR_RANGE, SENSORS
+from cba_sim.couch.world import ALLOWED, OPTIMUM, CouchWorld
+from cba_sim.options import check_range, check_team
+
+FEATURES = (
+    *(Feature(name, 0, SENSOR_RANGE, unit="m") for name in SENSORS),
+    Feature("stair", categories=(0, 1)),
+    # Without this, `communicate` would leave the sender's state as it was, and be chosen for ever.
+    Feature("announced", categories=(0, 1), source="shared"),
+    Feature("teammate_stair", categories=(0, 1), compute=Computed("any", "announced")),
+)
+KEYS = dict(zip(ACTIONS, "wsadfe", strict=True))
+TASKS = tuple(Task(FEATURES, ACTIONS, name, KEYS) for name in ("couch-front", "couch-rear"))
+
+
+class Couch(Domain):
+    """The first robot carries the front. `noise` is the wall sensors' standard deviation in metres."""
+
+    tick = 1.0
+
+    def __init__(self, robots: Sequence[str], noise: float = 0.08) -> None:
+        super().__init__(robots)
+        check_team("couch", robots, 2)
+        check_range("noise", noise, 0, 1)
+        self._noise = noise
+
+    def task(self, robot: str) -> Task:
+        return TASKS[self.robots.index(robot)]
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> CouchWorld:
+        check_team("couch", robots, 2)
+        return CouchWorld(self.robots, int(rng.integers(2**63)), self._noise, deadline=2 * OPTIMUM)
+
+    def evaluation_world(self, rng: np.random.Generator) -> CouchWorld:
+        return CouchWorld(self.robots, int(rng.integers(2**63)), self._noise, deadline=ALLOWED)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        return teacher.acceptable(self.robots.index(robot), state)

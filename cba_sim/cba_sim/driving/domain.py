@@ -1,0 +1,50 @@
+"""Driving as a domain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.domain import Domain
+from cba_core.task import Feature, State, Task
+from cba_sim.driving import teacher
+from cba_sim.driving.road import LANES, SHIFTS, SIGHT, TICK
+from cba_sim.driving.world import FEATURES, DrivingWorld
+from cba_sim.options import check_range, check_team
+
+EVALUATION_STEPS = 1000
+
+TASK = Task(
+    [
+        Feature(FEATURES[0], categories=LANES),
+        *(Feature(name, -SIGHT, SIGHT, unit="m", unseen=SIGHT) for name in FEATURES[1:]),
+    ],
+    list(SHIFTS),
+    name="driving",
+    keys={"stay": "w", "left": "a", "right": "d"},
+    coast="stay",
+)
+
+
+class Driving(Domain):
+    """`steps` is the length of a training drive."""
+
+    tick = TICK
+    evaluation_episodes = 10
+
+    def __init__(self, robots: Sequence[str], steps: int = 250) -> None:
+        super().__init__(robots)
+        check_team("driving", robots, 1)
+        check_range("steps", steps, 1, 100_000)
+        self._steps = steps
+
+    def task(self, robot: str) -> Task:
+        return TASK
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> DrivingWorld:
+        return DrivingWorld(self.robots[0], int(rng.integers(2**63)), self._steps)
+
+    def evaluation_world(self, rng: np.random.Generator) -> DrivingWorld:
+        return DrivingWorld(self.robots[0], int(rng.integers(2**63)), EVALUATION_STEPS, until_failed=True)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        return teacher.acceptable(state)

@@ -1,0 +1,30 @@
+"""Ball sorting as a domain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.domain import Domain
+from cba_core.task import State, Task
+from cba_sim.options import check_team
+from cba_sim.sorting import teacher
+from cba_sim.sorting.task import TASK
+from cba_sim.sorting.world import SortingWorld
+
+
+class Sorting(Domain):
+    def __init__(self, robots: Sequence[str]) -> None:
+        super().__init__(robots)
+        check_team("sorting", robots, 2)
+
+    def task(self, robot: str) -> Task:
+        return TASK
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> SortingWorld:
+        return SortingWorld(robots, int(rng.integers(2**63)))
+
+    def evaluation_world(self, rng: np.random.Generator) -> SortingWorld:
+        return SortingWorld(self.robots, int(rng.integers(2**63)), until_failed=True)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        return teacher.acceptable(state)

@@ -1,0 +1,21 @@
+"""What a sorter senses, shares and does."""
+
+from cba_core.task import Computed, Feature, Task
+
+CHANNELS = ("red", "green", "blue")
+# Under full light, as the camera sees them.
+BALLS = {"red": (215, 55, 50), "yellow": (225, 195, 50), "blue": (50, 95, 210)}
+EMPTY_RAMP = (130, 130, 130)
+BINS = {f"{colour}_bin": colour for colour in BALLS}
+MOST_BALLS = 12
+
+TASK = Task(
+    [
+        *(Feature(channel, 0, 255) for channel in CHANNELS),
+        Feature("queue", 0, MOST_BALLS, source="shared"),
+        Feature("teammate_empty", categories=(0, 1), compute=Computed("any", "queue", equals=0)),
+    ],
+    [*BINS, "pass", "wait"],
+    name="sorting",
+    keys=dict(zip([*BINS, "pass", "wait"], "asdfw", strict=True)),
+)
