@@ -1,0 +1,1 @@
+"""The scene and the robots' menus, as RViz markers."""

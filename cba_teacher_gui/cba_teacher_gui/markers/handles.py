@@ -1,0 +1,97 @@
+"""A clickable handle on each robot, served over the interactive_markers protocol."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from rclpy.node import Node
+from std_msgs.msg import Header
+from visualization_msgs.msg import (
+    InteractiveMarker,
+    InteractiveMarkerControl,
+    InteractiveMarkerFeedback,
+    InteractiveMarkerPose,
+    InteractiveMarkerUpdate,
+    MenuEntry,
+)
+from visualization_msgs.srv import GetInteractiveMarkers
+
+from cba_core.scene import Shape
+from cba_teacher_gui.markers import shapes
+from cba_teacher_gui.markers.menus import Choice
+
+HEIGHT = 2.0  # above every layer of the scene
+STOP_ID = 1  # the same in every menu, so that a stop works from a menu of any age
+
+
+@dataclass
+class _Handle:
+    marker: InteractiveMarker
+    choices: dict[int, Choice]
+
+
+class Handles:
+    def __init__(self, node: Node, namespace: str, on_choice: Callable[[Choice], None]) -> None:
+        self._on_choice = on_choice
+        self._handles: dict[str, _Handle] = {}
+        self._sequence = 0
+        # RViz leaves a menu open when its marker changes. As ids never repeat, even after a restart, a choice
+        # from an old menu cannot answer a newer request.
+        self._ids = itertools.count(random.randrange(STOP_ID + 1, 2**30))
+        self._updates = node.create_publisher(InteractiveMarkerUpdate, f"{namespace}/update", 100)
+        node.create_subscription(InteractiveMarkerFeedback, f"{namespace}/feedback", self._on_feedback, 20)
+        node.create_service(GetInteractiveMarkers, f"{namespace}/get_interactive_markers", self._on_get)
+
+    def show(self, wanted: Mapping[str, tuple[Shape, tuple[Choice, ...]]]) -> None:
+        update = InteractiveMarkerUpdate(type=InteractiveMarkerUpdate.UPDATE)
+        update.erases = [name for name in self._handles if name not in wanted]
+        for name in update.erases:
+            del self._handles[name]
+        for name, (body, choices) in wanted.items():
+            handle, place = self._handles.get(name), shapes.pose(body.x, body.y, HEIGHT)
+            if handle is None or tuple(handle.choices.values()) != choices:
+                self._handles[name] = handle = self._make(body, choices)
+                handle.marker.pose = place
+                update.markers.append(handle.marker)
+            elif handle.marker.pose != place:
+                handle.marker.pose = place
+                update.poses.append(InteractiveMarkerPose(header=handle.marker.header, name=name, pose=place))
+        if update.markers or update.poses or update.erases:
+            update.seq_num = self._sequence = self._sequence + 1
+            self._updates.publish(update)
+
+    def _make(self, body: Shape, choices: tuple[Choice, ...]) -> _Handle:
+        size = shapes.girth(body)
+        disc = shapes.marker(Shape("", "circle", 0, 0, size, color=shapes.SELECTED, opacity=0.08))
+        disc.header = Header()  # with no frame, it is placed relative to its handle
+        control = InteractiveMarkerControl(
+            name="menu", interaction_mode=InteractiveMarkerControl.MENU, always_visible=True, markers=[disc]
+        )
+        numbered = {STOP_ID if choice.verb == "stop_all" else next(self._ids): choice for choice in choices}
+        # Qt reads a single ampersand as the mark of a shortcut.
+        entries = [MenuEntry(id=number, title=c.title.replace("&", "&&")) for number, c in numbered.items()]
+        marker = InteractiveMarker(
+            header=Header(frame_id=shapes.FRAME),
+            name=body.robot,
+            scale=size,
+            controls=[control],
+            menu_entries=entries,
+        )
+        return _Handle(marker, numbered)
+
+    def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:
+        handle = self._handles.get(feedback.marker_name)
+        if handle and feedback.event_type == InteractiveMarkerFeedback.MENU_SELECT:
+            choice = handle.choices.get(feedback.menu_entry_id)
+            if choice and choice.verb:
+                self._on_choice(choice)
+
+    def _on_get(
+        self, request: GetInteractiveMarkers.Request, response: GetInteractiveMarkers.Response
+    ) -> GetInteractiveMarkers.Response:
+        response.sequence_number = self._sequence
+        response.markers = [handle.marker for handle in self._handles.values()]
+        return response

@@ -1,0 +1,46 @@
+"""What a click on a robot offers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from cba_teacher_gui import wording
+from cba_teacher_gui.view import View
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A line of a menu, bound to the request or epoch that it was made for. With no verb it is a heading."""
+
+    title: str
+    verb: str = ""
+    fields: tuple[tuple[str, object], ...] = ()
+
+
+def _choice(title: str, verb: str, **fields: object) -> Choice:
+    return Choice(title, verb, tuple(fields.items()))
+
+
+def menu(view: View, name: str) -> tuple[Choice, ...]:
+    stop = Choice("Stop all", "stop_all")
+    robot = view.robot(name)
+    if not view.connected or robot is None:
+        return (stop,)
+    choices = [Choice(name)]
+    request = next((item.request for item in view.queue if item.request.robot == name), None)
+    if request and request.policy in view.tasks:
+        choices = [Choice(f"{name}: {wording.why(request)}")]
+        for action in view.tasks[request.policy].actions:
+            title = f"{action} (suggested)" if action == request.suggestion else action
+            choices.append(_choice(f"Do: {title}", "demonstrate", id=request.id, action=action))
+    title, phase = (
+        ("Hand back", "confident") if robot.phase == "teleoperation" else ("Take over", "teleoperation")
+    )
+    choices += [
+        _choice(title, "configure", robot=name, key="phase", value=phase),
+        Choice("Undo", "undo"),
+        stop,
+    ]
+    if view.control.stopped:
+        choices.append(_choice("Release", "release", epoch=view.control.epoch))
+    return tuple(choices)

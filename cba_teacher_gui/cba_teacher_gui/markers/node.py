@@ -1,0 +1,67 @@
+"""Publishes the scene for RViz, and turns choices from the robots' menus into commands."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+
+from rclpy.node import Node
+from std_msgs.msg import String
+from visualization_msgs.msg import Marker, MarkerArray
+
+from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.running import every, run_node
+from cba_core.records import Receipt
+from cba_teacher_gui.client import TeacherClient
+from cba_teacher_gui.markers import shapes
+from cba_teacher_gui.markers.handles import Handles
+from cba_teacher_gui.markers.menus import Choice, menu
+
+DRAW_SECONDS = 0.1
+
+
+class MarkersNode(Node):
+    def __init__(self) -> None:
+        super().__init__("markers")
+        self._stale = True
+        self._selected = ""
+        self._most = 0
+        self._client = TeacherClient(self, self._changed)
+        self._markers = self.create_publisher(MarkerArray, "markers/scene", LATCHED)
+        self._handles = Handles(self, "markers/robots", self._choose)
+        self.create_subscription(String, "markers/selected", self._on_selected, LATCHED)
+        every(self, DRAW_SECONDS, self._draw)
+
+    def _changed(self, part: str) -> None:
+        self._stale = True
+
+    def _on_selected(self, message: String) -> None:
+        self._selected, self._stale = message.data, True
+
+    def _draw(self) -> None:
+        if not self._stale:
+            return
+        self._stale, view = False, self._client.view
+        scene = shapes.fitted(view)
+        markers = shapes.markers(view, scene, self._selected)
+        # RViz may skip a message, so each deletes every id that was ever used and is not now.
+        self._most = max(self._most, len(markers))
+        gone = [
+            Marker(ns=shapes.NAMESPACE, id=n, action=Marker.DELETE) for n in range(len(markers), self._most)
+        ]
+        self._markers.publish(MarkerArray(markers=markers + gone))
+        self._handles.show({name: (body, menu(view, name)) for name, body in shapes.bodies(scene).items()})
+
+    def _choose(self, choice: Choice) -> None:
+        def report(receipt: Future[Receipt]) -> None:
+            if not receipt.result().accepted:
+                self.get_logger().warning(f"{choice.title}: {receipt.result().message}")
+
+        self._client.send(choice.verb, **dict(choice.fields)).add_done_callback(report)
+
+
+def main() -> None:
+    run_node(MarkersNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The web console: a page, and the server that links it to the teacher node."""

@@ -1,0 +1,73 @@
+"""The web console's node. ROS runs on the main thread, and the server on a thread of its own."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import os
+import socket
+import sys
+import threading
+
+from aiohttp import web
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from cba_core.errors import Failure, InputError
+from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.running import run_node
+from cba_teacher_gui.client import TeacherClient
+from cba_teacher_gui.web.access import Access
+from cba_teacher_gui.web.mirror import LogMirror
+from cba_teacher_gui.web.server import Console
+
+DEFAULT_PORT = 8642
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"the console's port must be between 0 and 65535, not {port}")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE and port == DEFAULT_PORT:
+            return listen(host, 0)
+        raise Failure(f"the console cannot listen on {host}, port {port}: {error.strerror}") from None
+
+
+class ConsoleNode(Node):
+    def __init__(self) -> None:
+        # With parameter services, anyone on the ROS network could read the token.
+        super().__init__("console", start_parameter_services=False)
+        host = self.declare_parameter("host", "127.0.0.1").value
+        listener = listen(host, self.declare_parameter("port", DEFAULT_PORT).value)
+        token = self.declare_parameter("token", "").value or os.environ.get("CBA_CONSOLE_TOKEN", "")
+        access = Access.for_host(host, token)
+
+        self._loop = asyncio.new_event_loop()
+        client = TeacherClient(self, self._changed)
+        self._console = Console(client, LogMirror(self, client.calls, self._changed), access)
+        runner = web.AppRunner(self._console.app, access_log=None)
+        self._loop.run_until_complete(runner.setup())
+        self._loop.run_until_complete(web.SockSite(runner, listener).start())
+        # The server holds nothing that needs saving, so it simply ends with the process.
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+        port = listener.getsockname()[1]
+        if access.token:
+            print(
+                f"Console, with its token: {access.url(port, with_token=True)}", file=sys.stderr, flush=True
+            )
+        self._address = self.create_publisher(String, "console/address", LATCHED)
+        self._address.publish(String(data=access.url(port, with_token=False)))
+
+    def _changed(self, topic: str) -> None:
+        self._loop.call_soon_threadsafe(self._console.changed, topic)
+
+
+def main() -> None:
+    run_node(ConsoleNode)
+
+
+if __name__ == "__main__":
+    main()
