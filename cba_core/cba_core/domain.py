@@ -55,6 +55,7 @@ class Domain(ABC):
 
     tick: float = 0.5  # seconds of simulated time in one `World.advance`
     evaluation_episodes: int = 100
+    has_teacher: bool = True  # false when only the session file can supply a scripted teacher
 
     def __init__(self, robots: Sequence[str]) -> None:
         self.robots = tuple(robots)

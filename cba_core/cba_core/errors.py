@@ -1,6 +1,7 @@
 """The two kinds of failure that users are told about without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -19,3 +20,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     if close := get_close_matches(str(name).lower(), by_lower, n=1):
         return f"unknown {kind} {name!r}; did you mean {by_lower[close[0]]!r}?"
     return f"unknown {kind} {name!r}; expected one of: {', '.join(choices) or '(none)'}"
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Put a file or key in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None

@@ -22,6 +22,7 @@ def registered(kind: str) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in sorted(entry_points(group=_GROUPS[kind]), key=lambda e: e.name)}
 
 
+@cache
 def load(kind: str, name: str) -> Any:
     if name not in registered(kind):
         raise InputError(unknown(kind, name, registered(kind)))

@@ -30,7 +30,10 @@ class Scene:
 
     def to_json(self) -> str:
         shapes = [
-            {key: round(value, 3) if isinstance(value, float) else value for key, value in vars(shape).items()}
+            {
+                key: round(value, 3) if isinstance(value, float) else value
+                for key, value in vars(shape).items()
+            }
             for shape in self.shapes
         ]
         return json.dumps({"bounds": list(self.bounds), "shapes": shapes, "caption": self.caption})

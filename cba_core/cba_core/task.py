@@ -197,15 +197,19 @@ class Task:
             )
         return tuple(feature.encode(value) for feature, value in zip(self.features, values, strict=True))
 
+    def check_reading(self, reading: Mapping[str, Any]) -> State:
+        """The values of the sensed features, from a body's named readings."""
+        try:
+            return tuple(feature.encode(reading[feature.name]) for feature in self.sensed)
+        except KeyError as missing:
+            raise InputError(f"expected the feature {missing}, got {', '.join(map(str, reading))}") from None
+
     def assemble(self, own: Mapping[str, float], teammates: Sequence[Mapping[str, float]] = ()) -> State:
         """Build a state from the body's readings and what the live teammates have shared."""
-        try:
-            return tuple(
-                self._compute(feature, feature.compute, teammates) if feature.compute else own[feature.name]
-                for feature in self.features
-            )
-        except KeyError as missing:
-            raise InputError(f"the body reports no feature {missing}") from None
+        return tuple(
+            self._compute(feature, feature.compute, teammates) if feature.compute else own[feature.name]
+            for feature in self.features
+        )
 
     def _compute(self, feature: Feature, rule: Computed, teammates: Sequence[Mapping[str, float]]) -> float:
         values = [shared[rule.of] for shared in teammates if rule.of in shared]

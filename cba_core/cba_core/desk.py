@@ -1,0 +1,173 @@
+"""The teacher's desk: hears what robots ask and do, and keeps the queue."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from cba_core import limits
+from cba_core.enrolment import difference, enrol
+from cba_core.errors import InputError
+from cba_core.journal import Journal
+from cba_core.log import Log
+from cba_core.records import LABELS, Control, Entry, Request, Status, Step
+from cba_core.request_queue import RequestQueue
+from cba_core.roster import Member, Witnessed, precedes
+from cba_core.session import Session
+from cba_core.store import Store
+from cba_core.switchboard import Switchboard
+from cba_core.task import Task
+
+# Older steps say little about the policy as it is now, and the teacher may not have been watching.
+UNCORRECTED_SECONDS = 120.0
+
+
+class Desk:
+    def __init__(self, session: Session, store: Store) -> None:
+        enrol(store, session)
+        self.session, self.store = session, store
+        self.tasks = store.tasks()
+        self.log = Log(store.entries(), session.first_settings)
+        self.journal = Journal(store)
+        self.journal.time = max(self.journal.time, self.log.entries[-1].time if self.log.entries else 0.0)
+        self.queue = RequestQueue(self.journal)
+        self.switchboard = Switchboard(store.get("id"), store.folder, session.simulated != session.names)
+        self.switchboard.listeners.append(self._control_changed)
+        self.members: dict[str, Member] = {}
+        self.scene = ""
+        self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
+        self.step_listeners: list[Callable[[Member], None]] = []
+        self._uncorrected: dict[str, deque[float]] = {}
+        for robot, policy in store.get("robots").items():
+            self._add_member(robot, policy)
+        for entry in self.log.entries:
+            self.credit(entry)
+
+    @property
+    def control(self) -> Control:
+        return self.switchboard.control
+
+    def advance(self, seconds: float) -> None:
+        if not self.control.holds:
+            self.journal.time += seconds
+
+    def ordered(self) -> list[Request]:
+        return self.queue.ordered(self.log.setting("arbitration"), self.tasks)
+
+    def join(self, robot: str, policy: str, task: Task, recipe: Mapping[str, Any]) -> None:
+        """Admit a robot, unless it would learn something else from this log than the others do."""
+        for key, value in self.session.recipe.items():
+            if recipe.get(key) != value:
+                raise InputError(f"{robot} has {key} {recipe.get(key)!r}, but the session has {value!r}")
+        known = self.tasks.get(policy, task)
+        if change := difference(known, task) or difference(task, known):
+            raise InputError(f"{robot} has another task than the session's policy {policy!r}: {change}")
+        if robot in self.members:
+            if self.members[robot].policy != policy:
+                raise InputError(f"{robot} has the policy {self.members[robot].policy!r} in this session")
+            return
+        if len(self.members) >= limits.ROBOTS:
+            raise InputError(f"the session has reached its limit of {limits.ROBOTS} robots")
+        self.store.set(
+            tasks=self.store.get("tasks") | {policy: known.to_dict()},
+            robots=self.store.get("robots") | {robot: policy},
+        )
+        self.tasks[policy] = known
+        self._add_member(robot, policy)
+
+    def _add_member(self, robot: str, policy: str) -> None:
+        self.members[robot] = Member(robot, policy, deque(maxlen=self.session.phases.window))
+        self._uncorrected.setdefault(policy, deque())
+
+    def hear_status(self, status: Status) -> None:
+        member = self.members[status.robot]
+        member.activity, member.revision = status.activity, status.revision
+        if not member.online:
+            member.online = True
+            self.journal.note("presence", member.name, online=True)
+            self._enqueue(member)
+
+    def lose(self, robot: str) -> None:
+        member = self.members[robot]
+        if member.online:
+            member.online, member.activity = False, "offline"
+            self.journal.note("presence", robot, online=False)
+            self.queue.close(robot, "dropped")
+
+    def hear_request(self, request: Request) -> None:
+        member = self.members[request.robot]
+        if not request.id:
+            member.request = None
+            self.queue.close(member.name, "released")
+            return
+        self.tasks[member.policy].check_state(request.state)
+        self.queue.remember(request)
+        if not precedes(request.id, member.newest_id):
+            member.request, member.state, member.newest_id = request, request.state, request.id
+            self._enqueue(member)
+
+    def _enqueue(self, member: Member) -> None:
+        if member.online and member.request and member.request.id not in self.log.labels:
+            self.queue.put(member.request)
+
+    def hear_step(self, step: Step) -> None:
+        member, newest = self.members[step.robot], self.journal.tally.newest_step.get(step.robot, "")
+        self.tasks[member.policy].check_state(step.state)
+        if step.id in member.recent:
+            return
+        member.witness(Witnessed(step, self.journal.time, self.scene))
+        # After a restart, DDS delivers steps again that are already on record.
+        if step.id == newest or precedes(step.id, newest):
+            return
+        if member.request and precedes(member.request.id, step.id):
+            member.request, member.newest_id = None, step.id
+            self.queue.close(member.name, "released")
+        alone = step.chooser == "robot"
+        verdict = {"wrong": self.judge(step)} if self.judge and alone else {}
+        self.journal.note(
+            "step",
+            step.robot,
+            id=step.id,
+            action=step.action,
+            chooser=step.chooser,
+            resting=step.resting,
+            **verdict,
+        )
+        if alone and not step.resting:
+            member.streak += 1
+            self._recent_steps(member.policy).append(self.journal.time)
+        for listener in self.step_listeners:
+            listener(member)
+
+    def uncorrected(self, policy: str) -> int:
+        return len(self._recent_steps(policy))
+
+    def _recent_steps(self, policy: str) -> deque[float]:
+        times = self._uncorrected[policy]
+        while times and times[0] < self.journal.time - UNCORRECTED_SECONDS:
+            times.popleft()
+        return times
+
+    def credit(self, entry: Entry) -> None:
+        """Bring a robot's figures and the queue up to date with an entry in the log."""
+        member = self.members.get(entry.robot)
+        if member is None or entry.kind not in LABELS:
+            return
+        member.inputs, member.streak = member.inputs + 1, 0
+        self._uncorrected[member.policy].clear()
+        if entry.kind == "demonstration":
+            member.matches.append(entry.action == entry.predicted)
+        request = self.queue.open_for(member.name)
+        if request and request.id == entry.ref:
+            self.queue.close(member.name, "answered")
+
+    def end_episode(self, success: float, measures: Mapping[str, float]) -> None:
+        episode = self.control.episode
+        if self.switchboard.command("new_episode").accepted:
+            self.journal.note("episode", **{**measures, "episode": episode, "success": success})
+
+    def _control_changed(self, control: Control) -> None:
+        for member in self.members.values():
+            member.request = None
+            self.queue.close(member.name, "dropped")
+        state = {key: getattr(control, key) for key in ("stopped", "paused", "repositioning", "episode")}
+        self.journal.note("control", **state)

@@ -1,0 +1,86 @@
+"""The session's log, and what it amounts to."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from cba_core.method import Lesson
+from cba_core.records import LABELS, Entry
+
+# An undo or relabel with this key takes back the newest input, rather than being an input itself.
+TAKE_BACK = "take_back"
+
+
+class Log:
+    def __init__(
+        self, entries: Iterable[Entry] = (), first_settings: Mapping[str, str] | None = None
+    ) -> None:
+        self.entries: list[Entry] = []
+        self.by_input: dict[str, Entry] = {}
+        self.labels: dict[str, Entry] = {}  # by ref, relabelled where they were, withdrawn ones included
+        self.withdrawn: set[str] = set()
+        self.undoable: list[Entry] = []
+        self.changed: dict[str, int] = {}  # the revision at which each policy's lessons last changed
+        self.counts: Counter[str] = Counter()  # standing labels of each kind
+        self._refs: dict[str, dict[str, None]] = {}
+        self._settings = {key: {"": value} for key, value in (first_settings or {}).items()}
+        for entry in entries:
+            self.append(entry)
+
+    @property
+    def revision(self) -> int:
+        return len(self.entries)
+
+    @property
+    def inputs(self) -> int:
+        return self.counts.total()
+
+    def append(self, entry: Entry) -> bool:
+        """Take the next entry. One that is repeated or early is ignored."""
+        if entry.revision != self.revision + 1:
+            return False
+        self.entries.append(entry)
+        self.by_input[entry.input_id] = entry
+        if entry.kind == "setting":
+            # A setting for every robot replaces those made for single robots.
+            earlier = self._settings.get(entry.key, {}) if entry.robot else {}
+            self._settings[entry.key] = earlier | {entry.robot: entry.value}
+            return True
+        self._apply(entry)
+        self.changed[entry.policy] = entry.revision
+        if entry.key == TAKE_BACK:
+            self.undoable.pop()
+        else:
+            self.undoable.append(entry)
+        return True
+
+    def _apply(self, entry: Entry) -> None:
+        if before := self.label(entry.ref):
+            self.counts[before.kind] -= 1
+        if entry.kind == "undo":
+            self.withdrawn.add(entry.ref)
+            return
+        label = entry if entry.kind in LABELS else replace(self.labels[entry.ref], action=entry.action)
+        self.labels[entry.ref] = label
+        self.withdrawn.discard(entry.ref)
+        self.counts[label.kind] += 1
+        self._refs.setdefault(entry.policy, {})[entry.ref] = None
+
+    def label(self, ref: str) -> Entry | None:
+        """The label that now stands on a request or decision."""
+        return None if ref in self.withdrawn else self.labels.get(ref)
+
+    def standing(self, policy: str | None = None) -> list[Entry]:
+        """Demonstrations and corrections, oldest first, with undos and relabels applied."""
+        refs = self.labels if policy is None else self._refs.get(policy, {})
+        return [self.labels[ref] for ref in refs if ref not in self.withdrawn]
+
+    def lessons(self, policy: str) -> list[Lesson]:
+        return [
+            Lesson(entry.state, entry.action, entry.kind == "correction", entry.uncorrected)
+            for entry in self.standing(policy)
+        ]
+
+    def setting(self, key: str, robot: str = "") -> str:
+        values = self._settings[key]
+        return values[robot] if robot in values else values[""]

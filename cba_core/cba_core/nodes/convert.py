@@ -1,0 +1,55 @@
+"""Copies records to and from the messages that have the same fields."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, get_args, get_type_hints
+
+from builtin_interfaces.msg import Time
+
+from cba_msgs import msg
+
+R = TypeVar("R")
+Converter = Callable[[Any], Any]
+
+
+def to_message(record: Any, message_type: Any) -> Any:
+    return message_type(**{name: write(getattr(record, name)) for name, write in _writers(message_type)})
+
+
+def to_record(message: Any, record_type: type[R]) -> R:
+    readers = _readers(record_type)  # type: ignore[arg-type]
+    return record_type(**{name: read(getattr(message, name)) for name, read in readers})
+
+
+@cache
+def _writers(message_type: Any) -> list[tuple[str, Converter]]:
+    return [(name, _writer(kind)) for name, kind in message_type.get_fields_and_field_types().items()]
+
+
+def _writer(kind: str) -> Converter:
+    """Every value is cast, because an int or a numpy scalar in a float field can abort the process."""
+    if kind.startswith("sequence<"):
+        write = _writer(kind.removeprefix("sequence<").removesuffix(">"))
+        return lambda values: [write(value) for value in values]
+    if kind.startswith("cba_msgs/"):
+        return lambda record: to_message(record, getattr(msg, kind.removeprefix("cba_msgs/")))
+    if kind == "builtin_interfaces/Time":
+        return lambda seconds: Time(sec=int(seconds), nanosec=int(seconds % 1 * 1e9))
+    casts: dict[str, Converter] = {"string": str, "double": float, "boolean": bool}
+    return casts.get(kind, int)
+
+
+@cache
+def _readers(record_type: type) -> list[tuple[str, Converter]]:
+    return [(name, _reader(kind)) for name, kind in get_type_hints(record_type).items()]
+
+
+def _reader(kind: Any) -> Converter:
+    if get_args(kind):
+        read = _reader(get_args(kind)[0])
+        return lambda values: tuple(map(read, values))
+    if hasattr(kind, "__dataclass_fields__"):
+        return lambda message: to_record(message, kind)
+    if kind is float:
+        return lambda value: value.sec + value.nanosec / 1e9 if isinstance(value, Time) else value
+    return lambda value: value

@@ -1,0 +1,50 @@
+"""What the teacher node keeps about each robot."""
+
+import math
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field
+
+from cba_core.records import Request, Step
+from cba_core.task import State
+
+RECENT_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Witnessed:
+    step: Step
+    time: float
+    scene: str
+
+
+@dataclass
+class Member:
+    name: str
+    policy: str
+    matches: deque[bool]  # whether each recent answer had been predicted
+    online: bool = False
+    activity: str = "offline"
+    revision: int = 0
+    inputs: int = 0
+    streak: int = 0  # steps alone since its last input
+    state: State = ()
+    action: str = ""
+    newest_id: str = ""
+    request: Request | None = None  # the last that it sent, kept while it is offline
+    recent: OrderedDict[str, Witnessed] = field(default_factory=OrderedDict)
+
+    @property
+    def accuracy(self) -> float:
+        return sum(self.matches) / len(self.matches) if self.matches else math.nan
+
+    def witness(self, witnessed: Witnessed) -> None:
+        self.recent[witnessed.step.id] = witnessed
+        self.state, self.action = witnessed.step.state, witnessed.step.action
+        if len(self.recent) > RECENT_STEPS:
+            self.recent.popitem(last=False)
+
+
+def precedes(earlier: str, later: str) -> bool:
+    """Whether two request or decision ids come from one run of a learner, in this order."""
+    (run, _, first), (other_run, _, second) = earlier.rpartition("-"), later.rpartition("-")
+    return run == other_run and (len(first), first) < (len(second), second)

@@ -1,0 +1,126 @@
+# The session file, as JSON Schema. docs/session-file.md explains each key.
+type: object
+additionalProperties: false
+properties:
+  name: {$ref: "#/$defs/name"}
+  domain: {type: string}
+  options: {type: object}
+  task: {$ref: "#/$defs/task"}
+  robots:
+    type: [integer, array]
+    minimum: 1
+    minItems: 1
+    items:
+      type: [string, object]
+      pattern: &ros_name "^[A-Za-z](_?[A-Za-z0-9]){0,40}$"
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {$ref: "#/$defs/name"}
+        body: {$ref: "#/$defs/body"}
+        driver: {type: string}
+        address: {type: string}
+        driver_options: {type: object}
+        task: {$ref: "#/$defs/task"}
+  body: {$ref: "#/$defs/body"}
+  driver: {type: string}
+  driver_options: {type: object}
+  addresses: {type: array, items: {type: string}}
+  policy: {enum: [individual, common]}
+  method: {type: string}
+  method_options: {type: object}
+  autonomy: {$ref: "#/$defs/share"}
+  arbitration: {type: string}
+  suggestions: {type: boolean}
+  teacher: {enum: [web, terminal, scripted, none]}
+  phases:
+    type: object
+    additionalProperties: false
+    properties:
+      start: {enum: [teleoperation, confident, autonomous]}
+      window: {type: integer, minimum: 1, maximum: 100000}
+      accuracy: {$ref: "#/$defs/share"}
+      at_least: {type: integer, minimum: 0}
+      max_new: {type: integer, minimum: 1}
+      run_length: {type: integer, minimum: 1}
+      autonomous_after: {type: integer, minimum: 1}
+  script:
+    type: object
+    additionalProperties: false
+    properties:
+      function: {type: string}
+      seconds: {type: number, minimum: 0}
+      corrections: {type: boolean}
+      wrong: {$ref: "#/$defs/share"}
+      missed: {$ref: "#/$defs/share"}
+      budget: {type: integer, minimum: 1}
+      target: {$ref: "#/$defs/share"}
+      patience: {type: integer, minimum: 1}
+  stagger: {type: integer, minimum: 0}
+  seed: {type: integer, minimum: 0, maximum: 4294967295}
+  speed: {type: number, exclusiveMinimum: 0}
+  labels: {type: object, additionalProperties: {type: [string, number, boolean]}}
+  start_from: {type: string}
+  frozen: {type: string}
+  when_unsure: {enum: [stop, act]}
+  console:
+    type: object
+    additionalProperties: false
+    properties:
+      host: {type: string}
+      port: {type: integer, minimum: 0, maximum: 65535}
+      token: {type: string}
+  rviz: {type: boolean}
+  use_sim_time: {type: boolean}
+  network: {enum: [localhost, subnet]}
+  peers: {type: array, items: {type: string}}
+$defs:
+  name: {type: string, pattern: *ros_name}
+  word: {type: [string, integer]}
+  value: {type: [string, number]}
+  share: {type: number, minimum: 0, maximum: 1}
+  body: {enum: [sim, emulator, hardware]}
+  pairs: {type: array, items: {type: array, minItems: 2, maxItems: 2, items: {$ref: "#/$defs/value"}}}
+  task:
+    type: object
+    additionalProperties: false
+    required: [features, actions]
+    properties:
+      name: {$ref: "#/$defs/word"}
+      actions: {type: array, items: {$ref: "#/$defs/word"}}
+      keys: {type: object, additionalProperties: {$ref: "#/$defs/word"}}
+      coast: {$ref: "#/$defs/word"}
+      features:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [name]
+          properties:
+            name: {$ref: "#/$defs/word"}
+            low: {type: number}
+            high: {type: number}
+            categories: {type: array, items: {$ref: "#/$defs/value"}}
+            unit: {type: string}
+            source: {enum: [private, shared, computed]}
+            unseen: {type: number}
+            capacity: {type: integer, minimum: 1}
+            compute:
+              type: object
+              additionalProperties: false
+              required: [op, of]
+              properties:
+                op: {enum: [count, any, full, min, max]}
+                of: {$ref: "#/$defs/word"}
+                equals: {$ref: "#/$defs/value"}
+                default: {type: number}
+      symmetries:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          properties:
+            features: {$ref: "#/$defs/pairs"}
+            negate: {type: array, items: {type: string}}
+            values: {type: object, additionalProperties: {$ref: "#/$defs/pairs"}}
+            actions: {$ref: "#/$defs/pairs"}

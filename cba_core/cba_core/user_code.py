@@ -1,0 +1,46 @@
+"""Loads the Python that a session file names."""
+
+import importlib
+import runpy
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cba_core.errors import InputError, unknown
+from cba_core.task import State, Task
+
+
+def load_object(reference: str, folder: Path) -> Any:
+    """Find `FILE.py:NAME`, relative to the folder, or `MODULE:NAME`."""
+    source, _, name = reference.rpartition(":")
+    if not source:
+        raise InputError(f"expected FILE.py:NAME or MODULE:NAME, got {reference!r}")
+    try:
+        if source.endswith(".py"):
+            members = runpy.run_path(str(folder / source))
+        else:
+            members = vars(importlib.import_module(source))
+    except Exception as error:
+        raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from error
+    if name not in members:
+        raise InputError(f"{source}: {unknown('name', name, (key for key in members if key[0] != '_'))}")
+    return members[name]
+
+
+def function_teacher(
+    reference: str, folder: Path, tasks: Mapping[str, Task]
+) -> Callable[[str, State], Sequence[str]]:
+    """Wrap a function from named features to an action, or to a list of actions with the favourite first."""
+    function = load_object(reference, folder)
+
+    def acceptable(robot: str, state: State) -> Sequence[str]:
+        task = tasks[robot]
+        named = {feature.name: feature.decode(x) for feature, x in zip(task.features, state, strict=True)}
+        try:
+            answer = function(named)
+            actions = answer if isinstance(answer, list | tuple) and answer else [answer]
+            return [task.check_action(str(action)) for action in actions]
+        except Exception as error:
+            raise InputError(f"{reference} failed on {named}: {type(error).__name__}: {error}") from error
+
+    return acceptable
