@@ -1,7 +1,8 @@
 """How well a frozen policy does on fresh episodes. Nothing is asked and nothing is learned."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -13,8 +14,8 @@ Models = Mapping[str, Model | None]
 
 # Training episodes are drawn from [seed, 0, episode].
 _EVALUATION = 1
-# Episodes are played side by side in batches of about this many robots, doubling from the first.
-_FIRST_BATCH = 8
+# Episodes are played side by side in batches that grow between these numbers of robots.
+_FIRST_BATCH = 10
 _LARGEST_BATCH = 1000
 # Giving up is wrong for at most this share of the policies that are just good enough.
 _RISK = 0.02
@@ -35,30 +36,50 @@ def evaluate(
     if any(models.get(robot) is None for robot in domain.robots):
         return 0.0
     total = episodes or domain.evaluation_episodes
+    target = give_up_below or 0.0
     worlds: list[World] = []
-    for batch in play(domain, models, seed, stream, total):
-        worlds += batch
-        if give_up_below is not None and _out_of_reach(worlds, len(domain.robots), total, give_up_below):
+    shortfall = 0.0
+    for numbers in _batches(total, len(domain.robots)):
+        rngs = (np.random.default_rng([seed, _EVALUATION, stream, number]) for number in numbers)
+        for world in play(domain, models, map(domain.evaluation_world, rngs)):
+            worlds.append(world)
+            shortfall += 1 - world.success
+            if target and shortfall > (1 - target) * total + 1e-9:
+                return domain.score(worlds)
+        if _unlikely(worlds, len(domain.robots), target):
             break
     return domain.score(worlds)
 
 
-def play(domain: Domain, models: Models, seed: int, stream: int, episodes: int) -> Iterator[list[World]]:
-    """Play evaluation episodes to their end, and yield the finished worlds batch by batch."""
+def play(domain: Domain, models: Models, worlds: Iterable[World]) -> Iterator[World]:
+    """Play episodes side by side, with one call to each model for all of them, and yield each as it ends."""
+    episodes = [_Episode(domain, world) for world in worlds]
+    by_id = {id(model): model for model in models.values() if model is not None}
+    while episodes:
+        waiting: dict[int, list[tuple[World, str, State]]] = {}
+        for episode in episodes:
+            for robot, state in episode.states():
+                waiting.setdefault(id(models[robot]), []).append((episode.world, robot, state))
+        for key, turns in waiting.items():
+            actions = by_id[key].predict([state for _, _, state in turns])
+            for (world, robot, _), action in zip(turns, actions, strict=True):
+                world.start(robot, action)
+        goes_on = [episode.advance() for episode in episodes]
+        yield from (episode.world for episode, alive in zip(episodes, goes_on, strict=True) if not alive)
+        episodes = list(compress(episodes, goes_on))
+
+
+def _batches(total: int, robots: int) -> Iterator[range]:
     played = 0
-    while played < episodes:
-        robots = len(domain.robots)
-        size = max(1, _FIRST_BATCH // robots, min(played, _LARGEST_BATCH // robots))
-        numbers = range(played, min(played + size, episodes))
-        batch = [_Episode(domain, np.random.default_rng([seed, _EVALUATION, stream, n])) for n in numbers]
-        _finish(batch, models)
-        played += len(batch)
-        yield [episode.world for episode in batch]
+    while played < total:
+        size = max(1, _FIRST_BATCH // robots, min(3 * played, _LARGEST_BATCH // robots))
+        yield range(played, min(played + size, total))
+        played += size
 
 
 class _Episode:
-    def __init__(self, domain: Domain, rng: np.random.Generator) -> None:
-        self.world = domain.evaluation_world(rng)
+    def __init__(self, domain: Domain, world: World) -> None:
+        self.world = world
         self._tasks = {robot: domain.task(robot) for robot in domain.robots}
         self._shared: dict[str, dict[str, float]] = {}
         self._idle: Sequence[str] = domain.robots
@@ -82,27 +103,12 @@ class _Episode:
                 return True
 
 
-def _finish(episodes: list[_Episode], models: Models) -> None:
-    by_id = {id(model): model for model in models.values() if model is not None}
-    while episodes:
-        waiting: dict[int, list[tuple[World, str, State]]] = {}
-        for episode in episodes:
-            for robot, state in episode.states():
-                waiting.setdefault(id(models[robot]), []).append((episode.world, robot, state))
-        for key, turns in waiting.items():
-            actions = by_id[key].predict([state for _, _, state in turns])
-            for (world, robot, _), action in zip(turns, actions, strict=True):
-                world.start(robot, action)
-        episodes = [episode for episode in episodes if episode.advance()]
-
-
-def _out_of_reach(worlds: Sequence[World], robots: int, total: int, target: float) -> bool:
+def _unlikely(worlds: Sequence[World], robots: int, target: float) -> bool:
+    """Whether a policy that is good enough would hardly have begun this badly, by Chernoff's bound."""
     mean = sum(world.success for world in worlds) / len(worlds)
     if mean >= target or target >= 1:
         return mean < target
-    if (1 - mean) * len(worlds) > (1 - target) * total:
-        return True
-    # Chernoff's bound. An episode with a partial score holds several trials, though not independent ones.
+    # An episode with a partial score holds several trials, though not independent ones.
     partial = any(0 < world.success < 1 for world in worlds)
     trials = len(worlds) * (math.sqrt(robots) if partial else 1)
     surprise = sum(p * math.log(p / q) for p, q in ((mean, target), (1 - mean, 1 - target)) if p > 0)

@@ -1,7 +1,94 @@
-"""The default method."""
+"""The default method: a committee of simple models votes, and the robot asks when it is in doubt."""
 
-from cba_core.methods.svm import Svm
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.errors import InputError, unknown
+from cba_core.method import Decision, Lesson, Model
+from cba_core.methods.committee import MEMBERS, Committee
+from cba_core.methods.encoding import Encoding
+from cba_core.methods.examples import Array
+from cba_core.methods.familiarity import Familiarity
+from cba_core.methods.gate import best_two, leeway
+from cba_core.task import Feature, State, Task
+
+TOLERANCE = 0.015  # the share of wrong steps that the gate steers towards, at the default autonomy
+RECENT = 30  # inputs from which the share of wrong steps is estimated
+SETTLED = 3  # after this many answers in the very same state, asking again would not help
 
 
-class Default(Svm):
-    pass
+class DefaultModel:
+    def __init__(
+        self, encoding: Encoding, lessons: Sequence[Lesson], members: Sequence[str], seed: int, adapt: bool
+    ):
+        self._encoding, self._actions = encoding, encoding.task.actions
+        points, labels = encoding.lessons(lessons)
+        self.committee = Committee(points, labels, len(self._actions), members, seed)
+        self._familiarity = Familiarity(points, self.committee.relevance, encoding.ranges)
+        self._mistakes = share_corrected(lessons[-RECENT:]) if adapt else TOLERANCE
+        self._answers: dict[State, list[str]] = {}
+        for lesson in lessons:
+            self._answers.setdefault(lesson.state, []).append(lesson.action)
+
+    def decide(self, state: State, autonomy: float) -> Decision:
+        points, beliefs = self._beliefs([state])
+        best, second = best_two(beliefs[0])
+        confidence = float(beliefs[0, best])
+        # The gate tightens when more steps are corrected than the teacher tolerates, and relaxes when fewer.
+        worst_odds = 0.6 * leeway(autonomy) * math.sqrt(TOLERANCE / self._mistakes)
+        if self._familiarity.unfamiliar(points[0], autonomy):
+            reason = "unfamiliar"
+        elif 1 - confidence > worst_odds * confidence and len(self._answers.get(state, ())) < SETTLED:
+            reason = "torn"
+        else:
+            reason = "confident"
+        rival = self._actions[second] if second != best and beliefs[0, second] > 0 else None
+        return Decision(self._actions[best], confidence, reason != "confident", reason, rival)
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        return [self._actions[best] for best in self._beliefs(states)[1].argmax(axis=1).tolist()]
+
+    def _beliefs(self, states: Sequence[State]) -> tuple[Array, Array]:
+        points, actions = self._encoding.states(states)
+        beliefs = self.committee(points)[np.arange(len(states))[:, None], actions]
+        # What the teacher said in this very state outweighs the committee, and the last word breaks a tie.
+        for row, state in enumerate(states):
+            if answers := self._answers.get(state):
+                for action, count in Counter(answers).items():
+                    beliefs[row, self._actions.index(action)] += 3 * count + (action == answers[-1])
+                beliefs[row] /= beliefs[row].sum()
+        return points, beliefs
+
+
+def share_corrected(lessons: Sequence[Lesson]) -> float:
+    """Bounded, since steps also go uncorrected when nobody is watching."""
+    corrections = sum(lesson.correction for lesson in lessons)
+    steps = corrections + sum(lesson.uncorrected for lesson in lessons)
+    return min(max((corrections + 1) / (steps + 1 / TOLERANCE), TOLERANCE / 3), TOLERANCE * 3)
+
+
+class Default:
+    """Needs no tuning. The options switch parts off, to measure what each is worth."""
+
+    def __init__(
+        self,
+        task: Task,
+        seed: int,
+        members: Sequence[str] = MEMBERS,
+        declarations: bool = True,
+        adapt: bool = True,
+    ) -> None:
+        if not isinstance(members, list | tuple) or not members:
+            raise InputError(f"members: expected a list of some of {', '.join(MEMBERS)}, got {members!r}")
+        if strangers := [member for member in members if member not in MEMBERS]:
+            raise InputError(unknown("member", strangers[0], MEMBERS))
+        self._encoding = Encoding(
+            task if declarations else Task(list(map(Feature, task.names)), task.actions)
+        )
+        self._settings = (members, seed, adapt)
+
+    def fit(self, lessons: Sequence[Lesson]) -> Model:
+        return DefaultModel(self._encoding, lessons, *self._settings)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cba_core.method import Lesson
-from cba_core.task import State, Task
+from cba_core.task import Feature, State, Task
 
 Array = np.ndarray[Any, Any]
 
@@ -27,6 +27,13 @@ class Examples:
         return cls(states, np.array([index[lesson.action] for lesson in lessons]), actions)
 
 
+def declared_range(feature: Feature) -> float:
+    """The width of a feature's range, or 0 if it declares none."""
+    codes = feature.codes.values()
+    low, high = (min(codes), max(codes)) if codes else (feature.low, feature.high)
+    return 0.0 if low is None or high is None else high - low
+
+
 class Standardiser:
     """Puts features on one scale: that of the declared range if there is one, else that of the data."""
 
@@ -34,10 +41,8 @@ class Standardiser:
         self._centre = states.mean(axis=0)
         self.spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
         for column, feature in enumerate(task.features):
-            codes = feature.codes.values()
-            low, high = (min(codes), max(codes)) if codes else (feature.low, feature.high)
-            if low is not None and high is not None and high > low:
-                self.spread[column] = (high - low) / 12**0.5
+            if width := declared_range(feature):
+                self.spread[column] = width / 12**0.5
 
     def __call__(self, states: Array | Sequence[State]) -> Array:
         return (np.asarray(states, dtype=float) - self._centre) / self.spread

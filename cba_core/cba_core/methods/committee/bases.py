@@ -1,0 +1,57 @@
+"""The shapes that a boundary between two actions may take. Each is a sum of terms with unknown weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cba_core.methods.examples import Array, squared_distances
+
+_MOST_LINEAR = 24
+_LINEAR_IN_CURVES, _MULTIPLIED = 8, 4
+_BUMPS = 24
+_LIKELY, _UNLIKELY = 0.4, 0.15
+
+
+@dataclass(frozen=True)
+class Basis:
+    terms: Callable[[Array], Array]
+    chances: Array  # that each term takes part at all
+    size: float = 1.0  # the variance of the weights, relative to those of a line
+
+
+def lines(points: Array, relevance: Array) -> Basis:
+    """A slanted boundary in a few of the features."""
+    columns = np.argsort(-relevance, kind="stable")[:_MOST_LINEAR]
+    return Basis(lambda rows: rows[:, columns], np.full(len(columns), _LIKELY * min(1, 6 / len(columns))))
+
+
+def curves(points: Array, relevance: Array) -> Basis:
+    """Circles, saddles, and lines that differ with a switch."""
+    columns = np.argsort(-relevance, kind="stable")[:_LINEAR_IN_CURVES]
+    first, second = (columns[index] for index in np.triu_indices(min(len(columns), _MULTIPLIED)))
+    return Basis(
+        lambda rows: np.concatenate([rows[:, columns], rows[:, first] * rows[:, second]], axis=1),
+        np.repeat([_LIKELY, _UNLIKELY], [len(columns), len(first)]),
+    )
+
+
+def bumps(points: Array, relevance: Array) -> Basis:
+    """Any smooth boundary: a Gaussian process through examples that are far apart."""
+    scale = np.sqrt(relevance)
+    scaled = points * scale
+    chosen, gaps = [len(points) - 1], np.full(len(points), np.inf)
+    while len(chosen) < _BUMPS:
+        gaps = np.minimum(gaps, np.square(scaled - scaled[chosen[-1]]).sum(axis=1))
+        if gaps.max() < 1e-3:
+            break
+        chosen.append(int(gaps.argmax()))
+    centres = scaled[chosen]
+    variances, axes = np.linalg.eigh(np.exp(-squared_distances(centres, centres) / 2))
+    whiten = axes / np.sqrt(variances.clip(0) + 1e-6)
+    return Basis(
+        lambda rows: np.exp(-squared_distances(rows * scale, centres) / 2) @ whiten, np.ones(len(chosen)), 4.0
+    )
+
+
+BASES = {"lines": lines, "curves": curves, "bumps": bumps}

@@ -1,0 +1,37 @@
+"""Whether a state is far from all that has been shown, in the features that matter."""
+
+import numpy as np
+
+from cba_core.methods.examples import Array, squared_distances
+from cba_core.methods.gate import leeway
+
+# All in standard deviations of the demonstrations.
+_NEAR, _FAR = 0.8, 1.5  # the bounds on how far off the nearest demonstration may be
+_OUTSIDE = 4.0  # how far beyond all values shown any one feature may be, even one that has not mattered yet
+_GAPS = 4.0
+_SAMPLE = 64
+
+
+class Familiarity:
+    def __init__(self, points: Array, relevance: Array, ranges: Array) -> None:
+        self._centre = points.mean(axis=0)
+        self._low, self._high = points.min(axis=0), points.max(axis=0)
+        constant = (self._high - self._low < 1e-12) & (ranges == 0)
+        floor = np.where(constant, 0.03 * np.maximum(np.abs(self._centre), 1), 0.03 * ranges)
+        self._spread = np.maximum(points.std(axis=0), floor)
+        self._scale = np.sqrt(0.9 * relevance + 0.1 / len(relevance)) / self._spread
+        self._points = (points - self._centre) * self._scale
+        self._squares = np.square(self._points).sum(axis=1)
+        self._limit = _NEAR
+        if len(points) > 1:
+            distances = squared_distances(self._points[:: len(points) // _SAMPLE + 1], self._points)
+            gaps = np.sqrt(np.partition(distances, 1, axis=1)[:, 1])
+            self._limit = min(max(_GAPS * gaps.mean(), _NEAR), _FAR)
+
+    def unfamiliar(self, point: Array, autonomy: float) -> bool:
+        stretch = leeway(autonomy) ** 0.5
+        if (np.maximum(self._low - point, point - self._high) / self._spread).max() > _OUTSIDE * stretch:
+            return True
+        scaled = (point - self._centre) * self._scale
+        nearest = (self._squares - self._points @ (2 * scaled)).min() + scaled @ scaled
+        return bool(nearest > (self._limit * stretch) ** 2)
