@@ -8,7 +8,7 @@ from cba_core import limits
 from cba_core.enrolment import difference, enrol
 from cba_core.errors import InputError
 from cba_core.journal import Journal
-from cba_core.log import Log
+from cba_core.log import IMPORTED, Log
 from cba_core.records import LABELS, Control, Entry, Request, Status, Step
 from cba_core.request_queue import RequestQueue
 from cba_core.roster import Member, Witnessed, precedes
@@ -28,7 +28,7 @@ class Desk:
         self.tasks = store.tasks()
         self.log = Log(store.entries(), session.first_settings)
         self.journal = Journal(store)
-        self.journal.time = max(self.journal.time, self.log.entries[-1].time if self.log.entries else 0.0)
+        self.journal.time = max([self.journal.time, *(e.time for e in self.log.entries if e.key != IMPORTED)])
         self.queue = RequestQueue(self.journal)
         self.switchboard = Switchboard(store.get("id"), store.folder, session.simulated != session.names)
         self.switchboard.listeners.append(self._control_changed)
@@ -78,9 +78,23 @@ class Desk:
         self.members[robot] = Member(robot, policy, deque(maxlen=self.session.phases.window))
         self._uncorrected.setdefault(policy, deque())
 
+    def fault_in(self, robot: str, heard: Status | Request | Step) -> str:
+        """What is wrong with a message from the network, if anything is."""
+        if heard.robot != robot:
+            return f"it names the robot {heard.robot!r}"
+        task = self.tasks[self.members[robot].policy]
+        try:
+            if not isinstance(heard, Status) and heard.id:
+                task.check_state(heard.state)
+                if heard.policy != self.members[robot].policy:
+                    return f"it names the policy {heard.policy!r}"
+        except InputError as error:
+            return str(error)
+        return ""
+
     def hear_status(self, status: Status) -> None:
         member = self.members[status.robot]
-        member.activity, member.revision = status.activity, status.revision
+        member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
         if not member.online:
             member.online = True
             self.journal.note("presence", member.name, online=True)
@@ -99,7 +113,6 @@ class Desk:
             member.request = None
             self.queue.close(member.name, "released")
             return
-        self.tasks[member.policy].check_state(request.state)
         self.queue.remember(request)
         if not precedes(request.id, member.newest_id):
             member.request, member.state, member.newest_id = request, request.state, request.id
@@ -111,7 +124,6 @@ class Desk:
 
     def hear_step(self, step: Step) -> None:
         member, newest = self.members[step.robot], self.journal.tally.newest_step.get(step.robot, "")
-        self.tasks[member.policy].check_state(step.state)
         if step.id in member.recent:
             return
         member.witness(Witnessed(step, self.journal.time, self.scene))
@@ -150,7 +162,7 @@ class Desk:
     def credit(self, entry: Entry) -> None:
         """Bring a robot's figures and the queue up to date with an entry in the log."""
         member = self.members.get(entry.robot)
-        if member is None or entry.kind not in LABELS:
+        if member is None or entry.kind not in LABELS or entry.key == IMPORTED:
             return
         member.inputs, member.streak = member.inputs + 1, 0
         self._uncorrected[member.policy].clear()

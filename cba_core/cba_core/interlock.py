@@ -43,12 +43,12 @@ class Interlock:
         self.number += 1
         return self.number
 
-    def repeats(self, goal: Goal) -> bool:
-        return goal.decision_id in self._seen
+    def has_seen(self, decision_id: str) -> bool:
+        return decision_id in self._seen
 
     def admit(self, goal: Goal, objection: str = "") -> str:
         """Start the goal and return "", or say why it is refused. The body may have an objection of its own."""
-        if self.repeats(goal):
+        if self.has_seen(goal.decision_id):
             return "repeated"
         self._seen.append(goal.decision_id)
         self.last_decision = goal.decision_id

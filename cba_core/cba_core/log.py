@@ -9,6 +9,8 @@ from cba_core.records import LABELS, Entry
 
 # An undo or relabel with this key takes back the newest input, rather than being an input itself.
 TAKE_BACK = "take_back"
+# The key of a label that was given in another session, and whose time is on that session's clock.
+IMPORTED = "imported"
 
 
 class Log:

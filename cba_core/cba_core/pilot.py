@@ -64,6 +64,8 @@ class Pilot:
         ):
             return
         self.observation, self.reading = observation, {}
+        if observation is None:
+            self.goal = None
         if observation is None or not observation.names:
             return
         named = dict(zip(observation.names, observation.values, strict=False))

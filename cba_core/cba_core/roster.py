@@ -23,6 +23,7 @@ class Member:
     policy: str
     matches: deque[bool]  # whether each recent answer had been predicted
     online: bool = False
+    boot_id: str = ""
     activity: str = "offline"
     revision: int = 0
     inputs: int = 0

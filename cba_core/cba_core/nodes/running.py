@@ -3,19 +3,25 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
+from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.experimental.events_executor import EventsExecutor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import ros_environment
+from cba_core.policy import Worker
 
-SIGNAL_POLL = 0.05
+SIGNAL_POLL = 0.1
+# Holds the process id of the `cba run` that started this node, which the node must not outlive.
+SUPERVISOR = "CBA_SUPERVISOR"
 
 
 class Finished(Exception):
@@ -27,23 +33,62 @@ def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Any:
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
+def background(node: Node) -> Worker:
+    """Run jobs one at a time off the executor's thread, and hand their results back on it."""
+    jobs: SimpleQueue[tuple[Callable[[], Any], Callable[[Any], None]]] = SimpleQueue()
+
+    def fail(error: Exception) -> None:
+        raise error
+
+    def work() -> None:
+        while True:
+            job, done = jobs.get()
+            try:
+                outcome = partial(done, job())
+            except Exception as error:
+                outcome = partial(fail, error)
+            if executor := node.executor:
+                executor.create_task(outcome)
+
+    threading.Thread(target=work, daemon=True).start()
+    return lambda job, done: jobs.put((job, done))
+
+
+def _spin_for_ever(executor: SingleThreadedExecutor, node: Node) -> None:
+    while True:
+        try:
+            executor.spin()
+            return
+        except RuntimeError as error:
+            # rclpy raises when a client dies before its reply is sent. A live client calls again.
+            if "failed to send response" not in str(error):
+                raise
+            node.get_logger().warning("a caller left before its reply", throttle_duration_sec=10)
+
+
 def run_node(make_nodes: Callable[[], Node | Sequence[Node]]) -> None:
-    """Spin the nodes. However the process ends, each node's `destroy_node` runs while ROS is still up."""
+    """The whole of a node's `main`."""
+    sys.exit(spin(make_nodes))
+
+
+def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
+    """Spin, and return an exit status. However that ends, `destroy_node` runs while ROS is still up."""
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: stop_signals.append(received))
     for variable, value in ros_environment().items():
         os.environ.setdefault(variable, value)
+    # A refit on another thread holds the interpreter for this long each time a callback lets go of it.
+    sys.setswitchinterval(0.0005)
     # rclpy's own handlers would shut the context down before a last stop command could go out.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
 
     def check_signals() -> None:
-        if stop_signals:
+        if stop_signals or os.environ.get(SUPERVISOR, str(os.getppid())) != str(os.getppid()):
             raise Finished
 
     nodes: Sequence[Node] = ()
-    # Unlike the wait-set executors, its cost does not grow with the number of robots in the process.
-    executor = EventsExecutor()
+    executor = SingleThreadedExecutor()
     status = 0
     try:
         made = make_nodes()
@@ -51,7 +96,7 @@ def run_node(make_nodes: Callable[[], Node | Sequence[Node]]) -> None:
         every(nodes[0], SIGNAL_POLL, check_signals)
         for node in nodes:
             executor.add_node(node)
-        executor.spin()
+        _spin_for_ever(executor, nodes[0])
     except Finished:
         pass
     except (InputError, Failure) as error:
@@ -62,4 +107,4 @@ def run_node(make_nodes: Callable[[], Node | Sequence[Node]]) -> None:
         for node in nodes:
             node.destroy_node()
         rclpy.try_shutdown()
-    sys.exit(status)
+    return status

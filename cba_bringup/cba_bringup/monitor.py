@@ -1,0 +1,64 @@
+"""The node inside `cba run`: shows progress and keeps the supervisor ticking."""
+
+import os
+import time
+from typing import Any
+
+from rclpy.node import Node
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+from std_msgs.msg import String
+
+from cba_bringup.plan import Plan
+from cba_bringup.supervisor import Supervisor
+from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.running import Finished, every
+from cba_msgs import msg
+
+# Without a terminal there is no line to redraw, so progress is printed this often.
+PLAIN_PROGRESS_SECONDS = 10.0
+
+
+class Monitor(Node):
+    def __init__(self, plan: Plan, supervisor: Supervisor, console: Console, started: float) -> None:
+        super().__init__(f"run_{os.getpid()}", namespace=plan.namespace, use_global_arguments=False)
+        self._plan, self._supervisor, self._console, self._started = plan, supervisor, console, started
+        self._live = Live(console=console, transient=True, auto_refresh=False)
+        self._ready = False
+        self._printed = started
+        every(self, 0.1, self._watch)
+        if not any(node.terminal for node in plan.nodes):
+            self._live.start()
+            self.create_subscription(msg.Fleet, "teacher/fleet", self._on_fleet, LATCHED)
+            self.create_subscription(String, "console/address", self._on_address, LATCHED)
+
+    def _watch(self) -> None:
+        self._supervisor.watch()
+        if self._supervisor.status is not None:
+            raise Finished
+
+    def _on_address(self, address: Any) -> None:
+        self._console.print(f"Console: {address.data}")
+
+    def _on_fleet(self, fleet: Any) -> None:
+        now, online = time.monotonic(), sum(robot.online for robot in fleet.robots)
+        if not self._ready and online >= len(self._plan.session.names):
+            self._ready = True
+            self._console.print(f"Ready in {now - self._started:.1f} s. Ctrl-C ends the session.")
+        steps = sum(robot.steps for robot in fleet.robots)
+        autonomy = sum(robot.autonomous_steps for robot in fleet.robots) / max(steps, 1)
+        line = (
+            f"{fleet.time:.0f} s | {online}/{len(fleet.robots)} online | "
+            f"{sum(robot.activity == 'asking' for robot in fleet.robots)} asking | "
+            f"{fleet.demonstrations} answers, {fleet.corrections} corrections | {steps} steps, {autonomy:.0%} alone"
+        )
+        if self._console.is_terminal:
+            self._live.update(Text(line), refresh=True)
+        elif now - self._printed > PLAIN_PROGRESS_SECONDS:
+            self._printed = now
+            self._console.print(line)
+
+    def destroy_node(self) -> None:
+        self._live.stop()
+        super().destroy_node()

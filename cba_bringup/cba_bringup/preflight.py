@@ -1,0 +1,52 @@
+"""Checks that need more than the session file: plugins' options, other files, and the folder."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cba_core.enrolment import check_resumable
+from cba_core.errors import InputError, about
+from cba_core.frozen import frozen_policies
+from cba_core.method import make_method
+from cba_core.session import Session
+from cba_core.store import FILE_NAME, Store
+from cba_core.transfer import start_from
+
+
+def check_session(session: Session, out: Path | None = None) -> None:
+    """Raise what the nodes would, before any of them starts. Nothing is written."""
+    with about(str(session.path)):
+        with about(f"method {session.method}"):
+            make_method(
+                session.method, next(iter(session.policies.values())), session.seed, session.method_options
+            )
+        if session.teacher == "scripted" or session.script.function:
+            with about("script.function"):
+                _ = session.acceptable
+        if session.teacher == "scripted" and session.frozen:
+            raise InputError("teacher: a frozen policy cannot be taught; use 'none', or 'web' to watch it")
+    if session.frozen:
+        frozen_policies(session)
+    if out and (out / FILE_NAME).exists():
+        with Store.read(out) as store:
+            check_resumable(store, session)
+    else:
+        start_from(Store.in_memory(), session)
+
+
+def try_world(session: Session) -> None:
+    """Take each action once in the simulated world, and put each state to the scripted teacher."""
+    domain = session.simulation
+    if domain is None:
+        return
+    robot, task = session.names[0], session.tasks[session.names[0]]
+    with about(str(session.path)):
+        for action in task.actions:
+            world = domain.world(np.random.default_rng(session.seed), session.names)
+            world.start(robot, action)
+            world.advance()
+            with about(f"the body of {robot}"):
+                values = task.check_reading(world.observe(robot))
+            if session.script.function:
+                reading = {feature.name: value for feature, value in zip(task.sensed, values, strict=True)}
+                session.acceptable(robot, task.assemble(reading))

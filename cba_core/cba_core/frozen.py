@@ -1,0 +1,127 @@
+"""A validated policy in a file: its lessons, its recipe, and decisions that it must still make."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cba_core import limits
+from cba_core.enrolment import difference
+from cba_core.errors import InputError, about, unknown
+from cba_core.log import Log
+from cba_core.method import Decision, Lesson, Model, make_method
+from cba_core.policy import Policy
+from cba_core.session import Session
+from cba_core.store import Store
+from cba_core.task import State, Task
+
+KIND = "cba frozen policy"
+FORMAT = 1
+CHECKS = 400
+
+
+def freeze(store: Store) -> dict[str, Any]:
+    """Everything that is needed to rebuild the session's policies, as plain data."""
+    recipe, robots = store.get("recipe"), store.get("robots")
+    log = Log(store.entries(), {"autonomy": str(recipe["autonomy"])} if recipe else {})
+    policies = {}
+    for name, task in store.tasks().items():
+        if lessons := log.lessons(name):
+            # Of the robots that shared the policy, the most cautious sets its gate.
+            autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
+            model = make_method(recipe["method"], task, recipe["seed"], recipe["method_options"]).fit(lessons)
+            policies[name] = {
+                "task": task.to_dict(),
+                "autonomy": autonomy,
+                "lessons": [astuple(lesson) for lesson in lessons],
+                "checks": [[state, *_outcome(model, state, autonomy)] for state in _probes(task, lessons)],
+            }
+    if not policies:
+        raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
+    method = {key: recipe[key] for key in ("method", "method_options", "seed")}
+    return {"kind": KIND, "format": FORMAT, "revision": log.revision, **method, "policies": policies}
+
+
+def _outcome(model: Model, state: State, autonomy: float) -> list[Any]:
+    decision = model.decide(state, autonomy)
+    return [decision.action, bool(decision.ask)]
+
+
+def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
+    """Demonstrated states, and states between them, where a changed model would show first."""
+    rng, states = np.random.default_rng(0), np.array([lesson.state for lesson in lessons])
+    shown = states[rng.permutation(len(states))[: CHECKS // 2]]
+    first, second = states[rng.integers(len(states), size=(2, CHECKS - len(shown)))]
+    continuous = np.array([feature.categories is None for feature in task.features])
+    between = first + continuous * rng.random((len(first), 1)) * (second - first)
+    return [tuple(state) for state in np.vstack([shown, between]).tolist()]
+
+
+class FrozenModel:
+    """Keeps the gate at which the policy was validated, whatever the session's setting."""
+
+    def __init__(self, task: Task, model: Model, autonomy: float) -> None:
+        self.task, self._model, self._autonomy = task, model, autonomy
+
+    def decide(self, state: Sequence[Any], autonomy: float | None = None) -> Decision:
+        return self._model.decide(self.task.check_state(state), self._autonomy)
+
+    def predict(self, states: Sequence[Sequence[Any]]) -> list[str]:
+        return self._model.predict([self.task.check_state(state) for state in states])
+
+
+def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
+    """Rebuild each policy in a file, and refuse one that no longer makes its recorded decisions."""
+    path = Path(path)
+    with about(str(path)):
+        try:
+            if path.stat().st_size > limits.DATA_FILE_BYTES:
+                raise InputError(f"larger than the limit of {limits.DATA_FILE_BYTES // 2**20} MiB")
+            data = json.loads(path.read_bytes())
+            if data["kind"] != KIND:
+                raise InputError("not a frozen policy; make one with cba freeze")
+            if data["format"] > FORMAT:
+                raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
+            return {name: _rebuild(name, policy, data) for name, policy in data["policies"].items()}
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(error.strerror) from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
+
+
+def _rebuild(name: str, policy: dict[str, Any], data: dict[str, Any]) -> FrozenModel:
+    task = Task.from_dict(policy["task"])
+    lessons = [
+        Lesson(task.check_state(state), task.check_action(a), *rest) for state, a, *rest in policy["lessons"]
+    ]
+    if not lessons or not policy["checks"]:
+        raise InputError(f"policy {name!r} has no lessons or no recorded decisions")
+    model = make_method(data["method"], task, data["seed"], data["method_options"]).fit(lessons)
+    changed = sum(
+        _outcome(model, tuple(state), policy["autonomy"]) != rest for state, *rest in policy["checks"]
+    )
+    if changed:
+        raise InputError(
+            f"policy {name!r} no longer makes {changed} of its {len(policy['checks'])} recorded decisions, so it "
+            "will not be run. Install the versions that froze it, or validate the session again and freeze it anew"
+        )
+    return FrozenModel(task, model, policy["autonomy"])
+
+
+def frozen_policies(session: Session) -> dict[str, Policy]:
+    path = session.file(session.frozen)
+    models, policies = load_frozen(path), {}
+    with about(str(path)):
+        for name, task in session.policies.items():
+            model = models.get(name) or models.get(task.name)
+            if model is None:
+                raise InputError(unknown("policy", name, models))
+            if change := difference(model.task, task):
+                raise InputError(f"frozen for another task: {change}")
+            policies[name] = Policy(name, None, model)
+    return policies

@@ -1,0 +1,31 @@
+"""The barrier that makes simulated time wait for decisions, refits and the scripted teacher."""
+
+from cba_core.liveness import Watchlist
+from cba_core.records import Request, Settled, Tick
+
+TEACHER = "teacher"
+
+
+def request_mark(request: Request | None) -> str:
+    """Names one version of a request: its suggestion changes as the policy learns."""
+    return f"{request.id}@{request.revision}" if request else ""
+
+
+class Barrier:
+    """A party that has gone silent is not waited for, so a dead node never stops the clock for long."""
+
+    def __init__(self, watchlist: Watchlist) -> None:
+        self.parties: dict[str, Settled] = {}
+        self._watchlist = watchlist
+
+    def hear(self, settled: Settled) -> None:
+        self.parties[settled.party] = settled
+        self._watchlist.heard(settled.party)
+
+    def reached(self, tick: Tick, revision: int = 0) -> bool:
+        for party in self._watchlist.expire():
+            del self.parties[party]
+        return all(
+            (settled.boot_id, settled.tick) == (tick.boot_id, tick.number) and settled.revision >= revision
+            for settled in self.parties.values()
+        )

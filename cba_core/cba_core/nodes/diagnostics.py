@@ -1,0 +1,31 @@
+"""The session's health, for /diagnostics."""
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+
+from cba_core.desk import Desk
+
+
+def diagnose(desk: Desk, problem: str) -> DiagnosticArray:
+    name, stopped = desk.session.name, desk.control.stopped
+    figures = {"revision": desk.log.revision, "inputs": desk.log.inputs, "open requests": len(desk.queue)}
+    teacher = DiagnosticStatus(
+        level=DiagnosticStatus.ERROR
+        if problem
+        else DiagnosticStatus.WARN
+        if stopped
+        else DiagnosticStatus.OK,
+        name=f"{name}: teacher",
+        message=problem or ("stopped" if stopped else "recording"),
+        values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
+    )
+    levels = {"offline": DiagnosticStatus.STALE, "no_body": DiagnosticStatus.WARN}
+    robots = [
+        DiagnosticStatus(
+            level=levels.get(member.activity, DiagnosticStatus.OK),
+            name=f"{name}: {robot}",
+            message=member.activity,
+            hardware_id=robot,
+        )
+        for robot, member in desk.members.items()
+    ]
+    return DiagnosticArray(status=[teacher, *robots])

@@ -1,0 +1,88 @@
+"""A learner host's side of the teacher node: joining, the control state, and catching up with the log."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from cba_core import records
+from cba_core.crew import Crew
+from cba_core.errors import Failure, InputError
+from cba_core.nodes.calls import Caller
+from cba_core.nodes.convert import to_record
+from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.session_node import SessionNode
+from cba_msgs import msg, srv
+
+# Starts a refusal that may not hold for long, such as a name that a learner which has just died still has.
+NOT_YET = "not yet: "
+
+
+class TeacherLink:
+    def __init__(self, node: SessionNode, crew: Crew, changed: Callable[[], None]) -> None:
+        self._node, self._crew, self._changed = node, crew, changed
+        self._session = self._teacher = ""
+        self._unjoined: list[str] = []
+        self._joins = Caller(node, srv.Join, "teacher/join")
+        self._pages = Caller(node, srv.LogSince, "teacher/log_since")
+        node.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
+        node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
+
+    def poll(self) -> None:
+        """Make any call that is due, or that went unanswered."""
+        if self._unjoined and self._joins.free:
+            robot, session = self._unjoined[0], self._node.session
+            about = {
+                "task": session.tasks[robot].to_dict(),
+                "recipe": session.recipe,
+                "boot_id": self._node.boot_id,
+            }
+            request = srv.Join.Request(robot=robot, policy=session.policy_of(robot), task=json.dumps(about))
+            self._joins.call(request, partial(self._on_joined, robot))
+        if self._teacher and not self._crew.situation.current and self._pages.free:
+            self._pages.call(srv.LogSince.Request(revision=self._crew.log.revision), self._on_page)
+
+    def _ours(self, session: str) -> bool:
+        """The first session heard is the only one obeyed."""
+        self._session = self._session or session
+        if session != self._session:
+            self._node.get_logger().error(
+                "ignoring the teacher node of another session; restart this node to join it",
+                throttle_duration_sec=10,
+            )
+        return session == self._session
+
+    def _on_control(self, message: Any) -> None:
+        if self._ours(message.session):
+            self._crew.hear_control(to_record(message, records.Control))
+            self._changed()
+
+    def _on_revision(self, message: Any) -> None:
+        if not self._ours(message.session):
+            return
+        if message.boot_id != self._teacher:
+            if message.revision < self._crew.log.revision:
+                raise Failure("the teacher node has an older copy of this session; restart the learners")
+            self._teacher, self._unjoined = message.boot_id, list(self._crew.pilots)
+        self._take(message.newest, message.revision)
+
+    def _on_page(self, page: Any) -> None:
+        if self._ours(page.session):
+            self._take(page.entries, page.revision)
+
+    def _take(self, entries: Any, newest: int) -> None:
+        known = self._crew.log.revision
+        self._crew.hear_entries((to_record(e, records.Entry) for e in entries if e.revision > known), newest)
+        self._changed()
+        self.poll()
+
+    def _on_joined(self, robot: str, reply: Any) -> None:
+        if reply.message.startswith(NOT_YET):
+            self._node.get_logger().warning(reply.message, throttle_duration_sec=10)
+            return
+        if not reply.accepted:
+            raise InputError(f"the teacher node refused to admit {robot}: {reply.message}")
+        self._unjoined = [other for other in self._unjoined if other != robot]
+        self._crew.pilots[robot].admitted = True
+        self._changed()
+        self.poll()

@@ -1,0 +1,107 @@
+"""The teacher node's services."""
+
+import json
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+
+from cba_core import limits
+from cba_core.clerk import Clerk
+from cba_core.desk import Desk
+from cba_core.errors import Failure, InputError
+from cba_core.nodes.convert import to_message
+from cba_core.nodes.teacher_link import NOT_YET
+from cba_core.records import Receipt
+from cba_core.switchboard import COMMANDS
+from cba_core.task import Task
+from cba_msgs import msg, srv
+
+PAGE = 200
+HISTORY = 30
+
+
+class TeacherServices:
+    def __init__(self, node: Node, desk: Desk, clerk: Clerk, joined: Callable[[str], None]) -> None:
+        self._node, self._desk, self._joined = node, desk, joined
+        self._recent_inputs: deque[float] = deque(maxlen=limits.INPUTS_PER_SECOND)
+        self._serve(srv.Input, "demonstrate", lambda r: clerk.demonstrate(r.input_id, r.id, r.action))
+        self._serve(srv.Input, "correct", lambda r: clerk.correct(r.input_id, r.id, r.action))
+        self._serve(srv.Input, "relabel", lambda r: clerk.relabel(r.input_id, r.id, r.action))
+        self._serve(srv.Input, "undo", lambda r: clerk.undo(r.input_id, r.id))
+        self._serve(
+            srv.Configure, "configure", lambda r: clerk.configure(r.input_id, r.robot, r.key, r.value)
+        )
+        self._serve(srv.Join, "join", self._join, limited=False)
+        for name in COMMANDS:
+            self._serve(
+                srv.Command, name, partial(self._command, name), limited=name not in ("stop_all", "pause")
+            )
+        node.create_service(srv.LogSince, "teacher/log_since", self._log_since)
+        node.create_service(srv.History, "teacher/history", self._history)
+
+    def _serve(self, kind: Any, name: str, handle: Callable[[Any], Receipt], limited: bool = True) -> None:
+        def respond(request: Any, _: Any) -> Any:
+            refusal = self._past_limit(request) if limited else ""
+            return to_message(Receipt(False, refusal) if refusal else handle(request), kind.Response)
+
+        self._node.create_service(kind, f"teacher/{name}", respond)
+
+    def _past_limit(self, request: Any) -> str:
+        for key in request.get_fields_and_field_types():
+            if len(str(getattr(request, key))) > limits.NAME_LENGTH:
+                return f"{key}: longer than {limits.NAME_LENGTH} characters"
+        now, recent = time.monotonic(), self._recent_inputs
+        # A repeat must get its first result, however busy the node is.
+        if request.input_id in self._desk.log.by_input:
+            return ""
+        if len(recent) == recent.maxlen and now - recent[0] < 1:
+            return f"more than {limits.INPUTS_PER_SECOND} inputs in a second"
+        recent.append(now)
+        return ""
+
+    def _command(self, name: str, request: Any) -> Receipt:
+        return self._desk.switchboard.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
+
+    def _join(self, request: Any) -> Receipt:
+        if not re.fullmatch(limits.ROS_NAME, request.robot):
+            return Receipt(False, f"{request.robot[:50]!r} is not a robot name")
+        try:
+            about = json.loads(request.task)
+            member = self._desk.members.get(request.robot)
+            if member and member.online and member.boot_id != about["boot_id"]:
+                return Receipt(False, f"{NOT_YET}another learner is running {request.robot}")
+            self._desk.join(request.robot, request.policy, Task.from_dict(about["task"]), about["recipe"])
+        except InputError as error:
+            return Receipt(False, str(error))
+        except Failure as error:
+            return Receipt(False, f"{NOT_YET}{error}")
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            return Receipt(False, f"task: not a task description ({error!r})")
+        self._joined(request.robot)
+        return Receipt(True)
+
+    def _log_since(self, request: Any, response: Any) -> Any:
+        log = self._desk.log
+        response.session, response.revision = self._desk.control.session, log.revision
+        response.entries = [
+            to_message(e, msg.Entry) for e in log.entries[request.revision : request.revision + PAGE]
+        ]
+        return response
+
+    def _history(self, request: Any, response: Any) -> Any:
+        desk, member = self._desk, self._desk.members.get(request.robot)
+        recent = list(reversed(member.recent.values()))[:HISTORY] if member else []
+        labels = [desk.log.label(seen.step.request_id or seen.step.id) for seen in recent]
+        response.decisions = [to_message(seen.step, msg.Decision) for seen in recent]
+        response.ages = [float(desk.journal.time - seen.time) for seen in recent]
+        response.scenes = [seen.scene for seen in recent]
+        response.corrections = [
+            label.action if label and label.action != seen.step.action else ""
+            for label, seen in zip(labels, recent, strict=True)
+        ]
+        return response
