@@ -165,8 +165,7 @@ void TeacherWidget::showHistory(const QString & robot, const std::vector<Decisio
 
 void TeacherWidget::showReply(const Command & command, bool accepted, const QString & message) {
   if (accepted) {
-    const QString done = command.verb == "undo" ? "Undone." : command.action.isEmpty() ? "" : "Recorded " + command.action + ".";
-    notice_->setText((done + " " + message).trimmed());
+    notice_->setText(message);
     for (Decision & decision : seat_.past) {
       if (decision.id == command.id) decision.corrected = command.action;
     }
@@ -202,7 +201,8 @@ void TeacherWidget::draw() {
   scene_->setScene(decision ? decision->scene : QString(), seat_.name());
 
   for (QPushButton * button : qAsConst(commands_)) button->setEnabled(session_.connected || button == commands_['x']);
-  commands_['r']->setEnabled(session_.connected && control.stopped);
+  const bool held = hold.isEmpty() && robot && robot->activity == "held";  // by its own stop
+  commands_['r']->setEnabled(session_.connected && (control.stopped || held));
   commands_['p']->setText(control.paused || control.repositioning ? "Resume (P)" : "Pause (P)");
   commands_['c']->setText(decision ? "Done (C)" : "Correct (C)");
   commands_['t']->setText(robot && robot->phase == "teleoperation" ? "Hand back (T)" : "Take over (T)");

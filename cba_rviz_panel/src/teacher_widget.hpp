@@ -30,6 +30,7 @@ public:
   void showReply(const Command & command, bool accepted, const QString & message);
   // The id that an action key would label now, if any.
   QString seen() const { return seat_.seen(); }
+  QSize sizeHint() const override { return {480, 800}; }
 
 Q_SIGNALS:
   void commanded(const cba_rviz_panel::Command & command);

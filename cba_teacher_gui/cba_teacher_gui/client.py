@@ -80,7 +80,7 @@ class TeacherClient:
     def _on_fleet(self, message: msg.Fleet) -> None:
         self._heard = time.monotonic()
         self._set("fleet", to_record(message, Fleet))
-        if not self.view.connected:
+        if not self.view.connected and self.view.session and self.view.control.session:
             self._set("connected", True)
 
     def _watch(self) -> None:

@@ -32,5 +32,12 @@ class View:
     control: Control = field(default_factory=Control)
     scene: str = ""  # JSON, or empty
 
+    def can_release(self, name: str) -> bool:
+        """Whether the session is stopped, or else this robot is held by its own stop."""
+        robot = self.robot(name)
+        return self.control.stopped or (
+            not self.control.holds and robot is not None and robot.activity == "held"
+        )
+
     def robot(self, name: str) -> Robot | None:
         return next((robot for robot in self.fleet.robots if robot.name == name), None)

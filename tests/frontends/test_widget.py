@@ -37,8 +37,12 @@ def test_widget(tmp_path):
     given = {
         "QT_QPA_PLATFORM": "offscreen",
         "SESSION_JSON": json.dumps({"tasks": {"p": TASK.to_dict()}}),
-        "DESCRIPTIONS_JSON": json.dumps([(i, value, TASK.features[i].describe(value)) for i, value in VALUES]),
+        "DESCRIPTIONS_JSON": json.dumps(
+            [(i, value, TASK.features[i].describe(value)) for i, value in VALUES]
+        ),
         "SCENE_JSON": Scene((0, 0, 2, 2), [Shape("floor", "circle", 1, 1, 1, color="#00aa00")]).to_json(),
     }
-    run = subprocess.run([tmp_path / "widget_test", "-silent"], env=os.environ | given, capture_output=True, text=True)
+    run = subprocess.run(
+        [tmp_path / "widget_test", "-silent"], env=os.environ | given, capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stdout + run.stderr

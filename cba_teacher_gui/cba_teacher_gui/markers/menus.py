@@ -41,6 +41,6 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
         Choice("Undo", "undo"),
         stop,
     ]
-    if view.control.stopped:
+    if view.can_release(name):
         choices.append(_choice("Release", "release", epoch=view.control.epoch))
     return tuple(choices)

@@ -26,11 +26,11 @@ class Controls:
         self._replies: list[tuple[Future[Any], Callable[[Any], None]]] = []
         self._phase_before: dict[str, str] = {}
         self._commands: dict[str, Callable[[], None]] = {
-            "x": lambda: self._send("stop_all", "Stopped."),
+            "x": self._stop,
             "r": self._release,
             "p": self._pause,
-            "n": lambda: self._send("new_episode", "New episode.", epoch=self._view.control.epoch),
-            "u": lambda: self._send("undo", "Undone."),
+            "n": lambda: self._send("new_episode", epoch=self._view.control.epoch),
+            "u": lambda: self._send("undo"),
             "c": self._toggle_correcting,
             "t": lambda: self._toggle_phase("teleoperation"),
             "!": lambda: self._toggle_phase("autonomous"),
@@ -61,9 +61,9 @@ class Controls:
             future, handle = reply
             handle(future.result())
 
-    def _send(self, verb: str, done: str, **fields: Any) -> None:
+    def _send(self, verb: str, **fields: Any) -> None:
         def handle(receipt: Receipt) -> None:
-            self.notice = f"{done} {receipt.message}" if receipt.accepted else f"Refused: {receipt.message}"
+            self.notice = receipt.message if receipt.accepted else f"Refused: {receipt.message}"
             if not receipt.accepted:
                 self.seat.answered.discard(fields.get("id", ""))
             elif verb == "correct":
@@ -88,19 +88,23 @@ class Controls:
         elif not action:
             self.notice = "There is no suggestion. Choose an action."
         elif seat.past:
-            self._send("correct", f"Corrected {seat.name} to {action}.", id=subject, action=action)
+            self._send("correct", id=subject, action=action)
         else:
             seat.mark_answered(subject)
-            self._send("demonstrate", f"{seat.name}: {action}.", id=subject, action=action)
+            self._send("demonstrate", id=subject, action=action)
+
+    def _stop(self) -> None:
+        self._send("stop_all")
+        self.notice = "Stopping every robot…"
 
     def _release(self) -> None:
-        if self._view.control.stopped:
-            self._send("release", "Released.", epoch=self._view.control.epoch)
+        if self._view.can_release(self.seat.name):
+            self._send("release", epoch=self._view.control.epoch)
 
     def _pause(self) -> None:
         control = self._view.control
         verb = "resume" if control.paused or control.repositioning else "pause"
-        self._send(verb, f"{verb.capitalize()}d.", epoch=control.epoch)
+        self._send(verb, epoch=control.epoch)
 
     def _toggle_correcting(self) -> None:
         def handle(pasts: list[Past] | None) -> None:
@@ -124,12 +128,10 @@ class Controls:
             phase = before
         elif phase == "teleoperation":
             self._phase_before[robot.name] = robot.phase
-        self.seat.select(robot.name, stay=phase == "teleoperation")
-        self._send("configure", f"{robot.name}: phase {phase}.", robot=robot.name, key="phase", value=phase)
+        self.seat.select(robot.name, stay=phase != before)
+        self._send("configure", robot=robot.name, key="phase", value=phase)
 
     def _shift_autonomy(self, by: float) -> None:
         if robot := self.seat.robot:
             value = f"{min(1.0, max(0.0, robot.autonomy + by)):.2f}"
-            self._send(
-                "configure", f"{robot.name}: autonomy {value}.", robot=robot.name, key="autonomy", value=value
-            )
+            self._send("configure", robot=robot.name, key="autonomy", value=value)

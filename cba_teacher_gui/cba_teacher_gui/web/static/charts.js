@@ -4,10 +4,9 @@ import { byId, clock, duration, percent, setText, svg } from "./dom.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [44, 10, 8, 20];
 
-function drawChart(root, points, ceiling, format) {
+function drawChart(root, start, points, ceiling, format) {
   const { width, height } = root.getBoundingClientRect();
   if (!width) return;
-  const start = points[0]?.[0] ?? 0;
   const end = Math.max(points.at(-1)?.[0] ?? 0, start + 30);
   const across = (time) => LEFT + ((time - start) / (end - start)) * (width - LEFT - RIGHT);
   const down = (value) => height - BOTTOM - (value / ceiling) * (height - TOP - BOTTOM);
@@ -29,9 +28,10 @@ export function drawCharts(trend) {
   const autonomy = trend.filter((point) => point[1] !== null).map(([time, share]) => [time, share]);
   const waits = trend.map(([time, , wait]) => [time, wait]);
   const longest = Math.max(1, ...waits.map(([, wait]) => wait));
+  const start = trend[0]?.[0] ?? 0;
   const unit = longest < 80 ? 10 : 240;
-  drawChart(byId("autonomy-chart"), autonomy, 1, percent);
-  drawChart(byId("wait-chart"), waits, Math.ceil(longest / unit) * unit, duration);
+  drawChart(byId("autonomy-chart"), start, autonomy, 1, percent);
+  drawChart(byId("wait-chart"), start, waits, Math.ceil(longest / unit) * unit, duration);
   setText(byId("autonomy-now"), autonomy.length ? percent(autonomy.at(-1)[1]) : "–");
   setText(byId("wait-now"), waits.length ? duration(waits.at(-1)[1]) : "–");
 }

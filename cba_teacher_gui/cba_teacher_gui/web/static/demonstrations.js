@@ -25,7 +25,8 @@ export class Demonstrations {
   #draw({ entries, matching, total }) {
     const cut = entries.length < matching ? `newest ${entries.length} of ` : "";
     setText(byId("found"), cut + (matching < total ? `${matching} found in ${total}` : `${total} in all`));
-    syncList(byId("entries"), entries, (entry) => entry.ref, (entry) => this.#row(entry), (row, entry) => {
+    const described = entries.filter((entry) => entry.readings.length && this.state.session.tasks[entry.policy]);
+    syncList(byId("entries"), described, (entry) => entry.ref, (entry) => this.#row(entry), (row, entry) => {
       setValue(row.querySelector("select"), entry.action);
       row.querySelector(".tag").hidden = !entry.conflict;
     });
@@ -33,16 +34,16 @@ export class Demonstrations {
 
   #row(entry) {
     const task = this.state.session.tasks[entry.policy];
-    const state = entry.readings.map((reading, index) => `${task.features[index].name} ${reading}`).join(" · ");
+    const state = task.features.map(({ name }, index) => `${name} ${entry.readings[index]}`).join(" · ");
     const action = html("select", { "aria-label": `Action of ${entry.robot} at ${clock(entry.time)}` });
     const remove = html("button", { "aria-label": `Delete ${entry.robot} at ${clock(entry.time)}` }, "Delete");
-    setOptions(action, (task?.actions ?? [{ name: entry.action }]).map(({ name }) => [name, name]));
+    setOptions(action, task.actions.map(({ name }) => [name, name]));
     action.onchange = async () => {
-      await this.command("relabel", { id: entry.ref, action: action.value }, `Relabelled as ${action.value}.`);
+      await this.command("relabel", { id: entry.ref, action: action.value });
       this.refresh();
     };
     // The second click of a double click would land on the row that moves up.
-    remove.onclick = (event) => event.detail < 2 && this.command("undo", { id: entry.ref }, "Deleted.");
+    remove.onclick = (event) => event.detail < 2 && this.command("undo", { id: entry.ref });
     const kind = entry.kind === "correction" ? " (correction)" : "";
     return html("tr", {}, html("td", {}, clock(entry.time)),
       html("td", {}, entry.robot + kind, " ", html("span", { class: "tag asking" }, "conflict")),

@@ -12,7 +12,7 @@ function position(feature, value) {
 }
 
 export function drawGauges(root, task, subject) {
-  const features = subject?.readings.length ? task.features : [];
+  const features = subject?.readings.length ? (task?.features ?? []) : [];
   syncList(root, features, (feature) => feature.name,
     (feature) => html("div", { class: "gauge" }, html("span", {}, feature.name), html("b"),
       html("div", { class: "track" }, html("div", { class: "level" }), html("div"))),

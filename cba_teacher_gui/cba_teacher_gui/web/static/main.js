@@ -36,6 +36,7 @@ function receive(topic, data) {
   state[topic] = data;
   if (topic === "trend") return drawCharts(data);
   if (topic === "revision") return demonstrations.refresh();
+  if (topic === "session") demonstrations.refresh();
   if (topic === "queue") chime.hear(data.items);
   changed();
 }
@@ -69,10 +70,9 @@ function notify(text, refused = false) {
   noticeTimer = setTimeout(() => setText(byId("notice"), ""), NOTICE_MS);
 }
 
-async function command(verb, fields = {}, done = "") {
+async function command(verb, fields = {}) {
   const reply = await link.send(verb, fields);
-  if (!reply.accepted) notify(reply.message, true);
-  else if (done || reply.message) notify([done, reply.message].filter(Boolean).join(" "));
+  notify(reply.message ?? "", !reply.accepted);
   return reply;
 }
 
@@ -81,7 +81,7 @@ const control = (verb) => command(verb, { epoch: shownEpoch });
 
 async function answer(request, action) {
   seat.markAnswered(request);
-  const sent = command("demonstrate", { id: request.id, action }, driving.robot ? "" : `${request.robot}: ${action}.`);
+  const sent = command("demonstrate", { id: request.id, action });
   changed();
   if ((await sent).accepted) return;
   seat.answered.delete(request.id);
@@ -90,8 +90,7 @@ async function answer(request, action) {
 }
 
 async function correct(decision, action) {
-  const done = `Corrected ${decision.robot} to ${action}.`;
-  if ((await command("correct", { id: decision.id, action }, done)).accepted) decision.corrected = action;
+  if ((await command("correct", { id: decision.id, action })).accepted) decision.corrected = action;
   changed();
 }
 
@@ -147,12 +146,13 @@ const togglePause = () => control(state.control.paused || state.control.repositi
 
 // Each command: its button, its keys, and what it does.
 const COMMANDS = [
-  ["stop", ["x"], () => (driving.stop(), command("stop_all"))],
-  ["release", ["r"], () => state.control.stopped && control("release")],
+  ["stop", ["x"], () => (driving.stop(), command("stop_all"), notify("Stopping every robot…"))],
+  ["release", ["r"], () => (state.control.stopped || seat.held) && control("release")],
+  ["release-robot", [], () => control("release")],
   ["pause", ["p"], togglePause],
   ["resume", [], () => control("resume")],
   ["new-episode", ["n"], () => control("new_episode")],
-  ["undo", ["u"], () => command("undo", {}, "Undone.")],
+  ["undo", ["u"], () => command("undo")],
   ["correct", ["c"], toggleCorrecting],
   ["take-over", ["t"], toggleTakeOver],
   ["drive", ["."], () => (driving.robot ? driving.stop() : driving.possible && driving.start())],

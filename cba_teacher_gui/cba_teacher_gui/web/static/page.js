@@ -35,7 +35,7 @@ function drawBanner({ connected, control, fleet, session }, linked) {
 
 function drawStage(seat) {
   const scene = seat.past ? seat.subject.scene : seat.state.scene;
-  const when = seat.past ? `As it was ${duration(seat.subject.age)} before you began correcting` : "";
+  const when = seat.past ? `As it was ${duration(seat.subject.age)} ago` : "";
   byId("stage").classList.toggle("past", Boolean(seat.past));
   byId("stage").classList.toggle("plain", !scene);
   byId("gauges").hidden = Boolean(scene);

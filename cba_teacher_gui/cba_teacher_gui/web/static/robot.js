@@ -3,9 +3,9 @@
 import { byId, duration, html, percent, setAttributes, setOptions, setText, setValue, syncList } from "./dom.js";
 
 export const PHASES = [
-  ["teleoperation", "Teleoperation: always asks"],
-  ["confident", "Confident: asks when unsure"],
-  ["autonomous", "Autonomous: never asks"],
+  ["teleoperation", "Teleoperation"],
+  ["confident", "Asks when unsure"],
+  ["autonomous", "Never asks"],
 ];
 
 const keyName = (key) => (key === " " ? "Space" : key.toUpperCase());
@@ -21,6 +21,7 @@ function headline(seat, driving) {
   if (request) return ["asking", `${request.why} What should it do?`];
   if (!member) return ["", ""];
   if (!member.online) return ["offline", "It has stopped reporting."];
+  if (member.activity === "held") return [member.doing, "It will not move until it is released or resumed."];
   return [member.doing, "It is not asking. Correct it if it did something wrong."];
 }
 
@@ -42,7 +43,7 @@ function drawActions(seat, driving) {
 function drawReadings(seat) {
   const subject = seat.subject ?? seat.member;
   const similar = subject?.similar ?? [];
-  const features = subject?.readings.length ? seat.task.features : [];
+  const features = subject?.readings.length ? (seat.task?.features ?? []) : [];
   const cells = (row, tag, texts) =>
     syncList(row, texts, (_, column) => column, () => html(tag), (cell, text, column) => {
       setText(cell, text);
@@ -91,6 +92,7 @@ export function drawRobot(seat, driving) {
   byId("tools").hidden = !seat.member;
   setText(byId("correct-text"), seat.past ? "Done" : "Correct");
   setText(byId("take-over-text"), seat.member?.phase === "teleoperation" ? "Hand back" : "Take over");
+  byId("release-robot").hidden = !seat.held;
   byId("drive").hidden = !driving.possible;
   setAttributes(byId("drive"), { "aria-pressed": Boolean(driving.robot) });
   byId("follow").hidden = Boolean(seat.past) || !seat.stay || !seat.waiting.some((item) => item.robot !== seat.robot);

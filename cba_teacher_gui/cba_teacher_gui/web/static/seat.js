@@ -34,6 +34,11 @@ export class Seat {
     return this.past ? this.past.decisions[this.past.index] : this.request;
   }
 
+  // The robot's own stop holds it, although the session is running.
+  get held() {
+    return this.member?.activity === "held" && !this.state.control.hold;
+  }
+
   get task() {
     const tasks = this.state.session.tasks;
     const policy = (this.subject ?? this.member)?.policy;
