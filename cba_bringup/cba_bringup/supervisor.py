@@ -2,20 +2,17 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
+from cba_bringup.exits import Exits
 from cba_bringup.plan import NodeSpec, Plan
 from cba_core.nodes.running import SUPERVISOR
 
 GRACE_SECONDS = 10.0
-# A node that is killed comes back, unless that keeps happening.
-MOST_RESTARTS, RESTART_WINDOW = 5, 20.0
 
 
 def command_line(node: NodeSpec, namespace: str) -> list[str]:
@@ -30,9 +27,7 @@ class Supervisor:
         self.status: int | None = None  # set when the session is over
         self._plan, self._tell = plan, tell
         self._running: dict[str, subprocess.Popen[bytes]] = {}
-        self._restarts = {
-            node.name: deque([-RESTART_WINDOW] * MOST_RESTARTS, MOST_RESTARTS) for node in plan.nodes
-        }
+        self._exits = Exits()
 
     def start(self) -> None:
         for node in self._plan.nodes:
@@ -55,19 +50,12 @@ class Supervisor:
                 self._on_exit(node, code)
 
     def _on_exit(self, node: NodeSpec, code: int) -> None:
-        how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
-        restarts = self._restarts[node.name]
-        if code == 0 and node.ends_session:
-            self.status = 0
-        elif node.optional:
-            self._tell(f"{node.name} {how}; the session goes on without it")
-        elif code <= 0 and not node.terminal and time.monotonic() - restarts[0] > RESTART_WINDOW:
-            self._tell(f"{node.name} {how}; restarting it")
-            restarts.append(time.monotonic())
+        verdict = self._exits.judge(node, code)
+        self.status = verdict.status
+        if verdict.message:
+            self._tell(verdict.message)
+        if verdict.restart:
             self._start(node)
-        else:
-            self._tell(f"{node.name} {how}; stopping the session")
-            self.status = 2 if code == 2 else 1
 
     def stop(self) -> None:
         """Bodies go first, so that a bridge can still reach its robots to stop them."""

@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>cba_aibo_bridge</name>
+  <version>0.1.0</version>
+  <description>Drivers and emulators for AIBO, QRIO and ROS bases.</description>
+  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>cba_core</exec_depend>
+  <exec_depend>cba_msgs</exec_depend>
+  <exec_depend>cba_sim</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,25 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>cba_core</name>
+  <version>0.1.0</version>
+  <description>The learner, the teacher's logic, the session store and their nodes.</description>
+  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>cba_msgs</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>python3-jsonschema</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-ruamel.yaml</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Domains made from a user's own simulated body: a Python class or a Gymnasium environment."""

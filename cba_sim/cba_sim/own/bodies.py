@@ -1,0 +1,97 @@
+"""A domain in which each robot has a body to itself."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+
+from cba_core.domain import Domain, World
+from cba_core.errors import InputError, about
+from cba_core.task import State, Task
+
+
+class Body(Protocol):
+    """One robot for one episode."""
+
+    done: bool
+    success: float
+
+    def observe(self) -> Mapping[str, Any]: ...
+    def act(self, action: str) -> None: ...
+
+
+@contextmanager
+def users_code(subject: str) -> Iterator[None]:
+    with about(subject):
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{type(error).__name__}: {error}") from error
+
+
+class SeparateBodies(Domain):
+    has_teacher = False
+
+    def __init__(
+        self, robots: Sequence[str], tasks: Mapping[str, Task], seconds: float, max_steps: int
+    ) -> None:
+        super().__init__(robots)
+        if seconds <= 0 or max_steps <= 0:
+            raise InputError("seconds and max_steps must be above 0")
+        self.tick, self.tasks, self.max_steps = float(seconds), tasks, max_steps
+
+    @abstractmethod
+    def body(self, robot: str, rng: np.random.Generator) -> Body: ...
+
+    def task(self, robot: str) -> Task:
+        return self.tasks[robot]
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:
+        with users_code("making the body"):
+            bodies = {robot: self.body(robot, rng) for robot in robots}
+        return _SeparateWorld(bodies, self.tasks, self.max_steps)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        raise InputError("this domain has no scripted teacher; name one in script.function")
+
+
+class _SeparateWorld(World):
+    def __init__(self, bodies: Mapping[str, Body], tasks: Mapping[str, Task], max_steps: int) -> None:
+        self._bodies, self._tasks = bodies, tasks
+        self._steps_left = dict.fromkeys(bodies, max_steps)
+        self._started: dict[str, str] = {}
+
+    def observe(self, robot: str) -> Mapping[str, float]:
+        task = self._tasks[robot]
+        with users_code("the body's observe()"):
+            values = task.check_reading(self._bodies[robot].observe())
+        return {feature.name: value for feature, value in zip(task.sensed, values, strict=True)}
+
+    def start(self, robot: str, action: str) -> None:
+        if self._steps_left[robot]:
+            self._started[robot] = action
+
+    def halt(self, robot: str) -> None:
+        self._started.pop(robot, None)
+
+    def advance(self) -> Sequence[str]:
+        started, self._started = self._started, {}
+        for robot, action in started.items():
+            with users_code(f"the body's act({action!r})"):
+                self._bodies[robot].act(action)
+                self._steps_left[robot] = 0 if self._bodies[robot].done else self._steps_left[robot] - 1
+        # A robot that has finished gets no new observation, so it decides nothing while the others go on.
+        return [robot for robot in started if self._steps_left[robot]]
+
+    @property
+    def over(self) -> bool:
+        return not any(self._steps_left.values())
+
+    @property
+    def success(self) -> float:
+        with users_code("the body's success"):
+            return float(np.mean([float(body.success) for body in self._bodies.values()]))

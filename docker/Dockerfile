@@ -1,0 +1,24 @@
+# Build from the repository's root:
+#   docker build -f docker/Dockerfile --target headless -t cba:headless .
+#   docker build -f docker/Dockerfile --target desktop -t cba:desktop .
+
+FROM ros:jazzy-ros-base AS headless
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+WORKDIR /opt/cba
+COPY . src/cba
+RUN rm -r src/cba/cba_rviz_panel && src/cba/docker/build.sh
+WORKDIR /sessions
+# ros2 launch does not pass SIGTERM on to its nodes, and a bridge must get to stop its robots.
+STOPSIGNAL SIGINT
+ENTRYPOINT ["/opt/cba/src/cba/docker/entrypoint.sh"]
+CMD ["ros2", "launch", "--noninteractive", "cba_bringup", "session.launch.py"]
+
+FROM osrf/ros:jazzy-desktop AS desktop
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+WORKDIR /opt/cba
+COPY . src/cba
+RUN src/cba/docker/build.sh
+WORKDIR /sessions
+STOPSIGNAL SIGINT
+ENTRYPOINT ["/opt/cba/src/cba/docker/entrypoint.sh"]
+CMD ["ros2", "launch", "--noninteractive", "cba_bringup", "session.launch.py", "rviz:=true"]
