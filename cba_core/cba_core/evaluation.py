@@ -17,8 +17,8 @@ _EVALUATION = 1
 # Episodes are played side by side in batches that grow between these numbers of robots.
 _FIRST_BATCH = 10
 _LARGEST_BATCH = 1000
-# Giving up is wrong for at most this share of the policies that are just good enough.
-_RISK = 0.02
+# A bound on how often a policy that is just good enough is given up, which only delays its passing.
+_RISK = 0.1
 
 
 def evaluate(

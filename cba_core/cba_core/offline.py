@@ -47,6 +47,24 @@ class OfflineSession:
             self.step()
         return self.examiner.result
 
+    def run_until_clean(self) -> None:
+        """Teach on, within the budget, to the papers' stopping rule: an episode with no request or mistake."""
+        desk, script = self.desk, self.desk.session.script
+        tally = desk.journal.tally
+        # The episode in progress has already needed the teacher.
+        before = None
+        for _ in range(script.patience):
+            episode = desk.control.episode
+            while desk.control.episode == episode and desk.log.inputs < script.budget * len(
+                self.crew.policies
+            ):
+                self.step(examine=False)
+            troubles = tally.waits, tally.wrong, desk.log.inputs
+            if troubles == before or desk.control.episode == episode:
+                break
+            before = troubles
+        desk.journal.save()
+
     def step(self, examine: bool = True) -> None:
         """One tick: robots decide, the teacher attends, robots hear the answer, and the world moves."""
         revision = self.desk.log.revision
@@ -56,7 +74,7 @@ class OfflineSession:
             self.crew.step()
         if examine:
             self.examiner.look()
-        if self.examiner.result is None:
+        if not (examine and self.examiner.result):
             self._advance()
 
     def _advance(self) -> None:

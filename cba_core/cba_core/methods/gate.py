@@ -40,7 +40,7 @@ class Neighbours:
         return bool(self._tree.query(point)[0] > self._limit * leeway(autonomy) ** 0.5)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GatedModel:
     actions: tuple[str, ...]
     standardise: Standardiser

@@ -97,7 +97,7 @@ class Mixture:
         return np.logaddexp.reduce(self._peaks - distances / 2, axis=0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mixtures:
     """Confidence is the best likelihood as a share of all, among them that of a state drawn at random."""
 

@@ -1,6 +1,6 @@
-"""Every pair of actions holds a duel, in which each kind of model counts by how well it does on unseen examples.
+"""Each pair of actions holds a duel, in which a member counts by how well it does on unseen examples.
 
-No one kind wins everywhere: trees learn thresholds fast and slanted boundaries slowly, and lines the opposite.
+No member wins everywhere: trees learn thresholds fast and slanted boundaries slowly, and lines the opposite.
 """
 
 from collections.abc import Sequence

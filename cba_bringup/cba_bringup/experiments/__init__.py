@@ -1,0 +1,1 @@
+"""Measurements that need no ROS: teaching cost, the papers' experiments, and speed."""

@@ -1,0 +1,98 @@
+"""Tables, and how figures are written in them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+Results = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+
+def show(sheets: Sequence[Sheet]) -> None:
+    """Into a pipe or a file, the tables are Markdown."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 1000
+    for sheet in sheets:
+        table = Table(*sheet.columns, box=box.SIMPLE_HEAD if console.is_terminal else box.MARKDOWN)
+        for row in sheet.rows:
+            table.add_row(*row)
+        console.print(sheet.title, style="bold")
+        console.print(table)
+        if sheet.note:
+            console.print(sheet.note, end="\n\n")
+
+
+def count(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def share(value: float) -> str:
+    return f"{value:.1%}" if 0 < value < 0.1 or 0.99 < value < 1 else f"{value:.0%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+# What each key of a result is called, and how it is written.
+FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "inputs": ("Inputs", count),
+    "demonstrations": ("Answers", count),
+    "corrections": ("Corrections", count),
+    "inputs_per_robot": ("Inputs per robot", count),
+    "success": ("Success", share),
+    "steps": ("Steps", count),
+    "autonomy": ("Autonomy", share),
+    "wrong_autonomous": ("Wrong when alone", share),
+    "wrong_steps": ("Wrong steps", count),
+    "training_time": ("Training time", duration),
+    "longest_busy": ("Longest busy period", duration),
+    "several_waiting": ("Several requests open", duration),
+    "mean_wait": ("Mean wait", duration),
+    "share_waiting": ("Time spent waiting", share),
+    "inputs_to_clean_episode": ("Inputs to a clean episode", count),
+    "accuracy": ("Accuracy on held-out rows", share),
+}
+
+
+def values(results: Results, key: str) -> list[float]:
+    return [result[key] for result in results if result.get(key) is not None]
+
+
+def median(results: Results, key: str) -> float:
+    return float(np.median(values(results, key) or [np.nan]))
+
+
+def typical(results: Results, key: str) -> str:
+    return FIGURES[key][1](median(results, key)) if values(results, key) else "-"
+
+
+def spread(results: Results, key: str) -> str:
+    """The median, and the quartiles if there are several results."""
+    known, write = values(results, key), FIGURES[key][1]
+    if len(known) < 2:
+        return typical(results, key)
+    low, high = np.percentile(known, [25, 75])
+    return f"{typical(results, key)} ({write(low)} to {write(high)})"
+
+
+def comparison(title: str, groups: Mapping[str, Results], note: str = "") -> Sheet:
+    """A column for each group, and a row for each figure that any of them has."""
+    keys = [key for key in FIGURES if any(values(results, key) for results in groups.values())]
+    rows = [[FIGURES[key][0], *(spread(results, key) for results in groups.values())] for key in keys]
+    return Sheet(title, ["", *groups], rows, note)
