@@ -3,7 +3,7 @@
 from cba_core.records import Control, Request, Robot
 from cba_core.task import State, Task
 
-ACTIVITIES = {"held": "holding still", "no_body": "no sensor readings"}
+ACTIVITIES = {"no_body": "no sensor readings"}
 
 
 def why(request: Request) -> str:

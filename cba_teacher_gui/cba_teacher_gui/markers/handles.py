@@ -23,7 +23,7 @@ from cba_core.scene import Shape
 from cba_teacher_gui.markers import shapes
 from cba_teacher_gui.markers.menus import Choice
 
-HEIGHT = 2.0  # above every layer of the scene
+HEIGHT = 20.0  # above every layer of the scene
 STOP_ID = 1  # the same in every menu, so that a stop works from a menu of any age
 
 

@@ -53,7 +53,7 @@ export function drawScene(root, scene, { selected, asking, still }) {
       const paint = { fill: ring ? "none" : shape.color, stroke: ring ? shape.color : "none" };
       setAttributes(path, { d: outline(shape, scale), opacity: shape.opacity, ...paint });
       setText(text, shape.kind === "robot" ? "" : shape.label);
-      const size = shape.kind === "text" ? Math.min(20, Math.max(11, shape.width * scale)) : 11;
+      const size = shape.kind === "text" ? Math.min(16, Math.max(11, shape.width * scale)) : 11;
       setAttributes(text, { "font-size": size, fill: shape.kind === "text" ? shape.color : "#1c2430" });
     });
 
@@ -70,7 +70,9 @@ export function drawScene(root, scene, { selected, asking, still }) {
       node.classList.toggle("selected", shape.robot === selected);
       node.classList.toggle("asking", asking.has(shape.robot));
       setAttributes(halo, { r: radius });
-      setAttributes(name, { y: radius + 11 });
+      // The name goes above a robot that has a neighbour just below it.
+      const covers = (other) => other.y < shape.y && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 2 * radius + 30;
+      setAttributes(name, { y: (radius + 11) * (robots.some(covers) ? -1 : 1) });
       setText(name, robots.length <= CROWD || shape.robot === selected ? shape.label || shape.robot : "");
       setAttributes(badge, { transform: `translate(${radius * 0.7} ${-radius * 0.7}) scale(${robots.length > CROWD ? 0.75 : 1})` });
     });
