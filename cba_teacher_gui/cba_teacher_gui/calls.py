@@ -47,8 +47,13 @@ class Calls:
             request.input_id = uuid.uuid4().hex
         call = _Call(verb, request, Future())
         call.reply.set_running_or_notify_cancel()  # a page that closes cannot take its command back
+        assert self._node.executor, "the node is not spinning"
         self._node.executor.create_task(self._begin, call)
         return call.reply
+
+    def oldest_stop(self) -> float | None:
+        """How many seconds the oldest unconfirmed stop has waited."""
+        return next((time.monotonic() - call.began for call in self._open if call.verb == "stop_all"), None)
 
     def retry(self) -> None:
         now = time.monotonic()

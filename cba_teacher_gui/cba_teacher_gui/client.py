@@ -35,7 +35,7 @@ class TeacherClient:
         self._node = node
         self._on_change = on_change
         self._heard = float("-inf")
-        self._stops: list[tuple[float, Future[Receipt]]] = []
+        self._scene_is_old = False
         self._brakes: dict[str, Any] = {}  # each body's own stop service
         self._braked: set[str] = set()
         node.create_subscription(String, "teacher/session", self._on_session, LATCHED)
@@ -44,7 +44,7 @@ class TeacherClient:
         node.create_subscription(
             msg.Control, "teacher/control", lambda m: self._set("control", to_record(m, Control)), LATCHED
         )
-        node.create_subscription(String, "scene", lambda m: self._set("scene", m.data), LATCHED)
+        node.create_subscription(String, "scene", self._on_scene, LATCHED)
         every(node, 0.1, self._watch)
 
     def send(self, verb: str, **fields: Any) -> Future[Receipt]:
@@ -53,10 +53,7 @@ class TeacherClient:
             refusal: Future[Receipt] = Future()
             refusal.set_result(NOT_CONNECTED)
             return refusal
-        receipt = _then(self.calls.start(verb, **fields), lambda r: to_record(r, Receipt) if r else NO_REPLY)
-        if verb == "stop_all":
-            self._node.executor.create_task(lambda: self._stops.append((time.monotonic(), receipt)))
-        return receipt
+        return _then(self.calls.start(verb, **fields), lambda r: to_record(r, Receipt) if r else NO_REPLY)
 
     def history(self, robot: str) -> Future[list[Past] | None]:
         """The robot's recent decisions, newest first; None if the teacher node did not reply."""
@@ -69,9 +66,13 @@ class TeacherClient:
     def _on_session(self, message: String) -> None:
         session = json.loads(message.data)
         self.view.tasks = {policy: Task.from_dict(task) for policy, task in session["tasks"].items()}
-        if self.view.session.get("id", session["id"]) != session["id"]:
-            self._set("scene", "")
+        if self.view.session.get("id", session["id"]) != session["id"] and self._scene_is_old:
+            self._set("scene", "")  # the next session may have none
         self._set("session", session)
+
+    def _on_scene(self, message: String) -> None:
+        self._scene_is_old = False
+        self._set("scene", message.data)
 
     def _on_queue(self, message: msg.Queue) -> None:
         self.view.order = message.order
@@ -86,10 +87,11 @@ class TeacherClient:
     def _watch(self) -> None:
         now = time.monotonic()
         if self.view.connected and now - self._heard > SILENCE_SECONDS:
+            self._scene_is_old = True
             self._set("connected", False)
         self.calls.retry()
-        self._stops = [(began, receipt) for began, receipt in self._stops if not receipt.done()]
-        if any(not self.view.connected or now - began > RETRY_SECONDS for began, _ in self._stops):
+        waited = self.calls.oldest_stop()
+        if waited is not None and (waited > RETRY_SECONDS or not self.view.connected):
             self._stop_bodies()
         else:
             self._braked.clear()

@@ -31,14 +31,15 @@ def open_page(browser):
     """Opens a session's console. A script error, or a request to anywhere else, fails the test."""
     contexts, faults = [], []
 
-    def open_page(session, prepare=lambda page: None, **options):
+    def open_page(session, prepare=lambda page: None, query="", **options):
         contexts.append(browser.new_context(reduced_motion="reduce", **options))
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith(session.url) or faults.append(request.url))
         prepare(page)
-        page.goto(session.url)
+        page.goto(session.url + query)
+        expect(page.locator("#fleet li").first).to_be_visible()
         expect(page.locator("#banner")).to_be_hidden()
         return page
 

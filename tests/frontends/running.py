@@ -31,11 +31,10 @@ def own_domain():
     """A ROS domain that no other test of the front ends is using."""
     for domain in range(70, 90):
         with socket.socket(socket.AF_UNIX) as claim:
-            if claim.connect_ex(name := f"\0cba-frontends-{domain}") == 0:
+            try:
+                claim.bind(f"\0cba-frontends-{domain}")
+            except OSError:
                 continue
-        with socket.socket(socket.AF_UNIX) as claim:
-            claim.bind(name)
-            claim.listen()
             yield domain
             return
     raise RuntimeError("no free ROS domain")
@@ -73,10 +72,10 @@ class Running:
 
 
 @contextmanager
-def run_session(folder, **settings):
+def run_session(folder, token="", **settings):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    (folder / "session.yaml").write_text(json.dumps({"console": {"port": port}, **settings}))
+    (folder / "session.yaml").write_text(json.dumps({"console": {"port": port, "token": token}, **settings}))
     with own_domain() as domain:
         command = [CBA, "run", folder / "session.yaml", "--out", folder / "out"]
         process = subprocess.Popen(command, env=environment(domain), stdin=subprocess.DEVNULL)

@@ -2,6 +2,8 @@
 
 import json
 import re
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from frontends.running import run_session, until
@@ -25,6 +27,15 @@ def answer(page, session, key):
 
 def steps(session, robot):
     return [event.data for event in session.events("step") if event.robot == robot]
+
+
+def rewriting(change):
+    """A socket route that passes on what the server sends as `change` returns it, if it does."""
+
+    def route(socket):
+        socket.connect_to_server().on_message(lambda text: (new := change(text)) and socket.send(new))
+
+    return route
 
 
 @pytest.fixture
@@ -161,12 +172,9 @@ def test_bad_commands_get_an_error(page):
 def test_names_stay_text_and_a_task_with_no_scene_gets_gauges(open_page, fleet):
     markup = "<img src=x>"
 
-    def rename_and_drop_the_scene(route):
-        def forward(text):
-            if json.loads(text).get("topic") != "scene":
-                route.send(re.sub("Forward|myBeaconID", markup, text))
-
-        route.connect_to_server().on_message(forward)
+    @rewriting
+    def rename_and_drop_the_scene(text):
+        return json.loads(text).get("topic") != "scene" and re.sub("Forward|myBeaconID", markup, text)
 
     page = open_page(fleet, lambda page: page.route_web_socket("**/socket", rename_and_drop_the_scene))
     for part in ("#actions", "#readings", "#gauges"):
@@ -175,9 +183,28 @@ def test_names_stay_text_and_a_task_with_no_scene_gets_gauges(open_page, fleet):
     expect(page.locator("main img")).to_have_count(0)
 
 
-def test_suggestion_correction_and_live_driving(open_page, tmp_path):
-    with run_session(tmp_path, domain="driving", robots=1, speed=5, phases={"start": "confident"}) as session:
-        page = open_page(session)
+def test_a_new_request_makes_a_sound(open_page, fleet):
+    def listen(page):
+        page.add_init_script(
+            "OscillatorNode.prototype.start = function () { window.chimed = true; this.stop = () => {}; }"
+        )
+        # Requests that teleoperation causes are silent, so they are given another reason.
+        page.route_web_socket(
+            "**/socket", rewriting(lambda text: text.replace('"reason": "teleoperation"', '"reason": "torn"'))
+        )
+
+    page = open_page(fleet, listen)
+    until(lambda: answer(page, fleet, "a") and page.evaluate("window.chimed"))
+
+
+def test_suggestion_correction_and_live_driving_behind_a_token(open_page, tmp_path):
+    with run_session(
+        tmp_path, "secret", domain="driving", robots=1, speed=5, phases={"start": "confident"}
+    ) as session:
+        page = open_page(session, query="?token=secret")
+        assert page.url == session.url
+        with pytest.raises(HTTPError, match="401"):
+            build_opener(ProxyHandler({})).open(session.url + "socket")
         robot = answer(page, session, "w").robot
         page.keyboard.press("t")
         expect(page.locator("#why")).to_contain_text("You are driving")

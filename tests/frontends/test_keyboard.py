@@ -25,6 +25,13 @@ def test_a_stop_is_never_held_back_or_dropped():
 
 def test_escape_sequences_are_not_read_as_letters():
     source, sink = os.pipe()
-    os.write(sink, b"W\r\x1b[A\x1bOB\x1b[15~\x1bw\x1b")
-    assert read_keys(source) == ["w", "enter", "up", "down", "\x1b[15~", "\x1bw", "escape"]
+    os.write(sink, b"\x1b[A\x1bOB\x1b[15~\x1bw\x1b")
+    assert read_keys(source) == ["up", "down", "\x1b[15~", "\x1bw", "escape"]
     assert read_keys(source) == []
+
+
+def test_pasted_text_can_only_stop_the_robots():
+    source, sink = os.pipe()
+    for text, keys in ((b"W\r", ["w", "enter"]), (b"run now\r", []), (b"next run\r", ["x"])):
+        os.write(sink, text)
+        assert read_keys(source) == keys

@@ -54,8 +54,19 @@ def test_nothing_is_seen_without_a_connection(seat):
     assert not seat.seen(60.0)
 
 
-def test_names_are_not_markup(seat):
+def drawn(seat, notice=""):
     console = Console(width=80, height=24)
     with console.capture() as capture:
-        console.print(screen.draw(seat, "[blink]", ready=True, height=24))
-    assert all(text in capture.get() for text in ("[red]gap", "1.5 m", "[/bold]go", "[blink]"))
+        console.print(screen.draw(seat, notice, ready=True, height=24))
+    return capture.get()
+
+
+def test_names_are_not_markup(seat):
+    assert all(text in drawn(seat, "[blink]") for text in ("[red]gap", "1.5 m", "[/bold]go", "[blink]"))
+
+
+def test_features_that_do_not_fit_are_pointed_out(seat):
+    task = Task([Feature(f"f{n}") for n in range(20)], ["go"])
+    change(seat, 1.0, tasks={"p": task}, queue=(QueueItem(Request("q1", "r1", "p", (0.0,) * 20), 0.0),))
+    assert "f11" in drawn(seat)
+    assert "8 more features" in drawn(seat)

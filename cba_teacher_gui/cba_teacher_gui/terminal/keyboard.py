@@ -15,6 +15,7 @@ ARROWS = {"A": "up", "B": "down", "C": "down", "D": "up"}
 KEY = re.compile(r"\x1b[\[O][0-?]*[ -/]*[@-~]|\x1b[^\x1b]|.", re.DOTALL)
 FIRST_REPEAT_SECONDS = 1.0
 REPEAT_SECONDS = 0.12
+TYPED_AT_ONCE = 3  # more different keys than this are pasted text, or a hand on the keyboard
 REPEATABLE = ("up", "down", "x")  # these move no robot
 
 
@@ -35,7 +36,10 @@ def read_keys(descriptor: int) -> list[str]:
     data = os.read(descriptor, 4096)
     if not data:
         raise EOFError
-    return [_name(key) for key in KEY.findall(data.decode(errors="ignore"))]
+    keys = [_name(key) for key in KEY.findall(data.decode(errors="ignore"))]
+    if len(set(keys) - set(REPEATABLE)) > TYPED_AT_ONCE:
+        return ["x"] if "x" in keys else []
+    return keys
 
 
 def _name(key: str) -> str:

@@ -15,6 +15,7 @@ HELP = (
     "x stop all  u undo  c correct  t take over  ↑↓ select  Esc queue  q quit\n"
     "p pause  n new episode  ! never ask  +/- autonomy"
 )
+FRAME_ROWS = 10  # all but the lists
 GRAVE, MILD = "bold white on red", "bold black on yellow"
 
 
@@ -69,7 +70,7 @@ def _question(seat: Seat) -> Text:
     return Text.assemble((seat.name, "bold"), " " if seat.name else "", what)
 
 
-def _readings(seat: Seat) -> RenderableType:
+def _readings(seat: Seat, height: int) -> RenderableType:
     record = seat.past.step if seat.past else seat.item.request if seat.item else seat.robot
     values = wording.readings(seat.task, record.state) if record else []
     if not values or seat.task is None:
@@ -81,9 +82,11 @@ def _readings(seat: Seat) -> RenderableType:
     for entry in similar:
         table.add_column(Text(f"≈ {entry.action}"), justify="right", style="dim", overflow="ellipsis")
     columns = [wording.readings(seat.task, entry.state) for entry in similar]
-    for row in zip(seat.task.names, values, *columns, strict=False):
+    shown = len(values) if len(values) < height else max(0, height - 2)
+    for row in zip(seat.task.names[:shown], values, *columns, strict=False):
         table.add_row(*(Text(cell, no_wrap=True) for cell in row))
-    return table
+    hidden = len(values) - shown
+    return Group(table, Text(f"{hidden} more features: enlarge the terminal", MILD)) if hidden else table
 
 
 def _actions(seat: Seat, ready: bool) -> Text:
@@ -93,13 +96,15 @@ def _actions(seat: Seat, ready: bool) -> Text:
             f"{action}  "
         )
     if seat.item and seat.item.request.suggestion:
-        text.append(f"[Enter] its suggestion, {seat.item.request.suggestion}", "bold green")
+        text.append(f"\n[Enter] its suggestion, {seat.item.request.suggestion}", "bold green")
     return text
 
 
 def draw(seat: Seat, notice: str, *, ready: bool, height: int) -> Layout:
     middle = Layout()
-    middle.split_row(Layout(_roster(seat, height - 10), size=24), Layout(_readings(seat)))
+    middle.split_row(
+        Layout(_roster(seat, height - FRAME_ROWS), size=24), Layout(_readings(seat, height - FRAME_ROWS))
+    )
     page = Layout()
     page.split_column(
         Layout(_status(seat.view), size=2),

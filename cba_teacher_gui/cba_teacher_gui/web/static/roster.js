@@ -44,7 +44,8 @@ export function drawRoster(seat) {
       button.tabIndex = robot.name === seat.robot ? 0 : -1; // the arrow keys reach the others
       setText(sign, SIGNS[status]);
       setText(name, robot.name.slice(skip));
-      setText(doing, status === "asking" ? "asking" : robot.doing);
+      // The queue is newer than the robot's own report.
+      setText(doing, status === "asking" || robot.doing === "asking" ? status : robot.doing);
       track.firstChild.style.width = alone;
     });
 }
