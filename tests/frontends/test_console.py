@@ -212,6 +212,7 @@ def test_suggestion_correction_and_live_driving_behind_a_token(open_page, tmp_pa
         assert answer(page, session, "Enter").action == "stay"
 
         before = session.log().inputs
+        expect(page.locator("#drive")).to_be_visible()
         page.keyboard.press(".")
         until(lambda: session.log().inputs >= before + 3)
         assert {entry.action for entry in session.log().standing()} == {"stay"}

@@ -128,6 +128,12 @@ function toggleTakeOver() {
   configure("phase", taking ? "teleoperation" : (phaseBefore.get(name) ?? "confident"), name);
 }
 
+function toggleDriving() {
+  if (driving.robot) driving.stop();
+  else if (driving.possible) driving.start();
+  else notify(seat.task?.coast ? "Take over a running robot first." : "This task has no live driving.", true);
+}
+
 function select(robot) {
   seat.select(robot);
   if (state.queue.order === "pick" && seat.request) configure("pick", "", robot);
@@ -155,7 +161,7 @@ const COMMANDS = [
   ["undo", ["u"], () => command("undo")],
   ["correct", ["c"], toggleCorrecting],
   ["take-over", ["t"], toggleTakeOver],
-  ["drive", ["."], () => (driving.robot ? driving.stop() : driving.possible && driving.start())],
+  ["drive", ["."], toggleDriving],
   ["follow", ["escape"], () => (driving.stop(), seat.backToQueue())],
   ["help", ["?", "h"], () => (showTab("keys"), byId("keys").scrollIntoView({ block: "nearest" }))],
   ["", ["/"], () => (showTab("demonstrations"), byId("filter").focus())],

@@ -36,10 +36,11 @@ function drawBanner({ connected, control, fleet, session }, linked) {
 function drawStage(seat) {
   const scene = seat.past ? seat.subject.scene : seat.state.scene;
   const when = seat.past ? `As it was ${duration(seat.subject.age)} ago` : "";
+  const ticks = seat.subject?.similar?.length ? ". Ticks mark your nearest answers" : "";
   byId("stage").classList.toggle("past", Boolean(seat.past));
   byId("stage").classList.toggle("plain", !scene);
   byId("gauges").hidden = Boolean(scene);
-  setText(byId("caption"), [when, scene ? scene.caption : seat.robot && `What ${seat.robot} senses`].filter(Boolean).join(" · "));
+  setText(byId("caption"), [when, scene ? scene.caption : seat.robot && `What ${seat.robot} senses${ticks}`].filter(Boolean).join(" · "));
   if (!scene) return drawGauges(byId("gauges"), seat.task, seat.subject ?? seat.member);
   const asking = new Set(seat.past ? [] : seat.waiting.map((item) => item.robot));
   drawScene(byId("scene"), scene, { selected: seat.robot, asking, still: Boolean(seat.past) });
