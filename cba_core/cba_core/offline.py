@@ -1,4 +1,4 @@
-"""A whole session in one process, on a simulated clock: the same objects as on ROS, with calls for messages."""
+"""A whole session in one process, on a simulated clock: the objects of ROS, with calls for messages."""
 
 import json
 from typing import Any
@@ -48,7 +48,7 @@ class OfflineSession:
         return self.examiner.result
 
     def run_until_clean(self) -> None:
-        """Teach on, within the budget, to the papers' stopping rule: an episode with no request or mistake."""
+        """Teach on, within the budget, to the papers' stopping rule: an episode that needs no teacher."""
         desk, script = self.desk, self.desk.session.script
         tally = desk.journal.tally
         # The episode in progress has already needed the teacher.

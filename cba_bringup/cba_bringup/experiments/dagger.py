@@ -1,6 +1,6 @@
 """Plain DAgger: the teacher drives the first episode and the learners the rest, and every state is labelled.
 
-It is given the best terms: a refit before each test, on a session's schedule, and no labels for parked robots.
+It gets the best terms: a refit before each test, on a session's schedule, and no labels for parked robots.
 """
 
 import math

@@ -16,6 +16,7 @@ from cba_core.methods.gate import best_two, leeway
 from cba_core.task import Feature, State, Task
 
 TOLERANCE = 0.015  # the share of wrong steps that the gate steers towards, at the default autonomy
+ODDS = 0.8  # at that share, a robot asks if the second-best action is this likely against the best
 RECENT = 30  # inputs from which the share of wrong steps is estimated
 SETTLED = 3  # after this many answers in the very same state, asking again would not help
 
@@ -26,7 +27,7 @@ class DefaultModel:
     ):
         self._encoding, self._actions = encoding, encoding.task.actions
         points, labels = encoding.lessons(lessons)
-        self.committee = Committee(points, labels, len(self._actions), members, seed)
+        self.committee = Committee(points, labels, encoding.ranges, len(self._actions), members, seed)
         self._familiarity = Familiarity(points, self.committee.relevance, encoding.ranges)
         self._mistakes = share_corrected(lessons[-RECENT:]) if adapt else TOLERANCE
         self._answers: dict[State, list[str]] = {}
@@ -37,15 +38,19 @@ class DefaultModel:
         points, beliefs = self._beliefs([state])
         best, second = best_two(beliefs[0])
         confidence = float(beliefs[0, best])
+        rival = self._actions[second] if second != best and beliefs[0, second] > 0 else None
         # The gate tightens when more steps are corrected than the teacher tolerates, and relaxes when fewer.
-        worst_odds = 0.6 * leeway(autonomy) * math.sqrt(TOLERANCE / self._mistakes)
+        worst_odds = ODDS * leeway(autonomy) * math.sqrt(TOLERANCE / self._mistakes)
         if self._familiarity.unfamiliar(points[0], autonomy):
             reason = "unfamiliar"
-        elif 1 - confidence > worst_odds * confidence and len(self._answers.get(state, ())) < SETTLED:
+        elif (
+            rival
+            and beliefs[0, second] > worst_odds * confidence
+            and len(self._answers.get(state, ())) < SETTLED
+        ):
             reason = "torn"
         else:
             reason = "confident"
-        rival = self._actions[second] if second != best and beliefs[0, second] > 0 else None
         return Decision(self._actions[best], confidence, reason != "confident", reason, rival)
 
     def predict(self, states: Sequence[State]) -> list[str]:
@@ -67,7 +72,7 @@ def share_corrected(lessons: Sequence[Lesson]) -> float:
     """Bounded, since steps also go uncorrected when nobody is watching."""
     corrections = sum(lesson.correction for lesson in lessons)
     steps = corrections + sum(lesson.uncorrected for lesson in lessons)
-    return min(max((corrections + 1) / (steps + 1 / TOLERANCE), TOLERANCE / 3), TOLERANCE * 3)
+    return min(max((corrections + 3) / (steps + 3 / TOLERANCE), TOLERANCE / 3), TOLERANCE * 3)
 
 
 class Default:

@@ -31,6 +31,8 @@ class Beacon(Domain):
         check_range("view", view, 60, 180)
         check_range("noise", noise, 0, 5)
         self.layout = Layout.for_fleet(len(robots))
+        # Success is a share of robots, so a large fleet needs fewer episodes for the same precision.
+        self.evaluation_episodes = min(100, math.ceil(1000 / len(robots)))
         self.view = math.radians(view)
         self._noise = noise
         self._full_at = self.layout.capacity if crowding == "count" else 1

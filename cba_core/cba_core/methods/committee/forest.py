@@ -22,11 +22,8 @@ class Forest:
         features = int(np.ceil(0.6 * points.shape[1]))
         template = DecisionTreeClassifier(criterion="entropy", max_features=features, random_state=random)
         trees = self._trees = Trees(template, points, labels, weights)
-        counts, below, above = _census(trees, single_precision(points), labels, weights > 0)
-
-        # A threshold may lie anywhere between the examples on either side, so each tree takes its own guess.
-        splits = ~trees.is_leaf
-        trees.thresholds[splits] = below[splits] + (above[splits] - below[splits]) * random.rand(splits.sum())
+        counts, lows, highs = _census(trees, single_precision(points), labels, weights > 0)
+        _redraw_splits(trees, lows, highs, random)
         self._beliefs = _smoothed(trees, counts)
         # Of trees that all fit, the smaller are likelier to be right.
         sizes = trees.sizes / 2 / (weights > 0).mean(axis=1)
@@ -34,7 +31,9 @@ class Forest:
 
         entropies = -xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
         gains = (
-            (entropies - entropies[trees.children].sum(axis=1)) * splits * np.repeat(self._say, trees.sizes)
+            (entropies - entropies[trees.children].sum(axis=1))
+            * ~trees.is_leaf
+            * np.repeat(self._say, trees.sizes)
         )
         relevance = np.bincount(trees.features, gains.clip(0), points.shape[1]) + 1e-9
         self.relevance = relevance / relevance.sum()
@@ -50,21 +49,38 @@ class Forest:
 
 
 def _census(trees: Trees, points: Array, labels: Array, kept: Array) -> tuple[Array, Array, Array]:
-    """For each node: its examples by label, and the nearest of them below and above its threshold."""
+    """For each node: its examples by label, and their lowest and highest value of each feature."""
     size, classes = trees.shares.shape
-    counts, below, above = np.zeros(size * classes), np.full(size, -np.inf), np.full(size, np.inf)
     owners, rows = np.nonzero(kept)
-    nodes = trees.roots[owners]
-    while len(nodes):
-        counts += np.bincount(nodes * classes + labels[rows], minlength=len(counts))
-        onwards = ~trees.is_leaf[nodes]
-        nodes, rows = nodes[onwards], rows[onwards]
-        values = points[rows, trees.features[nodes]].astype(float)
-        right = values > trees.thresholds[nodes]
-        np.maximum.at(below, nodes[~right], values[~right])
-        np.minimum.at(above, nodes[right], values[right])
-        nodes = trees.children.ravel()[2 * nodes + right]
-    return counts.reshape(size, classes), below, above
+    leaves = trees.leaves(points)[rows, owners]
+    counts = np.bincount(leaves * classes + labels[rows], minlength=size * classes).reshape(size, classes)
+    order = np.argsort(leaves, kind="stable")
+    filled, starts = np.unique(leaves[order], return_index=True)
+    values = points[rows[order]]
+    lows, highs = np.zeros((2, size, points.shape[1]))
+    lows[filled], highs[filled] = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    for nodes in reversed(list(trees.levels())):
+        splits = nodes[~trees.is_leaf[nodes]]
+        children = trees.children[splits]
+        counts[splits] = counts[children].sum(axis=1)
+        lows[splits], highs[splits] = lows[children].min(axis=1), highs[children].max(axis=1)
+    return counts, lows, highs
+
+
+def _redraw_splits(trees: Trees, lows: Array, highs: Array, random: np.random.RandomState) -> None:
+    """Give each split a fresh guess among all that part its examples in the same way, wide gaps first.
+
+    With few examples many features part them by luck, and a threshold may lie anywhere in its gap.
+    """
+    splits = np.flatnonzero(~trees.is_leaf)
+    left, right = trees.children[splits].T
+    below, above = np.hstack([highs[left], highs[right]]), np.hstack([lows[right], lows[left]])
+    gaps = (above - below).clip(0)
+    chosen = (gaps**2 / random.exponential(size=gaps.shape)).argmax(axis=1)
+    drawn = np.arange(len(splits)), chosen
+    backwards, trees.features[splits] = np.divmod(chosen, lows.shape[1])
+    trees.thresholds[splits] = below[drawn] + gaps[drawn] * random.beta(2, 2, len(splits))
+    trees.children[splits] = np.where(backwards, (right, left), (left, right)).T
 
 
 def _smoothed(trees: Trees, counts: Array) -> Array:

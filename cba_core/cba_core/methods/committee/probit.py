@@ -15,7 +15,7 @@ from cba_core.methods.examples import Array
 
 _SLIP = 0.01
 _SLAB = 300.0  # the prior variance of a weight: a teacher's boundaries are sharp
-_ROUNDS = 14
+_ROUNDS = 11
 _TINY = 1e-9
 
 

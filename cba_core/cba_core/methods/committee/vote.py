@@ -18,24 +18,28 @@ MEMBERS = ("trees", *BASES)
 # To bound the time of a fit, trees alone decide all but the closest duels, and those learn from a sample.
 _MOST_DUELS, _MOST_ROWS = 21, 2000
 _OWN_RECORD, _WHOLE_RECORD = 0.5, 0.3  # how much a member's record counts: in this duel, and in the mean
-_HEAD_START = 2.0  # for trees, in log odds: they are tested with fewer examples than the others
 _FLOOR = 0.02  # no single example may ruin a member's record
-_SILENT = 0.01
+_OPEN_MIND = 5  # how many examples the belief that all features matter counts for
+_SILENT = 0.01  # a member with less say in every duel is not asked
 _FURTHEST = 1e3  # standard deviations
 
 
 class Committee:
-    def __init__(self, points: Array, labels: Array, actions: int, members: Sequence[str], seed: int) -> None:
+    def __init__(
+        self, points: Array, labels: Array, ranges: Array, actions: int, members: Sequence[str], seed: int
+    ) -> None:
         self._shown, labels = np.unique(labels, return_inverse=True)
         self._actions = actions
         self.relevance = np.full(points.shape[1], 1 / points.shape[1])
         if len(self._shown) == 1:
             return
         self._centre = points.mean(axis=0)
-        self._spread = np.where(np.ptp(points, axis=0) > 1e-12, points.std(axis=0), np.inf)
+        # A feature that has shown only noise so far must not be blown up, if its range says so.
+        spread = np.clip(ranges / 4, points.std(axis=0), 10 * points.std(axis=0))
+        self._spread = np.where(np.ptp(points, axis=0) > 1e-12, spread, np.inf)
         points = self._standardise(points)
         self._forest = Forest(points, labels, seed)
-        self.relevance = self._forest.relevance
+        self.relevance += (self._forest.relevance - self.relevance) * len(points) / (len(points) + _OPEN_MIND)
         self._first, self._second = _closest_pairs(self._forest.held_out, labels)
         rows, sides = _contestants(labels, self._first, self._second)
 
@@ -50,7 +54,8 @@ class Committee:
         records = (np.log(_FLOOR + (1 - 2 * _FLOOR) * held_out) * tested).sum(axis=2)
         overall = records.sum(axis=1, keepdims=True) / (len(self._shown) - 1)
         scores = _OWN_RECORD * records + _WHOLE_RECORD * overall
-        scores[0] += _HEAD_START if "trees" in members else -np.inf
+        if "trees" not in members:
+            scores[0] = -np.inf
         says = softmax(scores, axis=0)[..., None]
         self._trees_say = says[0]
         self._voices = [(say, b) for say, b in zip(says[1:], boundaries, strict=True) if say.max() > _SILENT]
