@@ -102,7 +102,7 @@ def _actions(plan: Plan) -> list[Any]:
             name=None if node.optional else node.name,
             namespace=plan.namespace,
             parameters=[dict(node.parameters)],
-            additional_env=plan.environment,
+            additional_env={**plan.environment, **node.environment},
             output="screen",
             on_exit=lambda event, context: [] if context.is_shutdown else after(node, event.returncode),
         )

@@ -23,6 +23,7 @@ class NodeSpec:
     name: str
     command: Sequence[str]
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
     ends_session: bool = False  # when it exits with status 0
     optional: bool = False  # the session goes on if it fails
     terminal: bool = False
@@ -91,7 +92,10 @@ def _teacher_nodes(session: Session, parameters: Mapping[str, Any]) -> list[Node
     clock = {"use_sim_time": session.use_sim_time}
     nodes = [NodeSpec("teacher", _python("cba_core.nodes.teacher"), parameters, ends_session=True)]
     if session.teacher == "web":
-        nodes.append(NodeSpec("console", _python("cba_teacher_gui.web.node"), vars(session.console)))
+        # As a parameter, the token would show in the process list and on /parameter_events.
+        secret = {"CBA_CONSOLE_TOKEN": session.console.token} if session.console.token else {}
+        address = {"host": session.console.host, "port": session.console.port}
+        nodes.append(NodeSpec("console", _python("cba_teacher_gui.web.node"), address, secret))
     if session.teacher == "terminal":
         command = _python("cba_teacher_gui.terminal.node")
         nodes.append(NodeSpec("terminal", command, ends_session=True, terminal=True))

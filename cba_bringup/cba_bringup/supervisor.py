@@ -36,7 +36,7 @@ class Supervisor:
     def _start(self, node: NodeSpec) -> None:
         self._running[node.name] = subprocess.Popen(
             command_line(node, self._plan.namespace),
-            env=os.environ | self._plan.environment | {SUPERVISOR: str(os.getpid())},
+            env={**os.environ, **self._plan.environment, **node.environment, SUPERVISOR: str(os.getpid())},
             stdin=None if node.terminal else subprocess.DEVNULL,
             stdout=sys.stderr,  # standard output is kept for --json
             start_new_session=not node.terminal,

@@ -130,8 +130,10 @@ class Desk:
         # After a restart, DDS delivers steps again that are already on record.
         if step.id == newest or precedes(step.id, newest):
             return
+        if not precedes(step.id, member.newest_id):
+            member.newest_id = step.id
         if member.request and precedes(member.request.id, step.id):
-            member.request, member.newest_id = None, step.id
+            member.request = None
             self.queue.close(member.name, "released")
         alone = step.chooser == "robot"
         verdict = {"wrong": self.judge(step)} if self.judge and alone else {}

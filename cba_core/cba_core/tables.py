@@ -117,7 +117,7 @@ def _table(rows: list[tuple[int, list[str]]]) -> Table:
 
 def _column(name: str, cells: list[str]) -> list[str]:
     commas = [cell for cell in cells if "," in cell and _NUMBER.fullmatch(cell)]
-    if not commas:
+    if not commas or not all(_NUMBER.fullmatch(cell) for cell in cells if cell):
         return [_unescaped(cell) for cell in cells]
     if all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas) or any(
         "." in cell for cell in cells
@@ -126,7 +126,7 @@ def _column(name: str, cells: list[str]) -> list[str]:
             f"column {name!r}: the comma in {commas[0]!r} could mark decimals or thousands; "
             "save the numbers with a decimal point and no separator"
         )
-    return [cell.replace(",", ".") if _NUMBER.fullmatch(cell) else _unescaped(cell) for cell in cells]
+    return [cell.replace(",", ".") for cell in cells]
 
 
 def _unescaped(cell: str) -> str:

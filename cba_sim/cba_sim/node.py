@@ -41,7 +41,7 @@ class SimulatorNode(SessionNode):
         )
         self._barrier = Barrier(Watchlist())
         self._tick: records.Tick | None = None
-        self._due = self._scene_due = 0.0
+        self._paced = self._scene_due = 0.0
         self._stamps: dict[str, float] = {}
         self._reported: set[str] = set()
         motion_log = open_motion_log(self)
@@ -82,7 +82,7 @@ class SimulatorNode(SessionNode):
     def _execute(self, robot: str, goal: records.Goal) -> str:
         refusal = self._simulation.execute(robot, goal)
         # The clock may have been waiting for this goal.
-        if self.executor and time.monotonic() >= self._due:
+        if self.executor and self._all_settled():
             self.executor.create_task(self._pace)
         return refusal
 
@@ -103,11 +103,11 @@ class SimulatorNode(SessionNode):
 
     def _pace(self) -> None:
         """The speed is a ceiling: a tick also waits until every live party has had its say."""
-        now = time.monotonic()
-        if now < self._due or not self._simulation.running or not self._all_settled():
+        now, period = time.monotonic(), self._tick_seconds / self.get_parameter("speed").value
+        if now < self._paced + period or not self._simulation.running or not self._all_settled():
             return
-        period = self._tick_seconds / self.get_parameter("speed").value
-        self._due = max(self._due + period, now + period / 2)
+        # A late tick may be made up for, but by no more than half a period.
+        self._paced = max(self._paced + period, now - period / 2)
         self._pacer.timer_period_ns = int(1e9 * min(max(period / 2, 0.01), 0.05))
         self._simulation.advance()
         self._announce()

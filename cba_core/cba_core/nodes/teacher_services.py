@@ -26,8 +26,15 @@ HISTORY = 30
 
 
 class TeacherServices:
-    def __init__(self, node: Node, desk: Desk, clerk: Clerk, joined: Callable[[str], None]) -> None:
-        self._node, self._desk, self._joined = node, desk, joined
+    def __init__(
+        self,
+        node: Node,
+        desk: Desk,
+        clerk: Clerk,
+        joined: Callable[[str], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._node, self._desk, self._joined, self._clock = node, desk, joined, clock
         self._recent_inputs: deque[float] = deque(maxlen=limits.INPUTS_PER_SECOND)
         self._serve(srv.Input, "demonstrate", lambda r: clerk.demonstrate(r.input_id, r.id, r.action))
         self._serve(srv.Input, "correct", lambda r: clerk.correct(r.input_id, r.id, r.action))
@@ -55,7 +62,7 @@ class TeacherServices:
         for key in request.get_fields_and_field_types():
             if len(str(getattr(request, key))) > limits.NAME_LENGTH:
                 return f"{key}: longer than {limits.NAME_LENGTH} characters"
-        now, recent = time.monotonic(), self._recent_inputs
+        now, recent = self._clock(), self._recent_inputs
         # A repeat must get its first result, however busy the node is.
         if request.input_id in self._desk.log.by_input:
             return ""

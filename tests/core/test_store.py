@@ -1,0 +1,159 @@
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from cba_core import InputError
+from cba_core.desk import Desk
+from cba_core.errors import Failure
+from cba_core.frozen import load_frozen
+from cba_core.log import Log
+from cba_core.store import Store
+from support.command import cba
+from support.desks import SESSION, open_desk, session_in
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with Store.write(tmp_path / "out") as store:
+        at = open_desk(session_in(tmp_path), store)
+        for x in range(300):
+            at.clerk.demonstrate("", at.ask("a", x / 30), "left")
+    return tmp_path / "out"
+
+
+@contextmanager
+def untouched(folder):
+    before = (folder / "session.db").read_bytes()
+    yield
+    assert (folder / "session.db").read_bytes() == before
+
+
+@contextmanager
+def small_disk(path):
+    path.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", path], capture_output=True
+    ).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    try:
+        yield path
+    finally:
+        subprocess.run(["umount", "--lazy", path], check=True)
+
+
+def test_resuming_keeps_the_log_the_stop_and_the_input_ids(tmp_path):
+    session = session_in(tmp_path)
+    with Store.write(tmp_path / "out") as store:
+        at = open_desk(session, store)
+        receipt = at.clerk.demonstrate("mine", at.ask("a"), "left")
+        at.desk.switchboard.command("stop_all")
+    with Store.write(tmp_path / "out") as store:
+        again = open_desk(session, store)
+        assert (again.log.entries, again.desk.control) == (at.log.entries, at.desk.control)
+        assert again.clerk.demonstrate("mine", "forgotten", "left") == receipt
+
+
+def test_a_damaged_stop_state_counts_as_stopped(folder):
+    (folder / "control.json").write_text("{")
+    with Store.write(folder) as store:
+        assert Desk(session_in(folder.parent), store).control.stopped
+
+
+def test_a_second_writer_is_refused_but_a_reader_is_not(folder):
+    with Store.write(folder):
+        with pytest.raises(Failure, match="a running session is using this folder"):
+            Store.write(folder)
+        assert cba("export", folder).out.count("\n") == 301
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"junk" * 500,
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-9000] + b"\xff" * 9000,
+    ],
+    ids=["junk", "cut short", "overwritten"],
+)
+def test_a_damaged_store_is_named_and_left_alone(folder, damage):
+    (folder / "session.db").write_bytes(damage((folder / "session.db").read_bytes()))
+    with untouched(folder):
+        with pytest.raises(InputError, match="is damaged"):
+            Store.write(folder)
+        assert "is damaged" in cba("run", folder.parent / "session.yaml", "--out", folder).err
+
+
+def test_a_store_from_a_newer_version_is_left_alone(folder):
+    with closing(sqlite3.connect(folder / "session.db")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with untouched(folder), pytest.raises(InputError, match="written by a newer cba"):
+        Store.write(folder)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("name: x", "name: y", "the features were x, flag, flags"),
+        ("unit: m", "unit: mm", "the unit of 'x' was 'm'"),
+        ("[down, up]", "[up, down]", "the categories of 'flag'"),
+        ("capacity: 2", "capacity: 3", "the capacity of 'flags' was 2 and is now 3"),
+        (", wait]", "]", "the action 'wait' is gone"),
+        ("name: line", "name: other", "it taught line, not other"),
+        ("task:", "policy: individual\ntask:", "the policy was common"),
+    ],
+)
+def test_resuming_with_a_changed_task_is_refused(folder, old, new, said):
+    session = session_in(folder.parent, SESSION.replace(old, new))
+    with untouched(folder):
+        result = cba("run", session.path, "--out", folder)
+    assert result.status == 2
+    assert said in result.err
+
+
+def test_on_a_full_disk_inputs_are_refused_a_stop_is_kept_and_teaching_resumes(tmp_path):
+    session = session_in(tmp_path)
+    with small_disk(tmp_path / "disk") as disk:
+        with Store.write(disk / "out") as store:
+            at = open_desk(session, store)
+            at.clerk.demonstrate("", at.ask("a"), "left")
+            with pytest.raises(OSError, match="No space"):
+                (disk / "filler").write_bytes(bytes(4 * 2**20))
+            request = at.ask("a", 2.0)
+            refusal = at.clerk.demonstrate("again", request, "right")
+            assert (refusal.accepted, at.log.revision, len(at.desk.queue)) == (False, 1, 1)
+            assert "disk is full" in refusal.message
+            assert at.desk.switchboard.command("stop_all").message == ""
+            (disk / "filler").unlink()
+            assert at.clerk.demonstrate("again", request, "right").accepted
+        with Store.write(disk / "out") as store:
+            desk = Desk(session, store)
+            assert (desk.log.inputs, desk.control.stopped) == (2, True)
+
+
+def test_a_read_only_session_exports_but_does_not_resume(folder, tmp_path):
+    with small_disk(tmp_path / "disk") as disk:
+        shutil.copytree(folder, disk / "out")
+        subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+        assert cba("export", disk / "out").out == cba("export", folder).out
+        with pytest.raises(InputError, match="cannot write a session here: Read-only"):
+            Store.write(disk / "out")
+
+
+def test_a_session_stored_in_format_1_opens_whole(tmp_path):
+    """The fixture is never rewritten. A new format brings a migration and a fixture of its own."""
+    folder = shutil.copytree(FIXTURES / "format1", tmp_path / "old")
+    assert cba("export", folder).out == (folder / "demonstrations.csv").read_text()
+    assert cba("export", folder, "--events").out == (folder / "events.csv").read_text()
+    assert cba("report", folder).status == 0
+    assert load_frozen(folder / "policy.json")["line"].predict([[0.5, "down", 0]]) == ["left"]
+    with Store.write(folder) as store:
+        at = open_desk(session_in(tmp_path, (folder / "session.yaml").read_text()), store)
+        assert (at.desk.control.stopped, at.log.setting("autonomy", "b")) == (True, "0.25")
+        at.clerk.undo("")
+        assert Log(store.entries()).inputs == at.log.inputs

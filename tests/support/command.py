@@ -1,0 +1,31 @@
+"""The cba command, as a process and in this one."""
+
+import io
+import shutil
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+from cba_bringup.cli import main
+
+CBA = shutil.which("cba", path=Path(sys.executable).parent) or shutil.which("cba")
+
+
+def cba(*arguments):
+    """An error that would reach the user as a traceback is raised."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+    status = None
+    with (
+        mock.patch.object(sys, "argv", ["cba", *map(str, arguments)]),
+        redirect_stdout(out),
+        redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as end:
+            status = end.code
+    return SimpleNamespace(
+        status=status, out=out.buffer.getvalue().decode(), err=err.buffer.getvalue().decode()
+    )
