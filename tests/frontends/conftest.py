@@ -1,12 +1,10 @@
 import shutil
-from contextlib import contextmanager
 
 import pytest
-import rclpy
-from frontends.running import PATIENCE, environment, run_session, until
+from frontends.running import run_session
 from playwright.sync_api import expect, sync_playwright
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
+
+from support.live import PATIENCE
 
 
 @pytest.fixture(scope="module")
@@ -47,25 +45,3 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
-
-
-@pytest.fixture
-def ros_node(monkeypatch):
-    """Gives a node in a session's namespace, and a function that spins it until a condition holds."""
-
-    @contextmanager
-    def ros_node(session):
-        name = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-        monkeypatch.setenv(name, environment(session.domain)[name])
-        context = rclpy.Context()
-        rclpy.init(context=context, domain_id=session.domain, signal_handler_options=SignalHandlerOptions.NO)
-        node = rclpy.create_node("test", namespace="/cba", context=context)
-        executor = SingleThreadedExecutor(context=context)
-        executor.add_node(node)
-        try:
-            yield node, lambda condition: until(condition, lambda: executor.spin_once(0.03))
-        finally:
-            node.destroy_node()
-            context.shutdown()
-
-    return ros_node

@@ -1,53 +1,14 @@
 """A real `cba run` for a front end to teach, checked through its record on disk."""
 
 import json
-import os
 import socket
-import subprocess
-import sys
-import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 
-from cba_core.log import Log
 from cba_core.store import Store
-
-CBA = str(Path(sys.executable).with_name("cba"))
-PATIENCE = 120.0
-
-
-def until(condition, pause=lambda: time.sleep(0.03)):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        pause()
-    return result
-
-
-@contextmanager
-def own_domain():
-    """A ROS domain that no other test of the front ends is using."""
-    for domain in range(70, 90):
-        with socket.socket(socket.AF_UNIX) as claim:
-            try:
-                claim.bind(f"\0cba-frontends-{domain}")
-            except OSError:
-                continue
-            yield domain
-            return
-    raise RuntimeError("no free ROS domain")
-
-
-def environment(domain):
-    own = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    return os.environ | own | {"ROS_PYTHON_CHECK_FIELDS": "1", "TERM": "xterm-256color"}
-
-
-def read_log(folder):
-    with Store.read(folder) as store:
-        return Log(store.entries())
+from support.command import CBA
+from support.live import own_domain, read_log, started, until
 
 
 class Running:
@@ -76,16 +37,8 @@ def run_session(folder, token="", **settings):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (folder / "session.yaml").write_text(json.dumps({"console": {"port": port, "token": token}, **settings}))
-    with own_domain() as domain:
-        command = [CBA, "run", folder / "session.yaml", "--out", folder / "out"]
-        process = subprocess.Popen(command, env=environment(domain), stdin=subprocess.DEVNULL)
-        try:
-            session = Running(process, folder / "out", domain, port)
-            until(session.listening)
-            yield session
-        finally:
-            process.terminate()
-            try:
-                process.wait(30)
-            finally:
-                process.kill()
+    command = [CBA, "run", folder / "session.yaml", "--out", folder / "out"]
+    with own_domain() as domain, started(domain, *command) as process:
+        session = Running(process, folder / "out", domain, port)
+        until(session.listening)
+        yield session

@@ -6,10 +6,11 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from frontends.running import run_session, until
+from frontends.running import run_session
 from playwright.sync_api import expect
 
 from cba_msgs.msg import Observation
+from support.live import probe, until
 
 ANY = re.compile(".")
 
@@ -116,17 +117,16 @@ def test_stop_all_on_a_tablet_holds_until_released(open_page, fleet):
     expect(page.locator("#queue li")).to_have_count(3)
 
 
-def test_stop_all_reaches_the_bodies_without_the_teacher_node(page, fleet, ros_node):
-    teacher, held = fleet.node("cba_core.nodes.teacher"), []
-    with ros_node(fleet) as (node, spin_until):
+def test_stop_all_reaches_the_bodies_without_the_teacher_node(page, fleet):
+    teacher = fleet.node("cba_core.nodes.teacher")
+    with probe(fleet.domain) as ros:
         topic = f"{page.inner_text('#robot-name')}/observation"
-        node.create_subscription(Observation, topic, lambda observation: held.append(observation.held), 1)
-        spin_until(lambda: held and not held[-1])
+        ros.newest(Observation, topic, lambda observation: not observation.held, qos=1)
         teacher.suspend()
         try:
             expect(page.locator("#banner")).to_contain_text("the teacher node is silent")
             page.keyboard.press("x")
-            spin_until(lambda: held[-1])
+            ros.newest(Observation, topic, lambda observation: observation.held)
         finally:
             teacher.resume()
     page.click("#release")

@@ -1,20 +1,18 @@
 """Markers for RViz, and teaching through the interactive markers' own topics."""
 
-import subprocess
 import sys
 
 import numpy as np
 import pytest
-from frontends.running import environment
 from rclpy.serialization import serialize_message
-from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, Marker, MarkerArray
+from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, MarkerArray
 from visualization_msgs.srv import GetInteractiveMarkers
 
 from cba_bringup.sessions import open_session
-from cba_core.nodes.qos import LATCHED
 from cba_core.records import QueueItem, Request
 from cba_teacher_gui.markers import shapes
 from cba_teacher_gui.view import View
+from support.live import probe, started
 
 
 @pytest.mark.parametrize("name", ["beacon", "driving", "couch", "sorting"])
@@ -29,65 +27,45 @@ def test_every_domain_shows_each_robot_with_its_status(name):
     assert serialize_message(MarkerArray(markers=markers))
 
 
-@pytest.fixture
-def markers_node(fleet):
+def test_a_menu_answers_its_own_request_and_no_later_one(fleet):
     command = [sys.executable, "-P", "-m", "cba_teacher_gui.markers.node", "--ros-args", "-r", "__ns:=/cba"]
-    with subprocess.Popen(command, env=environment(fleet.domain)) as process:
-        yield
-        process.terminate()
-    assert process.returncode == 0
-
-
-def test_a_menu_answers_its_own_request_and_no_later_one(fleet, markers_node, ros_node):
-    with ros_node(fleet) as (node, spin_until):
-        scenes, updates = [], []
-        node.create_subscription(MarkerArray, "markers/scene", scenes.append, LATCHED)
-        node.create_subscription(InteractiveMarkerUpdate, "markers/robots/update", updates.append, 100)
-        feedback = node.create_publisher(InteractiveMarkerFeedback, "markers/robots/feedback", 10)
-        getter = node.create_client(GetInteractiveMarkers, "markers/robots/get_interactive_markers")
-        spin_until(lambda: feedback.get_subscription_count() and getter.service_is_ready())
+    with started(fleet.domain, *command), probe(fleet.domain) as ros:
+        updates = ros.heard(InteractiveMarkerUpdate, "markers/robots/update", qos=100)
+        feedback = ros.node.create_publisher(InteractiveMarkerFeedback, "markers/robots/feedback", 10)
 
         def menu(wanted):
-            """The first robot's entries by title, as soon as they are as wanted."""
-            replies = []
+            """The ids of robot1's entries by title, as soon as they are as wanted."""
 
-            def ask():
-                if not replies or replies[-1].done() or len(replies) % 20 == 0:
-                    replies.append(getter.call_async(GetInteractiveMarkers.Request()))
-                else:
-                    replies.append(replies[-1])
-                for marker in (m for reply in replies if reply.done() for m in reply.result().markers[:1]):
-                    entries = {entry.title: (marker.name, entry.id) for entry in marker.menu_entries}
-                    if wanted(entries):
-                        return entries
-                return None
+            def read():
+                handles = ros.call(GetInteractiveMarkers, "markers/robots/get_interactive_markers").markers
+                entries = {e.title: e.id for h in handles if h.name == "robot1" for e in h.menu_entries}
+                return wanted(entries) and entries
 
-            return spin_until(ask)
+            return ros.until(read)
 
-        def choose(robot, entry):
+        def choose(entry):
             kind = InteractiveMarkerFeedback.MENU_SELECT
             feedback.publish(
-                InteractiveMarkerFeedback(marker_name=robot, event_type=kind, menu_entry_id=entry)
+                InteractiveMarkerFeedback(marker_name="robot1", event_type=kind, menu_entry_id=entry)
             )
 
+        def shows(text):
+            ros.newest(MarkerArray, "markers/scene", lambda scene: text in {m.text for m in scene.markers})
+
+        shows("robot1\nasking")
         old = menu(lambda entries: "Do: Left" in entries)
-        spin_until(
-            lambda: (
-                scenes
-                and sum(m.type == Marker.TEXT_VIEW_FACING and "asking" in m.text for m in scenes[-1].markers)
-                == 3
-            )
-        )
-        spin_until(lambda: choose(*old["Do: Left"]) or fleet.log().inputs)
-        new = menu(lambda entries: entries.get("Do: Right", old["Do: Right"]) != old["Do: Right"])
-        choose(*old["Do: Forward"])
-        choose(*new["Do: Right"])
-        spin_until(lambda: fleet.log().inputs == 2)
-        robot = old["Do: Left"][0]
-        assert [(e.robot, e.action) for e in fleet.log().standing()] == [(robot, "Left"), (robot, "Right")]
+        ros.until(lambda: choose(old["Do: Left"]) or fleet.log().inputs)
+        new = menu(lambda entries: entries.get("Do: Search", old["Do: Search"]) != old["Do: Search"])
+        choose(old["Do: Forward"])
+        choose(new["Do: Search"])
+        ros.until(lambda: fleet.log().inputs == 2)
+        assert [(e.robot, e.action) for e in fleet.log().standing()] == [
+            ("robot1", "Left"),
+            ("robot1", "Search"),
+        ]
 
-        choose(*old["Stop all"])
+        choose(old["Stop all"])
+        shows("All robots are stopped.")
         menu(lambda entries: "Release" in entries and "Do: Left" not in entries)
-        spin_until(lambda: any("stopped" in marker.text for marker in scenes[-1].markers))
         numbers = [update.seq_num for update in updates]
         assert numbers == list(range(numbers[0], numbers[0] + len(numbers)))

@@ -5,14 +5,18 @@ from contextlib import contextmanager
 
 import pexpect
 import pytest
-from frontends.running import CBA, PATIENCE, environment, own_domain, read_log, until
+
+from support.command import CBA
+from support.live import PATIENCE, environment, own_domain, read_log, until
 
 ASKS = r"(?s)asks\..*?Your answer:"
 
 
 @contextmanager
 def terminal(domain, *arguments):
-    child = pexpect.spawn(CBA, list(arguments), env=environment(domain), encoding="utf-8", timeout=PATIENCE)
+    child = pexpect.spawn(
+        str(CBA), list(arguments), env=environment(domain), encoding="utf-8", timeout=PATIENCE
+    )
     try:
         yield child
         child.send("q")
@@ -90,3 +94,14 @@ def test_cba_teach_explains_bad_input(arguments, message):
         )
     assert run.returncode == 2
     assert message in run.stderr
+
+
+def test_cba_teach_says_when_there_is_no_such_session():
+    with own_domain() as domain:
+        child = pexpect.spawn(
+            str(CBA), ["teach", "--name", "absent"], env=environment(domain), timeout=PATIENCE
+        )
+        child.expect_exact("\x1b[?1049l")  # the screen is given back first
+        child.expect("no session is running as /absent")
+        child.expect(pexpect.EOF)
+    assert child.wait() == 1

@@ -54,6 +54,7 @@ class TerminalNode(Node):
     def _poll(self) -> None:
         now, controls = time.monotonic(), self._controls
         if now > self._give_up_at and not self._client.view.session:
+            self._terminal.close()  # or the message would vanish with the screen
             raise Failure(f"no session is running as {self.get_namespace()}; check --name and ROS_DOMAIN_ID")
         try:
             keys = keyboard.read_keys(sys.stdin.fileno())
