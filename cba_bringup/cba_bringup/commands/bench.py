@@ -10,7 +10,7 @@ import click
 from cba_bringup.experiments.lab import Lab, seed_options
 from cba_bringup.experiments.teaching import BASELINES, FALLIBLE, scripted_session, teach
 from cba_bringup.experiments.tuning import tuned
-from cba_bringup.reporting.sheet import comparison, median, show, values
+from cba_bringup.reporting.sheet import FIGURES, comparison, median, show, values
 from cba_core.errors import InputError
 from cba_core.method import make_method
 
@@ -66,7 +66,7 @@ def command(
     charged = [run | ({"inputs": run["cost"]} if "cost" in run else {}) for run in runs]
     converged = sum(run["converged"] for run in runs)
     if as_json:
-        numeric = [key for key in runs[0] if key not in ("seed", "converged", "until_clean", "cost")]
+        numeric = [key for key in (*FIGURES, "episodes", "time") if key in runs[0]]
         medians = {key: median(charged, key) if values(charged, key) else None for key in numeric}
         if len(values(runs, "inputs_to_clean_episode")) < len(runs):
             medians["inputs_to_clean_episode"] = None

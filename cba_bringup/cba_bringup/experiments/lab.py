@@ -17,9 +17,6 @@ Result = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# Methods and baselines were tuned on seeds from here up, so the seeds that commands use are fresh.
-FIRST_TUNING_SEED = 100
-
 
 @dataclass(frozen=True)
 class Lab:

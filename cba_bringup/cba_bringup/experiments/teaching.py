@@ -1,6 +1,5 @@
 """What it costs to teach a session to success, with the learners of a live session on a simulated clock."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -63,21 +62,18 @@ def _store(out: str, seed: int) -> Store:
 def _teach(session: Session, store: Store, until_clean: bool) -> Result:
     offline = OfflineSession(session, store)
     offline.run()
-    result = History(store).figures()
+    history = History(store)
+    result = history.figures() | _course(history)
     if until_clean:
         offline.run_until_clean()
-        history = History(store)
-        clean = history.inputs_to_clean_episode
+        clean = History(store).inputs_to_clean_episode
         budget = session.script.budget * len(session.policies)
-        result |= {
-            "inputs_to_clean_episode": budget if clean is None else clean,
-            "until_clean": _course(history),
-        }
+        result["inputs_to_clean_episode"] = budget if clean is None else clean
     return result
 
 
-def _course(history: History) -> Mapping[str, Any]:
-    return history.figures() | {
+def _course(history: History) -> Result:
+    return {
         "autonomy_by_tenth": history.autonomy_over_time(10)[1].tolist(),
         "waiting_by_tenth": history.waiting_over_time(10)[1].tolist(),
         "time_by_queue_length": history.time_by_queue_length.tolist(),

@@ -1,9 +1,9 @@
 """The baselines' options: the candidates, and those that were cheapest on the tuning seeds."""
 
+from dataclasses import replace
 from functools import partial
+from statistics import geometric_mean
 from typing import Any
-
-import numpy as np
 
 from cba_bringup.experiments.lab import Lab
 from cba_bringup.experiments.teaching import teach
@@ -22,7 +22,7 @@ CANDIDATES: dict[str, list[Options]] = {
 }
 # From `cba measure tuning`.
 BEST: dict[str, dict[str, Options]] = {}
-_BUDGET = 400
+_BUDGET, _FINALISTS = 400, 2
 
 
 def tuned(method: str, domain: str) -> Options:
@@ -30,23 +30,32 @@ def tuned(method: str, domain: str) -> Options:
 
 
 def tuning(lab: Lab) -> list[Sheet]:
+    """Every candidate runs on the first seed, and the best few on the others."""
     script = {"budget": _BUDGET}
-    results = lab.run(
-        {
-            (method, number, domain): partial(
-                teach, domain, method=method, method_options=options, script=script, **settings
-            )
-            for method, candidates in CANDIDATES.items()
-            for number, options in enumerate(candidates)
-            for domain, settings in DOMAINS.items()
-        }
-    )
-    costs = {key: np.exp(np.log([run["cost"] for run in runs]).mean()) for key, runs in results.items()}
-    rows = [
-        [method, ", ".join(f"{key} {value}" for key, value in options.items())]
-        + [count(costs[method, number, domain]) for domain in DOMAINS]
+    trials = {
+        (method, domain, number): partial(
+            teach, domain, method=method, method_options=options, script=script, **settings
+        )
         for method, candidates in CANDIDATES.items()
         for number, options in enumerate(candidates)
-    ]
+        for domain, settings in DOMAINS.items()
+    }
+    runs = replace(lab, seeds=lab.seeds[:1]).run(trials)
+
+    def cost(key: tuple[str, str, int]) -> float:
+        return geometric_mean(run["cost"] for run in runs[key])
+
+    finalists = {
+        (method, domain): sorted((key for key in trials if key[:2] == (method, domain)), key=cost)[
+            :_FINALISTS
+        ]
+        for method in CANDIDATES
+        for domain in DOMAINS
+    }
+    finals = {key: trials[key] for keys in finalists.values() for key in keys}
+    for key, more in replace(lab, seeds=lab.seeds[1:]).run(finals).items():
+        runs[key] += more
+    winners = [min(keys, key=cost) for keys in finalists.values()]
+    rows = [[*key[:2], str(CANDIDATES[key[0]][key[2]]), count(cost(key))] for key in winners]
     note = f"Geometric mean of {len(lab.seeds)} seeds, with a budget of {_BUDGET} for each policy."
-    return [Sheet("Inputs to success, by option", ["Method", "Options", *DOMAINS], rows, note)]
+    return [Sheet("The cheapest options", ["Method", "Domain", "Options", "Inputs"], rows, note)]

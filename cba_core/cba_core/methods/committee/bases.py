@@ -38,7 +38,7 @@ def curves(points: Array, relevance: Array) -> Basis:
 
 def bumps(points: Array, relevance: Array) -> Basis:
     """Any smooth boundary: a Gaussian process through examples that are far apart."""
-    scale = np.sqrt(relevance)
+    scale = np.sqrt(1.7 * relevance)
     scaled = points * scale
     chosen, gaps = [len(points) - 1], np.full(len(points), np.inf)
     while len(chosen) < _BUMPS:

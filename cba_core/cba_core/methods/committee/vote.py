@@ -19,7 +19,7 @@ MEMBERS = ("trees", *BASES)
 _MOST_DUELS, _MOST_ROWS = 21, 2000
 _OWN_RECORD, _WHOLE_RECORD = 0.5, 0.3  # how much a member's record counts: in this duel, and in the mean
 _FLOOR = 0.02  # no single example may ruin a member's record
-_OPEN_MIND = 5  # how many examples the belief that all features matter counts for
+_OPEN_MIND = 30  # how many examples the belief that all features matter counts for
 _SILENT = 0.01  # a member with less say in every duel is not asked
 _FURTHEST = 1e3  # standard deviations
 

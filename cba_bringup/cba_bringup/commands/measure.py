@@ -1,0 +1,56 @@
+"""`cba measure`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from cba_bringup.experiments.ablation import ablation
+from cba_bringup.experiments.fleet import fleet
+from cba_bringup.experiments.lab import Lab, cache_option, seed_options
+from cba_bringup.experiments.speed import speed
+from cba_bringup.experiments.targets import targets
+from cba_bringup.experiments.tuning import tuning
+from cba_bringup.reporting.sheet import show
+
+
+@click.command()
+@click.argument(
+    "what", type=click.Choice(["targets", "ablation", "fleet", "speed", "tuning"]), default="targets"
+)
+@click.option(
+    "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay for targets."
+)
+@seed_options
+@cache_option
+def command(
+    what: str,
+    logs: tuple[Path, ...],
+    seeds: int,
+    first_seed: int,
+    jobs: int | None,
+    as_json: bool,
+    cache: Path | None,
+) -> None:
+    """Measure the default method, and print the tables of the docs.
+
+    \b
+    targets   its teaching cost against the published methods, DAgger and an ensemble
+    ablation  what each of its parts is worth
+    fleet     the teacher's load from 1 to 500 robots
+    speed     the time of a decision and of a refit
+    tuning    the baselines with each candidate option
+    """
+    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
+    sheets = {
+        "targets": lambda: targets(lab, [log.resolve() for log in logs]),
+        "ablation": lambda: ablation(lab),
+        "fleet": lambda: fleet(lab),
+        "speed": lambda: speed(first_seed),
+        "tuning": lambda: tuning(lab),
+    }[what]()
+    if as_json:
+        click.echo(json.dumps({"tables": [asdict(sheet) for sheet in sheets]}))
+    else:
+        show(sheets)

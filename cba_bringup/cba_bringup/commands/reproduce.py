@@ -1,0 +1,50 @@
+"""`cba reproduce`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from cba_bringup.experiments.lab import Lab, cache_option, seed_options
+from cba_bringup.files import check_output
+from cba_bringup.reporting.page import Section, write_page
+from cba_bringup.reporting.sheet import Sheet, show
+from cba_bringup.reproduction import beacon, couch, driving
+
+EXPERIMENTS = {"beacon": beacon.reproduce, "driving": driving.reproduce, "couch": couch.reproduce}
+
+
+@click.command()
+@click.argument("domains", nargs=-1, type=click.Choice(list(EXPERIMENTS)))
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), default="reproduction.html")
+@seed_options
+@cache_option
+def command(
+    domains: tuple[str, ...],
+    out: Path,
+    seeds: int,
+    first_seed: int,
+    jobs: int | None,
+    as_json: bool,
+    cache: Path | None,
+) -> None:
+    """Repeat both papers' experiments with a scripted teacher, and write their tables and figures."""
+    check_output(out)
+    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
+    outcomes = [EXPERIMENTS[domain](lab) for domain in domains or EXPERIMENTS]
+    findings = [finding for _, found in outcomes for finding in found]
+    rows = [[f.claim, f.published, f.measured, "yes" if f.holds else "no"] for f in findings]
+    verdict = Sheet("Do the published findings hold?", ["Finding", "Published", "Here", "Holds"], rows)
+    sections = [Section("Findings", sheets=[verdict]), *(section for section, _ in outcomes)]
+    about = f"Chernova and Veloso's experiments with a scripted teacher, on {seeds} seeds from {first_seed}"
+    write_page(out, "Confidence-Based Autonomy, reproduced", about, sections)
+    sheets = [sheet for section in sections for sheet in section.sheets]
+    if as_json:
+        tables = [asdict(sheet) for sheet in sheets[1:]]
+        click.echo(
+            json.dumps({"findings": list(map(asdict, findings)), "tables": tables, "report": str(out)})
+        )
+    else:
+        show(sheets)
+        click.echo(f"Wrote {out}")

@@ -1,0 +1,49 @@
+"""What each part of the default method is worth, and how it does on rules of other shapes."""
+
+from functools import partial
+from statistics import geometric_mean
+from typing import Any
+
+from cba_bringup.experiments.lab import Lab
+from cba_bringup.experiments.rules import RULES, STEPS, replay_rule
+from cba_bringup.experiments.targets import stream_cost
+from cba_bringup.experiments.teaching import teach
+from cba_bringup.reporting.sheet import Sheet, median
+from cba_core.methods.committee import MEMBERS
+
+# The two domains that are quick to test. `cba measure targets` shows what declarations are worth.
+DOMAINS = ("couch", "sorting")
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("default", {}),
+    **{f"no {left}": ("default", {"members": [m for m in MEMBERS if m != left]}) for left in MEMBERS},
+    "trees alone": ("default", {"members": ["trees"]}),
+    "fixed gate": ("default", {"adapt": False}),
+    "svm": ("svm", {}),
+    "ensemble": ("ensemble", {}),
+}
+
+
+def ablation(lab: Lab) -> list[Sheet]:
+    experiments = {}
+    for name, (method, options) in VARIANTS.items():
+        experiments |= {(name, r): partial(replay_rule, r, method=method, options=options) for r in RULES}
+        experiments |= {(name, d): partial(teach, d, method=method, method_options=options) for d in DOMAINS}
+    results = lab.run(experiments)
+    tasks = (*RULES, *DOMAINS)
+
+    def overall(name: str) -> float:
+        return geometric_mean(median(results[name, task], "inputs") for task in tasks)
+
+    rows = [
+        [
+            name,
+            *(stream_cost(results[name, task]) for task in tasks),
+            f"{overall(name) / overall('default'):.2f}",
+        ]
+        for name in VARIANTS
+    ]
+    note = (
+        f"Inputs, and share of autonomous steps wrong: medians of {len(lab.seeds)} seeds from {lab.seeds.start}. "
+        f"Rules are streams of {STEPS} states; domains are taught to success. svm and ensemble have their defaults."
+    )
+    return [Sheet("Ablation", ["", *tasks, "Inputs over default's"], rows, note)]

@@ -1,0 +1,67 @@
+"""The couch, from the imitation paper: teleoperation, confident execution and Q-learning."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cba_bringup.experiments.lab import Lab
+from cba_bringup.experiments.teaching import teach
+from cba_bringup.experiments.tuning import tuned
+from cba_bringup.reporting.page import Section, chart
+from cba_bringup.reporting.sheet import Sheet, count, median, spread
+from cba_bringup.reproduction import Finding, Outcome
+from cba_sim.couch.q_learning import q_learning
+
+_OPENING = {"start": "teleoperation", "window": 15, "accuracy": 0.8}
+_PUBLISHED = ("156", "86", "-", "58,370", "-")
+
+
+def reproduce(lab: Lab) -> Outcome:
+    run = partial(teach, "couch", method="gmm", method_options=tuned("gmm", "couch"))
+    results = lab.run(
+        {
+            "Teleoperation": partial(run, baseline="teleoperation"),
+            "Teleoperation, then requests": partial(run, baseline="requests", phases=_OPENING),
+            "Requests and corrections from the start": run,
+            "Q-learning, told the couch's pose": partial(q_learning),
+            "Q-learning, from the sensors": partial(q_learning, told_pose=False),
+        }
+    )
+    costs = {
+        name: [{"steps": r["cost"] / 2 if "cost" in r else r["steps"]} for r in runs]
+        for name, runs in results.items()
+    }
+    rows = [
+        [name, spread(costs[name], "steps"), f"{sum(r['converged'] for r in runs)} of {len(runs)}", published]
+        for (name, runs), published in zip(results.items(), _PUBLISHED, strict=True)
+    ]
+    note = "Demonstrations per agent, or steps of Q-learning: median and quartiles. A failure counts at its budget."
+    sheet = Sheet("Couch, taught to success", ["Method", "Cost", "Succeeded", "Published"], rows, note)
+
+    def requests(axes: Axes) -> None:
+        courses = [run["requests_by_episode"] for run in results["Teleoperation, then requests"]]
+        longest = min(max(map(len, courses)), 20)
+        means = np.mean([np.pad(course, (0, longest))[:longest] for course in courses], axis=0)
+        axes.bar(np.arange(1, longest + 1), means, 0.7)
+        axes.set_xlabel("trial")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+    led, confident, _, trial_and_error, _ = (median(runs, "steps") for runs in costs.values())
+    findings = [
+        Finding(
+            "On the couch, confident execution needs about half the demonstrations of teleoperation (0.65 or less)",
+            "86 against 156",
+            f"{count(confident)} against {count(led)}",
+            confident <= 0.65 * led,
+        ),
+        Finding(
+            "Q-learning needs hundreds of times more steps (200 or more)",
+            "58,370 against 86",
+            f"{count(trial_and_error)} against {count(confident)}",
+            trial_and_error >= 200 * confident,
+        ),
+    ]
+    caption = "Both agents, the opening teleoperation included; mean over seeds."
+    return Section("Couch", [chart("Requests per trial", caption, requests)], [sheet]), findings
