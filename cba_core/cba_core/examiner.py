@@ -48,7 +48,7 @@ class Examiner:
     def _sit(self, log: Log, last: bool) -> tuple[float | None, float | None]:
         """The success that decides whether to stop and, on stopping, the success on other episodes."""
         session, domain = self._session, self._session.simulation
-        if domain is None:
+        if domain is None or not self._script.evaluate:
             return None, None
         for policy in self._policies.values():
             policy.refresh(log, inline)

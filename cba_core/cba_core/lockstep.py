@@ -1,9 +1,13 @@
 """The barrier that makes simulated time wait for decisions, refits and the scripted teacher."""
 
-from cba_core.liveness import Watchlist
+from collections.abc import Callable
+
+from cba_core.liveness import SILENCE, Watchlist
 from cba_core.records import Request, Settled, Tick
 
 TEACHER = "teacher"
+# Going on without a slow party changes the result, which in a repeatable session is worse than waiting.
+REPEATABLE_SILENCE = 15.0
 
 
 def request_mark(request: Request | None) -> str:
@@ -14,9 +18,10 @@ def request_mark(request: Request | None) -> str:
 class Barrier:
     """A party that has gone silent is not waited for, so a dead node never stops the clock for long."""
 
-    def __init__(self, watchlist: Watchlist) -> None:
+    def __init__(self, repeatable: bool, warn: Callable[[str], object]) -> None:
         self.parties: dict[str, Settled] = {}
-        self._watchlist = watchlist
+        self._watchlist = Watchlist(REPEATABLE_SILENCE if repeatable else SILENCE)
+        self._warn = warn
 
     def hear(self, settled: Settled) -> None:
         self.parties[settled.party] = settled
@@ -25,6 +30,7 @@ class Barrier:
     def reached(self, tick: Tick, revision: int = 0) -> bool:
         for party in self._watchlist.expire():
             del self.parties[party]
+            self._warn(f"{party} has gone silent; simulated time goes on without it")
         return all(
             (settled.boot_id, settled.tick) == (tick.boot_id, tick.number) and settled.revision >= revision
             for settled in self.parties.values()

@@ -50,6 +50,7 @@ class Script:
     wrong: float = 0.0
     missed: float = 0.0
     budget: int = 1000  # inputs for each policy
+    evaluate: bool = True
     target: float = 0.95
     patience: int = 100  # episodes in a row with nothing to teach
 

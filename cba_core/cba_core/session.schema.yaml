@@ -54,6 +54,7 @@ properties:
       wrong: {$ref: "#/$defs/share"}
       missed: {$ref: "#/$defs/share"}
       budget: {type: integer, minimum: 1}
+      evaluate: {type: boolean}
       target: {$ref: "#/$defs/share"}
       patience: {type: integer, minimum: 1}
   stagger: {type: integer, minimum: 0}

@@ -29,6 +29,7 @@ class Simulation:
         self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
         self._readings: dict[str, State] = {}
         self.over = False
+        self._starting: dict[str, str] = {}
         self._ticks = 0
 
     def hear(self, control: Control) -> bool:
@@ -53,8 +54,8 @@ class Simulation:
         interlock = self.interlocks[robot]
         idle = self.over or robot not in self._readings
         refusal = interlock.admit(goal, "not in a running episode" if idle else "")
-        if not refusal and self.world:
-            self.world.start(robot, goal.action)
+        if not refusal:
+            self._starting[robot] = goal.action
         return refusal
 
     def cancel(self, robot: str) -> None:
@@ -73,6 +74,10 @@ class Simulation:
         if self.world is None or not self.running:
             return
         self.time += self._domain.tick
+        # By name, so that the world's noise does not depend on which goal arrived first.
+        for robot, action in sorted(self._starting.items()):
+            self.world.start(robot, action)
+        self._starting.clear()
         done = self.world.advance()
         for robot in done:
             self.interlocks[robot].finished()
@@ -122,7 +127,8 @@ class Simulation:
 
     def _halt(self, robot: str) -> None:
         if self.world and self.interlocks[robot].moving:
-            self.world.halt(robot)
+            if self._starting.pop(robot, None) is None:
+                self.world.halt(robot)
             self.interlocks[robot].finished()
             self._readings[robot] = self._read(self.world, robot)
 

@@ -36,7 +36,7 @@ COMMIT;
 
 
 class Store:
-    """Open with `write`, `read` or `in_memory`. Every write is on disk when its call returns."""
+    """Open with `write`, `read` or `in_memory`. An entry is on disk when `append` returns."""
 
     def __init__(self, database: sqlite3.Connection, folder: Path | None, lock: IO[bytes] | None = None):
         self.folder = folder
@@ -76,7 +76,7 @@ class Store:
             store = cls(sqlite3.connect(folder / FILE_NAME), folder)._checked(create=True)
             store._lock = lock
             # With a write-ahead log, a report can read while the teacher writes.
-            store._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            store._database.executescript("PRAGMA journal_mode = WAL")
         return store
 
     def _checked(self, create: bool) -> Store:
@@ -139,11 +139,13 @@ class Store:
         self._insert(f"INSERT INTO log VALUES (:{', :'.join(_ENTRY_FIELDS)}, :wall)", rows)
 
     def record(self, events: Iterable[Event]) -> None:
+        """Events survive a crash of the process, but do not wait for the disk: a stop may be next in line."""
         rows = [(event.time, event.wall, event.kind, event.robot, json.dumps(event.data)) for event in events]
-        self._insert("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
+        self._insert("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows, synchronous="NORMAL")
 
-    def _insert(self, statement: str, rows: Iterable[Any]) -> None:
+    def _insert(self, statement: str, rows: Iterable[Any], synchronous: str = "FULL") -> None:
         with _explained(self.folder), self._database:
+            self._database.execute(f"PRAGMA synchronous = {synchronous}")
             self._database.executemany(statement, rows)
 
     def entries(self) -> list[Entry]:

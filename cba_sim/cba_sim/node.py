@@ -12,7 +12,7 @@ from std_msgs.msg import String
 
 from cba_core import records
 from cba_core.errors import InputError
-from cba_core.liveness import HEARTBEAT, Watchlist
+from cba_core.liveness import HEARTBEAT
 from cba_core.lockstep import TEACHER, Barrier
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_message, to_record
@@ -39,7 +39,7 @@ class SimulatorNode(SessionNode):
         self._simulation = simulation = Simulation(
             self.session, self.session.simulation, self.boot_id, self._report
         )
-        self._barrier = Barrier(Watchlist())
+        self._barrier = Barrier(self.session.repeatable, self.get_logger().warning)
         self._tick: records.Tick | None = None
         self._paced = self._scene_due = 0.0
         self._stamps: dict[str, float] = {}

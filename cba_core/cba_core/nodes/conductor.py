@@ -12,7 +12,7 @@ from cba_core.clerk import Clerk
 from cba_core.crew import learning_policy
 from cba_core.desk import Desk
 from cba_core.examiner import Examiner
-from cba_core.liveness import HEARTBEAT, Watchlist
+from cba_core.liveness import HEARTBEAT
 from cba_core.lockstep import TEACHER, Barrier, request_mark
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
@@ -43,7 +43,7 @@ class Conductor:
         if not self._session.repeatable:
             every(node, CLOCK_PERIOD, self._follow_steady_clock)
             return
-        self._barrier = Barrier(Watchlist())
+        self._barrier = Barrier(True, node.get_logger().warning)
         self._attended: records.Tick | None = None
         self._mustered = False
         self._settled = records.Settled(TEACHER, "", 0, 0, 0)

@@ -1,0 +1,73 @@
+"""Start-up time, memory and pace of a scripted beacon session on real DDS.
+
+.venv/bin/python benchmarks/fleet_on_dds.py --robots 50 --speed 1 --seconds 60
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import psutil
+import rclpy
+
+from cba_core.nodes.network import ros_environment
+from cba_core.nodes.qos import LATCHED
+from cba_msgs import msg
+
+
+@click.command()
+@click.option("--robots", default=50)
+@click.option("--speed", default=1.0)
+@click.option("--seconds", default=60.0, help="How long to watch once every robot is online.")
+def main(robots: int, speed: float, seconds: float) -> None:
+    os.environ.update(ros_environment())
+    rclpy.init()
+    node = rclpy.create_node("benchmark")
+    fleet = [msg.Fleet()]
+    node.create_subscription(msg.Fleet, "/cba/teacher/fleet", lambda m: fleet.__setitem__(0, m), LATCHED)
+    with tempfile.TemporaryDirectory() as folder:
+        # It must not end at success, or stop the clock to evaluate, while it is being measured.
+        session = {"domain": "beacon", "robots": robots, "speed": speed, "teacher": "scripted"}
+        Path(folder, "s.yaml").write_text(json.dumps(session | {"script": {"evaluate": False}}))
+        started = time.monotonic()
+        run = psutil.Popen(
+            [Path(sys.executable).with_name("cba"), "run", f"{folder}/s.yaml", "--out", folder],
+            stdout=subprocess.DEVNULL,
+        )
+        try:
+            while sum(robot.online for robot in fleet[0].robots) < robots or not fleet[0].time:
+                if run.poll() is not None or time.monotonic() - started > 300:
+                    raise click.ClickException("the session never became ready")
+                rclpy.spin_once(node, timeout_sec=0.1)
+            ready, first, processes = time.monotonic(), fleet[0], [run, *run.children()]
+            cpu, memory = _cpu(processes), 0
+            while time.monotonic() - ready < seconds:
+                rclpy.spin_once(node, timeout_sec=1)
+                memory = max(memory, sum(process.memory_info().rss for process in processes))
+            elapsed = time.monotonic() - ready
+            figures = {
+                "robots": robots,
+                "ready_seconds": round(ready - started, 1),
+                "peak_rss_mib": memory // 2**20,
+                "times_real_time": round((fleet[0].time - first.time) / elapsed, 2),
+                "cores_used": round((_cpu(processes) - cpu) / elapsed, 2),
+                "steps": sum(robot.steps for robot in fleet[0].robots),
+            }
+        finally:
+            run.send_signal(signal.SIGINT)
+            run.wait()
+    click.echo(json.dumps(figures))
+
+
+def _cpu(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+if __name__ == "__main__":
+    main()
