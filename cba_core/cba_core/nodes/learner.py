@@ -3,12 +3,12 @@
 import uuid
 from collections.abc import Callable
 
-from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from cba_core import records
 from cba_core.nodes.calls import Caller
 from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.lean import LeanNode
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_msgs import msg
 from cba_msgs.action import Execute
@@ -16,7 +16,7 @@ from cba_msgs.action import Execute
 SendGoal = Execute.Impl.SendGoalService
 
 
-class LearnerNode(Node):
+class LearnerNode(LeanNode):
     def __init__(self, namespace: str, observe: Callable[[records.Observation], None]) -> None:
         # Each service is two more endpoints for every process to discover, and a host has the parameters.
         super().__init__(

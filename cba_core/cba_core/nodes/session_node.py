@@ -5,14 +5,14 @@ import uuid
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.node import Node
 
 from cba_core.errors import InputError
+from cba_core.nodes.lean import LeanNode
 from cba_core.nodes.network import claim
 from cba_core.session_file import load_session
 
 
-class SessionNode(Node):
+class SessionNode(LeanNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._claims = [claim(self.get_fully_qualified_name())]
