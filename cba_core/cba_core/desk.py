@@ -177,7 +177,7 @@ class Desk:
     def end_episode(self, success: float, measures: Mapping[str, float]) -> None:
         episode = self.control.episode
         if self.switchboard.command("new_episode").accepted:
-            self.journal.note("episode", **{**measures, "episode": episode, "success": success})
+            self.journal.note("episode", "", **{**measures, "episode": episode, "success": success})
 
     def _control_changed(self, control: Control) -> None:
         for member in self.members.values():

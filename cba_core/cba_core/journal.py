@@ -21,7 +21,7 @@ class Journal:
             self.tally.add(event)
             self.time = event.time
 
-    def note(self, kind: str, robot: str = "", **data: object) -> None:
+    def note(self, kind: str, robot: str = "", /, **data: object) -> None:
         event = Event(self.time, self._wall(), kind, robot, data)
         self.tally.add(event)
         if len(self._unsaved) < _MOST_UNSAVED:

@@ -2,20 +2,14 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
-from typing import Protocol
 
 from cba_core import plugins
 from cba_core.arbitration import Line
+from cba_core.journal import Journal
 from cba_core.records import Request
 from cba_core.task import Task
 
 REMEMBERED_REQUESTS = 5000
-
-
-class Journal(Protocol):
-    time: float
-
-    def note(self, kind: str, robot: str = "", **data: object) -> None: ...
 
 
 class RequestQueue:

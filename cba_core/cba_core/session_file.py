@@ -71,7 +71,7 @@ def _robots(data: dict[str, Any], overrides: dict[str, Any]) -> tuple[RobotSpec,
             common["task"] = _task(common["task"])
     robots = []
     for index, item in enumerate(listed):
-        own = {"name": item} if isinstance(item, str) else dict(item)
+        own: dict[str, Any] = {"name": item} if isinstance(item, str) else dict(item)
         if "task" in own:
             with about(f"robots[{index}].task"):
                 own["task"] = _task({"name": own["name"], **own["task"]})

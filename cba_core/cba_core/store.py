@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -152,7 +152,7 @@ class Store:
         with _explained(self.folder):
             rows = self._database.execute(f"SELECT {', '.join(_ENTRY_FIELDS)} FROM log ORDER BY revision")
             named = (dict(zip(_ENTRY_FIELDS, row, strict=True)) for row in rows)
-            return [Entry(**row | {"state": tuple(json.loads(row["state"]))}) for row in named]
+            return [replace(Entry(**row), state=tuple(json.loads(row["state"]))) for row in named]
 
     def wall_times(self) -> dict[int, float]:
         """The Unix time at which each revision was written."""

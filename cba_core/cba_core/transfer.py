@@ -76,7 +76,7 @@ def import_demonstrations(store: Store, source: Path) -> tuple[int, int]:
     log = Log(store.entries())
     # Importing a file again adds nothing, but a file's own repeated rows all count.
     present = Counter(_identity(entry) for entry in log.standing())
-    new = []
+    new: list[Entry] = []
     for entry in entries:
         present[_identity(entry)] -= 1
         if present[_identity(entry)] < 0:
@@ -119,7 +119,7 @@ def _entries(table: Table, tasks: Mapping[str, Task], robots: Mapping[str, str])
 def _recipients(cells: Mapping[str, str], tasks: Mapping[str, Task], robots: Mapping[str, str]) -> list[str]:
     """The policy that a row names; else all of the policies, if they have one task."""
     named = cells.get(f"{PREFIX}policy", "")
-    for candidate in (named, robots.get(named)):
+    for candidate in (named, robots.get(named, "")):
         if candidate in tasks:
             return [candidate]
     by_task = [policy for policy, task in tasks.items() if task.name == named]

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, Any
 
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -21,7 +22,7 @@ RESULT_SECONDS = 1
 
 def open_motion_log(node: SessionNode) -> IO[str] | None:
     path = node.fixed("motion_log", "", "File to which each motion is appended as a line of JSON.")
-    return open(path, "a", buffering=1) if path else None  # noqa: PTH123, SIM115
+    return Path(path).open("a", buffering=1) if path else None
 
 
 class BodyPort:

@@ -122,7 +122,7 @@ class TeacherNode(SessionNode):
         self, robot: str, topic: str, kind: Any, record: type, hear: Callable[[Any], None], qos: Any
     ) -> None:
         def on_message(message: Any) -> None:
-            heard = to_record(message, record)
+            heard: Any = to_record(message, record)
             if problem := self._desk.fault_in(robot, heard):
                 self.get_logger().error(f"ignoring {robot}/{topic}: {problem}", throttle_duration_sec=5)
                 return
