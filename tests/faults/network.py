@@ -29,9 +29,8 @@ class Network:
     """Make it inside a new network namespace, which becomes the observer's. The observer's link never fails."""
 
     def __init__(self, hosts):
-        assert [
-            line.split(":")[0].strip() for line in Path("/proc/net/dev").read_text().splitlines()[2:]
-        ].count("eth0") == 0, "run this under `unshare --net`"
+        routes = Path("/proc/net/route").read_text().splitlines()[1:]
+        assert not routes, "run this under `unshare --net`, so that it cannot reach a real network"
         self.trouble = {}
         self.addresses = {host: f"10.77.0.{number}" for number, host in enumerate([OBSERVER, *hosts], 1)}
         self._holders = {
