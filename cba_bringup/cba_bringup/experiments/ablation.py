@@ -43,7 +43,7 @@ def ablation(lab: Lab) -> list[Sheet]:
         for name in VARIANTS
     ]
     note = (
-        f"Inputs, and share of autonomous steps wrong: medians of {len(lab.seeds)} seeds from {lab.seeds.start}. "
-        f"Rules are streams of {STEPS} states; domains are taught to success. svm and ensemble have their defaults."
+        f"Inputs, and share of autonomous steps wrong: medians of {len(lab.seeds)} seeds. "
+        f"Rules are streams of {STEPS} states; domains are taught to success. No method is tuned."
     )
     return [Sheet("Ablation", ["", *tasks, "Inputs over default's"], rows, note)]

@@ -15,7 +15,7 @@ Options = dict[str, Any]
 DOMAINS: dict[str, Options] = {"beacon": {"robots": 7}, "driving": {}, "couch": {}, "sorting": {}}
 CANDIDATES: dict[str, list[Options]] = {
     "svm": [{"gamma": gamma, "reach": reach} for gamma in (0.3, 1.0, 3.0) for reach in (3.0, 9.0)],
-    "gmm": [{"threshold": t, "smoothing": s} for t in (0.1, 0.5, 0.9) for s in (0.03, 0.15)],
+    "gmm": [{"threshold": t, "smoothing": s} for t in (0.1, 0.5, 0.9) for s in (0.006, 0.03, 0.15)],
     "ensemble": [
         {"agreement": agreement, "reach": reach} for agreement in (0.5, 0.7) for reach in (3.0, 9.0)
     ],

@@ -37,7 +37,7 @@ def reproduce(lab: Lab) -> Outcome:
         [name, spread(costs[name], "steps"), f"{sum(r['converged'] for r in runs)} of {len(runs)}", published]
         for (name, runs), published in zip(results.items(), _PUBLISHED, strict=True)
     ]
-    note = "Demonstrations per agent, or steps of Q-learning: median and quartiles. A failure counts at its budget."
+    note = "Inputs per agent, or steps of Q-learning: median and quartiles. Failures count at their budget."
     sheet = Sheet("Couch, taught to success", ["Method", "Cost", "Succeeded", "Published"], rows, note)
 
     def requests(axes: Axes) -> None:
@@ -51,7 +51,7 @@ def reproduce(lab: Lab) -> Outcome:
     led, confident, _, trial_and_error, _ = (median(runs, "steps") for runs in costs.values())
     findings = [
         Finding(
-            "On the couch, confident execution needs about half the demonstrations of teleoperation (0.65 or less)",
+            "Confident execution needs about half of teleoperation's demonstrations (0.65 or less)",
             "86 against 156",
             f"{count(confident)} against {count(led)}",
             confident <= 0.65 * led,

@@ -69,10 +69,10 @@ class DefaultModel:
 
 
 def share_corrected(lessons: Sequence[Lesson]) -> float:
-    """Bounded, since steps also go uncorrected when nobody is watching."""
+    """Starts high, so trust has to be earned. Bounded, since steps also pass when nobody is watching."""
     corrections = sum(lesson.correction for lesson in lessons)
     steps = corrections + sum(lesson.uncorrected for lesson in lessons)
-    return min(max((corrections + 3) / (steps + 3 / TOLERANCE), TOLERANCE / 3), TOLERANCE * 3)
+    return min(max((corrections + 2) / (steps + 40), TOLERANCE / 3), TOLERANCE * 3)
 
 
 class Default:

@@ -1,15 +1,12 @@
 """The imitation paper's method: a Gaussian mixture for each action, and a threshold that the teacher sets."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.mixture import GaussianMixture
 
 from cba_core.errors import InputError
 from cba_core.method import Decision, Lesson, Model
@@ -19,6 +16,7 @@ from cba_core.methods.gate import FOLDS, best_two, leeway
 from cba_core.task import State, Task
 
 _POINTS_PER_COMPONENT = 3
+_MOST_ROUNDS, _SMALLEST_GAIN = 50, 0.01
 _COMPONENT_COUNTS = (1, 2, 3, 4, 6, 8, 11, 15, 20)
 
 
@@ -28,12 +26,12 @@ class Gmm:
     `smoothing` is added to each Gaussian's variance, in units of the features' own variance.
     """
 
-    def __init__(self, task: Task, seed: int, threshold: float = 0.9, smoothing: float = 0.03) -> None:
+    def __init__(self, task: Task, seed: int, threshold: float = 0.5, smoothing: float = 0.03) -> None:
         check_positive(smoothing=smoothing)
         if not 0 < threshold < 1:
             raise InputError(f"threshold: expected a number between 0 and 1, got {threshold!r}")
         self._task = task
-        self._seed = seed % 2**32
+        self._seed = seed
         self._threshold = threshold
         self._smoothing = smoothing
         # An input changes the data of one action only.
@@ -70,18 +68,36 @@ class Gmm:
         return _COMPONENT_COUNTS[np.argmax(scores)]
 
     def _em(self, points: Array, components: int) -> "Mixture":
-        if components == 1:
-            covariance = np.atleast_2d(np.cov(points.T, bias=True)) + self._smoothing * np.eye(
-                points.shape[1]
+        """scikit-learn's own EM loops over the components, which is too slow to run after each input."""
+        owners = _first_owners(points, components, np.random.default_rng(self._seed))
+        shares = (owners == np.unique(owners)[:, None]).astype(float)
+        fit = -math.inf
+        for _ in range(_MOST_ROUNDS):
+            sizes = shares.sum(axis=1) + 1e-9
+            means = shares @ points / sizes[:, None]
+            offsets = points - means[:, None]
+            covariances = (offsets.transpose(0, 2, 1) * shares[:, None]) @ offsets / sizes[:, None, None]
+            mixture = Mixture(
+                sizes / len(points), means, covariances + self._smoothing * np.eye(points.shape[1])
             )
-            return Mixture(np.ones(1), points.mean(axis=0)[None], covariance[None])
-        mixture = GaussianMixture(
-            components, tol=0.01, reg_covar=self._smoothing, init_params="k-means++", random_state=self._seed
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            mixture.fit(points)
-        return Mixture(mixture.weights_, mixture.means_, mixture.covariances_)
+            if len(sizes) == 1:
+                break
+            joint = mixture.log_joint(points)
+            densities = np.logaddexp.reduce(joint, axis=0)
+            if densities.mean() - fit < _SMALLEST_GAIN:
+                break
+            shares, fit = np.exp(joint - densities), densities.mean()
+        return mixture
+
+
+def _first_owners(points: Array, components: int, rng: np.random.Generator) -> Array:
+    """Each point's nearest centre, of centres drawn as in k-means++."""
+    distances = [np.square(points - points[rng.integers(len(points))]).sum(axis=1)]
+    gaps = distances[0]
+    while len(distances) < components and gaps.any():
+        distances.append(np.square(points - points[rng.choice(len(points), p=gaps / gaps.sum())]).sum(axis=1))
+        gaps = np.minimum(gaps, distances[-1])
+    return np.argmin(distances, axis=0)
 
 
 class Mixture:
@@ -92,9 +108,12 @@ class Mixture:
         self._whiten = axes / np.sqrt(variances)[:, None, :]
         self._peaks = (np.log(weights) - np.log(math.tau * variances).sum(axis=1) / 2)[:, None]
 
+    def log_joint(self, points: Array) -> Array:
+        whitened = (points - self._means) @ self._whiten
+        return self._peaks - np.einsum("knd,knd->kn", whitened, whitened) / 2
+
     def log_density(self, points: Array) -> Array:
-        distances = np.square((points - self._means) @ self._whiten).sum(axis=2)
-        return np.logaddexp.reduce(self._peaks - distances / 2, axis=0)
+        return np.logaddexp.reduce(self.log_joint(points), axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,9 @@ def _image(task: Task, symmetry: Symmetry) -> _Image:
     columns = []
     for source, feature in zip(sources, task.features, strict=True):
         sign = -1.0 if feature.name in symmetry.negate else 1.0
-        special = {} if feature.unseen is None or sign > 0 else {feature.unseen: feature.unseen}
+        # A mirror leaves "not seen" as it is, and turns no value into it.
+        kept = () if feature.unseen is None or sign > 0 else (feature.unseen, -feature.unseen)
+        special = {value: value for value in kept}
         for one, other in (map(feature.encode, pair) for pair in symmetry.values.get(feature.name, ())):
             special |= {one: other, other: one}
         columns.append(_Column(source, sign, tuple(sorted(special.items()))))
