@@ -15,13 +15,27 @@ Options = dict[str, Any]
 DOMAINS: dict[str, Options] = {"beacon": {"robots": 7}, "driving": {}, "couch": {}, "sorting": {}}
 CANDIDATES: dict[str, list[Options]] = {
     "svm": [{"gamma": gamma, "reach": reach} for gamma in (0.3, 1.0, 3.0) for reach in (3.0, 9.0)],
-    "gmm": [{"threshold": t, "smoothing": s} for t in (0.1, 0.5, 0.9) for s in (0.006, 0.03, 0.15)],
+    "gmm": [{"threshold": t, "smoothing": s} for t in (0.1, 0.5, 0.9) for s in (0.03, 0.15)],
     "ensemble": [
         {"agreement": agreement, "reach": reach} for agreement in (0.5, 0.7) for reach in (3.0, 9.0)
     ],
 }
-# From `cba measure tuning`.
-BEST: dict[str, dict[str, Options]] = {}
+# From `cba measure tuning --first-seed 100 --seeds 3`. The docs' figures come from other seeds.
+BEST: dict[str, dict[str, Options]] = {
+    "svm": {
+        "beacon": {"gamma": 3.0, "reach": 3.0},
+        "driving": {"gamma": 3.0, "reach": 3.0},
+        "couch": {"gamma": 3.0, "reach": 9.0},
+        "sorting": {"gamma": 0.3, "reach": 3.0},
+    },
+    "gmm": {domain: {"threshold": 0.1, "smoothing": 0.03} for domain in DOMAINS},
+    "ensemble": {
+        "beacon": {"agreement": 0.5, "reach": 9.0},
+        "driving": {"agreement": 0.5, "reach": 3.0},
+        "couch": {"agreement": 0.7, "reach": 3.0},
+        "sorting": {"agreement": 0.5, "reach": 3.0},
+    },
+}
 _BUDGET, _FINALISTS = 400, 2
 
 

@@ -16,7 +16,7 @@ class Svm(AutomaticThresholds):
     """`c` is the SVM's penalty, and `gamma` its kernel's sharpness times the number of features."""
 
     def __init__(
-        self, task: Task, seed: int, c: float = 100.0, gamma: float = 1.0, reach: float = 3.0
+        self, task: Task, seed: int, c: float = 100.0, gamma: float = 3.0, reach: float = 3.0
     ) -> None:
         check_positive(c=c, gamma=gamma)
         super().__init__(task, reach)
