@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cba_aibo_bridge.fleet import make_drivers
 from cba_core.enrolment import check_resumable
 from cba_core.errors import InputError, about
 from cba_core.frozen import frozen_policies
@@ -25,6 +26,7 @@ def check_session(session: Session, out: Path | None = None) -> None:
                 _ = session.acceptable
         if session.teacher == "scripted" and session.frozen:
             raise InputError("teacher: a frozen policy cannot be taught; use 'none', or 'web' to watch it")
+        make_drivers(session)
     if session.frozen:
         frozen_policies(session)
     if out and (out / FILE_NAME).exists():

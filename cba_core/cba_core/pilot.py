@@ -77,7 +77,7 @@ class Pilot:
         observation, control = self.observation, self._situation.control
         if not self.admitted or control is None:
             self._stand("starting")
-        elif observation is None or not self.reading:
+        elif observation is None or not (self.reading or control.repositioning):
             self._stand("no_body")
         elif control.holds or observation.held or observation.epoch != control.epoch:
             self._stand("held")

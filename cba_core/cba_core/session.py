@@ -119,7 +119,8 @@ class Session:
         factory = plugins.load("domain", self.domain)
         given = {robot.name: robot.task for robot in self.robots if robot.task}
         # A domain that wraps a user's own body asks for these in its signature.
-        offered = {"tasks": given, "folder": self.path.parent}
+        driver_options = {robot.name: robot.driver_options for robot in self.robots}
+        offered = {"tasks": given, "folder": self.path.parent, "driver_options": driver_options}
         wanted = {
             key: value for key, value in offered.items() if key in inspect.signature(factory).parameters
         }

@@ -1,0 +1,79 @@
+"""Looks at robots without moving them: no driver is woken, and none is sent a primitive or a stop."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from cba_aibo_bridge.driver import Driver, NoReading
+from cba_aibo_bridge.link import CONNECT_SECONDS
+from cba_core.errors import InputError
+
+LOW_BATTERY = 0.2
+_SAMPLING_SECONDS, _STEP_SECONDS = 1.0, 5.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    check: str
+    status: str  # ok, warning or failed
+    detail: str
+
+
+@asynccontextmanager
+async def visit(driver: Driver) -> AsyncIterator[None]:
+    try:
+        await asyncio.wait_for(driver.connect(), CONNECT_SECONDS)
+        yield
+    finally:
+        driver.close(flush=True)
+
+
+async def examine(driver: Driver) -> list[Finding]:
+    """Ends at the first check that fails."""
+    robot, findings, name = driver.setup.robot, [], "connection"
+    checks = {"sensor": _sensor, "latency": _latency, "features": _features, "battery": _battery}
+    try:
+        async with visit(driver):
+            findings.append(Finding(robot, name, "ok", f"{driver.target} speaks the driver's protocol"))
+            for name, check in checks.items():
+                findings.append(Finding(robot, name, *await asyncio.wait_for(check(driver), _STEP_SECONDS)))
+    except (OSError, NoReading, InputError) as error:
+        findings.append(Finding(robot, name, "failed", f"{driver.target}: {str(error) or 'no answer'}"))
+    return findings
+
+
+async def _sensor(driver: Driver) -> tuple[str, str]:
+    await driver.sample()
+    start, samples = time.monotonic(), 0
+    while time.monotonic() - start < _SAMPLING_SECONDS:
+        await driver.sample()
+        samples += 1
+    rate = samples / (time.monotonic() - start)
+    return "ok" if rate * driver.patience >= 1 else "failed", f"{driver.sensor} at {rate:.1f} Hz"
+
+
+async def _latency(driver: Driver) -> tuple[str, str]:
+    waits = []
+    for _ in range(5):
+        start = time.monotonic()
+        await driver.check()
+        waits.append(time.monotonic() - start)
+    late = sum(wait > driver.patience for wait in waits)
+    status = "failed" if late > len(waits) / 2 else "warning" if late else "ok"
+    return status, f"fresh data within {max(waits):.2f} s; the robot halts after {driver.patience} s"
+
+
+async def _features(driver: Driver) -> tuple[str, str]:
+    task = driver.setup.task
+    values = task.check_reading(await driver.sense(False))
+    return "ok", ", ".join(f"{f.name} {f.describe(x)}" for f, x in zip(task.sensed, values, strict=True))
+
+
+async def _battery(driver: Driver) -> tuple[str, str]:
+    charge = await driver.battery()
+    if charge is None:
+        return "warning", "not reported"
+    return "warning" if charge < LOW_BATTERY else "ok", f"{charge:.0%}"

@@ -1,0 +1,122 @@
+"""What a robot's protocol must provide. The bridge adds every safety rule that is not the robot's own."""
+
+from __future__ import annotations
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from cba_core.domain import Domain
+from cba_core.errors import InputError, unknown
+from cba_core.task import Task
+
+if TYPE_CHECKING:
+    from rclpy.node import Node
+
+LONGEST_PRIMITIVE = 30.0
+
+
+class LinkError(ConnectionError):
+    """The connection is of no more use. The bridge stops the robot and connects again."""
+
+
+class NoReading(Exception):
+    """The robot answers, but what it senses gives no state to decide on."""
+
+
+class Blocked(Exception):
+    """A guard, or the robot itself, has ended a primitive early."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    robot: str
+    task: Task
+    domain: Domain | None = None
+    address: str = ""  # always empty for an emulated robot
+    emulated: bool = False
+    speed: float = 1.0  # of an emulator's clock; 1 for hardware
+    seed: int = 0
+
+
+class Driver(ABC):
+    """Built as `Driver(setup, **driver_options)` with no I/O, raising InputError for what does not fit.
+
+    All other methods but `attach` run on one asyncio loop, and any coroutine may be cancelled.
+    """
+
+    emulator = ""  # MODULE:CLASS of the emulator for this protocol
+    sensor = "sensor"  # what `sample` waits for
+    rest = 0.2  # seconds between the readings of a robot that stands
+    shelf_life = 1.0  # seconds for which a reading can justify a motion
+    resting = False  # parked at its goal
+
+    def __init__(self, setup: Setup, patience: float = 0.3) -> None:
+        if not 0.05 <= patience <= 2:
+            raise InputError(f"patience: expected 0.05 to 2 seconds, got {patience!r}")
+        self.setup = setup
+        self.patience = patience  # for each `check`
+
+    @property
+    @abstractmethod
+    def target(self) -> str:
+        """Where commands go. No two robots may have the same."""
+
+    def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:  # noqa: B027
+        """Create publishers and subscriptions."""
+
+    @abstractmethod
+    async def connect(self) -> None:
+        """Reach the robot, and move nothing."""
+
+    async def wake(self) -> None:  # noqa: B027
+        """Power the motors. Called once on each connection, when the robot first may move."""
+
+    @abstractmethod
+    async def sample(self) -> None:
+        """Return when the robot's main sensor has given a new sample."""
+
+    async def check(self) -> None:
+        """Return on new proof that link and sensors work. The robot is halted if that is late."""
+        await self.sample()
+
+    @abstractmethod
+    async def sense(self, may_move: bool) -> Mapping[str, float]:
+        """The task's sensed features, from samples that were taken after this call."""
+
+    @abstractmethod
+    async def perform(self, action: str) -> None:
+        """Run one primitive. The bridge calls `halt` however this ends."""
+
+    @abstractmethod
+    def halt(self) -> None:
+        """Send a stop without waiting. Must not raise, even with no connection."""
+
+    def signal(self, asking: bool) -> None:  # noqa: B027
+        """Draw the teacher's attention, or cease to."""
+
+    def forget(self) -> None:  # noqa: B027
+        """A new episode begins."""
+
+    async def battery(self) -> float | None:
+        """The charge, from 0 to 1."""
+        return None
+
+    @abstractmethod
+    def close(self, flush: bool) -> None:
+        """Hang up. Without `flush`, whatever is still unsent must never arrive."""
+
+    async def pause(self, seconds: float) -> None:
+        """Wait on the robot's clock, which only an emulator can speed up."""
+        await asyncio.sleep(seconds / self.setup.speed)
+
+
+def check_covers(key: str, kind: str, given: Iterable[str], needed: Iterable[str]) -> None:
+    """A table in the options must have one entry for each action, or each feature, of the task."""
+    given, needed = list(given), list(needed)
+    if extra := [name for name in given if name not in needed]:
+        raise InputError(f"{key}: {unknown(kind, extra[0], needed)}")
+    if missing := [name for name in needed if name not in given]:
+        raise InputError(f"{key}: expected an entry for the {kind} {missing[0]!r}")

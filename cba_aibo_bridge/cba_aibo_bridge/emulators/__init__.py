@@ -1,0 +1,1 @@
+"""Servers that speak the robots' protocols, backed by a simulated world."""

@@ -1,0 +1,50 @@
+"""Builds the drivers of a session's robots, which also checks their options."""
+
+from cba_aibo_bridge.driver import Driver, Setup
+from cba_core import plugins
+from cba_core.errors import InputError, about
+from cba_core.session import RobotSpec, Session
+from cba_core.user_code import load_object
+
+# An emulator is driven through real sockets, whose delays would distort motions at a higher speed.
+TOP_EMULATOR_SPEED = 10.0
+
+
+def emulator_speed(session: Session) -> float:
+    return min(session.speed, TOP_EMULATOR_SPEED)
+
+
+def make_drivers(session: Session) -> dict[str, Driver]:
+    """One for each robot that is not simulated. No robot is contacted."""
+    drivers: dict[str, Driver] = {}
+    for robot in session.robots:
+        if robot.body == "sim":
+            continue
+        with about(f"robot {robot.name}: driver {robot.driver}"):
+            driver = make_driver(session, robot)
+            if twins := [name for name, other in drivers.items() if other.target == driver.target]:
+                raise InputError(f"address: {driver.target} is also where {twins[0]} gets its commands")
+        drivers[robot.name] = driver
+    return drivers
+
+
+def make_driver(session: Session, robot: RobotSpec) -> Driver:
+    emulated = robot.body == "emulator"
+    setup = Setup(
+        robot.name,
+        session.tasks[robot.name],
+        session.simulation,
+        "" if emulated else robot.address,
+        emulated,
+        emulator_speed(session) if emulated else 1.0,
+        session.seed,
+    )
+    options = {str(key): value for key, value in robot.driver_options.items()}
+    if "setup" in options:
+        raise InputError("unknown option 'setup'")
+    driver: Driver = plugins.construct(plugins.load("driver", robot.driver), setup, options=options)
+    if emulated:
+        if not driver.emulator:
+            raise InputError("body: this driver has no emulator")
+        load_object(driver.emulator, session.path.parent).check(driver)
+    return driver

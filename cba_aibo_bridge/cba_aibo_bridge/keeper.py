@@ -1,0 +1,153 @@
+"""Decides, for one real or emulated robot, when it may move and which reading the learner may see."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cba_aibo_bridge.link import Connected, News, Order, Reading, Trouble
+from cba_core.errors import InputError
+from cba_core.interlock import Interlock
+from cba_core.liveness import HEARTBEAT, SILENCE
+from cba_core.records import Control, Goal, Observation
+from cba_core.task import State, Task
+
+# A motion ends after this much silence from the learner. After SILENCE, the head stops looking around too.
+LEARNER_TIMEOUT = 0.35
+
+
+@dataclass(frozen=True)
+class Outlets:
+    order: Callable[[Order], None]
+    report: Callable[[Observation, bool], None]  # with whether a primitive ran to its end
+    warn: Callable[[str], None]
+
+
+class Keeper:
+    """With `needs_release`, every new connection leaves the robot stopped: someone may be holding it."""
+
+    def __init__(
+        self,
+        boot_id: str,
+        task: Task,
+        shelf_life: float,
+        needs_release: bool,
+        outlets: Outlets,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._interlock = Interlock(boot_id, tuple(task.actions), boots_stopped=needs_release)
+        self._task, self._shelf_life, self._needs_release = task, shelf_life, needs_release
+        self._outlets, self._clock = outlets, clock
+        self._order = Order()
+        self._values: State = ()
+        self._resting = False
+        self._taken: dict[int, float] = {}  # when each reading that still counts was taken, by its number
+        self._learner_heard = self._reported = -SILENCE - 1 + clock()
+        self._stamp = 0.0
+
+    @property
+    def _control(self) -> Control:
+        return self._interlock.control or Control()
+
+    @property
+    def _may_move(self) -> bool:
+        return not self._interlock.held and self._clock() - self._learner_heard <= SILENCE
+
+    def hear_control(self, control: Control) -> None:
+        if self._interlock.hear(control):
+            self.halt()
+
+    def hear_learner(self) -> None:
+        self._learner_heard = self._clock()
+
+    def hear_request(self) -> None:
+        if self._interlock.moving:
+            self.halt()
+
+    def hear_link(self, news: News) -> None:
+        if isinstance(news, Connected) and self._needs_release:
+            self._outlets.warn("is connected, and stays stopped until the next release")
+            self.stop()
+        elif isinstance(news, Trouble):
+            self._give_up(news.reason)
+        elif isinstance(news, Reading) and news.serial == self._order.serial:
+            self._take(news)
+
+    def execute(self, goal: Goal) -> str:
+        """A refusal shows in the next observation, so the learner tries again no faster than the sensors."""
+        self.hear_learner()
+        fresh = self._clock() - self._taken.get(goal.observation, -float("inf")) <= self._shelf_life
+        refusal = self._interlock.admit(goal, "" if fresh else "decided on an old observation")
+        if not refusal:
+            self._give_order(goal.action)
+        return refusal
+
+    def stop(self) -> None:
+        self._interlock.stop()
+        self.halt()
+
+    def halt(self) -> None:
+        """End any motion, and begin again from a new reading."""
+        self._give_order()
+        self._interlock.finished()
+        self._interlock.observed()
+        self._values, self._taken = (), {}
+        self._report()
+
+    def poll(self) -> None:
+        now, moving = self._clock(), self._interlock.moving
+        if moving and now - self._learner_heard > LEARNER_TIMEOUT:
+            self._give_up("its learner is silent")
+        elif self._may_move != self._order.may_move:
+            self.halt()
+        elif not moving and self._taken and now - max(self._taken.values()) > self._shelf_life:
+            self._give_up("its newest reading is too old")
+        elif now - self._reported >= HEARTBEAT:
+            self._report()
+
+    def _give_up(self, reason: str) -> None:
+        self._outlets.warn(f"stands still: {reason}")
+        if self._values or self._interlock.moving:
+            self.halt()
+
+    def _give_order(self, action: str = "") -> None:
+        self._order = Order(self._order.serial + 1, self._control.episode, self._may_move, action)
+        self._outlets.order(self._order)
+
+    def _take(self, reading: Reading) -> None:
+        now, ended = self._clock(), self._interlock.moving
+        if now - reading.taken > self._shelf_life:
+            self._give_up("its newest reading is too old")
+            return
+        # What a robot senses while it is carried back must not reach its teammates.
+        if self._control.repositioning:
+            return
+        try:
+            self._values = self._task.check_reading(reading.features)
+        except InputError as error:
+            self._give_up(str(error))
+            return
+        if ended:
+            self._interlock.finished()
+        if reading.blocked:
+            self._outlets.warn(f"ended {self._order.action} early: {reading.blocked}")
+        self._taken = {number: at for number, at in self._taken.items() if now - at <= self._shelf_life}
+        self._taken[self._interlock.observed()] = reading.taken
+        self._resting, self._stamp = reading.resting, time.time() - (now - reading.taken)
+        self._report(completed=ended and not reading.blocked)
+
+    def _report(self, completed: bool = False) -> None:
+        interlock, self._reported = self._interlock, self._clock()
+        observation = Observation(
+            self._stamp,
+            interlock.boot_id,
+            interlock.number,
+            tuple(feature.name for feature in self._task.sensed) if self._values else (),
+            self._values,
+            self._control.episode,
+            self._control.epoch,
+            interlock.moving,
+            not self._order.may_move,
+            self._resting and bool(self._values),
+            interlock.last_decision,
+        )
+        self._outlets.report(observation, completed)

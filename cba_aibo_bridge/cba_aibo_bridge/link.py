@@ -1,0 +1,177 @@
+"""Keeps one driver connected and watched, and has it carry out one order at a time."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Blocked, Driver, LinkError, NoReading
+
+CHECK_PERIOD = 0.05
+CONNECT_SECONDS = 6.0
+GIVE_UP_SECONDS = 2.5  # of silence, after which the connection is dropped
+FIRST_RETRY, LAST_RETRY = 0.25, 8.0
+SIGNAL_GAP = 2.0
+_LAST_WORDS = 0.1  # seconds for a stop to get out before hanging up
+
+
+@dataclass(frozen=True)
+class Order:
+    """Run the action, if there is one, then stand and sense until the next order."""
+
+    serial: int = 0
+    episode: int = 0
+    may_move: bool = False
+    action: str = ""
+
+
+@dataclass(frozen=True)
+class Connected:
+    pass
+
+
+@dataclass(frozen=True)
+class Reading:
+    serial: int  # of the order
+    features: Mapping[str, float]
+    taken: float  # on the steady clock
+    resting: bool = False
+    blocked: str = ""  # why the order's action ended early
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """The robot has been halted, and its last reading no longer counts."""
+
+    reason: str
+
+
+News = Connected | Reading | Trouble
+
+
+class Link:
+    """Lives on an asyncio loop."""
+
+    def __init__(self, driver: Driver, tell: Callable[[News], None]) -> None:
+        self._driver, self._tell = driver, tell
+        self._order = Order()
+        self._job: asyncio.Task[None] | None = None  # runs only while the robot answers in time
+        self._waking: asyncio.Task[None] | None = None
+        self._moving = False
+        self._retry = FIRST_RETRY
+        self._signalled = -SIGNAL_GAP
+
+    def obey(self, order: Order) -> None:
+        if order.episode != self._order.episode:
+            self._driver.forget()
+        # An action is begun now or never, so no recovery can replay it.
+        self._order = replace(order, action="")
+        if self._job and not self._job.done():
+            self._end_job()
+            self._job = asyncio.create_task(self._work(order))
+
+    def signal(self, asking: bool) -> None:
+        if not asking:
+            self._driver.signal(False)
+        elif time.monotonic() - self._signalled > SIGNAL_GAP:
+            self._signalled = time.monotonic()
+            self._driver.signal(True)
+
+    async def run(self) -> None:
+        """Until cancelled. However it ends, the robot is told to stop."""
+        try:
+            while True:
+                await self._stay_connected()
+                await asyncio.sleep(self._retry)
+                self._retry = min(2 * self._retry, LAST_RETRY)
+        finally:
+            await self._hang_up(flush=True)
+
+    async def _stay_connected(self) -> None:
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await self._driver.connect()
+            self._driver.halt()
+            self._tell(Connected())
+            while True:
+                await self._check()
+        except OSError as error:
+            self._tell(Trouble(f"{self._driver.target}: {str(error) or 'no answer'}"))
+        await self._hang_up(flush=False)
+
+    async def _check(self) -> None:
+        late = False
+
+        def on_late() -> None:
+            nonlocal late
+            late = True
+            if self._job:
+                self._end_job()
+                self._tell(Trouble(f"no fresh data from {self._driver.target} in {self._driver.patience} s"))
+
+        # An alarm is always set, so a bridge that was frozen wakes to a halt, not to the rest of a primitive.
+        alarm = asyncio.get_running_loop().call_later(CHECK_PERIOD + self._driver.patience, on_late)
+        try:
+            await asyncio.sleep(CHECK_PERIOD)
+            async with asyncio.timeout(GIVE_UP_SECONDS):
+                await self._driver.check()
+        finally:
+            alarm.cancel()
+        if self._job and self._job.done():
+            self._job.result()
+        if not late and self._job is None:
+            self._job = asyncio.create_task(self._work(self._order))
+
+    def _end_job(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+        self._stand()
+
+    def _stand(self) -> None:
+        if self._moving:
+            self._moving = False
+            self._driver.halt()
+
+    async def _hang_up(self, flush: bool) -> None:
+        self._end_job()
+        if self._waking:
+            self._waking.cancel()
+        self._waking = None
+        self._driver.halt()
+        await asyncio.sleep(_LAST_WORDS)
+        self._driver.close(flush)
+
+    async def _work(self, order: Order) -> None:
+        driver = self._driver
+        if order.may_move:
+            self._waking = self._waking or asyncio.create_task(
+                asyncio.wait_for(driver.wake(), CONNECT_SECONDS)
+            )
+            await asyncio.shield(self._waking)
+        blocked = await self._perform(order.action) if order.action else ""
+        while True:
+            try:
+                async with asyncio.timeout(LONGEST_PRIMITIVE):
+                    features = await driver.sense(order.may_move)
+                self._retry = FIRST_RETRY
+                self._tell(Reading(order.serial, features, time.monotonic(), driver.resting, blocked))
+            except NoReading as error:
+                self._tell(Trouble(str(error)))
+            blocked = ""
+            await asyncio.sleep(driver.rest)
+
+    async def _perform(self, action: str) -> str:
+        self._moving, job = True, self._job
+        try:
+            async with asyncio.timeout((LONGEST_PRIMITIVE + 1) / min(self._driver.setup.speed, 1)):
+                await self._driver.perform(action)
+        except Blocked as reason:
+            return str(reason)
+        except TimeoutError:
+            raise LinkError(f"{action} did not end in time") from None
+        finally:
+            # A job that was ended has been halted already, and another may be moving the robot by now.
+            if self._job is job:
+                self._stand()
+        return ""

@@ -1,0 +1,1 @@
+"""From what a sensor reports to the features of a task."""

@@ -1,0 +1,76 @@
+"""`domain: walls`: the task, the laser sectors and the primitives are those that the session gives its driver."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cba_core.domain import Domain
+from cba_core.errors import InputError, about
+from cba_core.task import State, Task
+from cba_core.yaml_file import check
+from cba_sim.walls.room import RAYS
+from cba_sim.walls.world import TICK, Base, WallsWorld
+
+_NUMBER = {"type": "number"}
+_SECTOR = {"type": "object", "required": ["from", "to"], "properties": {"from": _NUMBER, "to": _NUMBER}}
+_PRIMITIVE = {
+    "type": "object",
+    "required": ["seconds"],
+    "properties": {"linear": _NUMBER, "angular": _NUMBER, "seconds": _NUMBER | {"exclusiveMinimum": 0}},
+}
+
+
+class Walls(Domain):
+    tick = TICK
+    evaluation_episodes = 20
+    has_teacher = False
+
+    def __init__(
+        self,
+        robots: Sequence[str],
+        tasks: Mapping[str, Task],
+        driver_options: Mapping[str, Mapping[str, Any]],
+    ) -> None:
+        super().__init__(robots)
+        if set(robots) - set(tasks):
+            raise InputError("needs a 'task' whose features are laser sectors")
+        self._tasks = tasks
+        with about("driver_options"):
+            self._bases = {robot: _base(tasks[robot], driver_options[robot]) for robot in robots}
+
+    def task(self, robot: str) -> Task:
+        return self._tasks[robot]
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> WallsWorld:
+        return WallsWorld({robot: self._bases[robot] for robot in robots}, rng)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        raise NotImplementedError("the session's script.function is the teacher")
+
+
+def _each(names: Sequence[str], schema: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "required": list(names), "properties": dict.fromkeys(names, schema)}
+
+
+def _base(task: Task, options: Mapping[str, Any]) -> Base:
+    sensed = [feature.name for feature in task.sensed]
+    tables = {"features": _each(sensed, {"type": "object"}), "primitives": _each(task.actions, _PRIMITIVE)}
+    check(dict(options), {"required": list(tables), "properties": tables})
+    sectors = {}
+    for feature in task.sensed:
+        sector = options["features"][feature.name]
+        with about(f"features.{feature.name}"):
+            if "scan" not in sector:
+                raise InputError("only laser sectors are simulated; drop 'domain' and use 'body: hardware'")
+            check(sector, _SECTOR)
+            rays = np.flatnonzero(
+                (np.arange(RAYS) - sector["from"]) % 360 <= ((sector["to"] - sector["from"]) % 360 or 360)
+            )
+            if feature.high is None or not len(rays):
+                raise InputError("a sector needs a width of a degree or more, and a 'high' in the task")
+        sectors[feature.name] = rays, feature.high
+    moves = {action: options["primitives"][action] for action in task.actions}
+    return Base(
+        sectors, {a: (m.get("linear", 0), m.get("angular", 0), m["seconds"]) for a, m in moves.items()}
+    )

@@ -1,0 +1,145 @@
+"""One lap. Each robot has a room to itself, and must pass close by every wall without touching one."""
+
+import cmath
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cba_core.domain import World
+from cba_core.scene import Scene, Shape
+from cba_sim.walls import room
+
+TICK = 0.5
+LAP_SECONDS = 150.0  # of motion
+GAP, NEAR = 0.35, 0.3  # a mark lies GAP from a wall, and is passed within NEAR
+MARKS = [room.beside(wall, along, GAP) for wall in range(len(room.WALLS)) for along in (0.35, 0.65)]
+RANGE_NOISE, MOTION_NOISE = 0.01, 0.05  # m, and the share of each move
+_STRIDE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Base:
+    sectors: Mapping[str, tuple[np.ndarray, float]]  # each feature's rays, and its greatest value
+    primitives: Mapping[str, tuple[float, float, float]]  # m/s, rad/s, seconds
+
+
+@dataclass
+class _Lap:
+    spot: complex
+    heading: float
+    ahead: list[complex] = field(default_factory=lambda: list(MARKS))
+    seconds: float = 0.0
+    bumped: bool = False
+
+    @property
+    def over(self) -> bool:
+        return self.bumped or not self.ahead or self.seconds > LAP_SECONDS
+
+
+class WallsWorld(World):
+    def __init__(self, bases: Mapping[str, Base], rng: np.random.Generator) -> None:
+        self._bases, self._rng = bases, rng
+        self._laps = {robot: self._start() for robot in bases}
+        self._doing: dict[str, tuple[str, float]] = {}  # the action, and its seconds left
+
+    def _start(self) -> _Lap:
+        wall, uniform = int(self._rng.integers(len(room.WALLS))), self._rng.uniform
+        heading = cmath.phase(room.WALLS[wall]) + uniform(-0.4, 0.4)
+        return _Lap(room.beside(wall, uniform(0.35, 0.6), uniform(0.28, 0.5)), heading)
+
+    def scan(self, robot: str) -> np.ndarray:
+        lap = self._laps[robot]
+        return room.cast(lap.spot, lap.heading) + self._rng.normal(0, RANGE_NOISE, room.RAYS)
+
+    def observe(self, robot: str) -> Mapping[str, float]:
+        scan = self.scan(robot)
+        return {
+            name: min(float(scan[rays].min()), most)
+            for name, (rays, most) in self._bases[robot].sectors.items()
+        }
+
+    def move(self, robot: str, linear: float, angular: float, seconds: float) -> None:
+        lap, strides = self._laps[robot], math.ceil(seconds / _STRIDE_SECONDS) or 1
+        seconds *= self._rng.normal(1, MOTION_NOISE) / strides
+        for _ in range(strides):
+            target = lap.spot + cmath.rect(linear * seconds, lap.heading + angular * seconds / 2)
+            lap.heading += angular * seconds
+            if room.clearance(target) >= room.ROBOT_RADIUS:
+                lap.spot = target
+            elif not lap.over:
+                lap.bumped = True
+            if not lap.over:
+                lap.ahead = [mark for mark in lap.ahead if abs(mark - lap.spot) > NEAR]
+
+    def conclude(self, robot: str, action: str) -> None:
+        """Count a primitive. Whoever calls `move` calls this themselves."""
+        if not self._laps[robot].over:
+            self._laps[robot].seconds += self._bases[robot].primitives[action][2]
+
+    def start(self, robot: str, action: str) -> None:
+        self._doing[robot] = action, self._bases[robot].primitives[action][2]
+
+    def halt(self, robot: str) -> None:
+        self._doing.pop(robot, None)
+
+    def advance(self) -> Sequence[str]:
+        ended = []
+        for robot, (action, left) in list(self._doing.items()):
+            self.move(robot, *self._bases[robot].primitives[action][:2], min(left, TICK))
+            self._doing[robot] = action, left - TICK
+            if left <= TICK + 1e-9:
+                del self._doing[robot]
+                self.conclude(robot, action)
+                ended.append(robot)
+        return ended
+
+    @property
+    def over(self) -> bool:
+        return all(lap.over for lap in self._laps.values())
+
+    @property
+    def success(self) -> float:
+        return sum(not lap.ahead for lap in self._laps.values()) / len(self._laps)
+
+    def measures(self) -> dict[str, float]:
+        return {"bumps": sum(lap.bumped for lap in self._laps.values())}
+
+    def scene(self) -> Scene:
+        pitch, columns = room.SIDE + 0.4, math.ceil(math.sqrt(len(self._laps)))
+        shapes = []
+        for number, (robot, lap) in enumerate(self._laps.items()):
+            origin = pitch * complex(number % columns, number // columns)
+            for index, (corner, wall) in enumerate(
+                zip(room.CORNERS.tolist(), room.WALLS.tolist(), strict=True)
+            ):
+                at, size = origin + corner + wall / 2, (abs(wall) + 0.05, 0.05, cmath.phase(wall))
+                shapes.append(Shape(f"{robot}-wall{index}", "rect", at.real, at.imag, *size, color="#7d8794"))
+            for mark in lap.ahead:
+                at = origin + mark
+                shapes.append(
+                    Shape(
+                        f"{robot}-mark{MARKS.index(mark)}", "circle", at.real, at.imag, 0.07, color="#22b14c"
+                    )
+                )
+            at, across = origin + lap.spot, 2 * room.ROBOT_RADIUS
+            color = "#d63b2f" if lap.bumped else "#46505c"
+            shapes.append(
+                Shape(
+                    robot,
+                    "robot",
+                    at.real,
+                    at.imag,
+                    across,
+                    across,
+                    lap.heading,
+                    color,
+                    label=robot,
+                    robot=robot,
+                )
+            )
+        rows = math.ceil(len(self._laps) / columns)
+        passed = sum(len(MARKS) - len(lap.ahead) for lap in self._laps.values())
+        bounds = (-0.2, -0.2, columns * pitch - 0.2, rows * pitch - 0.2)
+        return Scene(bounds, shapes, f"{passed} of {len(MARKS) * len(self._laps)} marks passed")
