@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.method import DEFAULT_AUTONOMY, UNTAUGHT, Decision, Lesson, Model, make_method
+from cba_core.method import DEFAULT_AUTONOMY, UNTAUGHT, Decision, Lesson, Method, Model, make_method
 from cba_core.task import Task
 
 
@@ -24,14 +24,14 @@ class Learner:
         autonomy: float = DEFAULT_AUTONOMY,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | Integral) or seed < 0:
             raise InputError(f"seed: expected a whole number from 0 up, got {seed!r}")
-        self.task = task
-        self.autonomy = autonomy
-        self._method = make_method(method, task, int(seed), options)
+        self.task: Task = task
+        self._autonomy: float = _checked_autonomy(autonomy)
+        self._method: Method = make_method(method, task, int(seed), options)
         self._lessons: list[Lesson] = []
         self._model: Model | None = None
-        self._acted_alone = 0
+        self._acted_alone: int = 0
 
     @property
     def autonomy(self) -> float:
@@ -39,9 +39,7 @@ class Learner:
 
     @autonomy.setter
     def autonomy(self, value: float) -> None:
-        if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-            raise InputError(f"autonomy: expected a number from 0 to 1, got {value!r}")
-        self._autonomy = float(value)
+        self._autonomy = _checked_autonomy(value)
 
     @property
     def lessons(self) -> tuple[Lesson, ...]:
@@ -92,3 +90,9 @@ class Learner:
         )
         self._acted_alone = 0
         self._model = None
+
+
+def _checked_autonomy(value: object) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"autonomy: expected a number from 0 to 1, got {value!r}")
+    return float(value)

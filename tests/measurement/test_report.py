@@ -50,7 +50,7 @@ def test_the_measures_of_a_known_session(tmp_path):
     assert {key: history.figures()[key] for key in expected} == pytest.approx(expected)
     assert history.time_by_queue_length.tolist() == [11, 7, 2]
     assert history.waiting_over_time(2)[1].tolist() == [0.5, 0.05]
-    assert history.windowed_accuracy(2)[1].tolist() == [0.5, 1]
+    assert history.windowed_accuracy(2)[1].tolist() == [0, 0.5, 1]
     assert [episode.requests for episode in history.episodes] == [3, 0]
 
 

@@ -77,7 +77,7 @@ def command(
     if not options["until_clean"]:
         charged = [run | {"inputs_to_clean_episode": None} for run in charged]
     title = f"{session}, {len(first.names)} robot{'s' * (len(first.names) > 1)}, {first.policy} policy"
-    note = f"Medians and quartiles of {seeds} seeds from {first_seed}; {converged} reached success."
+    note = f"Medians and quartiles, from seed {first_seed}; {converged} of {seeds} reached success."
     show([comparison(title, {" ".join(filter(None, (first.method, baseline))): charged}, note)])
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from statistics import geometric_mean
 from typing import Any
 
-from cba_bringup.experiments.lab import Lab
+from cba_bringup.experiments.lab import Lab, Result
 from cba_bringup.experiments.rules import RULES, STEPS, replay_rule
 from cba_bringup.experiments.targets import stream_cost
 from cba_bringup.experiments.teaching import teach
@@ -24,7 +24,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def ablation(lab: Lab) -> list[Sheet]:
-    experiments = {}
+    experiments: dict[tuple[str, str], partial[Result]] = {}
     for name, (method, options) in VARIANTS.items():
         experiments |= {(name, r): partial(replay_rule, r, method=method, options=options) for r in RULES}
         experiments |= {(name, d): partial(teach, d, method=method, method_options=options) for d in DOMAINS}

@@ -111,7 +111,7 @@ class History:
             [entry.action == entry.predicted for entry in self.inputs if entry.kind == "demonstration"]
         )
         sums = np.concatenate([[0], hits.cumsum()])
-        ends = np.arange(min(window, max(len(hits), 1)), len(hits) + 1)
+        ends = np.arange(1, len(hits) + 1)
         starts = np.maximum(ends - window, 0)
         return ends, (sums[ends] - sums[starts]) / (ends - starts)
 

@@ -5,18 +5,20 @@ import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from cba_bringup.reporting.sheet import Sheet
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777")
-_STYLE = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLORS),
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler("color", COLORS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#9aa3ad",

@@ -42,6 +42,7 @@ def write_session_report(file: Path, history: History, window: int) -> None:
 def shares(axes: Axes, xs: Array, ys: Array, across: str, label: str | None = None) -> None:
     axes.plot(xs, ys, marker="o" if len(xs) <= 40 else None, label=label, clip_on=False)
     axes.set(xlabel=across, ylim=(0, 1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -69,7 +70,7 @@ def _learning(history: History, window: int) -> list[Chart]:
         chart("Inputs", "Running totals.", inputs),
         chart(
             "Prediction accuracy",
-            f"Answers that the policy had predicted, of the last {window}.",
+            f"Answers that the policy had predicted, of the last {window} at most.",
             partial(shares, xs=answers, ys=accuracy, across="answers"),
         ),
     ]
@@ -118,7 +119,7 @@ def _episodes(history: History) -> list[Chart]:
             heights = np.array([np.mean(np.take(values, group)) for group in groups])
             axes.bar(places, heights, 0.7 * len(groups[-1]), below, label=name)
             below += heights
-        axes.set(xlabel=each, ylim=(0, None))
+        axes.set(xlabel=each, xlim=(0.5 - len(groups[0]) / 2, max(len(episodes), 8) + 0.6), ylim=(0, None))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if percent:
             axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -56,7 +56,7 @@ def drive(seed: int, method_options: Mapping[str, float]) -> Result:
         policy.refresh(desk.log, inline)
         road = DrivingWorld(robot, ROAD, EVALUATION_STEPS)
         stages[_stage_name(inputs)] = next(play(session.simulation, {robot: policy.model}, [road])).measures()
-    accuracy = History(desk.store).windowed_accuracy(WINDOW)[1][: TELEOPERATED - WINDOW + 1]
+    accuracy = History(desk.store).windowed_accuracy(WINDOW)[1][WINDOW - 1 : TELEOPERATED]
     return {"stages": stages, "accuracy": accuracy.tolist()}
 
 
