@@ -31,12 +31,17 @@ class Monitor(Node):
         if not any(node.terminal for node in plan.nodes):
             self._live.start()
             self.create_subscription(msg.Fleet, "teacher/fleet", self._on_fleet, LATCHED)
+            self.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
             self.create_subscription(String, "console/address", self._on_address, LATCHED)
 
     def _watch(self) -> None:
         self._supervisor.watch()
         if self._supervisor.status is not None:
             raise Finished
+
+    def _on_control(self, control: Any) -> None:
+        if control.stopped:
+            self._console.print("Stopped. Release the robots from a front end, or with R in `cba teach`.")
 
     def _on_address(self, address: Any) -> None:
         self._console.print(f"Console: {address.data}")

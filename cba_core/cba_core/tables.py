@@ -16,6 +16,7 @@ from cba_core.errors import InputError, about, unknown
 _DELIMITERS = ",;\t"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _SAMPLE_ROWS = 50
 
 
@@ -109,24 +110,26 @@ def _table(rows: list[tuple[int, list[str]]]) -> Table:
     name, count = Counter(column.casefold() for column in columns).most_common(1)[0]
     if count > 1:
         raise InputError(f"the column {name!r} appears twice")
+    commas = any("," in cell and _NUMBER.fullmatch(cell) for _, cells in body for cell in cells)
     values = [
-        _column(name, [cells[index] for _, cells in body]) for name, index in zip(columns, kept, strict=True)
+        _column(name, [cells[index] for _, cells in body], commas)
+        for name, index in zip(columns, kept, strict=True)
     ]
     return Table(columns, [list(row) for row in zip(*values, strict=True)], [line for line, _ in body])
 
 
-def _column(name: str, cells: list[str]) -> list[str]:
-    commas = [cell for cell in cells if "," in cell and _NUMBER.fullmatch(cell)]
-    if not commas or not all(_NUMBER.fullmatch(cell) for cell in cells if cell):
+def _column(name: str, cells: list[str], decimal_commas: bool) -> list[str]:
+    if not decimal_commas:
         return [_unescaped(cell) for cell in cells]
-    if all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas) or any(
-        "." in cell for cell in cells
-    ):
+    marked = [cell for cell in cells if _NUMBER.fullmatch(cell) and ("," in cell or "." in cell)]
+    grouped = [cell for cell in marked if _THOUSANDS.fullmatch(cell)]
+    # A comma is a decimal mark if some cell in the column can only be read that way.
+    if grouped and (grouped == marked or any("." in cell for cell in marked)):
         raise InputError(
-            f"column {name!r}: the comma in {commas[0]!r} could mark decimals or thousands; "
+            f"column {name!r}: {grouped[0]!r} could have decimals or thousands; "
             "save the numbers with a decimal point and no separator"
         )
-    return [cell.replace(",", ".") for cell in cells]
+    return [cell.replace(",", ".") if _NUMBER.fullmatch(cell) else _unescaped(cell) for cell in cells]
 
 
 def _unescaped(cell: str) -> str:

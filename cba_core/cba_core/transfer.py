@@ -148,9 +148,12 @@ def _number(cells: Mapping[str, str], column: str) -> float:
     return Feature(column[:100]).encode(cells.get(column.casefold()) or 0)
 
 
-def _spelled(cell: str, words: Iterable[Any]) -> str:
+def _spelled(cell: str, words: Sequence[str]) -> str:
+    """The word that a cell means. A word such as 1,5 has been read as a number."""
+    if cell in words:
+        return cell
     return next(
-        (word for word in words if isinstance(word, str) and word.casefold() == cell.casefold()), cell
+        (word for word in words if cell.casefold() in (word.casefold(), word.replace(",", "."))), cell
     )
 
 
@@ -158,8 +161,9 @@ def _value(feature: Feature, cells: Mapping[str, str], columns: Sequence[str]) -
     if feature.name.casefold() not in cells:
         raise InputError(f"no column for the feature {feature.name!r}; the file has {', '.join(columns)}")
     cell = cells[feature.name.casefold()]
-    worded = {str(category).casefold(): code for category, code in feature.codes.items()}
-    value = worded[cell.casefold()] if cell.casefold() in worded else feature.encode(cell)
+    worded = {str(category): code for category, code in feature.codes.items()}
+    cell = _spelled(cell, list(worded))
+    value = worded[cell] if cell in worded else feature.encode(cell)
     if not _is_count(feature) or feature.capacity is None:
         return value
     column = _capacity_column(feature)

@@ -79,7 +79,7 @@ def _explain(error: ValidationError) -> str:
     if error.validator == "enum":
         return unknown("value", value, rule)
     if error.validator == "pattern":
-        return f"{value!r} is not a ROS name: use up to 40 letters, digits and single underscores, a letter first"
+        return f"{value!r} is not a ROS name: use up to 41 letters, digits and single underscores, a letter first"
     if error.validator == "type":
         expected = " or ".join(_TYPE_WORDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
         hint = "; put it in quotes" if "text" in expected and isinstance(value, int | float) else ""

@@ -55,5 +55,4 @@ def test_a_token_does_not_excuse_a_foreign_name():
 
 def test_the_token_is_in_the_address_only_when_asked_for():
     access = Access.for_host("::1", "a b&c")
-    assert access.url(80, with_token=False) == "http://[::1]:80/"
-    assert access.url(80, with_token=True) == "http://[::1]:80/?token=a+b%26c"
+    assert access.url(80) == "http://[::1]:80/?token=a+b%26c"

@@ -45,10 +45,10 @@ class Access:
     def for_host(cls, host: str, token: str = "") -> Access:
         return cls(host, token or ("" if is_loopback(host) else secrets.token_urlsafe(18)))
 
-    def url(self, port: int, *, with_token: bool) -> str:
+    def url(self, port: int) -> str:
         address = _address(self.host)
         host = socket.gethostname() if not self.host or (address and address.is_unspecified) else self.host
-        query = "?" + urlencode({"token": self.token}) if with_token and self.token else ""
+        query = "?" + urlencode({"token": self.token}) if self.token else ""
         return f"http://{f'[{host}]' if ':' in host else host}:{port}/{query}"
 
     def _knows(self, host: str) -> bool:

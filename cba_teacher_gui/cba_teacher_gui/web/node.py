@@ -15,7 +15,7 @@ from std_msgs.msg import String
 
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.qos import LATCHED
-from cba_core.nodes.running import run_node
+from cba_core.nodes.running import SUPERVISOR, run_node
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.web.access import Access
 from cba_teacher_gui.web.mirror import LogMirror
@@ -37,11 +37,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 class ConsoleNode(Node):
     def __init__(self) -> None:
-        # With parameter services, anyone on the ROS network could read the token.
-        super().__init__("console", start_parameter_services=False)
+        super().__init__("console")
         host = self.declare_parameter("host", "127.0.0.1").value
         listener = listen(host, self.declare_parameter("port", DEFAULT_PORT).value)
-        token = self.declare_parameter("token", "").value or os.environ.get("CBA_CONSOLE_TOKEN", "")
+        # Not a parameter, which anyone on the ROS network could read.
+        token = os.environ.get("CBA_CONSOLE_TOKEN", "")
         access = Access.for_host(host, token)
 
         self._loop = asyncio.new_event_loop()
@@ -54,12 +54,11 @@ class ConsoleNode(Node):
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
         port = listener.getsockname()[1]
-        if access.token:
-            print(
-                f"Console, with its token: {access.url(port, with_token=True)}", file=sys.stderr, flush=True
-            )
-        self._address = self.create_publisher(String, "console/address", LATCHED)
-        self._address.publish(String(data=access.url(port, with_token=False)))
+        # `cba run` prints an address that it hears, but a token must stay off DDS.
+        if access.token or SUPERVISOR not in os.environ:
+            print(f"Console: {access.url(port)}", file=sys.stderr, flush=True)
+        if not access.token:
+            self.create_publisher(String, "console/address", LATCHED).publish(String(data=access.url(port)))
 
     def _changed(self, topic: str) -> None:
         self._loop.call_soon_threadsafe(self._console.changed, topic)
