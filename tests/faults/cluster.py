@@ -64,6 +64,18 @@ class Cluster:
                 stderr=log,
             )
 
+    def namesake(self):
+        """Another host's teacher node, for a session of the same name."""
+        teacher = self.nodes["teacher"]
+        other = replace(teacher, parameters={**teacher.parameters, "out": str(self.folder / "namesake")})
+        return subprocess.run(
+            [*self.network.inside("console"), *command_line(other, "/cba")],
+            env=os.environ | self.environment,
+            capture_output=True,
+            text=True,
+            timeout=90,
+        )
+
     def kill(self, name):
         process = self.processes.pop(name)
         process.kill()

@@ -128,6 +128,8 @@ class FaultRun:
         # One robot asks at every step, so that there is always an input in flight when a fault strikes.
         await self.insist("configure", robot="robot2", key="phase", value="teleoperation")
         await self.goes_on()
+        refusal = await asyncio.to_thread(self.cluster.namesake)
+        assert "is running on this network" in refusal.stderr, refusal
         rounds = self.rounds()
         while self.faults.total() < faults or not self.holds:
             await asyncio.gather(*next(rounds))
