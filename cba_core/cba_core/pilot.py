@@ -88,7 +88,7 @@ class Pilot:
 
     def _stand(self, activity: str) -> None:
         self.activity, self._run_left = activity, 0
-        self._withdraw()
+        self.withdraw()
 
     def _under_way(self, observation: Observation) -> bool:
         goal = self.goal
@@ -103,7 +103,7 @@ class Pilot:
     def _choose(self, observation: Observation) -> None:
         situation, log = self._situation, self._situation.log
         if self._asked_in != (observation.boot_id, observation.epoch):
-            self._withdraw()
+            self.withdraw()
         if not situation.current:
             self.activity = "learning"
             return
@@ -146,7 +146,7 @@ class Pilot:
             leads_run = request.reason != "teleoperation"
             self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
             self._act(request.state, answer.action, request.confidence, observation, request.id)
-        self._withdraw()
+        self.withdraw()
 
     def _ask(self, state: State, decision: Decision, reason: str, observation: Observation) -> None:
         self.request = Request(
@@ -168,7 +168,7 @@ class Pilot:
     def _act(
         self, state: State, action: str, confidence: float, observation: Observation, answered: str = ""
     ) -> None:
-        self._withdraw()
+        self.withdraw()
         self.last_decision = self._new_id()
         self.goal = Goal(
             self.last_decision, action, observation.boot_id, observation.epoch, observation.number
@@ -189,7 +189,8 @@ class Pilot:
         )
         self._link.act(step, self.goal)
 
-    def _withdraw(self) -> None:
+    def withdraw(self) -> None:
+        """Close the open request. An answer to it will still be learned from, but will not be carried out."""
         if self.request:
             self.request = None
             self._link.ask(Request("", self.name))

@@ -177,11 +177,23 @@ def test_a_session_of_another_name_is_stopped_alone(live, tmp_path):
         assert answer(live, "robot1", "left").action == "left"
 
 
+def node_process(live, module):
+    return next(child for child in psutil.Process(live.process.pid).children() if module in child.cmdline())
+
+
+def test_an_answer_that_reaches_a_robot_long_afterwards_is_kept_but_moves_nothing(live):
+    request, learners = request_of(live, "robot1"), node_process(live, "cba_core.nodes.learners")
+    learners.suspend()
+    assert live.call(srv.Input, "teacher/demonstrate", input_id="late", id=request.id, action="left").accepted
+    live.newest(msg.Fleet, "teacher/fleet", lambda fleet: not fleet.robots[0].online)
+    learners.resume()
+    assert request_of(live, "robot1").state == request.state
+    assert read_log(live.out).label(request.id).action == "left"
+
+
 def test_a_killed_node_comes_back_and_the_session_goes_on(live):
     boot = live.newest(msg.Revision, "teacher/revision").boot_id
-    next(
-        p for p in psutil.Process(live.process.pid).children() if "cba_core.nodes.teacher" in p.cmdline()
-    ).kill()
+    node_process(live, "cba_core.nodes.teacher").kill()
     live.newest(msg.Revision, "teacher/revision", lambda revision: revision.boot_id != boot)
     assert answer(live, "robot2", "right").action == "right"
 

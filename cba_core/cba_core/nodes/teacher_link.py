@@ -1,6 +1,7 @@
 """A learner host's side of the teacher node: joining, the control state, and catching up with the log."""
 
 import json
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from cba_core import records
 from cba_core.crew import Crew
 from cba_core.errors import Failure, InputError
+from cba_core.liveness import SILENCE
 from cba_core.nodes.calls import Caller
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED
@@ -22,6 +24,7 @@ class TeacherLink:
     def __init__(self, node: SessionNode, crew: Crew, changed: Callable[[], None]) -> None:
         self._node, self._crew, self._changed = node, crew, changed
         self._session = self._teacher = ""
+        self._heard = time.monotonic()
         self._unjoined: list[str] = []
         self._joins = Caller(node, srv.Join, "teacher/join")
         self._pages = Caller(node, srv.LogSince, "teacher/log_since")
@@ -60,6 +63,11 @@ class TeacherLink:
     def _on_revision(self, message: Any) -> None:
         if not self._ours(message.session):
             return
+        silence, self._heard = time.monotonic() - self._heard, time.monotonic()
+        # An answer that was held up by a crash or a partition must not set a robot off long after it was given.
+        if silence > SILENCE and not self._node.session.repeatable:
+            for pilot in self._crew.pilots.values():
+                pilot.withdraw()
         if message.boot_id != self._teacher:
             if message.revision < self._crew.log.revision:
                 raise Failure("the teacher node has an older copy of this session; restart the learners")
