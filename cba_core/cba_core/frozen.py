@@ -17,6 +17,7 @@ from cba_core.policy import Policy
 from cba_core.session import Session
 from cba_core.store import Store
 from cba_core.task import State, Task
+from cba_core.user_files import read_limited
 
 KIND = "cba frozen policy"
 FORMAT = 1
@@ -78,9 +79,7 @@ def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
     path = Path(path)
     with about(str(path)):
         try:
-            if path.stat().st_size > limits.DATA_FILE_BYTES:
-                raise InputError(f"larger than the limit of {limits.DATA_FILE_BYTES // 2**20} MiB")
-            data = json.loads(path.read_bytes())
+            data = json.loads(read_limited(path, limits.DATA_FILE_BYTES))
             if data["kind"] != KIND:
                 raise InputError("not a frozen policy; make one with cba freeze")
             if data["format"] > FORMAT:
@@ -88,8 +87,6 @@ def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
             return {name: _rebuild(name, policy, data) for name, policy in data["policies"].items()}
         except InputError:
             raise
-        except OSError as error:
-            raise InputError(error.strerror) from None
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
 

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
+from cba_core.user_files import read_limited
 
 _DELIMITERS = ",;\t"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -52,15 +53,9 @@ def read_table(path: Path) -> Table:
 
 def _read_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(limits.DATA_FILE_BYTES + 1)
-        if len(content) > limits.DATA_FILE_BYTES:
-            raise InputError(f"larger than the limit of {limits.DATA_FILE_BYTES // 2**20} MiB")
-        text = content.decode("utf-8-sig")
+        text = read_limited(path, limits.DATA_FILE_BYTES).decode("utf-8-sig")
         if "\0" in text:
             raise UnicodeError
-    except OSError as error:
-        raise InputError(error.strerror) from None
     except UnicodeError:
         raise InputError('not UTF-8 text; save it as "CSV UTF-8"') from None
     return text

@@ -12,6 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from cba_core import limits
 from cba_core.errors import InputError, unknown
+from cba_core.user_files import read_limited
 
 _TYPE_WORDS = {
     "object": "keys with values",
@@ -25,14 +26,9 @@ _TYPE_WORDS = {
 
 def read_yaml(path: Path) -> Any:
     """Parse as YAML 1.2, where `no` and `on` are words, `1e-3` is a number and a repeated key is an error."""
+    content = read_limited(path, limits.SESSION_FILE_BYTES)
     try:
-        with path.open("rb") as file:
-            content = file.read(limits.SESSION_FILE_BYTES + 1)
-        if len(content) > limits.SESSION_FILE_BYTES:
-            raise InputError(f"larger than the limit of {limits.SESSION_FILE_BYTES // 1024} KiB")
         return _plain(YAML(typ="safe", pure=True).load(content), (), iter(range(limits.SESSION_FILE_BYTES)))
-    except OSError as error:
-        raise InputError(error.strerror) from None
     except MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
