@@ -78,7 +78,7 @@ def test_the_gate_tightens_after_corrections_and_relaxes_without_them():
         model = make_method("default", bare(3), 0).fit(lessons)
         return sum(model.decide(tuple(probe), 0.5).reason == "torn" for probe in probes)
 
-    assert requests(True, 3) > requests(False, 0) > requests(False, 200)
+    assert requests(True, 3) > requests(True, 50) > requests(False, 50)
 
 
 def test_a_correction_holds_in_its_own_state():
