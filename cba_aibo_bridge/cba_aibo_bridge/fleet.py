@@ -1,5 +1,7 @@
 """Builds the drivers of a session's robots, which also checks their options."""
 
+from collections.abc import Sequence
+
 from cba_aibo_bridge.driver import Driver, Setup
 from cba_core import plugins
 from cba_core.errors import InputError, about
@@ -14,10 +16,10 @@ def emulator_speed(session: Session) -> float:
     return min(session.speed, TOP_EMULATOR_SPEED)
 
 
-def make_drivers(session: Session) -> dict[str, Driver]:
-    """One for each robot that is not simulated. No robot is contacted."""
+def make_drivers(session: Session, robots: Sequence[RobotSpec] | None = None) -> dict[str, Driver]:
+    """One for each of these robots, or of the session's, that is not simulated. No robot is contacted."""
     drivers: dict[str, Driver] = {}
-    for robot in session.robots:
+    for robot in session.robots if robots is None else robots:
         if robot.body == "sim":
             continue
         with about(f"robot {robot.name}: driver {robot.driver}"):

@@ -60,6 +60,7 @@ class Link:
         self._moving = False
         self._retry = FIRST_RETRY
         self._signalled = -SIGNAL_GAP
+        self._call: asyncio.TimerHandle | None = None
 
     def obey(self, order: Order) -> None:
         if order.episode != self._order.episode:
@@ -71,11 +72,15 @@ class Link:
             self._job = asyncio.create_task(self._work(order))
 
     def signal(self, asking: bool) -> None:
-        if not asking:
-            self._driver.signal(False)
-        elif time.monotonic() - self._signalled > SIGNAL_GAP:
-            self._signalled = time.monotonic()
-            self._driver.signal(True)
+        """A robot that asks again at once is made to wait, so that a busy fleet is no din."""
+        if self._call:
+            self._call.cancel()
+        wait = self._signalled + SIGNAL_GAP - time.monotonic()
+        if asking and wait > 0:
+            self._call = asyncio.get_running_loop().call_later(wait, self.signal, True)
+            return
+        self._signalled = time.monotonic() if asking else self._signalled
+        self._driver.signal(asking)
 
     async def run(self) -> None:
         """Until cancelled. However it ends, the robot is told to stop."""
@@ -107,7 +112,7 @@ class Link:
             late = True
             if self._job:
                 self._end_job()
-                self._tell(Trouble(f"no fresh data from {self._driver.target} in {self._driver.patience} s"))
+                self._tell(Trouble(f"no fresh sensor data for {self._driver.patience} s"))
 
         # An alarm is always set, so a bridge that was frozen wakes to a halt, not to the rest of a primitive.
         alarm = asyncio.get_running_loop().call_later(CHECK_PERIOD + self._driver.patience, on_late)

@@ -48,7 +48,7 @@ _DEFAULTS: dict[str, Any] = {
     "patience": 0.3,
     "guard": {},
 }
-_GUARD = {"scan": "scan", "distance": 0.2, "angle": 70}
+_GUARD: dict[str, Any] = {"scan": "scan", "distance": 0.2, "angle": 70}
 _OPTIONS = record(
     "primitives",
     "features",
@@ -77,7 +77,7 @@ class RosBase(Driver):
         self.options = options
         super().__init__(setup, options["patience"])
         namespace = {"address": setup.address.rstrip("/")} if setup.address.strip("/") else {}
-        for key, name in (namespace | {key: options[key] for key in ("cmd_vel", "battery")}).items():
+        for key, name in (namespace | {key: str(options[key]) for key in ("cmd_vel", "battery")}).items():
             with about(key):
                 check_topic(name)
         self._check_primitives()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -70,12 +71,17 @@ class Wheels:
     def __init__(self, emulator: Emulator, move: Callable[[float, float, float], None]) -> None:
         self._emulator, self._move = emulator, move
         self.velocity = (0.0, 0.0)
+        self._alarm: asyncio.TimerHandle | None = None
         self._since = self._until = time.monotonic()
 
     def drive(self, forward: float, turn: float, timeout: float = 0.0) -> None:
         """`timeout` is in seconds on the steady clock."""
         self._roll()
         self.velocity, self._until = (forward, turn), time.monotonic() + timeout
+        if self._alarm:
+            self._alarm.cancel()
+        if any(self.velocity):
+            self._alarm = asyncio.get_running_loop().call_later(timeout, self.catch_up)
         self._emulator.set_moving(any(self.velocity))
 
     def catch_up(self) -> None:

@@ -3,7 +3,7 @@
 import colorsys
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +37,6 @@ class Look:
 class Sighting:
     distance: float  # m, to the beacon's axis
     bearing: float  # rad, positive to the left
-    whole: bool  # not cut off by a side of the image
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,14 @@ def decode(jpeg: bytes) -> Image.Image:
         raise ProtocolError(f"the camera sent no usable JPEG image: {error}") from None
 
 
-def find(image: Image.Image, looks: Mapping[int, Look]) -> dict[int, Sighting]:
-    hsv = np.asarray(image.convert("HSV"))
-    blobs = {beacon: _largest_blob(hsv, look) for beacon, look in looks.items()}
-    return {beacon: _locate(blob, looks[beacon]) for beacon, blob in blobs.items() if blob}
+def find(views: Iterable[tuple[float, Image.Image]], looks: Mapping[int, Look]) -> dict[int, Sighting]:
+    """`views` are images from one spot, each with the camera's pan."""
+    images = [(pan, np.asarray(image.convert("HSV"))) for pan, image in views]
+    sightings = {}
+    for beacon, look in looks.items():
+        if blobs := [(pan, blob) for pan, hsv in images if (blob := _largest_blob(hsv, look))]:
+            sightings[beacon] = _locate(blobs, look)
+    return sightings
 
 
 def calibrate(image: Image.Image, distance: float) -> Look:
@@ -88,27 +91,33 @@ def hue_gap(first: float, second: float) -> float:
 def _largest_blob(hsv: np.ndarray, look: Look) -> _Blob | None:
     hue, saturation, _ = look.hsv
     near_hue = np.array([hue_gap(level / 255, hue) <= HUE_TOLERANCE for level in range(256)])
-    # Half the saturation puts the edge of a blurred beacon where it truly is.
-    mask = near_hue[hsv[..., 0]] & (hsv[..., 1] >= 128 * saturation) & (hsv[..., 2] >= _DARKEST)
+    mask = near_hue[hsv[..., 0]] & (hsv[..., 1] > 128 * saturation) & (hsv[..., 2] >= _DARKEST)
     if np.count_nonzero(mask) < _FEWEST_PIXELS:
         return None
     labels, _ = ndimage.label(mask)
     areas = np.bincount(labels.ravel())[1:]
     if areas.max() < _FEWEST_PIXELS:
         return None
-    rows, columns = ndimage.find_objects(labels)[areas.argmax()]
+    # JPEG smears colour outwards. The true edge is where it has fallen to half its strength.
+    chroma = np.where(labels == areas.argmax() + 1, hsv[..., 1].astype(int) * hsv[..., 2], 0)
+    core = chroma >= np.percentile(chroma[chroma > 0], 80) / 2
+    (rows, columns), *_ = ndimage.find_objects(core.astype(int))
     left, right = (math.atan2(WIDTH / 2 - column, FOCAL_LENGTH) for column in (columns.start, columns.stop))
     cuts = (columns.start == 0, columns.stop == WIDTH, rows.start == 0 or rows.stop == HEIGHT)
     return _Blob(left, right, rows.stop - rows.start, *cuts)
 
 
-def _locate(blob: _Blob, look: Look) -> Sighting:
-    radius, bearing = look.diameter / 2, (blob.left + blob.right) / 2
-    by_width = radius / math.sin((blob.left - blob.right) / 2)
-    by_height = (FOCAL_LENGTH * look.height / blob.rows + radius) / math.cos(bearing)
+def _locate(blobs: list[tuple[float, _Blob]], look: Look) -> Sighting:
+    # A near beacon spreads over neighbouring images. A patch of its colour elsewhere is something else.
+    pan, main = max(blobs, key=lambda seen: seen[1].rows * (seen[1].left - seen[1].right))
+    parts = [(p, b) for p, b in blobs if b.right + p < main.left + pan and b.left + p > main.right + pan]
+    left, cut_left = max((blob.left + pan, blob.cut_left) for pan, blob in parts)
+    right, cut_right = min((blob.right + pan, blob.cut_right) for pan, blob in parts)
+    radius = look.diameter / 2
+    by_height = (FOCAL_LENGTH * look.height / main.rows + radius) / math.cos((main.left + main.right) / 2)
     # Whatever hides a part of the beacon can only make it look further off.
-    distance = min(by_width, by_height)
-    half = math.asin(radius / distance)
-    if blob.cut_left != blob.cut_right:
-        bearing = blob.right + half if blob.cut_left else blob.left - half
-    return Sighting(distance, bearing, not (blob.cut_left or blob.cut_right))
+    distance = min(radius / math.sin((left - right) / 2), by_height)
+    half = math.asin(min(radius / distance, 1))
+    if cut_left == cut_right:
+        return Sighting(distance, (left + right) / 2)
+    return Sighting(distance, right + half if cut_left else left - half)

@@ -10,10 +10,12 @@ from typing import Any
 from PIL import Image
 
 from cba_aibo_bridge.perception import beacons
-from cba_aibo_bridge.perception.beacons import Look, Sighting
+from cba_aibo_bridge.perception.beacons import Look
 from cba_core.errors import InputError, unknown
 from cba_sim.beacon import Beacon, Claim
 from cba_sim.beacon.task import BEACONS, NO_BEACON, UNSEEN_ANGLE, UNSEEN_DISTANCE
+
+_MARGIN = 0.25  # rad
 
 
 class Homing:
@@ -27,9 +29,9 @@ class Homing:
             self.looks[int(beacon)] = replace(self.looks[int(beacon)], **changes)
         self._check_colors()
         self._reach, self._half_view = domain.layout.reach, domain.view / 2
-        # Neighbouring images overlap, so that most beacons are whole in one of them.
-        outermost = self._half_view - beacons.HALF_VIEW
-        steps = math.ceil(2 * outermost / (1.2 * beacons.HALF_VIEW))
+        # The images overlap, and reach far enough past the view to hold a beacon at its edge.
+        outermost = self._half_view - beacons.HALF_VIEW + _MARGIN
+        steps = math.ceil(2 * outermost / (1.7 * beacons.HALF_VIEW))
         self.pans = [outermost * (2 * step / steps - 1) for step in range(steps + 1)]
         self.forget()
 
@@ -57,13 +59,8 @@ class Homing:
 
     def features(self, views: Iterable[tuple[float, Image.Image]]) -> dict[str, float]:
         """`views` are camera images, each with the head's pan."""
-        best: dict[int, Sighting] = {}
-        for pan, image in views:
-            for beacon, seen in beacons.find(image, self.looks).items():
-                known = best.get(beacon)
-                if known is None or (not seen.whole, seen.distance) < (not known.whole, known.distance):
-                    best[beacon] = replace(seen, bearing=seen.bearing + pan)
-        best = {beacon: seen for beacon, seen in best.items() if abs(seen.bearing) <= self._half_view}
+        found = beacons.find(views, self.looks)
+        best = {beacon: seen for beacon, seen in found.items() if abs(seen.bearing) <= self._half_view}
         if self._stopped:
             self._stopped = False
             self._claim.update("Stop", {beacon: seen.distance for beacon, seen in best.items()})

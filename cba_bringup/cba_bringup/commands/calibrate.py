@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from cba_aibo_bridge.checkup import visit
+from cba_aibo_bridge.checkup import undisturbed, visit
 from cba_aibo_bridge.drivers.aibo import Aibo
 from cba_aibo_bridge.fleet import make_driver
 from cba_aibo_bridge.link import CONNECT_SECONDS
@@ -45,7 +45,8 @@ def command(
         if not isinstance(aibo, Aibo):
             raise InputError("driver: only an AIBO has a camera to calibrate")
     try:
-        jpeg = asyncio.run(_photograph(aibo))
+        with undisturbed(loaded.name, [aibo]):
+            jpeg = asyncio.run(_photograph(aibo))
     except OSError as error:
         raise Failure(f"{aibo.target}: {str(error) or 'no answer'}") from None
     if save:

@@ -3,14 +3,14 @@
 import json
 import sys
 from dataclasses import asdict
+from typing import Any
 
 import click
 
-from cba_aibo_bridge.checkup import Finding
+from cba_aibo_bridge.checkup import Finding, undisturbed
 from cba_aibo_bridge.fleet import make_drivers
 from cba_bringup.sessions import open_session
-from cba_core.errors import Failure, about
-from cba_core.nodes.network import claim
+from cba_core.errors import about
 
 
 @click.command()
@@ -20,40 +20,26 @@ from cba_core.nodes.network import claim
 )
 @click.option("--driver", help="The robots' protocol.")
 @click.option("--address", "addresses", multiple=True, help="A real robot's address; repeat for each robot.")
-@click.option("--robots", type=int, help="How many robots; by default one for each --address.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def command(
-    session: str,
-    body: str | None,
-    driver: str | None,
-    addresses: tuple[str, ...],
-    robots: int | None,
-    as_json: bool,
+    session: str, body: str | None, driver: str | None, addresses: tuple[str, ...], as_json: bool
 ) -> None:
-    """Check the ROS set-up and each real robot of SESSION. No robot is moved."""
-    given = (
-        {"body": "hardware", "addresses": list(addresses), "robots": len(addresses)}
-        if addresses
-        else {"body": body}
-    )
-    loaded = open_session(
-        session, given | {"driver": driver} | ({} if robots is None else {"robots": robots})
-    )
+    """Check the ROS set-up, and each real robot of SESSION or each --address. No robot is moved."""
+    given: dict[str, Any] = {"body": body, "driver": driver}
+    if addresses:
+        robots = max(len(addresses), len(open_session(session).robots))
+        given |= {"body": "hardware", "addresses": list(addresses), "robots": robots}
+    loaded = open_session(session, given)
+    chosen = [robot for robot in loaded.robots[: len(addresses) or None] if robot.body == "hardware"]
     with about(str(loaded.path)):
-        real = [driver for driver in make_drivers(loaded).values() if not driver.setup.emulated]
-    # Some robots take one client at a time, and a second would disturb a running session.
-    try:
-        held = [claim(f"/{loaded.name}/{driver.setup.robot}/body") for driver in real]
-    except Failure:
-        raise Failure(f"the session {loaded.name!r} is driving these robots; stop it first") from None
+        real = make_drivers(loaded, chosen).values()
     try:
         from cba_bringup.ros_checks import check_all
     except ImportError as error:
         findings = [Finding("ROS", "install", "failed", str(error))]
     else:
-        findings = check_all(loaded, real)
-    for holder in held:
-        holder.close()
+        with undisturbed(loaded.name, real):
+            findings = check_all(loaded, real)
     healthy = all(finding.status != "failed" for finding in findings)
     if as_json:
         click.echo(json.dumps({"ok": healthy, "findings": [asdict(finding) for finding in findings]}))

@@ -1,0 +1,48 @@
+"""How well a policy that was taught in simulation does through each driver, on its emulator.
+
+The policy is frozen and never asks. An episode is scored on the robots' true positions, not on what they report.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from bridge.rig import WALL_FOLLOWING, play_episodes
+
+from support.command import CBA
+from support.live import own_domain, run_to_end
+
+SESSIONS = {"tekkotsu": "beacon", "urbi": "beacon", "qrio": "sorting", "base": WALL_FOLLOWING}
+
+
+@click.command()
+@click.option("--episodes", type=click.IntRange(1), default=10, show_default=True)
+@click.option(
+    "--driver", "drivers", type=click.Choice(list(SESSIONS)), multiple=True, help="By default, all."
+)
+def main(episodes: int, drivers: tuple[str, ...]) -> None:
+    """Print the success in simulation and through the bridge."""
+    for driver in drivers or SESSIONS:
+        with own_domain() as domain, tempfile.TemporaryDirectory() as name:
+            folder, session = Path(name), SESSIONS[driver]
+            taught = run_to_end(
+                domain, session, "--teacher", "scripted", "--speed", 1000, "--out", folder / "sim"
+            )
+            subprocess.run(
+                [CBA, "freeze", folder / "sim", folder / "policy.json"], check=True, stdout=sys.stderr
+            )
+            frozen = ("--frozen", folder / "policy.json", "--when-unsure", "act")
+            body = ("--body", "emulator", "--driver", driver)
+            scores = play_episodes(domain, folder / "out", episodes, session, *frozen, *body)
+        click.echo(
+            f"{driver}: {taught['success']:.2f} in simulation, {sum(scores) / len(scores):.2f} through the bridge"
+        )
+
+
+if __name__ == "__main__":
+    main()
