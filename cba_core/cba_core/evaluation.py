@@ -82,16 +82,29 @@ class _Episode:
         self.world = world
         self._tasks = {robot: domain.task(robot) for robot in domain.robots}
         self._shared: dict[str, dict[str, float]] = {}
+        self._templates: dict[tuple[float, ...], list[tuple[str, float]]] = {}
         self._idle: Sequence[str] = domain.robots
 
     def states(self) -> Iterator[tuple[str, State]]:
         """The state of each idle robot. As on ROS, teammates know only what was last shared."""
         readings = {robot: self.world.observe(robot) for robot in self._idle}
         for robot, own in readings.items():
-            self._shared[robot] = {name: own[name] for name in self._tasks[robot].shared}
+            shared = {name: own[name] for name in self._tasks[robot].shared}
+            if shared != self._shared.get(robot):
+                self._shared[robot] = shared
+                self._templates.clear()
         for robot, own in readings.items():
-            teammates = [shared for name, shared in self._shared.items() if name != robot]
-            yield robot, self._tasks[robot].assemble(own, teammates)
+            yield robot, tuple([own[name] if name else value for name, value in self._template(robot, own)])
+
+    def _template(self, robot: str, own: Mapping[str, float]) -> list[tuple[str, float]]:
+        """A state with its computed features filled in. Robots that share the same have the same."""
+        task = self._tasks[robot]
+        key = id(task), *self._shared[robot].values()
+        if key not in self._templates:
+            state = task.assemble(own, [shared for name, shared in self._shared.items() if name != robot])
+            names = ("" if feature.compute else feature.name for feature in task.features)
+            self._templates[key] = list(zip(names, state, strict=True))
+        return self._templates[key]
 
     def advance(self) -> bool:
         """Run until some robot needs its next action; False if the episode ends first."""

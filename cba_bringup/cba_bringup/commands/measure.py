@@ -38,7 +38,7 @@ def command(
     \b
     targets   its teaching cost against the published methods, DAgger and an ensemble
     ablation  what each of its parts is worth
-    fleet     the teacher's load from 1 to 500 robots
+    fleet     the teacher's load from 7 to 500 robots
     speed     the time of a decision and of a refit
     tuning    the baselines with each candidate option
     """

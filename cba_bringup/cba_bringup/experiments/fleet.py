@@ -7,7 +7,7 @@ from cba_bringup.experiments.targets import cost
 from cba_bringup.experiments.teaching import teach
 from cba_bringup.reporting.sheet import FIGURES, Sheet, typical
 
-SIZES = (1, 7, 50, 200, 500)
+SIZES = (7, 50, 150, 500)
 _KEYS = ("training_time", "longest_busy", "mean_wait", "wrong_autonomous", "success")
 
 

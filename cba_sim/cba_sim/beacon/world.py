@@ -60,6 +60,7 @@ class BeaconWorld(World):
         self._sights = {robot: self._look(robot) for robot in robots}
         self._motions: dict[str, _Motion] = {}
         self._parked: dict[str, int] = {}  # robots that have stayed at the beacon that they claimed
+        self._crowds = dict.fromkeys(BEACONS, 0)  # of those robots
         self._steps = dict.fromkeys(robots, 0)
         # Time to walk to a beacon, find it full, and try both others.
         self._deadline = 20 + math.ceil(7 * layout.ring / PRIMITIVES["Forward"][0])
@@ -114,19 +115,21 @@ class BeaconWorld(World):
         before = claim.beacon
         sights = self._sights[robot] = self._look(robot)
         claim.update(action, {beacon: sight[0] for beacon, sight in sights.items()})
+        if robot in self._parked:
+            self._crowds[self._parked.pop(robot)] -= 1
         if claim.beacon == before != NO_BEACON:
             self._parked[robot] = before
-        else:
-            self._parked.pop(robot, None)
-        self._steps[robot] += not self.resting(robot)
-        if self.resting(robot) or self._steps[robot] > self._deadline:
+            self._crowds[before] += 1
+        resting = self.resting(robot)
+        self._steps[robot] += not resting
+        if resting or self._steps[robot] > self._deadline:
             self._hurrying.discard(robot)
         else:
             self._hurrying.add(robot)
 
     def resting(self, robot: str) -> bool:
         beacon = self._parked.get(robot)
-        return beacon is not None and list(self._parked.values()).count(beacon) <= self.arena.layout.capacity
+        return beacon is not None and self._crowds[beacon] <= self.arena.layout.capacity
 
     @property
     def over(self) -> bool:
