@@ -15,6 +15,8 @@ from cba_bringup.reproduction import Finding, Outcome
 from cba_sim.couch.q_learning import q_learning
 
 _OPENING = {"start": "teleoperation", "window": 15, "accuracy": 0.8}
+# With no corrections a confident mistake stays for ever. Lower thresholds failed on the tuning seeds.
+_WARY = {"threshold": 0.99}
 _PUBLISHED = ("156", "86", "-", "58,370", "-")
 
 
@@ -23,7 +25,9 @@ def reproduce(lab: Lab) -> Outcome:
     results = lab.run(
         {
             "Teleoperation": partial(run, baseline="teleoperation"),
-            "Teleoperation, then requests": partial(run, baseline="requests", phases=_OPENING),
+            "Teleoperation, then requests": partial(
+                run, baseline="requests", phases=_OPENING, method_options=_WARY
+            ),
             "Requests and corrections from the start": run,
             "Q-learning, told the couch's pose": partial(q_learning),
             "Q-learning, from the sensors": partial(q_learning, told_pose=False),

@@ -1,6 +1,5 @@
 """Driving, from the imitation paper: 500 teleoperated steps, then 150 on request in runs of ten."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,6 @@ from matplotlib.ticker import PercentFormatter
 
 from cba_bringup.experiments.lab import Lab, Result
 from cba_bringup.experiments.teaching import scripted_session
-from cba_bringup.experiments.tuning import tuned
 from cba_bringup.reporting.history import History
 from cba_bringup.reporting.page import Section, chart
 from cba_bringup.reporting.session_report import shares
@@ -35,14 +33,13 @@ def _stage_name(inputs: int) -> str:
     return f"{inputs} teleoperated" if inputs <= TELEOPERATED else f"+{inputs - TELEOPERATED} on request"
 
 
-def drive(seed: int, method_options: Mapping[str, float]) -> Result:
+def drive(seed: int) -> Result:
     phases = {"start": "teleoperation", "window": WINDOW, "accuracy": 0.0, "at_least": TELEOPERATED}
     session = scripted_session(
         "driving",
         seed,
         "requests",
         method="gmm",
-        method_options=dict(method_options),
         phases=phases | {"max_new": 10, "run_length": 10},
         script={"seconds": 0},
     )
@@ -69,7 +66,7 @@ def _without_learning(straight: bool) -> Results:
 
 
 def reproduce(lab: Lab) -> Outcome:
-    runs = lab.run({"": partial(drive, method_options=tuned("gmm", "driving"))})[""]
+    runs = lab.run({"": partial(drive)})[""]
     stages = {
         "straight ahead": _without_learning(straight=True),
         **{name: [run["stages"][name] for run in runs] for name in map(_stage_name, STAGES)},
