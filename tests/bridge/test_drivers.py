@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import socket
 from contextlib import asynccontextmanager
 from unittest.mock import Mock
 
@@ -10,8 +11,11 @@ import pytest
 from bridge.bench import SESSIONS, eventually, pair, play
 
 from cba_aibo_bridge import link, qrio_server
-from cba_aibo_bridge.driver import LinkError
+from cba_aibo_bridge.checkup import examine
+from cba_aibo_bridge.driver import LinkError, Setup
+from cba_aibo_bridge.drivers.qrio import Qrio
 from cba_aibo_bridge.link import Connected, Link, Order, Reading, Trouble
+from cba_core.task import Feature, Task
 
 LONG = {
     "tekkotsu": ("Search", {"moves": {"Search": 16}}),
@@ -131,3 +135,23 @@ def test_the_reference_server_keeps_a_lease_and_refuses_late_commands():
     assert not robot.stop.called
     ask("bystander", 0.3, op="status")
     assert robot.stop.called
+
+
+def test_a_lab_can_serve_its_own_robot():
+    robot = Mock(
+        features=["x"], primitives=["wave"], sense=lambda: {"x": 3}, busy=lambda: False, battery=lambda: 0.1
+    )
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    driver = Qrio(Setup("lab", Task([Feature("x")], ["wave"]), address=f"127.0.0.1:{port}"), patience=2)
+
+    async def scenario():
+        serving = asyncio.create_task(qrio_server.serve(robot, "127.0.0.1", port))
+        while (findings := await examine(driver))[0].status == "failed" and not serving.done():
+            await asyncio.sleep(0.05)
+        serving.cancel()
+        return {finding.check: (finding.status, finding.detail) for finding in findings}
+
+    found = asyncio.run(scenario())
+    assert (found["features"], found["battery"]) == (("ok", "x 3"), ("warning", "10%"))
+    assert not robot.start.called

@@ -27,18 +27,6 @@ def test_the_wall_following_example_is_taught_on_two_emulated_bases(domain, tmp_
     assert {entry.robot for entry in read_log(tmp_path).entries} >= {"robot1", "robot2"}
 
 
-def test_simulated_and_emulated_robots_share_a_session(domain, tmp_path):
-    robots = [*MIXED, {"name": "simulated", "body": "sim"}]
-    path = write(tmp_path, domain="beacon", body="emulator", robots=robots, policy="individual")
-    command = (CBA, "run", path, *EMULATED, "--out", tmp_path / "out")
-    with started(domain, *command), probe(domain) as watcher:
-        watcher.newest(
-            msg.Fleet,
-            "teacher/fleet",
-            lambda fleet: [r.inputs > 0 < r.steps for r in fleet.robots] == [True] * 3,
-        )
-
-
 def test_two_emulated_qrios_sort_a_batch_of_balls(domain, tmp_path):
     with (
         started(domain, CBA, "run", "sorting", "--body", "emulator", *EMULATED, "--out", tmp_path),
@@ -65,17 +53,31 @@ def test_a_policy_from_simulation_homes_through_both_aibo_drivers(domain, tmp_pa
     assert sum(play_episodes(domain, tmp_path / "out", 2, path, *options)) >= 1.5
 
 
-def test_hardware_needs_only_an_address_and_boots_stopped(domain, tmp_path):
-    driver, emulator = pair("tekkotsu", speed=1)
-    with served(driver, emulator) as address, probe(domain) as watcher:
-        options = ("--robots", 1, "--body", "hardware", "--address", address, "--teacher", "scripted")
-        with started(domain, CBA, "run", "beacon", *options, "--out", tmp_path):
-            watcher.newest(msg.Observation, "robot1/observation", lambda seen: seen.names and seen.held)
-            watcher.newest(
-                msg.Fleet, "teacher/fleet", lambda fleet: [r.activity for r in fleet.robots] == ["held"]
-            )
-            assert (emulator.stopped, emulator.motions, emulator.pan) == (True, [], 0)
+def test_hardware_boots_stopped_and_shares_a_session_with_other_bodies(domain, tmp_path):
+    robots = [{"name": body, "body": body} for body in ("hardware", "emulator", "sim")]
+    path = write(
+        tmp_path,
+        domain="beacon",
+        robots=robots,
+        driver="tekkotsu",
+        policy="individual",
+        script={"seconds": 0.1},
+    )
+    driver, stand_in = pair("tekkotsu", speed=1)
+    with served(driver, stand_in) as address, probe(domain) as watcher:
+        with started(
+            domain, CBA, "run", path, "--address", address, "--teacher", "scripted", "--out", tmp_path / "out"
+        ):
+
+            def taught(names):
+                return lambda fleet: (
+                    {robot.name for robot in fleet.robots if robot.inputs and robot.steps} == names
+                )
+
+            watcher.newest(msg.Observation, "hardware/observation", lambda seen: seen.names and seen.held)
+            watcher.newest(msg.Fleet, "teacher/fleet", taught({"emulator", "sim"}))
+            assert (stand_in.stopped, stand_in.motions, stand_in.pan) == (True, [], 0)
             watcher.call(srv.Command, "teacher/release")
-            watcher.until(lambda: emulator.motions)
-            assert emulator.sounds
-        until(lambda: emulator.stopped)
+            watcher.newest(msg.Fleet, "teacher/fleet", taught({"hardware", "emulator", "sim"}))
+            watcher.until(lambda: stand_in.motions and stand_in.sounds)
+        until(lambda: stand_in.stopped)
