@@ -63,7 +63,6 @@ def test_a_benchmark_becomes_one_self_contained_page(tmp_path):
     titles = {
         "Autonomy",
         "Prediction accuracy",
-        "Simultaneous requests",
         "Waiting",
         "Requests",
         "Collisions",

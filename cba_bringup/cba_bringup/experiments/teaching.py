@@ -77,5 +77,5 @@ def _course(history: History) -> Result:
         "autonomy_by_tenth": history.autonomy_over_time(10)[1].tolist(),
         "waiting_by_tenth": history.waiting_over_time(10)[1].tolist(),
         "time_by_queue_length": history.time_by_queue_length.tolist(),
-        "requests_by_episode": [episode.requests for episode in history.episodes],
+        "requests_by_episode": history.requests_by_episode,
     }

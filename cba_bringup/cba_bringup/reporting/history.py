@@ -115,6 +115,12 @@ class History:
         starts = np.maximum(ends - window, 0)
         return ends, (sums[ends] - sums[starts]) / (ends - starts)
 
+    @property
+    def requests_by_episode(self) -> list[int]:
+        """The unfinished episode counts too, if it has had any."""
+        episodes = [*self.episodes, self._episode] if self._episode.requests else self.episodes
+        return [episode.requests for episode in episodes]
+
     def inputs_by_robot(self, kind: str) -> list[int]:
         counts = Counter(entry.robot for entry in self.inputs if entry.kind == kind)
         return [counts[robot] for robot in self.robots]

@@ -1,5 +1,7 @@
 """The report on one session."""
 
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -99,48 +101,52 @@ def _load(history: History) -> list[Chart]:
         axes.set(xlabel="requests open at once", ylabel="seconds")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
-    waiting = history.waiting_over_time(_bins(history))
-    return [
-        chart("Inputs by robot", "Which robots the teacher's time went to.", by_robot),
-        chart("Simultaneous requests", "Time spent with each number of robots waiting.", simultaneous),
-        _over_time("Waiting", "Share of its time that the average robot waited for an answer.", *waiting),
+    times, waiting = history.waiting_over_time(_bins(history))
+    charts = [
+        _over_time(
+            "Waiting", "Share of its time that the average robot waited for an answer.", times, waiting
+        )
     ]
+    if len(history.robots) > 1:
+        charts += [
+            chart("Simultaneous requests", "Time spent with each number of robots waiting.", simultaneous),
+            chart("Inputs by robot", "Which robots the teacher's time went to.", by_robot),
+        ]
+    return charts
 
 
 def _episodes(history: History) -> list[Chart]:
     episodes = history.episodes
-    # A long session is shown in groups of episodes.
-    groups = np.array_split(np.arange(len(episodes)), min(len(episodes), _MOST_BARS) or 1)
-    each = "episode" if len(episodes) <= _MOST_BARS else f"episode (means of {len(groups[0])})"
-
-    def bars(axes: Axes, series: dict[str, list[float]], percent: bool = False) -> None:
-        places, below = [group[0] + 1 for group in groups], np.zeros(len(groups))
-        for name, values in series.items():
-            heights = np.array([np.mean(np.take(values, group)) for group in groups])
-            axes.bar(places, heights, 0.7 * len(groups[-1]), below, label=name)
-            below += heights
-        axes.set(xlabel=each, xlim=(0.5 - len(groups[0]) / 2, max(len(episodes), 8) + 0.6), ylim=(0, None))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        if percent:
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        if len(series) > 1:
-            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-
-    if not episodes:
-        return []
     # Measures named "lane: left", "lane: right" and so on are parts of one whole.
-    measures: dict[str, dict[str, list[float]]] = {
-        "requests": {"": [episode.requests for episode in episodes]}
-    }
-    for key in episodes[-1].measures:
+    measures: dict[str, dict[str, Sequence[float]]] = {}
+    if requests := history.requests_by_episode:
+        measures["requests"] = {"": requests}
+    for key in episodes[-1].measures if episodes else ():
         whole, _, part = key.partition(": ")
         if key != "episode":
             measures.setdefault(whole, {})[part] = [episode.measures.get(key, 0.0) for episode in episodes]
     return [
-        chart(
-            whole.replace("_", " ").capitalize(),
-            "In each training episode.",
-            partial(bars, series=parts, percent=len(parts) > 1 or whole in ("success", "collisions")),
-        )
+        chart(whole.replace("_", " ").capitalize(), "In each training episode.", partial(_bars, whole, parts))
         for whole, parts in measures.items()
     ]
+
+
+def _bars(whole: str, parts: Mapping[str, Sequence[float]], axes: Axes) -> None:
+    episodes = max(map(len, parts.values()))
+    # A long session is shown in groups of episodes.
+    size = math.ceil(episodes / _MOST_BARS)
+    starts = np.arange(0, episodes, size)
+    below = np.zeros(len(starts))
+    for name, values in parts.items():
+        heights = np.array([np.mean(values[start : start + size]) for start in starts])
+        axes.bar(starts + (size + 1) / 2, heights, 0.7 * size, below, label=name)
+        below += heights
+    axes.set(
+        xlabel="episode" if size == 1 else f"episode (means of {size})", xlim=(0.4, max(episodes, 5) + 0.6)
+    )
+    axes.set_ylim(0, 1 if len(parts) > 1 or whole == "success" else None)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if len(parts) > 1 or whole in ("success", "collisions"):
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if len(parts) > 1:
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import PercentFormatter
 
 from cba_bringup.reporting.history import History
 from cba_bringup.reporting.page import COLORS, Section, chart, write_page
-from cba_bringup.reporting.sheet import FIGURES, Results, Sheet, comparison, typical, values
+from cba_bringup.reporting.sheet import FIGURES, Results, Sheet, comparison, duration, share, typical, values
 from cba_core.errors import InputError, unknown
 
 _CHARTED = ("inputs", "training_time", "autonomy", "mean_wait", "longest_busy", "wrong_autonomous")
@@ -68,12 +68,17 @@ def write_study_report(file: Path, by: str, groups: Mapping[str, Sequence[Histor
 
 
 def _dots(groups: Mapping[str, Results], key: str, axes: Axes) -> None:
+    longest = max(value for results in groups.values() for value in values(results, key))
+    unit, scale = ("minutes", 60) if FIGURES[key][1] is duration and longest > 120 else ("seconds", 1)
     for place, results in enumerate(groups.values()):
-        if known := values(results, key):
+        if known := [value / scale for value in values(results, key)]:
             color = COLORS[place % len(COLORS)]
             offsets = np.linspace(-0.2, 0.2, len(known) + 2)[1:-1]
             axes.plot(place + offsets, known, "o", color=color, alpha=0.75, clip_on=False)
             axes.hlines(np.median(known), place - 0.3, place + 0.3, color)
     axes.set_xticks(range(len(groups)), [name[-24:] for name in groups], rotation=30 * (len(groups) > 4))
     axes.set(xlim=(-0.6, len(groups) - 0.4), ylim=(0, 1.1 * axes.get_ylim()[1]))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: FIGURES[key][1](value)))
+    if FIGURES[key][1] is duration:
+        axes.set_ylabel(unit)
+    elif FIGURES[key][1] is share:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
