@@ -16,6 +16,7 @@ from support.command import cba
 from support.desks import SESSION, open_desk, session_in
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+ADDRESSES = [f"--address=127.0.0.{number}" for number in (2, 3, 4)]
 
 
 @pytest.fixture
@@ -111,7 +112,7 @@ def test_a_store_from_a_newer_version_is_left_alone(folder):
 def test_resuming_with_a_changed_task_is_refused(folder, old, new, said):
     session = session_in(folder.parent, SESSION.replace(old, new))
     with untouched(folder):
-        result = cba("run", session.path, "--out", folder)
+        result = cba("run", session.path, "--out", folder, "--only", "teacher", *ADDRESSES)
     assert result.status == 2
     assert said in result.err
 

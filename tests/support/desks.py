@@ -11,7 +11,7 @@ from cba_core.store import Store
 SESSION = """\
 robots: [a, b, c]
 body: hardware
-driver: base
+driver: qrio
 task:
   name: line
   features:
