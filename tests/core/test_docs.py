@@ -41,6 +41,7 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_the_python_example_runs(capsys):
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "own-task.md").read_text(), re.DOTALL)[1])
-    assert capsys.readouterr().out == "['left']\n"
+def test_the_python_example_runs():
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "methods.md").read_text(), re.DOTALL)[1], names)
+    assert names["learner"].predict([[0.8, 1]]) == ["left"]
