@@ -28,7 +28,8 @@ class DefaultModel:
         self._encoding, self._actions = encoding, encoding.task.actions
         points, labels = encoding.lessons(lessons)
         self.committee = Committee(points, labels, encoding.ranges, len(self._actions), members, seed)
-        self._familiarity = Familiarity(points, self.committee.relevance, encoding.ranges)
+        all_shown = len(encoding.shown(lessons)) == len(self._actions)
+        self._familiarity = Familiarity(points, self.committee.relevance, encoding.ranges, all_shown)
         self._mistakes = share_corrected(lessons[-RECENT:]) if adapt else TOLERANCE
         self._answers: dict[State, list[str]] = {}
         for lesson in lessons:

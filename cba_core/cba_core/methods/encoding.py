@@ -44,3 +44,11 @@ class Encoding:
         points, labels = self.states([lesson.state for lesson in lessons])
         actions = [self.task.actions.index(lesson.action) for lesson in lessons]
         return points, labels[np.arange(len(lessons)), actions]
+
+    def shown(self, lessons: Sequence[Lesson]) -> set[str]:
+        """The actions that have been demonstrated, or whose mirror image has."""
+        actions = {lesson.action for lesson in lessons}
+        pairs = [set(pair) for symmetry in self.task.symmetries for pair in symmetry.actions]
+        for _ in pairs:
+            actions = actions.union(*(pair for pair in pairs if pair & actions))
+        return actions

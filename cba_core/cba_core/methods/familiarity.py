@@ -10,10 +10,11 @@ _NEAR, _FAR = 0.8, 1.5  # the bounds on how far off the nearest demonstration ma
 _OUTSIDE = 4.0  # how far beyond all values shown any one feature may be, even one that has not mattered yet
 _GAPS = 4.0
 _SAMPLE = 64
+_OPENING = 12  # lessons
 
 
 class Familiarity:
-    def __init__(self, points: Array, relevance: Array, ranges: Array) -> None:
+    def __init__(self, points: Array, relevance: Array, ranges: Array, all_shown: bool) -> None:
         self._centre = points.mean(axis=0)
         self._low, self._high = points.min(axis=0), points.max(axis=0)
         constant = (self._high - self._low < 1e-12) & (ranges == 0)
@@ -27,6 +28,10 @@ class Familiarity:
             distances = squared_distances(self._points[:: len(points) // _SAMPLE + 1], self._points)
             gaps = np.sqrt(np.partition(distances, 1, axis=1)[:, 1])
             self._limit = min(max(_GAPS * gaps.mean(), _NEAR), _FAR)
+        # No model can be torn about an action that it has never seen. Without this, a robot shown two turns
+        # would turn to and fro for ever, and never ask about walking.
+        if not all_shown:
+            self._limit *= min(len(points) / _OPENING, 1.0) ** 3
 
     def unfamiliar(self, point: Array, autonomy: float) -> bool:
         stretch = leeway(autonomy) ** 0.5
