@@ -138,7 +138,7 @@ def _bars(whole: str, parts: Mapping[str, Sequence[float]], axes: Axes) -> None:
     starts = np.arange(0, episodes, size)
     below = np.zeros(len(starts))
     for name, values in parts.items():
-        heights = np.array([np.mean(values[start : start + size]) for start in starts])
+        heights = np.array([np.mean(values[start : start + size]) for start in starts.tolist()])
         axes.bar(starts + (size + 1) / 2, heights, 0.7 * size, below, label=name)
         below += heights
     axes.set(
