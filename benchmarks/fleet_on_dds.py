@@ -1,6 +1,6 @@
 """Start-up time, memory and pace of a scripted beacon session on real DDS.
 
-.venv/bin/python benchmarks/fleet_on_dds.py --robots 50 --speed 1 --seconds 60
+.venv/bin/python benchmarks/fleet_on_dds.py --robots 50 --speed 1
 """
 
 import json
@@ -24,7 +24,7 @@ from cba_msgs import msg
 @click.command()
 @click.option("--robots", default=50)
 @click.option("--speed", default=1.0)
-@click.option("--seconds", default=60.0, help="How long to watch once every robot is online.")
+@click.option("--seconds", default=30.0, help="How long to watch once every robot is online.")
 def main(robots: int, speed: float, seconds: float) -> None:
     os.environ.update(ros_environment())
     rclpy.init()
