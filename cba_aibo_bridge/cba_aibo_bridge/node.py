@@ -11,7 +11,7 @@ from cba_aibo_bridge.keeper import Keeper, Outlets
 from cba_aibo_bridge.link import Link
 from cba_aibo_bridge.loop import LoopThread
 from cba_core import records
-from cba_core.errors import InputError, about, unknown
+from cba_core.errors import about
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED, STREAM
@@ -26,12 +26,11 @@ REPEAT_WARNINGS_AFTER = 30.0
 class BridgeNode(SessionNode):
     def __init__(self) -> None:
         super().__init__("bridge")
-        listed = self.fixed("robots", "", "Comma-separated robots to drive; empty for all not simulated.")
         with about(str(self.session.path)):
             drivers = make_drivers(self.session)
-        robots = listed.split(",") if listed else list(drivers)
-        if strangers := [robot for robot in robots if robot not in drivers]:
-            raise InputError(unknown("real or emulated robot", strangers[0], drivers))
+        robots = self.chosen_robots(
+            drivers, "real or emulated robot", "Comma-separated robots to drive; empty for all not simulated."
+        )
         self._thread = LoopThread(self)
         self._keepers: list[Keeper] = []
         self._warned: dict[str, float] = {}

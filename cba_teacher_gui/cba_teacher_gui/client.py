@@ -12,6 +12,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from cba_core.liveness import SILENCE
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
@@ -21,7 +22,6 @@ from cba_msgs import msg
 from cba_teacher_gui.calls import RETRY_SECONDS, Calls
 from cba_teacher_gui.view import Past, View
 
-SILENCE_SECONDS = 3.0
 NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the teacher node.")
 NO_REPLY = Receipt(False, "The teacher node did not reply.")
 
@@ -86,7 +86,7 @@ class TeacherClient:
 
     def _watch(self) -> None:
         now = time.monotonic()
-        if self.view.connected and now - self._heard > SILENCE_SECONDS:
+        if self.view.connected and now - self._heard > SILENCE:
             self._scene_is_old = True
             self._set("connected", False)
         self.calls.retry()

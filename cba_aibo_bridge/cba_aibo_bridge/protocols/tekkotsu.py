@@ -18,7 +18,6 @@ SERVICES = {
 TOP_SPEED, TOP_TURN = 0.18, 1.8  # m/s and rad/s, before a walk's own calibration
 PAN_LIMIT = math.radians(88)
 PAN_OUTPUT, BATTERY_SENSOR = 13, 6
-WALK_TIMEOUT = 3.0
 YAP = struct.pack("<cf", b"6", 0)
 
 MOST_LINE_BYTES = 4096

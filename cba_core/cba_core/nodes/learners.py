@@ -7,7 +7,7 @@ from rclpy.node import Node
 
 from cba_core import records
 from cba_core.crew import Crew
-from cba_core.errors import InputError, unknown
+from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
 from cba_core.liveness import HEARTBEAT, REAL_ROBOT_HEARTBEAT, Watchlist
 from cba_core.lockstep import request_mark
@@ -23,11 +23,10 @@ from cba_msgs import msg
 class LearnerHost(SessionNode):
     def __init__(self) -> None:
         super().__init__("learners")
-        listed = self.fixed("robots", "", "Comma-separated robots to host; empty for all of the session's.")
-        robots = listed.split(",") if listed else list(self.session.names)
+        robots = self.chosen_robots(
+            self.session.names, "robot", "Comma-separated robots to host; empty for all of the session's."
+        )
         for robot in robots:
-            if robot not in self.session.names:
-                raise InputError(unknown("robot", robot, self.session.names))
             self.claim(f"{robot}/learner")
         namespace = self.get_namespace().rstrip("/")
         self.learners = {r: LearnerNode(f"{namespace}/{r}", partial(self._on_observation, r)) for r in robots}

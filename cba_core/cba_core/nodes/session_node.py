@@ -2,11 +2,12 @@
 
 import json
 import uuid
+from collections.abc import Collection
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 
-from cba_core.errors import InputError
+from cba_core.errors import InputError, unknown
 from cba_core.nodes.lean import LeanNode
 from cba_core.nodes.network import claim
 from cba_core.session_file import load_session
@@ -30,6 +31,14 @@ class SessionNode(LeanNode):
         """Declare a parameter that is read once, at start."""
         descriptor = ParameterDescriptor(description=description, read_only=True)
         return self.declare_parameter(name, default, descriptor).value
+
+    def chosen_robots(self, available: Collection[str], kind: str, description: str) -> list[str]:
+        """Declare the parameter `robots`, which picks some of those available or, if empty, all."""
+        listed = self.fixed("robots", "", description)
+        robots = listed.split(",") if listed else list(available)
+        if strangers := [robot for robot in robots if robot not in available]:
+            raise InputError(unknown(kind, strangers[0], available))
+        return robots
 
     def claim(self, name: str) -> None:
         """Refuse to start if another process on this machine has this name in the session."""

@@ -3,7 +3,6 @@
 import json
 import re
 import time
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -16,6 +15,7 @@ from cba_core.desk import Desk
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message
 from cba_core.nodes.teacher_link import NOT_YET
+from cba_core.rate_limit import RateLimit
 from cba_core.records import Receipt
 from cba_core.switchboard import COMMANDS
 from cba_core.task import Task
@@ -34,8 +34,8 @@ class TeacherServices:
         joined: Callable[[str], None],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._node, self._desk, self._joined, self._clock = node, desk, joined, clock
-        self._recent_inputs: deque[float] = deque(maxlen=limits.INPUTS_PER_SECOND)
+        self._node, self._desk, self._joined = node, desk, joined
+        self._rate = RateLimit(clock)
         self._serve(srv.Input, "demonstrate", lambda r: clerk.demonstrate(r.input_id, r.id, r.action))
         self._serve(srv.Input, "correct", lambda r: clerk.correct(r.input_id, r.id, r.action))
         self._serve(srv.Input, "relabel", lambda r: clerk.relabel(r.input_id, r.id, r.action))
@@ -62,14 +62,10 @@ class TeacherServices:
         for key in request.get_fields_and_field_types():
             if len(str(getattr(request, key))) > limits.NAME_LENGTH:
                 return f"{key}: longer than {limits.NAME_LENGTH} characters"
-        now, recent = self._clock(), self._recent_inputs
         # A repeat must get its first result, however busy the node is.
-        if request.input_id in self._desk.log.by_input:
+        if request.input_id in self._desk.log.by_input or self._rate.admit():
             return ""
-        if len(recent) == recent.maxlen and now - recent[0] < 1:
-            return f"more than {limits.INPUTS_PER_SECOND} inputs in a second"
-        recent.append(now)
-        return ""
+        return f"more than {limits.INPUTS_PER_SECOND} inputs in a second"
 
     def _command(self, name: str, request: Any) -> Receipt:
         return self._desk.switchboard.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import json
-import time
-from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ from aiohttp import WSMsgType, web
 
 from cba_core import limits
 from cba_core.errors import InputError
+from cba_core.rate_limit import RateLimit
 from cba_teacher_gui.client import NO_REPLY, TeacherClient
 from cba_teacher_gui.web import commands, payloads
 from cba_teacher_gui.web.access import Access, add_headers
@@ -34,13 +33,11 @@ class Page:
         self.socket = socket
         self.stale = set(TOPICS)
         self.wake = asyncio.Event()
-        self._commands: deque[float] = deque(maxlen=limits.INPUTS_PER_SECOND)
+        self._rate = RateLimit()
 
     def admit_command(self) -> None:
-        now = time.monotonic()
-        if len(self._commands) == limits.INPUTS_PER_SECOND and now - self._commands[0] < 1:
+        if not self._rate.admit():
             raise InputError(f"more than {limits.INPUTS_PER_SECOND} commands in a second")
-        self._commands.append(now)
 
 
 class Console:
