@@ -66,10 +66,11 @@ class Clerk:
         return self._accept(input_id, lambda: self._setting(robot, key, value))
 
     def _label(self, kind: str, robot: str, ref: str, state: tuple, action: str, predicted: str) -> Entry:
-        policy = self._desk.members[robot].policy
-        self._desk.tasks[policy].check_action(action)
-        return Entry(
-            0, "", kind, policy, robot, ref, state, action, predicted, self._desk.uncorrected(policy)
+        member = self._desk.members[robot]
+        self._desk.tasks[member.policy].check_action(action)
+        entry = Entry(0, "", kind, member.policy, robot, ref, state, action, predicted)
+        return replace(
+            entry, uncorrected=self._desk.uncorrected(member.policy), step_seconds=member.pace.seconds
         )
 
     def _amendment(self, kind: str, ref: str, action: str) -> Entry:

@@ -116,6 +116,7 @@ class Desk:
         self.queue.remember(request)
         if not precedes(request.id, member.newest_id):
             member.request, member.state, member.newest_id = request, request.state, request.id
+            member.pace.end(self.journal.time)
             self._enqueue(member)
 
     def _enqueue(self, member: Member) -> None:
@@ -132,6 +133,7 @@ class Desk:
             return
         if not precedes(step.id, member.newest_id):
             member.newest_id = step.id
+            member.pace.begin(self.journal.time)
         if member.request and precedes(member.request.id, step.id):
             member.request = None
             self.queue.close(member.name, "released")

@@ -79,7 +79,9 @@ class Log:
 
     def lessons(self, policy: str) -> list[Lesson]:
         return [
-            Lesson(entry.state, entry.action, entry.kind == "correction", entry.uncorrected)
+            Lesson(
+                entry.state, entry.action, entry.kind == "correction", entry.uncorrected, entry.step_seconds
+            )
             for entry in self.standing(policy)
         ]
 

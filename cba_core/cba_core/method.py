@@ -18,6 +18,7 @@ class Lesson:
     action: str
     correction: bool = False
     uncorrected: int = 0  # autonomous steps that the teacher let pass since the previous input
+    step_seconds: float = 0.0  # how long the robot's recent steps took, or 0 if that is not known
 
 
 @dataclass(frozen=True)

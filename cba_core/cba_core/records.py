@@ -96,6 +96,7 @@ class Entry:
     key: str = ""
     value: str = ""
     time: float = 0.0
+    step_seconds: float = 0.0
 
 
 @dataclass(frozen=True)

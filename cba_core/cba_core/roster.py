@@ -1,6 +1,7 @@
 """What the teacher node keeps about each robot."""
 
 import math
+import statistics
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
@@ -8,6 +9,29 @@ from cba_core.records import Request, Step
 from cba_core.task import State
 
 RECENT_STEPS = 200
+TIMED_STEPS = 9
+
+
+class Pace:
+    """How long a robot's steps take: from the start of one until the robot next acts or asks."""
+
+    def __init__(self) -> None:
+        self._began: float | None = None
+        self._durations: deque[float] = deque(maxlen=TIMED_STEPS)
+
+    @property
+    def seconds(self) -> float:
+        return round(statistics.median(self._durations), 3) if self._durations else 0.0
+
+    def begin(self, time: float) -> None:
+        self.end(time)
+        self._began = time
+
+    def end(self, time: float) -> None:
+        # Messages that were held up arrive together, and say nothing about the robot.
+        if self._began is not None and time > self._began:
+            self._durations.append(time - self._began)
+        self._began = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +57,7 @@ class Member:
     newest_id: str = ""
     request: Request | None = None  # the last that it sent, kept while it is offline
     recent: OrderedDict[str, Witnessed] = field(default_factory=OrderedDict)
+    pace: Pace = field(default_factory=Pace)
 
     @property
     def accuracy(self) -> float:

@@ -17,7 +17,7 @@ from cba_core.errors import Failure, InputError
 from cba_core.records import Entry, Event
 from cba_core.task import Task
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "session.db"
 _APPLICATION_ID = int.from_bytes(b"cbaS", "big")
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]
@@ -26,13 +26,16 @@ BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE log (
     revision INTEGER PRIMARY KEY, input_id TEXT UNIQUE, kind TEXT, policy TEXT, robot TEXT, ref TEXT,
-    state TEXT, action TEXT, predicted TEXT, uncorrected INTEGER, key TEXT, value TEXT, time REAL, wall REAL);
+    state TEXT, action TEXT, predicted TEXT, uncorrected INTEGER, key TEXT, value TEXT, time REAL, wall REAL,
+    step_seconds REAL DEFAULT 0);
 CREATE TABLE events (time REAL, wall REAL, kind TEXT, robot TEXT, data TEXT);
 INSERT INTO meta VALUES ('id', '"{{id}}"');
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# What brings a session of each earlier format to the next. Reading needs none of it.
+_MIGRATIONS = {1: "ALTER TABLE log ADD COLUMN step_seconds REAL DEFAULT 0"}
 
 
 class Store:
@@ -95,6 +98,10 @@ class Store:
                     raise sqlite3.DatabaseError(finding.splitlines()[-1])
                 if self._one("SELECT count(*) != coalesce(max(revision), 0) FROM log"):
                     raise sqlite3.DatabaseError("entries are missing from the log")
+                for old in range(version, FORMAT) if create else ():
+                    self._database.executescript(
+                        f"BEGIN; {_MIGRATIONS[old]}; PRAGMA user_version = {old + 1}; COMMIT"
+                    )
         except (InputError, Failure):
             self._database.close()
             raise
@@ -136,7 +143,8 @@ class Store:
     def append(self, *entries: Entry) -> None:
         """Write all of the entries or none."""
         rows = [vars(entry) | {"state": json.dumps(entry.state), "wall": time.time()} for entry in entries]
-        self._insert(f"INSERT INTO log VALUES (:{', :'.join(_ENTRY_FIELDS)}, :wall)", rows)
+        columns = [*_ENTRY_FIELDS, "wall"]
+        self._insert(f"INSERT INTO log ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows)
 
     def record(self, events: Iterable[Event]) -> None:
         """Events survive a crash of the process, but do not wait for the disk: a stop may be next in line."""
@@ -150,8 +158,9 @@ class Store:
 
     def entries(self) -> list[Entry]:
         with _explained(self.folder):
-            rows = self._database.execute(f"SELECT {', '.join(_ENTRY_FIELDS)} FROM log ORDER BY revision")
-            named = (dict(zip(_ENTRY_FIELDS, row, strict=True)) for row in rows)
+            rows = self._database.execute("SELECT * FROM log ORDER BY revision")
+            columns = [column[0] for column in rows.description]
+            named = ({c: v for c, v in zip(columns, row, strict=True) if c != "wall"} for row in rows)
             return [replace(Entry(**row), state=tuple(json.loads(row["state"]))) for row in named]
 
     def wall_times(self) -> dict[int, float]:

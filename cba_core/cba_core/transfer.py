@@ -18,7 +18,7 @@ from cba_core.task import Feature, Task
 
 # Columns about a demonstration carry a prefix, so that no feature's name can clash with them.
 PREFIX = "cba."
-_ABOUT = ("policy", "robot", "kind", "time", "uncorrected")
+_ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds")
 
 
 def _capacity_column(feature: Feature) -> str:
@@ -140,6 +140,7 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task, colum
         action=task.check_action(_spelled(action, task.actions)),
         uncorrected=max(0, int(min(_number(cells, f"{PREFIX}uncorrected"), 1e9))),
         time=_number(cells, f"{PREFIX}time"),
+        step_seconds=max(0.0, _number(cells, f"{PREFIX}step_seconds")),
         key=IMPORTED,
     )
 

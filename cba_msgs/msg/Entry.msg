@@ -12,3 +12,4 @@ uint64 uncorrected # autonomous steps that the teacher let pass since the previo
 string key         # settings only
 string value
 float64 time       # seconds on the session clock
+float64 step_seconds # how long this robot's recent steps took, or 0 if it has finished none

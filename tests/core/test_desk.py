@@ -148,3 +148,14 @@ def test_views_show_similar_and_contradictory_demonstrations_and_can_hide_sugges
     assert views.fleet("").conflicts == tuple(refs[1:])
     at.clerk.configure("", "", "suggestions", "false")
     assert views.queue()[0].request.suggestion == ""
+
+
+def test_a_lesson_says_how_long_the_robot_s_steps_take_without_its_waits(at):
+    for seconds in (0.25, 0.25, 7.0, 0.0, 0.0, 0.0):
+        at.step("a")
+        at.desk.advance(seconds)
+        request = at.ask("a")
+        at.desk.advance(30)
+    at.clerk.demonstrate("", request, "left")
+    at.clerk.demonstrate("", at.ask("b"), "left")
+    assert [lesson.step_seconds for lesson in at.log.lessons("line")] == [0.25, 0]

@@ -1,3 +1,5 @@
+import csv
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -10,8 +12,7 @@ from cba_core import InputError
 from cba_core.desk import Desk
 from cba_core.errors import Failure
 from cba_core.frozen import load_frozen
-from cba_core.log import Log
-from cba_core.store import Store
+from cba_core.store import FORMAT, Store
 from support.command import cba
 from support.desks import SESSION, open_desk, session_in
 
@@ -146,15 +147,29 @@ def test_a_read_only_session_exports_but_does_not_resume(folder, tmp_path):
             Store.write(disk / "out")
 
 
-def test_a_session_stored_in_format_1_opens_whole(tmp_path):
-    """The fixture is never rewritten. A new format brings a migration and a fixture of its own."""
-    folder = shutil.copytree(FIXTURES / "format1", tmp_path / "old")
-    assert cba("export", folder).out == (folder / "demonstrations.csv").read_text()
-    assert cba("export", folder, "--events").out == (folder / "events.csv").read_text()
+def rows(text):
+    """An export's cells by column, with the data of events unpacked."""
+    return [row | json.loads(row.pop("data", "{}")) for row in csv.DictReader(text.splitlines())]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_session_stored_in_any_format_opens_whole(tmp_path, version):
+    """A fixture is never rewritten. A new format brings a migration and a fixture of its own."""
+    folder = shutil.copytree(FIXTURES / f"format{version}", tmp_path / "old")
+
+    def exports_all_that_it_did():
+        for file, flags in (("demonstrations.csv", ()), ("events.csv", ("--events",))):
+            then, now = rows((folder / file).read_text()), rows(cba("export", folder, *flags).out)
+            assert all(old.items() <= new.items() for old, new in zip(then, now, strict=True))
+
+    with untouched(folder):
+        exports_all_that_it_did()
     assert cba("report", folder).status == 0
+    Store.write(folder).close()
+    exports_all_that_it_did()
     assert load_frozen(folder / "policy.json")["line"].predict([[0.5, "down", 0]]) == ["left"]
     with Store.write(folder) as store:
         at = open_desk(session_in(tmp_path, (folder / "session.yaml").read_text()), store)
         assert (at.desk.control.stopped, at.log.setting("autonomy", "b")) == (True, "0.25")
         at.clerk.undo("")
-        assert Log(store.entries()).inputs == at.log.inputs
+        assert store.entries() == at.log.entries
