@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from cba_bringup.experiments.rules import replay_rule
 from cba_core import Feature, Learner, Symmetry, Task
 from cba_core.method import Lesson, make_method
+from cba_core.methods.caution import USUAL_BAR, bar
 from cba_core.methods.svm import Duels
 from cba_core.methods.symmetry import MOST_IMAGES, Folding
 from cba_core.methods.trees import Trees
@@ -78,7 +79,38 @@ def test_the_gate_tightens_after_corrections_and_relaxes_without_them():
         model = make_method("default", bare(3), 0).fit(lessons)
         return sum(model.decide(tuple(probe), 0.5).reason == "torn" for probe in probes)
 
-    assert requests(True, 3) > requests(True, 50) > requests(False, 50)
+    assert requests(True, 3) > requests(True, 50) > requests(True, 5000) > 0
+    # A teacher who has never corrected may not be watching.
+    assert requests(False, 5000) == requests(False, 0) > requests(True, 5000)
+
+
+def test_a_quick_robot_is_more_careful():
+    def with_steps_of(seconds):
+        return bar([Lesson((0.0,), "a"), Lesson((1.0,), "b", step_seconds=seconds)])
+
+    assert with_steps_of(0) == with_steps_of(1) == with_steps_of(60) == pytest.approx(USUAL_BAR)
+    assert with_steps_of(0.25) == pytest.approx(USUAL_BAR / 6)
+    assert with_steps_of(1e-320) == with_steps_of(0.1) == pytest.approx(USUAL_BAR / 8)
+
+
+def test_a_generous_range_does_not_make_a_far_state_familiar():
+    learner = Learner(Task([Feature("x", -100, 100)], ["a", "b"]))
+    for x in np.linspace(-1, 1, 40):
+        learner.demonstrate([x], "ab"[int(x > 0)])
+    assert learner.decide([20]).reason == "unfamiliar"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda x: x[1] > x[6],
+        lambda x: min(x[2:6]) < -0.7,
+        lambda x: max(x[2:6]) > 0.7,
+    ],
+    ids=["comparison", "least", "greatest"],
+)
+def test_derived_columns_earn_their_place(rule):
+    assert accuracy(rule, 10, 40) > max(accuracy(rule, 10, 40, derive=False), 0.96)
 
 
 def test_a_correction_holds_in_its_own_state():

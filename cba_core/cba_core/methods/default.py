@@ -1,6 +1,5 @@
 """The default method: a committee of simple models votes, and the robot asks when it is in doubt."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from cba_core.errors import InputError, unknown
 from cba_core.method import Decision, Lesson, Model
+from cba_core.methods.caution import USUAL_BAR, bar, watched
 from cba_core.methods.committee import MEMBERS, Committee
 from cba_core.methods.encoding import Encoding
 from cba_core.methods.examples import Array
@@ -15,22 +15,28 @@ from cba_core.methods.familiarity import Familiarity
 from cba_core.methods.gate import best_two, leeway
 from cba_core.task import Feature, State, Task
 
-TOLERANCE = 0.015  # the share of wrong steps that the gate steers towards, at the default autonomy
-ODDS = 0.8  # at that share, a robot asks if the second-best action is this likely against the best
-RECENT = 30  # inputs from which the share of wrong steps is estimated
+BATCH = 256  # states at a time, which bounds the memory of a prediction
 SETTLED = 3  # after this many answers in the very same state, asking again would not help
 
 
 class DefaultModel:
     def __init__(
-        self, encoding: Encoding, lessons: Sequence[Lesson], members: Sequence[str], seed: int, adapt: bool
+        self,
+        encoding: Encoding,
+        lessons: Sequence[Lesson],
+        members: Sequence[str],
+        seed: int,
+        adapt: bool,
+        derive: bool,
     ):
         self._encoding, self._actions = encoding, encoding.task.actions
         points, labels = encoding.lessons(lessons)
-        self.committee = Committee(points, labels, encoding.ranges, len(self._actions), members, seed)
+        self.committee = Committee(points, labels, encoding.ranges, len(self._actions), members, seed, derive)
         all_shown = len(encoding.shown(lessons)) == len(self._actions)
-        self._familiarity = Familiarity(points, self.committee.relevance, encoding.ranges, all_shown)
-        self._mistakes = share_corrected(lessons[-RECENT:]) if adapt else TOLERANCE
+        self._familiarity = Familiarity(
+            points, self.committee.relevance, encoding.ranges, all_shown, watched(lessons)
+        )
+        self._bar = bar(lessons) if adapt else USUAL_BAR
         self._answers: dict[State, list[str]] = {}
         for lesson in lessons:
             self._answers.setdefault(lesson.state, []).append(lesson.action)
@@ -40,13 +46,11 @@ class DefaultModel:
         best, second = best_two(beliefs[0])
         confidence = float(beliefs[0, best])
         rival = self._actions[second] if second != best and beliefs[0, second] > 0 else None
-        # The gate tightens when more steps are corrected than the teacher tolerates, and relaxes when fewer.
-        worst_odds = ODDS * leeway(autonomy) * math.sqrt(TOLERANCE / self._mistakes)
         if self._familiarity.unfamiliar(points[0], autonomy):
             reason = "unfamiliar"
         elif (
             rival
-            and beliefs[0, second] > worst_odds * confidence
+            and beliefs[0, second] > self._bar * leeway(autonomy) * confidence
             and len(self._answers.get(state, ())) < SETTLED
         ):
             reason = "torn"
@@ -55,7 +59,8 @@ class DefaultModel:
         return Decision(self._actions[best], confidence, reason != "confident", reason, rival)
 
     def predict(self, states: Sequence[State]) -> list[str]:
-        return [self._actions[best] for best in self._beliefs(states)[1].argmax(axis=1).tolist()]
+        batches = (self._beliefs(states[at : at + BATCH])[1] for at in range(0, len(states), BATCH))
+        return [self._actions[best] for beliefs in batches for best in beliefs.argmax(axis=1).tolist()]
 
     def _beliefs(self, states: Sequence[State]) -> tuple[Array, Array]:
         points, actions = self._encoding.states(states)
@@ -69,13 +74,6 @@ class DefaultModel:
         return points, beliefs
 
 
-def share_corrected(lessons: Sequence[Lesson]) -> float:
-    """Starts high, so trust has to be earned. Bounded, since steps also pass when nobody is watching."""
-    corrections = sum(lesson.correction for lesson in lessons)
-    steps = corrections + sum(lesson.uncorrected for lesson in lessons)
-    return min(max((corrections + 2) / (steps + 40), TOLERANCE / 3), TOLERANCE * 3)
-
-
 class Default:
     """Needs no tuning. The options switch parts off, to measure what each is worth."""
 
@@ -86,6 +84,7 @@ class Default:
         members: Sequence[str] = MEMBERS,
         declarations: bool = True,
         adapt: bool = True,
+        derive: bool = True,
     ) -> None:
         if not isinstance(members, list | tuple) or not members:
             raise InputError(f"members: expected a list of some of {', '.join(MEMBERS)}, got {members!r}")
@@ -94,7 +93,7 @@ class Default:
         self._encoding = Encoding(
             task if declarations else Task(list(map(Feature, task.names)), task.actions)
         )
-        self._settings = (members, seed, adapt)
+        self._settings = (members, seed, adapt, derive)
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         return DefaultModel(self._encoding, lessons, *self._settings)

@@ -1,6 +1,6 @@
 """scikit-learn's trees as flat arrays, in which all trees take each step together."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import sklearn
@@ -58,10 +58,3 @@ class Trees:
         for _ in range(self.depth):
             nodes = onwards[nodes]
         return nodes
-
-    def levels(self) -> Iterator[Array]:
-        """The nodes at each depth, from the roots down."""
-        nodes = self.roots
-        while len(nodes):
-            yield nodes
-            nodes = self.children[nodes[~self.is_leaf[nodes]]].ravel()

@@ -9,7 +9,7 @@ from cba_core.methods.examples import Array, squared_distances
 
 _MOST_LINEAR = 24
 _LINEAR_IN_CURVES, _MULTIPLIED = 8, 4
-_BUMPS = 24
+_BUMPS = 32
 _LIKELY, _UNLIKELY = 0.4, 0.15
 
 
@@ -18,6 +18,8 @@ class Basis:
     terms: Callable[[Array], Array]
     chances: Array  # that each term takes part at all
     size: float = 1.0  # the variance of the weights, relative to those of a line
+    # The squares of the terms would sum to 1 if there were enough of them. What is missing adds to the doubt.
+    partial: bool = False
 
 
 def lines(points: Array, relevance: Array) -> Basis:
@@ -49,9 +51,11 @@ def bumps(points: Array, relevance: Array) -> Basis:
     centres = scaled[chosen]
     variances, axes = np.linalg.eigh(np.exp(-squared_distances(centres, centres) / 2))
     whiten = axes / np.sqrt(variances.clip(0) + 1e-6)
-    return Basis(
-        lambda rows: np.exp(-squared_distances(rows * scale, centres) / 2) @ whiten, np.ones(len(chosen)), 4.0
-    )
+
+    def terms(rows: Array) -> Array:
+        return np.exp(-squared_distances(rows * scale, centres) / 2) @ whiten
+
+    return Basis(terms, np.ones(len(chosen)), size=4.0, partial=True)
 
 
 BASES = {"lines": lines, "curves": curves, "bumps": bumps}

@@ -1,8 +1,8 @@
 """Bayesian boundaries, for many pairs of actions at once.
 
 This is probit regression by expectation propagation, with a spike-and-slab prior that lets most terms drop
-out, and a small chance that any label is a slip. Each example's cavity distribution is the posterior without
-it, so a leave-one-out test of every boundary comes free.
+out, and a small chance that any label is a slip. It also gives the evidence: how likely the labels were,
+before they were seen, if the boundary has this shape.
 """
 
 import math
@@ -14,7 +14,7 @@ from cba_core.methods.committee.bases import Basis
 from cba_core.methods.examples import Array
 
 _SLIP = 0.01
-_SLAB = 300.0  # the prior variance of a weight: a teacher's boundaries are sharp
+_SLAB = 1500.0  # the prior variance of a weight: a teacher's boundaries are sharp
 _ROUNDS = 11
 _TINY = 1e-9
 
@@ -26,7 +26,7 @@ class Boundaries:
         chances = np.concatenate([[1.0], basis.chances])
         slabs = _SLAB * np.concatenate([[2.0], np.full(len(basis.chances), basis.size)])
         design = self._design(points[rows.ravel()]).reshape(*rows.shape, -1) * sides[..., None]
-        self._means, self._covariances, self.held_out = _propagate(design, sides != 0, chances, slabs)
+        self._means, self._covariances, self.evidence = _propagate(design, sides != 0, chances, slabs)
 
     def _design(self, points: Array) -> Array:
         return np.concatenate([np.ones((len(points), 1)), self._basis.terms(points)], axis=1)
@@ -35,6 +35,8 @@ class Boundaries:
         """For each pair and point, the belief that the point is on side 1."""
         design = self._design(points)
         variances = ((design @ self._covariances) * design).sum(axis=2)
+        if self._basis.partial:
+            variances += _SLAB * self._basis.size * (1 - np.square(design[:, 1:]).sum(axis=1))
         return ndtr(self._means @ design.T / np.sqrt(1 + np.abs(variances)))
 
 
@@ -44,25 +46,43 @@ def _propagate(design: Array, real: Array, chances: Array, slabs: Array) -> tupl
     examples = np.zeros((2, *real.shape))
     priors = np.zeros((2, len(design), len(diagonal)))
     priors[0] = 1 / (chances * slabs)
-    log_odds = logit(np.minimum(chances, 1 - _TINY))
     for round_ in range(_ROUNDS + 1):
         precision = (transposed * examples[0][:, None]) @ design
         precision[:, diagonal, diagonal] += priors[0]
         covariances = np.linalg.inv(precision)
         means = covariances @ (transposed @ examples[1][..., None] + priors[1][..., None])
         variances = np.einsum("pnd,pnd->pn", design @ covariances, design)
-        wanted, held_out = _match_examples(*_cavity((design @ means)[..., 0], variances, examples))
+        without_example = _cavity((design @ means)[..., 0], variances, examples)
+        without_prior = _cavity(means[..., 0], covariances[:, diagonal, diagonal], priors)
+        wanted, likelihoods = _match_examples(*without_example)
+        if round_ == _ROUNDS:
+            break
         step = 0.6 - 0.3 * round_ / _ROUNDS
         examples += step * (wanted * real - examples)
         if round_ >= 2 and chances.min() < 1:
-            cavity = _cavity(means[..., 0], covariances[:, diagonal, diagonal], priors)
-            priors += step * (_match_priors(*cavity, log_odds, slabs) - priors)
-    return means[..., 0], covariances, held_out
+            priors += step * (_match_priors(without_prior, chances, slabs) - priors)
+
+    evidence = ((means * (precision @ means)).sum(axis=(1, 2)) - np.linalg.slogdet(precision)[1]) / 2
+    of_examples = np.log(likelihoods) + _log_area(without_example) - _log_area(without_example + examples)
+    of_priors = np.log(chances) + np.logaddexp(_gain(without_prior, slabs), -logit(chances))
+    of_priors -= _log_area(without_prior + priors)
+    return means[..., 0], covariances, evidence + (of_examples * real).sum(axis=1) + of_priors.sum(axis=1)
 
 
-def _cavity(means: Array, variances: Array, own: Array) -> tuple[Array, Array]:
+def _cavity(means: Array, variances: Array, own: Array) -> Array:
+    """What is believed without one's own stand-in."""
     precisions = 1 / np.maximum(variances, _TINY)
-    return np.maximum(precisions - own[0], _TINY), means * precisions - own[1]
+    return np.array([np.maximum(precisions - own[0], _TINY), means * precisions - own[1]])
+
+
+def _log_area(gaussian: Array) -> Array:
+    precision, shift = gaussian
+    return (shift * shift / precision - np.log(precision)) / 2
+
+
+def _gain(cavity: Array, slabs: Array) -> Array:
+    """How much likelier, as a logarithm, the examples are with each term than without it."""
+    return _log_area(np.array([cavity[0] + 1 / slabs, cavity[1]])) - np.log(slabs) / 2
 
 
 def _match_examples(precision: Array, shift: Array) -> tuple[Array, Array]:
@@ -76,10 +96,15 @@ def _match_examples(precision: Array, shift: Array) -> tuple[Array, Array]:
     return np.array([wanted, (mean + variance * slope) * wanted + slope]), likelihood
 
 
-def _match_priors(precision: Array, shift: Array, log_odds: Array, slabs: Array) -> Array:
+def _match_priors(cavity: Array, chances: Array, slabs: Array) -> Array:
+    precision, shift = cavity
+    gain = _gain(cavity, slabs)
+    # A term that matters between other actions is likelier to matter between these.
+    alone = expit(logit(chances) + gain)
+    shared = ((chances + alone.sum(axis=0) - alone) / len(alone)).clip(0.01, 0.99)
+    included = np.where(chances < 1, expit(logit(shared) + gain), 1)
     variance = 1 / (precision + 1 / slabs)
     mean = variance * shift
-    included = expit(log_odds + (np.log(variance / slabs) + mean * shift) / 2)
     mixed = included * (variance + (1 - included) * mean * mean) + _TINY
     wanted = np.minimum(np.maximum(1 / mixed - precision, 0.3 / slabs), 1e3)
     return np.array([wanted, included * mean * (wanted + precision) - shift])

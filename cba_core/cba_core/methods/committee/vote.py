@@ -1,4 +1,4 @@
-"""Each pair of actions holds a duel, in which a member counts by how well it does on unseen examples.
+"""Each pair of actions holds a duel, in which a member counts by how likely it makes the teacher's labels.
 
 No member wins everywhere: trees learn thresholds fast and slanted boundaries slowly, and lines the opposite.
 """
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cba_core.methods.committee.bases import BASES
+from cba_core.methods.committee.derived import Derived
 from cba_core.methods.committee.forest import Forest
 from cba_core.methods.committee.probit import Boundaries
 from cba_core.methods.examples import Array
@@ -17,8 +18,8 @@ MEMBERS = ("trees", *BASES)
 
 # To bound the time of a fit, trees alone decide all but the closest duels, and those learn from a sample.
 _MOST_DUELS, _MOST_ROWS = 21, 2000
-_OWN_RECORD, _WHOLE_RECORD = 0.5, 0.3  # how much a member's record counts: in this duel, and in the mean
-_FLOOR = 0.02  # no single example may ruin a member's record
+_OWN_EVIDENCE = 0.7  # how much a member's evidence in one duel counts, beside that in all of them
+_FEW_ACTIONS = 5
 _OPEN_MIND = 30  # how many examples the belief that all features matter counts for
 _SILENT = 0.01  # a member with less say in every duel is not asked
 _FURTHEST = 1e3  # standard deviations
@@ -26,7 +27,14 @@ _FURTHEST = 1e3  # standard deviations
 
 class Committee:
     def __init__(
-        self, points: Array, labels: Array, ranges: Array, actions: int, members: Sequence[str], seed: int
+        self,
+        points: Array,
+        labels: Array,
+        ranges: Array,
+        actions: int,
+        members: Sequence[str],
+        seed: int,
+        derive: bool,
     ) -> None:
         self._shown, labels = np.unique(labels, return_inverse=True)
         self._actions = actions
@@ -37,23 +45,17 @@ class Committee:
         # A feature that has shown only noise so far must not be blown up, if its range says so.
         spread = np.clip(ranges / 4, points.std(axis=0), 10 * points.std(axis=0))
         self._spread = np.where(np.ptp(points, axis=0) > 1e-12, spread, np.inf)
-        points = self._standardise(points)
-        self._forest = Forest(points, labels, seed)
-        self.relevance += (self._forest.relevance - self.relevance) * len(points) / (len(points) + _OPEN_MIND)
-        self._first, self._second = _closest_pairs(self._forest.held_out, labels)
+        self._derived = Derived(points, labels, derive)
+        self._forest = Forest(self._derived(points), labels, self._derived.chances, seed)
+        useful = self._forest.usefulness @ self._derived.sources + 1e-9
+        self.relevance += (useful / useful.sum() - self.relevance) * len(points) / (len(points) + _OPEN_MIND)
+        self._first, self._second = _closest_pairs(self._forest.confusion)
         rows, sides = _contestants(labels, self._first, self._second)
-
+        points = self._standardise(points)
         boundaries = [
             Boundaries(BASES[m](points, self.relevance), points, rows, sides) for m in members if m in BASES
         ]
-        by_trees = np.take_along_axis(
-            self._duels(self._forest.held_out)[self._first, self._second], rows, axis=1
-        )
-        held_out = np.array([np.where(sides > 0, by_trees, 1 - by_trees), *(b.held_out for b in boundaries)])
-        tested = (sides != 0) & self._forest.tested[rows]
-        records = (np.log(_FLOOR + (1 - 2 * _FLOOR) * held_out) * tested).sum(axis=2)
-        overall = records.sum(axis=1, keepdims=True) / (len(self._shown) - 1)
-        scores = _OWN_RECORD * records + _WHOLE_RECORD * overall
+        scores = self._scores(boundaries, labels, sides)
         if "trees" not in members:
             scores[0] = -np.inf
         says = softmax(scores, axis=0)[..., None]
@@ -67,9 +69,9 @@ class Committee:
         if len(self._shown) == 1:
             beliefs[:, self._shown] = 1
             return beliefs
-        points = self._standardise(points)
-        wins = self._duels(self._forest(points))
+        wins = self._duels(self._forest(self._derived(points)))
         if self._voices:
+            points = self._standardise(points)
             votes = self._trees_say * wins[self._first, self._second]
             for say, boundaries in self._voices:
                 votes += say * boundaries(points)
@@ -79,6 +81,20 @@ class Committee:
         strengths = 1 / (1 / wins - 1).sum(axis=1)
         beliefs[:, self._shown] = (strengths / strengths.sum(axis=0)).T
         return beliefs
+
+    def _scores(self, boundaries: Sequence[Boundaries], labels: Array, sides: Array) -> Array:
+        """For the trees and then each other member, the logarithm of its say in each duel."""
+        # The trees have explained all of a pair's examples, and the others only a sample.
+        counts = np.bincount(labels)
+        shrink = (np.count_nonzero(sides, axis=1) / (counts[self._first] + counts[self._second])) ** 0.7
+        by_trees = self._forest.evidence_between(self._first, self._second) * shrink
+        evidence = np.array([by_trees, *(member.evidence for member in boundaries)])
+        rivals = len(self._shown) - 1
+        overall = evidence.sum(axis=1, keepdims=True) / rivals
+        # Among many actions most pairs cost the trees nothing, however large they are. So their size counts too.
+        whole = self._forest.evidence * shrink.sum() / rivals**2
+        overall[0] += max(1 - _FEW_ACTIONS / len(self._shown), 0) / 2 * (whole - overall[0])
+        return _OWN_EVIDENCE * evidence + overall
 
     def _standardise(self, points: Array) -> Array:
         return np.minimum(np.maximum((points - self._centre) / self._spread, -_FURTHEST), _FURTHEST)
@@ -90,10 +106,9 @@ class Committee:
         return softened[:, None] / (softened[:, None] + softened)
 
 
-def _closest_pairs(held_out: Array, labels: Array) -> tuple[Array, Array]:
-    confusion = np.eye(held_out.shape[1])[labels].T @ held_out
+def _closest_pairs(confusion: Array) -> tuple[Array, Array]:
     first, second = np.triu_indices(len(confusion), 1)
-    closest = np.argsort(-(confusion + confusion.T)[first, second], kind="stable")[:_MOST_DUELS]
+    closest = np.argsort(-confusion[first, second], kind="stable")[:_MOST_DUELS]
     return first[closest], second[closest]
 
 
