@@ -1,6 +1,8 @@
 """The tables say what their runs found. The runs are made up, so that a verdict can be made to fail."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import pytest
@@ -13,14 +15,22 @@ from cba_bringup.reproduction import beacon
 from support.command import cba
 
 
-class MadeUp(Lab):
-    def __init__(self, cost):
-        super().__init__(range(2))
-        object.__setattr__(self, "cost", cost)
+@dataclass(frozen=True)
+class MadeUp:
+    cost: Callable
+    seeds: range = range(2)
 
     def run(self, experiments):
         curves = dict.fromkeys(("autonomy_by_tenth", "waiting_by_tenth", "time_by_queue_length"), (0.1, 0.5))
-        keys = ("cost", "inputs", "inputs_per_robot", "training_time", "longest_busy", "mean_wait")
+        keys = (
+            "cost",
+            "inputs",
+            "inputs_per_robot",
+            "training_time",
+            "longest_busy",
+            "mean_wait",
+            "wrong_steps",
+        )
         return {
             key: [
                 {**curves, **dict.fromkeys(keys, self.cost(run)), "converged": True, "wrong_autonomous": 0.1}
@@ -39,6 +49,17 @@ def test_one_worse_domain_misses_the_target(sorting, verdict):
     _, _, measured, met = targets(MadeUp(cost), [])[0].rows[0]
     assert f"beacon 0.20, driving 0.20, couch 0.20, sorting {sorting / 100:.2f}" in measured
     assert met == verdict
+
+
+@pytest.mark.parametrize(("trees", "ratio", "verdict"), [(80, "0.25", "yes"), (40, "0.50", "no")])
+def test_on_other_tasks_the_cheapest_setting_of_the_cheaper_rival_counts(trees, ratio, verdict):
+    def cost(run):
+        if run.keywords.get("options") == CANDIDATES["ensemble"][1]:
+            return trees
+        return 20 if run.keywords.get("method") == "default" else 400
+
+    _, _, measured, met = targets(MadeUp(cost), [])[0].rows[-1]
+    assert (measured.split()[0], met) == (ratio, verdict)
 
 
 @pytest.mark.parametrize(("power", "holds"), [(1, True), (2, False)])

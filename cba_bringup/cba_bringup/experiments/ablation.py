@@ -1,4 +1,4 @@
-"""What each part of the default method is worth, and how it does on rules of other shapes."""
+"""What each part of the default method is worth."""
 
 from functools import partial
 from statistics import geometric_mean
@@ -6,28 +6,25 @@ from typing import Any
 
 from cba_bringup.experiments.lab import Lab, Result
 from cba_bringup.experiments.rules import RULES, STEPS, replay_rule
-from cba_bringup.experiments.targets import stream_cost
 from cba_bringup.experiments.teaching import teach
-from cba_bringup.reporting.sheet import Sheet, median
+from cba_bringup.reporting.sheet import Sheet, median, stream_cost
 from cba_core.methods.committee import MEMBERS
 
-# The two domains that are quick to test. `cba measure targets` shows what declarations are worth.
-DOMAINS = ("couch", "sorting")
-VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "default": ("default", {}),
-    **{f"no {left}": ("default", {"members": [m for m in MEMBERS if m != left]}) for left in MEMBERS},
-    "trees alone": ("default", {"members": ["trees"]}),
-    "fixed gate": ("default", {"adapt": False}),
-    "svm": ("svm", {}),
-    "ensemble": ("ensemble", {}),
+# `cba measure targets` shows what declarations are worth.
+DOMAINS = ("driving", "couch", "sorting")
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {},
+    **{f"no {left}": {"members": [m for m in MEMBERS if m != left]} for left in MEMBERS},
+    "no derived columns": {"derive": False},
+    "fixed gate": {"adapt": False},
 }
 
 
 def ablation(lab: Lab) -> list[Sheet]:
     experiments: dict[tuple[str, str], partial[Result]] = {}
-    for name, (method, options) in VARIANTS.items():
-        experiments |= {(name, r): partial(replay_rule, r, method=method, options=options) for r in RULES}
-        experiments |= {(name, d): partial(teach, d, method=method, method_options=options) for d in DOMAINS}
+    for name, options in VARIANTS.items():
+        experiments |= {(name, r): partial(replay_rule, r, method="default", options=options) for r in RULES}
+        experiments |= {(name, d): partial(teach, d, method_options=options) for d in DOMAINS}
     results = lab.run(experiments)
     tasks = (*RULES, *DOMAINS)
 
@@ -44,6 +41,6 @@ def ablation(lab: Lab) -> list[Sheet]:
     ]
     note = (
         f"Inputs, and share of autonomous steps wrong: medians of {len(lab.seeds)} seeds. "
-        f"Rules are streams of {STEPS} states; domains are taught to success. No method is tuned."
+        f"Rules are streams of {STEPS} states; domains are taught to success."
     )
     return [Sheet("Ablation", ["", *tasks, "Inputs over default's"], rows, note)]

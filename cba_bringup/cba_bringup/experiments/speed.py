@@ -69,7 +69,7 @@ def speed(seed: int, sizes: Sequence[int] = SIZES) -> list[Sheet]:
             "default",
             RandomForestClassifier(),
         ),
-        "default, against a random forest of its own 10 trees": ("default", RandomForestClassifier(10)),
+        "default, against a random forest of 10 trees": ("default", RandomForestClassifier(10)),
         "ensemble, against the same 30 extra trees": ("ensemble", ExtraTreesClassifier(30)),
     }
     theirs = {label: (ours[name], plain(estimator, size)) for label, (name, estimator) in references.items()}

@@ -9,9 +9,10 @@ from statistics import geometric_mean
 
 from cba_bringup.experiments.lab import Lab, Result
 from cba_bringup.experiments.recording import read_recording, replay_file
+from cba_bringup.experiments.strangers import strangers
 from cba_bringup.experiments.teaching import FALLIBLE, teach
 from cba_bringup.experiments.tuning import DOMAINS, tuned
-from cba_bringup.reporting.sheet import Results, Sheet, count, median, share, spread, typical
+from cba_bringup.reporting.sheet import Results, Sheet, count, median, share, spread, stream_cost, typical
 
 Table = Mapping[tuple[str, str], Results]  # by contender and domain
 
@@ -40,11 +41,13 @@ def targets(lab: Lab, logs: Sequence[Path]) -> list[Sheet]:
     table = lab.run({(name, domain): run for domain in DOMAINS for name, run in contenders(domain).items()})
     large = lab.run({"": partial(teach, "beacon", robots=LARGE_FLEET)})[""]
     replays = lab.run({log: partial(replay_file, str(log), method="default", options={}) for log in logs})
+    on_strangers, strangers_sheet = strangers(lab)
     rows = [
         *_against_published(table),
         *(_log_row(log, widths[log], runs) for log, runs in replays.items()),
         _fallible_row(table),
         _fleet_row(table["default", "beacon"], large),
+        _strangers_row(on_strangers),
     ]
     seeds = f"{len(lab.seeds)} seeds from {lab.seeds.start}"
     note = f"Medians of {seeds}. The baseline is the cheaper of svm and gmm in each domain."
@@ -65,6 +68,7 @@ def targets(lab: Lab, logs: Sequence[Path]) -> list[Sheet]:
             [[name, *(_wrong(table[name, domain]) for domain in DOMAINS)] for name in names],
             "Median share of autonomous steps, and median number.",
         ),
+        strangers_sheet,
     ]
     return sheets + ([_other_methods_on(lab, logs)] if logs else [])
 
@@ -103,6 +107,7 @@ def _against_published(table: Table) -> list[list[str]]:
         return {d: mine / other if other else math.inf if mine else 1.0 for d, (mine, other) in pairs.items()}
 
     costs, wrong, beacon = ratios("cost"), ratios("wrong_autonomous"), ours["beacon"]
+    wrong_steps = ratios("wrong_steps")
     mean = geometric_mean(costs.values())
     bound = "at most " if any(_converged(runs) <= len(runs) / 2 for runs in theirs.values()) else ""
     return [
@@ -123,6 +128,12 @@ def _against_published(table: Table) -> list[list[str]]:
             "none above 1",
             _by_domain(wrong),
             _met(max(wrong.values()) <= 1),
+        ],
+        [
+            "Number of wrong autonomous steps over the baseline's",
+            "none above 1",
+            _by_domain(wrong_steps),
+            _met(max(wrong_steps.values()) <= 1),
         ],
     ]
 
@@ -154,6 +165,12 @@ def _fleet_row(small: Results, large: Results) -> list[str]:
     return [f"Beacon, {LARGE_FLEET} robots over 7", "at most 1.5", measured, _met(many <= 1.5 * few)]
 
 
+def _strangers_row(ratios: Mapping[str, float]) -> list[str]:
+    mean = geometric_mean(ratios.values())
+    work = "Inputs over the cheaper of an SVM and extra trees, six other tasks"
+    return [work, "geometric mean at most 0.33", f"{mean:.2f} ({_by_domain(ratios)})", _met(mean <= 1 / 3)]
+
+
 def _other_methods_on(lab: Lab, logs: Sequence[Path]) -> Sheet:
     methods = ("svm", "ensemble")
     experiments = {
@@ -163,7 +180,3 @@ def _other_methods_on(lab: Lab, logs: Sequence[Path]) -> Sheet:
     rows = [[method, *(stream_cost(results[method, log]) for log in logs)] for method in methods]
     note = "Inputs, and share of autonomous steps wrong. One seed, with each method's own defaults."
     return Sheet("Other methods on the logs", ["", *(log.name for log in logs)], rows, note)
-
-
-def stream_cost(runs: Results) -> str:
-    return f"{typical(runs, 'inputs')}, {typical(runs, 'wrong_autonomous')}"

@@ -96,3 +96,7 @@ def comparison(title: str, groups: Mapping[str, Results], note: str = "") -> She
     keys = [key for key in FIGURES if any(values(results, key) for results in groups.values())]
     rows = [[FIGURES[key][0], *(spread(results, key) for results in groups.values())] for key in keys]
     return Sheet(title, ["", *groups], rows, note)
+
+
+def stream_cost(runs: Results) -> str:
+    return f"{typical(runs, 'inputs')}, {typical(runs, 'wrong_autonomous')}"
