@@ -1,7 +1,8 @@
 """A validated policy in a file: its lessons, its recipe, and decisions that it must still make."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from cba_core.task import State, Task
 from cba_core.user_files import read_limited
 
 KIND = "cba frozen policy"
-FORMAT = 1
+FORMAT = 2  # in format 1, lessons end before their step_seconds
 CHECKS = 400
 
 
@@ -76,7 +77,18 @@ class FrozenModel:
 
 def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
     """Rebuild each policy in a file, and refuse one that no longer makes its recorded decisions."""
-    path = Path(path)
+    with _opened(Path(path)) as data:
+        return {name: _rebuild(name, policy, data) for name, policy in data["policies"].items()}
+
+
+def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
+    """What each policy in a file was taught, whether or not it can still be run."""
+    with _opened(path) as data:
+        return {name: _taught(policy) for name, policy in data["policies"].items()}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[dict[str, Any]]:
     with about(str(path)):
         try:
             data = json.loads(read_limited(path, limits.DATA_FILE_BYTES))
@@ -84,18 +96,22 @@ def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
                 raise InputError("not a frozen policy; make one with cba freeze")
             if data["format"] > FORMAT:
                 raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
-            return {name: _rebuild(name, policy, data) for name, policy in data["policies"].items()}
+            yield data
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
 
 
-def _rebuild(name: str, policy: dict[str, Any], data: dict[str, Any]) -> FrozenModel:
+def _taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
     task = Task.from_dict(policy["task"])
-    lessons = [
+    return task, [
         Lesson(task.check_state(state), task.check_action(a), *rest) for state, a, *rest in policy["lessons"]
     ]
+
+
+def _rebuild(name: str, policy: dict[str, Any], data: dict[str, Any]) -> FrozenModel:
+    task, lessons = _taught(policy)
     if not lessons or not policy["checks"]:
         raise InputError(f"policy {name!r} has no lessons or no recorded decisions")
     model = make_method(data["method"], task, data["seed"], data["method_options"]).fit(lessons)
@@ -105,7 +121,8 @@ def _rebuild(name: str, policy: dict[str, Any], data: dict[str, Any]) -> FrozenM
     if changed:
         raise InputError(
             f"policy {name!r} no longer makes {changed} of its {len(policy['checks'])} recorded decisions, so it "
-            "will not be run. Install the versions that froze it, or validate the session again and freeze it anew"
+            "will not be run. Install the versions that froze it, or start a session --from this file, "
+            "validate it and freeze it anew"
         )
     return FrozenModel(task, model, policy["autonomy"])
 

@@ -9,7 +9,9 @@ from typing import IO, Any
 
 from cba_core.enrolment import enrol
 from cba_core.errors import InputError, about, unknown
+from cba_core.frozen import frozen_lessons
 from cba_core.log import IMPORTED, Log
+from cba_core.method import Lesson
 from cba_core.records import LABELS, Entry
 from cba_core.session import Session
 from cba_core.store import Store
@@ -34,14 +36,13 @@ def _action_column(tasks: Iterable[Task]) -> str:
     return f"{PREFIX}action" if taken else "action"
 
 
-def _rows(store: Store) -> tuple[list[str], list[list[Any]]]:
-    tasks = store.tasks()
+def _rows(tasks: Mapping[str, Task], entries: Iterable[Entry]) -> tuple[list[str], list[list[Any]]]:
     features = [feature for task in tasks.values() for feature in task.features]
     capacities = dict.fromkeys(_capacity_column(feature) for feature in features if _is_count(feature))
     names = dict.fromkeys(feature.name for feature in features)
     columns = [*(PREFIX + key for key in _ABOUT), *capacities, *names, _action_column(tasks.values())]
     rows = []
-    for entry in Log(store.entries()).standing():
+    for entry in entries:
         cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
         for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
             cells |= {feature.name: feature.decode(value), _capacity_column(feature): feature.capacity}
@@ -50,7 +51,7 @@ def _rows(store: Store) -> tuple[list[str], list[list[Any]]]:
 
 
 def export_demonstrations(store: Store, file: IO[str]) -> int:
-    columns, rows = _rows(store)
+    columns, rows = _rows(store.tasks(), Log(store.entries()).standing())
     write_table(file, columns, rows)
     return len(rows)
 
@@ -69,8 +70,8 @@ def export_events(store: Store, file: IO[str]) -> int:
 
 
 def import_demonstrations(store: Store, source: Path) -> tuple[int, int]:
-    """Add a CSV file's or another session's demonstrations, all or none. Returns (added, already there)."""
-    table = _session_table(source) if source.is_dir() else read_table(source)
+    """Add a CSV file's, session's or frozen policy's demonstrations, all or none. Returns (added, known)."""
+    table = _table_of(source)
     with about(str(source)):
         entries = list(_entries(table, store.tasks(), store.get("robots", {})))
     log = Log(store.entries())
@@ -98,10 +99,28 @@ def _identity(entry: Entry) -> tuple[Any, ...]:
     return entry.policy, entry.state, entry.action
 
 
-def _session_table(folder: Path) -> Table:
-    with Store.read(folder) as store:
-        columns, rows = _rows(store)
+def _table_of(source: Path) -> Table:
+    if source.is_dir():
+        with Store.read(source) as store:
+            columns, rows = _rows(store.tasks(), Log(store.entries()).standing())
+    elif source.suffix.casefold() == ".json":
+        taught = frozen_lessons(source)
+        entries = (_logged(name, lesson) for name, (_, lessons) in taught.items() for lesson in lessons)
+        columns, rows = _rows({name: task for name, (task, _) in taught.items()}, entries)
+    else:
+        return read_table(source)
     return Table(columns, [[str(cell) for cell in row] for row in rows], list(range(2, len(rows) + 2)))
+
+
+def _logged(policy: str, lesson: Lesson) -> Entry:
+    return Entry(
+        kind="correction" if lesson.correction else "demonstration",
+        policy=policy,
+        state=lesson.state,
+        action=lesson.action,
+        uncorrected=lesson.uncorrected,
+        step_seconds=lesson.step_seconds,
+    )
 
 
 def _entries(table: Table, tasks: Mapping[str, Task], robots: Mapping[str, str]) -> Iterator[Entry]:

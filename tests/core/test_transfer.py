@@ -1,16 +1,19 @@
 import csv
 import io
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cba_core import InputError, limits
+from cba_core.frozen import load_frozen
 from cba_core.log import Log
 from cba_core.store import Store
 from cba_core.tables import read_table
-from cba_core.transfer import rescaled_count
+from cba_core.transfer import rescaled_count, start_from
 from support.command import cba
 from support.desks import SESSION, open_desk, session_in
 
@@ -146,3 +149,15 @@ def test_export_never_replaces_the_record(tmp_path):
     bring_in(tmp_path, CLEAN)
     assert cba("export", tmp_path / "new", tmp_path / "new" / "session.db").status == 2
     assert len(lessons(tmp_path / "new")) == 3
+
+
+def test_a_frozen_policy_that_no_longer_runs_still_gives_its_lessons(tmp_path):
+    fixture = Path(__file__).parents[1] / "fixtures" / "format2"
+    data = json.loads((fixture / "policy.json").read_text())
+    (tmp_path / "policy.json").write_text(json.dumps(data | {"method": "default"}))
+    with pytest.raises(InputError, match=r"no longer makes .* --from this file"):
+        load_frozen(tmp_path / "policy.json")
+    store = Store.in_memory()
+    start_from(store, session_in(tmp_path, start_from="policy.json"))
+    with Store.read(shutil.copytree(fixture, tmp_path / "old")) as old:
+        assert Log(store.entries()).lessons("line") == Log(old.entries()).lessons("line") != []

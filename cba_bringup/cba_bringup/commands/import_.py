@@ -19,7 +19,7 @@ from cba_core.transfer import import_demonstrations
 @click.option("--session", help="If FOLDER is new: the session file or packaged name that it will run.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def command(folder: Path, source: Path, session: str | None, as_json: bool) -> None:
-    """Add demonstrations from a CSV file, or from another session's folder, to a session.
+    """Add demonstrations from a CSV file, a frozen policy or another session's folder to a session.
 
     Either every row is taken or none is. Rows that the session already has are left out.
     """

@@ -43,7 +43,10 @@ from cba_core.summary import summarize
     "--label", "labels", multiple=True, metavar="KEY=VALUE", help="A label for reports; repeatable."
 )
 @click.option(
-    "--from", "start_from", type=click.Path(path_type=Path), help="Start with a session's or CSV's lessons."
+    "--from",
+    "start_from",
+    type=click.Path(path_type=Path),
+    help="Start with the lessons of a session, CSV or frozen policy.",
 )
 @click.option(
     "--frozen", type=click.Path(path_type=Path), help="Run a policy from cba freeze; nothing is learned."
