@@ -17,6 +17,7 @@ from cba_core.methods.examples import Array
 
 RIVALS = ("svm", "ensemble")
 TUNING_SEEDS = range(100, 101)
+_UNTUNED_SEEDS = 3
 
 
 def _balance(x: Array, rng: np.random.Generator) -> Array:
@@ -87,8 +88,18 @@ def strangers(lab: Lab) -> tuple[dict[str, float], Sheet]:
         / min(median(results[task, m], "inputs") for m in RIVALS)
         for task in TASKS
     }
+    untuned = {
+        (task, f"{method}, untuned"): partial(replay_stranger, task, method=method, options={})
+        for method in RIVALS
+        for task in TASKS
+    }
+    results |= replace(lab, seeds=lab.seeds[:_UNTUNED_SEEDS]).run(untuned)
     rows = [
-        [method, *(stream_cost(results[task, method]) for task in TASKS)] for method in ("default", *RIVALS)
+        [name, *(stream_cost(results[task, name]) for task in TASKS)]
+        for name in dict.fromkeys(name for _, name in results)
     ]
-    note = "Median inputs, and share of autonomous steps wrong. Each rival has its cheapest setting for each task."
+    note = (
+        "Median inputs, and share of autonomous steps wrong. Each rival has its cheapest setting for each task; "
+        f"untuned, it has its own defaults and at most {_UNTUNED_SEEDS} seeds."
+    )
     return ratios, Sheet("Tasks that it was not developed on", ["", *TASKS], rows, note)
