@@ -182,6 +182,6 @@ def test_the_flat_trees_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     points, labels, probes = rng.normal(size=(80, 3)), np.arange(80) % 3, rng.normal(size=(30, 3))
     tree = DecisionTreeClassifier(max_depth=4, random_state=0)
-    trees = Trees(tree, points, labels, np.ones((2, 80)))
+    trees = Trees(tree, points, labels, 2)
     assert trees.shares[trees.leaves(probes)[:, 1]] == pytest.approx(tree.predict_proba(probes))
     assert [trees.leaves(probe[None])[0].tolist() for probe in probes] == trees.leaves(probes).tolist()

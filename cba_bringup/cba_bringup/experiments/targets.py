@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 from cba_bringup.experiments.lab import Lab, Result
 from cba_bringup.experiments.recording import read_recording, replay_file
-from cba_bringup.experiments.strangers import strangers
+from cba_bringup.experiments.strangers import RIVALS, strangers
 from cba_bringup.experiments.teaching import FALLIBLE, teach
 from cba_bringup.experiments.tuning import DOMAINS, tuned
 from cba_bringup.reporting.sheet import Results, Sheet, count, median, share, spread, stream_cost, typical
@@ -172,11 +172,10 @@ def _strangers_row(ratios: Mapping[str, float]) -> list[str]:
 
 
 def _other_methods_on(lab: Lab, logs: Sequence[Path]) -> Sheet:
-    methods = ("svm", "ensemble")
     experiments = {
-        (m, log): partial(replay_file, str(log), method=m, options={}) for m in methods for log in logs
+        (m, log): partial(replay_file, str(log), method=m, options={}) for m in RIVALS for log in logs
     }
     results = replace(lab, seeds=lab.seeds[:1]).run(experiments)
-    rows = [[method, *(stream_cost(results[method, log]) for log in logs)] for method in methods]
+    rows = [[method, *(stream_cost(results[method, log]) for log in logs)] for method in RIVALS]
     note = "Inputs, and share of autonomous steps wrong. One seed, with each method's own defaults."
     return Sheet("Other methods on the logs", ["", *(log.name for log in logs)], rows, note)

@@ -7,10 +7,8 @@ from cba_core.method import Lesson
 
 # A robot asks if the runner-up is more than this likely against the best action.
 USUAL_BAR, _LOWEST_BAR, _HIGHEST_BAR = 0.7, 0.06, 0.9
-_USUAL_SHARE, _USUAL_STEPS = (
-    0.021,
-    80,
-)  # of steps that are corrected, and how many steps that guess counts for
+_USUAL_SHARE = 0.021  # of steps that are corrected
+_USUAL_STEPS = 80  # how many steps that guess counts for
 _RECENT = 100  # inputs
 _REACTION_SECONDS, _MOST_REPEATS = 1.5, 8
 

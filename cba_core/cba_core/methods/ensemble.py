@@ -36,7 +36,7 @@ class Ensemble:
         standardise = Standardiser(self._task, examples.states)
         points = standardise(examples.states)
         template = ExtraTreeClassifier(random_state=np.random.RandomState(self._seed % 2**32))
-        trees = Trees(template, points, examples.labels, np.ones((self._trees, len(points))))
+        trees = Trees(template, points, examples.labels, self._trees)
 
         def votes(rows: Array) -> Array:
             return trees.shares[trees.leaves(rows)].mean(axis=1)

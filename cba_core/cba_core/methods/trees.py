@@ -1,7 +1,5 @@
 """scikit-learn's trees as flat arrays, in which all trees take each step together."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier
@@ -11,20 +9,14 @@ from cba_core.methods.examples import Array
 _LARGEST = 1e30  # scikit-learn's trees work in single precision
 
 
-def single_precision(points: Array) -> Array:
-    return np.ascontiguousarray(points.clip(-_LARGEST, _LARGEST), dtype=np.float32)
-
-
 class Trees:
-    def __init__(
-        self, template: DecisionTreeClassifier, points: Array, labels: Array, weights: Iterable[Array]
-    ):
-        """Grow a tree for each row of weights. The labels are 0, 1, ..., and each occurs."""
-        points = single_precision(points)
+    def __init__(self, template: DecisionTreeClassifier, points: Array, labels: Array, count: int):
+        """Grow `count` trees. The labels are 0, 1, ..., and each occurs."""
+        points = np.ascontiguousarray(points.clip(-_LARGEST, _LARGEST), dtype=np.float32)
         with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
-            grown = [template.fit(points, labels, row, check_input=False).tree_ for row in weights]
-        self.sizes = np.array([tree.node_count for tree in grown])
-        self.roots = np.cumsum(self.sizes) - self.sizes
+            grown = [template.fit(points, labels, check_input=False).tree_ for _ in range(count)]
+        sizes = np.array([tree.node_count for tree in grown])
+        self.roots = np.cumsum(sizes) - sizes
         self.depth = max(tree.max_depth for tree in grown)
         self.features = np.concatenate([tree.feature for tree in grown]).clip(0)
         self.thresholds = np.concatenate([tree.threshold for tree in grown])
@@ -36,10 +28,10 @@ class Trees:
                 for side in ("left", "right")
             ]
         )
-        self.is_leaf = children[:, 0] < 0
+        is_leaf = children[:, 0] < 0
         # A leaf is its own child, so that paths of all lengths can be followed side by side.
-        offsets, selves = np.repeat(self.roots, self.sizes)[:, None], np.arange(len(children))[:, None]
-        self.children = np.where(self.is_leaf[:, None], selves, children + offsets)
+        offsets, selves = np.repeat(self.roots, sizes)[:, None], np.arange(len(children))[:, None]
+        self.children = np.where(is_leaf[:, None], selves, children + offsets)
 
     def leaves(self, points: Array) -> Array:
         """The leaf that each point reaches in each tree."""
