@@ -13,9 +13,9 @@ from pathlib import Path
 import click
 import psutil
 
-from cba_bringup.sessions import open_session
-from cba_core.offline import OfflineSession
-from cba_core.store import FILE_NAME, Store
+from cba_core.config.packaged import open_session
+from cba_core.sim.offline import OfflineSession
+from cba_core.storage.store import FILE_NAME, Store
 
 
 @click.command()
@@ -28,11 +28,11 @@ def main(hours: int, robots: int) -> None:
             session = OfflineSession(open_session("beacon", {"robots": robots, "teacher": "scripted"}), store)
             session.run()
             for hour in range(1, hours + 1):
-                while session.desk.journal.time < hour * 3600:
+                while session.teaching.timeline.time < hour * 3600:
                     session.step(examine=False)
                 memory.append(psutil.Process().memory_info().rss // 2**20)
-                inputs.append(session.desk.log.inputs)
-            steps = session.desk.journal.tally.steps.total()
+                inputs.append(session.teaching.log.inputs)
+            steps = session.teaching.timeline.tally.steps.total()
         started = time.monotonic()
         subprocess.run(
             [Path(sys.executable).with_name("cba"), "report", folder], check=True, stdout=sys.stderr

@@ -14,8 +14,7 @@ import click
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from bridge.rig import FAULTS, KINDS, live_rig
-
+from aibo_bridge.rig import FAULTS, KINDS, live_rig
 from support.live import own_domain
 
 PROTOCOLS = {"qrio1": "qrio", "qrio2": "qrio", "twist": "base", "stamped": "base"}

@@ -12,8 +12,7 @@ import click
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from bridge.rig import WALL_FOLLOWING, play_episodes
-
+from aibo_bridge.rig import WALL_FOLLOWING, play_episodes
 from support.command import CBA
 from support.live import own_domain, run_to_end
 

@@ -2,12 +2,13 @@
 <package format="3">
   <name>cba_bringup</name>
   <version>0.1.0</version>
-  <description>The cba command, launch files, sessions, benchmarks and reports.</description>
+  <description>The cba command, launch files and sessions.</description>
   <maintainer email="maintainers@example.org">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>cba_aibo_bridge</exec_depend>
   <exec_depend>cba_core</exec_depend>
+  <exec_depend>cba_experiments</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
   <exec_depend>cba_sim</exec_depend>
   <exec_depend>cba_teacher_gui</exec_depend>
@@ -17,12 +18,8 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-joblib</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
-  <exec_depend>python3-sklearn</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -8,15 +8,18 @@ from setuptools import find_packages
 
 
 def arguments(package: str) -> dict[str, Any]:
-    project = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text())["project"]
-    groups = {"console_scripts": project["scripts"], **project["entry-points"]}
+    settings = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text())
+    project, nodes = settings["project"], settings["tool"]["cba"]["nodes"]
+    groups = {"console_scripts": project["scripts"] | nodes, **project["entry-points"]}
     source = Path(package)
-    data = [path for pattern in ("**/*", "config/*") for path in source.glob(pattern) if path.is_file()]
+    data = [
+        path for pattern in ("**/*", "config/sessions/*") for path in source.glob(pattern) if path.is_file()
+    ]
     shared = {
         "share/ament_index/resource_index/packages": [f"resource/{package}"],
         f"share/{package}": ["package.xml"],
         f"share/{package}/launch": [str(path) for path in Path("launch").glob("*.launch.py")],
-        f"share/{package}/config": [str(path) for path in source.glob("config/*")],
+        f"share/{package}/config": [str(path) for path in Path("config").glob("*.yaml")],
     }
     return {
         "name": package,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from cba_aibo_bridge.link import Connected, News, Order, Reading, Trouble
 from cba_core.errors import InputError
-from cba_core.interlock import Interlock
-from cba_core.liveness import HEARTBEAT, SILENCE
 from cba_core.records import Control, Goal, Observation
+from cba_core.robot.interlock import Interlock
+from cba_core.robot.liveness import HEARTBEAT, SILENCE
 from cba_core.task import State, Task
 
 # A motion ends after this much silence from the learner. After SILENCE, the head stops looking around too.

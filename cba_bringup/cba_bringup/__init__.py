@@ -1,1 +1,1 @@
-"""The cba command, benchmarks and reports."""
+"""The cba command and the launch plan."""

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from cba_bringup.preflight import check_session
-from cba_bringup.sessions import open_session
+from cba_core.config.packaged import open_session
+from cba_core.config.session import Session
 from cba_core.errors import InputError, unknown
 from cba_core.nodes.network import claim, ros_environment
-from cba_core.session import Session
-from cba_core.store import FILE_NAME, Store
+from cba_core.storage.store import FILE_NAME, Store
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from cba_aibo_bridge.fleet import make_drivers
-from cba_core.enrolment import check_resumable
+from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.frozen import frozen_policies
 from cba_core.method import make_method
-from cba_core.session import Session
-from cba_core.store import FILE_NAME, Store
-from cba_core.transfer import start_from
+from cba_core.storage.compatibility import check_resumable
+from cba_core.storage.import_export import start_from
+from cba_core.storage.store import FILE_NAME, Store
 
 
 def check_session(session: Session, out: Path | None = None) -> None:

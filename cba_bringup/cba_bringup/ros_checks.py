@@ -15,9 +15,9 @@ from rclpy.utilities import get_rmw_implementation_identifier
 
 from cba_aibo_bridge.checkup import Finding, examine
 from cba_aibo_bridge.driver import Driver
+from cba_core.config.session import Session
 from cba_core.nodes.network import ros_environment
 from cba_core.nodes.qos import LATCHED
-from cba_core.session import Session
 from cba_msgs import msg
 
 _ECHO_SECONDS = 5.0

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from cba_core import limits
-from cba_core.enrolment import difference
+from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
-from cba_core.log import Log
 from cba_core.method import Decision, Lesson, Model, make_method
-from cba_core.policy import Policy
-from cba_core.session import Session
-from cba_core.store import Store
+from cba_core.robot.policy import Policy
+from cba_core.storage.compatibility import difference
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+from cba_core.storage.user_files import read_limited
 from cba_core.task import State, Task
-from cba_core.user_files import read_limited
 
 KIND = "cba frozen policy"
 FORMAT = 2  # in format 1, lessons end before their step_seconds

@@ -12,14 +12,14 @@ from std_msgs.msg import String
 
 from cba_core import records
 from cba_core.errors import InputError
-from cba_core.liveness import HEARTBEAT
-from cba_core.lockstep import TEACHER, Barrier
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import every, run_node
 from cba_core.nodes.session_node import SessionNode
-from cba_core.simulation import Simulation
+from cba_core.robot.liveness import HEARTBEAT
+from cba_core.sim.bodies import Simulation
+from cba_core.sim.lockstep import TEACHER, Barrier
 from cba_msgs import msg
 
 SCENE_PERIOD = 0.04

@@ -12,11 +12,11 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from cba_core.liveness import SILENCE
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
 from cba_core.records import Control, Fleet, QueueItem, Receipt, Step
+from cba_core.robot.liveness import SILENCE
 from cba_core.task import Task
 from cba_msgs import msg
 from cba_teacher_gui.calls import RETRY_SECONDS, Calls

@@ -4,10 +4,10 @@ import runpy
 import sys
 from dataclasses import replace
 
-from cba_core.clerk import Clerk
-from cba_core.policy import Policy
-from cba_core.store import Store
-from cba_core.switchboard import Switchboard
+from cba_core.robot.policy import Policy
+from cba_core.storage.store import Store
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.stop_state import StopState
 
 
 def lazy_store():
@@ -25,9 +25,9 @@ def lazy_store():
 
 def wrong_state():
     """Labels a state other than the one shown."""
-    label = Clerk._label
-    Clerk._label = lambda clerk, kind, robot, ref, state, *rest: label(
-        clerk, kind, robot, ref, (state[0] + 1, *state[1:]), *rest
+    label = InputRecorder._label
+    InputRecorder._label = lambda recorder, kind, robot, ref, state, *rest: label(
+        recorder, kind, robot, ref, (state[0] + 1, *state[1:]), *rest
     )
 
 
@@ -39,14 +39,14 @@ def overconfident():
 
 def forgetful_stop():
     """Comes back from a crash released."""
-    load = Switchboard._load
+    load = StopState._load
 
-    def load_released(switchboard, path):
-        load(switchboard, path)
-        epoch = switchboard.control.epoch + 1
-        switchboard.control = replace(switchboard.control, stopped=False, epoch=epoch, releases=epoch)
+    def load_released(stop_state, path):
+        load(stop_state, path)
+        epoch = stop_state.control.epoch + 1
+        stop_state.control = replace(stop_state.control, stopped=False, epoch=epoch, releases=epoch)
 
-    Switchboard._load = load_released
+    StopState._load = load_released
 
 
 FAULTS = {fault.__name__: fault for fault in (lazy_store, wrong_state, overconfident, forgetful_stop)}

@@ -7,10 +7,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from faults.network import Network
-
 from cba_bringup.plan import make_plan
 from cba_bringup.supervisor import command_line
+from faults.network import Network
 
 PORT, TOKEN = 8642, "fault-run"
 SESSION = {

@@ -15,12 +15,12 @@ from collections import Counter
 from pathlib import Path
 
 import click
+
+from cba_core.storage.store import Store
 from faults.audit import MotionAudit, audit_inputs
 from faults.cluster import Cluster
 from faults.network import Trouble
 from faults.witness import Witness
-
-from cba_core.store import Store
 
 RECOVERY_SECONDS = 90
 FAILURES = ("lost", "duplicated", "misplaced", "unwanted_motions")

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import aiohttp
 import rclpy
-from faults.cluster import PORT, TOKEN
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -16,6 +15,7 @@ from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_msgs import msg
 from cba_teacher_gui.client import TeacherClient
+from faults.cluster import PORT, TOKEN
 
 
 @dataclass

@@ -12,9 +12,9 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from cba_core.log import Log
 from cba_core.nodes.qos import LATCHED
-from cba_core.store import Store
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
 from support.command import CBA
 
 PATIENCE = 60.0

@@ -1,1 +1,1 @@
-"""One class for each kind of robot."""
+"""Parts from which each robot's driver is built."""

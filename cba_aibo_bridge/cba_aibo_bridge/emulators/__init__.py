@@ -1,1 +1,1 @@
-"""Servers that speak the robots' protocols, backed by a simulated world."""
+"""The emulator node, and the parts from which each robot's emulator is built."""

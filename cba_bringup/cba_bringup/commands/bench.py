@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from cba_bringup.experiments.lab import Lab, seed_options
-from cba_bringup.experiments.teaching import BASELINES, FALLIBLE, scripted_session, teach
-from cba_bringup.experiments.tuning import tuned
-from cba_bringup.reporting.sheet import FIGURES, comparison, median, show, values
 from cba_core.errors import InputError
 from cba_core.method import make_method
+from cba_experiments.benchmarks.lab import Lab, seed_options
+from cba_experiments.benchmarks.teaching import BASELINES, FALLIBLE, scripted_session, teach
+from cba_experiments.benchmarks.tuning import tuned
+from cba_experiments.reports.sheet import FIGURES, comparison, median, show, values
 
 
 @click.command()

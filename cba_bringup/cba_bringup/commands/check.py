@@ -5,7 +5,7 @@ import json
 import click
 
 from cba_bringup.preflight import check_session, try_world
-from cba_bringup.sessions import open_session
+from cba_core.config.packaged import open_session
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 
 from cba_aibo_bridge.checkup import Finding, undisturbed
 from cba_aibo_bridge.fleet import make_drivers
-from cba_bringup.sessions import open_session
+from cba_core.config.packaged import open_session
 from cba_core.errors import about
 
 

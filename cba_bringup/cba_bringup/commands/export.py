@@ -8,8 +8,8 @@ import click
 
 from cba_bringup.files import check_output
 from cba_core.errors import InputError
-from cba_core.store import Store
-from cba_core.transfer import export_demonstrations, export_events
+from cba_core.storage.import_export import export_demonstrations, export_events
+from cba_core.storage.store import Store
 
 
 @click.command()

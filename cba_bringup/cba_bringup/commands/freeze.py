@@ -7,7 +7,7 @@ import click
 
 from cba_bringup.files import check_output
 from cba_core.frozen import freeze
-from cba_core.store import Store
+from cba_core.storage.store import Store
 
 
 @click.command()

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.sessions import open_session
-from cba_core.enrolment import enrol
+from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
-from cba_core.log import Log
-from cba_core.store import FILE_NAME, Store
-from cba_core.transfer import import_demonstrations
+from cba_core.storage.compatibility import register_session
+from cba_core.storage.import_export import import_demonstrations
+from cba_core.storage.log import Log
+from cba_core.storage.store import FILE_NAME, Store
 
 
 @click.command()
@@ -29,11 +29,11 @@ def command(folder: Path, source: Path, session: str | None, as_json: bool) -> N
     teaches = open_session(session) if new and session else None
     if teaches:
         # A bad file must not leave a half-made session behind.
-        enrol(trial := Store.in_memory(), teaches)
+        register_session(trial := Store.in_memory(), teaches)
         import_demonstrations(trial, source)
     with Store.write(folder) as store:
         if teaches:
-            enrol(store, teaches)
+            register_session(store, teaches)
         added, present = import_demonstrations(store, source)
         log = Log(store.entries())
     totals = {"demonstrations": log.counts["demonstration"], "corrections": log.counts["correction"]}

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.experiments.ablation import ablation
-from cba_bringup.experiments.fleet import fleet
-from cba_bringup.experiments.lab import Lab, cache_option, seed_options
-from cba_bringup.experiments.speed import speed
-from cba_bringup.experiments.targets import targets
-from cba_bringup.experiments.tuning import tuning
-from cba_bringup.reporting.sheet import show
+from cba_experiments.benchmarks.ablation import ablation
+from cba_experiments.benchmarks.fleet import fleet
+from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
+from cba_experiments.benchmarks.speed import speed
+from cba_experiments.benchmarks.targets import targets
+from cba_experiments.benchmarks.tuning import tuning
+from cba_experiments.reports.sheet import show
 
 
 @click.command()

@@ -7,10 +7,10 @@ import click
 from rich.console import Console
 from rich.progress import track
 
-from cba_bringup.experiments.recording import accuracy, read_recording, replay
-from cba_bringup.reporting.sheet import comparison, show
 from cba_core import InputError, Learner
 from cba_core.method import DEFAULT_AUTONOMY
+from cba_experiments.benchmarks.recording import accuracy, read_recording, replay
+from cba_experiments.reports.sheet import comparison, show
 
 
 @click.command()

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from cba_bringup.files import check_output
-from cba_bringup.reporting.history import History
-from cba_bringup.reporting.session_report import write_session_report
-from cba_bringup.reporting.study_report import group, traits, write_study_report
 from cba_core.errors import InputError
-from cba_core.store import FILE_NAME, Store
+from cba_core.storage.store import FILE_NAME, Store
+from cba_experiments.reports.history import History
+from cba_experiments.reports.session_report import write_session_report
+from cba_experiments.reports.study_report import group, traits, write_study_report
 
 
 @click.command()

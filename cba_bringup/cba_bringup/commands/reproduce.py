@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.experiments.lab import Lab, cache_option, seed_options
 from cba_bringup.files import check_output
-from cba_bringup.reporting.page import Section, write_page
-from cba_bringup.reporting.sheet import Sheet, show
-from cba_bringup.reproduction import beacon, couch, driving
+from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
+from cba_experiments.papers import beacon, couch, driving
+from cba_experiments.reports.page import Section, write_page
+from cba_experiments.reports.sheet import Sheet, show
 
 EXPERIMENTS = {"beacon": beacon.reproduce, "driving": driving.reproduce, "couch": couch.reproduce}
 

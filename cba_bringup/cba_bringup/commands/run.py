@@ -14,10 +14,10 @@ from rich.console import Console
 from cba_bringup.plan import Plan, make_plan
 from cba_bringup.supervisor import Supervisor
 from cba_core.errors import InputError
-from cba_core.journal import Journal
-from cba_core.log import Log
-from cba_core.store import Store
-from cba_core.summary import summarize
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+from cba_core.storage.summary import summarize
+from cba_core.storage.timeline import Timeline
 
 
 @click.command()
@@ -117,10 +117,10 @@ def _run(plan: Plan, console: Console, started: float) -> int:
 
 def _figures(folder: Path) -> dict[str, Any]:
     with suppress(InputError), Store.read(folder) as store:
-        log, journal = Log(store.entries()), Journal(store)
+        log, timeline = Log(store.entries()), Timeline(store)
         result = store.get("result", {})
         # A result from before the session was resumed says nothing about the policy as it is now.
         judged = {key: result[key] for key in ("success", "converged") if key in result}
         current = judged if result.get("revision") == log.revision else {}
-        return summarize(log, journal.tally, journal.time) | current | {"folder": str(folder)}
+        return summarize(log, timeline.tally, timeline.time) | current | {"folder": str(folder)}
     return {}

@@ -1,1 +1,1 @@
-"""Learning methods. Each is a classifier and a rule for when to ask; `default.py` is the place to start."""
+"""Learning methods. `default/model.py` is the place to start."""

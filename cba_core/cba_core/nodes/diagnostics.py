@@ -2,12 +2,16 @@
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from cba_core.desk import Desk
+from cba_core.teacher.state import TeachingState
 
 
-def diagnose(desk: Desk, problem: str) -> DiagnosticArray:
-    name, stopped = desk.session.name, desk.control.stopped
-    figures = {"revision": desk.log.revision, "inputs": desk.log.inputs, "open requests": len(desk.queue)}
+def diagnose(teaching: TeachingState, problem: str) -> DiagnosticArray:
+    name, stopped = teaching.session.name, teaching.control.stopped
+    figures = {
+        "revision": teaching.log.revision,
+        "inputs": teaching.log.inputs,
+        "open requests": len(teaching.queue),
+    }
     teacher = DiagnosticStatus(
         level=DiagnosticStatus.ERROR
         if problem
@@ -26,6 +30,6 @@ def diagnose(desk: Desk, problem: str) -> DiagnosticArray:
             message=member.activity,
             hardware_id=robot,
         )
-        for robot, member in desk.members.items()
+        for robot, member in teaching.members.items()
     ]
     return DiagnosticArray(status=[teacher, *robots])

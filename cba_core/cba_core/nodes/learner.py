@@ -1,4 +1,4 @@
-"""One robot's learner node: the topics of a Pilot."""
+"""One robot's learner node: the topics of an executive."""
 
 import uuid
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from rclpy.parameter import Parameter
 from cba_core import records
 from cba_core.nodes.calls import Caller
 from cba_core.nodes.convert import to_message, to_record
-from cba_core.nodes.lean import LeanNode
+from cba_core.nodes.fleet_node import FleetNode
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_msgs import msg
 from cba_msgs.action import Execute
@@ -16,7 +16,7 @@ from cba_msgs.action import Execute
 SendGoal = Execute.Impl.SendGoalService
 
 
-class LearnerNode(LeanNode):
+class LearnerNode(FleetNode):
     def __init__(self, namespace: str, observe: Callable[[records.Observation], None]) -> None:
         # Each service is two more endpoints for every process to discover, and a host has the parameters.
         super().__init__(

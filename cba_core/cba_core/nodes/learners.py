@@ -6,17 +6,17 @@ from typing import Any
 from rclpy.node import Node
 
 from cba_core import records
-from cba_core.crew import Crew
 from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
-from cba_core.liveness import HEARTBEAT, REAL_ROBOT_HEARTBEAT, Watchlist
-from cba_core.lockstep import request_mark
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.learner import LearnerNode
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import background, every, run_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_link import TeacherLink
+from cba_core.robot.group import RobotGroup
+from cba_core.robot.liveness import HEARTBEAT, REAL_ROBOT_HEARTBEAT, Watchlist
+from cba_core.sim.lockstep import request_mark
 from cba_msgs import msg
 
 
@@ -32,14 +32,14 @@ class LearnerHost(SessionNode):
         self.learners = {r: LearnerNode(f"{namespace}/{r}", partial(self._on_observation, r)) for r in robots}
         self._background = background(self)
         policies = frozen_policies(self.session) if self.session.frozen else None
-        self._crew = Crew(self.session, self.boot_id, self.learners, self._refit, policies)
+        self._group = RobotGroup(self.session, self.boot_id, self.learners, self._refit, policies)
         self._simulated = [robot for robot in robots if robot in self.session.simulated]
         self._real = [robot for robot in robots if robot not in self.session.simulated]
         self._bodies, self._teammates = Watchlist(), Watchlist()
         self._followed = set(robots)
         self._tick: records.Tick | None = None
         self._settled = records.Settled(robots[0], "", 0, 0, 0, tuple(self._simulated))
-        self._teacher = TeacherLink(self, self._crew, self._step)
+        self._teacher = TeacherLink(self, self._group, self._step)
         self._settled_publisher = self.create_publisher(msg.Settled, "settled", STREAM)
         self.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
         if any(feature.compute for robot in robots for feature in self.session.tasks[robot].features):
@@ -66,22 +66,22 @@ class LearnerHost(SessionNode):
             self.create_subscription(
                 msg.Shared,
                 f"{robot}/shared",
-                lambda m: self._crew.team.hear(to_record(m, records.Shared)),
+                lambda m: self._group.team.hear(to_record(m, records.Shared)),
                 LATCHED,
             )
 
     def _on_teammate(self, status: Any) -> None:
         self._teammates.heard(status.robot)
-        self._crew.team.alive(status.robot, status.boot_id)
+        self._group.team.alive(status.robot, status.boot_id)
 
     def _on_observation(self, robot: str, observation: records.Observation) -> None:
         self._bodies.heard(robot)
         try:
-            self._crew.hear_observation(robot, observation)
+            self._group.hear_observation(robot, observation)
         except InputError as error:
             self.get_logger().error(f"{robot} stands still: {error}", throttle_duration_sec=5)
         if robot in self._real:
-            self._crew.step([robot])
+            self._group.step([robot])
         elif self._tick and self._settled.tick != self._tick.number:
             self._step()
 
@@ -94,25 +94,25 @@ class LearnerHost(SessionNode):
     def _step(self) -> None:
         tick = self._tick
         if tick is None or not self._in_step(tick):
-            self._crew.step(
+            self._group.step(
                 robot for robot in self.learners if robot in self._real or robot not in self._bodies
             )
             return
-        self._crew.step()
-        pilots = [self._crew.pilots[robot] for robot in self._simulated]
-        if not pilots or (
-            self.session.repeatable and (self._crew.fitting or not self._crew.situation.current)
+        self._group.step()
+        executives = [self._group.executives[robot] for robot in self._simulated]
+        if not executives or (
+            self.session.repeatable and (self._group.fitting or not self._group.situation.current)
         ):
             return
         settled = records.Settled(
             self._settled.party,
             tick.boot_id,
             tick.number,
-            self._crew.log.revision,
+            self._group.log.revision,
             tick.epoch,
             self._settled.robots,
-            tuple(request_mark(pilot.request) for pilot in pilots),
-            tuple(pilot.goal.decision_id if pilot.goal else "" for pilot in pilots),
+            tuple(request_mark(executive.request) for executive in executives),
+            tuple(executive.goal.decision_id if executive.goal else "" for executive in executives),
         )
         if settled != self._settled:
             self._settled = settled
@@ -122,36 +122,39 @@ class LearnerHost(SessionNode):
         """Simulated robots decide only on a whole tick, so that each sees what its teammates saw in it."""
         numbers = dict(zip(tick.robots, tick.observations, strict=False))
         for robot in self._simulated:
-            pilot = self._crew.pilots[robot]
-            seen = pilot.observation
+            executive = self._group.executives[robot]
+            seen = executive.observation
             if seen is None or (seen.boot_id, seen.number) != (tick.boot_id, numbers.get(robot)):
                 return False
-            if self.session.repeatable and not pilot.admitted:
+            if self.session.repeatable and not executive.admitted:
                 return False
-        control = self._crew.situation.control
+        control = self._group.situation.control
         return not self.session.repeatable or (control is not None and control.epoch == tick.epoch)
 
     def _beat(self) -> None:
         for robot in self._bodies.expire():
-            self._crew.hear_observation(robot, None)
+            self._group.hear_observation(robot, None)
         for robot in self._teammates.expire():
-            self._crew.team.gone(robot)
-        for robot, pilot in self._crew.pilots.items():
-            unheard = (
-                pilot.goal and pilot.observation and pilot.observation.last_decision != pilot.goal.decision_id
-            )
-            if pilot.goal and unheard and self.learners[robot].goals.overdue:
-                self.learners[robot].send(pilot.goal)
+            self._group.team.gone(robot)
+        for robot, executive in self._group.executives.items():
+            goal, seen = executive.goal, executive.observation
+            if (
+                goal
+                and seen
+                and seen.last_decision != goal.decision_id
+                and self.learners[robot].goals.overdue
+            ):
+                self.learners[robot].send(goal)
         self._teacher.poll()
         self._step()
         self._send_status(self._simulated)
-        if self._simulated and any(pilot.admitted for pilot in self._crew.pilots.values()):
+        if self._simulated and any(executive.admitted for executive in self._group.executives.values()):
             self._settled_publisher.publish(to_message(self._settled, msg.Settled))
 
     def _send_status(self, robots: list[str]) -> None:
         for robot in robots:
-            if self._crew.pilots[robot].admitted:
-                self.learners[robot].beat(self._crew.pilots[robot].status)
+            if self._group.executives[robot].admitted:
+                self.learners[robot].beat(self._group.executives[robot].status)
 
 
 def main() -> None:

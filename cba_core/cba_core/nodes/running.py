@@ -17,7 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import ros_environment
-from cba_core.policy import Worker
+from cba_core.robot.policy import Worker
 
 SIGNAL_POLL = 0.1
 # Holds the process id of the `cba run` that started this node, which the node must not outlive.

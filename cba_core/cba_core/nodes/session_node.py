@@ -7,13 +7,13 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 
+from cba_core.config.session_file import load_session
 from cba_core.errors import InputError, unknown
-from cba_core.nodes.lean import LeanNode
+from cba_core.nodes.fleet_node import FleetNode
 from cba_core.nodes.network import claim
-from cba_core.session_file import load_session
 
 
-class SessionNode(LeanNode):
+class SessionNode(FleetNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._claims = [claim(self.get_fully_qualified_name())]

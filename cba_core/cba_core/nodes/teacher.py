@@ -1,4 +1,4 @@
-"""The teacher node: the topics and parameters of a Desk."""
+"""The teacher node: the topics and parameters of the teaching state."""
 
 import json
 from collections.abc import Callable
@@ -12,20 +12,20 @@ from rclpy.wait_for_message import wait_for_message
 from std_msgs.msg import String
 
 from cba_core import records
-from cba_core.clerk import Clerk
-from cba_core.desk import Desk
 from cba_core.errors import Failure, InputError
-from cba_core.liveness import HEARTBEAT, Watchlist
-from cba_core.nodes.conductor import Conductor
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_core.nodes.running import every, run_node
+from cba_core.nodes.session_clock import SessionClock
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_services import TeacherServices
-from cba_core.store import Store
-from cba_core.transfer import start_from
-from cba_core.views import Views
+from cba_core.robot.liveness import HEARTBEAT, Watchlist
+from cba_core.storage.import_export import start_from
+from cba_core.storage.store import Store
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.state import TeachingState
+from cba_core.teacher.views import Views
 from cba_msgs import msg
 
 NEWEST_ENTRIES = 4
@@ -44,8 +44,8 @@ class TeacherNode(SessionNode):
         self._refuse_namesake()
         self._store = Store.write(Path(out).absolute())
         start_from(self._store, self.session)
-        self._desk = desk = Desk(self.session, self._store)
-        self._clerk, self._views = Clerk(desk), Views(desk)
+        self._teaching = teaching = TeachingState(self.session, self._store)
+        self._recorder, self._views = InputRecorder(teaching), Views(teaching)
         self._learners = Watchlist()
         self._followed: set[str] = set()
         self._shown_queue = -1
@@ -57,13 +57,15 @@ class TeacherNode(SessionNode):
         self._about = self.create_publisher(String, "teacher/session", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
         self._declare_settings()
-        self._conductor = Conductor(self, desk, self._clerk)
-        TeacherServices(self, desk, self._clerk, self._follow)
-        desk.switchboard.listeners.insert(0, self._publish_control)
-        self._clerk.listeners.append(self._on_entry)
-        self.create_subscription(String, "scene", lambda scene: setattr(desk, "scene", scene.data), LATCHED)
-        self._follow(*desk.members)
-        self._publish_control(desk.control)
+        self._session_clock = SessionClock(self, teaching, self._recorder)
+        TeacherServices(self, teaching, self._recorder, self._follow)
+        teaching.stop_state.listeners.insert(0, self._publish_control)
+        self._recorder.listeners.append(self._on_entry)
+        self.create_subscription(
+            String, "scene", lambda scene: setattr(teaching, "scene", scene.data), LATCHED
+        )
+        self._follow(*teaching.members)
+        self._publish_control(teaching.control)
         self._beat()
         every(self, HEARTBEAT, self._beat)
         every(self, QUEUE_PERIOD * (10 if self.session.repeatable else 1), self._publish_changed_queue)
@@ -87,7 +89,7 @@ class TeacherNode(SessionNode):
         }
         for key, parse in _PARAMETER_SETTINGS.items():
             self.declare_parameter(
-                key, parse(self._desk.log.setting(key)), descriptors[key], ignore_override=True
+                key, parse(self._teaching.log.setting(key)), descriptors[key], ignore_override=True
             )
         self.add_on_set_parameters_callback(self._on_parameters)
 
@@ -95,15 +97,15 @@ class TeacherNode(SessionNode):
         """The log holds the settings. Parameters are one more way to write and read them."""
         for parameter in parameters:
             parse = _PARAMETER_SETTINGS.get(parameter.name)
-            if parse and parameter.value != parse(self._desk.log.setting(parameter.name)):
-                receipt = self._clerk.configure("", "", parameter.name, str(parameter.value))
+            if parse and parameter.value != parse(self._teaching.log.setting(parameter.name)):
+                receipt = self._recorder.configure("", "", parameter.name, str(parameter.value))
                 if not receipt.accepted:
                     return SetParametersResult(successful=False, reason=receipt.message)
         return SetParametersResult(successful=True)
 
     def _mirror_settings(self) -> None:
         for key, parse in _PARAMETER_SETTINGS.items():
-            if (value := parse(self._desk.log.setting(key))) != self.get_parameter(key).value:
+            if (value := parse(self._teaching.log.setting(key))) != self.get_parameter(key).value:
                 self.set_parameters([Parameter(key, value=value)])
 
     def _follow(self, *robots: str) -> None:
@@ -112,9 +114,14 @@ class TeacherNode(SessionNode):
             self._followed.add(robot)
             self._listen(robot, "status", msg.Status, records.Status, self._on_status, STREAM)
             self._listen(
-                robot, "demonstration_request", msg.Request, records.Request, self._desk.hear_request, LATCHED
+                robot,
+                "demonstration_request",
+                msg.Request,
+                records.Request,
+                self._teaching.hear_request,
+                LATCHED,
             )
-            self._listen(robot, "decision", msg.Decision, records.Step, self._desk.hear_step, RECENT)
+            self._listen(robot, "decision", msg.Decision, records.Step, self._teaching.hear_step, RECENT)
         if new:
             self._about.publish(String(data=json.dumps(self._views.session())))
 
@@ -123,67 +130,70 @@ class TeacherNode(SessionNode):
     ) -> None:
         def on_message(message: Any) -> None:
             heard: Any = to_record(message, record)
-            if problem := self._desk.fault_in(robot, heard):
+            if problem := self._teaching.fault_in(robot, heard):
                 self.get_logger().error(f"ignoring {robot}/{topic}: {problem}", throttle_duration_sec=5)
                 return
             hear(heard)
-            self._conductor.poll()
+            self._session_clock.poll()
 
         self.create_subscription(kind, f"{robot}/{topic}", on_message, qos)
 
     def _on_status(self, status: records.Status) -> None:
         self._learners.heard(status.robot)
-        self._desk.hear_status(status)
+        self._teaching.hear_status(status)
 
     def _on_entry(self, _: records.Entry) -> None:
         self._publish_revision()
-        self._desk.queue.version += 1
+        self._teaching.queue.version += 1
 
     def _publish_control(self, control: records.Control) -> None:
         self._control.publish(to_message(control, msg.Control))
 
     def _publish_revision(self) -> None:
-        log = self._desk.log
+        log = self._teaching.log
         newest = [to_message(entry, msg.Entry) for entry in log.entries[-NEWEST_ENTRIES:]]
         self._revision.publish(
             msg.Revision(
-                session=self._desk.control.session, boot_id=self.boot_id, revision=log.revision, newest=newest
+                session=self._teaching.control.session,
+                boot_id=self.boot_id,
+                revision=log.revision,
+                newest=newest,
             )
         )
 
     def _publish_changed_queue(self) -> None:
-        if self._shown_queue != self._desk.queue.version:
-            self._shown_queue = self._desk.queue.version
+        if self._shown_queue != self._teaching.queue.version:
+            self._shown_queue = self._teaching.queue.version
             items = [to_message(item, msg.QueueItem) for item in self._views.queue()]
-            self._queue.publish(msg.Queue(items=items, order=self._desk.log.setting("arbitration")))
+            self._queue.publish(msg.Queue(items=items, order=self._teaching.log.setting("arbitration")))
 
     def _beat(self) -> None:
         for robot in self._learners.expire():
             self.get_logger().warning(f"{robot} is offline")
-            self._desk.lose(robot)
+            self._teaching.lose(robot)
         self._save_events()
         self._mirror_settings()
         self._shown_queue = -1
         self._publish_revision()
         self._publish_changed_queue()
-        self._fleet.publish(to_message(self._views.fleet(self._clerk.problem or self._unsaved), msg.Fleet))
+        self._fleet.publish(to_message(self._views.fleet(self._recorder.problem or self._unsaved), msg.Fleet))
 
     def _publish_diagnostics(self) -> None:
-        report = diagnose(self._desk, self._clerk.problem or self._unsaved)
+        report = diagnose(self._teaching, self._recorder.problem or self._unsaved)
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 
     def _save_events(self) -> None:
         try:
-            self._desk.journal.save()
+            self._teaching.timeline.save()
             self._unsaved = ""
         except Failure as error:
             self._unsaved = str(error)
             self.get_logger().error(self._unsaved, throttle_duration_sec=10)
 
     def destroy_node(self) -> None:
-        for robot in self._desk.members:
-            self._desk.lose(robot)
+        for robot in self._teaching.members:
+            self._teaching.lose(robot)
         self._save_events()
         self._store.close()
         super().destroy_node()

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from cba_core import records
-from cba_core.crew import Crew
 from cba_core.errors import Failure, InputError
-from cba_core.liveness import SILENCE
 from cba_core.nodes.calls import Caller
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.session_node import SessionNode
+from cba_core.robot.group import RobotGroup
+from cba_core.robot.liveness import SILENCE
 from cba_msgs import msg, srv
 
 # Starts a refusal that may not hold for long, such as a name that a learner which has just died still has.
@@ -21,8 +21,8 @@ NOT_YET = "not yet: "
 
 
 class TeacherLink:
-    def __init__(self, node: SessionNode, crew: Crew, changed: Callable[[], None]) -> None:
-        self._node, self._crew, self._changed = node, crew, changed
+    def __init__(self, node: SessionNode, group: RobotGroup, changed: Callable[[], None]) -> None:
+        self._node, self._group, self._changed = node, group, changed
         self._session = self._teacher = ""
         self._heard = time.monotonic()
         self._unjoined: list[str] = []
@@ -42,8 +42,8 @@ class TeacherLink:
             }
             request = srv.Join.Request(robot=robot, policy=session.policy_of(robot), task=json.dumps(about))
             self._joins.call(request, partial(self._on_joined, robot))
-        if self._teacher and not self._crew.situation.current and self._pages.free:
-            self._pages.call(srv.LogSince.Request(revision=self._crew.log.revision), self._on_page)
+        if self._teacher and not self._group.situation.current and self._pages.free:
+            self._pages.call(srv.LogSince.Request(revision=self._group.log.revision), self._on_page)
 
     def _ours(self, session: str) -> bool:
         """The first session heard is the only one obeyed."""
@@ -57,7 +57,7 @@ class TeacherLink:
 
     def _on_control(self, message: Any) -> None:
         if self._ours(message.session):
-            self._crew.hear_control(to_record(message, records.Control))
+            self._group.hear_control(to_record(message, records.Control))
             self._changed()
 
     def _on_revision(self, message: Any) -> None:
@@ -66,12 +66,12 @@ class TeacherLink:
         silence, self._heard = time.monotonic() - self._heard, time.monotonic()
         # An answer that was held up by a crash or a partition must not set a robot off long after it was given.
         if silence > SILENCE and not self._node.session.repeatable:
-            for pilot in self._crew.pilots.values():
-                pilot.withdraw()
+            for executive in self._group.executives.values():
+                executive.withdraw()
         if message.boot_id != self._teacher:
-            if message.revision < self._crew.log.revision:
+            if message.revision < self._group.log.revision:
                 raise Failure("the teacher node has an older copy of this session; restart the learners")
-            self._teacher, self._unjoined = message.boot_id, list(self._crew.pilots)
+            self._teacher, self._unjoined = message.boot_id, list(self._group.executives)
         self._take(message.newest, message.revision)
 
     def _on_page(self, page: Any) -> None:
@@ -79,8 +79,8 @@ class TeacherLink:
             self._take(page.entries, page.revision)
 
     def _take(self, entries: Any, newest: int) -> None:
-        known = self._crew.log.revision
-        self._crew.hear_entries((to_record(e, records.Entry) for e in entries if e.revision > known), newest)
+        known = self._group.log.revision
+        self._group.hear_entries((to_record(e, records.Entry) for e in entries if e.revision > known), newest)
         self._changed()
         self.poll()
 
@@ -91,6 +91,6 @@ class TeacherLink:
         if not reply.accepted:
             raise InputError(f"the teacher node refused to admit {robot}: {reply.message}")
         self._unjoined = [other for other in self._unjoined if other != robot]
-        self._crew.pilots[robot].admitted = True
+        self._group.executives[robot].admitted = True
         self._changed()
         self.poll()

@@ -10,15 +10,15 @@ from typing import Any
 from rclpy.node import Node
 
 from cba_core import limits
-from cba_core.clerk import Clerk
-from cba_core.desk import Desk
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message
 from cba_core.nodes.teacher_link import NOT_YET
-from cba_core.rate_limit import RateLimit
 from cba_core.records import Receipt
-from cba_core.switchboard import COMMANDS
 from cba_core.task import Task
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.rate_limit import RateLimit
+from cba_core.teacher.state import TeachingState
+from cba_core.teacher.stop_state import COMMANDS
 from cba_msgs import msg, srv
 
 PAGE = 200
@@ -29,19 +29,19 @@ class TeacherServices:
     def __init__(
         self,
         node: Node,
-        desk: Desk,
-        clerk: Clerk,
+        teaching: TeachingState,
+        recorder: InputRecorder,
         joined: Callable[[str], None],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._node, self._desk, self._joined = node, desk, joined
+        self._node, self._teaching, self._joined = node, teaching, joined
         self._rate = RateLimit(clock)
-        self._serve(srv.Input, "demonstrate", lambda r: clerk.demonstrate(r.input_id, r.id, r.action))
-        self._serve(srv.Input, "correct", lambda r: clerk.correct(r.input_id, r.id, r.action))
-        self._serve(srv.Input, "relabel", lambda r: clerk.relabel(r.input_id, r.id, r.action))
-        self._serve(srv.Input, "undo", lambda r: clerk.undo(r.input_id, r.id))
+        self._serve(srv.Input, "demonstrate", lambda r: recorder.demonstrate(r.input_id, r.id, r.action))
+        self._serve(srv.Input, "correct", lambda r: recorder.correct(r.input_id, r.id, r.action))
+        self._serve(srv.Input, "relabel", lambda r: recorder.relabel(r.input_id, r.id, r.action))
+        self._serve(srv.Input, "undo", lambda r: recorder.undo(r.input_id, r.id))
         self._serve(
-            srv.Configure, "configure", lambda r: clerk.configure(r.input_id, r.robot, r.key, r.value)
+            srv.Configure, "configure", lambda r: recorder.configure(r.input_id, r.robot, r.key, r.value)
         )
         self._serve(srv.Join, "join", self._join, limited=False)
         for name in COMMANDS:
@@ -63,22 +63,22 @@ class TeacherServices:
             if len(str(getattr(request, key))) > limits.NAME_LENGTH:
                 return f"{key}: longer than {limits.NAME_LENGTH} characters"
         # A repeat must get its first result, however busy the node is.
-        if request.input_id in self._desk.log.by_input or self._rate.admit():
+        if request.input_id in self._teaching.log.by_input or self._rate.admit():
             return ""
         return f"more than {limits.INPUTS_PER_SECOND} inputs in a second"
 
     def _command(self, name: str, request: Any) -> Receipt:
-        return self._desk.switchboard.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
+        return self._teaching.stop_state.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
 
     def _join(self, request: Any) -> Receipt:
         if not re.fullmatch(limits.ROS_NAME, request.robot):
             return Receipt(False, f"{request.robot[:50]!r} is not a robot name")
         try:
             about = json.loads(request.task)
-            member = self._desk.members.get(request.robot)
+            member = self._teaching.members.get(request.robot)
             if member and member.online and member.boot_id != about["boot_id"]:
                 return Receipt(False, f"{NOT_YET}another learner is running {request.robot}")
-            self._desk.join(request.robot, request.policy, Task.from_dict(about["task"]), about["recipe"])
+            self._teaching.join(request.robot, request.policy, Task.from_dict(about["task"]), about["recipe"])
         except InputError as error:
             return Receipt(False, str(error))
         except Failure as error:
@@ -89,19 +89,19 @@ class TeacherServices:
         return Receipt(True)
 
     def _log_since(self, request: Any, response: Any) -> Any:
-        log = self._desk.log
-        response.session, response.revision = self._desk.control.session, log.revision
+        log = self._teaching.log
+        response.session, response.revision = self._teaching.control.session, log.revision
         response.entries = [
             to_message(e, msg.Entry) for e in log.entries[request.revision : request.revision + PAGE]
         ]
         return response
 
     def _history(self, request: Any, response: Any) -> Any:
-        desk, member = self._desk, self._desk.members.get(request.robot)
+        teaching, member = self._teaching, self._teaching.members.get(request.robot)
         recent = list(reversed(member.recent.values()))[:HISTORY] if member else []
-        labels = [desk.log.label(seen.step.request_id or seen.step.id) for seen in recent]
+        labels = [teaching.log.label(seen.step.request_id or seen.step.id) for seen in recent]
         response.decisions = [to_message(seen.step, msg.Decision) for seen in recent]
-        response.ages = [float(desk.journal.time - seen.time) for seen in recent]
+        response.ages = [float(teaching.timeline.time - seen.time) for seen in recent]
         response.scenes = [seen.scene for seen in recent]
         response.corrections = [
             label.action if label and label.action != seen.step.action else ""

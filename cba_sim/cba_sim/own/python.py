@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cba_core.config.user_code import load_object
 from cba_core.errors import InputError, about
 from cba_core.task import Task
-from cba_core.user_code import load_object
 from cba_sim.own.bodies import Body, SeparateBodies
 
 

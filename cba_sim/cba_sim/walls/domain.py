@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from cba_core.config.yaml_file import check
 from cba_core.domain import Domain
 from cba_core.errors import InputError, about
 from cba_core.task import State, Task
-from cba_core.yaml_file import check
 from cba_sim.walls.room import RAYS
 from cba_sim.walls.world import TICK, Base, WallsWorld
 

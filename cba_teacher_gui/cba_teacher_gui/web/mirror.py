@@ -9,10 +9,10 @@ from typing import Any
 
 from rclpy.node import Node
 
-from cba_core.log import Log
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED
 from cba_core.records import Entry
+from cba_core.storage.log import Log
 from cba_msgs import msg
 from cba_teacher_gui.calls import Calls
 

@@ -12,7 +12,7 @@ from aiohttp import WSMsgType, web
 
 from cba_core import limits
 from cba_core.errors import InputError
-from cba_core.rate_limit import RateLimit
+from cba_core.teacher.rate_limit import RateLimit
 from cba_teacher_gui.client import NO_REPLY, TeacherClient
 from cba_teacher_gui.web import commands, payloads
 from cba_teacher_gui.web.access import Access, add_headers

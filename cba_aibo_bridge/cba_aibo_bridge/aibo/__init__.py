@@ -1,0 +1,1 @@
+"""Sony AIBO: beacon homing by camera, under either of two protocols."""

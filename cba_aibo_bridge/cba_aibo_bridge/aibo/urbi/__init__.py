@@ -1,0 +1,1 @@
+"""An AIBO that runs URBI 1.x."""

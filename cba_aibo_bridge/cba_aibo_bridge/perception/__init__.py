@@ -1,1 +1,0 @@
-"""From what a sensor reports to the features of a task."""

@@ -1,0 +1,1 @@
+"""QRIO, or any robot behind qrio_server.py."""

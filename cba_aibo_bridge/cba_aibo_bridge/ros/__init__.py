@@ -1,0 +1,1 @@
+"""Any robot that speaks ROS."""

@@ -1,0 +1,121 @@
+"""Where each feature of a ROS base comes from: a laser sector, odometry, or a field of any message."""
+
+import importlib
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import LaserScan
+
+from cba_aibo_bridge.drivers.options import NUMBER, POSITIVE, TEXT, record
+from cba_aibo_bridge.ros.laser import Scan
+from cba_core.config.yaml_file import check
+from cba_core.errors import InputError, about, unknown
+from cba_core.task import Feature
+
+_TOPIC = re.compile(r"/?[A-Za-z](_?[A-Za-z0-9])*(/[A-Za-z](_?[A-Za-z0-9])*)*")
+
+
+def _yaw(odometry: Any) -> float:
+    q = odometry.pose.pose.orientation
+    return math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+
+
+ODOMETRY: dict[str, Callable[[Any], float]] = {
+    "x": lambda odometry: odometry.pose.pose.position.x,
+    "y": lambda odometry: odometry.pose.pose.position.y,
+    "yaw": _yaw,
+    "speed": lambda odometry: odometry.twist.twist.linear.x,
+    "turn_rate": lambda odometry: odometry.twist.twist.angular.z,
+}
+FIELD = record("topic", "type", "field", topic=TEXT, type=TEXT, field=TEXT)
+_SCHEMAS = {
+    "scan": record("from", "to", scan=TEXT, to=NUMBER, **{"from": NUMBER}),
+    "odometry": record("value", odometry=TEXT, value={"enum": list(ODOMETRY)}),
+    "topic": record(*FIELD["required"], **FIELD["properties"], max_age=POSITIVE),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    topic: str
+    kind: type
+    read: Callable[[Any], Any]  # gives None when the message holds no value
+    max_age: float | None = None  # for a slow topic, which is not waited for
+
+
+def check_topic(name: str) -> str:
+    if len(name) > 150 or not _TOPIC.fullmatch(name):
+        raise InputError(f"{name!r} is not a ROS name, such as 'scan' or '/tb1/scan'")
+    return name
+
+
+def feature_source(feature: Feature, options: Mapping[str, Any], scan: Callable[[Any], Scan]) -> Source:
+    kind = next((kind for kind in _SCHEMAS if kind in options), None)
+    if kind is None:
+        raise InputError(f"expected one of the keys {', '.join(_SCHEMAS)}")
+    check(options, _SCHEMAS[kind])
+    if kind == "topic":
+        return field_source(options, lists=False)
+    if kind == "odometry":
+        return Source(check_topic(options["odometry"]), Odometry, ODOMETRY[options["value"]])
+    if (farthest := feature.high) is None:
+        raise InputError("the task must give this feature a 'high', which is its value with nothing in range")
+
+    def read(message: Any) -> float | None:
+        nearest = scan(message).nearest(options["from"], options["to"])
+        return None if nearest is None else min(nearest, farthest)
+
+    return Source(check_topic(options["scan"]), LaserScan, read)
+
+
+def field_source(options: Mapping[str, Any], lists: bool) -> Source:
+    """A path such as `pose.position.x` or `data.0`. With `lists` it may end at a list, which gives its length."""
+    with about("type"):
+        kind = _message_type(options["type"])
+    path = options["field"].split(".")
+
+    def read(message: Any) -> Any:
+        try:
+            value = _follow(message, path)
+        except (IndexError, InputError):
+            return None
+        if isinstance(value, Real | np.bool_):
+            return float(value)
+        return len(value) if lists and hasattr(value, "__len__") and not isinstance(value, str) else None
+
+    try:
+        with about("field"):
+            _follow(kind(), path)
+        if read(kind()) is None:
+            raise InputError(f"field: {options['field']!r} is not a number")
+    except IndexError:
+        pass  # an empty message says nothing about what its lists will hold
+    return Source(check_topic(options["topic"]), kind, read, options.get("max_age"))
+
+
+def _follow(value: Any, path: list[str]) -> Any:
+    for part in path:
+        fields = value.get_fields_and_field_types() if hasattr(value, "get_fields_and_field_types") else {}
+        if part.isdecimal() and hasattr(value, "__getitem__"):
+            value = value[int(part)]
+        elif part in fields:
+            value = getattr(value, part)
+        else:
+            raise InputError(unknown("field", part, fields))
+    return value
+
+
+def _message_type(name: str) -> type:
+    if match := re.fullmatch(r"([a-z]\w*)/(?:msg/)?([A-Z]\w*)", name, re.ASCII):
+        try:
+            kind: type = getattr(importlib.import_module(f"{match[1]}.msg"), match[2])
+        except (ImportError, AttributeError):
+            raise InputError(f"{name} is not installed") from None
+        return kind
+    raise InputError(f"expected PACKAGE/msg/TYPE, got {name!r}")

@@ -1,1 +1,0 @@
-"""Measurements that need no ROS: teaching cost, the papers' experiments, and speed."""

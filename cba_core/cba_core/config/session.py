@@ -1,0 +1,176 @@
+"""A session: which robots learn what, how, and from whom."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cba_core import plugins
+from cba_core.config.user_code import function_teacher
+from cba_core.domain import Domain
+from cba_core.errors import InputError
+from cba_core.method import DEFAULT_AUTONOMY
+from cba_core.task import State, Task
+
+Acceptable = Callable[[str, State], Sequence[str]]
+
+
+@dataclass(frozen=True)
+class RobotSpec:
+    name: str
+    body: str = "sim"
+    driver: str = ""
+    address: str = ""
+    driver_options: Mapping[str, Any] = field(default_factory=dict)
+    task: Task | None = None
+
+
+@dataclass(frozen=True)
+class Phases:
+    start: str = "confident"
+    window: int = 15
+    accuracy: float | None = None  # leave the opening teleoperation at this windowed accuracy...
+    at_least: int = 0  # ...but not before this many demonstrations
+    max_new: int = 1  # demonstrations between refits during teleoperation
+    run_length: int = 1  # steps that the teacher demonstrates for each request
+    autonomous_after: int | None = None  # steps in a row with no request and no correction
+
+
+@dataclass(frozen=True)
+class Script:
+    """The scripted teacher's habits, and when it stops."""
+
+    function: str = ""
+    seconds: float = 2.0
+    corrections: bool = True
+    wrong: float = 0.0
+    missed: float = 0.0
+    budget: int = 1000  # inputs for each policy
+    evaluate: bool = True
+    target: float = 0.95
+    patience: int = 100  # episodes in a row with nothing to teach
+
+
+@dataclass(frozen=True)
+class Console:
+    host: str = "127.0.0.1"
+    port: int = 8642
+    token: str = ""
+
+
+@dataclass(frozen=True)
+class Session:
+    path: Path
+    robots: tuple[RobotSpec, ...]
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    name: str = "cba"
+    domain: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    policy: str = "common"
+    method: str = "default"
+    method_options: Mapping[str, Any] = field(default_factory=dict)
+    autonomy: float = DEFAULT_AUTONOMY
+    arbitration: str = "fifo"
+    suggestions: bool = True
+    teacher: str = "web"
+    phases: Phases = Phases()
+    script: Script = Script()
+    stagger: int = 0
+    seed: int = 0
+    speed: float = 1.0
+    labels: Mapping[str, Any] = field(default_factory=dict)
+    start_from: str = ""
+    frozen: str = ""
+    when_unsure: str = "stop"
+    console: Console = Console()
+    rviz: bool = False
+    use_sim_time: bool = False
+    network: str = "localhost"
+    peers: Sequence[str] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(robot.name for robot in self.robots)
+
+    @cached_property
+    def simulated(self) -> tuple[str, ...]:
+        return tuple(robot.name for robot in self.robots if robot.body == "sim")
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether everything, the teacher too, runs on the simulator's clock."""
+        return self.teacher == "scripted" and self.simulated == self.names
+
+    def robot(self, name: str) -> RobotSpec:
+        return self.robots[self.names.index(name)]
+
+    def file(self, relative: str) -> Path:
+        return self.path.parent / Path(relative).expanduser()
+
+    @cached_property
+    def simulation(self) -> Domain | None:
+        """The domain object, if the session names one."""
+        if not self.domain:
+            return None
+        factory = plugins.load("domain", self.domain)
+        given = {robot.name: robot.task for robot in self.robots if robot.task}
+        # A domain that wraps a user's own body asks for these in its signature.
+        driver_options = {robot.name: robot.driver_options for robot in self.robots}
+        offered = {"tasks": given, "folder": self.path.parent, "driver_options": driver_options}
+        wanted = {
+            key: value for key, value in offered.items() if key in inspect.signature(factory).parameters
+        }
+        domain: Domain = plugins.construct(factory, self.names, options={**self.options, **wanted})
+        return domain
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """Each robot's task."""
+        tasks = {}
+        for robot in self.robots:
+            task = robot.task or (self.simulation.task(robot.name) if self.simulation else None)
+            if task is None:
+                raise InputError("expected a 'domain' or a 'task'")
+            tasks[robot.name] = task
+        return tasks
+
+    def policy_of(self, robot: str) -> str:
+        return self.tasks[robot].name if self.policy == "common" else robot
+
+    @cached_property
+    def policies(self) -> dict[str, Task]:
+        return {self.policy_of(robot): task for robot, task in self.tasks.items()}
+
+    @cached_property
+    def acceptable(self) -> Acceptable:
+        """The scripted teacher's rules. Learners never call this."""
+        if self.script.function:
+            return function_teacher(self.script.function, self.path.parent, self.tasks)
+        if self.simulation is None or not self.simulation.has_teacher:
+            raise InputError("a scripted teacher needs a function from state to action, as FILE.py:NAME")
+        return self.simulation.acceptable
+
+    @property
+    def first_settings(self) -> dict[str, str]:
+        """The value of each setting until the log changes it."""
+        deployed = "autonomous" if self.when_unsure == "act" else "confident"
+        return {
+            "phase": deployed if self.frozen else self.phases.start,
+            "autonomy": str(self.autonomy),
+            "arbitration": self.arbitration,
+            "suggestions": str(self.suggestions).lower(),
+        }
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """What every host must agree on for equal logs to give equal decisions."""
+        keys = ("policy", "method", "method_options", "seed", "autonomy")
+        return {key: getattr(self, key) for key in keys} | {"phase": self.first_settings["phase"]}
+
+    def present(self, episode: int) -> tuple[str, ...]:
+        """The simulated robots that take part in an episode."""
+        return self.simulated[: 1 + episode // self.stagger] if self.stagger else self.simulated

@@ -1,0 +1,150 @@
+"""Turns a session file into a Session, or says what is wrong with it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cba_core import limits, plugins
+from cba_core.config.session import Console, Phases, RobotSpec, Script, Session
+from cba_core.config.yaml_file import check, read_yaml
+from cba_core.errors import InputError, about, unknown
+from cba_core.task import Task
+
+_ROBOT_KEYS = ("body", "driver", "driver_options", "task")
+
+
+def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:
+    """Read a session file. `overrides` has the file's own keys, and wins over it."""
+    path, overrides = Path(path), dict(overrides or {})
+    with about("options given"):
+        check(overrides, _schema())
+    with about(str(path)):
+        data = read_yaml(path)
+        check(data, _schema())
+        session = _build(path.absolute(), _merge(data, overrides), overrides)
+        _check_meaning(session)
+    return session
+
+
+@cache
+def _schema() -> Any:
+    return read_yaml(Path(__file__).with_name("session.schema.yaml"))
+
+
+def _merge(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    # Options belong to the method or driver that the file named.
+    for plugin in ("method", "driver"):
+        if plugin in data and overrides.get(plugin, data[plugin]) != data[plugin]:
+            data.pop(f"{plugin}_options", None)
+    for key, value in overrides.items():
+        if isinstance(value, dict) and key != "task":
+            data[key] = data.get(key, {}) | value
+        elif key == "robots" and isinstance(value, int) and isinstance(data.get(key), list):
+            if value > len(data[key]):
+                raise InputError(f"robots: {value} were asked for, but the file lists {len(data[key])}")
+            data[key] = data[key][:value]
+        else:
+            data[key] = value
+    return data
+
+
+def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Session:
+    robots = _robots(data, overrides)
+    sections = {"phases": Phases, "script": Script, "console": Console}
+    parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
+    return Session(path, robots, overrides, **data, **parts)
+
+
+def _robots(data: dict[str, Any], overrides: dict[str, Any]) -> tuple[RobotSpec, ...]:
+    addresses = data.pop("addresses", [])
+    listed = data.pop("robots", len(addresses) or 1)
+    count = listed if isinstance(listed, int) else len(listed)
+    if count > limits.ROBOTS:
+        raise InputError(f"robots: {count} is past the limit of {limits.ROBOTS}")
+    if isinstance(listed, int):
+        listed = [f"robot{number}" for number in range(1, count + 1)]
+    common = {key: data.pop(key) for key in _ROBOT_KEYS if key in data}
+    if "task" in common:
+        with about("task"):
+            common["task"] = _task(common["task"])
+    robots = []
+    for index, item in enumerate(listed):
+        own: dict[str, Any] = {"name": item} if isinstance(item, str) else dict(item)
+        if "task" in own:
+            with about(f"robots[{index}].task"):
+                own["task"] = _task({"name": own["name"], **own["task"]})
+        # A rehearsal must never reach a robot that the file marks as hardware.
+        if overrides.get("body") in ("sim", "emulator"):
+            own.pop("body", None)
+        own["driver_options"] = common.get("driver_options", {}) | own.get("driver_options", {})
+        address = {"address": addresses[index]} if index < len(addresses) else {}
+        robots.append(RobotSpec(**(common | own | address)))
+    return tuple(robots)
+
+
+def _task(data: dict[str, Any]) -> Task:
+    """Names such as 1 reach here as numbers."""
+    features = [
+        {**item, "name": str(item["name"])}
+        | ({"compute": {**item["compute"], "of": str(item["compute"]["of"])}} if "compute" in item else {})
+        for item in data["features"]
+    ]
+    symmetries = [
+        item | {key: [list(map(str, pair)) for pair in item.get(key, ())] for key in ("features", "actions")}
+        for item in data.get("symmetries", ())
+    ]
+    return Task.from_dict(
+        {key: str(data[key]) for key in ("name", "coast") if key in data}
+        | {"features": features, "symmetries": symmetries}
+        | {"actions": [str(action) for action in data["actions"]]}
+        | {"keys": {action: str(key) for action, key in data.get("keys", {}).items()}}
+    )
+
+
+def _check_meaning(session: Session) -> None:
+    name, count = Counter(session.names).most_common(1)[0]
+    if count > 1 or {"teacher", "console"} & set(session.names):
+        raise InputError(
+            f"robots: {name!r} is listed twice" if count > 1 else "robots: that name is reserved"
+        )
+    for kind in ("domain", "method", "arbitration"):
+        value = getattr(session, kind)
+        if value not in plugins.registered(kind) and (value or kind != "domain"):
+            raise InputError(f"{kind}: {unknown(kind, value, plugins.registered(kind))}")
+    with about(f"domain {session.domain}"):
+        _ = session.simulation
+    _check_tasks(session)
+    for robot in session.robots:
+        with about(f"robot {robot.name}"):
+            _check_body(session, robot)
+    addresses = Counter(
+        robot.address for robot in session.robots if robot.body == "hardware" and robot.address
+    )
+    if repeated := [address for address, robots in addresses.items() if robots > 1]:
+        raise InputError(f"addresses: two robots have the address {repeated[0]}")
+
+
+def _check_tasks(session: Session) -> None:
+    shared = {name for task in session.tasks.values() for name in task.shared}
+    for robot, task in session.tasks.items():
+        if task != session.policies[session.policy_of(robot)]:
+            raise InputError(f"task: two different tasks are named {task.name!r}")
+        for feature in task.features:
+            if feature.compute and feature.compute.of not in shared:
+                problem = unknown("shared feature", feature.compute.of, sorted(shared))
+                raise InputError(f"task: feature {feature.name!r}: compute.of: {problem}")
+            if feature.compute and isinstance(feature.compute.equals, str):
+                with about(f"task: feature {feature.name!r}: compute.equals"):
+                    task.features[task.index(feature.compute.of)].encode(feature.compute.equals)
+
+
+def _check_body(session: Session, robot: RobotSpec) -> None:
+    drivers = plugins.registered("driver")
+    if robot.body != "hardware" and session.simulation is None:
+        raise InputError(f"body: {robot.body!r} needs a 'domain'; for real robots use 'body: hardware'")
+    if robot.body != "sim" and not robot.driver:
+        raise InputError(f"driver: body {robot.body!r} needs one of: {', '.join(drivers)}")
+    if robot.driver and robot.driver not in drivers:
+        raise InputError(f"driver: {unknown('driver', robot.driver, drivers)}")

@@ -1,0 +1,1 @@
+"""The published methods and other rivals, which `default` is measured against."""

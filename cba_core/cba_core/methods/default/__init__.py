@@ -1,0 +1,1 @@
+"""The default method. `model.py` holds its rule for acting or asking."""

@@ -1,0 +1,110 @@
+"""Bayesian boundaries, for many pairs of actions at once.
+
+This is probit regression by expectation propagation, with a spike-and-slab prior that lets most terms drop
+out, and a small chance that any label is a slip. It also gives the evidence: how likely the labels were,
+before they were seen, if the boundary has this shape.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import expit, logit, ndtr
+
+from cba_core.methods.default.committee.bases import Basis
+from cba_core.methods.examples import Array
+
+_SLIP = 0.01
+_SLAB = 1500.0  # the prior variance of a weight: a teacher's boundaries are sharp
+_ROUNDS = 11
+_TINY = 1e-9
+
+
+class Boundaries:
+    def __init__(self, basis: Basis, points: Array, rows: Array, sides: Array) -> None:
+        """Each pair learns from its `rows` of `points`, whose `sides` are 1 or -1, or 0 for padding."""
+        self._basis = basis
+        chances = np.concatenate([[1.0], basis.chances])
+        slabs = _SLAB * np.concatenate([[2.0], np.full(len(basis.chances), basis.size)])
+        design = self._design(points[rows.ravel()]).reshape(*rows.shape, -1) * sides[..., None]
+        self._means, self._covariances, self.evidence = _propagate(design, sides != 0, chances, slabs)
+
+    def _design(self, points: Array) -> Array:
+        return np.concatenate([np.ones((len(points), 1)), self._basis.terms(points)], axis=1)
+
+    def __call__(self, points: Array) -> Array:
+        """For each pair and point, the belief that the point is on side 1."""
+        design = self._design(points)
+        variances = ((design @ self._covariances) * design).sum(axis=2)
+        if self._basis.partial:
+            variances += _SLAB * self._basis.size * (1 - np.square(design[:, 1:]).sum(axis=1))
+        return ndtr(self._means @ design.T / np.sqrt(1 + np.abs(variances)))
+
+
+def _propagate(design: Array, real: Array, chances: Array, slabs: Array) -> tuple[Array, Array, Array]:
+    transposed, diagonal = design.transpose(0, 2, 1), np.arange(design.shape[2])
+    # Gaussian stand-ins, as precision and precision times mean: one for each example and each weight's prior.
+    examples = np.zeros((2, *real.shape))
+    priors = np.zeros((2, len(design), len(diagonal)))
+    priors[0] = 1 / (chances * slabs)
+    for round_ in range(_ROUNDS + 1):
+        precision = (transposed * examples[0][:, None]) @ design
+        precision[:, diagonal, diagonal] += priors[0]
+        covariances = np.linalg.inv(precision)
+        means = covariances @ (transposed @ examples[1][..., None] + priors[1][..., None])
+        variances = np.einsum("pnd,pnd->pn", design @ covariances, design)
+        without_example = _cavity((design @ means)[..., 0], variances, examples)
+        without_prior = _cavity(means[..., 0], covariances[:, diagonal, diagonal], priors)
+        wanted, likelihoods = _match_examples(*without_example)
+        if round_ == _ROUNDS:
+            break
+        step = 0.6 - 0.3 * round_ / _ROUNDS
+        examples += step * (wanted * real - examples)
+        if round_ >= 2 and chances.min() < 1:
+            priors += step * (_match_priors(without_prior, chances, slabs) - priors)
+
+    evidence = ((means * (precision @ means)).sum(axis=(1, 2)) - np.linalg.slogdet(precision)[1]) / 2
+    of_examples = np.log(likelihoods) + _log_area(without_example) - _log_area(without_example + examples)
+    of_priors = np.log(chances) + np.logaddexp(_gain(without_prior, slabs), -logit(chances))
+    of_priors -= _log_area(without_prior + priors)
+    return means[..., 0], covariances, evidence + (of_examples * real).sum(axis=1) + of_priors.sum(axis=1)
+
+
+def _cavity(means: Array, variances: Array, own: Array) -> Array:
+    """What is believed without one's own stand-in."""
+    precisions = 1 / np.maximum(variances, _TINY)
+    return np.array([np.maximum(precisions - own[0], _TINY), means * precisions - own[1]])
+
+
+def _log_area(gaussian: Array) -> Array:
+    precision, shift = gaussian
+    return (shift * shift / precision - np.log(precision)) / 2
+
+
+def _gain(cavity: Array, slabs: Array) -> Array:
+    """How much likelier, as a logarithm, the examples are with each term than without it."""
+    return _log_area(np.array([cavity[0] + 1 / slabs, cavity[1]])) - np.log(slabs) / 2
+
+
+def _match_examples(precision: Array, shift: Array) -> tuple[Array, Array]:
+    variance = 1 / precision
+    mean, deviation = shift * variance, np.sqrt(variance + 1)
+    z = mean / deviation
+    likelihood = _SLIP + (1 - 2 * _SLIP) * ndtr(z)
+    slope = (1 - 2 * _SLIP) / math.sqrt(math.tau) * np.exp(-z * z / 2) / (likelihood * deviation)
+    curvature = np.maximum(slope * (slope + z / deviation), 0)
+    wanted = curvature / np.maximum(1 - curvature * variance, _TINY)
+    return np.array([wanted, (mean + variance * slope) * wanted + slope]), likelihood
+
+
+def _match_priors(cavity: Array, chances: Array, slabs: Array) -> Array:
+    precision, shift = cavity
+    gain = _gain(cavity, slabs)
+    # A term that matters between other actions is likelier to matter between these.
+    alone = expit(logit(chances) + gain)
+    shared = ((chances + alone.sum(axis=0) - alone) / len(alone)).clip(0.01, 0.99)
+    included = np.where(chances < 1, expit(logit(shared) + gain), 1)
+    variance = 1 / (precision + 1 / slabs)
+    mean = variance * shift
+    mixed = included * (variance + (1 - included) * mean * mean) + _TINY
+    wanted = np.minimum(np.maximum(1 / mixed - precision, 0.3 / slabs), 1e3)
+    return np.array([wanted, included * mean * (wanted + precision) - shift])

@@ -1,0 +1,24 @@
+"""A node that stays cheap to spin when it has topics for many robots."""
+
+from typing import Any
+
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.node import Node
+
+
+class FleetNode(Node):
+    """rclpy watches every topic for QoS mismatches, at each spin. Between cba's own nodes there are none."""
+
+    def create_publisher(self, msg_type: Any, *arguments: Any, **options: Any) -> Any:
+        if _ours(msg_type):
+            options["event_callbacks"] = PublisherEventCallbacks(use_default_callbacks=False)
+        return super().create_publisher(msg_type, *arguments, **options)
+
+    def create_subscription(self, msg_type: Any, *arguments: Any, **options: Any) -> Any:
+        if _ours(msg_type):
+            options["event_callbacks"] = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return super().create_subscription(msg_type, *arguments, **options)
+
+
+def _ours(message_type: type) -> bool:
+    return message_type.__module__.startswith("cba_msgs.")

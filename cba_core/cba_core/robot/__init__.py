@@ -1,0 +1,1 @@
+"""One robot: its executive, its state, its team and the interlock of its body."""

@@ -1,0 +1,105 @@
+"""The learners of one process: they share a log, and one fit for each policy."""
+
+from collections.abc import Iterable, Mapping
+
+from cba_core.config.session import Session
+from cba_core.method import make_method
+from cba_core.records import Control, Entry, Observation, Shared
+from cba_core.robot.executive import Executive, Link, Situation
+from cba_core.robot.policy import Policy, Worker
+from cba_core.robot.team import Team
+from cba_core.storage.log import Log
+
+
+class RobotGroup:
+    """Tell it what has been heard, then call `step`."""
+
+    def __init__(
+        self,
+        session: Session,
+        boot_id: str,
+        links: Mapping[str, Link],
+        worker: Worker,
+        policies: Mapping[str, Policy] | None = None,
+    ) -> None:
+        self.team = Team()
+        self.situation = Situation(
+            Log(first_settings=session.first_settings),
+            self.team.teammates,
+            run_length=session.phases.run_length,
+            wait_for_refits=session.repeatable,
+            unattended=bool(session.frozen),
+        )
+        names = dict.fromkeys(session.policy_of(robot) for robot in links)
+        self.policies = policies or {name: learning_policy(session, name) for name in names}
+        self.executives = {
+            robot: Executive(
+                robot,
+                boot_id,
+                session.tasks[robot],
+                self.policies[session.policy_of(robot)],
+                link,
+                self.situation,
+            )
+            for robot, link in links.items()
+        }
+        self._session, self._boot_id, self._links, self._worker = session, boot_id, links, worker
+        self._newest = 0
+
+    @property
+    def log(self) -> Log:
+        return self.situation.log
+
+    @property
+    def fitting(self) -> bool:
+        return any(policy.fitting for policy in self.policies.values())
+
+    def hear_control(self, control: Control) -> None:
+        known = self.situation.control
+        if known is None or (control.session == known.session and control.epoch > known.epoch):
+            self.situation.control, self.team.episode = control, control.episode
+
+    def hear_entries(self, entries: Iterable[Entry], newest: int) -> None:
+        for entry in entries:
+            self.log.append(entry)
+        self._newest = max(newest, self._newest)
+        self.situation.current = self.log.revision >= self._newest
+
+    def hear_observation(self, robot: str, observation: Observation | None) -> None:
+        executive = self.executives[robot]
+        try:
+            executive.observe(observation)
+        finally:
+            self._share(executive)
+
+    def _share(self, executive: Executive) -> None:
+        if not executive.task.shared:
+            return
+        names = executive.task.shared if executive.reading else ()
+        episode = executive.observation.episode if executive.observation else 0
+        shared = Shared(
+            executive.name, self._boot_id, episode, names, tuple(executive.reading[name] for name in names)
+        )
+        self.team.alive(executive.name, self._boot_id)
+        if self.team.hear(shared):
+            self._links[executive.name].share(shared)
+
+    def step(self, robots: Iterable[str] | None = None) -> None:
+        """Let the named robots, or all of them, act or ask."""
+        if self.situation.current:
+            for policy in self.policies.values():
+                policy.refresh(self.log, self._worker, self._batch(policy))
+        for robot in self.executives if robots is None else robots:
+            self.executives[robot].step()
+
+    def _batch(self, policy: Policy) -> int:
+        max_new = self._session.phases.max_new
+        robots = (robot for robot, executive in self.executives.items() if executive.policy is policy)
+        led = max_new > 1 and all(self.log.setting("phase", robot) == "teleoperation" for robot in robots)
+        return max_new if led else 1
+
+
+def learning_policy(session: Session, name: str) -> Policy:
+    return Policy(
+        name, make_method(session.method, session.policies[name], session.seed, session.method_options)
+    )

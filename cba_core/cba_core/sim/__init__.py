@@ -1,0 +1,1 @@
+"""Simulated time and bodies, the scripted teacher, evaluation, and a session without ROS."""

@@ -1,0 +1,145 @@
+"""Simulated bodies: a domain's world behind the interface that real robots have."""
+
+import json
+from collections.abc import Callable
+
+import numpy as np
+
+from cba_core.config.session import Session
+from cba_core.domain import Domain, World
+from cba_core.errors import about
+from cba_core.records import Control, Goal, Observation, Tick
+from cba_core.robot.interlock import Interlock
+from cba_core.task import State
+
+
+class Simulation:
+    """`report(robot, observation, completed)` hears each new observation, and whether a primitive ran out."""
+
+    def __init__(
+        self, session: Session, domain: Domain, boot_id: str, report: Callable[[str, Observation, bool], None]
+    ) -> None:
+        self.world: World | None = None
+        self.control = Control()
+        self.time = 0.0
+        self.interlocks = {
+            robot: Interlock(boot_id, tuple(session.tasks[robot].actions)) for robot in session.simulated
+        }
+        self._session, self._domain, self._boot_id, self._report = session, domain, boot_id, report
+        self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
+        self._readings: dict[str, State] = {}
+        self.over = False
+        self._starting: dict[str, str] = {}
+        self._ticks = 0
+
+    def hear(self, control: Control) -> bool:
+        news = [interlock.hear(control) for interlock in self.interlocks.values()]
+        if not any(news):
+            return False
+        new_episode = self.world is None or control.episode != self.control.episode
+        self.control = control
+        self._halt_all()
+        if new_episode:
+            present = self._session.present(control.episode)
+            self.world = self._domain.world(
+                np.random.default_rng([self._session.seed, 0, control.episode]), present
+            )
+            self._readings = {robot: self._read(self.world, robot) for robot in present}
+            self.over = False
+        self._report_all()
+        return True
+
+    def execute(self, robot: str, goal: Goal) -> str:
+        """Start a primitive and return "", or say why not."""
+        interlock = self.interlocks[robot]
+        idle = self.over or robot not in self._readings
+        refusal = interlock.admit(goal, "not in a running episode" if idle else "")
+        if not refusal:
+            self._starting[robot] = goal.action
+        return refusal
+
+    def cancel(self, robot: str) -> None:
+        self._halt(robot)
+        self._announce(robot)
+
+    def stop(self, robot: str) -> None:
+        self.interlocks[robot].stop()
+        self.cancel(robot)
+
+    @property
+    def running(self) -> bool:
+        return self.world is not None and not self.over and not self.control.holds
+
+    def advance(self) -> None:
+        if self.world is None or not self.running:
+            return
+        self.time += self._domain.tick
+        # By name, so that the world's noise does not depend on which goal arrived first.
+        for robot, action in sorted(self._starting.items()):
+            self.world.start(robot, action)
+        self._starting.clear()
+        done = self.world.advance()
+        for robot in done:
+            self.interlocks[robot].finished()
+            self._readings[robot] = self._read(self.world, robot)
+        self.over = self.world.over
+        for robot in done:
+            self._announce(robot, completed=True)
+        if self.over:
+            self._halt_all()
+            self._report_all()
+
+    def next_tick(self) -> Tick:
+        self._ticks += 1
+        ended = self.world if self.over else None
+        return Tick(
+            self._boot_id,
+            self._ticks,
+            self.time,
+            self.control.episode,
+            self.control.epoch,
+            tuple(self.interlocks),
+            tuple(interlock.number for interlock in self.interlocks.values()),
+            over=self.over,
+            success=float(ended.success) if ended else 0.0,
+            measures=json.dumps(ended.measures(), default=float) if ended else "",
+        )
+
+    def observation(self, robot: str) -> Observation:
+        interlock, values = self.interlocks[robot], self._readings.get(robot, ())
+        return Observation(
+            self.time,
+            self._boot_id,
+            interlock.number,
+            self._names[robot] if values else (),
+            values,
+            self.control.episode,
+            self.control.epoch,
+            interlock.moving,
+            interlock.held or self.over,
+            bool(values and self.world and self.world.resting(robot)),
+            interlock.last_decision,
+        )
+
+    def _read(self, world: World, robot: str) -> State:
+        with about(f"the body of {robot}"):
+            return self._session.tasks[robot].check_reading(world.observe(robot))
+
+    def _halt(self, robot: str) -> None:
+        if self.world and self.interlocks[robot].moving:
+            if self._starting.pop(robot, None) is None:
+                self.world.halt(robot)
+            self.interlocks[robot].finished()
+            self._readings[robot] = self._read(self.world, robot)
+
+    def _halt_all(self) -> None:
+        for robot in self.interlocks:
+            self._halt(robot)
+
+    def _announce(self, robot: str, completed: bool = False) -> None:
+        self.interlocks[robot].observed()
+        self._report(robot, self.observation(robot), completed)
+
+    def _report_all(self) -> None:
+        for robot in self.interlocks:
+            self._announce(robot)

@@ -1,0 +1,103 @@
+"""A whole session in one process, on a simulated clock: the objects of ROS, with calls for messages."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from cba_core.config.session import Session
+from cba_core.errors import InputError
+from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.robot.group import RobotGroup
+from cba_core.robot.policy import inline
+from cba_core.sim.bodies import Simulation
+from cba_core.sim.scripted_teacher import ScriptedTeacher
+from cba_core.sim.stopping_rule import StoppingRule
+from cba_core.storage.store import Store
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.state import TeachingState
+
+
+class OfflineSession:
+    def __init__(self, session: Session, store: Store | None = None) -> None:
+        if session.simulation is None or not session.repeatable:
+            raise InputError(
+                "a session without ROS needs a domain, simulated bodies and the scripted teacher"
+            )
+        self.teaching = TeachingState(session, store or Store.in_memory())
+        self.recorder = InputRecorder(self.teaching)
+        # Ids must differ from those of an earlier run on the same store.
+        boot_id = f"offline{self.teaching.log.revision}x{self.teaching.timeline.tally.steps.total()}"
+        self.group = RobotGroup(session, boot_id, dict.fromkeys(session.names, self), inline)
+        self.simulation = Simulation(session, session.simulation, boot_id, self._observed)
+        self.teacher = ScriptedTeacher(self.teaching, self.recorder, np.random.default_rng([session.seed, 3]))
+        self.stopping_rule = StoppingRule(self.teaching, self.group.policies, inline)
+        self._tick = session.simulation.tick
+        self.recorder.listeners.append(lambda entry: self.group.hear_entries([entry], entry.revision))
+        self.teaching.stop_state.listeners.append(self._control_changed)
+        self.group.hear_entries(self.teaching.log.entries, self.teaching.log.revision)
+        for robot, executive in self.group.executives.items():
+            executive.admitted = True
+            self.teaching.hear_status(Status(robot, boot_id, "starting"))
+        self._control_changed(self.teaching.control)
+
+    def run(self) -> dict[str, Any]:
+        """Teach until success or the budget, and return the figures."""
+        while self.stopping_rule.result is None:
+            self.step()
+        return self.stopping_rule.result
+
+    def run_until_clean(self) -> None:
+        """Teach on, within the budget, to the papers' stopping rule: an episode that needs no teacher."""
+        teaching, script = self.teaching, self.teaching.session.script
+        tally = teaching.timeline.tally
+        # The episode in progress has already needed the teacher.
+        before = None
+        for _ in range(script.patience):
+            episode = teaching.control.episode
+            while teaching.control.episode == episode and teaching.log.inputs < script.budget * len(
+                self.group.policies
+            ):
+                self.step(examine=False)
+            troubles = tally.waits, tally.wrong, teaching.log.inputs
+            if troubles == before or teaching.control.episode == episode:
+                break
+            before = troubles
+        teaching.timeline.save()
+
+    def step(self, examine: bool = True) -> None:
+        """One tick: robots decide, the teacher attends, robots hear the answer, and the world moves."""
+        revision = self.teaching.log.revision
+        self.group.step()
+        self.teacher.attend()
+        if self.teaching.log.revision != revision:
+            self.group.step()
+        if examine:
+            self.stopping_rule.look()
+        if not (examine and self.stopping_rule.result):
+            self._advance()
+
+    def _advance(self) -> None:
+        self.simulation.advance()
+        self.teaching.advance(self._tick)
+        if self.simulation.over:
+            tick = self.simulation.next_tick()
+            self.teaching.end_episode(tick.success, json.loads(tick.measures))
+            self.teaching.timeline.save()
+
+    def ask(self, request: Request) -> None:
+        self.teaching.hear_request(request)
+
+    def act(self, step: Step, goal: Goal) -> None:
+        self.teaching.hear_step(step)
+        self.simulation.execute(step.robot, goal)
+
+    def share(self, shared: Shared) -> None:
+        """The group has told its own robots, and there are no others."""
+
+    def _observed(self, robot: str, observation: Observation, completed: bool) -> None:
+        self.group.hear_observation(robot, observation)
+
+    def _control_changed(self, control: Control) -> None:
+        self.group.hear_control(control)
+        self.simulation.hear(control)

@@ -1,0 +1,1 @@
+"""The log, the store that keeps it, and demonstrations in and out."""

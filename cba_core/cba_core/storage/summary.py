@@ -1,0 +1,58 @@
+"""A session's running totals, and the figures that commands print."""
+
+from collections import Counter
+from typing import Any
+
+from cba_core.records import Event
+from cba_core.storage.log import Log
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.steps: Counter[str] = Counter()  # by robot, leaving out the steps of a parked robot
+        self.autonomous: Counter[str] = Counter()
+        self.newest_step: dict[str, str] = {}
+        self.judged = 0
+        self.wrong = 0
+        self.waits = 0
+        self.waited = 0.0
+        self.episodes = 0
+
+    def add(self, event: Event) -> None:
+        data = event.data
+        if event.kind == "step":
+            self.newest_step[event.robot] = data["id"]
+            alone = data["chooser"] == "robot"
+            # A parked robot that has to ask, or that moves off by mistake, is not resting.
+            if data["resting"] and alone and not data.get("wrong"):
+                return
+            self.steps[event.robot] += 1
+            self.autonomous[event.robot] += alone
+            if alone and "wrong" in data:
+                self.judged += 1
+                self.wrong += data["wrong"]
+        elif event.kind == "closed":
+            self.waits += 1
+            self.waited += data["waited"]
+        elif event.kind == "episode":
+            self.episodes += 1
+
+    @property
+    def mean_wait(self) -> float:
+        return self.waited / self.waits if self.waits else 0.0
+
+
+def summarize(log: Log, tally: Tally, time: float) -> dict[str, Any]:
+    steps = tally.steps.total()
+    summary = {
+        "demonstrations": log.counts["demonstration"],
+        "corrections": log.counts["correction"],
+        "inputs": log.inputs,
+        "steps": steps,
+        "autonomy": tally.autonomous.total() / steps if steps else 0.0,
+        "episodes": tally.episodes,
+        "time": time,
+        "mean_wait": tally.mean_wait,
+    }
+    # Only a scripted teacher judges every step.
+    return summary | ({"wrong_autonomous": tally.wrong / tally.judged} if tally.judged else {})

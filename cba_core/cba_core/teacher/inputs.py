@@ -1,0 +1,176 @@
+"""Checks each input from the teacher, and writes it to disk before anyone hears of it."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+
+from cba_core import plugins
+from cba_core.errors import Failure, InputError, unknown
+from cba_core.records import LABELS, PHASES, Entry, Receipt
+from cba_core.storage.log import TAKE_BACK
+from cba_core.teacher.members import Member
+from cba_core.teacher.state import TeachingState
+
+SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick")
+
+
+class InputRecorder:
+    def __init__(self, teaching: TeachingState) -> None:
+        self.listeners: list[Callable[[Entry], None]] = []
+        self.problem = ""  # why the last write failed
+        self._teaching, self._log = teaching, teaching.log
+        teaching.step_listeners.append(self._follow_phase_rule)
+
+    def demonstrate(self, input_id: str, request_id: str, action: str) -> Receipt:
+        def entry() -> Entry:
+            if first := self._log.labels.get(request_id):
+                raise InputError(f"request {request_id!r} has already been answered with {first.action!r}")
+            request = self._teaching.queue.find(request_id)
+            if request is None:
+                raise InputError(f"unknown request {request_id!r}")
+            return self._label(
+                "demonstration", request.robot, request_id, request.state, action, request.suggestion
+            )
+
+        return self._accept(input_id, entry)
+
+    def correct(self, input_id: str, decision_id: str, action: str) -> Receipt:
+        def entry() -> Entry:
+            members = self._teaching.members.values()
+            step = next((m.recent[decision_id].step for m in members if decision_id in m.recent), None)
+            if step is None:
+                raise InputError(
+                    f"unknown decision {decision_id!r}; only a robot's recent ones can be corrected"
+                )
+            # Correcting one's own answer replaces it. Two labels on one state would contradict each other.
+            if step.request_id in self._log.labels:
+                return self._relabelled(step.request_id, action)
+            if first := self._log.label(decision_id):
+                raise InputError(f"decision {decision_id!r} has already been corrected to {first.action!r}")
+            return self._label("correction", step.robot, decision_id, step.state, action, step.action)
+
+        return self._accept(input_id, entry)
+
+    def relabel(self, input_id: str, ref: str, action: str) -> Receipt:
+        return self._accept(input_id, lambda: self._relabelled(ref, action))
+
+    def undo(self, input_id: str, ref: str = "") -> Receipt:
+        """Withdraw the label on a request or decision or, with no id, take back the newest input."""
+        return self._accept(input_id, lambda: self._withdrawn(ref) if ref else self._taken_back())
+
+    def configure(self, input_id: str, robot: str, key: str, value: str) -> Receipt:
+        if key == "pick" and (not robot or robot in self._teaching.members):
+            self._teaching.queue.picked = robot
+            self._teaching.queue.version += 1
+            return Receipt(True, revision=self._log.revision)
+        return self._accept(input_id, lambda: self._setting(robot, key, value))
+
+    def _label(self, kind: str, robot: str, ref: str, state: tuple, action: str, predicted: str) -> Entry:
+        member = self._teaching.members[robot]
+        self._teaching.tasks[member.policy].check_action(action)
+        entry = Entry(0, "", kind, member.policy, robot, ref, state, action, predicted)
+        return replace(
+            entry, uncorrected=self._teaching.uncorrected(member.policy), step_seconds=member.pace.seconds
+        )
+
+    def _amendment(self, kind: str, ref: str, action: str) -> Entry:
+        if ref not in self._log.labels:
+            raise InputError(f"unknown demonstration {ref!r}")
+        label, standing = self._log.labels[ref], self._log.label(ref)
+        before = standing.action if standing else ""
+        return Entry(0, "", kind, label.policy, label.robot, ref, action=action, predicted=before)
+
+    def _relabelled(self, ref: str, action: str) -> Entry:
+        entry = self._amendment("relabel", ref, action)
+        self._teaching.tasks[entry.policy].check_action(action)
+        return entry
+
+    def _withdrawn(self, ref: str) -> Entry:
+        if ref in self._log.withdrawn:
+            raise InputError(f"demonstration {ref!r} has already been undone")
+        return self._amendment("undo", ref, "")
+
+    def _taken_back(self) -> Entry:
+        if not self._log.undoable:
+            raise InputError("there is nothing to undo")
+        newest = self._log.undoable[-1]
+        before = "" if newest.kind in LABELS else newest.predicted
+        return replace(self._amendment("relabel" if before else "undo", newest.ref, before), key=TAKE_BACK)
+
+    def _setting(self, robot: str, key: str, value: str) -> Entry:
+        if robot and robot not in self._teaching.members:
+            raise InputError(unknown("robot", robot, self._teaching.members))
+        if key not in SETTINGS:
+            raise InputError(unknown("setting", key, SETTINGS))
+        choices = {
+            "phase": PHASES,
+            "arbitration": plugins.registered("arbitration"),
+            "suggestions": ("true", "false"),
+        }
+        if key in choices and value not in choices[key]:
+            raise InputError(unknown(key, value, choices[key]))
+        if key == "autonomy" and not _is_share(value):
+            raise InputError(f"autonomy: expected a number from 0 to 1, got {value!r}")
+        return Entry(
+            kind="setting", robot=robot if key in ("phase", "autonomy") else "", key=key, value=value
+        )
+
+    def _accept(self, input_id: str, make: Callable[[], Entry]) -> Receipt:
+        if first := self._log.by_input.get(input_id):
+            return Receipt(True, _describe(first), first.revision)
+        teaching = self._teaching
+        try:
+            entry = replace(
+                make(),
+                revision=self._log.revision + 1,
+                input_id=input_id or uuid.uuid4().hex,
+                time=teaching.timeline.time,
+            )
+            if teaching.session.frozen and entry.kind != "setting":
+                raise InputError("this session runs a frozen policy, which cannot be taught")
+            teaching.store.append(entry)
+        except InputError as error:
+            return Receipt(False, str(error))
+        except Failure as error:
+            self.problem = f"{error}; the input was not recorded"
+            return Receipt(False, self.problem)
+        self.problem = ""
+        self._log.append(entry)
+        teaching.credit(entry)
+        for listener in self.listeners:
+            listener(entry)
+        if entry.kind == "demonstration":
+            if teaching.queue.picked == entry.robot and not self._holds_pick(entry.robot):
+                teaching.queue.picked = ""
+            self._follow_phase_rule(teaching.members[entry.robot])
+        return Receipt(True, _describe(entry), entry.revision)
+
+    def _holds_pick(self, robot: str) -> bool:
+        return (
+            self._log.setting("arbitration") == "pick" or self._log.setting("phase", robot) == "teleoperation"
+        )
+
+    def _follow_phase_rule(self, member: Member) -> None:
+        """Each rule fires once for a robot, so it never overrules a teacher who has set the phase back."""
+        rule, phase = self._teaching.session.phases, self._log.setting("phase", member.name)
+        if phase == "teleoperation" == rule.start and rule.accuracy is not None:
+            due = member.inputs >= max(rule.at_least, rule.window) and member.accuracy >= rule.accuracy
+        else:
+            due = phase == "confident" and member.streak >= (rule.autonomous_after or float("inf"))
+        if due:
+            following = PHASES[PHASES.index(phase) + 1]
+            self.configure(f"rule-{member.name}-{following}", member.name, "phase", following)
+
+
+def _is_share(text: str) -> bool:
+    try:
+        return 0 <= float(text) <= 1
+    except ValueError:
+        return False
+
+
+def _describe(entry: Entry) -> str:
+    if entry.kind == "setting":
+        return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
+    what = {"undo": f"withdrew {entry.predicted}", "relabel": f"relabelled as {entry.action}"}
+    return f"{entry.robot}: {what.get(entry.kind, entry.action)}"

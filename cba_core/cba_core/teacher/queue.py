@@ -1,0 +1,67 @@
+"""Open requests, and closed ones that a late answer may still name."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+
+from cba_core import plugins
+from cba_core.arbitration import Line
+from cba_core.records import Request
+from cba_core.storage.timeline import Timeline
+from cba_core.task import Task
+
+REMEMBERED_REQUESTS = 5000
+
+
+class RequestQueue:
+    def __init__(self, timeline: Timeline) -> None:
+        self.picked = ""
+        self.version = 0  # grows with every change
+        self._timeline = timeline
+        self._open: dict[str, tuple[float, Request]] = {}
+        self._known: OrderedDict[str, Request] = OrderedDict()
+        self._served: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def find(self, request_id: str) -> Request | None:
+        return self._known.get(request_id)
+
+    def open_for(self, robot: str) -> Request | None:
+        return self._open[robot][1] if robot in self._open else None
+
+    def waited(self, request: Request) -> float:
+        return self._timeline.time - self._open[request.robot][0]
+
+    def remember(self, request: Request) -> None:
+        self._known[request.id] = request
+        if len(self._known) > REMEMBERED_REQUESTS:
+            self._known.popitem(last=False)
+
+    def put(self, request: Request) -> None:
+        """Open a request, or refresh the suggestion of one that is open."""
+        current = self.open_for(request.robot)
+        if current and current.id == request.id:
+            since = self._open[request.robot][0]
+        else:
+            self.close(request.robot, "dropped")
+            self._timeline.note("request", request.robot, id=request.id, reason=request.reason)
+            since = self._timeline.time
+        self._open[request.robot] = since, request
+        self.remember(request)
+        self.version += 1
+
+    def close(self, robot: str, outcome: str) -> None:
+        if request := self.open_for(robot):
+            self._timeline.note("closed", robot, id=request.id, waited=self.waited(request), outcome=outcome)
+            del self._open[robot]
+            self.version += 1
+            if outcome == "answered":
+                self._served[robot] = self.version
+
+    def ordered(self, arbitration: str, tasks: Mapping[str, Task]) -> list[Request]:
+        # Ties go by name, so that the order does not depend on which message arrived first.
+        oldest_first = sorted(self._open.values(), key=lambda item: (item[0], item[1].robot))
+        line = Line([request for _, request in oldest_first], self._served, tasks)
+        requests = plugins.load("arbitration", arbitration)(line)
+        return sorted(requests, key=lambda request: request.robot != self.picked)

@@ -1,0 +1,191 @@
+"""What the teacher node knows: it hears what robots ask and do, and keeps the queue."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from cba_core import limits
+from cba_core.config.session import Session
+from cba_core.errors import InputError
+from cba_core.records import LABELS, Control, Entry, Request, Status, Step
+from cba_core.storage.compatibility import difference, register_session
+from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.store import Store
+from cba_core.storage.timeline import Timeline
+from cba_core.task import Task
+from cba_core.teacher.members import Member, Witnessed, precedes
+from cba_core.teacher.queue import RequestQueue
+from cba_core.teacher.stop_state import StopState
+
+# Older steps say little about the policy as it is now, and the teacher may not have been watching.
+UNCORRECTED_SECONDS = 120.0
+
+
+class TeachingState:
+    def __init__(self, session: Session, store: Store) -> None:
+        register_session(store, session)
+        self.session, self.store = session, store
+        self.tasks = store.tasks()
+        self.log = Log(store.entries(), session.first_settings)
+        self.timeline = Timeline(store)
+        self.timeline.time = max(
+            [self.timeline.time, *(e.time for e in self.log.entries if e.key != IMPORTED)]
+        )
+        self.queue = RequestQueue(self.timeline)
+        self.stop_state = StopState(store.get("id"), store.folder, session.simulated != session.names)
+        self.stop_state.listeners.append(self._control_changed)
+        self.members: dict[str, Member] = {}
+        self.scene = ""
+        self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
+        self.step_listeners: list[Callable[[Member], None]] = []
+        self._uncorrected: dict[str, deque[float]] = {}
+        for robot, policy in store.get("robots").items():
+            self._add_member(robot, policy)
+        for entry in self.log.entries:
+            self.credit(entry)
+
+    @property
+    def control(self) -> Control:
+        return self.stop_state.control
+
+    def advance(self, seconds: float) -> None:
+        if not self.control.holds:
+            self.timeline.time += seconds
+
+    def ordered(self) -> list[Request]:
+        return self.queue.ordered(self.log.setting("arbitration"), self.tasks)
+
+    def join(self, robot: str, policy: str, task: Task, recipe: Mapping[str, Any]) -> None:
+        """Admit a robot, unless it would learn something else from this log than the others do."""
+        for key, value in self.session.recipe.items():
+            if recipe.get(key) != value:
+                raise InputError(f"{robot} has {key} {recipe.get(key)!r}, but the session has {value!r}")
+        known = self.tasks.get(policy, task)
+        if change := difference(known, task) or difference(task, known):
+            raise InputError(f"{robot} has another task than the session's policy {policy!r}: {change}")
+        if robot in self.members:
+            if self.members[robot].policy != policy:
+                raise InputError(f"{robot} has the policy {self.members[robot].policy!r} in this session")
+            return
+        if len(self.members) >= limits.ROBOTS:
+            raise InputError(f"the session has reached its limit of {limits.ROBOTS} robots")
+        self.store.set(
+            tasks=self.store.get("tasks") | {policy: known.to_dict()},
+            robots=self.store.get("robots") | {robot: policy},
+        )
+        self.tasks[policy] = known
+        self._add_member(robot, policy)
+
+    def _add_member(self, robot: str, policy: str) -> None:
+        self.members[robot] = Member(robot, policy, deque(maxlen=self.session.phases.window))
+        self._uncorrected.setdefault(policy, deque())
+
+    def fault_in(self, robot: str, heard: Status | Request | Step) -> str:
+        """What is wrong with a message from the network, if anything is."""
+        if heard.robot != robot:
+            return f"it names the robot {heard.robot!r}"
+        task = self.tasks[self.members[robot].policy]
+        try:
+            if not isinstance(heard, Status) and heard.id:
+                task.check_state(heard.state)
+                if heard.policy != self.members[robot].policy:
+                    return f"it names the policy {heard.policy!r}"
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def hear_status(self, status: Status) -> None:
+        member = self.members[status.robot]
+        member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
+        if not member.online:
+            member.online = True
+            self.timeline.note("presence", member.name, online=True)
+            self._enqueue(member)
+
+    def lose(self, robot: str) -> None:
+        member = self.members[robot]
+        if member.online:
+            member.online, member.activity = False, "offline"
+            self.timeline.note("presence", robot, online=False)
+            self.queue.close(robot, "dropped")
+
+    def hear_request(self, request: Request) -> None:
+        member = self.members[request.robot]
+        if not request.id:
+            member.request = None
+            self.queue.close(member.name, "released")
+            return
+        self.queue.remember(request)
+        if not precedes(request.id, member.newest_id):
+            member.request, member.state, member.newest_id = request, request.state, request.id
+            member.pace.end(self.timeline.time)
+            self._enqueue(member)
+
+    def _enqueue(self, member: Member) -> None:
+        if member.online and member.request and member.request.id not in self.log.labels:
+            self.queue.put(member.request)
+
+    def hear_step(self, step: Step) -> None:
+        member, newest = self.members[step.robot], self.timeline.tally.newest_step.get(step.robot, "")
+        if step.id in member.recent:
+            return
+        member.witness(Witnessed(step, self.timeline.time, self.scene))
+        # After a restart, DDS delivers steps again that are already on record.
+        if step.id == newest or precedes(step.id, newest):
+            return
+        if not precedes(step.id, member.newest_id):
+            member.newest_id = step.id
+            member.pace.begin(self.timeline.time)
+        if member.request and precedes(member.request.id, step.id):
+            member.request = None
+            self.queue.close(member.name, "released")
+        alone = step.chooser == "robot"
+        verdict = {"wrong": self.judge(step)} if self.judge and alone else {}
+        self.timeline.note(
+            "step",
+            step.robot,
+            id=step.id,
+            action=step.action,
+            chooser=step.chooser,
+            resting=step.resting,
+            **verdict,
+        )
+        if alone and not step.resting:
+            member.streak += 1
+            self._recent_steps(member.policy).append(self.timeline.time)
+        for listener in self.step_listeners:
+            listener(member)
+
+    def uncorrected(self, policy: str) -> int:
+        return len(self._recent_steps(policy))
+
+    def _recent_steps(self, policy: str) -> deque[float]:
+        times = self._uncorrected[policy]
+        while times and times[0] < self.timeline.time - UNCORRECTED_SECONDS:
+            times.popleft()
+        return times
+
+    def credit(self, entry: Entry) -> None:
+        """Bring a robot's figures and the queue up to date with an entry in the log."""
+        member = self.members.get(entry.robot)
+        if member is None or entry.kind not in LABELS or entry.key == IMPORTED:
+            return
+        member.inputs, member.streak = member.inputs + 1, 0
+        self._uncorrected[member.policy].clear()
+        if entry.kind == "demonstration":
+            member.matches.append(entry.action == entry.predicted)
+        request = self.queue.open_for(member.name)
+        if request and request.id == entry.ref:
+            self.queue.close(member.name, "answered")
+
+    def end_episode(self, success: float, measures: Mapping[str, float]) -> None:
+        episode = self.control.episode
+        if self.stop_state.command("new_episode").accepted:
+            self.timeline.note("episode", "", **{**measures, "episode": episode, "success": success})
+
+    def _control_changed(self, control: Control) -> None:
+        for member in self.members.values():
+            member.request = None
+            self.queue.close(member.name, "dropped")
+        state = {key: getattr(control, key) for key in ("stopped", "paused", "repositioning", "episode")}
+        self.timeline.note("control", **state)

@@ -1,0 +1,1 @@
+"""Benchmarks, the papers' experiments, and the reports that show their figures."""

@@ -1,0 +1,1 @@
+"""Measurements that need no ROS: teaching cost, ablations and speed."""

@@ -1,0 +1,81 @@
+"""What it costs to teach a session to success, with the learners of a live session on a simulated clock."""
+
+from pathlib import Path
+from typing import Any
+
+from cba_core.config.packaged import open_session
+from cba_core.config.session import Session
+from cba_core.errors import InputError
+from cba_core.sim.offline import OfflineSession
+from cba_core.storage.import_export import start_from
+from cba_core.storage.store import FILE_NAME, Store
+from cba_experiments.benchmarks.dagger import dagger
+from cba_experiments.benchmarks.lab import Result
+from cba_experiments.reports.history import History
+from cba_sim.couch import Couch
+from cba_sim.couch.q_learning import q_learning
+
+FALLIBLE = {"wrong": 0.05, "missed": 0.5}
+# Each baseline is a change to the session file, or a loop of its own.
+BASELINES: dict[str, dict[str, Any]] = {
+    "teleoperation": {"phases": {"start": "teleoperation", "at_least": 10**9}},
+    "requests": {"script": {"corrections": False}},
+    "corrections": {"phases": {"start": "autonomous"}},
+    "dagger": {},
+    "q-learning": {},
+}
+
+
+def scripted_session(name: str, seed: int, baseline: str = "", **overrides: Any) -> Session:
+    for key, changes in BASELINES.get(baseline, {}).items():
+        overrides[key] = (overrides.get(key) or {}) | changes
+    session = open_session(name, overrides | {"teacher": "scripted", "body": "sim", "seed": seed})
+    if baseline == "q-learning" and not isinstance(session.simulation, Couch):
+        raise InputError("the q-learning baseline is for the couch domain only")
+    return session
+
+
+def teach(
+    name: str, seed: int, baseline: str = "", until_clean: bool = False, out: str = "", **overrides: Any
+) -> Result:
+    """`cost` is the inputs to success. A run that fails counts at its budget."""
+    session = scripted_session(name, seed, baseline, **overrides)
+    if baseline == "q-learning":
+        return q_learning(seed)
+    if baseline == "dagger":
+        result = dagger(session)
+    else:
+        with _store(out, seed) as store:
+            start_from(store, session)
+            result = _teach(session, store, until_clean)
+    budget = session.script.budget * len(session.policies)
+    return result | {"cost": result["inputs"] if result["converged"] else max(budget, result["inputs"])}
+
+
+def _store(out: str, seed: int) -> Store:
+    folder = Path(out) / f"seed{seed}"
+    if out and (folder / FILE_NAME).exists():
+        raise InputError(f"{folder}: there is a session here already; a benchmark needs an empty folder")
+    return Store.write(folder) if out else Store.in_memory()
+
+
+def _teach(session: Session, store: Store, until_clean: bool) -> Result:
+    offline = OfflineSession(session, store)
+    offline.run()
+    history = History(store)
+    result = history.figures() | _course(history)
+    if until_clean:
+        offline.run_until_clean()
+        clean = History(store).inputs_to_clean_episode
+        budget = session.script.budget * len(session.policies)
+        result["inputs_to_clean_episode"] = budget if clean is None else clean
+    return result
+
+
+def _course(history: History) -> Result:
+    return {
+        "autonomy_by_tenth": history.autonomy_over_time(10)[1].tolist(),
+        "waiting_by_tenth": history.waiting_over_time(10)[1].tolist(),
+        "time_by_queue_length": history.time_by_queue_length.tolist(),
+        "requests_by_episode": history.requests_by_episode,
+    }

@@ -1,0 +1,23 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>cba_experiments</name>
+  <version>0.1.0</version>
+  <description>Benchmarks, the papers' experiments, and reports.</description>
+  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>cba_core</exec_depend>
+  <exec_depend>cba_sim</exec_depend>
+  <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

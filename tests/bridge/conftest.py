@@ -1,9 +1,0 @@
-import pytest
-
-from support.live import own_domain
-
-
-@pytest.fixture
-def domain():
-    with own_domain() as claimed:
-        yield claimed

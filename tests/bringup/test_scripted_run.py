@@ -1,0 +1,63 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cba_core.config.packaged import open_session
+from cba_core.sim.offline import OfflineSession
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+from cba_msgs import msg
+from support.command import CBA, cba
+from support.live import probe, read_log, run_to_end, started
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SCRIPTED = ("--teacher", "scripted", "--speed", 1000)
+
+
+def test_seven_robots_learn_to_home_and_dds_changes_nothing(domain, tmp_path):
+    result = run_to_end(domain, "beacon", "--robots", 7, "--policy", "common", *SCRIPTED, "--out", tmp_path)
+    assert result["converged"]
+    assert result["success"] >= 0.9
+    offline = OfflineSession(open_session("beacon", {"robots": 7, "policy": "common", "teacher": "scripted"}))
+    assert offline.run().items() <= result.items()
+    assert read_log(tmp_path).lessons("beacon") == offline.teaching.log.lessons("beacon") != []
+
+
+def test_the_starter_task_is_taught_frozen_and_run_with_no_teacher(domain, tmp_path):
+    cba("init", tmp_path)
+    session, policy = tmp_path / "session.yaml", tmp_path / "policy.json"
+    assert run_to_end(domain, session, "--policy", "individual", *SCRIPTED, "--out", tmp_path / "taught")[
+        "converged"
+    ]
+    assert cba("freeze", tmp_path / "taught", policy).status == 0
+    options = (
+        "--policy",
+        "individual",
+        "--frozen",
+        policy,
+        "--when-unsure",
+        "act",
+        "--teacher",
+        "none",
+        "--speed",
+        50,
+    )
+    command = (CBA, "run", session, *options, "--out", tmp_path / "deployed", "--json")
+    with started(domain, *command, stdout=subprocess.PIPE) as process, probe(domain) as watcher:
+        watcher.newest(msg.Control, "teacher/control", lambda control: control.episode >= 5)
+        process.terminate()
+        result = json.loads(process.communicate(timeout=60)[0])
+    with Store.read(tmp_path / "deployed") as store:
+        successes = [event.data["success"] for event in store.events() if event.kind == "episode"]
+        assert Log(store.entries()).inputs == 0
+    assert result["autonomy"] == 1.0
+    assert sum(successes) / len(successes) >= 0.7
+
+
+def test_the_gymnasium_example_is_taught(domain, tmp_path):
+    pytest.importorskip("gymnasium")
+    result = run_to_end(domain, EXAMPLES / "cartpole" / "session.yaml", *SCRIPTED, "--out", tmp_path)
+    assert result["converged"]
+    assert result["success"] >= 0.9

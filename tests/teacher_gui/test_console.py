@@ -1,0 +1,233 @@
+"""The web console in real Chromium, teaching live sessions."""
+
+import json
+import re
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from playwright.sync_api import expect
+
+from cba_msgs.msg import Observation
+from support.live import probe, until
+from teacher_gui.running import run_session
+
+ANY = re.compile(".")
+
+
+def seen(page):
+    """Wait until a key would count, and give the id that it would label."""
+    return page.wait_for_function("() => document.getElementById('actions').dataset.ready").json_value()
+
+
+def answer(page, session, key):
+    subject = seen(page)
+    page.keyboard.press(key)
+    return until(lambda: session.log().label(subject))
+
+
+def steps(session, robot):
+    return [event.data for event in session.events("step") if event.robot == robot]
+
+
+def rewriting(change):
+    """A socket route that passes on what the server sends as `change` returns it, if it does."""
+
+    def route(socket):
+        socket.connect_to_server().on_message(lambda text: (new := change(text)) and socket.send(new))
+
+    return route
+
+
+@pytest.fixture
+def page(open_page, fleet):
+    page = open_page(fleet)
+    expect(page.locator("#queue li")).to_have_count(3)
+    return page
+
+
+def test_one_key_answers_moves_the_robot_and_moves_on(page, fleet):
+    expect(page.locator("#scene .marker.asking")).to_have_count(3)
+    expect(page.locator("#readings")).to_contain_text("myBeaconID")
+    entry = answer(page, fleet, "a")
+    assert entry.action == "Left"
+    until(lambda: [step for step in steps(fleet, entry.robot) if step["action"] == "Left"])
+    expect(page.locator("#robot-name")).not_to_have_text(entry.robot)
+    page.keyboard.press("u")
+    until(lambda: fleet.log().label(entry.ref) is None)
+
+
+def test_a_held_or_hasty_key_labels_nothing(page, fleet):
+    first, before = seen(page), fleet.log().inputs
+    # The hasty key goes down with the first, and is handled only once the next request is on screen.
+    page.evaluate("""async () => {
+      const press = (key, repeat) => new KeyboardEvent("keydown", { key, repeat, bubbles: true });
+      const [held, meant, hasty] = [press("w", true), press("d", false), press("s", false)];
+      const actions = document.getElementById("actions").dataset, first = actions.ready;
+      for (const event of [held, meant]) document.body.dispatchEvent(event);
+      while (["", first].includes(actions.ready)) await new Promise(requestAnimationFrame);
+      document.body.dispatchEvent(hasty);
+    }""")
+    assert answer(page, fleet, "a").action == "Left"
+    assert (fleet.log().label(first).action, fleet.log().inputs) == ("Right", before + 2)
+
+
+def test_of_two_tabs_the_first_answer_wins(page, open_page, fleet):
+    commands, release = [], []
+
+    def hold_commands(route):
+        release.append(route.connect_to_server().send)
+        route.on_message(commands.append)
+
+    slow = open_page(fleet, lambda tab: tab.route_web_socket("**/socket", hold_commands))
+    slow.click(f"#queue [data-robot={page.inner_text('#robot-name')}]")
+    slow.wait_for_function("id => document.getElementById('actions').dataset.ready === id", arg=seen(page))
+    slow.keyboard.press("d")
+    until(lambda: commands, lambda: slow.wait_for_timeout(30))
+    entry = answer(page, fleet, "a")
+    release[-1](commands[0])
+    expect(slow.locator("#notice.refused")).to_contain_text("already been answered")
+    assert json.loads(commands[0])["id"] == entry.ref
+    assert fleet.log().label(entry.ref).action == "Left"
+
+
+def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
+    answer(page, fleet, "a")
+    entry = answer(page, fleet, "e")
+    page.keyboard.press("/")
+    page.keyboard.type("search")
+    expect(page.locator("#entries tr")).to_have_count(1)
+    expect(page.locator("#found")).to_contain_text("1 found")
+    page.select_option("#entries select", "Stop")
+    until(lambda: fleet.log().label(entry.ref).action == "Stop")
+    expect(page.locator("#entries tr")).to_have_count(0)
+    page.fill("#filter", "stop")
+    page.click("#entries button")
+    until(lambda: fleet.log().label(entry.ref) is None)
+
+
+def test_stop_all_on_a_tablet_holds_until_released(open_page, fleet):
+    page = open_page(fleet, viewport={"width": 800, "height": 600}, has_touch=True)
+    page.locator("#drawer").scroll_into_view_if_needed()
+    expect(page.locator("#stop")).to_be_in_viewport()
+    page.tap("#stop")
+    expect(page.locator("#banner")).to_contain_text("All robots are stopped")
+    expect(page.locator("#fleet .held")).to_have_count(3)
+    page.tap("#release")
+    expect(page.locator("#queue li")).to_have_count(3)
+
+
+def test_stop_all_reaches_the_bodies_without_the_teacher_node(page, fleet):
+    teacher = fleet.node("cba_core.nodes.teacher")
+    with probe(fleet.domain) as ros:
+        topic = f"{page.inner_text('#robot-name')}/observation"
+        ros.newest(Observation, topic, lambda observation: not observation.held, qos=1)
+        teacher.suspend()
+        try:
+            expect(page.locator("#banner")).to_contain_text("the teacher node is silent")
+            page.keyboard.press("x")
+            ros.newest(Observation, topic, lambda observation: observation.held)
+        finally:
+            teacher.resume()
+    page.click("#release")
+    expect(page.locator("#queue li")).to_have_count(3)
+
+
+def test_the_page_recovers_and_sends_nothing_from_while_it_was_away(page, fleet):
+    console, before = fleet.node("cba_teacher_gui.web.node"), fleet.log().inputs
+    seen(page)
+    console.suspend()
+    try:
+        expect(page.locator("#banner")).to_contain_text("Connection lost")
+        page.keyboard.press("w")
+        expect(page.locator("#notice")).to_contain_text("Not sent")
+    finally:
+        console.kill()  # `cba run` starts another
+    expect(page.locator("#banner")).to_be_hidden()
+    assert answer(page, fleet, "a").action == "Left"
+    assert fleet.log().inputs == before + 1
+
+
+def test_bad_commands_get_an_error(page):
+    send = """(text) => new Promise((done) => {
+      const socket = new WebSocket(`ws://${location.host}/socket`);
+      socket.onopen = () => socket.send(text);
+      socket.onclose = () => done("closed");
+      socket.onmessage = ({ data }) => JSON.parse(data).topic || done(JSON.parse(data).message);
+    })"""
+    commands = {
+        "unknown verb": {"verb": ["fly"]},
+        "unknown field": {"verb": "undo", "input_id": "mine"},
+        "whole number": {"verb": "release", "epoch": -1},
+        "printable text": {"verb": "demonstrate", "id": "\ud800"},
+        "unknown request": {"verb": "demonstrate", "id": "nothing", "action": "Left"},
+        "unknown action": {"verb": "demonstrate", "id": seen(page), "action": "Fly"},
+        "closed": {"verb": "undo", "id": "x" * 10_000},
+    }
+    for message, command in commands.items():
+        assert message in page.evaluate(send, json.dumps({"number": 1, **command}))
+    assert "JSON object" in page.evaluate(send, "[" * 5000)
+
+
+def test_names_stay_text_and_a_task_with_no_scene_gets_gauges(open_page, fleet):
+    markup = "<img src=x>"
+
+    @rewriting
+    def rename_and_drop_the_scene(text):
+        return json.loads(text).get("topic") != "scene" and re.sub("Forward|myBeaconID", markup, text)
+
+    page = open_page(fleet, lambda page: page.route_web_socket("**/socket", rename_and_drop_the_scene))
+    for part in ("#actions", "#readings", "#gauges"):
+        expect(page.locator(part)).to_contain_text(markup)
+    expect(page.locator("#gauges")).to_be_visible()
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_new_request_makes_a_sound(open_page, fleet):
+    def listen(page):
+        page.add_init_script(
+            "OscillatorNode.prototype.start = function () { window.chimed = true; this.stop = () => {}; }"
+        )
+        # Requests that teleoperation causes are silent, so they are given another reason.
+        page.route_web_socket(
+            "**/socket", rewriting(lambda text: text.replace('"reason": "teleoperation"', '"reason": "torn"'))
+        )
+
+    page = open_page(fleet, listen)
+    until(lambda: answer(page, fleet, "a") and page.evaluate("window.chimed"))
+
+
+def test_suggestion_correction_and_live_driving_behind_a_token(open_page, tmp_path):
+    with run_session(
+        tmp_path, "secret", domain="driving", robots=1, speed=5, phases={"start": "confident"}
+    ) as session:
+        page = open_page(session, query="?token=secret")
+        assert page.url == session.url
+        with pytest.raises(HTTPError, match="401"):
+            build_opener(ProxyHandler({})).open(session.url + "socket")
+        robot = answer(page, session, "w").robot
+        page.keyboard.press("t")
+        expect(page.locator("#why")).to_contain_text("You are driving")
+        expect(page.locator("#actions .marked")).to_contain_text("stay")
+        assert answer(page, session, "Enter").action == "stay"
+
+        before = session.log().inputs
+        expect(page.locator("#drive")).to_be_visible()
+        page.keyboard.press(".")
+        until(lambda: session.log().inputs >= before + 3)
+        assert {entry.action for entry in session.log().standing()} == {"stay"}
+        page.keyboard.press("a")
+        until(lambda: "left" in {entry.action for entry in session.log().standing()})
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        expect(page.locator("#drive")).to_have_attribute("aria-pressed", "false")
+
+        page.select_option("#phase", "autonomous")
+        until(lambda: any(step["chooser"] == "robot" for step in steps(session, robot)[-1:]))
+        expect(page.locator("#autonomy-chart polyline")).to_have_attribute("points", ANY)
+        page.click("#pause")
+        expect(page.locator("#banner")).to_contain_text("Paused")
+        page.keyboard.press("c")
+        expect(page.locator("#caption")).to_contain_text(re.compile("As it was .* step"))
+        entry = answer(page, session, "d")
+        assert (entry.kind, entry.action) == ("correction", "right")
+        expect(page.locator("#decisions [aria-current=true]")).to_contain_text("→ right")
