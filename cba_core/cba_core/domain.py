@@ -56,6 +56,7 @@ class Domain(ABC):
     tick: float = 0.5  # seconds of simulated time in one `World.advance`
     evaluation_episodes: int = 100
     has_teacher: bool = True  # false when only the session file can supply a scripted teacher
+    side_by_side: bool = True  # false when episodes must be played one after another
 
     def __init__(self, robots: Sequence[str]) -> None:
         self.robots = tuple(robots)
@@ -78,3 +79,6 @@ class Domain(ABC):
     def score(self, worlds: Sequence[World]) -> float:
         """The success of a policy, from the evaluation episodes that it has finished."""
         return float(np.mean([world.success for world in worlds]))
+
+    def close(self) -> None:  # noqa: B027
+        """Release what unfinished episodes still hold, such as a simulator."""

@@ -1,5 +1,9 @@
 """Stated limits. Input past one is refused."""
 
+import re
+
+from cba_core.errors import InputError
+
 ROBOTS = 500
 FEATURES = 256
 COLUMNS = 2 * FEATURES + 16
@@ -10,3 +14,12 @@ SESSION_FILE_BYTES = 256 * 1024
 DATA_FILE_BYTES = 64 * 1024 * 1024
 INPUTS_PER_SECOND = 200
 ROS_NAME = "[A-Za-z](_?[A-Za-z0-9]){0,40}"
+
+
+def check_ros_name(name: str) -> str:
+    """The one rule for the name of a session or a robot. It is stricter than ROS's, and needs no ROS."""
+    if not re.fullmatch(ROS_NAME, name):
+        raise InputError(
+            f"{name!r} is not a ROS name: use up to 41 letters, digits and single underscores, a letter first"
+        )
+    return name

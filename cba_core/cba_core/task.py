@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -81,13 +82,21 @@ class Feature:
         return {category: float(index if worded else category) for index, category in enumerate(categories)}
 
     def encode(self, value: Any) -> float:
+        """The number for a value in a state, where a float is that number already."""
+        if not isinstance(value, float):
+            return self.read(value)
+        valid = value in self.codes.values() if self.codes else abs(value) <= limits.MAGNITUDE
+        return float(value) if valid else self.read(value)
+
+    def read(self, value: Any) -> float:
+        """The number for a value as a person gives it: a category by its name, never by its place."""
         if isinstance(value, str) and value in self.codes:
             return self.codes[value]
-        try:
-            number = float(value)
-        except (TypeError, ValueError, OverflowError):
-            number = math.nan
-        if self.codes and number not in self.codes.values():
+        number = _number(value)
+        if self.codes:
+            for category, code in self.codes.items():
+                if _number(category) == number:
+                    return code
             raise InputError(f"{self.name}: {unknown('category', value, map(str, self.codes))}")
         if not abs(number) <= limits.MAGNITUDE:
             raise InputError(f"{self.name}: expected a finite number, got {value!r}")
@@ -122,6 +131,13 @@ class Symmetry:
     values: Mapping[str, Sequence[Sequence[Value]]] = field(default_factory=dict)
     actions: Sequence[Sequence[str]] = ()
 
+    def __post_init__(self) -> None:
+        # Equal however it was written, in Python or in a file.
+        for key in ("features", "actions"):
+            object.__setattr__(self, key, tuple(map(tuple, getattr(self, key))))
+        object.__setattr__(self, "negate", tuple(self.negate))
+        object.__setattr__(self, "values", {name: tuple(map(tuple, p)) for name, p in self.values.items()})
+
 
 @dataclass(frozen=True)
 class Task:
@@ -133,6 +149,8 @@ class Task:
     coast: str | None = None  # what real-time teleoperation sends while no key is pressed
 
     def __post_init__(self) -> None:
+        if any(isinstance(listed, str | set | frozenset) for listed in (self.features, self.actions)):
+            raise InputError("expected the features and the actions as lists")
         object.__setattr__(self, "features", tuple(self.features))
         object.__setattr__(self, "actions", tuple(self.actions))
         object.__setattr__(self, "symmetries", tuple(self.symmetries))
@@ -182,20 +200,45 @@ class Task:
             raise InputError(unknown("feature", name, self.names))
         return self.names.index(name)
 
-    def check_action(self, action: str) -> str:
-        if action not in self.actions:
+    def check_action(self, action: object) -> str:
+        if not isinstance(action, str) or action not in self.actions:
             raise InputError(unknown("action", action, self.actions))
-        return action
+        return str(action)
 
-    def check_state(self, state: Iterable[Any]) -> State:
-        if isinstance(state, str | Mapping) or not isinstance(state, Iterable):
-            raise InputError(f"expected a state as a list of values, got {state!r}")
-        values = list(state)
-        if len(values) != len(self.features):
-            raise InputError(
-                f"expected a state of {len(self.features)} values ({', '.join(self.names)}), got {len(values)}"
+    def check_state(self, state: Any) -> State:
+        """Values that have names (a dict, a pandas row, a named tuple) are taken by name, others in order."""
+        if type(state) not in (tuple, list):
+            record = getattr(getattr(state, "dtype", None), "names", None)
+            listed = isinstance(state, Iterable) and getattr(state, "ndim", 1) == 1
+            if isinstance(state, str | bytes | set | frozenset) or not (listed or record):
+                raise InputError(f"expected a state as a list or a dict of values, got {state!r}")
+            keys = state.keys() if hasattr(state, "keys") else record or getattr(state, "_fields", ())
+            labels, values = (
+                list(map(str, keys)),
+                list(state.values() if isinstance(state, Mapping) else state),
             )
-        return tuple(feature.encode(value) for feature, value in zip(self.features, values, strict=True))
+            if isinstance(state, Mapping) or self._are_names(labels, state):
+                return tuple(f.read(values[_place(f.name, labels)]) for f in self.features)
+            state = values
+        if len(state) != len(self.features):
+            raise InputError(
+                f"expected a state of {len(self.features)} values ({', '.join(self.names)}), got {len(state)}"
+            )
+        return tuple([feature.encode(value) for feature, value in zip(self.features, state, strict=True)])
+
+    def check_states(self, rows: Any) -> list[State]:
+        """The states in a list, an array or a DataFrame."""
+        if hasattr(rows, "iterrows"):
+            rows = (row for _, row in rows.astype(object).iterrows())
+        if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
+            raise InputError(f"expected a list of states, got {rows!r}")
+        return [self.check_state(row) for row in rows]
+
+    def _are_names(self, labels: Sequence[str], state: Any) -> bool:
+        """pandas numbers the values that were given no names, and a tuple's fields may be its own affair."""
+        if not set(labels).isdisjoint(self.names):
+            return True
+        return not isinstance(state, tuple) and list(labels) != [str(place) for place in range(len(labels))]
 
     def check_reading(self, reading: Mapping[str, Any]) -> State:
         """The values of the sensed features, from a body's named readings."""
@@ -203,6 +246,10 @@ class Task:
             return tuple(feature.encode(reading[feature.name]) for feature in self.sensed)
         except KeyError as missing:
             raise InputError(f"expected the feature {missing}, got {', '.join(map(str, reading))}") from None
+
+    def named(self, state: State) -> dict[str, Value]:
+        """A state by name, with its categories as they were declared."""
+        return {f.name: f.decode(number) for f, number in zip(self.features, state, strict=True)}
 
     def assemble(self, own: Mapping[str, float], teammates: Sequence[Mapping[str, float]] = ()) -> State:
         """Build a state from the body's readings and what the live teammates have shared."""
@@ -224,7 +271,9 @@ class Task:
         return float(count >= (1 if rule.op == "any" else feature.capacity or 0))
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """Plain data, which `from_dict` and a session file's `task:` take back."""
+        data: dict[str, Any] = json.loads(json.dumps(asdict(self), default=lambda number: number.item()))
+        return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Task:
@@ -234,6 +283,19 @@ class Task:
         ]
         symmetries = [Symmetry(**item) for item in data.get("symmetries", ())]
         return cls(**{**data, "features": features, "symmetries": symmetries})
+
+
+def _number(value: Any) -> float:
+    try:
+        return math.nan if getattr(value, "ndim", 0) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _place(name: str, labels: list[str]) -> int:
+    if labels.count(name) != 1:
+        raise InputError(f"expected one value named {name!r}, got {', '.join(labels) or 'none'}")
+    return labels.index(name)
 
 
 def _check_name(kind: str, name: object) -> None:
