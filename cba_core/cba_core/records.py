@@ -21,6 +21,10 @@ class Observation:
     held: bool = False
     resting: bool = False
     last_decision: str = ""
+    steerable: bool = False
+    outcome: str = ""
+    detail: str = ""
+    hold: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Status:
     activity: str
     revision: int = 0
     request_id: str = ""
+    hold: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class Request:
     reason: str = ""
     revision: int = 0
     episode: int = 0
+    detail: str = ""
+    decision_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,6 +152,7 @@ class Robot:
     revision: int
     state: State
     action: str
+    hold: str = ""
 
 
 @dataclass(frozen=True)

@@ -12,3 +12,4 @@ uint64 inputs
 uint64 revision
 float64[] state   # at its newest request or decision
 string action     # its newest action
+string hold       # what keeps it from moving, in words for people; empty if nothing does

@@ -4,3 +4,4 @@ string boot_id
 string activity   # starting, acting, asking, learning, held or no_body
 uint64 revision
 string request_id # the open request, if any
+string hold       # what keeps the robot from moving, in words for people
