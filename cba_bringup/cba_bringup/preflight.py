@@ -1,17 +1,20 @@
 """Checks that need more than the session file: plugins' options, other files, and the folder."""
 
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from cba_aibo_bridge.fleet import make_drivers
+from cba_bringup.options import say
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.frozen import frozen_policies
 from cba_core.method import make_method
 from cba_core.storage.compatibility import check_resumable
-from cba_core.storage.import_export import start_from
-from cba_core.storage.store import FILE_NAME, Store
+from cba_core.storage.import_export import Source
+from cba_core.storage.store import Store, holds_session
 
 
 def check_session(session: Session, out: Path | None = None) -> None:
@@ -29,11 +32,35 @@ def check_session(session: Session, out: Path | None = None) -> None:
         make_drivers(session)
     if session.frozen:
         frozen_policies(session)
-    if out and (out / FILE_NAME).exists():
+    elif "when_unsure" in session.overrides:
+        raise InputError("--when-unsure would have no effect: it is for a frozen policy; see --frozen")
+    taught = False
+    if out and holds_session(out):
         with Store.read(out) as store:
             check_resumable(store, session)
-    else:
-        start_from(Store.in_memory(), session)
+            taught = bool(store.entries())
+    if taught and "start_from" in session.overrides:
+        raise InputError(
+            f"--from starts a new session, and {out} holds one already. Resume it without --from, or add the "
+            f"demonstrations with: cba import {out} {session.start_from}"
+        )
+    if session.start_from and not taught:
+        source = Source.of(session.file(session.start_from), session)
+        source.check()
+        say(source.notes)
+    say(_idle_options(session))
+
+
+def _idle_options(session: Session) -> Iterator[str]:
+    """These are not refused, since a rehearsal is the real command with another --body."""
+    bodies = {robot.body for robot in session.robots}
+    for key, flag, needs in (
+        ("addresses", "--address", {"hardware"}),
+        ("driver", "--driver", {"emulator", "hardware"}),
+        ("speed", "--speed", {"sim", "emulator"}),
+    ):
+        if key in session.overrides and not bodies & needs:
+            yield f"{flag} has no effect, since no robot's body is {' or '.join(sorted(needs))}."
 
 
 def try_world(session: Session) -> None:
@@ -42,7 +69,7 @@ def try_world(session: Session) -> None:
     if domain is None:
         return
     robot, task = session.names[0], session.tasks[session.names[0]]
-    with about(str(session.path)):
+    with about(str(session.path)), closing(domain):
         for action in task.actions:
             world = domain.world(np.random.default_rng(session.seed), session.names)
             world.start(robot, action)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.method import Decision, Lesson, Model, make_method
 from cba_core.robot.policy import Policy
-from cba_core.storage.compatibility import difference
+from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.user_files import read_limited
@@ -67,12 +68,23 @@ class FrozenModel:
 
     def __init__(self, task: Task, model: Model, autonomy: float) -> None:
         self.task, self._model, self._autonomy = task, model, autonomy
+        self._taught_names = task.names
 
-    def decide(self, state: Sequence[Any], autonomy: float | None = None) -> Decision:
-        return self._model.decide(self.task.check_state(state), self._autonomy)
+    def ordered_as(self, task: Task) -> "FrozenModel":
+        """The same policy, for states that list the same features in another order."""
+        other = copy(self)
+        other.task = task
+        return other
 
-    def predict(self, states: Sequence[Sequence[Any]]) -> list[str]:
-        return self._model.predict([self.task.check_state(state) for state in states])
+    def decide(self, state: Any, autonomy: float | None = None) -> Decision:
+        return self._model.decide(self._as_taught(self.task.check_state(state)), self._autonomy)
+
+    def predict(self, states: Any) -> list[str]:
+        checked = [self._as_taught(state) for state in self.task.check_states(states)]
+        return self._model.predict(checked) if checked else []
+
+    def _as_taught(self, state: State) -> State:
+        return tuple(state[self.task.index(name)] for name in self._taught_names)
 
 
 def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
@@ -135,7 +147,7 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
             model = models.get(name) or models.get(task.name)
             if model is None:
                 raise InputError(unknown("policy", name, models))
-            if change := difference(model.task, task):
+            if change := changed_meaning(model.task, task):
                 raise InputError(f"frozen for another task: {change}")
-            policies[name] = Policy(name, None, model)
+            policies[name] = Policy(name, None, model.ordered_as(task))
     return policies

@@ -74,6 +74,19 @@ class Feature:
             return unknown("op", self.compute.op, OPERATIONS)
         return "op 'full' needs a capacity" if self.compute.op == "full" and self.capacity is None else ""
 
+    @property
+    def range(self) -> tuple[float | None, float | None]:
+        return self.low, self.high
+
+    @property
+    def range_text(self) -> str:
+        low, high = ("unbounded" if bound is None else f"{bound:.15g}" for bound in self.range)
+        return f"{low} to {high} {self.unit}".strip()
+
+    @property
+    def is_count(self) -> bool:
+        return self.compute is not None and self.compute.op == "count"
+
     @cached_property
     def codes(self) -> dict[Value, float]:
         """The number that stands for each category; empty for a continuous feature."""
@@ -113,7 +126,7 @@ class Feature:
         if isinstance(value, str):
             return value
         text = f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
-        if self.capacity is not None and self.compute and self.compute.op == "count":
+        if self.capacity is not None and self.is_count:
             return f"{text} of {self.capacity}"
         return f"{text} {self.unit}".strip()
 
@@ -240,12 +253,16 @@ class Task:
             return True
         return not isinstance(state, tuple) and list(labels) != [str(place) for place in range(len(labels))]
 
-    def check_reading(self, reading: Mapping[str, Any]) -> State:
-        """The values of the sensed features, from a body's named readings."""
+    def pick(self, reading: Mapping[str, Any]) -> list[tuple[Feature, Any]]:
+        """Each sensed feature with its value, from a body's named readings."""
         try:
-            return tuple(feature.encode(reading[feature.name]) for feature in self.sensed)
+            return [(feature, reading[feature.name]) for feature in self.sensed]
         except KeyError as missing:
-            raise InputError(f"expected the feature {missing}, got {', '.join(map(str, reading))}") from None
+            got = ", ".join(map(str, dict(reading)))
+            raise InputError(f"expected the feature {missing}, got {got}") from None
+
+    def check_reading(self, reading: Mapping[str, Any]) -> State:
+        return tuple([feature.encode(value) for feature, value in self.pick(reading)])
 
     def named(self, state: State) -> dict[str, Value]:
         """A state by name, with its categories as they were declared."""

@@ -52,7 +52,7 @@ def test_a_log_as_a_spreadsheet_saves_it_gives_the_same_result(tmp_path):
         ("x,action\n1,a\nnan,b\n", [], "line 3: x: expected a finite number"),
         ("x,y,action\n1,1,a\n2,1,\n3,1,b\n", [], "line 3: action: the cell is empty"),
         ("x,action\n1,a\n", ["--label", "acton"], "did you mean 'action'"),
-        ("action,x\n" + "".join(f"a,{n}\n" for n in range(40)), [], "see --label"),
+        ("move,x\n" + "".join(f"a,{n}\n" for n in range(40)), [], "see --label"),
         ("at,x,action\n" + "".join(f"12:{n},1,a\n" for n in range(40)), [], "--ignore"),
         ("x,action\n1,a\n", ["--holdout", "1"], "--holdout"),
     ],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.files import check_output
+from cba_bringup.files import force_option, write_output
 from cba_core.frozen import freeze
 from cba_core.storage.store import Store
 
@@ -13,8 +13,9 @@ from cba_core.storage.store import Store
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False), required=False)
+@force_option
 @click.option("--json", "as_json", is_flag=True, help="Print what was frozen as JSON.")
-def command(folder: Path, file: Path | None, as_json: bool) -> None:
+def command(folder: Path, file: Path | None, force: bool, as_json: bool) -> None:
     """Write a session's policies to FILE, for `cba run --frozen`.
 
     FILE is FOLDER/policy-REVISION.json unless given.
@@ -22,7 +23,6 @@ def command(folder: Path, file: Path | None, as_json: bool) -> None:
     with Store.read(folder) as store:
         frozen = freeze(store)
     file = file or folder / f"policy-{frozen['revision']}.json"
-    check_output(file)
-    file.write_text(json.dumps(frozen), encoding="utf-8")
+    write_output(file, json.dumps(frozen), force)
     about = {"file": str(file), "revision": frozen["revision"], "policies": list(frozen["policies"])}
     click.echo(json.dumps(about) if as_json else f"Froze {', '.join(frozen['policies'])} in {file}")

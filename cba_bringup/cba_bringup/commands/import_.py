@@ -5,37 +5,51 @@ from pathlib import Path
 
 import click
 
+from cba_bringup.options import layout_options, say
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
-from cba_core.storage.compatibility import register_session
-from cba_core.storage.import_export import import_demonstrations
+from cba_core.storage.compatibility import check_resumable, register_session
+from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
-from cba_core.storage.store import FILE_NAME, Store
+from cba_core.storage.store import Store, holds_session
+from cba_core.storage.tables import Layout
 
 
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.argument("source", metavar="FILE.csv", type=click.Path(path_type=Path))
+@click.argument("file", metavar="FILE.csv", type=click.Path(path_type=Path))
 @click.option("--session", help="If FOLDER is new: the session file or packaged name that it will run.")
+@layout_options
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
-def command(folder: Path, source: Path, session: str | None, as_json: bool) -> None:
+def command(
+    folder: Path, file: Path, session: str | None, label: str | None, columns: tuple[str, ...], as_json: bool
+) -> None:
     """Add demonstrations from a CSV file, a frozen policy or another session's folder to a session.
 
-    Either every row is taken or none is. Rows that the session already has are left out.
+    Either every row is taken or none is. Rows that the session already has are left out, and a row of its
+    export whose action was edited relabels that demonstration.
     """
-    new = not (folder / FILE_NAME).exists()
-    if new and session is None:
-        raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
-    teaches = open_session(session) if new and session else None
-    if teaches:
+    layout, new = Layout(label, columns), None
+    if holds_session(folder):
+        with Store.read(folder) as store:
+            if session:
+                check_resumable(store, open_session(session, store.get("overrides")))
+            source = Source(file, store.tasks(), store.get("robots", {}), layout)
+    elif session:
+        source = Source.of(file, new := open_session(session), layout)
         # A bad file must not leave a half-made session behind.
-        register_session(trial := Store.in_memory(), teaches)
-        import_demonstrations(trial, source)
+        source.check()
+    else:
+        raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
     with Store.write(folder) as store:
-        if teaches:
-            register_session(store, teaches)
-        added, present = import_demonstrations(store, source)
+        if new:
+            register_session(store, new)
         log = Log(store.entries())
-    totals = {"demonstrations": log.counts["demonstration"], "corrections": log.counts["correction"]}
-    counts = {"imported": added, "already_present": present, **totals, "inputs": log.inputs}
-    click.echo(json.dumps(counts) if as_json else f"Imported {added}; {present} were already there.")
+        merge = source.add_to(store, log)
+    say(source.notes)
+    relabelled = merge.added.pop("relabel", 0)
+    totals, added = log.counts + merge.added, merge.added.total()
+    counts = {"imported": added, "already_present": merge.present, "relabelled": relabelled}
+    counts |= {"demonstrations": totals["demonstration"], "corrections": totals["correction"]}
+    said = f"Imported {added}{f' and relabelled {relabelled}' * bool(relabelled)}; {merge.present} were already there."
+    click.echo(json.dumps(counts | {"inputs": totals.total()}) if as_json else said)

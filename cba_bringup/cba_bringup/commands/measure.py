@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from cba_bringup.options import refuse_unused
 from cba_experiments.benchmarks.ablation import ablation
 from cba_experiments.benchmarks.fleet import fleet
 from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
@@ -42,6 +43,10 @@ def command(
     speed     the time of a decision and of a refit
     tuning    the baselines with each candidate option
     """
+    if what != "targets":
+        refuse_unused("only targets replays logs", "--log")
+    if what == "speed":
+        refuse_unused("speed is timed afresh, in one process and on one seed", "--seeds", "--jobs", "--cache")
     lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
     sheets = {
         "targets": lambda: targets(lab, [log.resolve() for log in logs]),

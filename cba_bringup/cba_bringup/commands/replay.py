@@ -4,19 +4,24 @@ import json
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.progress import track
 
+from cba_bringup.options import layout_options, say
 from cba_core import InputError, Learner
 from cba_core.method import DEFAULT_AUTONOMY
-from cba_experiments.benchmarks.recording import accuracy, read_recording, replay
+from cba_core.progress import tracked
+from cba_core.storage.tables import Layout
+from cba_experiments.benchmarks.recording import read_recording
+from cba_experiments.benchmarks.replay import accuracy, replay
 from cba_experiments.reports.sheet import comparison, show
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--label", metavar="COLUMN", help="The column of actions, if it is not the last.")
+@layout_options
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is no feature; repeatable.")
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="A feature that looks like a clock or a remark."
+)
 @click.option("--method", default="default", help="The learning method.")
 @click.option("--autonomy", default=DEFAULT_AUTONOMY, help="From 0 (ask readily) to 1 (hardly ever).")
 @click.option("--seed", default=0)
@@ -27,7 +32,9 @@ from cba_experiments.reports.sheet import comparison, show
 def command(
     file: Path,
     label: str | None,
+    columns: tuple[str, ...],
     ignore: tuple[str, ...],
+    keep: tuple[str, ...],
     method: str,
     autonomy: float,
     seed: int,
@@ -37,17 +44,16 @@ def command(
     """Stream a recorded log past a learner, in order, with the log as the teacher."""
     if not 0 <= holdout < 1:
         raise InputError(f"--holdout: expected a share from 0 to below 1, got {holdout}")
-    recording = read_recording(file, label, ignore)
-    states, actions = recording.states, recording.actions
-    taught = max(round(len(states) * (1 - holdout)), 1)
+    recording = read_recording(file, Layout(label, columns), ignore, keep)
+    say(recording.notes)
+    rows = len(recording)
+    taught = max(round(rows * (1 - holdout)), 1)
+    if holdout and taught == rows:
+        raise InputError(f"--holdout: {holdout} of {rows} rows keeps none back")
     learner = Learner(recording.task, method, seed, autonomy)
-    console = Console(stderr=True)
-    steps = list(zip(states, actions, strict=True))[:taught]
-    figures = replay(
-        learner, track(steps, "Replaying", console=console, transient=True, disable=not console.is_terminal)
-    )
-    if taught < len(states):
-        figures["accuracy"] = accuracy(learner, states[taught:], actions[taught:])
+    figures = replay(learner, tracked(recording.steps(0, taught), "Replaying", taught))
+    if holdout:
+        figures["accuracy"] = accuracy(learner, tracked(recording.steps(taught), "Testing", rows - taught))
     if as_json:
         click.echo(json.dumps(figures))
     else:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.files import check_output
+from cba_bringup.files import force_option, write_output
+from cba_bringup.options import refuse_unused, say
 from cba_core.errors import InputError
 from cba_core.storage.store import FILE_NAME, Store
 from cba_experiments.reports.history import History
-from cba_experiments.reports.session_report import write_session_report
-from cba_experiments.reports.study_report import group, traits, write_study_report
+from cba_experiments.reports.session_report import session_report
+from cba_experiments.reports.study_report import group, study_report, traits
 
 
 @click.command()
@@ -21,6 +22,7 @@ from cba_experiments.reports.study_report import group, traits, write_study_repo
 @click.option("--by", metavar="LABEL", help="Compare by this label, or by method, policy, robots or domain.")
 @click.option("--without", multiple=True, metavar="KEY=VALUE", help="Leave out sessions with this label.")
 @click.option("--window", type=click.IntRange(1), default=15, help="Answers over which accuracy is measured.")
+@force_option
 @click.option("--json", "as_json", is_flag=True, help="Also print the figures as JSON.")
 def command(
     folders: tuple[Path, ...],
@@ -28,6 +30,7 @@ def command(
     by: str | None,
     without: tuple[str, ...],
     window: int,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Write one HTML file with a session's figures, or compare several sessions.
@@ -37,22 +40,26 @@ def command(
     if bad := [label for label in without if "=" not in label]:
         raise InputError(f"--without: expected KEY=VALUE, got {bad[0]!r}")
     histories = [_read(session) for folder in folders for session in _sessions(folder)]
+    sources = [history.id for history in histories]
+    labels = [{f"{key}={value}".casefold() for key, value in traits(h).items()} for h in histories]
     unwanted = {label.casefold() for label in without}
-    histories = [h for h in histories if not unwanted & {f"{k}={v}".casefold() for k, v in traits(h).items()}]
+    say(f"--without {label} leaves out no session." for label in sorted(unwanted.difference(*labels)))
+    histories = [history for history, has in zip(histories, labels, strict=True) if not unwanted & has]
     if not histories:
         raise InputError("--without leaves no session to report on")
     out = out or (folders[0] if len(folders) == 1 else Path()) / "report.html"
-    check_output(out)
     if len(histories) == 1 and by is None:
-        write_session_report(out, histories[0], window)
+        page = session_report(histories[0], window)
         figures = histories[0].figures()
     else:
+        refuse_unused("a comparison shows no accuracy over time", "--window")
         by, groups = group(histories, by)
-        write_study_report(out, by, groups)
+        page = study_report(by, groups)
         figures = {
             "by": by,
             "groups": {name: [h.figures() for h in members] for name, members in groups.items()},
         }
+    write_output(out, page, force, sources)
     click.echo(json.dumps(figures | {"report": str(out)}) if as_json else f"Wrote {out}")
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import click
 from rich.console import Console
 
+from cba_bringup.options import refuse_unused
 from cba_bringup.plan import Plan, make_plan
 from cba_bringup.supervisor import Supervisor
 from cba_core.errors import InputError
@@ -65,6 +66,10 @@ def command(session: str, out: Path | None, only: tuple[str, ...], as_json: bool
     Options win over the session file.
     """
     started = time.monotonic()
+    if only and "teacher" not in only:
+        refuse_unused("the teacher node keeps the record, and --only leaves it out", "--out", "--from")
+    if options["frozen"]:
+        refuse_unused("a frozen policy brings its own method and lessons", "--method", "--from")
     plan = make_plan(session, _overrides(options), out, only)
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     if plan.out:

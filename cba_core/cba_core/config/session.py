@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import plugins
+from cba_core.config.own_tasks import with_own_tasks
 from cba_core.config.user_code import function_teacher
 from cba_core.domain import Domain
 from cba_core.errors import InputError
@@ -124,15 +125,17 @@ class Session:
         wanted = {
             key: value for key, value in offered.items() if key in inspect.signature(factory).parameters
         }
+        if taken := sorted(wanted.keys() & self.options.keys()):
+            raise InputError(f"unknown option {taken[0]!r}")
         domain: Domain = plugins.construct(factory, self.names, options={**self.options, **wanted})
-        return domain
+        return with_own_tasks(domain, given) if given and "tasks" not in wanted else domain
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
         """Each robot's task."""
         tasks = {}
         for robot in self.robots:
-            task = robot.task or (self.simulation.task(robot.name) if self.simulation else None)
+            task = self.simulation.task(robot.name) if self.simulation else robot.task
             if task is None:
                 raise InputError("expected a 'domain' or a 'task'")
             tasks[robot.name] = task

@@ -2,7 +2,7 @@
 type: object
 additionalProperties: false
 properties:
-  name: {$ref: "#/$defs/name"}
+  name: {type: string}
   domain: {type: string}
   options: {type: object}
   task: {$ref: "#/$defs/task"}
@@ -12,11 +12,10 @@ properties:
     minItems: 1
     items:
       type: [string, object]
-      pattern: &ros_name "^[A-Za-z](_?[A-Za-z0-9]){0,40}$"
       additionalProperties: false
       required: [name]
       properties:
-        name: {$ref: "#/$defs/name"}
+        name: {type: string}
         body: {$ref: "#/$defs/body"}
         driver: {type: string}
         address: {type: string}
@@ -76,7 +75,6 @@ properties:
   network: {enum: [localhost, subnet]}
   peers: {type: array, items: {type: string}}
 $defs:
-  name: {type: string, pattern: *ros_name}
   word: {type: [string, integer]}
   value: {type: [string, number]}
   share: {type: number, minimum: 0, maximum: 1}

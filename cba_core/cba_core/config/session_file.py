@@ -17,15 +17,39 @@ _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
 
 def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:
     """Read a session file. `overrides` has the file's own keys, and wins over it."""
-    path, overrides = Path(path), dict(overrides or {})
+    path = Path(path)
     with about("options given"):
-        check(overrides, _schema())
+        overrides = _checked(dict(overrides or {}))
     with about(str(path)):
-        data = read_yaml(path)
-        check(data, _schema())
+        data = _checked(read_yaml(path))
         session = _build(path.absolute(), _merge(data, overrides), overrides)
         _check_meaning(session)
     return session
+
+
+def _checked(data: Any) -> dict[str, Any]:
+    checked: dict[str, Any] = _without_blanks(data)
+    check(checked, _schema())
+    names = {"name": checked.get("name", "cba")}
+    if isinstance(robots := checked.get("robots"), list):
+        names |= {f"robots[{n}]": r if isinstance(r, str) else r["name"] for n, r in enumerate(robots)}
+    for key, name in names.items():
+        with about(key):
+            limits.check_ros_name(name)
+    return checked
+
+
+def _without_blanks(value: Any, in_task: bool = False) -> Any:
+    """Within a task a null is as good as no key, which is how `Task.to_dict` writes what is not set."""
+    if isinstance(value, list):
+        return [_without_blanks(item, in_task) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _without_blanks(item, in_task or key == "task") if in_task or key in ("task", "robots") else item
+        for key, item in value.items()
+        if item is not None or not in_task
+    }
 
 
 @cache
@@ -63,6 +87,8 @@ def _robots(data: dict[str, Any], overrides: dict[str, Any]) -> tuple[RobotSpec,
     count = listed if isinstance(listed, int) else len(listed)
     if count > limits.ROBOTS:
         raise InputError(f"robots: {count} is past the limit of {limits.ROBOTS}")
+    if len(addresses) > count and ("addresses" in overrides or "robots" not in overrides):
+        raise InputError(f"addresses: {len(addresses)} were given, for {count} robot{'s' * (count > 1)}")
     if isinstance(listed, int):
         listed = [f"robot{number}" for number in range(1, count + 1)]
     common = {key: data.pop(key) for key in _ROBOT_KEYS if key in data}
@@ -127,11 +153,14 @@ def _check_meaning(session: Session) -> None:
 
 
 def _check_tasks(session: Session) -> None:
-    shared = {name for task in session.tasks.values() for name in task.shared}
+    shared = {f.name: f for task in session.tasks.values() for f in task.features if f.source == "shared"}
     for robot, task in session.tasks.items():
         if task != session.policies[session.policy_of(robot)]:
             raise InputError(f"task: two different tasks are named {task.name!r}")
         for feature in task.features:
+            # Teammates hear a word as its index.
+            if shared.get(feature.name, feature).codes != feature.codes:
+                raise InputError(f"task: the shared feature {feature.name!r} has two lists of categories")
             if feature.compute and feature.compute.of not in shared:
                 problem = unknown("shared feature", feature.compute.of, sorted(shared))
                 raise InputError(f"task: feature {feature.name!r}: compute.of: {problem}")

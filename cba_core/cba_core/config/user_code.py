@@ -2,6 +2,7 @@
 
 import importlib
 import runpy
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,18 @@ from cba_core.errors import InputError, unknown
 from cba_core.task import State, Task
 
 
+def import_from(folder: Path) -> None:
+    """Let modules beside the session file be imported. Last in line, they hide no installed package."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
 def load_object(reference: str, folder: Path) -> Any:
     """Find `FILE.py:NAME`, relative to the folder, or `MODULE:NAME`."""
     source, _, name = reference.rpartition(":")
     if not source:
         raise InputError(f"expected FILE.py:NAME or MODULE:NAME, got {reference!r}")
+    import_from(folder)
     try:
         if source.endswith(".py"):
             members = runpy.run_path(str(folder / source))
@@ -35,7 +43,7 @@ def function_teacher(
 
     def acceptable(robot: str, state: State) -> Sequence[str]:
         task = tasks[robot]
-        named = {feature.name: feature.decode(x) for feature, x in zip(task.features, state, strict=True)}
+        named = task.named(state)
         try:
             answer = function(named)
             actions = answer if isinstance(answer, list | tuple) and answer else [answer]

@@ -1,6 +1,8 @@
 """Reads a YAML file that a person wrote, and checks it against a schema."""
 
+import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -22,18 +24,24 @@ _TYPE_WORDS = {
     "number": "a number",
     "boolean": "true or false",
 }
+# Text pasted from a page or a document brings no-break and zero-width spaces. In quotes they may be meant.
+_PASTED = re.compile(
+    r"""("[^"\n]*"|'[^'\n]*')|([\xa0\u2000-\u200a\u202f\u205f\u3000])|[\u200b\u2060\ufeff]"""
+)
 
 
 def read_yaml(path: Path) -> Any:
     """Parse as YAML 1.2, where `no` and `on` are words, `1e-3` is a number and a repeated key is an error."""
     content = read_limited(path, limits.SESSION_FILE_BYTES)
     try:
-        return _plain(YAML(typ="safe", pure=True).load(content), (), iter(range(limits.SESSION_FILE_BYTES)))
+        text = content.decode(json.detect_encoding(content))
+        text = _PASTED.sub(lambda found: found[1] or " " * bool(found[2]), text)
+        return _plain(YAML(typ="safe", pure=True).load(text), (), iter(range(limits.SESSION_FILE_BYTES)))
     except MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
-        raise InputError(f"{line}{problem}") from None
-    except YAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        problem = "indent with spaces, not tabs" if text.startswith("\t", mark.index) else error.problem
+        raise InputError(f"line {mark.line + 1}: {problem}") from None
+    except (YAMLError, UnicodeError) as error:
         raise InputError(f"not UTF-8 text: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise InputError("nested too deeply") from None
@@ -74,10 +82,9 @@ def _explain(error: ValidationError) -> str:
         return unknown("key", next(key for key in value if key not in known), known)
     if error.validator == "enum":
         return unknown("value", value, rule)
-    if error.validator == "pattern":
-        return f"{value!r} is not a ROS name: use up to 41 letters, digits and single underscores, a letter first"
     if error.validator == "type":
-        expected = " or ".join(_TYPE_WORDS[kind] for kind in ([rule] if isinstance(rule, str) else rule))
-        hint = "; put it in quotes" if "text" in expected and isinstance(value, int | float) else ""
+        kinds = [rule] if isinstance(rule, str) else rule
+        expected = " or ".join(_TYPE_WORDS[kind] for kind in kinds)
+        hint = "; put it in quotes" if "string" in kinds and isinstance(value, int | float) else ""
         return f"expected {expected}, got {'nothing' if value is None else repr(value)[:60]}{hint}"
     return str(error.message)

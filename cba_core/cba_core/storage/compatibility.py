@@ -1,32 +1,92 @@
 """Keeps stored demonstrations from being read against a task that they were not given for."""
 
+from itertools import repeat
 from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.storage.store import Store
-from cba_core.task import Task
+from cba_core.task import Feature, Task
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
 REMEMBERED = ("robots", "policy", "method", "seed", "labels")
+_MEANING = ("categories", "unit", "unseen", "compute", "capacity")
 
 
-def difference(stored: Task, given: Task) -> str:
-    """The first change that would alter the meaning of a demonstration, if there is one."""
-    if stored.names != given.names:
+def changed_meaning(stored: Task, given: Task) -> str:
+    """The first change that would make another policy of the same demonstrations. Order is no such change."""
+    if set(stored.names) != set(given.names):
         return f"the features were {', '.join(stored.names)} and are now {', '.join(given.names)}"
     if gone := [action for action in stored.actions if action not in given.actions]:
         return f"the action {gone[0]!r} is gone"
-    for old, new in zip(stored.features, given.features, strict=True):
-        for key in ("categories", "unit", "unseen", "compute", "capacity"):
-            if getattr(old, key) != getattr(new, key):
-                return f"the {key} of {old.name!r} was {getattr(old, key)!r} and is now {getattr(new, key)!r}"
+    for old in stored.features:
+        new = given.features[given.index(old.name)]
+        # A count's range grows with the fleet, and its numbers mean the same.
+        if change := _changed(old, new, *_MEANING, *(() if old.is_count else ("range",))):
+            return change
+    if (before := _symmetries(stored)) != (after := _symmetries(given)):
+        return f"the symmetries were {before or 'none'} and are now {after or 'none'}"
     return ""
+
+
+def difference(one: Task, other: Task) -> str:
+    """What keeps two running nodes from working together: their messages hold states in the task's order."""
+    if change := changed_meaning(one, other):
+        return change
+    for key, kind in (("names", "features"), ("actions", "actions")):
+        if getattr(one, key) != getattr(other, key):
+            return (
+                f"the {kind} were {', '.join(getattr(one, key))} and are now {', '.join(getattr(other, key))}"
+            )
+    return next(filter(None, map(_changed, one.features, other.features, repeat("range"))), "")
+
+
+def changed_scale(taught: Task, given: Task) -> str:
+    """Why the numbers in one task's demonstrations may mean something else in another, if they may."""
+    for old in taught.features:
+        if old.name not in given.names:
+            continue
+        new = given.features[given.index(old.name)]
+        keys = ["compute"] if old.unseen is None or new.unseen is None else ["compute", "unseen"]
+        if old.unit and new.unit:
+            keys.append("unit")
+        # Without units, a wider range cannot be told from another scale.
+        elif not old.is_count and None not in (*old.range, *new.range):
+            keys.append("range")
+        if change := _changed(old, new, *keys):
+            return change
+    return ""
+
+
+def _changed(old: Feature, new: Feature, *keys: str) -> str:
+    for key in keys:
+        if (before := getattr(old, key)) != (after := getattr(new, key)):
+            if key == "range":
+                return f"the range of {old.name!r} was {old.range_text} and is now {new.range_text}"
+            return f"the {key} of {old.name!r} was {before!r} and is now {after!r}"
+    return ""
+
+
+def _symmetries(task: Task) -> str:
+    """In words that do not depend on the order in which they were written."""
+    described = set()
+    for symmetry in task.symmetries:
+        pairs = [*symmetry.features, *symmetry.actions]
+        parts = [f"swap {' and '.join(sorted(pair))}" for pair in pairs]
+        parts += [f"negate {name}" for name in symmetry.negate]
+        for name, values in symmetry.values.items():
+            feature = task.features[task.index(name)]
+            swaps = (sorted(str(feature.decode(feature.encode(value))) for value in pair) for pair in values)
+            parts += [f"swap {' and '.join(pair)} in {name}" for pair in swaps]
+        described.add(f"({', '.join(sorted(parts))})")
+    return ", ".join(sorted(described))
 
 
 def check_resumable(store: Store, session: Session) -> None:
     stored, recipe = store.tasks(), store.get("recipe", session.recipe)
-    changes = [difference(stored[name], task) for name, task in session.policies.items() if name in stored]
+    changes = [
+        changed_meaning(stored[name], task) for name, task in session.policies.items() if name in stored
+    ]
     if recipe["policy"] != session.policy:
         changes.append(f"the policy was {recipe['policy']} and is now {session.policy}")
     if stored and not stored.keys() & session.policies.keys():
@@ -45,8 +105,8 @@ def register_session(store: Store, session: Session) -> None:
     remembered: dict[str, Any] = {
         key: session.overrides[key] for key in REMEMBERED if key in session.overrides
     }
+    store.set_tasks(session.policies)
     store.set(
-        tasks=store.get("tasks", {}) | {name: task.to_dict() for name, task in session.policies.items()},
         robots=store.get("robots", {}) | {robot: session.policy_of(robot) for robot in session.names},
         recipe=session.recipe,
         domain=session.domain,

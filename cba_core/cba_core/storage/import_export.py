@@ -1,115 +1,128 @@
-"""Moves demonstrations in and out of sessions."""
+"""Brings demonstrations into a session, from a CSV file, another session or a frozen policy."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import frozen_lessons
 from cba_core.method import Lesson
+from cba_core.progress import tracked
 from cba_core.records import LABELS, Entry
-from cba_core.storage.compatibility import register_session
+from cba_core.storage.cells import meaning, spelled
+from cba_core.storage.compatibility import changed_scale, register_session
+from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
 from cba_core.storage.log import IMPORTED, Log
-from cba_core.storage.store import Store
-from cba_core.storage.tables import Table, read_table, write_table
+from cba_core.storage.merging import Merge
+from cba_core.storage.store import FILE_NAME, Store
+from cba_core.storage.tables import PREFIX, Layout, Table, read_table
 from cba_core.task import Feature, Task
 
-# Columns about a demonstration carry a prefix, so that no feature's name can clash with them.
-PREFIX = "cba."
-_ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds")
+# Noise takes readings a little past a range. Most of them past this share of its width is another scale.
+_BEYOND_RANGE = 0.25
+_NUMBERS = {key: Feature(PREFIX + key) for key in ("uncorrected", "time", "step_seconds", "capacity")}
 
 
-def _capacity_column(feature: Feature) -> str:
-    return f"{PREFIX}capacity.{feature.name}"
+class Source:
+    """Demonstrations as the given policies would take them. `robots` gives each robot's policy."""
 
+    def __init__(
+        self, path: Path, tasks: Mapping[str, Task], robots: Mapping[str, str], layout: Layout | None = None
+    ) -> None:
+        self._path, self._tasks, self._robots = path, tasks, robots
+        self._features = {f.name: f for task in tasks.values() for f in task.features}
+        self._taught, self._table = _open(path, tasks, layout or Layout())
+        table, self._names = self._table, [spelled(name, self._features) for name in self._table.columns]
+        used = {*self._features, self._names[table.action]}
+        unused = [name for name in self._names if name not in used and not meaning(name).startswith(PREFIX)]
+        self._names = [name if name in self._features else meaning(name) for name in self._names]
+        self._recipients: dict[str, list[str]] = {}
+        self.notes = table.notes + [f"Left out, as no features of the task: {', '.join(unused)}."] * bool(
+            unused
+        )
 
-def _is_count(feature: Feature) -> bool:
-    return feature.capacity is not None and feature.compute is not None and feature.compute.op == "count"
+    @classmethod
+    def of(cls, path: Path, session: Session, layout: Layout | None = None) -> "Source":
+        return cls(path, session.policies, {r: session.policy_of(r) for r in session.names}, layout)
 
+    def check(self) -> None:
+        """Read every row, and keep none."""
+        for _ in self._entries("Checking"):
+            pass
 
-def _action_column(tasks: Iterable[Task]) -> str:
-    taken = any(name.casefold() == "action" for task in tasks for name in task.names)
-    return f"{PREFIX}action" if taken else "action"
+    def add_to(self, store: Store, log: Log) -> Merge:
+        """Add every row or none."""
+        merge = Merge(log, edits=not self._taught and f"{PREFIX}time" in self._names)
+        store.extend(merge.entries(self._entries("Importing")))
+        return merge
 
+    def _entries(self, doing: str) -> Iterator[Entry]:
+        read: Counter[str] = Counter()
+        strays: Counter[tuple[str, int]] = Counter()
+        limits = {policy: _limits(task) for policy, task in self._tasks.items()}
+        table = self._table
+        with about(str(self._path)):
+            for line, row in tracked(table.rows(), f"{doing} {self._path.name}", table.size):
+                cells = dict(zip(self._names, row, strict=True))
+                policies = self._policies(cells.get(f"{PREFIX}policy", ""))
+                try:
+                    entries = [_entry(cells, row[table.action], p, self._tasks[p]) for p in policies]
+                except InputError as error:
+                    raise InputError(f"line {line}: {error}") from None
+                for entry in entries:
+                    read[entry.policy] += 1
+                    for index, low, high, unseen in limits[entry.policy]:
+                        if not low <= entry.state[index] <= high and entry.state[index] != unseen:
+                            strays[entry.policy, index] += 1
+                    yield entry
+            for (policy, index), count in strays.items():
+                if 2 * count > read[policy]:
+                    feature = self._tasks[policy].features[index]
+                    raise InputError(
+                        f"{count} of {read[policy]} values of {feature.name!r} are far outside its range of "
+                        f"{feature.range_text}; convert them, or widen the range"
+                    )
 
-def _rows(tasks: Mapping[str, Task], entries: Iterable[Entry]) -> tuple[list[str], list[list[Any]]]:
-    features = [feature for task in tasks.values() for feature in task.features]
-    capacities = dict.fromkeys(_capacity_column(feature) for feature in features if _is_count(feature))
-    names = dict.fromkeys(feature.name for feature in features)
-    columns = [*(PREFIX + key for key in _ABOUT), *capacities, *names, _action_column(tasks.values())]
-    rows = []
-    for entry in entries:
-        cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
-        for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
-            cells |= {feature.name: feature.decode(value), _capacity_column(feature): feature.capacity}
-        rows.append([cells.get(column, "") for column in columns])
-    return columns, rows
-
-
-def export_demonstrations(store: Store, file: IO[str]) -> int:
-    columns, rows = _rows(store.tasks(), Log(store.entries()).standing())
-    write_table(file, columns, rows)
-    return len(rows)
-
-
-def export_events(store: Store, file: IO[str]) -> int:
-    """Every event and log entry, in the order of the wall clock."""
-    walls = store.wall_times()
-    rows = [(e.wall, e.time, e.kind, e.robot, json.dumps(e.data)) for e in store.events()]
-    for entry in store.entries():
-        data = {key: value for key, value in vars(entry).items() if key not in ("time", "kind", "robot")}
-        rows.append((walls[entry.revision], entry.time, entry.kind, entry.robot, json.dumps(data)))
-    labels = store.get("labels", {})
-    columns = ["unix_time", "session_time", "kind", "robot", "data", *(f"label.{key}" for key in labels)]
-    write_table(file, columns, ([*row, *labels.values()] for row in sorted(rows, key=lambda row: row[0])))
-    return len(rows)
-
-
-def import_demonstrations(store: Store, source: Path) -> tuple[int, int]:
-    """Add a CSV file's, session's or frozen policy's demonstrations, all or none. Returns (added, known)."""
-    table = _table_of(source)
-    with about(str(source)):
-        entries = list(_entries(table, store.tasks(), store.get("robots", {})))
-    log = Log(store.entries())
-    # Importing a file again adds nothing, but a file's own repeated rows all count.
-    present = Counter(_identity(entry) for entry in log.standing())
-    new: list[Entry] = []
-    for entry in entries:
-        present[_identity(entry)] -= 1
-        if present[_identity(entry)] < 0:
-            revision = log.revision + len(new) + 1
-            name = f"import-{revision}"
-            new.append(replace(entry, revision=revision, input_id=name, ref=name))
-    store.append(*new)
-    return len(new), len(entries) - len(new)
+    def _policies(self, named: str) -> list[str]:
+        if named not in self._recipients:
+            self._recipients[named] = policies = _recipients(named, self._tasks, self._robots)
+            for task in map(self._tasks.__getitem__, policies):
+                if missing := [name for name in task.names if name not in self._names]:
+                    has = ", ".join(self._table.columns)
+                    raise InputError(f"no column for the feature {missing[0]!r}; the file has {has}")
+                if named in self._taught and (change := changed_scale(self._taught[named], task)):
+                    raise InputError(
+                        f"taught for another task: {change}. Export it as CSV, convert the numbers if their "
+                        "meaning has changed, and start from that"
+                    )
+        return self._recipients[named]
 
 
 def start_from(store: Store, session: Session) -> None:
     """Give a new session the demonstrations that its `start_from` names."""
     if session.start_from and not store.entries():
         register_session(store, session)
-        import_demonstrations(store, session.file(session.start_from))
+        Source.of(session.file(session.start_from), session).add_to(store, Log())
 
 
-def _identity(entry: Entry) -> tuple[Any, ...]:
-    return entry.policy, entry.state, entry.action
-
-
-def _table_of(source: Path) -> Table:
-    if source.is_dir():
-        with Store.read(source) as store:
-            columns, rows = _rows(store.tasks(), Log(store.entries()).standing())
-    elif source.suffix.casefold() == ".json":
-        taught = frozen_lessons(source)
-        entries = (_logged(name, lesson) for name, (_, lessons) in taught.items() for lesson in lessons)
-        columns, rows = _rows({name: task for name, (task, _) in taught.items()}, entries)
+def _open(path: Path, tasks: Mapping[str, Task], layout: Layout) -> tuple[Mapping[str, Task], Table]:
+    """The tasks that the rows were taught for, if that is known, and the rows."""
+    if (path / FILE_NAME).exists():
+        with Store.read(path) as store:
+            taught, entries = store.tasks(), Log(store.entries()).standing()
+    elif path.suffix.casefold() == ".json":
+        frozen = frozen_lessons(path)
+        taught = {name: task for name, (task, _) in frozen.items()}
+        entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
-        return read_table(source)
-    return Table(columns, [[str(cell) for cell in row] for row in rows], list(range(2, len(rows) + 2)))
+        features = {name for task in tasks.values() for name in task.names}
+        return {}, read_table(path, layout, features, {a for task in tasks.values() for a in task.actions})
+    if layout != Layout():
+        raise InputError(f"{path}: --label and --columns are for a CSV file")
+    columns, rows = demonstration_rows(taught, entries)
+    numbered = [(line, [str(cell) for cell in row]) for line, row in enumerate(rows, 2)]
+    return taught, Table(columns, len(columns) - 1, len(rows), lambda: iter(numbered))
 
 
 def _logged(policy: str, lesson: Lesson) -> Entry:
@@ -123,21 +136,16 @@ def _logged(policy: str, lesson: Lesson) -> Entry:
     )
 
 
-def _entries(table: Table, tasks: Mapping[str, Task], robots: Mapping[str, str]) -> Iterator[Entry]:
-    names = {name.casefold() for task in tasks.values() for name in task.names}
-    label = table.find(_action_column(tasks.values()))
-    if label is None and table.columns[-1].casefold() in names:
-        raise InputError("expected a column named 'action', or the actions in the last column")
-    for line, row in zip(table.lines, table.rows, strict=True):
-        cells = {column.casefold(): cell for column, cell in zip(table.columns, row, strict=True)}
-        with about(f"line {line}"):
-            for policy in _recipients(cells, tasks, robots):
-                yield _entry(cells, row[-1 if label is None else label], policy, tasks[policy], table.columns)
+def _limits(task: Task) -> list[tuple[int, float, float, float | None]]:
+    return [
+        (index, f.low - _BEYOND_RANGE * (f.high - f.low), f.high + _BEYOND_RANGE * (f.high - f.low), f.unseen)
+        for index, f in enumerate(task.features)
+        if f.low is not None and f.high is not None and not f.is_count
+    ]
 
 
-def _recipients(cells: Mapping[str, str], tasks: Mapping[str, Task], robots: Mapping[str, str]) -> list[str]:
+def _recipients(named: str, tasks: Mapping[str, Task], robots: Mapping[str, str]) -> list[str]:
     """The policy that a row names; else all of the policies, if they have one task."""
-    named = cells.get(f"{PREFIX}policy", "")
     for candidate in (named, robots.get(named, "")):
         if candidate in tasks:
             return [candidate]
@@ -147,49 +155,36 @@ def _recipients(cells: Mapping[str, str], tasks: Mapping[str, Task], robots: Map
     raise InputError(f"{PREFIX}policy: {unknown('policy', named, tasks)}")
 
 
-def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task, columns: Sequence[str]) -> Entry:
-    kind = _spelled(cells.get(f"{PREFIX}kind") or "demonstration", LABELS)
+def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> Entry:
+    kind = spelled(cells.get(f"{PREFIX}kind") or "demonstration", LABELS)
     if kind not in LABELS:
         raise InputError(unknown("kind", kind, LABELS))
     return Entry(
         kind=kind,
         policy=policy,
         robot=cells.get(f"{PREFIX}robot", ""),
-        state=tuple(_value(feature, cells, columns) for feature in task.features),
-        action=task.check_action(_spelled(action, task.actions)),
-        uncorrected=max(0, int(min(_number(cells, f"{PREFIX}uncorrected"), 1e9))),
-        time=_number(cells, f"{PREFIX}time"),
-        step_seconds=max(0.0, _number(cells, f"{PREFIX}step_seconds")),
+        state=tuple([_value(feature, cells) for feature in task.features]),
+        action=task.check_action(spelled(action, task.actions)),
+        uncorrected=max(0, int(min(_number(cells, "uncorrected"), 1e9))),
+        time=_number(cells, "time"),
+        step_seconds=max(0.0, _number(cells, "step_seconds")),
         key=IMPORTED,
     )
 
 
-def _number(cells: Mapping[str, str], column: str) -> float:
-    return Feature(column[:100]).encode(cells.get(column.casefold()) or 0)
+def _number(cells: Mapping[str, str], key: str) -> float:
+    return _NUMBERS[key].read(cell) if (cell := cells.get(PREFIX + key)) else 0.0
 
 
-def _spelled(cell: str, words: Sequence[str]) -> str:
-    """The word that a cell means. A word such as 1,5 has been read as a number."""
-    if cell in words:
-        return cell
-    return next(
-        (word for word in words if cell.casefold() in (word.casefold(), word.replace(",", "."))), cell
-    )
-
-
-def _value(feature: Feature, cells: Mapping[str, str], columns: Sequence[str]) -> float:
-    if feature.name.casefold() not in cells:
-        raise InputError(f"no column for the feature {feature.name!r}; the file has {', '.join(columns)}")
-    cell = cells[feature.name.casefold()]
-    worded = {str(category): code for category, code in feature.codes.items()}
-    cell = _spelled(cell, list(worded))
-    value = worded[cell] if cell in worded else feature.encode(cell)
-    if not _is_count(feature) or feature.capacity is None:
+def _value(feature: Feature, cells: Mapping[str, str]) -> float:
+    cell = cells[feature.name]
+    value = feature.read(spelled(cell, list(map(str, feature.codes))) if feature.codes else cell)
+    if not has_capacity(feature) or feature.capacity is None:
         return value
-    column = _capacity_column(feature)
-    if not cells.get(column.casefold()):
+    column = capacity_column(feature)
+    if not (capacity := cells.get(meaning(column))):
         raise InputError(f"{feature.name} is a count, so it needs its capacity in a column named {column!r}")
-    return rescaled_count(value, _number(cells, column), feature.capacity)
+    return rescaled_count(value, _NUMBERS["capacity"].read(capacity), feature.capacity)
 
 
 def rescaled_count(count: float, old_capacity: float, capacity: int) -> float:

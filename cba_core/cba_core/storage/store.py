@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import fcntl
 import json
+import os
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import IO, Any
@@ -19,6 +20,9 @@ from cba_core.task import Task
 
 FORMAT = 2
 FILE_NAME = "session.db"
+# What a session writes beside it. SQLite would take over, or delete, a stranger's journal.
+COMPANIONS = ("control.json", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
+_CHECKPOINT_SECONDS = 5.0
 _APPLICATION_ID = int.from_bytes(b"cbaS", "big")
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]
 _CREATE = f"""
@@ -45,6 +49,7 @@ class Store:
         self.folder = folder
         self._database = database
         self._lock = lock
+        self._checkpointed = time.monotonic()
 
     @classmethod
     def in_memory(cls) -> Store:
@@ -54,17 +59,24 @@ class Store:
 
     @classmethod
     def read(cls, folder: Path) -> Store:
-        """Open a session, even a running one, without changing it."""
+        """A copy of a session as it is now, even of a running one, which is neither changed nor held up."""
         path = folder / FILE_NAME
         if not path.is_file():
             raise InputError(f"{folder}: not a session folder: it has no {FILE_NAME}")
-        with _explained(folder):
-            store = cls(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True), folder)
-        return store._checked(create=False)
+        # SQLite reads a file that was copied while in use only if it may write beside it, or knows it fixed.
+        fixed = not os.access(folder, os.W_OK) and not (folder / f"{FILE_NAME}-wal").exists()
+        uri, copy = f"{path.absolute().as_uri()}?mode=ro&immutable={fixed:d}", sqlite3.connect(":memory:")
+        with _explained(folder), closing(sqlite3.connect(uri, uri=True)) as database:
+            # The backup would wait for a lock without end. A query gives up, and holds it for the backup.
+            database.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+            database.backup(copy)
+        return cls(copy, folder)._checked(migrate=False)
 
     @classmethod
     def write(cls, folder: Path) -> Store:
         """Create a session or resume it, as its only writer."""
+        if holds_session(folder):
+            cls.read(folder).close()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             lock = (folder / "lock").open("ab")
@@ -76,17 +88,23 @@ class Store:
             lock.close()
             raise Failure(f"{folder}: a running session is using this folder") from None
         with _explained(folder):
-            store = cls(sqlite3.connect(folder / FILE_NAME), folder)._checked(create=True)
+            if not (folder / FILE_NAME).exists():
+                # Whole or not at all, so an empty file is always a loss and never a start that was killed.
+                draft = folder / f".{uuid.uuid4().hex}.db"
+                with cls.in_memory() as new, closing(sqlite3.connect(draft)) as database:
+                    new._database.backup(database)
+                draft.rename(folder / FILE_NAME)
+            store = cls(sqlite3.connect(folder / FILE_NAME), folder)._checked(migrate=True)
             store._lock = lock
             # With a write-ahead log, a report can read while the teacher writes.
-            store._database.executescript("PRAGMA journal_mode = WAL")
+            store._database.executescript("PRAGMA journal_mode = WAL; PRAGMA busy_timeout = 250")
         return store
 
-    def _checked(self, create: bool) -> Store:
+    def _checked(self, migrate: bool) -> Store:
         try:
             with _explained(self.folder):
-                if create and not self._one("SELECT count(*) FROM sqlite_master"):
-                    self._database.executescript(_CREATE.format(id=uuid.uuid4().hex))
+                if not self._one("SELECT count(*) FROM sqlite_master"):
+                    raise sqlite3.DatabaseError("it is empty")
                 if self._one("PRAGMA application_id") != _APPLICATION_ID:
                     raise InputError(f"{self.folder}: {FILE_NAME} was not written by cba")
                 if (version := self._one("PRAGMA user_version")) > FORMAT:
@@ -98,7 +116,7 @@ class Store:
                     raise sqlite3.DatabaseError(finding.splitlines()[-1])
                 if self._one("SELECT count(*) != coalesce(max(revision), 0) FROM log"):
                     raise sqlite3.DatabaseError("entries are missing from the log")
-                for old in range(version, FORMAT) if create else ():
+                for old in range(version, FORMAT) if migrate else ():
                     self._database.executescript(
                         f"BEGIN; {_MIGRATIONS[old]}; PRAGMA user_version = {old + 1}; COMMIT"
                     )
@@ -133,28 +151,58 @@ class Store:
             return default if value is None else json.loads(value)
 
     def set(self, **values: Any) -> None:
+        with self._transaction():
+            self._set(values)
+
+    def _set(self, values: Mapping[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in values.items()]
-        self._insert("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+        self._database.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     def tasks(self) -> dict[str, Task]:
         """Each policy's task."""
         return {policy: Task.from_dict(task) for policy, task in self.get("tasks", {}).items()}
 
+    def set_tasks(self, tasks: Mapping[str, Task]) -> None:
+        """Stored states follow a task whose features are now listed in another order."""
+        stored = self.tasks()
+        moved = {p: stored[p] for p, task in tasks.items() if stored.get(p, task).names != task.names}
+        rows = [
+            (json.dumps([e.state[moved[e.policy].index(name)] for name in tasks[e.policy].names]), e.revision)
+            for e in (self.entries() if moved else ())
+            if e.state and e.policy in moved
+        ]
+        with self._transaction():
+            self._database.executemany("UPDATE log SET state = ? WHERE revision = ?", rows)
+            self._set({"tasks": {policy: task.to_dict() for policy, task in (stored | dict(tasks)).items()}})
+
     def append(self, *entries: Entry) -> None:
+        self.extend(entries)
+
+    def extend(self, entries: Iterable[Entry]) -> None:
         """Write all of the entries or none."""
-        rows = [vars(entry) | {"state": json.dumps(entry.state), "wall": time.time()} for entry in entries]
+        rows = (vars(entry) | {"state": json.dumps(entry.state), "wall": time.time()} for entry in entries)
         columns = [*_ENTRY_FIELDS, "wall"]
-        self._insert(f"INSERT INTO log ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows)
+        with self._transaction():
+            self._database.executemany(
+                f"INSERT INTO log ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
+            )
 
     def record(self, events: Iterable[Event]) -> None:
-        """Events survive a crash of the process, but do not wait for the disk: a stop may be next in line."""
+        """Events survive a crash of the process, but seldom wait for the disk: a stop may be next in line."""
         rows = [(event.time, event.wall, event.kind, event.robot, json.dumps(event.data)) for event in events]
-        self._insert("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows, synchronous="NORMAL")
+        with self._transaction(durable=False):
+            self._database.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
 
-    def _insert(self, statement: str, rows: Iterable[Any], synchronous: str = "FULL") -> None:
+    @contextmanager
+    def _transaction(self, durable: bool = True) -> Iterator[None]:
         with _explained(self.folder), self._database:
-            self._database.execute(f"PRAGMA synchronous = {synchronous}")
-            self._database.executemany(statement, rows)
+            self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            yield
+        if self._lock and (durable or time.monotonic() > self._checkpointed + _CHECKPOINT_SECONDS):
+            self._checkpointed = time.monotonic()
+            # Move it into the one file that people copy. If that fails, it is safe in the write-ahead log.
+            with suppress(sqlite3.Error):
+                self._one(f"PRAGMA wal_checkpoint({'TRUNCATE' if durable else 'PASSIVE'})")
 
     def entries(self) -> list[Entry]:
         with _explained(self.folder):
@@ -172,6 +220,19 @@ class Store:
         with _explained(self.folder):
             for at, wall, kind, robot, data in self._database.execute("SELECT * FROM events ORDER BY rowid"):
                 yield Event(at, wall, kind, robot, json.loads(data))
+
+
+def holds_session(folder: Path) -> bool:
+    """Whether there is a session to resume. A folder where a new one would replace something is refused."""
+    if (folder / FILE_NAME).exists():
+        return True
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: expected a folder for the session, but this is a file")
+    if taken := [name for name in (FILE_NAME, *COMPANIONS) if os.path.lexists(folder / name)]:
+        raise InputError(
+            f"{folder}: not a session, and one here would replace its {taken[0]}; use another folder"
+        )
+    return False
 
 
 @contextmanager

@@ -2,7 +2,20 @@
 
 from pathlib import Path
 
+from cba_core import limits
 from cba_core.errors import InputError
+
+_FORMATS: dict[str, tuple[str, tuple[bytes, ...]]] = {
+    "a NumPy file": (".npy .npz", (b"\x93NUMPY",)),
+    "a ROS bag": (".bag .mcap .db3", (b"#ROSBAG", b"\x89MCAP")),
+    "a spreadsheet's workbook": (".xlsx .xlsm .xls .ods", (b"\xd0\xcf\x11\xe0",)),
+    "a Parquet or Arrow file": (".parquet .feather .arrow", (b"PAR1\x15", b"ARROW1\0")),
+    "an HDF5 or MATLAB file": (".h5 .hdf5 .mat", (b"\x89HDF", b"MATLAB 5")),
+    "a pickle": (".pkl .pickle .pt", ()),
+    "an SQLite database": (".db .sqlite", (b"SQLite format",)),
+    "JSON": (".json .jsonl .ndjson", (b'{"', b"[{")),
+    "a compressed file": (".gz .zip .bz2 .xz .zst", (b"\x1f\x8b", b"PK\x03\x04")),
+}
 
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
@@ -15,3 +28,24 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
         limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes // 2**10} KiB"
         raise InputError(f"larger than the limit of {limit}")
     return content
+
+
+def read_log(path: Path) -> bytes:
+    """The bytes of a CSV file. A log in another format is named, by its suffix or by how it begins."""
+    if path.is_dir():
+        bag = (path / "metadata.yaml").exists() or any(path.glob("*.mcap")) or any(path.glob("*.db3"))
+        raise _not_csv("a ROS bag" if bag else "a folder")
+    for kind, (suffixes, _) in _FORMATS.items():
+        if path.suffix.casefold() in suffixes.split():
+            raise _not_csv(kind)
+    content = read_limited(path, limits.DATA_FILE_BYTES)
+    for kind, (_, beginnings) in _FORMATS.items():
+        if content.startswith(beginnings):
+            raise _not_csv(kind)
+    if b"\0" in content:
+        raise UnicodeError
+    return content
+
+
+def _not_csv(kind: str) -> InputError:
+    return InputError(f"this is {kind}, which cba does not read as a log; save its rows as CSV")

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from cba_core import Feature, Learner, Task
 from cba_core.methods.examples import Array
 from cba_experiments.benchmarks.lab import Result
-from cba_experiments.benchmarks.recording import replay
+from cba_experiments.benchmarks.replay import replay
 
 STEPS = 1000
 _MEMORY = 0.9

@@ -8,7 +8,8 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from cba_experiments.benchmarks.lab import Lab, Result
-from cba_experiments.benchmarks.recording import read_recording, replay_file
+from cba_experiments.benchmarks.recording import read_recording
+from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.strangers import RIVALS, strangers
 from cba_experiments.benchmarks.teaching import FALLIBLE, teach
 from cba_experiments.benchmarks.tuning import DOMAINS, tuned

@@ -8,7 +8,7 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.sim.offline import OfflineSession
 from cba_core.storage.import_export import start_from
-from cba_core.storage.store import FILE_NAME, Store
+from cba_core.storage.store import Store, holds_session
 from cba_experiments.benchmarks.dagger import dagger
 from cba_experiments.benchmarks.lab import Result
 from cba_experiments.reports.history import History
@@ -42,21 +42,27 @@ def teach(
     session = scripted_session(name, seed, baseline, **overrides)
     if baseline == "q-learning":
         return q_learning(seed)
-    if baseline == "dagger":
-        result = dagger(session)
-    else:
-        with _store(out, seed) as store:
-            start_from(store, session)
-            result = _teach(session, store, until_clean)
+    try:
+        if baseline == "dagger":
+            result = dagger(session)
+        else:
+            with Store.write(seed_folder(out, seed)) if out else Store.in_memory() as store:
+                start_from(store, session)
+                result = _teach(session, store, until_clean)
+    finally:
+        if session.simulation:
+            session.simulation.close()
+    # With no evaluation there is no success, and so no cost of reaching it.
+    if "converged" not in result:
+        return result
     budget = session.script.budget * len(session.policies)
     return result | {"cost": result["inputs"] if result["converged"] else max(budget, result["inputs"])}
 
 
-def _store(out: str, seed: int) -> Store:
-    folder = Path(out) / f"seed{seed}"
-    if out and (folder / FILE_NAME).exists():
+def seed_folder(out: str, seed: int) -> Path:
+    if holds_session(folder := Path(out) / f"seed{seed}"):
         raise InputError(f"{folder}: there is a session here already; a benchmark needs an empty folder")
-    return Store.write(folder) if out else Store.in_memory()
+    return folder
 
 
 def _teach(session: Session, store: Store, until_clean: bool) -> Result:

@@ -27,6 +27,7 @@ class History:
 
     def __init__(self, store: Store) -> None:
         self.name = store.folder.resolve().name if store.folder else ""
+        self.id: str = store.get("id")
         self.labels: dict[str, Any] = store.get("labels", {})
         self.recipe: dict[str, Any] = store.get("recipe", {})
         self.domain: str = store.get("domain", "")

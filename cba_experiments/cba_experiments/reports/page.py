@@ -57,14 +57,12 @@ def chart(title: str, caption: str, draw: Callable[[Axes], object]) -> Chart:
     return Chart(title, caption, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")
 
 
-def write_page(
-    file: Path,
+def page(
     title: str,
     subtitle: str,
     sections: Sequence[Section],
     headline: Sequence[tuple[str, str]] = (),
-) -> None:
+) -> str:
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
-    page = template.render(title=title, subtitle=subtitle, sections=sections, headline=headline)
-    file.write_text(page, encoding="utf-8")
+    return template.render(title=title, subtitle=subtitle, sections=sections, headline=headline)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cba_core.methods.examples import Array
 from cba_experiments.reports.history import History
-from cba_experiments.reports.page import Chart, Section, chart, write_page
+from cba_experiments.reports.page import Chart, Section, chart, page
 from cba_experiments.reports.sheet import FIGURES, comparison, typical
 
 _HEADLINE = ("inputs", "success", "autonomy", "wrong_autonomous", "training_time", "mean_wait")
@@ -19,7 +18,7 @@ _MOST_BARS = 60
 _MOST_NAMES = 12
 
 
-def write_session_report(file: Path, history: History, window: int) -> None:
+def session_report(history: History, window: int) -> str:
     figures = history.figures()
     robots = f"{len(history.robots)} robot{'s' * (len(history.robots) != 1)}"
     facts = {
@@ -38,7 +37,7 @@ def write_session_report(file: Path, history: History, window: int) -> None:
         Section("Episodes", _episodes(history)),
         Section("Totals", sheets=[comparison("Whole session", {"": [figures]}, note)]),
     ]
-    write_page(file, f"Teaching session {history.name}", " · ".join(about), sections, headline)
+    return page(f"Teaching session {history.name}", " · ".join(about), sections, headline)
 
 
 def shares(axes: Axes, xs: Array, ys: Array, across: str, label: str | None = None) -> None:

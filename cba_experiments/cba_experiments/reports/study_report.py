@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from cba_core.errors import InputError, unknown
 from cba_experiments.reports.history import History
-from cba_experiments.reports.page import COLORS, Section, chart, write_page
+from cba_experiments.reports.page import COLORS, Section, chart, page
 from cba_experiments.reports.sheet import (
     FIGURES,
     Results,
@@ -48,7 +47,7 @@ def group(histories: Sequence[History], by: str | None) -> tuple[str, dict[str, 
     return by, groups
 
 
-def write_study_report(file: Path, by: str, groups: Mapping[str, Sequence[History]]) -> None:
+def study_report(by: str, groups: Mapping[str, Sequence[History]]) -> str:
     histories = [history for members in groups.values() for history in members]
     figures = {history: history.figures() for history in histories}
     results = {
@@ -73,7 +72,7 @@ def write_study_report(file: Path, by: str, groups: Mapping[str, Sequence[Histor
     listing = Sheet("Every session", ["Session", *labels, *(FIGURES[key][0] for key in _LISTED)], rows)
     summary = comparison(f"By {by}", results, "Medians, with quartiles in brackets.")
     sections = [Section("Comparison", charts, [summary]), Section("Sessions", sheets=[listing])]
-    write_page(file, f"{len(histories)} teaching sessions", f"Compared by {by}", sections)
+    return page(f"{len(histories)} teaching sessions", f"Compared by {by}", sections)
 
 
 def _dots(groups: Mapping[str, Results], key: str, axes: Axes) -> None:

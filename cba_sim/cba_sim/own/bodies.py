@@ -68,8 +68,8 @@ class _SeparateWorld(World):
     def observe(self, robot: str) -> Mapping[str, float]:
         task = self._tasks[robot]
         with users_code("the body's observe()"):
-            values = task.check_reading(self._bodies[robot].observe())
-        return {feature.name: value for feature, value in zip(task.sensed, values, strict=True)}
+            reading = self._bodies[robot].observe()
+            return {feature.name: feature.read(value) for feature, value in task.pick(reading)}
 
     def start(self, robot: str, action: str) -> None:
         if self._steps_left[robot]:

@@ -104,7 +104,7 @@ def test_any_text_gives_a_table_or_a_clear_error(tmp_path_factory, text):
     except InputError as error:
         assert "fuzz.csv" in str(error)
     else:
-        assert all(len(row) == len(table.columns) for row in table.rows)
+        assert [len(row) for _, row in table.rows()] == [len(table.columns)] * table.size
 
 
 @pytest.mark.parametrize(

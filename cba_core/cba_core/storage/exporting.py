@@ -1,0 +1,61 @@
+"""A session's demonstrations and events as rows."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+from cba_core.records import Entry
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+from cba_core.storage.tables import PREFIX, write_table
+from cba_core.task import Feature, Task
+
+_ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds")
+
+
+def capacity_column(feature: Feature) -> str:
+    return f"{PREFIX}capacity.{feature.name}"
+
+
+def has_capacity(feature: Feature) -> bool:
+    return feature.capacity is not None and feature.is_count
+
+
+def _action_column(tasks: Iterable[Task]) -> str:
+    taken = any(name.casefold() == "action" for task in tasks for name in task.names)
+    return f"{PREFIX}action" if taken else "action"
+
+
+def demonstration_rows(
+    tasks: Mapping[str, Task], entries: Iterable[Entry]
+) -> tuple[list[str], list[list[Any]]]:
+    features = [feature for task in tasks.values() for feature in task.features]
+    capacities = dict.fromkeys(capacity_column(feature) for feature in features if has_capacity(feature))
+    names = dict.fromkeys(feature.name for feature in features)
+    columns = [*(PREFIX + key for key in _ABOUT), *capacities, *names, _action_column(tasks.values())]
+    rows = []
+    for entry in entries:
+        cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
+        for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
+            cells |= {feature.name: feature.decode(value), capacity_column(feature): feature.capacity}
+        rows.append([cells.get(column, "") for column in columns])
+    return columns, rows
+
+
+def export_demonstrations(store: Store, file: IO[str]) -> int:
+    columns, rows = demonstration_rows(store.tasks(), Log(store.entries()).standing())
+    write_table(file, columns, rows)
+    return len(rows)
+
+
+def export_events(store: Store, file: IO[str]) -> int:
+    """Every event and log entry, in the order of the wall clock."""
+    walls = store.wall_times()
+    rows = [(e.wall, e.time, e.kind, e.robot, json.dumps(e.data)) for e in store.events()]
+    for entry in store.entries():
+        data = {key: value for key, value in vars(entry).items() if key not in ("time", "kind", "robot")}
+        rows.append((walls[entry.revision], entry.time, entry.kind, entry.robot, json.dumps(data)))
+    labels = store.get("labels", {})
+    columns = ["unix_time", "session_time", "kind", "robot", "data", *(f"label.{key}" for key in labels)]
+    write_table(file, columns, ([*row, *labels.values()] for row in sorted(rows, key=lambda row: row[0])))
+    return len(rows)

@@ -1,0 +1,82 @@
+"""Tells which incoming demonstrations a session has already, and which are its own with another action."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from cba_core.records import Entry
+from cba_core.storage.log import IMPORTED, Log
+
+
+class Merge:
+    """With `edits`, a row with the robot, time and state of a standing demonstration is that demonstration."""
+
+    def __init__(self, log: Log, edits: bool) -> None:
+        self.added: Counter[str] = Counter()  # by kind
+        self.present = 0
+        self._revision, standing = log.revision, log.standing()
+        self._numbers = sorted({number for entry in standing for number in (entry.time, *entry.state)})
+        self._unclaimed = Counter((self._state(entry), entry.action) for entry in standing)
+        self._twins: dict[Any, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        for entry in standing if edits else ():
+            self._twins[self._moment(entry)][entry.action].append(entry)
+
+    def entries(self, incoming: Iterable[Entry]) -> Iterator[Entry]:
+        """What to append to the log. Importing a file again adds nothing, but its own repeated rows all count."""
+        for entry in self._changes(incoming):
+            self.added[entry.kind] += 1
+            self._revision += 1
+            name = f"import-{self._revision}"
+            yield replace(entry, revision=self._revision, input_id=name, ref=entry.ref or name)
+
+    def _changes(self, incoming: Iterable[Entry]) -> Iterator[Entry]:
+        edited = []
+        for entry in incoming:
+            twins = self._twins.get(self._moment(entry)) if self._twins else None
+            if twins is not None and not twins[entry.action]:
+                edited.append((entry, twins))
+            elif self._unclaimed and self._claim(entry, twins):
+                self.present += 1
+            else:
+                yield entry
+        # Last, so that an edit cannot take the demonstration that an unchanged row stands for.
+        for entry, twins in edited:
+            if old := next((same.pop() for same in twins.values() if same), None):
+                yield Entry(
+                    0,
+                    "",
+                    "relabel",
+                    old.policy,
+                    old.robot,
+                    old.ref,
+                    (),
+                    entry.action,
+                    old.action,
+                    key=IMPORTED,
+                )
+            else:
+                yield entry
+
+    def _claim(self, entry: Entry, twins: dict[str, list[Entry]] | None) -> bool:
+        key = self._state(entry), entry.action
+        if twins:
+            twins[entry.action].pop(0)
+        elif self._unclaimed[key] <= 0:
+            return False
+        self._unclaimed[key] -= 1
+        return True
+
+    def _state(self, entry: Entry) -> tuple[Any, ...]:
+        return entry.policy, *map(self._stored, entry.state)
+
+    def _moment(self, entry: Entry) -> tuple[Any, ...]:
+        return entry.robot, self._stored(entry.time), *self._state(entry)
+
+    def _stored(self, number: float) -> float:
+        """The stored number that a spreadsheet rounds to this one: it keeps 15 digits, or the 9 that it shows."""
+        slack = min(1e-9 * max(abs(number), 1), 1e-5 * abs(number))
+        place = bisect_left(self._numbers, number - slack)
+        found = place < len(self._numbers) and self._numbers[place] <= number + slack
+        return self._numbers[place] if found else number
