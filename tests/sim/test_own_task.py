@@ -48,6 +48,7 @@ def test_init_overwrites_nothing(starter):
             "options.body: body.py: unknown name 'Curier'; did you mean 'Courier'?",
         ),
         ("body.py", '"door": self.door, ', "", "expected the feature 'door'"),
+        ("body.py", '"door": self.door', '"door": 1', "door: unknown category 1"),
         ("body.py", "abs(self.to_door)", "1 / 0", "ZeroDivisionError"),
         ("teacher.py", '"right" if state["to_door"] > 0 else "left"', '"rihgt"', "did you mean 'right'?"),
     ],

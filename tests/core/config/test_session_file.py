@@ -1,4 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rclpy.validate_namespace import validate_namespace
+from rclpy.validate_node_name import validate_node_name
 
 from cba_core import InputError, limits
 from cba_core.config.session_file import load_session
@@ -19,8 +23,9 @@ def saved(tmp_path, content):
         SESSION.encode("utf-16"),
         f"# title\n\n---\n{SESSION}\n\n",
         SESSION.replace("high: 10", "high: 1e1"),
+        SESSION.replace(" ", "\xa0").replace("unit", "\u200bunit"),
     ],
-    ids=["bom", "crlf", "utf-16", "comments", "exponent"],
+    ids=["bom", "crlf", "utf-16", "comments", "exponent", "no-break spaces"],
 )
 def test_a_file_as_people_save_it_means_the_same(tmp_path, content):
     assert load_session(saved(tmp_path, content)).tasks == session_in(tmp_path).tasks
@@ -46,6 +51,7 @@ def test_actions_named_like_yaml_values_stay_words(tmp_path):
         ("domain: beacon\nrobots: 100000000", "past the limit of 500"),
         ("domain: beacon\nrobots: [a, a]", "'a' is listed twice"),
         ("domain: beacon\nrobots: [my-robot]", "robots[0]: 'my-robot' is not a ROS name"),
+        ('domain: beacon\nname: "lab\\n"', "name: 'lab\\n' is not a ROS name"),
         ("domain: beacon\nrobots: [teacher]", "reserved"),
         ("domain: beacon\nphases:\n\tstart: confident", "line 3: indent with spaces"),
         ("domain: beacon\noptions: {nosuch: 1}", "domain beacon: unknown option 'nosuch'"),
@@ -100,3 +106,9 @@ def test_a_wrong_option_starts_nothing(tmp_path):
     result = cba("run", "beacon", "--robots", "0", "--out", tmp_path / "out")
     assert (result.status, (tmp_path / "out").exists()) == (2, False)
     assert "robots" in result.err
+
+
+@settings(derandomize=True, deadline=None, max_examples=30, database=None)
+@given(st.from_regex(limits.ROS_NAME, fullmatch=True))
+def test_every_name_that_is_allowed_is_one_that_ros_takes(name):
+    assert validate_namespace(f"/{limits.check_ros_name(name)}") and validate_node_name(name)

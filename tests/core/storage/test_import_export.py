@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,6 +49,8 @@ def bring_in(tmp_path, content, name="new", session=PLAIN):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         "My robot, day 2\n\n" + CLEAN,
+        "My robot, day 2, lab B, 3, Monday\n" + CLEAN,
+        "My robot, 2\n" + CLEAN,
         "My robot,,,\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("\n", "\n,,,\n\n"),
@@ -69,6 +72,7 @@ def test_a_file_as_people_save_it_imports_like_a_clean_one(tmp_path, content):
         (CLEAN + "1,down,0,lefft\n", "line 5: unknown action 'lefft'; did you mean 'left'?"),
         (CLEAN + "nan,down,0,left\n", "line 5: x: expected a finite number"),
         (CLEAN + "1,sideways,0,left\n", "line 5: flag: unknown category"),
+        (CLEAN + "1,1,0,left\n", "line 5: flag: unknown category '1'"),
         (CLEAN + "1,5,down,0,left\n", "line 5: 5 cells, but the header has 4"),
         (CLEAN.replace("x,", "y,"), "no column for the feature 'x'"),
         (CLEAN.replace("flags", "X"), "appears twice"),
@@ -161,3 +165,77 @@ def test_a_frozen_policy_that_no_longer_runs_still_gives_its_lessons(tmp_path):
     start_from(store, session_in(tmp_path, start_from="policy.json"))
     with Store.read(shutil.copytree(fixture, tmp_path / "old")) as old:
         assert Log(store.entries()).lessons("line") == Log(old.entries()).lessons("line") != []
+
+
+@settings(derandomize=True, deadline=None, max_examples=10, database=None)
+@given(st.permutations(range(4)))
+def test_the_order_of_columns_changes_no_lesson(tmp_path_factory, order):
+    folder = tmp_path_factory.mktemp("order")
+    rows = [line.split(",") for line in CLEAN.splitlines()]
+    bring_in(folder, "".join(",".join(row[place] for place in order) + "\n" for row in rows))
+    taken = [(*lesson.state, lesson.action) for lesson in lessons(folder / "new")]
+    assert taken == [(0.5, 0, 0, "left"), (0.001, 1, 1, "right"), (7, 0, 2, "wait")]
+
+
+def test_import_reads_what_replay_reads(tmp_path):
+    numbered = PLAIN.replace("[left, right, wait]", "[0, 1]")
+    result = bring_in(
+        tmp_path,
+        ",%time,x,flag,flags,action,notes\n0,5,1,up,0,1.0,hm\n1,6,2,up,0,-0.0,\n2,7,3",
+        session=numbered,
+    )
+    assert [lesson.action for lesson in lessons(tmp_path / "new")] == ["1", "0"]
+    assert all(said in result.err for said in ("Column 1", "Line 4", "%time, notes"))
+    (tmp_path / "bare.csv").write_text("1,5,up,0\n")
+    assert (
+        cba(
+            "import", tmp_path / "new", tmp_path / "bare.csv", "--columns", "do,x,flag,flags", "--label", "do"
+        ).status
+        == 0
+    )
+    assert lessons(tmp_path / "new")[-1].state == (5, 1, 0)
+
+
+@pytest.mark.parametrize("digits", [".15g", ".9f"])
+def test_an_export_saved_by_a_spreadsheet_adds_nothing_and_an_edit_relabels(tmp_path, digits):
+    with Store.write(tmp_path / "new") as store:
+        at = open_teaching(session_in(tmp_path), store)
+        for x, action in ((1 / 3, "left"), (1 / 3, "right"), (0.1 + 0.2, "left"), (0.3, "left")):
+            at.teaching.advance(1 / 7)
+            at.recorder.demonstrate("", at.ask("a", x), action)
+    saved = pd.read_csv(io.StringIO(cba("export", tmp_path / "new").out))
+    for first, changes in (("left", 0), ("right", 1), ("right", 0), ("wait", 1)):
+        saved.loc[0, "action"] = first
+        counts = json.loads(
+            bring_in(tmp_path, saved.to_csv(index=False, float_format=f"%{digits}"), session=SESSION).out
+        )
+        assert (counts["imported"], counts["relabelled"], counts["inputs"]) == (0, changes, 4)
+        assert [lesson.action for lesson in lessons(tmp_path / "new")] == [first, "right", "left", "left"]
+
+
+@pytest.mark.parametrize(
+    ("battery", "said"),
+    [
+        ("low: 0, high: 1", "the range of 'x' was 0 to 100 % and is now 0 to 1"),
+        ("low: 0, high: 1, unit: share", "the unit of 'x' was '%' and is now 'share'"),
+        ("low: 0, high: 1, unit: '%'", "2 of 3 values of 'x' are far outside its range of 0 to 1"),
+    ],
+)
+def test_lessons_on_another_scale_are_refused(tmp_path, battery, said):
+    percent = PLAIN.replace("high: 10, unit: m", "high: 100, unit: '%'")
+    bring_in(tmp_path, CLEAN.replace("0.5", "55"), session=percent + "method: gmm")
+    cba("freeze", tmp_path / "new", tmp_path / "p.json")
+    other = PLAIN.replace("low: 0, high: 10, unit: m", battery)
+    for source, expected in (("new", said), ("p.json", said), ("in.csv", "far outside its range")):
+        store = Store.in_memory()
+        with pytest.raises(InputError, match=expected):
+            start_from(store, session_in(tmp_path, other, start_from=source))
+        assert store.entries() == []
+
+
+@pytest.mark.parametrize("robots", [2, 7, 50])
+def test_a_fleets_lessons_serve_a_fleet_of_another_size(tmp_path, robots):
+    fixture = Path(__file__).parents[2] / "fixtures" / "default_method"
+    store = Store.in_memory()
+    start_from(store, session_in(tmp_path, "domain: beacon", robots=robots, start_from=str(fixture)))
+    assert len(store.entries()) == 13

@@ -4,11 +4,13 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
 from cba_core import InputError
+from cba_core.config.session_file import load_session
 from cba_core.errors import Failure
 from cba_core.frozen import load_frozen
 from cba_core.storage.store import FORMAT, Store
@@ -103,6 +105,8 @@ def test_a_store_from_a_newer_version_is_left_alone(folder):
     [
         ("name: x", "name: y", "the features were x, flag, flags"),
         ("unit: m", "unit: mm", "the unit of 'x' was 'm'"),
+        ("high: 10", "high: 20", "the range of 'x' was 0 to 10 m and is now 0 to 20 m"),
+        ("  actions:", "  symmetries: [{negate: [x]}]\n  actions:", "the symmetries were none"),
         ("[down, up]", "[up, down]", "the categories of 'flag'"),
         ("capacity: 2", "capacity: 3", "the capacity of 'flags' was 2 and is now 3"),
         (", wait]", "]", "the action 'wait' is gone"),
@@ -173,3 +177,55 @@ def test_a_session_stored_in_any_format_opens_whole(tmp_path, version):
         assert (at.teaching.control.stopped, at.log.setting("autonomy", "b")) == (True, "0.25")
         at.recorder.undo("")
         assert store.entries() == at.log.entries
+
+
+def test_a_released_session_of_the_default_method_opens_whole_and_decides_as_recorded(tmp_path):
+    folder = shutil.copytree(FIXTURES / "default_method", tmp_path / "old")
+    recorded = json.loads((folder / "policy.json").read_text())
+    assert recorded["method"] == "default"
+    with Store.write(folder) as store:
+        TeachingState(load_session(folder / "session.yaml"), store)
+    assert cba("export", folder).out == (folder / "demonstrations.csv").read_text()
+    assert cba("freeze", folder, tmp_path / "again.json").status == 0
+    again = json.loads((tmp_path / "again.json").read_text())["policies"]["beacon"]
+    states, actions, _ = zip(*recorded["policies"]["beacon"]["checks"], strict=True)
+    assert again["checks"] == recorded["policies"]["beacon"]["checks"]
+    assert load_frozen(folder / "policy.json")["beacon"].predict(states) == list(actions)
+
+
+def test_the_stores_file_stands_alone_after_every_input(tmp_path):
+    """A copy taken while the writer runs is what a kill leaves."""
+    (tmp_path / "copy").mkdir()
+    with Store.write(tmp_path / "out") as store:
+        at = open_teaching(session_in(tmp_path), store)
+        with Store.read(tmp_path / "out") as report:
+            for count in range(1, 52):
+                at.recorder.demonstrate("", at.ask("a", count / 10), "left")
+                shutil.copy(tmp_path / "out" / "session.db", tmp_path / "copy")
+                assert cba("export", tmp_path / "copy").out.count("\n") == 1 + count
+            assert report.entries() == []
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_resuming_with_the_features_in_another_order_keeps_every_lesson(tmp_path, order):
+    task = session_in(tmp_path).tasks["a"].to_dict()
+    task["features"] = [task["features"][place] for place in order]
+    folder = shutil.copytree(FIXTURES / "format2", tmp_path / "old")
+    with Store.write(folder) as store:
+        TeachingState(session_in(tmp_path, task=task), store)
+    assert rows(cba("export", folder).out) == rows((folder / "demonstrations.csv").read_text())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("high: 10", "high: 9", "the range of 'x'"),
+        ("[left, right, wait]", "[right, left, wait]", "the actions were"),
+        ("  actions:", "  symmetries: [{actions: [[left, right]]}]\n  actions:", "swap left and right"),
+    ],
+)
+def test_a_robot_that_would_learn_something_else_cannot_join(tmp_path, old, new, said):
+    session = session_in(tmp_path)
+    other = session_in(tmp_path, SESSION.replace(old, new)).tasks["a"]
+    with pytest.raises(InputError, match=said):
+        open_teaching(session).teaching.join("d", "line", other, session.recipe)
