@@ -63,7 +63,8 @@ def test_what_is_no_lesson_is_left_out_and_said(tmp_path, text, said):
 @given(st.permutations(["front", "left", "action", "notes"]))
 def test_the_order_of_columns_changes_nothing(tmp_path_factory, columns):
     text = FRAME.assign(notes="fine")[columns].to_csv(index=False)
-    assert read(tmp_path_factory.mktemp("order"), text)[0] == STEPS
+    steps, _ = read(tmp_path_factory.mktemp("order"), text)
+    assert (steps, list(steps[0][0])) == (STEPS, ["front", "left"])
 
 
 def test_a_last_row_that_is_whole_is_kept(tmp_path):

@@ -13,6 +13,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.task import Task
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
+_OPTIONAL = ("low", "high", "categories", "unseen", "compute", "capacity", "equals", "coast")
 
 
 def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:
@@ -40,7 +41,7 @@ def _checked(data: Any) -> dict[str, Any]:
 
 
 def _without_blanks(value: Any, in_task: bool = False) -> Any:
-    """Within a task a null is as good as no key, which is how `Task.to_dict` writes what is not set."""
+    """`Task.to_dict` writes null for what is not set."""
     if isinstance(value, list):
         return [_without_blanks(item, in_task) for item in value]
     if not isinstance(value, dict):
@@ -48,7 +49,7 @@ def _without_blanks(value: Any, in_task: bool = False) -> Any:
     return {
         key: _without_blanks(item, in_task or key == "task") if in_task or key in ("task", "robots") else item
         for key, item in value.items()
-        if item is not None or not in_task
+        if item is not None or not (in_task and key in _OPTIONAL)
     }
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import frozen_lessons
@@ -60,7 +61,7 @@ class Source:
     def _entries(self, doing: str) -> Iterator[Entry]:
         read: Counter[str] = Counter()
         strays: Counter[tuple[str, int]] = Counter()
-        limits = {policy: _limits(task) for policy, task in self._tasks.items()}
+        bounds = {policy: _bounds(task) for policy, task in self._tasks.items()}
         table = self._table
         with about(str(self._path)):
             for line, row in tracked(table.rows(), f"{doing} {self._path.name}", table.size):
@@ -72,7 +73,7 @@ class Source:
                     raise InputError(f"line {line}: {error}") from None
                 for entry in entries:
                     read[entry.policy] += 1
-                    for index, low, high, unseen in limits[entry.policy]:
+                    for index, low, high, unseen in bounds[entry.policy]:
                         if not low <= entry.state[index] <= high and entry.state[index] != unseen:
                             strays[entry.policy, index] += 1
                     yield entry
@@ -117,7 +118,8 @@ def _open(path: Path, tasks: Mapping[str, Task], layout: Layout) -> tuple[Mappin
         entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
         features = {name for task in tasks.values() for name in task.names}
-        return {}, read_table(path, layout, features, {a for task in tasks.values() for a in task.actions})
+        actions = {action for task in tasks.values() for action in task.actions}
+        return {}, read_table(path, layout, features, actions, limits.DEMONSTRATIONS)
     if layout != Layout():
         raise InputError(f"{path}: --label and --columns are for a CSV file")
     columns, rows = demonstration_rows(taught, entries)
@@ -136,7 +138,7 @@ def _logged(policy: str, lesson: Lesson) -> Entry:
     )
 
 
-def _limits(task: Task) -> list[tuple[int, float, float, float | None]]:
+def _bounds(task: Task) -> list[tuple[int, float, float, float | None]]:
     return [
         (index, f.low - _BEYOND_RANGE * (f.high - f.low), f.high + _BEYOND_RANGE * (f.high - f.low), f.unseen)
         for index, f in enumerate(task.features)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from cba_core import limits
+from cba_core.errors import InputError
 from cba_core.records import Entry
 from cba_core.storage.log import IMPORTED, Log
 
@@ -28,6 +30,10 @@ class Merge:
         for entry in self._changes(incoming):
             self.added[entry.kind] += 1
             self._revision += 1
+            if self._revision > limits.DEMONSTRATIONS:
+                raise InputError(
+                    f"the session would pass its limit of {limits.DEMONSTRATIONS:,} demonstrations"
+                )
             name = f"import-{self._revision}"
             yield replace(entry, revision=self._revision, input_id=name, ref=entry.ref or name)
 

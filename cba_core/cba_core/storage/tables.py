@@ -51,18 +51,27 @@ def _index(name: str, columns: Sequence[str]) -> int:
 
 
 def read_table(
-    path: Path, layout: Layout | None = None, features: Collection[str] = (), actions: Collection[str] = ()
+    path: Path,
+    layout: Layout | None = None,
+    features: Collection[str] = (),
+    actions: Collection[str] = (),
+    most: int | None = None,
 ) -> Table:
     """The actions are in the column that `layout` names, or else in `action`, or else in the last."""
     with about(str(path)):
         try:
-            return _table(read_log(path), layout or Layout(), features, actions, f"Reading {path.name}")
+            return _table(read_log(path), layout or Layout(), features, actions, most, f"Reading {path.name}")
         except UnicodeError:
             raise InputError('not UTF-8 text; save it as "CSV UTF-8"') from None
 
 
 def _table(
-    content: bytes, layout: Layout, features: Collection[str], actions: Collection[str], doing: str
+    content: bytes,
+    layout: Layout,
+    features: Collection[str],
+    actions: Collection[str],
+    most: int | None,
+    doing: str,
 ) -> Table:
     delimiter, notes = find_delimiter(content), []
     if layout.columns:
@@ -82,7 +91,9 @@ def _table(
     def body() -> Iterator[Row]:
         return dropwhile(lambda row: row[0] <= start, split(content, delimiter))
 
-    survey = Survey(len(header), tracked(body(), doing))
+    survey = Survey(len(header), tracked(islice(body(), most and most + 1), doing))
+    if most and survey.size > most:
+        raise InputError(f"more rows than the limit of {most:,}")
     kept = _kept(header, survey, notes)
     columns = [header[index] for index in kept]
     action = _action(columns, layout.label, features)

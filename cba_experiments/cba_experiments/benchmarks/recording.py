@@ -67,7 +67,11 @@ def read_recording(
                 columns[index] = _Numbers(name) if _is_numeric(sample[index]) else _Words(name, table.size)
         actions = _Words(table.columns[table.action], table.size, actions=True)
         _fill(table, columns | {table.action: actions}, f"Loading {path.name}")
-        features = {index: column.finished() for index, column in columns.items()}
+        # By name, since a learner's ties and random choices follow the order of its features.
+        order = sorted(
+            columns, key=lambda i: re.sub(r"\d+", lambda n: n[0].zfill(9), meaning(table.columns[i]))
+        )
+        features = {index: columns[index].finished() for index in order}
         for index, (feature, values) in list(features.items()):
             if index not in kept and not feature.codes and _only_grows(feature.name, values, len(features)):
                 notes.append(

@@ -239,3 +239,11 @@ def test_a_fleets_lessons_serve_a_fleet_of_another_size(tmp_path, robots):
     store = Store.in_memory()
     start_from(store, session_in(tmp_path, "domain: beacon", robots=robots, start_from=str(fixture)))
     assert len(store.entries()) == 13
+
+
+def test_a_session_takes_no_more_than_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "DEMONSTRATIONS", 3)
+    assert "more rows than the limit of 3" in bring_in(tmp_path, CLEAN + "1,up,0,left\n").err
+    assert bring_in(tmp_path, CLEAN).status == 0
+    assert "limit of 3 demonstrations" in bring_in(tmp_path, CLEAN.replace("7", "8")).err
+    assert len(lessons(tmp_path / "new")) == 3
