@@ -7,18 +7,14 @@ set(CMAKE_AUTOMOC ON)
 add_compile_options(-Wall -Wextra -Wpedantic)
 
 find_package(ament_cmake REQUIRED)
-find_package(cba_msgs REQUIRED)
 find_package(pluginlib REQUIRED)
 find_package(Qt5 REQUIRED COMPONENTS Widgets)
 find_package(rclcpp REQUIRED)
 find_package(rviz_common REQUIRED)
-find_package(std_msgs REQUIRED)
-find_package(std_srvs REQUIRED)
 
 add_library(${PROJECT_NAME} SHARED
-  src/ros_link.cpp src/scene_view.cpp src/seat.cpp src/session.cpp src/teacher_panel.cpp src/teacher_widget.cpp)
+  src/scene_view.cpp src/seat_link.cpp src/teacher_panel.cpp src/teacher_widget.cpp)
 target_link_libraries(${PROJECT_NAME} PRIVATE
-  ${cba_msgs_TARGETS} ${std_msgs_TARGETS} ${std_srvs_TARGETS}
   pluginlib::pluginlib Qt5::Widgets rclcpp::rclcpp rviz_common::rviz_common)
 
 install(TARGETS ${PROJECT_NAME} LIBRARY DESTINATION lib)

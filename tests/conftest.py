@@ -1,9 +1,18 @@
 import pytest
 
 from support.live import own_domain
+from support.running import run_session
 
 
 @pytest.fixture
 def domain():
     with own_domain() as domain:
         yield domain
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """Three robots that ask at every step, whatever earlier tests have taught them."""
+    settings = {"robots": 3, "policy": "individual", "speed": 5, "phases": {"start": "teleoperation"}}
+    with run_session(tmp_path_factory.mktemp("fleet"), domain="beacon", **settings) as session:
+        yield session

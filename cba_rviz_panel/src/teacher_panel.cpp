@@ -1,4 +1,4 @@
-// The RViz plugin: the widget, linked to the session through RViz's own node.
+// The RViz plugin: the widget, linked to the session in whose namespace RViz runs.
 #include <QVBoxLayout>
 #include <memory>
 #include <pluginlib/class_list_macros.hpp>
@@ -6,7 +6,7 @@
 #include <rviz_common/panel.hpp>
 #include <rviz_common/ros_integration/ros_node_abstraction_iface.hpp>
 
-#include "ros_link.hpp"
+#include "seat_link.hpp"
 #include "teacher_widget.hpp"
 
 namespace cba_rviz_panel {
@@ -22,13 +22,13 @@ public:
 
   void onInitialize() override {
     const auto node = getDisplayContext()->getRosNodeAbstraction().lock()->get_raw_node();
-    const std::string own = node->get_namespace();
-    link_ = std::make_unique<RosLink>(node, own == "/" ? "/cba" : own, *widget_);
+    const QString own = node->get_namespace();
+    link_ = std::make_unique<SeatLink>(own == "/" ? "/cba" : own, *widget_);
   }
 
 private:
   TeacherWidget * widget_ = new TeacherWidget;
-  std::unique_ptr<RosLink> link_;
+  std::unique_ptr<SeatLink> link_;
 };
 
 }  // namespace cba_rviz_panel

@@ -1,11 +1,9 @@
-// The teacher's seat as a plain Qt widget: a session in, commands out.
+// Draws a seat's screen, and reports the teacher's gestures. What they mean is decided by the seat.
 #pragma once
 
-#include <QTimer>
+#include <QJsonObject>
+#include <QMap>
 #include <QWidget>
-#include <functional>
-
-#include "seat.hpp"
 
 class QBoxLayout;
 class QComboBox;
@@ -24,49 +22,35 @@ class TeacherWidget : public QWidget {
 
 public:
   explicit TeacherWidget(QWidget * parent = nullptr);
-
-  void showSession(const Session & session);
-  void showHistory(const QString & robot, const std::vector<Decision> & decisions);
-  void showReply(const Command & command, bool accepted, const QString & message);
-  // The id that an action key would label now, if any.
-  QString seen() const { return seat_.seen(); }
+  // Takes the parts of the screen that have changed.
+  void showParts(const QJsonObject & parts);
+  const QJsonObject & shown() const { return screen_; }
   QSize sizeHint() const override { return {480, 800}; }
 
 Q_SIGNALS:
-  void commanded(const cba_rviz_panel::Command & command);
-  void selected(const QString & robot);
+  void gestured(const QJsonObject & gesture);
 
 protected:
   void keyPressEvent(QKeyEvent * event) override;
   void focusOutEvent(QFocusEvent * event) override;
+  void paintEvent(QPaintEvent * event) override;
 
 private:
-  QPushButton * addCommand(QBoxLayout * row, const QString & name, QChar key, std::function<void()> run);
-  void build();
-  void draw();
+  QJsonValue part(const QString & name) const { return screen_[name]; }
+  void send(const QString & gesture, QJsonObject fields = {});
+  void set(const QString & key, const QString & value);
+  QPushButton * makeButton(const QString & name);
+  void addCommands(QBoxLayout * page, const QStringList & names);
+  void addSettings(QBoxLayout * row);
+  void drawCommands();
   void drawLists();
-  void drawActions(const Task & task);
-  void drawReadings(const Task & task);
+  void drawActions();
+  void drawSenses();
+  void drawSettings();
 
-  void label(QString action);
-  void answer(const QString & action);
-  void configure(const QString & key, const QString & value);
-  void control(const QString & verb);
-  void toggleTakeOver();
-  bool canDrive() const;
-  void drive();
-
-  Session session_;
-  Seat seat_{session_};
-  QMap<QChar, QPushButton *> commands_;
-  QMap<QString, QString> phase_before_;
-  QStringList drawn_actions_;
-  QString drawn_robot_, pressed_on_;
-
-  QString driven_, coasting_, drive_key_;  // live driving: the robot, its request, and a key not yet used
-  QDeadlineTimer drive_key_life_;
-  QTimer coast_, redraw_;
-
+  QJsonObject screen_;
+  QString painted_, pressed_on_;  // stamps: of the screen that is showing, and of that when a button went down
+  QMap<QString, QPushButton *> commands_;
   QLabel * banner_, * heading_, * why_, * notice_;
   QTreeWidget * robots_, * decisions_, * readings_;
   QGridLayout * actions_;

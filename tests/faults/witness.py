@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import aiohttp
@@ -15,6 +16,7 @@ from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_msgs import msg
 from cba_teacher_gui.client import TeacherClient
+from cba_teacher_gui.inbox import Inbox
 from faults.cluster import PORT, TOKEN
 
 
@@ -28,6 +30,28 @@ class Attempt:
     revision: int = 0
 
 
+class Page:
+    def __init__(self, socket):
+        self._socket, self._screen = socket, {}
+
+    async def send(self, gesture, **fields):
+        await self._socket.send_json({"gesture": gesture, "stamp": self._screen["stamp"], **fields})
+
+    async def until(self, condition):
+        while not ("stamp" in self._screen and condition(self._screen)):
+            message = await self._socket.receive()
+            if message.type is not aiohttp.WSMsgType.TEXT:
+                raise ConnectionError
+            self._screen |= message.json()
+            if "stamp" in message.json():
+                await self.send("drawn")
+
+    async def give(self, gesture, **fields):
+        await self.send(gesture, **fields)
+        await self.until(lambda screen: screen["notice"])
+        return self._screen["notice"]
+
+
 class Witness:
     def __init__(self, cluster, rng):
         self.attempts, self.steps, self.newest_step, self.bodies, self.statuses = [], {}, {}, {}, {}
@@ -35,7 +59,7 @@ class Witness:
         self._console = f"http://{cluster.network.addresses['console']}:{PORT}/socket"
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node("witness", namespace="/cba")
-        self.client = TeacherClient(node)
+        self.client, self._inbox = TeacherClient(node), Inbox(node)
         for robot in self._session.names:
             node.create_subscription(msg.Decision, f"{robot}/decision", self._on_decision, RECENT)
             node.create_subscription(
@@ -55,17 +79,28 @@ class Witness:
         self.steps[message.id] = self.newest_step[message.robot] = to_record(message, records.Step)
 
     async def send(self, verb, **fields):
-        return vars(await asyncio.wrap_future(self.client.send(verb, **fields)))
+        receipt = Future()
+        receipt.set_running_or_notify_cancel()
+        self._inbox.later(lambda: self.client.send(verb, receipt.set_result, **fields))()
+        return vars(await asyncio.wrap_future(receipt))
 
-    async def _send_through_console(self, verb, **fields):
+    async def _send_through_console(self, verb, id, action=""):
+        """Work a page's seat as a person would: find the request or decision, look at it, and press a key."""
         cookies = {f"cba-token-{PORT}": TOKEN.encode().hex()}
-        with contextlib.suppress(aiohttp.ClientError, TimeoutError):
+        robot = id.partition("-")[0]
+        with contextlib.suppress(aiohttp.ClientError, ConnectionError, TimeoutError):
             async with asyncio.timeout(15), aiohttp.ClientSession(cookies=cookies) as http:
-                socket = await http.ws_connect(self._console)
-                await socket.send_json({"number": 1, "verb": verb, **fields})
-                async for message in socket:
-                    if message.type is aiohttp.WSMsgType.TEXT and "number" in message.json():
-                        return message.json()
+                page = Page(await http.ws_connect(self._console))
+                await page.until(lambda screen: screen["connected"])
+                if verb == "undo":
+                    return await page.give("delete", id=id)
+                await page.send("select", robot=robot)
+                if verb == "correct":
+                    await page.send("key", key="c")
+                    await page.until(lambda screen: screen["decisions"])
+                    await page.send("recall", decision=id)
+                await page.until(lambda screen: screen["ready"] == id)
+                return await page.give("key", key=self._session.tasks[robot].keys[action])
         return {"accepted": False}
 
     async def _give(self, send, verb, attempt):

@@ -1,30 +1,17 @@
-"""The RViz panel's widget, compiled against Qt 5 and driven offscreen."""
+"""The RViz panel, all but its plugin class, compiled against Qt 5 and teaching a live session offscreen."""
 
-import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from cba_core.scene import Scene, Shape
-from cba_core.task import Computed, Feature, Task
-
-TASK = Task(
-    [
-        Feature("gap", unit="m", unseen=4),
-        Feature("light", categories=["red", "green"], source="shared"),
-        Feature("crowd", compute=Computed("count", "light"), capacity=3),
-    ],
-    ["forward", "left", "<b>a&b</b>"],
-    keys={"forward": "w", "left": "a"},
-    coast="forward",
-)
-VALUES = [(0, 4.0), (0, 1.23456), (0, 1234.6), (0, -0.05), (1, 0.0), (1, 1.0), (2, 2.0)]
+from support.live import environment
 
 
-def test_widget(tmp_path):
+def test_the_panel_teaches_a_live_session(tmp_path, fleet):
     if not shutil.which("cmake"):
         pytest.skip("needs cmake")
     source = Path(__file__).parent / "widget"
@@ -34,15 +21,12 @@ def test_widget(tmp_path):
     assert configure.returncode == 0, configure.stderr
     subprocess.run(["cmake", "--build", tmp_path], check=True)
 
-    given = {
-        "QT_QPA_PLATFORM": "offscreen",
-        "SESSION_JSON": json.dumps({"tasks": {"p": TASK.to_dict()}}),
-        "DESCRIPTIONS_JSON": json.dumps(
-            [(i, value, TASK.features[i].describe(value)) for i, value in VALUES]
-        ),
-        "SCENE_JSON": Scene((0, 0, 2, 2), [Shape("floor", "circle", 1, 1, 1, color="#00aa00")]).to_json(),
-    }
+    given = {"QT_QPA_PLATFORM": "offscreen", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     run = subprocess.run(
-        [tmp_path / "widget_test", "-silent"], env=os.environ | given, capture_output=True, text=True
+        [tmp_path / "widget_test"], env=environment(fleet.domain) | given, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stdout + run.stderr
+    log = fleet.log()
+    assert [entry.action for entry in log.standing()] == ["Left", "Stop"]
+    assert (log.setting("autonomy", "robot3"), log.setting("phase", "robot3")) == ("0.8", "confident")
+    assert [event.data["stopped"] for event in fleet.events("control")][:1] == [True]

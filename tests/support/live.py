@@ -17,7 +17,7 @@ from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from support.command import CBA
 
-PATIENCE = 60.0
+PATIENCE = float(os.environ.get("CBA_TEST_PATIENCE", 60))  # seconds
 
 
 def until(condition, pause=lambda: time.sleep(0.03)):

@@ -4,15 +4,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.live import PATIENCE
-from teacher_gui.running import run_session
-
-
-@pytest.fixture(scope="module")
-def fleet(tmp_path_factory):
-    """Three robots that ask at every step, whatever earlier tests have taught them."""
-    settings = {"robots": 3, "policy": "individual", "speed": 5, "phases": {"start": "teleoperation"}}
-    with run_session(tmp_path_factory.mktemp("fleet"), domain="beacon", **settings) as session:
-        yield session
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from cba_msgs.msg import Observation
 from support.live import probe, until
-from teacher_gui.running import run_session
+from support.running import run_session
 
 ANY = re.compile(".")
 
@@ -23,7 +23,10 @@ def seen(page):
 def answer(page, session, key):
     subject = seen(page)
     page.keyboard.press(key)
-    return until(lambda: session.log().label(subject))
+    entry = until(lambda: session.log().label(subject))
+    if entry.kind == "demonstration":
+        expect(page.locator("#actions")).not_to_have_attribute("data-ready", subject)
+    return entry
 
 
 def steps(session, robot):
@@ -77,7 +80,7 @@ def test_of_two_tabs_the_first_answer_wins(page, open_page, fleet):
 
     def hold_commands(route):
         release.append(route.connect_to_server().send)
-        route.on_message(commands.append)
+        route.on_message(lambda text: (commands.append if '"key"' in text else release[-1])(text))
 
     slow = open_page(fleet, lambda tab: tab.route_web_socket("**/socket", hold_commands))
     slow.click(f"#queue [data-robot={page.inner_text('#robot-name')}]")
@@ -87,7 +90,6 @@ def test_of_two_tabs_the_first_answer_wins(page, open_page, fleet):
     entry = answer(page, fleet, "a")
     release[-1](commands[0])
     expect(slow.locator("#notice.refused")).to_contain_text("already been answered")
-    assert json.loads(commands[0])["id"] == entry.ref
     assert fleet.log().label(entry.ref).action == "Left"
 
 
@@ -148,24 +150,24 @@ def test_the_page_recovers_and_sends_nothing_from_while_it_was_away(page, fleet)
     assert fleet.log().inputs == before + 1
 
 
-def test_bad_commands_get_an_error(page):
+def test_bad_gestures_get_an_error(page):
     send = """(text) => new Promise((done) => {
       const socket = new WebSocket(`ws://${location.host}/socket`);
       socket.onopen = () => socket.send(text);
       socket.onclose = () => done("closed");
-      socket.onmessage = ({ data }) => JSON.parse(data).topic || done(JSON.parse(data).message);
+      socket.onmessage = ({ data }) => JSON.parse(data).notice && done(JSON.parse(data).notice.message);
     })"""
-    commands = {
-        "unknown verb": {"verb": ["fly"]},
-        "unknown field": {"verb": "undo", "input_id": "mine"},
-        "whole number": {"verb": "release", "epoch": -1},
-        "printable text": {"verb": "demonstrate", "id": "\ud800"},
-        "unknown request": {"verb": "demonstrate", "id": "nothing", "action": "Left"},
-        "unknown action": {"verb": "demonstrate", "id": seen(page), "action": "Fly"},
-        "closed": {"verb": "undo", "id": "x" * 10_000},
+    gestures = {
+        "unknown gesture": {"gesture": "fly"},
+        "expected the fields id": {"gesture": "delete", "input_id": "mine"},
+        "key: expected printable text": {"gesture": "key", "key": 1},
+        "id: expected printable text": {"gesture": "delete", "id": "\ud800"},
+        "unknown demonstration": {"gesture": "delete", "id": "nothing"},
+        "only just changed": {"gesture": "key", "key": "a", "stamp": "of another page"},
+        "closed": {"gesture": "delete", "id": "x" * 10_000},
     }
-    for message, command in commands.items():
-        assert message in page.evaluate(send, json.dumps({"number": 1, **command}))
+    for message, gesture in gestures.items():
+        assert message in page.evaluate(send, json.dumps(gesture))
     assert "JSON object" in page.evaluate(send, "[" * 5000)
 
 
@@ -174,7 +176,7 @@ def test_names_stay_text_and_a_task_with_no_scene_gets_gauges(open_page, fleet):
 
     @rewriting
     def rename_and_drop_the_scene(text):
-        return json.loads(text).get("topic") != "scene" and re.sub("Forward|myBeaconID", markup, text)
+        return re.sub("Forward|myBeaconID", markup, json.dumps(json.loads(text) | {"scene": ""}))
 
     page = open_page(fleet, lambda page: page.route_web_socket("**/socket", rename_and_drop_the_scene))
     for part in ("#actions", "#readings", "#gauges"):
@@ -219,7 +221,7 @@ def test_suggestion_correction_and_live_driving_behind_a_token(open_page, tmp_pa
         page.keyboard.press("a")
         until(lambda: "left" in {entry.action for entry in session.log().standing()})
         page.evaluate("dispatchEvent(new Event('blur'))")
-        expect(page.locator("#drive")).to_have_attribute("aria-pressed", "false")
+        expect(page.locator("#drive")).to_contain_text("Live driving")
 
         page.select_option("#phase", "autonomous")
         until(lambda: any(step["chooser"] == "robot" for step in steps(session, robot)[-1:]))

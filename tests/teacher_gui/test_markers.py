@@ -10,8 +10,8 @@ from visualization_msgs.srv import GetInteractiveMarkers
 
 from cba_core.config.packaged import open_session
 from cba_core.records import QueueItem, Request
+from cba_core.teacher.seat.view import View
 from cba_teacher_gui.markers import shapes
-from cba_teacher_gui.view import View
 from support.live import probe, started
 
 

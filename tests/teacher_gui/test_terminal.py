@@ -9,7 +9,7 @@ import pytest
 from support.command import CBA
 from support.live import PATIENCE, environment, own_domain, read_log, until
 
-ASKS = r"(?s)asks\..*?Your answer:"
+ASKS = "Your answer:"
 
 
 @contextmanager
@@ -75,7 +75,7 @@ def test_cba_teach_attaches_corrects_and_leaves_the_session_running(fleet):
             lambda: any(step.data["chooser"] == "robot" for step in fleet.events("step")), lambda: read(child)
         )
         child.send("c")
-        child.expect("What should it have done")
+        child.expect("Recent decisions")
         entry = teach(child, fleet.folder, "s")
         assert (entry.kind, entry.robot, entry.action) == ("correction", robot, "Stop")
         child.send("u")

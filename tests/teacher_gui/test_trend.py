@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from cba_core.records import Robot
-from cba_teacher_gui.view import NO_FLEET
+from cba_core.teacher.seat.view import NO_FLEET
 from cba_teacher_gui.web.trend import POINTS, Trend
 
 

@@ -8,16 +8,14 @@ from typing import Any
 
 from cba_core import records
 from cba_core.errors import Failure, InputError
-from cba_core.nodes.calls import Caller
+from cba_core.nodes.calls import Calls
 from cba_core.nodes.convert import to_record
+from cba_core.nodes.log_follower import LogFollower
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.liveness import SILENCE
 from cba_msgs import msg, srv
-
-# Starts a refusal that may not hold for long, such as a name that a learner which has just died still has.
-NOT_YET = "not yet: "
 
 
 class TeacherLink:
@@ -26,14 +24,15 @@ class TeacherLink:
         self._session = self._teacher = ""
         self._heard = time.monotonic()
         self._unjoined: list[str] = []
-        self._joins = Caller(node, srv.Join, "teacher/join")
-        self._pages = Caller(node, srv.LogSince, "teacher/log_since")
+        self._calls = Calls(node)
+        self._calls.connect(srv.Join, "teacher/join")
+        self._follower = LogFollower(self._calls, lambda: group.log.revision, self._take)
         node.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
         node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
 
     def poll(self) -> None:
-        """Make any call that is due, or that went unanswered."""
-        if self._unjoined and self._joins.free:
+        """Ask for the next robot to be admitted, if one is waiting."""
+        if self._unjoined and self._calls.waited("teacher/join") is None:
             robot, session = self._unjoined[0], self._node.session
             about = {
                 "task": session.tasks[robot].to_dict(),
@@ -41,9 +40,7 @@ class TeacherLink:
                 "boot_id": self._node.boot_id,
             }
             request = srv.Join.Request(robot=robot, policy=session.policy_of(robot), task=json.dumps(about))
-            self._joins.call(request, partial(self._on_joined, robot))
-        if self._teacher and not self._group.situation.current and self._pages.free:
-            self._pages.call(srv.LogSince.Request(revision=self._group.log.revision), self._on_page)
+            self._calls.call("teacher/join", request, partial(self._on_joined, robot))
 
     def _ours(self, session: str) -> bool:
         """The first session heard is the only one obeyed."""
@@ -72,20 +69,15 @@ class TeacherLink:
             if message.revision < self._group.log.revision:
                 raise Failure("the teacher node has an older copy of this session; restart the learners")
             self._teacher, self._unjoined = message.boot_id, list(self._group.executives)
-        self._take(message.newest, message.revision)
+        self._follower.hear(message)
 
-    def _on_page(self, page: Any) -> None:
-        if self._ours(page.session):
-            self._take(page.entries, page.revision)
-
-    def _take(self, entries: Any, newest: int) -> None:
-        known = self._group.log.revision
-        self._group.hear_entries((to_record(e, records.Entry) for e in entries if e.revision > known), newest)
+    def _take(self, entries: list[records.Entry], newest: int) -> None:
+        self._group.hear_entries(entries, newest)
         self._changed()
         self.poll()
 
     def _on_joined(self, robot: str, reply: Any) -> None:
-        if reply.message.startswith(NOT_YET):
+        if reply.try_again:
             self._node.get_logger().warning(reply.message, throttle_duration_sec=10)
             return
         if not reply.accepted:

@@ -1,7 +1,6 @@
 """The teacher node's services."""
 
 import json
-import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,6 @@ from rclpy.node import Node
 from cba_core import limits
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message
-from cba_core.nodes.teacher_link import NOT_YET
 from cba_core.records import Receipt
 from cba_core.task import Task
 from cba_core.teacher.inputs import InputRecorder
@@ -43,11 +41,11 @@ class TeacherServices:
         self._serve(
             srv.Configure, "configure", lambda r: recorder.configure(r.input_id, r.robot, r.key, r.value)
         )
-        self._serve(srv.Join, "join", self._join, limited=False)
         for name in COMMANDS:
             self._serve(
                 srv.Command, name, partial(self._command, name), limited=name not in ("stop_all", "pause")
             )
+        node.create_service(srv.Join, "teacher/join", self._on_join)
         node.create_service(srv.LogSince, "teacher/log_since", self._log_since)
         node.create_service(srv.History, "teacher/history", self._history)
 
@@ -70,23 +68,23 @@ class TeacherServices:
     def _command(self, name: str, request: Any) -> Receipt:
         return self._teaching.stop_state.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
 
-    def _join(self, request: Any) -> Receipt:
-        if not re.fullmatch(limits.ROS_NAME, request.robot):
-            return Receipt(False, f"{request.robot[:50]!r} is not a robot name")
+    def _on_join(self, request: Any, response: Any) -> Any:
         try:
-            about = json.loads(request.task)
-            member = self._teaching.members.get(request.robot)
-            if member and member.online and member.boot_id != about["boot_id"]:
-                return Receipt(False, f"{NOT_YET}another learner is running {request.robot}")
-            self._teaching.join(request.robot, request.policy, Task.from_dict(about["task"]), about["recipe"])
-        except InputError as error:
-            return Receipt(False, str(error))
-        except Failure as error:
-            return Receipt(False, f"{NOT_YET}{error}")
+            self._join(request)
+            response.accepted = True
+        except (InputError, Failure) as error:
+            response.message, response.try_again = str(error), isinstance(error, Failure)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            return Receipt(False, f"task: not a task description ({error!r})")
+            response.message = f"task: not a task description ({error!r})"
+        return response
+
+    def _join(self, request: Any) -> None:
+        limits.check_ros_name(request.robot)
+        about, member = json.loads(request.task), self._teaching.members.get(request.robot)
+        if member and member.online and member.boot_id != about["boot_id"]:
+            raise Failure(f"another learner is running {request.robot}")
+        self._teaching.join(request.robot, request.policy, Task.from_dict(about["task"]), about["recipe"])
         self._joined(request.robot)
-        return Receipt(True)
 
     def _log_since(self, request: Any, response: Any) -> Any:
         log = self._teaching.log

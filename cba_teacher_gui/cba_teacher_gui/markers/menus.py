@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from cba_teacher_gui import wording
-from cba_teacher_gui.view import View
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.view import View
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,9 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
         for action in view.tasks[request.policy].actions:
             title = f"{action} (suggested)" if action == request.suggestion else action
             choices.append(_choice(f"Do: {title}", "demonstrate", id=request.id, action=action))
-    title, phase = (
-        ("Hand back", "confident") if robot.phase == "teleoperation" else ("Take over", "teleoperation")
-    )
+    phase = "confident" if robot.phase == "teleoperation" else "teleoperation"
     choices += [
-        _choice(title, "configure", robot=name, key="phase", value=phase),
+        _choice(wording.take_over(robot), "configure", robot=name, key="phase", value=phase),
         Choice("Undo", "undo"),
         stop,
     ]

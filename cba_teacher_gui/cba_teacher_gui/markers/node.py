@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Future
-
 from rclpy.node import Node
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
@@ -25,7 +23,8 @@ class MarkersNode(Node):
         self._stale = True
         self._selected = ""
         self._most = 0
-        self._client = TeacherClient(self, self._changed)
+        self._client = TeacherClient(self)
+        self._client.listeners.append(self._changed)
         self._markers = self.create_publisher(MarkerArray, "markers/scene", LATCHED)
         self._handles = Handles(self, "markers/robots", self._choose)
         self.create_subscription(String, "markers/selected", self._on_selected, LATCHED)
@@ -52,11 +51,11 @@ class MarkersNode(Node):
         self._handles.show({name: (body, menu(view, name)) for name, body in shapes.bodies(scene).items()})
 
     def _choose(self, choice: Choice) -> None:
-        def report(receipt: Future[Receipt]) -> None:
-            if not receipt.result().accepted:
-                self.get_logger().warning(f"{choice.title}: {receipt.result().message}")
+        def report(receipt: Receipt) -> None:
+            if not receipt.accepted:
+                self.get_logger().warning(f"{choice.title}: {receipt.message}")
 
-        self._client.send(choice.verb, **dict(choice.fields)).add_done_callback(report)
+        self._client.send(choice.verb, report, **dict(choice.fields))
 
 
 def main() -> None:

@@ -14,8 +14,8 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
 from cba_core.scene import Scene, Shape
-from cba_teacher_gui import wording
-from cba_teacher_gui.view import View
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.view import View
 
 FRAME = "map"
 NAMESPACE = "scene"

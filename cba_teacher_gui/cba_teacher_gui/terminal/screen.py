@@ -1,41 +1,25 @@
-"""The terminal teacher's screen. Everything goes in as `Text`, so no name is read as markup."""
-
-from __future__ import annotations
+"""Draws a seat's screen in a terminal. Everything goes in as `Text`, so no name is read as markup."""
 
 from rich.console import Group, RenderableType
 from rich.layout import Layout
 from rich.table import Table
 from rich.text import Text
 
-from cba_teacher_gui import wording
-from cba_teacher_gui.terminal.seat import Seat
-from cba_teacher_gui.view import View
+from cba_core.teacher.seat.screen import Screen
 
-HELP = (
-    "x stop all  u undo  c correct  t take over  ↑↓ select  Esc queue  q quit\n"
-    "p pause  n new episode  ! never ask  +/- autonomy"
-)
 FRAME_ROWS = 10  # all but the lists
 GRAVE, MILD = "bold white on red", "bold black on yellow"
 
 
-def _status(view: View) -> Text:
-    if not view.connected:
-        return Text(" No connection to the teacher node. x still stops each robot. ", GRAVE)
-    control, fleet = view.control, view.fleet
-    key = " Press r to release." if control.stopped else " Press p to resume." if control.holds else ""
-    steps = sum(robot.steps for robot in fleet.robots)
-    alone = sum(robot.autonomous_steps for robot in fleet.robots) / (steps or 1)
-    totals = f"answers {fleet.demonstrations}  corrections {fleet.corrections}  steps alone {alone:.0%}"
-    warning = f"{wording.hold(control)}{key} {fleet.problem}".strip()
+def _status(screen: Screen) -> Text:
+    totals, banner = screen["totals"], screen["banner"]
+    figures = "  answers {answers}  corrections {corrections}  steps alone {alone}\n".format(**totals)
     return Text.assemble(
-        (view.session.get("name", "cba"), "bold"),
-        f"  {totals}\n",
-        (warning, MILD if not control.stopped else GRAVE),
+        (totals["name"], "bold"), figures, (banner["text"], GRAVE if banner["grave"] else MILD)
     )
 
 
-def _list(title: str, rows: list[tuple[str, ...]], current: int, height: int) -> RenderableType:
+def _list(title: str, rows: list[tuple[str, str]], current: int, height: int) -> RenderableType:
     table = Table.grid(padding=(0, 1))
     first = max(0, current - height + 2)
     for index, row in list(enumerate(rows))[first : first + height - 1]:
@@ -44,74 +28,72 @@ def _list(title: str, rows: list[tuple[str, ...]], current: int, height: int) ->
     return Group(Text(title, "dim"), table)
 
 
-def _roster(seat: Seat, height: int) -> RenderableType:
-    if seat.past:
-        decisions: list[tuple[str, ...]] = [
-            (f"{past.age:.0f} s", past.step.action + (f" → {past.corrected}" if past.corrected else ""))
-            for past in seat.pasts
-        ]
-        return _list("Recent decisions", decisions, seat.index, height)
-    doing = {item.request.robot: f"? {item.waited:.0f} s" for item in seat.waiting}
-    for robot in seat.view.fleet.robots:
-        doing.setdefault(robot.name, wording.doing(robot))
-    current = list(doing).index(seat.name) if seat.name in doing else -1
-    return _list(f"{len(seat.waiting)} of {len(doing)} waiting", list(doing.items()), current, height)
+def _roster(screen: Screen, height: int) -> RenderableType:
+    if decisions := screen["decisions"]:
+        current = [decision["current"] for decision in decisions].index(True)
+        return _list("Recent decisions", [(d["ago"], d["action"]) for d in decisions], current, height)
+    doing = {item["robot"]: f"? {item['waited']}" for item in screen["queue"]}
+    for robot in screen["fleet"]:
+        doing.setdefault(robot["name"], robot["doing"])
+    current = list(doing).index(screen["robot"]["name"]) if screen["robot"] else -1
+    return _list(f"{len(screen['queue'])} of {len(doing)} waiting", list(doing.items()), current, height)
 
 
-def _question(seat: Seat) -> Text:
-    if seat.past:
-        what = f"did {seat.past.step.action} {seat.past.age:.0f} s ago. What should it have done?"
-    elif seat.item:
-        what = f"asks. {wording.why(seat.item.request)}"
-    elif seat.robot:
-        what = f"is not asking. Phase {seat.robot.phase}, autonomy {seat.robot.autonomy:.0%}."
-    else:
-        what = "Waiting for robots."
-    return Text.assemble((seat.name, "bold"), " " if seat.name else "", what)
+def _question(screen: Screen) -> Text:
+    if (robot := screen["robot"]) is None:
+        return Text("Waiting for robots.")
+    settings = f" ({robot['phase']}, autonomy {robot['autonomy']:.0%}) "
+    return Text.assemble((robot["name"], "bold"), (settings, "dim"), robot["why"])
 
 
-def _readings(seat: Seat, height: int) -> RenderableType:
-    record = seat.past.step if seat.past else seat.item.request if seat.item else seat.robot
-    values = wording.readings(seat.task, record.state) if record else []
-    if not values or seat.task is None:
-        return Text()
-    similar = seat.item.similar[:2] if seat.item else ()
+def _senses(screen: Screen, height: int) -> RenderableType:
+    rows, (now, *similar) = screen["senses"]["rows"], screen["senses"]["columns"][:3]
     table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="dim")
     table.add_column("senses", no_wrap=True)
-    table.add_column("then" if seat.past else "now", justify="right", style="bold", no_wrap=True)
-    for entry in similar:
-        table.add_column(Text(f"≈ {entry.action}"), justify="right", style="dim", overflow="ellipsis")
-    columns = [wording.readings(seat.task, entry.state) for entry in similar]
-    shown = len(values) if len(values) < height else max(0, height - 2)
-    for row in zip(seat.task.names[:shown], values, *columns, strict=False):
-        table.add_row(*(Text(cell, no_wrap=True) for cell in row))
-    hidden = len(values) - shown
+    table.add_column(now, justify="right", style="bold", no_wrap=True)
+    for action in similar:
+        table.add_column(Text(f"≈ {action}"), justify="right", style="dim", overflow="ellipsis")
+    shown = len(rows) if len(rows) < height else max(0, height - 2)
+    for row in rows[:shown]:
+        table.add_row(*(Text(cell, no_wrap=True) for cell in (row["name"], *row["texts"][:3])))
+    hidden = len(rows) - shown
     return Group(table, Text(f"{hidden} more features: enlarge the terminal", MILD)) if hidden else table
 
 
-def _actions(seat: Seat, ready: bool) -> Text:
-    text = Text("Your answer: " if ready else " " * len("Your answer: "), "" if ready else "dim")
-    for action, key in seat.task.keys.items() if seat.task else ():
-        text.append(f"[{'Space' if key == ' ' else key}]\N{NO-BREAK SPACE}", "bold cyan").append(
-            f"{action}  "
-        )
-    if seat.item and seat.item.request.suggestion:
-        text.append(f"\n[Enter] its suggestion, {seat.item.request.suggestion}", "bold green")
+def _keys(text: Text, cap: str, label: str, style: str = "") -> None:
+    text.append(f"[{cap}]\N{NO-BREAK SPACE}", "bold cyan")
+    text.append(label.replace(" ", "\N{NO-BREAK SPACE}") + "  ", style)
+
+
+def _actions(screen: Screen) -> Text:
+    prompt = "Your answer: "
+    text = Text(prompt) if screen["ready"] else Text(" " * len(prompt), "dim")
+    for action in screen["actions"]:
+        note = f" ({action['note']})" if action["note"] else ""
+        _keys(text, action["cap"], action["name"] + note, "bold green" if note else "")
     return text
 
 
-def draw(seat: Seat, notice: str, *, ready: bool, height: int) -> Layout:
-    middle = Layout()
+def _commands(screen: Screen) -> Text:
+    text = Text(style="dim")
+    for command in screen["commands"].values():
+        if command["offered"]:
+            _keys(text, command["cap"], command["label"])
+    _keys(text, "Q", "Quit")
+    return text
+
+
+def draw(screen: Screen, height: int) -> Layout:
+    middle, page = Layout(), Layout()
     middle.split_row(
-        Layout(_roster(seat, height - FRAME_ROWS), size=24), Layout(_readings(seat, height - FRAME_ROWS))
+        Layout(_roster(screen, height - FRAME_ROWS), size=24), Layout(_senses(screen, height - FRAME_ROWS))
     )
-    page = Layout()
     page.split_column(
-        Layout(_status(seat.view), size=2),
-        Layout(_question(seat), size=2),
+        Layout(_status(screen), size=2),
+        Layout(_question(screen), size=2),
         middle,
-        Layout(_actions(seat, ready), size=3),
-        Layout(Text(notice, "yellow"), size=1),
-        Layout(Text(HELP, "dim"), size=2),
+        Layout(_actions(screen), size=2),
+        Layout(Text(screen["notice"]["message"] if screen["notice"] else "", "yellow"), size=1),
+        Layout(_commands(screen), size=3),
     )
     return page

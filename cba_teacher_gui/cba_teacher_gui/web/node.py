@@ -16,10 +16,10 @@ from std_msgs.msg import String
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import SUPERVISOR, run_node
-from cba_teacher_gui.client import TeacherClient
+from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.web.access import Access
-from cba_teacher_gui.web.mirror import LogMirror
-from cba_teacher_gui.web.server import Console
+from cba_teacher_gui.web.pages import Pages
+from cba_teacher_gui.web.server import Server
 
 DEFAULT_PORT = 8642
 
@@ -45,9 +45,9 @@ class ConsoleNode(Node):
         access = Access.for_host(host, token)
 
         self._loop = asyncio.new_event_loop()
-        client = TeacherClient(self, self._changed)
-        self._console = Console(client, LogMirror(self, client.calls, self._changed), access)
-        runner = web.AppRunner(self._console.app, access_log=None)
+        later, pages = Inbox(self).later, Pages(self)
+        server = Server(access, later(pages.open), later(pages.receive), later(pages.close))
+        runner = web.AppRunner(server.app, access_log=None)
         self._loop.run_until_complete(runner.setup())
         self._loop.run_until_complete(web.SockSite(runner, listener).start())
         # The server holds nothing that needs saving, so it simply ends with the process.
@@ -59,9 +59,6 @@ class ConsoleNode(Node):
             print(f"Console: {access.url(port)}", file=sys.stderr, flush=True)
         if not access.token:
             self.create_publisher(String, "console/address", LATCHED).publish(String(data=access.url(port)))
-
-    def _changed(self, topic: str) -> None:
-        self._loop.call_soon_threadsafe(self._console.changed, topic)
 
 
 def main() -> None:

@@ -1,5 +1,4 @@
 // The stage for a task with no scene: one gauge per feature, marked with the most similar demonstrations.
-
 import { html, setText, syncList } from "./dom.js";
 
 const extremes = new Map(); // for features with no stated range: the range seen so far
@@ -11,20 +10,21 @@ function position(feature, value) {
   return `${100 * Math.max(0, Math.min(1, to > from ? (value - from) / (to - from) : 0))}%`;
 }
 
-export function drawGauges(root, task, subject) {
-  const features = subject?.readings.length ? (task?.features ?? []) : [];
-  syncList(root, features, (feature) => feature.name,
-    (feature) => html("div", { class: "gauge" }, html("span", {}, feature.name), html("b"),
+export function drawGauges(root, { rows, columns }) {
+  syncList(root, rows, (row) => row.name,
+    (row) => html("div", { class: "gauge" }, html("span", {}, row.name), html("b"),
       html("div", { class: "track" }, html("div", { class: "level" }), html("div"))),
-    (node, feature, index) => {
-      const [, value, track] = node.children;
-      setText(value, subject.readings[index]);
-      track.hidden = feature.categorical;
-      const unseen = subject.state[index] === feature.unseen;
-      track.firstChild.style.width = unseen ? "0" : position(feature, subject.state[index]);
-      syncList(track.lastChild, subject.similar ?? [], (_, rank) => rank, () => html("i"), (mark, entry) => {
-        mark.style.left = position(feature, entry.state[index]);
-        mark.title = `${entry.action}: ${entry.readings[index]}`;
+    (node, row) => {
+      const [, text, track] = node.children;
+      const [value, ...similar] = row.values;
+      setText(text, row.texts[0]);
+      track.hidden = value === null;
+      if (value === null) return;
+      track.firstChild.style.width = position(row, value);
+      syncList(track.lastChild, similar, (_, rank) => rank, () => html("i"), (mark, other, rank) => {
+        mark.hidden = other === null;
+        mark.style.left = position(row, other ?? value);
+        mark.title = `${columns[rank + 1]}: ${row.texts[rank + 1]}`;
       });
     });
 }

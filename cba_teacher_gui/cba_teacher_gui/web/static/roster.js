@@ -1,6 +1,6 @@
 // The queue and the fleet.
 
-import { byId, duration, html, percent, setAttributes, setText, syncList } from "./dom.js";
+import { byId, html, setAttributes, setText, syncList } from "./dom.js";
 
 const DENSE = 12;
 const SIGNS = { asking: "?", acting: "▸", held: "‖", offline: "✕" };
@@ -14,38 +14,32 @@ function sharedStart(names) {
   return names.every((name) => name.startsWith(stem) && name.length > stem.length) ? stem.length : 0;
 }
 
-export function drawRoster(seat) {
-  const waiting = seat.waiting;
-  setText(byId("queue-count"), waiting.length);
-  byId("queue-empty").hidden = waiting.length > 0;
-  syncList(byId("queue"), waiting, (item) => item.robot,
+export function drawRoster({ queue, fleet, robot: selected }) {
+  setText(byId("queue-count"), queue.length);
+  byId("queue-empty").hidden = queue.length > 0;
+  syncList(byId("queue"), queue, (item) => item.robot,
     (item) => row(item.robot, span("name", item.robot), span("faint"), span("figure")),
     ({ firstChild: button }, item) => {
-      setAttributes(button, { "aria-current": item.robot === seat.robot });
+      setAttributes(button, { "aria-current": item.robot === selected?.name });
       setText(button.children[1], item.reason);
-      setText(button.children[2], duration(item.waited));
+      setText(button.children[2], item.waited);
     });
 
-  const robots = seat.state.fleet.robots;
-  const asking = new Set(waiting.map((item) => item.robot));
-  const dense = robots.length > DENSE;
-  const skip = dense ? sharedStart(robots.map((robot) => robot.name)) : 0;
-  setText(byId("fleet-count"), robots.length);
+  const dense = fleet.length > DENSE;
+  const skip = dense ? sharedStart(fleet.map((robot) => robot.name)) : 0;
+  setText(byId("fleet-count"), fleet.length);
   byId("fleet").classList.toggle("dense", dense);
-  syncList(byId("fleet"), robots, (robot) => robot.name,
+  syncList(byId("fleet"), fleet, (robot) => robot.name,
     (robot) => row(robot.name, span("sign"), span("name"), span("faint"), html("span", { class: "track" }, span("level"))),
     ({ firstChild: button }, robot) => {
       const [sign, name, doing, track] = button.children;
-      const busy = ["acting", "learning", "asking"].includes(robot.activity) ? "acting" : "held";
-      const status = !robot.online ? "offline" : asking.has(robot.name) ? "asking" : busy;
-      const alone = percent(robot.autonomous_steps / (robot.steps || 1));
-      const summary = `${robot.name}: ${robot.doing}, ${alone} of steps alone`;
-      setAttributes(button, { class: status, "aria-current": robot.name === seat.robot, "aria-label": summary, title: summary });
-      button.tabIndex = robot.name === seat.robot ? 0 : -1; // the arrow keys reach the others
-      setText(sign, SIGNS[status]);
+      const current = robot.name === selected?.name;
+      const summary = `${robot.name}: ${robot.doing}, ${robot.alone} of steps alone`;
+      setAttributes(button, { class: robot.status, "aria-current": current, "aria-label": summary, title: summary });
+      button.tabIndex = current ? 0 : -1; // the arrow keys reach the others
+      setText(sign, SIGNS[robot.status]);
       setText(name, robot.name.slice(skip));
-      // The queue is newer than the robot's own report.
-      setText(doing, status === "asking" || robot.doing === "asking" ? status : robot.doing);
-      track.firstChild.style.width = alone;
+      setText(doing, robot.doing);
+      track.firstChild.style.width = robot.alone;
     });
 }

@@ -1,27 +1,25 @@
 """What the teacher is looking at, and whether it has been on screen long enough for a key to mean it."""
 
-from __future__ import annotations
-
 from cba_core.records import QueueItem, Robot
 from cba_core.task import Task
-from cba_teacher_gui.view import Past, View
+from cba_core.teacher.seat.view import Past, View
 
 SEEN_SECONDS = 0.25
 # When a request vanishes by itself, a finger may already be on its way to answer it.
 SURPRISE_SECONDS = 0.7
 
 
-class Seat:
+class Focus:
     def __init__(self, view: View) -> None:
         self.view = view
         self.name = ""
+        self.stay = False  # the teacher chose this robot, so the queue does not draw them away
         self.pasts: list[Past] = []  # newest first; empty unless correcting
         self.index = 0
         self.answered: set[str] = set()
-        self._stay = False  # the teacher chose this robot, so the queue does not draw them away
-        self._expected = False
-        self._shown = ""
-        self._ready_at = 0.0
+        self._expected = False  # the teacher caused the next change of subject
+        self._drawn = ""
+        self._drawn_at = self._ready_at = 0.0
 
     @property
     def waiting(self) -> list[QueueItem]:
@@ -34,9 +32,8 @@ class Seat:
     @property
     def item(self) -> QueueItem | None:
         """The robot's open request, unless the teacher is correcting."""
-        return next(
-            (item for item in self.waiting if item.request.robot == self.name and not self.pasts), None
-        )
+        own = (item for item in self.waiting if item.request.robot == self.name)
+        return None if self.pasts else next(own, None)
 
     @property
     def past(self) -> Past | None:
@@ -45,6 +42,8 @@ class Seat:
     @property
     def subject(self) -> str:
         """The id of the request or decision that an action key would label."""
+        if not self.view.connected:
+            return ""
         return self.past.step.id if self.past else self.item.request.id if self.item else ""
 
     @property
@@ -55,16 +54,17 @@ class Seat:
     def follow(self) -> None:
         """Keep a request until it is closed, however the queue is reordered around it."""
         self.answered &= {item.request.id for item in self.view.queue}
-        if self.subject or (self._stay and self.robot):
+        if self.past or self.item or (self.stay and self.robot):
             return
-        self._stay = False
+        self.stay = False
         if self.waiting:
             self.name = self.waiting[0].request.robot
         elif not self.robot and self.view.fleet.robots:
             self.name = self.view.fleet.robots[0].name
 
     def select(self, name: str, *, stay: bool = True) -> None:
-        self.name, self._stay, self.pasts, self._expected = name, stay, [], True
+        self._expected |= name != self.name or bool(self.pasts)
+        self.name, self.stay, self.pasts = name, stay, []
 
     def back_to_queue(self) -> None:
         self.select(self.waiting[0].request.robot if self.waiting else self.name, stay=False)
@@ -72,26 +72,29 @@ class Seat:
     def step(self, by: int) -> None:
         names = [robot.name for robot in self.view.fleet.robots]
         if self.pasts:
-            self.index, self._expected = max(0, min(self.index + by, len(self.pasts) - 1)), True
+            self.recall(self.pasts, self.index + by)
         elif self.name in names:
             self.select(names[(names.index(self.name) + by) % len(names)])
 
-    def recall(self, pasts: list[Past]) -> None:
+    def recall(self, pasts: list[Past], index: int) -> None:
         self.select(pasts[0].step.robot)
-        self.pasts = pasts
-        self.index = next((index for index, past in enumerate(pasts) if past.step.chooser == "robot"), 0)
+        self.pasts, self.index, self._expected = pasts, max(0, min(index, len(pasts) - 1)), True
 
     def mark_answered(self, request_id: str) -> None:
         self.answered.add(request_id)
-        self._stay &= self.robot is not None and self.robot.phase == "teleoperation"
+        self.stay &= self.robot is not None and self.robot.phase == "teleoperation"
         self._expected = True
 
-    def drawn(self, now: float) -> None:
-        subject = self.subject if self.view.connected else ""
-        if subject != self._shown:
-            surprise = self._shown and not self._expected
-            self._ready_at = max(self._ready_at, now + (SURPRISE_SECONDS if surprise else SEEN_SECONDS))
-        self._shown, self._expected = subject, False
+    def drawn(self, subject: str, now: float) -> None:
+        """The front end has put this subject on its screen."""
+        if subject != self._drawn:
+            wait = SURPRISE_SECONDS if self._drawn and not self._expected else SEEN_SECONDS
+            self._drawn, self._drawn_at, self._ready_at = subject, now, max(self._ready_at, now + wait)
+            self._expected = False
 
-    def seen(self, moment: float) -> bool:
-        return bool(self._shown) and self._shown == self.subject and moment >= self._ready_at
+    def shown_for(self, now: float) -> float:
+        """How long the subject has been on screen; 0 until the front end says that it is."""
+        return now - self._drawn_at if self._drawn and self._drawn == self.subject else 0.0
+
+    def seen(self, now: float) -> bool:
+        return self.shown_for(now) > 0 and now >= self._ready_at

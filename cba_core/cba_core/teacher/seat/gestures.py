@@ -1,0 +1,57 @@
+"""What a front end may send to its seat, and the check of it."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from cba_core.errors import InputError, unknown
+from cba_core.teacher.seat.keys import press
+from cba_core.teacher.seat.seat import Seat, Sight
+
+TEXT_LENGTH = 512
+
+
+def _recall(seat: Seat, _: Sight, decision: str) -> None:
+    ids = [past.step.id for past in seat.focus.pasts]
+    if decision in ids:
+        seat.focus.recall(seat.focus.pasts, ids.index(decision))
+
+
+# The fields of each gesture, which are all text, and what it does.
+GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
+    "drawn": ((), Seat.drawn),
+    "key": (("key",), press),
+    "repeat": (("key",), lambda seat, sight, key: press(seat, sight, key, repeat=True)),
+    "select": (("robot",), lambda seat, _, robot: seat.select(robot)),
+    "stay": ((), lambda seat, sight: seat.focus.select(sight.robot)),
+    "recall": (("decision",), _recall),
+    "leave": ((), lambda seat, _: setattr(seat, "driven", "")),
+    "set": (("robot", "key", "value"), lambda seat, _, **fields: seat.send("configure", **fields)),
+    "relabel": (("id", "action"), lambda seat, _, **fields: seat.send("relabel", **fields)),
+    "delete": (("id",), lambda seat, _, **fields: seat.send("undo", **fields)),
+    "search": (("text",), lambda seat, _, text: setattr(seat, "search", text)),
+}
+
+
+def parse(data: str | bytes) -> dict[str, str]:
+    try:
+        gesture = json.loads(data)
+    except (ValueError, RecursionError):
+        gesture = None
+    if not isinstance(gesture, dict):
+        raise InputError("expected a gesture as a JSON object")
+    for name, value in gesture.items():
+        # A value that does not fit its ROS field can abort the process.
+        if not (isinstance(value, str) and len(value) <= TEXT_LENGTH and value.isprintable()):
+            raise InputError(f"{name}: expected printable text of at most {TEXT_LENGTH} characters")
+    return gesture
+
+
+def perform(seat: Seat, /, gesture: str = "", stamp: str = "", **fields: Any) -> None:
+    """`stamp` is that of the screen that was showing when the gesture began."""
+    if gesture not in GESTURES:
+        raise InputError(unknown("gesture", gesture, GESTURES))
+    names, run = GESTURES[gesture]
+    if set(fields) != set(names):
+        raise InputError(f"{gesture}: expected the fields {', '.join(names) or '(none)'}")
+    run(seat, seat.sights.get(stamp, Sight()), **fields)

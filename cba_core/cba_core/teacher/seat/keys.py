@@ -1,0 +1,103 @@
+"""What each key does. A button sends its key."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.seat import Seat, Sight
+
+AUTONOMY_STEP = 0.1
+STOP = "x"
+
+
+@dataclass(frozen=True)
+class Command:
+    key: str
+    label: Callable[[Seat], str]
+    run: Callable[[Seat, Sight], None]
+    offered: Callable[[Seat], bool] = lambda seat: True
+    on_robot: bool = False  # it acts on the robot that was on screen
+    repeats: bool = False  # while its key is held down
+
+
+def _held(seat: Seat) -> bool:
+    return seat.view.control.paused or seat.view.control.repositioning
+
+
+def _has_robot(seat: Seat) -> bool:
+    return seat.focus.robot is not None
+
+
+def _setting(key: str, label: str, run: Callable[[Seat], None]) -> Command:
+    return Command(key, lambda _: label, lambda seat, _: run(seat), lambda seat: seat.terminal, on_robot=True)
+
+
+COMMANDS = {
+    "stop": Command(STOP, lambda _: "Stop all", lambda seat, _: seat.stop_all(), repeats=True),
+    "release": Command(
+        "r",
+        lambda _: "Release",
+        lambda seat, sight: seat.send("release", epoch=sight.epoch),
+        lambda seat: seat.view.can_release(seat.focus.name),
+    ),
+    "pause": Command(
+        "p",
+        lambda seat: "Resume" if _held(seat) else "Pause",
+        lambda seat, sight: seat.send("resume" if _held(seat) else "pause", epoch=sight.epoch),
+    ),
+    "new-episode": Command(
+        "n", lambda _: "New episode", lambda seat, sight: seat.send("new_episode", epoch=sight.epoch)
+    ),
+    "undo": Command("u", lambda _: "Undo", lambda seat, _: seat.send("undo")),
+    "correct": Command(
+        "c",
+        lambda seat: "Done" if seat.focus.past else "Correct",
+        lambda seat, _: seat.toggle_correcting(),
+        _has_robot,
+        on_robot=True,
+    ),
+    "take-over": Command(
+        "t",
+        lambda seat: wording.take_over(seat.focus.robot),
+        lambda seat, _: seat.toggle_phase("teleoperation"),
+        _has_robot,
+        on_robot=True,
+    ),
+    "drive": Command(
+        ".",
+        lambda seat: "Stop driving" if seat.driven else "Live driving",
+        lambda seat, _: seat.toggle_driving(),
+        lambda seat: seat.can_drive,
+        on_robot=True,
+    ),
+    "follow": Command(
+        "escape",
+        lambda _: "Back to the queue",
+        lambda seat, _: seat.back_to_queue(),
+        lambda seat: seat.focus.stay,
+    ),
+    "previous": Command("up", lambda _: "Previous", lambda seat, _: seat.focus.step(-1), repeats=True),
+    "next": Command("down", lambda _: "Next", lambda seat, _: seat.focus.step(1), repeats=True),
+    "never-ask": _setting("!", "Never ask", lambda seat: seat.toggle_phase("autonomous")),
+    "bolder": _setting("+", "Ask less", lambda seat: seat.shift_autonomy(AUTONOMY_STEP)),
+    "warier": _setting("-", "Ask more", lambda seat: seat.shift_autonomy(-AUTONOMY_STEP)),
+}
+_BY_KEY = {command.key: command for command in COMMANDS.values()}
+_BY_KEY |= {"left": COMMANDS["previous"], "right": COMMANDS["next"]}
+
+
+def press(seat: Seat, sight: Sight, key: str, repeat: bool = False) -> None:
+    command, task = _BY_KEY.get(key), seat.focus.task
+    action = next((action for action, own in task.keys.items() if own == key), "") if task else ""
+    # A held key must not answer request after request.
+    if repeat and not (command and command.repeats):
+        return
+    if action or key == "enter":
+        seat.label(sight, action)
+    elif command and key != STOP and not sight.epoch:
+        seat.tell(wording.NOT_CONNECTED)
+    elif command and command.offered(seat):
+        # The queue may have moved the seat on since; the teacher's own choice stands.
+        if command.on_robot and not seat.focus.stay:
+            seat.focus.select(sight.robot, stay=False)
+        command.run(seat, sight)

@@ -1,0 +1,79 @@
+"""How a session is put into words."""
+
+from cba_core.records import Control, Receipt, Request, Robot
+from cba_core.task import State, Task
+
+ACTIVITIES = {"no_body": "no sensor readings"}
+STUCK = {"blocked": "was blocked", "failed": "failed"}
+PHASES = {"teleoperation": "Teleoperation", "confident": "Asks when unsure", "autonomous": "Never asks"}
+ORDERS = {"fifo": "First in, first out", "round_robin": "Round robin", "pick": "The robot I pick"}
+STARTING = "Waiting for the session to start…"
+LOST = "Connection lost: the teacher node is silent. This view is out of date. Stop all still goes to each robot."
+NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the teacher node.")
+NO_REPLY = Receipt(False, "The teacher node did not reply.")
+
+
+def why(request: Request) -> str:
+    if request.detail:
+        return f"Its last step {STUCK.get(request.reason, request.reason)}: {request.detail}."
+    if request.reason == "torn" and request.suggestion and request.rival:
+        return f"It is torn between {request.suggestion} and {request.rival}."
+    return {
+        "untaught": "It has not been shown anything yet.",
+        "unfamiliar": "This is unlike anything it has been shown.",
+        "torn": "It is torn between actions.",
+        "teleoperation": "You are driving: it asks at every step.",
+    }.get(request.reason, request.reason)
+
+
+def doing(robot: Robot) -> str:
+    if not robot.online:
+        return "offline"
+    if robot.activity == "acting" and robot.action:
+        return robot.action
+    return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
+
+
+def idle(robot: Robot) -> str:
+    """What to say of a robot that is not asking."""
+    if not robot.online:
+        return "It has stopped reporting."
+    if robot.hold:
+        return f"It stands still: {robot.hold}."
+    return "It is not asking. Correct it if it did something wrong."
+
+
+def not_asking(name: str) -> str:
+    return f"{name or 'The fleet'} is not asking. Press C to correct it, or T to take over."
+
+
+def take_over(robot: Robot | None) -> str:
+    return "Hand back" if robot and robot.phase == "teleoperation" else "Take over"
+
+
+def key_cap(key: str) -> str:
+    return {" ": "Space", "escape": "Esc", "up": "↑", "down": "↓"}.get(key, key.upper())
+
+
+def clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+def duration(seconds: float) -> str:
+    return f"{int(seconds)} s" if seconds < 100 else f"{int(seconds // 60)} min"
+
+
+def readings(task: Task | None, state: State) -> list[str]:
+    """Each value with its unit; empty when there is no state yet."""
+    if task is None or len(state) != len(task.features):
+        return []
+    return [feature.describe(value) for feature, value in zip(task.features, state, strict=True)]
+
+
+def hold(control: Control) -> str:
+    """Why no robot may move, if none may."""
+    if control.stopped:
+        return "All robots are stopped."
+    if control.repositioning:
+        return "Put the robots back for the next episode, then resume."
+    return "Paused." if control.paused else ""

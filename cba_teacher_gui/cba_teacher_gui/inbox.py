@@ -1,0 +1,28 @@
+"""Hands work from another thread to a node's own."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from rclpy.node import Node
+
+
+class Inbox:
+    """Keeps the order of the jobs, which the executor's own `create_task` does not."""
+
+    def __init__(self, node: Node) -> None:
+        self._jobs: deque[Callable[[], None]] = deque()
+        self._guard = node.create_guard_condition(self._run)
+
+    def later(self, function: Callable[..., None]) -> Callable[..., None]:
+        """A function that any thread may call, and that has the node's thread call this one."""
+
+        def put(*arguments: object) -> None:
+            self._jobs.append(partial(function, *arguments))
+            self._guard.trigger()
+
+        return put
+
+    def _run(self) -> None:
+        while self._jobs:
+            self._jobs.popleft()()

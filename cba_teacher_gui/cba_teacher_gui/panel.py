@@ -1,0 +1,52 @@
+"""The RViz panel's seat. The panel starts this process, and they exchange lines of JSON over its pipes."""
+
+import json
+import os
+import threading
+from functools import partial
+
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.running import SUPERVISOR, Finished, every, run_node
+from cba_core.teacher.seat.screen import Screen
+from cba_teacher_gui.client import TeacherClient
+from cba_teacher_gui.inbox import Inbox
+from cba_teacher_gui.window import Window
+
+HEARTBEAT_SECONDS = 1.0
+
+
+class PanelNode(Node):
+    def __init__(self) -> None:
+        super().__init__(f"panel_{os.getpid()}")
+        self._window = Window(self, TeacherClient(self), self._show)
+        self._selected = self.create_publisher(String, "markers/selected", LATCHED)
+        self._inbox = Inbox(self)
+        every(self, HEARTBEAT_SECONDS, partial(self._show, {}))
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _show(self, changes: Screen) -> None:
+        if changes.get("robot"):
+            self._selected.publish(String(data=changes["robot"]["name"]))
+        print(json.dumps(changes), flush=True)
+
+    def _read(self) -> None:
+        # A file of its own, since Python cannot shut down while a thread is reading sys.stdin.
+        for line in os.fdopen(os.dup(0), "rb"):
+            self._inbox.later(self._window.receive)(line)
+        self._inbox.later(_finish)()
+
+
+def _finish() -> None:
+    raise Finished
+
+
+def main() -> None:
+    os.environ.pop(SUPERVISOR, None)  # it ends with the panel instead
+    run_node(PanelNode)
+
+
+if __name__ == "__main__":
+    main()
