@@ -5,4 +5,13 @@ from cba_core.learner import Learner
 from cba_core.method import Decision
 from cba_core.task import Computed, Feature, Symmetry, Task
 
-__all__ = ["Computed", "Decision", "Feature", "InputError", "Learner", "Symmetry", "Task"]
+__all__ = ["Classifier", "Computed", "Decision", "Feature", "InputError", "Learner", "Symmetry", "Task"]
+
+
+def __getattr__(name: str) -> type:
+    """`Classifier` needs scikit-learn, which a robot that only runs a policy need not load."""
+    if name != "Classifier":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from cba_core.methods.default.classifier import Classifier
+
+    return Classifier

@@ -13,6 +13,10 @@ class Failure(RuntimeError):
     """The input was right, but the work could not be done. Commands exit with status 1."""
 
 
+class TooFewLessons(Failure):
+    """A model cannot be fitted yet. Its robots go on asking."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is not known, with the nearest match or else the choices."""
     choices = list(known)

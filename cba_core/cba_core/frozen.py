@@ -1,10 +1,10 @@
-"""A validated policy in a file: its lessons, its recipe, and decisions that it must still make."""
+"""A policy in a file: its fitted model, the lessons that it came from, and decisions that it must still make."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import astuple
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,44 +13,62 @@ import numpy as np
 from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
-from cba_core.method import Decision, Lesson, Model, make_method
-from cba_core.robot.policy import Policy
+from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, make_method
+from cba_core.methods.gated import GatedModel
+from cba_core.robot.policy import Policy, decide_all
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.log import Log
+from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.store import Store
 from cba_core.storage.user_files import read_limited
 from cba_core.task import State, Task
 
 KIND = "cba frozen policy"
-FORMAT = 2  # in format 1, lessons end before their step_seconds
+FORMAT = 3  # format 2 holds no model, and in format 1 lessons also end before their step_seconds
 CHECKS = 400
+_RECIPE = ("method", "method_options", "seed")
+Recipe = Mapping[str, Any]
 
 
-def freeze(store: Store) -> dict[str, Any]:
-    """Everything that is needed to rebuild the session's policies, as plain data."""
-    recipe, robots = store.get("recipe"), store.get("robots")
+def freeze(store: Store, recipe: Recipe | None = None) -> dict[str, Any]:
+    """A session's policies as plain data. A `recipe` is needed only if the stored one names a user's files."""
+    recipe, robots = recipe or store.get("recipe"), store.get("robots")
     log = Log(store.entries(), {"autonomy": str(recipe["autonomy"])} if recipe else {})
     policies = {}
     for name, task in store.tasks().items():
         if lessons := log.lessons(name):
             # Of the robots that shared the policy, the most cautious sets its gate.
             autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
-            model = make_method(recipe["method"], task, recipe["seed"], recipe["method_options"]).fit(lessons)
-            policies[name] = {
-                "task": task.to_dict(),
-                "autonomy": autonomy,
-                "lessons": [astuple(lesson) for lesson in lessons],
-                "checks": [[state, *_outcome(model, state, autonomy)] for state in _probes(task, lessons)],
-            }
+            policies[name] = _frozen(task, lessons, _fit(recipe, task, lessons), autonomy)
     if not policies:
         raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
-    method = {key: recipe[key] for key in ("method", "method_options", "seed")}
+    method = {key: recipe[key] for key in _RECIPE}
     return {"kind": KIND, "format": FORMAT, "revision": log.revision, **method, "policies": policies}
 
 
-def _outcome(model: Model, state: State, autonomy: float) -> list[Any]:
-    decision = model.decide(state, autonomy)
-    return [decision.action, bool(decision.ask)]
+def _fit(recipe: Recipe, task: Task, lessons: Sequence[Lesson]) -> Model:
+    return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"]).fit(lessons)
+
+
+def _frozen(task: Task, lessons: Sequence[Lesson], model: Model, autonomy: float) -> dict[str, Any]:
+    probes = _probes(task, lessons)
+    policy = {
+        "task": task.to_dict(),
+        "autonomy": autonomy,
+        "lessons": [list(vars(lesson).values()) for lesson in lessons],
+        "checks": [
+            [state, *outcome]
+            for state, outcome in zip(probes, outcomes(model, probes, autonomy), strict=True)
+        ],
+    }
+    with suppress(NotPlain):
+        policy["model"] = to_plain(model)
+    return policy
+
+
+def outcomes(model: Model, states: Sequence[State], autonomy: float) -> list[tuple[str | None, bool]]:
+    """For each state, the action and whether it asks."""
+    return [(d.action, bool(d.ask)) for d in decide_all(model, states, autonomy, [NO_CONTEXT] * len(states))]
 
 
 def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
@@ -77,7 +95,12 @@ class FrozenModel:
         return other
 
     def decide(self, state: Any, autonomy: float | None = None) -> Decision:
-        return self._model.decide(self._as_taught(self.task.check_state(state)), self._autonomy)
+        return self.decide_all([self.task.check_state(state)], self._autonomy, [NO_CONTEXT])[0]
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        return decide_all(self._model, list(map(self._as_taught, states)), self._autonomy, contexts)
 
     def predict(self, states: Any) -> list[str]:
         checked = [self._as_taught(state) for state in self.task.check_states(states)]
@@ -87,10 +110,36 @@ class FrozenModel:
         return tuple(state[self.task.index(name)] for name in self._taught_names)
 
 
-def load_frozen(path: Path | str) -> dict[str, FrozenModel]:
-    """Rebuild each policy in a file, and refuse one that no longer makes its recorded decisions."""
+@dataclass(frozen=True)
+class Change:
+    """A state in which a policy no longer does what it did. Each side is an action and whether it asks."""
+
+    policy: str
+    state: Mapping[str, Any]
+    before: tuple[str | None, bool]
+    after: tuple[str | None, bool]
+
+
+def load_frozen(path: Path | str, recipe: Recipe | None = None) -> dict[str, FrozenModel]:
+    """Each policy in a file. One that no longer makes its recorded decisions is refused."""
     with _opened(Path(path)) as data:
-        return {name: _rebuild(name, policy, data) for name, policy in data["policies"].items()}
+        # The user's own files are run only if the session names the very same.
+        own = recipe if recipe and all(recipe[key] == data[key] for key in _RECIPE[:2]) else {}
+        source = data | {key: own[key] for key in _RECIPE[:2] if own}
+        return {name: _load(name, policy, source) for name, policy in data["policies"].items()}
+
+
+def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
+    """Fit a file's lessons anew. Gives the new file, the recorded decisions that differ, and the number of all."""
+    with _opened(path) as data:
+        policies, changes = {}, []
+        for name, policy in data["policies"].items():
+            task, lessons = _taught(policy)
+            model = _fit(data, task, lessons)
+            policies[name] = _frozen(task, lessons, model, policy["autonomy"])
+            changes += _changes(name, policy, task, model)
+        recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
+        return data | {"format": FORMAT, "policies": policies}, changes, recorded
 
 
 def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
@@ -103,7 +152,7 @@ def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
 def _opened(path: Path) -> Iterator[dict[str, Any]]:
     with about(str(path)):
         try:
-            data = json.loads(read_limited(path, limits.DATA_FILE_BYTES))
+            data = json.loads(read_limited(path, 4 * limits.DATA_FILE_BYTES))
             if data["kind"] != KIND:
                 raise InputError("not a frozen policy; make one with cba freeze")
             if data["format"] > FORMAT:
@@ -111,7 +160,7 @@ def _opened(path: Path) -> Iterator[dict[str, Any]]:
             yield data
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
             raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
 
 
@@ -122,26 +171,34 @@ def _taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
     ]
 
 
-def _rebuild(name: str, policy: dict[str, Any], data: dict[str, Any]) -> FrozenModel:
-    task, lessons = _taught(policy)
-    if not lessons or not policy["checks"]:
+def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
+    task = Task.from_dict(policy["task"])
+    if not policy["lessons"] or not policy["checks"]:
         raise InputError(f"policy {name!r} has no lessons or no recorded decisions")
-    model = make_method(data["method"], task, data["seed"], data["method_options"]).fit(lessons)
-    changed = sum(
-        _outcome(model, tuple(state), policy["autonomy"]) != rest for state, *rest in policy["checks"]
-    )
-    if changed:
+    model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *_taught(policy))
+    if "model" in policy and not isinstance(model, GatedModel):
+        raise TypeError("no model")
+    if changes := _changes(name, policy, task, model):
         raise InputError(
-            f"policy {name!r} no longer makes {changed} of its {len(policy['checks'])} recorded decisions, so it "
-            "will not be run. Install the versions that froze it, or start a session --from this file, "
-            "validate it and freeze it anew"
+            f"policy {name!r} no longer makes {len(changes)} of its {len(policy['checks'])} recorded decisions, so "
+            "it will not be run. `cba convert` writes a new file from its lessons, and shows where they differ"
         )
     return FrozenModel(task, model, policy["autonomy"])
 
 
+def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> list[Change]:
+    states = [tuple(state) for state, *_ in policy["checks"]]
+    rows = zip(states, policy["checks"], outcomes(model, states, policy["autonomy"]), strict=True)
+    return [
+        Change(name, task.named(state), (action, ask), now)
+        for state, (_, action, ask), now in rows
+        if (action, ask) != now
+    ]
+
+
 def frozen_policies(session: Session) -> dict[str, Policy]:
     path = session.file(session.frozen)
-    models, policies = load_frozen(path), {}
+    models, policies = load_frozen(path, session.recipe), {}
     with about(str(path)):
         for name, task in session.policies.items():
             model = models.get(name) or models.get(task.name)

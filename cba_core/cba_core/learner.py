@@ -1,19 +1,26 @@
 """One robot's learner as a plain object: states in, decisions out."""
 
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.method import DEFAULT_AUTONOMY, UNTAUGHT, Decision, Lesson, Method, Model, make_method
-from cba_core.task import Task
+from cba_core.method import DEFAULT_AUTONOMY, RECENT_STEPS, Context, Decision, Lesson, Model, make_method
+from cba_core.records import Entry
+from cba_core.robot.policy import Policy, inline
+from cba_core.storage.log import Log
+from cba_core.task import State, Task
+from cba_core.teacher.oversight import UncorrectedSteps
 
 
 class Learner:
     """Confident execution (`decide`, `demonstrate`) and corrective demonstration (`correct`).
 
-    `autonomy` runs from 0 (ask readily) to 1 (hardly ever) and may be changed at any time. `options` go to
-    the method. The model is fitted when it is next needed, so loading many demonstrations costs one fit.
+    It keeps the log and the policy that a session keeps for a robot whose steps take `step_seconds`, which a
+    session measures. `autonomy` runs from 0 (ask readily) to 1 (hardly ever) and may be changed at any time.
+    `options` go to the method. The model is fitted when it is next needed, so many demonstrations cost one fit.
     """
 
     def __init__(
@@ -23,15 +30,20 @@ class Learner:
         seed: int = 0,
         autonomy: float = DEFAULT_AUTONOMY,
         options: Mapping[str, Any] | None = None,
+        step_seconds: float = 0.0,
     ) -> None:
         if not isinstance(seed, int | Integral) or seed < 0:
             raise InputError(f"seed: expected a whole number from 0 up, got {seed!r}")
+        if not isinstance(step_seconds, Real) or not 0 <= step_seconds < float("inf"):
+            raise InputError(f"step_seconds: expected a number from 0 up, got {step_seconds!r}")
         self.task: Task = task
         self._autonomy: float = _checked_autonomy(autonomy)
-        self._method: Method = make_method(method, task, int(seed), options)
-        self._lessons: list[Lesson] = []
-        self._model: Model | None = None
-        self._acted_alone: int = 0
+        self._log: Log = Log()
+        self._policy: Policy = Policy(task.name, make_method(method, task, int(seed), options))
+        self._uncorrected: UncorrectedSteps = UncorrectedSteps()
+        self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
+        self._step_seconds: float = float(step_seconds)
+        self._time: float = 0.0
 
     @property
     def autonomy(self) -> float:
@@ -43,53 +55,61 @@ class Learner:
 
     @property
     def lessons(self) -> tuple[Lesson, ...]:
-        return tuple(self._lessons)
+        return tuple(self._log.lessons(self.task.name))
 
     @property
     def model(self) -> Model | None:
         """The policy as it stands, which later inputs leave unchanged. None before any demonstration."""
-        if self._model is None and self._lessons:
-            self._model = self._method.fit(self.lessons)
-        return self._model
+        self._policy.refresh(self._log, inline)
+        return self._policy.model
 
-    def decide(self, state: Iterable[Any]) -> Decision:
+    def decide(self, state: Any) -> Decision:
         """Choose an action, and say whether to ask the teacher first."""
         checked = self.task.check_state(state)
-        decision = self.model.decide(checked, self.autonomy) if self.model else UNTAUGHT
-        self._acted_alone += not decision.ask
+        self._policy.refresh(self._log, inline)
+        decision = self._policy.decide(checked, self.autonomy, Context(tuple(self._recent)))
+        if decision.action is not None and not decision.ask:
+            self._uncorrected.add(self._time)
+            self._recent.append((checked, decision.action))
+        self._time += self._step_seconds
         return decision
 
-    def demonstrate(self, state: Iterable[Any], action: str) -> None:
+    def demonstrate(self, state: Any, action: str) -> None:
         """Learn the answer to a request."""
-        self._learn(state, action, correction=False)
+        entry = self._learn("demonstration", state, action)
+        self._recent.append((entry.state, entry.action))
 
-    def correct(self, state: Iterable[Any], action: str) -> None:
+    def correct(self, state: Any, action: str) -> None:
         """Learn what the robot should have done when it acted alone."""
-        self._learn(state, action, correction=True)
+        self._learn("correction", state, action)
 
     def undo(self) -> Lesson:
         """Forget the last input, and return it."""
-        if not self._lessons:
+        if not (lessons := self.lessons):
             raise InputError("there is no input to undo")
-        lesson = self._lessons.pop()
-        self._acted_alone += lesson.uncorrected + lesson.correction
-        self._model = None
-        return lesson
+        self._log.append(replace(self._log.standing()[-1], revision=self._log.revision + 1, kind="undo"))
+        return lessons[-1]
 
-    def predict(self, states: Iterable[Iterable[Any]]) -> list[str | None]:
+    def predict(self, states: Any) -> list[str | None]:
         """The best action for each state, or None before any demonstration. Never asks."""
-        if not isinstance(states, Iterable):
-            raise InputError(f"expected a list of states, got {states!r}")
-        checked = [self.task.check_state(state) for state in states]
+        checked = self.task.check_states(states)
         return list(self.model.predict(checked)) if checked and self.model else [None] * len(checked)
 
-    def _learn(self, state: Iterable[Any], action: str, correction: bool) -> None:
-        uncorrected = max(self._acted_alone - correction, 0)
-        self._lessons.append(
-            Lesson(self.task.check_state(state), self.task.check_action(action), correction, uncorrected)
+    def _learn(self, kind: str, state: Any, action: str) -> Entry:
+        revision = self._log.revision + 1
+        entry = Entry(
+            revision,
+            kind=kind,
+            policy=self.task.name,
+            ref=str(revision),
+            state=self.task.check_state(state),
+            action=self.task.check_action(action),
+            uncorrected=self._uncorrected.count(self._time),
+            step_seconds=self._step_seconds,
         )
-        self._acted_alone = 0
-        self._model = None
+        self._log.append(entry)
+        self._uncorrected.clear()
+        return entry
 
 
 def _checked_autonomy(value: object) -> float:

@@ -26,7 +26,7 @@ class Decision:
     action: str | None
     confidence: float
     ask: bool
-    reason: str  # confident, untaught, unfamiliar or torn
+    reason: str  # confident, untaught, unfamiliar, torn, or a word from a gate of your own
     rival: str | None = None  # the second-best action
 
 
@@ -48,6 +48,31 @@ class Method(Protocol):
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         """Fit at least one lesson. Earlier calls may speed this up, but must not change its result."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a robot knows besides its state."""
+
+    recent: Sequence[tuple[State, str]] = ()  # its last steps in this episode, oldest first
+    queue: Sequence[str] = ()  # the other robots that are waiting for the teacher
+
+
+NO_CONTEXT = Context()
+RECENT_STEPS = 20
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What a gate of your own is given. It returns whether to ask, or the reason as a word."""
+
+    task: Task
+    state: State
+    probabilities: Mapping[str, float]  # by action, the likeliest first
+    autonomy: float
+    lessons: Sequence[Lesson]
+    recent: Sequence[tuple[State, str]]
+    queue: Sequence[str]
 
 
 def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Method:

@@ -4,8 +4,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any, TypeVar
 
+from cba_core.config.user_code import load_object
 from cba_core.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -22,8 +24,27 @@ def registered(kind: str) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in sorted(entry_points(group=_GROUPS[kind]), key=lambda e: e.name)}
 
 
-@cache
+class Reference(str):
+    """FILE.py:NAME, as a user gave it. Plain text, from a store or the network, never runs a file."""
+
+    folder: Path
+
+    @classmethod
+    def within(cls, folder: Path, text: str) -> "Reference":
+        reference = cls(text)
+        reference.folder = folder
+        return reference
+
+
 def load(kind: str, name: str) -> Any:
+    return _from_file(str(name), name.folder) if isinstance(name, Reference) else _installed(kind, name)
+
+
+_from_file = cache(load_object)
+
+
+@cache
+def _installed(kind: str, name: str) -> Any:
     if name not in registered(kind):
         raise InputError(unknown(kind, name, registered(kind)))
     return registered(kind)[name].load()

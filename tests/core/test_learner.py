@@ -1,6 +1,7 @@
 """The contract of `Learner`, which every method keeps."""
 
 import math
+import pickle
 import subprocess
 import sys
 
@@ -79,6 +80,14 @@ class TestEveryMethod:
         assert [stepwise.decide(p) for p in probes] == [at_once.decide(p) for p in probes]
         assert stepwise.predict(probes) == [at_once.decide(p).action for p in probes]
 
+    def test_can_go_to_another_process(self, method):
+        learner = taught(method)
+        decision = learner.decide([0.4, 0.5])
+        copy = pickle.loads(pickle.dumps(learner))
+        assert copy.decide([0.4, 0.5]) == decision
+        copy.correct([0.4, 0.5], "c")
+        assert copy.decide([0.4, 0.5]) != decision
+
     def test_more_autonomy_means_fewer_requests(self, method):
         learner, requests = taught(method, count=12), []
         for learner.autonomy in (0, 0.5, 1):
@@ -128,7 +137,8 @@ def test_any_scikit_learn_classifier_works_from_the_first_lesson(classifier):
     learner = Learner(BARE, "sklearn", options={"classifier": classifier})
     for x in np.random.default_rng(0).uniform(0, 1, 16):
         learner.demonstrate([x, x], "a" if x < 0.5 else "b")
-        assert learner.decide([x, x]).action in "ab"
+        decision = learner.decide([x, x])
+        assert decision.action in ("a", "b") or (decision.ask, decision.reason) == (True, "untaught")
     assert learner.predict([[0.05, 0.05], [0.95, 0.95]]) == ["a", "b"]
 
 
@@ -140,7 +150,7 @@ def test_steps_taken_alone_are_credited_to_the_next_input():
     learner.correct([0.1, 0.5], "c")
     learner.demonstrate([0.2, 0.5], "c")
     assert [(lesson.correction, lesson.uncorrected) for lesson in learner.lessons[-2:]] == [
-        (True, 4),
+        (True, 5),
         (False, 0),
     ]
 

@@ -1,1 +1,1 @@
-"""Learning methods. `default/model.py` is the place to start."""
+"""Learning methods. Each is a model and a gate; `gated.py` holds the rule that joins them."""

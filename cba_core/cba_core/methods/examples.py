@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cba_core.errors import InputError
 from cba_core.method import Lesson
 from cba_core.task import Feature, State, Task
 
@@ -34,18 +35,29 @@ def declared_range(feature: Feature) -> float:
     return 0.0 if low is None or high is None else high - low
 
 
+@dataclass(frozen=True, eq=False)
 class Standardiser:
     """Puts features on one scale: that of the declared range if there is one, else that of the data."""
 
-    def __init__(self, task: Task, states: Array) -> None:
-        self._centre = states.mean(axis=0)
-        self.spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
+    centre: Array
+    spread: Array
+
+    @classmethod
+    def of(cls, task: Task, states: Array) -> "Standardiser":
+        spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
         for column, feature in enumerate(task.features):
             if width := declared_range(feature):
-                self.spread[column] = width / 12**0.5
+                spread[column] = width / 12**0.5
+        return cls(states.mean(axis=0), spread)
 
     def __call__(self, states: Array | Sequence[State]) -> Array:
-        return (np.asarray(states, dtype=float) - self._centre) / self.spread
+        return (np.asarray(states, dtype=float) - self.centre) / self.spread
+
+
+def check_positive(**options: float) -> None:
+    for name, value in options.items():
+        if not 0 < value < float("inf"):
+            raise InputError(f"{name}: expected a number above 0, got {value!r}")
 
 
 def milestone(count: int, growth: float = 1.15) -> int:

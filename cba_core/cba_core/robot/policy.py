@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from cba_core.method import UNTAUGHT, Decision, Lesson, Method, Model
+from cba_core.errors import TooFewLessons
+from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Method, Model
 from cba_core.storage.log import Log
 from cba_core.task import State
 
@@ -36,18 +37,34 @@ class Policy:
         if self._method is None or plan == self._planned:
             self.revision = revision
             return
-        self._planned = plan
         method, lessons = self._method, log.lessons(self.name)
         lessons = lessons[: len(lessons) - len(lessons) % max_new]
 
         def adopt(model: Model | None) -> None:
-            self.model, self.revision, self._lessons, self.fitting = model, revision, lessons, False
+            self.model, self.revision, self.fitting = model, revision, False
+            self._lessons, self._planned = lessons, plan
 
         if lessons == self._lessons or not lessons:
             adopt(self.model if lessons else None)
         else:
-            self.fitting = True
-            worker(lambda: method.fit(lessons), adopt)
+            self.fitting = worker is not inline
+            worker(lambda: _fit(method, lessons), adopt)
 
-    def decide(self, state: State, autonomy: float) -> Decision:
-        return self.model.decide(state, autonomy) if self.model else UNTAUGHT
+    def decide(self, state: State, autonomy: float, context: Context = NO_CONTEXT) -> Decision:
+        return decide_all(self.model, [state], autonomy, [context])[0]
+
+
+def _fit(method: Method, lessons: Sequence[Lesson]) -> Model | None:
+    try:
+        return method.fit(lessons)
+    except TooFewLessons:
+        return None
+
+
+def decide_all(
+    model: Model | None, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+) -> list[Decision]:
+    """A whole method from a plugin decides one state at a time, and sees no context."""
+    if model and hasattr(model, "decide_all"):
+        return model.decide_all(states, autonomy, contexts)
+    return [model.decide(state, autonomy) if model else UNTAUGHT for state in states]

@@ -33,7 +33,7 @@ def test_the_search_finds_nearly_all_the_evidence_and_counts_none_twice(seed):
 def test_the_trees_belief_crosses_a_gap_evenly():
     points = np.array([[0.0], [1], [2], [6], [7], [8]])
     trees = forest.Forest(points, np.array([0, 0, 0, 1, 1, 1]), np.ones(1), 0)
-    beliefs = trees(np.array([[2.0], [3], [4], [5], [6]]))
+    beliefs = trees.average(np.array([[2.0], [3], [4], [5], [6]]))
     assert beliefs.sum(axis=1) == pytest.approx(1)
     assert beliefs[:, 1] == pytest.approx([0, 0.25, 0.5, 0.75, 1], abs=0.1)
 
@@ -47,8 +47,8 @@ def test_a_line_s_evidence_is_that_of_weights_drawn_from_its_prior(seed):
     weights[:, 1:] *= rng.random((len(weights), 3)) < basis.chances
     agreement = ndtr((weights[:, :1] + weights[:, 1:] @ points.T) * sides)
     drawn = np.log((probit._SLIP + (1 - 2 * probit._SLIP) * agreement).prod(axis=1).mean())
-    fitted = probit.Boundaries(basis, points, np.arange(10)[None], sides[None])
-    assert fitted.evidence[0] == pytest.approx(drawn, abs=0.7)
+    _, evidence = probit.fit_boundaries(basis, points, np.arange(10)[None], sides[None])
+    assert evidence[0] == pytest.approx(drawn, abs=0.7)
 
 
 @pytest.mark.filterwarnings("error")

@@ -9,10 +9,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cba_core import Feature, Learner, Symmetry, Task
 from cba_core.method import Lesson, make_method
-from cba_core.methods.baselines.svm import Duels
-from cba_core.methods.baselines.trees import Trees
-from cba_core.methods.default.doubt import USUAL_BAR, bar
-from cba_core.methods.default.symmetry import MOST_IMAGES, Folding
+from cba_core.methods.baselines.ensemble import grow
+from cba_core.methods.baselines.svm import as_duels
+from cba_core.methods.default.gate import USUAL_BAR, bar
+from cba_core.methods.default.symmetry import MOST_IMAGES, folding
 from cba_experiments.benchmarks.rules import replay_rule
 from cba_sim.beacon.task import make_task
 
@@ -150,7 +150,7 @@ def test_a_mirror_teaches_the_other_side():
 
 
 def test_all_images_of_a_beacon_state_fold_to_one():
-    fold = Folding(make_task(2, 4, 6000, "count"))
+    fold = folding(make_task(2, 4, 6000, "count"))
     sights, crowds = [(5000, 0.4), (900, -0.7), (4000, 1.8)], [2, 0, 1]
     images = []
     for order in permutations(range(3)):
@@ -158,14 +158,14 @@ def test_all_images_of_a_beacon_state_fold_to_one():
             seen = [value for b in order for value in (sights[b][0], sights[b][1] * (sign if b < 2 else 1))]
             images.append([*seen, order.index(1) + 1, *(crowds[b] for b in order)])
     folded, actions = fold(np.array(images, dtype=float))
-    assert fold.size == 12
+    assert len(fold.actions) == 12
     assert np.unique(folded, axis=0).tolist() == [[900, -0.7, 5000, 0.4, 4000, 1.8, 1, 0, 2, 1]]
     assert actions[:2].tolist() == [[0, 1, 2, 3, 4], [0, 2, 1, 3, 4]]
 
 
 def test_a_huge_group_of_symmetries_is_cut_short():
     swaps = [Symmetry(features=[(f"x{n}", f"x{n + 1}")]) for n in range(9)]
-    assert Folding(Task(bare(10).features, ["a"], symmetries=swaps)).size == MOST_IMAGES
+    assert len(folding(Task(bare(10).features, ["a"], symmetries=swaps)).actions) == MOST_IMAGES
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -173,7 +173,7 @@ def test_the_quick_svm_agrees_with_scikit_learn(classes):
     rng = np.random.default_rng(0)
     points, labels, probes = rng.normal(size=(60, 3)), np.arange(60) % classes, rng.normal(size=(9, 3))
     svc = SVC(gamma=0.5, decision_function_shape="ovo").fit(points, labels)
-    margins = Duels(svc).margins(probes)[:, *np.triu_indices(classes, 1)]
+    margins = as_duels(svc).margins(probes)[:, *np.triu_indices(classes, 1)]
     expected = svc.decision_function(probes)
     assert margins == pytest.approx(-expected[:, None] if classes == 2 else expected)
 
@@ -182,6 +182,4 @@ def test_the_flat_trees_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     points, labels, probes = rng.normal(size=(80, 3)), np.arange(80) % 3, rng.normal(size=(30, 3))
     tree = DecisionTreeClassifier(max_depth=4, random_state=0)
-    trees = Trees(tree, points, labels, 2)
-    assert trees.shares[trees.leaves(probes)[:, 1]] == pytest.approx(tree.predict_proba(probes))
-    assert [trees.leaves(probe[None])[0].tolist() for probe in probes] == trees.leaves(probes).tolist()
+    assert grow(tree, points, labels, 1)(probes) == pytest.approx(tree.predict_proba(probes))

@@ -159,7 +159,7 @@ def test_a_frozen_policy_that_no_longer_runs_still_gives_its_lessons(tmp_path):
     fixture = Path(__file__).parents[2] / "fixtures" / "format2"
     data = json.loads((fixture / "policy.json").read_text())
     (tmp_path / "policy.json").write_text(json.dumps(data | {"method": "default"}))
-    with pytest.raises(InputError, match=r"no longer makes .* --from this file"):
+    with pytest.raises(InputError, match=r"no longer makes .* `cba convert`"):
         load_frozen(tmp_path / "policy.json")
     store = Store.in_memory()
     start_from(store, session_in(tmp_path, start_from="policy.json"))

@@ -1,45 +1,44 @@
-"""Extra trees that ask when they disagree: the gate that one would try first, kept for comparison."""
-
-from collections.abc import Sequence
+"""Extra trees that ask when they disagree: what one would try first, kept for comparison."""
 
 import numpy as np
-from sklearn.tree import ExtraTreeClassifier
+import sklearn
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from cba_core.errors import InputError
-from cba_core.method import Lesson, Model
-from cba_core.methods.baselines.automatic import check_positive
-from cba_core.methods.baselines.gate import GatedModel, Neighbours
-from cba_core.methods.baselines.trees import Trees
-from cba_core.methods.examples import Array, Examples, Standardiser
+from cba_core.methods.baselines.fitted import Trees
+from cba_core.methods.baselines.standardised import StandardisedModel
+from cba_core.methods.examples import Array, check_positive
+from cba_core.methods.parts import TwoParts
 from cba_core.task import Task
 
+_LARGEST = 1e30  # scikit-learn's trees work in single precision
 
-class Ensemble:
-    """Asks when a smaller share of the trees than `agreement` vote for the best action."""
 
-    def __init__(
-        self, task: Task, seed: int, trees: int = 30, agreement: float = 0.7, reach: float = 3.0
-    ) -> None:
-        check_positive(trees=trees, reach=reach)
-        if not 0 <= agreement <= 1:
-            raise InputError(f"agreement: expected a number from 0 to 1, got {agreement!r}")
-        self._task, self._seed, self._trees, self._agreement, self._reach = (
-            task,
-            seed,
-            trees,
-            agreement,
-            reach,
-        )
+class Ensemble(TwoParts):
+    model, gate = "extra_trees", "agreement"
 
-    def fit(self, lessons: Sequence[Lesson]) -> Model:
-        examples = Examples.of(self._task, lessons)
-        standardise = Standardiser(self._task, examples.states)
-        points = standardise(examples.states)
+
+class ExtraTreesModel(StandardisedModel):
+    def __init__(self, task: Task, seed: int, trees: int = 30) -> None:
+        check_positive(trees=trees)
+        super().__init__(task)
+        self._seed, self._trees = seed, trees
+
+    def train(self, points: Array, labels: Array) -> Trees:
         template = ExtraTreeClassifier(random_state=np.random.RandomState(self._seed % 2**32))
-        trees = Trees(template, points, examples.labels, self._trees)
+        return grow(template, points, labels, self._trees)
 
-        def votes(rows: Array) -> Array:
-            return trees.shares[trees.leaves(rows)].mean(axis=1)
 
-        neighbours = Neighbours(points, self._reach)
-        return GatedModel(examples.actions, standardise, votes, neighbours, lambda *_: self._agreement)
+def grow(template: DecisionTreeClassifier, points: Array, labels: Array, count: int) -> Trees:
+    points = np.ascontiguousarray(points.clip(-_LARGEST, _LARGEST), dtype=np.float32)
+    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+        grown = [template.fit(points, labels, check_input=False).tree_ for _ in range(count)]
+    sizes = np.array([tree.node_count for tree in grown])
+    roots = np.cumsum(sizes) - sizes
+    features, thresholds, values, lefts, rights = (
+        np.concatenate([getattr(tree, name) for tree in grown])
+        for name in ("feature", "threshold", "value", "children_left", "children_right")
+    )
+    children = np.column_stack([lefts, rights]) + np.repeat(roots, sizes)[:, None]
+    children = np.where(lefts[:, None] < 0, np.arange(len(lefts))[:, None], children)
+    shares = values[:, 0] / values[:, 0].sum(axis=1, keepdims=True)
+    return Trees(roots, max(tree.max_depth for tree in grown), features.clip(0), thresholds, children, shares)

@@ -1,1 +1,1 @@
-"""The default method. `model.py` holds its rule for acting or asking."""
+"""The default method: `model.py` learns, `gate.py` sets when to ask, and `fitted.py` decides."""

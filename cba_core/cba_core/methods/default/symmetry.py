@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cba_core.methods.examples import Array
+from cba_core.methods.default.fitted import Folding
 from cba_core.task import Symmetry, Task
 
 # Five interchangeable things and a mirror. A larger group is used in part, which is still sound.
@@ -68,31 +68,19 @@ def _group(task: Task) -> list[_Image]:
     return images
 
 
-class Folding:
-    """Replaces a state by the first of its images in dictionary order, with "not seen" last."""
-
-    def __init__(self, task: Task) -> None:
-        images = _group(task)
-        self.size = len(images)
-        self._actions = np.array([image.actions for image in images])
-        self._sources = np.array([[column.source for column in image.columns] for image in images])
-        self._signs = np.array([[column.sign for column in image.columns] for image in images])
-        self._unseen = np.array([math.nan if f.unseen is None else f.unseen for f in task.features])
-        slots = max(len(column.special) for image in images for column in image.columns)
-        self._special = np.full((slots, 2, *self._signs.shape), math.nan)
-        for row, image in enumerate(images):
-            for index, column in enumerate(image.columns):
-                for slot, pair in enumerate(column.special):
-                    self._special[slot, :, row, index] = pair
-
-    def __call__(self, states: Array) -> tuple[Array, Array]:
-        """The folded states and, for each, the index that every action takes there."""
-        if self.size == 1:
-            return states, np.broadcast_to(self._actions, (len(states), self._actions.shape[1]))
-        sources = states[:, self._sources]
-        images = sources * self._signs
-        for old, new in self._special:
-            np.copyto(images, new, where=sources == old)
-        keys = np.where(images == self._unseen, math.inf, images)
-        first = np.lexsort(keys.transpose(2, 0, 1)[::-1])[:, 0]
-        return images[np.arange(len(states)), first], self._actions[first]
+def folding(task: Task) -> Folding:
+    images = _group(task)
+    signs = np.array([[column.sign for column in image.columns] for image in images])
+    slots = max(len(column.special) for image in images for column in image.columns)
+    special = np.full((slots, 2, *signs.shape), math.nan)
+    for row, image in enumerate(images):
+        for index, column in enumerate(image.columns):
+            for slot, pair in enumerate(column.special):
+                special[slot, :, row, index] = pair
+    return Folding(
+        np.array([image.actions for image in images]),
+        np.array([[column.source for column in image.columns] for image in images]),
+        signs,
+        special,
+        np.array([math.nan if f.unseen is None else f.unseen for f in task.features]),
+    )

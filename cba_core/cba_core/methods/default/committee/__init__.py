@@ -1,5 +1,3 @@
-"""The default method's classifier. Start with `vote.py`."""
+"""The default method's classifier. `vote.py` fits it, and `fitted.py` is the result."""
 
-from cba_core.methods.default.committee.vote import MEMBERS, Committee
-
-__all__ = ["MEMBERS", "Committee"]
+MEMBERS = ("trees", "lines", "curves", "bumps")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cba_core.methods.default.committee.fitted import Bumps, Polynomial
 from cba_core.methods.examples import Array, squared_distances
 
 _MOST_LINEAR = 24
@@ -25,7 +26,10 @@ class Basis:
 def lines(points: Array, relevance: Array) -> Basis:
     """A slanted boundary in a few of the features."""
     columns = np.argsort(-relevance, kind="stable")[:_MOST_LINEAR]
-    return Basis(lambda rows: rows[:, columns], np.full(len(columns), _LIKELY * min(1, 6 / len(columns))))
+    return Basis(
+        Polynomial(columns, columns[:0], columns[:0]),
+        np.full(len(columns), _LIKELY * min(1, 6 / len(columns))),
+    )
 
 
 def curves(points: Array, relevance: Array) -> Basis:
@@ -33,7 +37,7 @@ def curves(points: Array, relevance: Array) -> Basis:
     columns = np.argsort(-relevance, kind="stable")[:_LINEAR_IN_CURVES]
     first, second = (columns[index] for index in np.triu_indices(min(len(columns), _MULTIPLIED)))
     return Basis(
-        lambda rows: np.concatenate([rows[:, columns], rows[:, first] * rows[:, second]], axis=1),
+        Polynomial(columns, first, second),
         np.repeat([_LIKELY, _UNLIKELY], [len(columns), len(first)]),
     )
 
@@ -51,11 +55,7 @@ def bumps(points: Array, relevance: Array) -> Basis:
     centres = scaled[chosen]
     variances, axes = np.linalg.eigh(np.exp(-squared_distances(centres, centres) / 2))
     whiten = axes / np.sqrt(variances.clip(0) + 1e-6)
-
-    def terms(rows: Array) -> Array:
-        return np.exp(-squared_distances(rows * scale, centres) / 2) @ whiten
-
-    return Basis(terms, np.ones(len(chosen)), size=4.0, partial=True)
+    return Basis(Bumps(scale, centres, whiten), np.ones(len(chosen)), size=4.0, partial=True)
 
 
 BASES = {"lines": lines, "curves": curves, "bumps": bumps}

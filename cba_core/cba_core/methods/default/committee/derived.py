@@ -8,6 +8,7 @@ many to offer them all, so those are kept that best tell some two actions apart.
 import numpy as np
 from scipy.special import xlogy
 
+from cba_core.methods.default.committee.fitted import DerivedColumns, signed
 from cba_core.methods.examples import Array
 
 _COMPARISONS, _EXTREMES = 6, 6
@@ -27,28 +28,18 @@ class Derived:
         points, is_label = points[rows], labels[rows, None] == common
         graded = np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0) > 1
         graded &= wanted & (np.cumsum(graded) <= _MOST_FEATURES)
-        signed = _signed(points)
-        self._compared, comparisons = _best_comparisons(signed, is_label, graded)
-        self._windows, extremes = _best_extremes(signed, is_label, graded)
+        compared, comparisons = _best_comparisons(signed(points), is_label, graded)
+        windows, extremes = _best_extremes(signed(points), is_label, graded)
+        self.columns = DerivedColumns(compared, windows)
         self.chances = np.repeat(
             [1 / varying, _CHANCE / max(comparisons, varying), _CHANCE / max(extremes, varying)],
-            [width, len(self._compared), len(self._windows)],
+            [width, len(compared), len(windows)],
         )
         # Which features each column is made of.
         self.sources = np.zeros((len(self.chances), 2 * width + 1))
-        for row, columns in enumerate([*np.arange(width)[:, None], *self._compared, *self._windows]):
+        for row, columns in enumerate([*np.arange(width)[:, None], *compared, *windows]):
             self.sources[row, columns] = 1
         self.sources = self.sources[:, :width] + self.sources[:, width:-1]
-
-    def __call__(self, points: Array) -> Array:
-        signed = _signed(points)
-        compared = signed[:, self._compared[:, 0]] > signed[:, self._compared[:, 1]]
-        return np.concatenate([points, compared, signed[:, self._windows].min(axis=2)], axis=1)
-
-
-def _signed(points: Array) -> Array:
-    """The features, their negatives, whose least stands for the features' greatest, and a zero."""
-    return np.concatenate([points, -points, np.zeros((len(points), 1))], axis=1)
 
 
 def _best_comparisons(signed: Array, is_label: Array, graded: Array) -> tuple[Array, int]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, xlogy
 
+from cba_core.methods.default.committee.fitted import Depth, TreeAverage
 from cba_core.methods.default.committee.search import Splits, search
 from cba_core.methods.examples import Array
 
@@ -70,17 +71,9 @@ class Forest:
 
         together = np.sqrt(reach[:, None] * counts / sizes)
         self.confusion = together.T @ together  # how deep into the trees each pair of labels stays together
-        self._endings = (ends.clip(0)[:, None] * beliefs)[reach > 0]
-        self._lay_out(descents, np.cumsum(reach > 0) - 1)
-
-    def __call__(self, points: Array) -> Array:
-        """For each point, the belief in each label. Inside a split's gap, a point goes partly both ways."""
-        gates = (points.T[self._columns] - self._middles) * self._slopes + 0.5
-        gates = np.minimum(np.maximum(gates, 0), 1) * self._weights
-        flows = np.ones((len(self._endings), len(points)))
-        for parents, children, firsts, arcs in self._steps:
-            flows[children] = np.add.reduceat(flows[parents] * gates[arcs], firsts)
-        return flows.T @ self._endings
+        self.average = _lay_out(
+            descents, np.cumsum(reach > 0) - 1, (ends.clip(0)[:, None] * beliefs)[reach > 0]
+        )
 
     def evidence_between(self, first: Array, second: Array) -> Array:
         """For each pair of labels, the log likelihood of which examples have which, given all the rest."""
@@ -101,20 +94,13 @@ class Forest:
             total[parents] = np.logaddexp(total[parents], np.logaddexp.reduceat(below, firsts))
         return total
 
-    def _lay_out(self, descents: list[tuple[_Arcs, Array]], numbers: Array) -> None:
-        """Put all arcs in one row, so that a decision costs a few array operations for each depth."""
-        self._steps, done = [], 0
-        for arcs, firsts in descents:
-            children = slice(numbers[arcs.children[0]], numbers[arcs.children[-1]] + 1)
-            own = slice(done, done + len(arcs.parents))
-            self._steps.append((numbers[arcs.parents], children, firsts, own))
-            done = own.stop
-        none = _Arcs(*[np.zeros(0, dtype=int)] * len(_Arcs._fields))
-        every = _Arcs(*map(np.concatenate, zip(none, *(arcs for arcs, _ in descents), strict=True)))
-        self._columns = every.columns
-        self._middles, self._slopes, self._weights = (
-            x[:, None] for x in (every.middles, every.slopes, every.weights)
-        )
+
+def _lay_out(descents: list[tuple[_Arcs, Array]], numbers: Array, endings: Array) -> TreeAverage:
+    none = _Arcs(*[np.zeros(0, dtype=int)] * len(_Arcs._fields))
+    every = _Arcs(*map(np.concatenate, zip(none, *(arcs for arcs, _ in descents), strict=True)))
+    depths = tuple(Depth(numbers[arcs.parents], firsts) for arcs, firsts in descents)
+    middles, slopes, weights = (x[:, None] for x in (every.middles, every.slopes, every.weights))
+    return TreeAverage(every.columns, middles, slopes, weights, depths, endings)
 
 
 def _as_leaf(counts: Array, widths: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr
 
 from cba_core.methods.default.committee.bases import Basis
+from cba_core.methods.default.committee.fitted import Boundaries, design
 from cba_core.methods.examples import Array
 
 _SLIP = 0.01
@@ -19,25 +20,16 @@ _ROUNDS = 11
 _TINY = 1e-9
 
 
-class Boundaries:
-    def __init__(self, basis: Basis, points: Array, rows: Array, sides: Array) -> None:
-        """Each pair learns from its `rows` of `points`, whose `sides` are 1 or -1, or 0 for padding."""
-        self._basis = basis
-        chances = np.concatenate([[1.0], basis.chances])
-        slabs = _SLAB * np.concatenate([[2.0], np.full(len(basis.chances), basis.size)])
-        design = self._design(points[rows.ravel()]).reshape(*rows.shape, -1) * sides[..., None]
-        self._means, self._covariances, self.evidence = _propagate(design, sides != 0, chances, slabs)
+def fit_boundaries(basis: Basis, points: Array, rows: Array, sides: Array) -> tuple[Boundaries, Array]:
+    """Each pair learns from its `rows` of `points`, whose `sides` are 1 or -1, or 0 for padding.
 
-    def _design(self, points: Array) -> Array:
-        return np.concatenate([np.ones((len(points), 1)), self._basis.terms(points)], axis=1)
-
-    def __call__(self, points: Array) -> Array:
-        """For each pair and point, the belief that the point is on side 1."""
-        design = self._design(points)
-        variances = ((design @ self._covariances) * design).sum(axis=2)
-        if self._basis.partial:
-            variances += _SLAB * self._basis.size * (1 - np.square(design[:, 1:]).sum(axis=1))
-        return ndtr(self._means @ design.T / np.sqrt(1 + np.abs(variances)))
+    Also gives the evidence for each pair.
+    """
+    chances = np.concatenate([[1.0], basis.chances])
+    slabs = _SLAB * np.concatenate([[2.0], np.full(len(basis.chances), basis.size)])
+    terms = design(basis.terms, points[rows.ravel()]).reshape(*rows.shape, -1) * sides[..., None]
+    means, covariances, evidence = _propagate(terms, sides != 0, chances, slabs)
+    return Boundaries(basis.terms, means, covariances, _SLAB * basis.size * basis.partial), evidence
 
 
 def _propagate(design: Array, real: Array, chances: Array, slabs: Array) -> tuple[Array, Array, Array]:

@@ -1,0 +1,83 @@
+"""The baselines' rules for asking."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import compress
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from cba_core.errors import InputError, TooFewLessons
+from cba_core.method import Lesson
+from cba_core.methods.baselines.fitted import NearAndSure, Threshold
+from cba_core.methods.examples import Array, Examples, Standardiser, check_positive, milestone
+from cba_core.methods.gated import Predictor, best_two
+from cba_core.methods.parts import GatePart, ModelPart
+from cba_core.task import Task
+
+FOLDS = 3
+
+
+def _near_and_sure(task: Task, lessons: Sequence[Lesson], reach: float, thresholds: Array) -> NearAndSure:
+    """A state is unfamiliar beyond `reach` times the mean distance between neighbouring demonstrations."""
+    states = Examples.of(task, lessons).states
+    standardise = Standardiser.of(task, states)
+    points = standardise(states)
+    gap = cKDTree(points).query(points, k=2)[0][:, 1].mean() if len(points) > 1 else 0
+    return NearAndSure(standardise, points, float(reach * gap + 1e-9), thresholds)
+
+
+class AutomaticGate(GatePart):
+    """The automatic thresholds of Confidence-Based Autonomy (Chernova and Veloso, 2009)."""
+
+    def __init__(self, task: Task, seed: int, reach: float = 3.0) -> None:
+        check_positive(reach=reach)
+        self._task, self._reach = task, reach
+        self._thresholds = lru_cache(maxsize=2)(_boundary_thresholds)
+
+    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> NearAndSure:
+        known = self._thresholds(model, tuple(lessons[: milestone(len(lessons))]))
+        thresholds = [[known.get((a, b), 0.0) for b in predictor.actions] for a in predictor.actions]
+        return _near_and_sure(self._task, lessons, self._reach, np.array(thresholds))
+
+
+def _boundary_thresholds(model: ModelPart, lessons: Sequence[Lesson]) -> dict[tuple[str, str], float]:
+    """For each best and second-best action, the mean confidence of held-out points misclassified there."""
+    mistakes = defaultdict(list)
+    for fold in range(FOLDS if len(lessons) >= FOLDS else 0):
+        held = np.arange(len(lessons)) % FOLDS == fold
+        with suppress(TooFewLessons):
+            predictor, tests = model.fit_some(lessons, ~held), list(compress(lessons, held))
+            for lesson, belief in zip(tests, predictor([lesson.state for lesson in tests]), strict=True):
+                best, second = (predictor.actions[index] for index in best_two(belief))
+                if best != lesson.action:
+                    mistakes[best, second].append(belief.max())
+    return {boundary: float(np.mean(values)) for boundary, values in mistakes.items()}
+
+
+class AgreementGate(GatePart):
+    """Asks when the confidence, which for trees is their share of the vote, is under `agreement`."""
+
+    def __init__(self, task: Task, seed: int, agreement: float = 0.7, reach: float = 3.0) -> None:
+        check_positive(reach=reach)
+        if not 0 <= agreement <= 1:
+            raise InputError(f"agreement: expected a number from 0 to 1, got {agreement!r}")
+        self._task, self._agreement, self._reach = task, agreement, reach
+
+    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> NearAndSure:
+        thresholds = np.full([len(predictor.actions)] * 2, self._agreement)
+        return _near_and_sure(self._task, lessons, self._reach, thresholds)
+
+
+class ThresholdGate(GatePart):
+    """The imitation paper's rule: ask under a confidence that the teacher sets, and moves by the autonomy."""
+
+    def __init__(self, task: Task, seed: int, threshold: float = 0.5) -> None:
+        if not 0 < threshold < 1:
+            raise InputError(f"threshold: expected a number between 0 and 1, got {threshold!r}")
+        self._gate = Threshold(threshold)
+
+    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Threshold:
+        return self._gate

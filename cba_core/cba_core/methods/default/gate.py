@@ -1,0 +1,77 @@
+"""The default method's rule for asking, which follows from how the teaching has gone."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.method import Lesson
+from cba_core.methods.default.encoding import encoding, undeclared
+from cba_core.methods.default.familiarity import familiarity
+from cba_core.methods.default.fitted import Doubt, Recalling
+from cba_core.methods.gated import Predictor
+from cba_core.methods.parts import GatePart, ModelPart
+from cba_core.task import Task
+
+SETTLED = 3  # after this many answers in the very same state, asking again would not help
+# A robot asks if the runner-up is more than this likely against the best action.
+USUAL_BAR, _LOWEST_BAR, _HIGHEST_BAR = 0.7, 0.06, 0.9
+_USUAL_SHARE = 0.021  # of steps that are corrected
+_USUAL_STEPS = 80  # how many steps that guess counts for
+_RECENT = 100  # inputs
+_REACTION_SECONDS, _MOST_REPEATS = 1.5, 8
+
+
+class DoubtGate(GatePart):
+    def __init__(self, task: Task, seed: int, declarations: bool = True, adapt: bool = True) -> None:
+        self._task = task if declarations else undeclared(task)
+        self._encoding, self._adapt = encoding(self._task), adapt
+
+    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Doubt:
+        states, ranges = [lesson.state for lesson in lessons], self._encoding.ranges
+        # Only the committee knows which columns have mattered.
+        evenly = np.full(len(ranges), 1 / len(ranges))
+        relevance = predictor.committee.relevance if isinstance(predictor, Recalling) else evenly
+        all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
+        return Doubt(
+            self._encoding,
+            familiarity(self._encoding(states)[0], relevance, ranges, all_shown, watched(lessons)),
+            bar(lessons) if self._adapt else USUAL_BAR,
+            np.array([state for state, answers in Counter(states).items() if answers >= SETTLED]),
+        )
+
+
+def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
+    """The actions that have been demonstrated, or whose mirror image has."""
+    actions = {lesson.action for lesson in lessons}
+    pairs = [set(pair) for symmetry in task.symmetries for pair in symmetry.actions]
+    for _ in pairs:
+        actions = actions.union(*(pair for pair in pairs if pair & actions))
+    return actions
+
+
+def bar(lessons: Sequence[Lesson]) -> float:
+    """The bar falls as more steps go wrong, and rises as fewer do. It never goes out of reach."""
+    wrong = _share_corrected(lessons) * _repeats(lessons[-_RECENT:])
+    return min(max(USUAL_BAR * _USUAL_SHARE / wrong, _LOWEST_BAR), _HIGHEST_BAR)
+
+
+def watched(lessons: Sequence[Lesson]) -> bool:
+    """Steps also go uncorrected when nobody is looking. Only a correction shows that somebody is."""
+    return any(lesson.correction for lesson in lessons)
+
+
+def _share_corrected(lessons: Sequence[Lesson]) -> float:
+    if not watched(lessons):
+        return _USUAL_SHARE
+    recent = lessons[-_RECENT:]
+    corrections = sum(lesson.correction for lesson in recent)
+    steps = corrections + sum(lesson.uncorrected for lesson in recent)
+    return (corrections + _USUAL_SHARE * _USUAL_STEPS) / (steps + _USUAL_STEPS)
+
+
+def _repeats(lessons: Sequence[Lesson]) -> float:
+    """A quick robot makes a mistake several times before a teacher can react, and is corrected only once."""
+    timed = [lesson.step_seconds for lesson in lessons if lesson.step_seconds > 0]
+    return max(min(_REACTION_SECONDS // statistics.median(timed), _MOST_REPEATS), 1) if timed else 1

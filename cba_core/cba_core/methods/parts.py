@@ -1,0 +1,143 @@
+"""Builds a method from a model and a gate, either of which its options may replace."""
+
+import inspect
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from typing import Any
+
+from cba_core import plugins
+from cba_core.errors import InputError, about, unknown
+from cba_core.method import Context, Lesson, Moment
+from cba_core.methods.examples import Array
+from cba_core.methods.gated import CONFIDENT, Gate, GatedModel, Predictor
+from cba_core.task import State, Task
+
+# Each is imported only when it is used, since most need scikit-learn.
+MODELS = {
+    "committee": "default.model:CommitteeModel",
+    "svm": "baselines.svm:SvmModel",
+    "gmm": "baselines.gmm:GmmModel",
+    "extra_trees": "baselines.ensemble:ExtraTreesModel",
+    "sklearn": "baselines.estimator:EstimatorModel",
+}
+GATES = {
+    "doubt": "default.gate:DoubtGate",
+    "automatic": "baselines.gates:AutomaticGate",
+    "agreement": "baselines.gates:AgreementGate",
+    "threshold": "baselines.gates:ThresholdGate",
+}
+
+
+class ModelPart(ABC):
+    """Built as `ModelPart(task, seed, **options)`."""
+
+    @abstractmethod
+    def fit(self, lessons: Sequence[Lesson]) -> Predictor: ...
+
+    def fit_some(self, lessons: Sequence[Lesson], chosen: Array) -> Predictor:
+        """Learn the labels of only some lessons, for cross-validation."""
+        return self.fit(list(compress(lessons, chosen)))
+
+
+class GatePart(ABC):
+    """Built as `GatePart(task, seed, **options)`."""
+
+    @abstractmethod
+    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Gate: ...
+
+
+class TwoParts:
+    """A subclass names its own `model` and `gate`. Each other option goes to the parts that take it."""
+
+    model: str
+    gate: str
+
+    def __init__(self, task: Task, seed: int, model: Any = None, gate: Any = None, **options: Any) -> None:
+        self._arguments = partial(type(self), model=model, gate=gate, **options), (task, seed)
+        parts = _model(self.model if model is None else model), _gate(self.gate if gate is None else gate)
+        taken = [list(inspect.signature(part).parameters)[2:] for part in parts]
+        if strangers := [key for key in options if key not in taken[0] + taken[1]]:
+            raise InputError(unknown("option", strangers[0], ["model", "gate", *taken[0], *taken[1]]))
+        self._model, self._gate = (
+            plugins.construct(part, task, seed, options={key: options[key] for key in keys if key in options})
+            for part, keys in zip(parts, taken, strict=True)
+        )
+
+    def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
+        predictor = self._model.fit(lessons)
+        return GatedModel(predictor, self._gate.fit(lessons, predictor, self._model))
+
+    def __reduce__(self) -> Any:
+        """The parts hold caches, which cannot be pickled and need not be."""
+        return self._arguments
+
+
+def _own(path: str) -> Any:
+    return pkgutil.resolve_name(f"{__package__}.{path}")
+
+
+def _model(model: Any) -> Any:
+    if type(model) is str and model in MODELS:
+        return _own(MODELS[model])
+    return partial(_own(MODELS["sklearn"]), classifier=model)
+
+
+def _gate(gate: Any) -> Any:
+    if type(gate) is str:
+        if gate not in GATES:
+            raise InputError(unknown("gate", gate, GATES) + "; or FILE.py:NAME in a session file")
+        return _own(GATES[gate])
+    with about("gate"):
+        function = plugins.load("gate", gate) if isinstance(gate, str) else gate
+        if not callable(function) or not (
+            parameters := list(inspect.signature(function).parameters.values())
+        ):
+            raise InputError(f"expected a function that takes a moment, got {function!r}")
+    part = partial(FunctionGate, function)
+    # Its options are the function's own keyword arguments.
+    first = list(inspect.signature(part).parameters.values())[:2]
+    part.__signature__ = inspect.Signature(first + parameters[1:])  # type: ignore[attr-defined]
+    return part
+
+
+class FunctionGate(GatePart):
+    def __init__(self, function: Callable[..., Any], task: Task, seed: int, /, **options: Any) -> None:
+        self._function, self._task, self._options = function, task, options
+
+    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Gate:
+        return _UsersGate(self._function, self._options, self._task, predictor.actions, tuple(lessons))
+
+
+@dataclass(frozen=True, eq=False)
+class _UsersGate:
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+    task: Task
+    actions: tuple[str, ...]
+    lessons: Sequence[Lesson]
+
+    def __call__(
+        self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
+    ) -> list[str]:
+        rows = zip(states, beliefs.tolist(), contexts, strict=True)
+        return [self._reason(state, belief, autonomy, context) for state, belief, context in rows]
+
+    def _reason(self, state: State, belief: list[float], autonomy: float, context: Context) -> str:
+        chances = dict.fromkeys(self.task.actions, 0.0) | dict(zip(self.actions, belief, strict=True))
+        ranked = dict(sorted(chances.items(), key=lambda item: -item[1]))
+        moment = Moment(self.task, state, ranked, autonomy, self.lessons, context.recent, context.queue)
+        name = getattr(self.function, "__name__", "the gate")
+        try:
+            verdict = self.function(moment, **self.options)
+        except Exception as error:
+            raise InputError(f"{name} failed on {self.task.named(state)}: {error!r}") from error
+        # A forgotten `return` must not pass for confidence.
+        if verdict is None:
+            raise InputError(
+                f"{name} returned None on {self.task.named(state)}; expected True to ask, or False"
+            )
+        return (verdict if isinstance(verdict, str) else "unsure") if verdict else CONFIDENT
