@@ -27,7 +27,11 @@ class NoReading(Exception):
 
 
 class Blocked(Exception):
-    """A guard, or the robot itself, has ended a primitive early."""
+    """A guard, or the robot itself, has ended a primitive early. The robot asks, with this reason."""
+
+
+class Failed(Exception):
+    """The robot could not carry out a primitive. It asks, with this reason."""
 
 
 @dataclass(frozen=True)
@@ -82,13 +86,32 @@ class Driver(ABC):
         """Return on new proof that link and sensors work. The robot is halted if that is late."""
         await self.sample()
 
+    def complaint(self) -> str:
+        """Why `check` does not return, if the driver can tell."""
+        return ""
+
+    def advice(self) -> Mapping[str, str]:
+        """Warnings for `cba doctor`, by the name of their check."""
+        return {}
+
     @abstractmethod
     async def sense(self, may_move: bool) -> Mapping[str, float]:
         """The task's sensed features, from samples that were taken after this call."""
 
     @abstractmethod
     async def perform(self, action: str) -> None:
-        """Run one primitive. The bridge calls `halt` however this ends."""
+        """Run one primitive. The bridge calls `halt` however this ends, unless another takes over."""
+
+    def steers(self, action: str) -> bool:
+        """Whether the robot can `glance` during this primitive, and another may take over on the move."""
+        return False
+
+    async def glance(self) -> Mapping[str, float]:
+        """The task's sensed features from the next samples, without waiting for a standstill."""
+        raise NotImplementedError
+
+    async def brake(self) -> None:  # noqa: B027
+        """Slow down gently, after a primitive that has run out or been cancelled. `halt` follows."""
 
     @abstractmethod
     def halt(self) -> None:

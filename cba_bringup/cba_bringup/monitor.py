@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from rclpy.node import Node
@@ -18,6 +19,19 @@ from cba_msgs import msg
 
 # Without a terminal there is no line to redraw, so progress is printed this often.
 PLAIN_PROGRESS_SECONDS = 10.0
+MOST_HOLDS = 3
+
+
+def describe_holds(robots: Iterable[Any]) -> list[str]:
+    """What holds which robots, the rarest reasons first."""
+    held: dict[str, list[str]] = {}
+    for robot in robots:
+        if robot.hold:
+            held.setdefault(robot.hold, []).append(robot.name)
+    rarest = sorted(held.items(), key=lambda item: len(item[1]))[:MOST_HOLDS]
+    return [
+        f"{', '.join(names) if len(names) < 4 else f'{len(names)} robots'}: {hold}" for hold, names in rarest
+    ]
 
 
 class Monitor(Node):
@@ -27,6 +41,8 @@ class Monitor(Node):
         self._live = Live(console=console, transient=True, auto_refresh=False)
         self._ready = False
         self._printed = started
+        self._holds: list[str] = []
+        self._printed_holds: list[str] = []
         every(self, 0.1, self._watch)
         if not any(node.terminal for node in plan.nodes):
             self._live.start()
@@ -58,10 +74,14 @@ class Monitor(Node):
             f"{sum(robot.activity == 'asking' for robot in fleet.robots)} asking | "
             f"{fleet.demonstrations} answers, {fleet.corrections} corrections | {steps} steps, {autonomy:.0%} alone"
         )
+        holds = describe_holds(fleet.robots)
+        line = " | ".join([line, *holds])
+        # A hold that lasts from one report to the next is news.
+        news, self._holds = holds == self._holds != self._printed_holds, holds
         if self._console.is_terminal:
             self._live.update(Text(line), refresh=True)
-        elif now - self._printed > PLAIN_PROGRESS_SECONDS:
-            self._printed = now
+        elif news or now - self._printed > PLAIN_PROGRESS_SECONDS:
+            self._printed, self._printed_holds = now, holds
             self._console.print(line)
 
     def destroy_node(self) -> None:

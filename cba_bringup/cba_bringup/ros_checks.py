@@ -13,10 +13,10 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from cba_aibo_bridge.checkup import Finding, examine
+from cba_aibo_bridge.diagnosis import Finding, examine
 from cba_aibo_bridge.driver import Driver
 from cba_core.config.session import Session
-from cba_core.nodes.network import ros_environment
+from cba_core.nodes.network import open_addresses, ros_environment
 from cba_core.nodes.qos import LATCHED
 from cba_msgs import msg
 
@@ -66,14 +66,22 @@ async def _check_ros(session: Session, node: Node) -> list[Finding]:
     while not heard and time.monotonic() < deadline:
         await asyncio.sleep(0.05)
     middleware = f"{get_rmw_implementation_identifier()}, domain {node.context.get_domain_id()}"
-    reach = "open to the whole subnet" if session.network == "subnet" else "this computer only"
-    if session.peers:
-        reach += f", and {', '.join(session.peers)}"
-    elif session.network == "localhost":
-        reach += "; a ROS base on another one needs 'network: subnet' or 'peers'"
     echo = (
         ("ok", f"cba_msgs arrive over {middleware}")
         if heard
         else ("failed", f"none arrive over {middleware}")
     )
-    return [Finding("ROS", "messages", *echo), Finding("ROS", "discovery", "ok", reach)]
+    return [Finding("ROS", "messages", *echo), Finding("ROS", "discovery", *_reach(session))]
+
+
+def _reach(session: Session) -> tuple[str, str]:
+    if session.network == "subnet":
+        return "ok", "open to the whole subnet"
+    if session.peers:
+        return "ok", f"looks for {', '.join(session.peers)}, and is open to any host that names this one"
+    if addresses := open_addresses():
+        return (
+            "warning",
+            f"this middleware listens on {', '.join(sorted(addresses))}, so other hosts can reach it",
+        )
+    return "ok", "this computer only; a ROS base on another one needs 'network: subnet' or 'peers'"

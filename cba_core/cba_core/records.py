@@ -6,6 +6,7 @@ from cba_core.task import State
 
 PHASES = ("teleoperation", "confident", "autonomous")
 LABELS = ("demonstration", "correction")
+SETBACKS = ("blocked", "failed")  # the outcomes after which a robot asks
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,15 @@ class Control:
 
     @property
     def holds(self) -> bool:
-        return self.stopped or self.paused or self.repositioning
+        return bool(self.hold)
+
+    @property
+    def hold(self) -> str:
+        if self.stopped:
+            return "stopped until the next release"
+        if self.paused:
+            return "paused"
+        return "waiting to be put back in place; then resume" if self.repositioning else ""
 
 
 @dataclass(frozen=True)
@@ -199,6 +208,7 @@ class Event:
 
     Kinds and their data:
       step        action, chooser, resting; wrong, if a scripted teacher judged it
+      setback     id of the step, outcome (blocked or failed), detail; alone, if it counted as autonomous
       request     id, reason
       closed      id, waited, outcome (answered, released or dropped)
       episode     episode, success and the world's measures

@@ -17,6 +17,7 @@ from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import every, run_node
 from cba_core.nodes.session_node import SessionNode
+from cba_core.robot.interlock import Refusal
 from cba_core.robot.liveness import HEARTBEAT
 from cba_core.sim.bodies import Simulation
 from cba_core.sim.lockstep import TEACHER, Barrier
@@ -67,10 +68,10 @@ class SimulatorNode(SessionNode):
         self._pacer = every(self, 0.05, self._pace)
         every(self, 2 * HEARTBEAT, self._beat)
 
-    def _report(self, robot: str, observation: records.Observation, completed: bool) -> None:
+    def _report(self, robot: str, observation: records.Observation) -> None:
         self._stamps[robot] = observation.stamp if self._sim_clock else time.time()
         self._reported.add(robot)
-        self._ports[robot].report(replace(observation, stamp=self._stamps[robot]), completed)
+        self._ports[robot].report(replace(observation, stamp=self._stamps[robot]))
 
     def _beat(self) -> None:
         for robot in self._ports.keys() - self._reported:
@@ -79,7 +80,7 @@ class SimulatorNode(SessionNode):
         self._reported.clear()
         self._show()
 
-    def _execute(self, robot: str, goal: records.Goal) -> str:
+    def _execute(self, robot: str, goal: records.Goal) -> Refusal | None:
         refusal = self._simulation.execute(robot, goal)
         # The clock may have been waiting for this goal.
         if self.executor and self._all_settled():

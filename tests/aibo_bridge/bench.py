@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from cba_aibo_bridge.emulators.emulator import Stage
+from cba_aibo_bridge.emulators.emulator import SharedWorld
 from cba_aibo_bridge.fleet import make_driver
 from cba_core.config.packaged import open_session
 from cba_core.config.user_code import load_object
@@ -22,7 +22,9 @@ def pair(name, speed=5, **options):
     driver = make_driver(session, session.robots[0])
     world = session.simulation.world(np.random.default_rng(0), session.names[:1])
     motions = []
-    emulator = load_object(driver.emulator, session.path.parent)(driver, Stage(world, speed), motions.append)
+    emulator = load_object(driver.emulator, session.path.parent)(
+        driver, SharedWorld(world, speed), motions.append
+    )
     emulator.motions = motions
     return driver, emulator
 

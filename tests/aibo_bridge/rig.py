@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 from action_msgs.srv import CancelGoal
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 
 from cba_core.config.packaged import open_session
@@ -22,9 +22,9 @@ from support.command import CBA
 from support.live import probe, started
 
 WALL_FOLLOWING = Path(__file__).parents[2] / "examples" / "wall_following" / "session.yaml"
-# No primitive below ends by itself before this, so an earlier standstill is the work of a safety rule.
-PRIMITIVE_SECONDS = 12
 LINK_FAULTS = ("blind", "garbage", "delay", "half_open", "reboot")
+# No stop can arrive after these, so the robot has to stop itself.
+UNREACHABLE = ("half_open", "reboot", "bridge killed", "bridge frozen")
 SIGNALS = {
     "learner killed": ("learners", signal.SIGKILL),
     "bridge interrupted": ("bridge", signal.SIGINT),
@@ -61,6 +61,7 @@ class Rig:
     def __init__(self, process, watcher, robots, action):
         self.watcher, self.robots, self._process, self._action = watcher, robots, process, action
         self._motions = {r: watcher.heard(String, f"{r}/emulator/motion", RECENT) for r in robots}
+        self._stops = {r: watcher.heard(Empty, f"{r}/emulator/stop", RECENT) for r in robots}
         self._faults = [watcher.node.create_publisher(String, f"{r}/emulator/fault", STREAM) for r in robots]
         self._random = random.Random(0)
         self._frozen = None
@@ -116,9 +117,18 @@ class Rig:
             publisher.publish(String(data=fault))
 
     def strike(self, fault):
-        """The seconds from the fault until each robot's last standstill. The fault is lifted afterwards."""
+        """The seconds from the fault until each robot's last standstill. The fault is lifted afterwards.
+
+        A robot that stands because its own time-out or its primitive has run out does not pass for stopped.
+        """
         self.set_moving()
+        reports = [self.watcher.heard(msg.Observation, f"{robot}/observation") for robot in self.robots]
+        for heard in self._stops.values():
+            heard.clear()
+        for heard in reports:
+            del heard[:-1]
         struck = self._cause(fault)
+        self.watcher.until(lambda: fault in UNREACHABLE or all(self._stops.values()))
         self.watcher.until(lambda: not any(map(self.moving, self.robots)))
         if fault in LINK_FAULTS:
             self.watcher.until(lambda: not any(s.names for s in self.newest(msg.Observation, "observation")))
@@ -126,6 +136,7 @@ class Rig:
         # Long enough for a command that was held up on the way to arrive.
         self.wait(0.9 if fault in ("delay", "bridge frozen") else 0.1)
         self.watcher.until(lambda: not any(map(self.moving, self.robots)))
+        assert all(seen.outcome != "done" for heard in reports for seen in heard[1:]), fault
         self.inflict("none")
         return {robot: self.motions(robot)[-1]["wall"] - struck[robot] for robot in self.robots}
 

@@ -61,7 +61,7 @@ def test_robots_are_examined_and_none_moves(domain, tmp_path):
 def test_calibration_recovers_a_beacons_colour_and_size(name):
     true = {"color": "#d02090", "diameter": 0.15, "height": 0.25}
     driver, emulator = pair(name, speed=1, beacons={"1": true})
-    arena = emulator.stage.world.arena
+    arena = emulator.shared.world.arena
     arena.place("robot1", 0.0, arena.beacons[0].y - 1, math.pi / 2)
     with served(driver, emulator) as address:
         result = cba(

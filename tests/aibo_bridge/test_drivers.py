@@ -10,10 +10,10 @@ from unittest.mock import Mock
 import pytest
 
 from aibo_bridge.bench import SESSIONS, eventually, pair, play
-from cba_aibo_bridge import link, qrio_server
-from cba_aibo_bridge.checkup import examine
+from cba_aibo_bridge import qrio_server
+from cba_aibo_bridge.connection import Connected, Connection, Order, Reading, Trouble
+from cba_aibo_bridge.diagnosis import examine
 from cba_aibo_bridge.driver import LinkError, Setup
-from cba_aibo_bridge.link import Connected, Link, Order, Reading, Trouble
 from cba_aibo_bridge.qrio.driver import Qrio
 from cba_core.task import Feature, Task
 
@@ -27,7 +27,7 @@ LONG = {
 @asynccontextmanager
 async def linked(driver):
     news = []
-    connection = Link(driver, news.append)
+    connection = Connection(driver, news.append)
     running = asyncio.create_task(connection.run())
 
     async def order(serial, action=""):
@@ -42,11 +42,13 @@ async def linked(driver):
         await asyncio.gather(running, return_exceptions=True)
 
 
-@pytest.mark.parametrize(("name", "operator"), [("tekkotsu", ""), ("urbi", ":"), ("urbi", "<<")])
-def test_an_aibo_moves_as_its_actions_say_and_sees_where_it_is_through_split_frames(name, operator):
+@pytest.mark.parametrize(
+    ("name", "dialect"), [("tekkotsu", 4), ("tekkotsu", 5), ("urbi", ":"), ("urbi", "<<")]
+)
+def test_an_aibo_moves_as_its_actions_say_and_sees_where_it_is_through_split_frames(name, dialect):
     driver, emulator = pair(name, speed=4)
-    emulator.tag_operator, emulator.fault = operator, "split"
-    arena = emulator.stage.world.arena
+    emulator.release, emulator.tag_operator, emulator.fault = dialect, dialect, "split"
+    arena = emulator.shared.world.arena
     arena.place("robot1", 0.2, 0.0, math.pi / 2)
 
     async def scenario():
@@ -71,7 +73,7 @@ def test_an_aibo_moves_as_its_actions_say_and_sees_where_it_is_through_split_fra
 
 @pytest.mark.parametrize("name", SESSIONS)
 def test_a_reboot_is_survived_with_back_off_and_no_replay(name, monkeypatch):
-    monkeypatch.setattr(link, "FIRST_RETRY", 0.02)
+    monkeypatch.setattr("cba_aibo_bridge.connection.FIRST_RETRY", 0.02)
     action, options = LONG[name]
     driver, emulator = pair(name, **{"speed": 1} | options)
 
@@ -103,6 +105,39 @@ def test_the_stop_button_of_a_tekkotsu_robot_ends_the_connection():
 
     assert "emergency stop" in play(driver, emulator, scenario)[0].reason
     assert emulator.stopped
+
+
+def test_a_stop_ends_the_standing_up_of_a_tekkotsu_robot_and_the_next_release_repeats_it():
+    driver, emulator = pair("tekkotsu", speed=2)
+
+    async def scenario():
+        news = []
+        connection = Connection(driver, news.append)
+        running = asyncio.create_task(connection.run())
+        connection.obey(Order(1, 0, True))
+        await eventually(lambda: emulator.pitch)
+        connection.obey(Order(2, 0, False))
+        await eventually(lambda: emulator.stopped)
+        emulator.pitch = 0
+        connection.obey(Order(3, 0, True))
+        await eventually(lambda: getattr(news[-1], "serial", 0) == 3)
+        assert (emulator.pitch > 0, news.count(Connected())) == (True, 1)
+        running.cancel()
+
+    play(driver, emulator, scenario)
+
+
+def test_every_stop_is_sent_and_a_refusal_is_a_failure():
+    driver, emulator = pair("qrio")
+
+    async def scenario():
+        async with linked(driver) as (connection, _, order):
+            assert (await order(2, "fly")).outcome == "failed"
+            driver.halt = Mock()
+            connection.obey(Order(3, 0, False)), connection.obey(Order(4, 0, False))
+            assert driver.halt.call_count == 2
+
+    play(driver, emulator, scenario)
 
 
 def test_a_qrio_that_lacks_a_primitive_is_refused_and_names_stay_text():

@@ -22,12 +22,17 @@ def test_a_walk_is_three_packets_of_a_letter_and_a_clamped_fraction():
 
 
 def test_the_head_pans_by_a_fraction_of_88_degrees():
-    assert tekkotsu.look(math.radians(44)).hex() == f"74{ZERO}70{HALF}72{ZERO}"
+    assert tekkotsu.look(math.radians(44), math.radians(22.5)).hex() == f"74{ZERO}70{HALF}72{HALF}"
+
+
+def test_the_gait_is_that_of_walk_prm():
+    assert pytest.approx((0.16, 2.03, 0.20943951)) == (tekkotsu.TOP_SPEED, tekkotsu.TOP_TURN, tekkotsu.PITCH)
 
 
 def test_services_have_their_menu_names_and_ports():
     assert tekkotsu.restart("walk") == (
         b'!select "#WalkController"\n!select "WalkController"\n!select "-WalkController"\n'
+        b'!select "#Walk Remote Control"\n!select "Walk Remote Control"\n!select "-Walk Remote Control"\n'
     )
     ports = {service: port for service, (_, port) in tekkotsu.SERVICES.items()}
     assert ports == {"camera": 10011, "state": 10031, "walk": 10050, "head": 10052, "estop": 10053}

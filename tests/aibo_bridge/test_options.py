@@ -44,7 +44,7 @@ def field(kind, name):
         ),
         (AIBO | {"driver_options": {"beacons": {"1": {"color": "#eeeeee"}}}}, "too pale"),
         (AIBO | {"driver_options": {"beacons": {"1": {"color": "#20b050"}}}}, "1 and 2 are too alike"),
-        (AIBO | {"driver_options": {"moves": {"Forward": 180}}}, "moves.Forward: takes 1667 s"),
+        (AIBO | {"driver_options": {"moves": {"Forward": 180}}}, "moves.Forward: takes 1875 s"),
         (AIBO | {"driver": "qrio", "driver_options": {"patience": 60}}, "patience: expected 0.05 to 2"),
         (BASE | {"robots": 2}, "/cmd_vel is also where robot1"),
         (BASE | {"addresses": ["10.0.0.1"]}, "address: '10.0.0.1' is not a ROS name"),

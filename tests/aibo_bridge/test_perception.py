@@ -1,5 +1,4 @@
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +7,6 @@ from PIL import Image, ImageDraw
 from cba_aibo_bridge.aibo import beacons
 from cba_aibo_bridge.aibo.emulated_camera import Camera
 from cba_aibo_bridge.aibo.homing import Homing
-from cba_aibo_bridge.ros.laser import Scan
 from cba_core.errors import Failure
 from cba_sim.beacon import Beacon
 
@@ -19,16 +17,15 @@ def drawn(box, color="#ff7a1a"):
     return image
 
 
-def sweep(homing, camera, sights):
-    views = [[(b, distance, angle - pan) for b, distance, angle in sights] for pan in homing.pans]
-    return homing.features(
-        [(pan, beacons.decode(camera.jpeg(v))) for pan, v in zip(homing.pans, views, strict=True)]
-    )
+def sweep(homing, camera, sights, pitch=0.0):
+    shots = [(pan, camera.jpeg(sights, pitch, pan, beacons.level(pan, pitch)[0])) for pan in homing.pans]
+    return homing.features([(pan, beacons.decode(jpeg)) for pan, jpeg in shots], pitch)
 
 
 @pytest.fixture
 def eyes():
-    homing = Homing(Beacon(["a", "b", "c"]), {})
+    domain = Beacon(["a", "b", "c"])
+    homing = Homing(domain, domain.task("a"), {})
     return homing, Camera(homing.looks, np.random.default_rng(0))
 
 
@@ -40,14 +37,16 @@ def test_a_beacon_on_the_left_of_the_image_has_a_positive_bearing(eyes):
     assert math.degrees(seen[1].bearing) == pytest.approx(14.1, abs=0.2)
 
 
-def test_a_sweep_finds_beacons_wherever_the_simulator_would(eyes):
+@pytest.mark.parametrize("pitch", [0.0, math.radians(12)])
+def test_a_sweep_finds_beacons_wherever_the_simulator_would(eyes, pitch):
     rng, errors = np.random.default_rng(1), []
     for _ in range(30):
         beacon, distance, angle = int(rng.integers(1, 4)), rng.uniform(0.3, 3.5), rng.uniform(-1, 1)
-        features = sweep(*eyes, [(beacon, distance, angle)])
+        features = sweep(*eyes, [(beacon, distance, angle)], pitch)
         errors.append((features[f"B{beacon}_d"] / 1000 / distance - 1, features[f"B{beacon}_a"] - angle))
         assert [features[f"B{b}_d"] for b in (1, 2, 3)].count(4000) == 2
     assert np.all(np.abs(errors).max(axis=0) < (0.15, 0.05))
+    assert abs(np.mean(errors, axis=0)[0]) < 0.03
     assert sweep(*eyes, [(1, 1.0, 1.1), (2, 1.0, math.pi)])["B1_a"] == 1.8
 
 
@@ -70,38 +69,3 @@ def test_a_beacon_is_claimed_by_a_stop_within_reach_until_the_next_move_or_episo
 def test_calibration_refuses_a_poor_picture(image, message):
     with pytest.raises(Failure, match=message):
         beacons.calibrate(image, 1.0)
-
-
-def scan(first=0.0, step=45.0, zero_is_far=False, yaw=0.0, ranges=(1, 2, 3, 4, 5, 6, 7, 0.5)):
-    angles = {"angle_min": math.radians(first), "angle_increment": math.radians(step)}
-    return Scan(SimpleNamespace(ranges=ranges, range_min=0.1, range_max=8.0, **angles), yaw, zero_is_far)
-
-
-def test_sectors_go_anticlockwise_and_wrap_around():
-    assert scan().nearest(-50, 50) == scan().nearest(310, 50) == 0.5
-    assert scan().nearest(50, -50) == 3
-    assert scan(first=-180).nearest(170, -170) == 1
-    assert scan(step=-45).nearest(40, 50) == 0.5
-    assert scan(yaw=90).nearest(80, 100) == 1
-    assert scan().nearest(10, 20) is None
-
-
-@pytest.mark.parametrize(
-    ("value", "nearest"),
-    [
-        (math.nan, None),
-        (0.0, None),
-        (-1.0, None),
-        (math.inf, math.inf),
-        (9.0, math.inf),
-        (-math.inf, 0),
-        (0.05, 0),
-    ],
-)
-def test_special_ranges(value, nearest):
-    assert scan(ranges=[value]).nearest(-5, 5) == nearest
-    assert scan(ranges=[value, 2.0]).nearest(-5, 50) == (0 if nearest == 0 else 2)
-
-
-def test_zero_can_be_declared_to_mean_no_return():
-    assert scan(ranges=[0.0], zero_is_far=True).nearest(-5, 5) == math.inf

@@ -30,9 +30,10 @@ def test_discovery_stays_on_localhost_whatever_the_shell_says(monkeypatch):
     monkeypatch.setenv("ROS_STATIC_PEERS", "elsewhere")
     environment = make_plan("beacon", {}).environment
     assert (environment["ROS_AUTOMATIC_DISCOVERY_RANGE"], environment["ROS_STATIC_PEERS"]) == (
-        "LOCALHOST",
+        "SYSTEM_DEFAULT",
         "",
     )
+    assert environment["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith("loopback.xml")
 
 
 def test_resuming_remembers_the_fleet_and_labels_but_never_the_body(tmp_path):

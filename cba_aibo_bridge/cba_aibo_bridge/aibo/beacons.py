@@ -1,5 +1,6 @@
 """Finds upright cylinders of known colour and size in an AIBO's camera image."""
 
+import cmath
 import colorsys
 import io
 import math
@@ -43,7 +44,7 @@ class Sighting:
 class _Blob:
     left: float  # the bearings of its edges
     right: float
-    rows: int
+    rows: float
     cut_left: bool
     cut_right: bool
     cut_top_or_bottom: bool
@@ -59,12 +60,21 @@ def decode(jpeg: bytes) -> Image.Image:
         raise ProtocolError(f"the camera sent no usable JPEG image: {error}") from None
 
 
-def find(views: Iterable[tuple[float, Image.Image]], looks: Mapping[int, Look]) -> dict[int, Sighting]:
-    """`views` are images from one spot, each with the camera's pan."""
-    images = [(pan, np.asarray(image.convert("HSV"))) for pan, image in views]
+def level(pan: float, pitch: float) -> tuple[float, float, float]:
+    """On a body that is tipped forward: the nod that looks at the horizon, and the camera's bearing and roll then."""
+    nod = math.atan(math.tan(pitch) * math.cos(pan))
+    bearing = math.atan2(math.sin(pan) * math.cos(pitch), math.cos(pan))
+    return nod, bearing, math.asin(math.sin(pitch) * math.sin(pan))
+
+
+def find(
+    views: Iterable[tuple[float, Image.Image]], looks: Mapping[int, Look], pitch: float = 0.0
+) -> dict[int, Sighting]:
+    """`views` are images from one spot, each with the pan of a head that nods as `level` says."""
+    images = [(*level(pan, pitch)[1:], np.asarray(image.convert("HSV"))) for pan, image in views]
     sightings = {}
     for beacon, look in looks.items():
-        if blobs := [(pan, blob) for pan, hsv in images if (blob := _largest_blob(hsv, look))]:
+        if blobs := [(pan, blob) for pan, roll, hsv in images if (blob := _largest_blob(hsv, look, roll))]:
             sightings[beacon] = _locate(blobs, look)
     return sightings
 
@@ -88,7 +98,7 @@ def hue_gap(first: float, second: float) -> float:
     return abs(math.remainder(first - second, 1))
 
 
-def _largest_blob(hsv: np.ndarray, look: Look) -> _Blob | None:
+def _largest_blob(hsv: np.ndarray, look: Look, roll: float = 0.0) -> _Blob | None:
     hue, saturation, _ = look.hsv
     near_hue = np.array([hue_gap(level / 255, hue) <= HUE_TOLERANCE for level in range(256)])
     mask = near_hue[hsv[..., 0]] & (hsv[..., 1] > 128 * saturation) & (hsv[..., 2] >= _DARKEST)
@@ -101,10 +111,17 @@ def _largest_blob(hsv: np.ndarray, look: Look) -> _Blob | None:
     # JPEG smears colour outwards. The true edge is where it has fallen to half its strength.
     chroma = np.where(labels == areas.argmax() + 1, hsv[..., 1].astype(int) * hsv[..., 2], 0)
     core = chroma >= np.percentile(chroma[chroma > 0], 80) / 2
-    (rows, columns), *_ = ndimage.find_objects(core.astype(int))
-    left, right = (math.atan2(WIDTH / 2 - column, FOCAL_LENGTH) for column in (columns.start, columns.stop))
-    cuts = (columns.start == 0, columns.stop == WIDTH, rows.start == 0 or rows.stop == HEIGHT)
-    return _Blob(left, right, rows.stop - rows.start, *cuts)
+    rows, columns = np.nonzero(core)
+    # Pixels to the left and upwards, as an upright camera would have seen them.
+    upright = (WIDTH / 2 - 0.5 - columns + 1j * (HEIGHT / 2 - 0.5 - rows)) * cmath.rect(1, roll)
+    height = float(np.ptp(upright.imag)) + 1
+    # An upright edge lies half a pixel past the last centre. A slanted one passes through some.
+    margin = max(1 - abs(roll) * height, 0) / 2
+    left, right = (
+        math.atan2(x, FOCAL_LENGTH) for x in (upright.real.max() + margin, upright.real.min() - margin)
+    )
+    cuts = core[:, 0].any(), core[:, -1].any(), core[0].any() or core[-1].any()
+    return _Blob(left, right, height, *map(bool, cuts))
 
 
 def _locate(blobs: list[tuple[float, _Blob]], look: Look) -> Sighting:

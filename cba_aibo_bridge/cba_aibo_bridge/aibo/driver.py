@@ -7,18 +7,18 @@ from random import Random
 from typing import Any
 
 from cba_aibo_bridge.aibo.beacons import decode
-from cba_aibo_bridge.aibo.homing import Homing
+from cba_aibo_bridge.aibo.homing import BeaconDomain, Homing
 from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, NoReading, Setup
 from cba_aibo_bridge.drivers.options import POSITIVE, TEXT, record, table
 from cba_aibo_bridge.drivers.tcp import TcpDriver
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError
-from cba_sim.beacon import Beacon
-from cba_sim.beacon.world import PARKED_TICKS, PRIMITIVES, TICK
 
 PAN_TOLERANCE = 0.06  # rad
 _SETTLE, _HEAD_SECONDS = 0.2, 2.0
-_MOVES = {action: forward or turn for action, (forward, turn, *_) in PRIMITIVES.items() if forward or turn}
+_MOVES = {"Forward": 0.18, "Left": 0.35, "Right": 0.35, "Search": 1.0}  # metres or radians
+_DIRECTIONS = {"Forward": (1, 0), "Left": (0, 1), "Right": (0, -1), "Search": (0, 1)}
+_STOP_SECONDS, _PARKED_SECONDS = 0.5, (3.0, 6.0)
 _OPTIONS = record(
     beacons=table(record(color=TEXT, diameter=POSITIVE, height=POSITIVE)),
     moves=record(**dict.fromkeys(_MOVES, POSITIVE)),
@@ -33,18 +33,20 @@ class Aibo(TcpDriver):
     rest, shelf_life = 2.0, 5.0  # each reading is a sweep of the head
     top_speed = top_turn = 1.0  # m/s and rad/s
     pace = 1.0  # the share of those at which it moves
+    pitch = 0.0  # rad by which its gait tips the body forward
 
     def __init__(self, setup: Setup, **options: Any) -> None:
         check(options, _OPTIONS)
         super().__init__(setup, options.get("patience", 0.3))
-        if not isinstance(setup.domain, Beacon) or setup.task != setup.domain.task(setup.robot):
+        domain: object = setup.domain
+        if not isinstance(domain, BeaconDomain) or setup.task != domain.task(setup.robot):
             raise InputError("an AIBO knows only the task of 'domain: beacon'")
-        self.homing = Homing(setup.domain, options.get("beacons", {}))
+        self.homing = Homing(domain, setup.task, options.get("beacons", {}))
         self.top_speed = options.get("top_speed", self.top_speed)
         self.top_turn = options.get("top_turn", self.top_turn)
         self._seconds = {}
         for action, size in (_MOVES | options.get("moves", {})).items():
-            top = self.top_speed if PRIMITIVES[action][0] else self.top_turn
+            top = self.top_speed if _DIRECTIONS[action][0] else self.top_turn
             self._seconds[action] = seconds = abs(size) / (top * self.pace)
             if seconds > LONGEST_PRIMITIVE:
                 raise InputError(
@@ -68,19 +70,20 @@ class Aibo(TcpDriver):
         self.homing.begin(action)
         if action == "Stop":
             # As in simulation, parked robots look up at different times, so a crowd does not scatter at once.
-            ticks = self._random.uniform(PARKED_TICKS, 2 * PARKED_TICKS) if self.resting else 1
+            seconds = self._random.uniform(*_PARKED_SECONDS) if self.resting else _STOP_SECONDS
             self.resting = self.homing.parked
-            await self.pause(ticks * TICK)
+            await self.pause(seconds)
             return
         self.resting = False
-        forward, turn = ((size > 0) - (size < 0) for size in PRIMITIVES[action][:2])
-        await self.walk(forward, turn, self._seconds[action])
+        await self.walk(*_DIRECTIONS[action], self._seconds[action])
 
     async def sense(self, may_move: bool) -> Mapping[str, float]:
         await self.pause(_SETTLE)
         shots = [await self._look(pan) for pan in self.homing.pans] if may_move else [await self.photograph()]
         self.homing.pans.reverse()
-        return self.homing.features([(pan, decode(jpeg)) for pan, jpeg in shots])
+        return self.homing.features(
+            [(pan, decode(jpeg)) for pan, jpeg in shots], self.pitch if may_move else 0
+        )
 
     async def _look(self, pan: float) -> tuple[float, bytes]:
         try:

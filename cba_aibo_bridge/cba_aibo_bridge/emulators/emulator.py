@@ -15,13 +15,13 @@ from cba_core.errors import InputError
 if TYPE_CHECKING:
     from rclpy.node import Node
 
-FAULTS = ("none", "split", "garbage", "half_open", "delay", "reboot", "blind")
+FAULTS = ("none", "split", "garbage", "half_open", "delay", "reboot", "blind", "covered", "clock_ahead")
 DELAY = 0.5
 BATTERY = 0.8
 
 
 @dataclass
-class Stage:
+class SharedWorld:
     """The current episode's world, which all emulated robots share."""
 
     world: Any
@@ -39,10 +39,11 @@ class Emulator(ABC):
     domain_class: type = object
     ticks = False  # whether the world runs primitives itself, instead of being moved by the emulator
 
-    def __init__(self, driver: Any, stage: Stage, on_motion: Callable[[bool], None]) -> None:
+    def __init__(self, driver: Any, shared: SharedWorld, on_motion: Callable[[bool], None]) -> None:
         self.robot: str = driver.setup.robot
-        self.stage, self.fault, self.moving = stage, "none", False
+        self.shared, self.fault, self.moving = shared, "none", False
         self._on_motion = on_motion
+        self.on_stop: Callable[[], None] = lambda: None  # hears each stop that arrives from the bridge
 
     @classmethod
     def check(cls, driver: Driver) -> None:
@@ -91,7 +92,7 @@ class Wheels:
     def _roll(self) -> None:
         now = time.monotonic()
         if any(self.velocity):
-            self._move(*self.velocity, (min(now, self._until) - self._since) * self._emulator.stage.speed)
+            self._move(*self.velocity, (min(now, self._until) - self._since) * self._emulator.shared.speed)
         if now >= self._until:
             self.velocity = (0.0, 0.0)
         self._since = now

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
-from cba_aibo_bridge.emulators.emulator import FAULTS, Emulator, Stage
+from cba_aibo_bridge.emulators.emulator import FAULTS, Emulator, SharedWorld
 from cba_aibo_bridge.fleet import emulator_speed, make_drivers
 from cba_aibo_bridge.loop import LoopThread
 from cba_core import records
@@ -35,14 +35,17 @@ class EmulatorNode(SessionNode):
                 raise InputError("no robot has an emulated body")
         self._domain, self._robots = self.session.simulation, tuple(drivers)
         self._control = records.Control()
-        self._stage = Stage(self._new_world(), emulator_speed(self.session))
+        self._shared = SharedWorld(self._new_world(), emulator_speed(self.session))
         self._ended = False
         self._thread = thread = LoopThread(self)
         self._emulators: dict[str, Emulator] = {}
         for robot, driver in drivers.items():
             motions = self.create_publisher(String, f"{robot}/emulator/motion", RECENT)
             kind = load_object(driver.emulator, self.session.path.parent)
-            self._emulators[robot] = emulator = kind(driver, self._stage, partial(_report_motion, motions))
+            self._emulators[robot] = emulator = kind(driver, self._shared, partial(_report_motion, motions))
+            emulator.on_stop = partial(
+                self.create_publisher(Empty, f"{robot}/emulator/stop", RECENT).publish, Empty()
+            )
             emulator.attach(self, thread.on_loop)
             self.create_subscription(
                 String, f"{robot}/emulator/fault", partial(self._on_fault, emulator), STREAM
@@ -70,7 +73,7 @@ class EmulatorNode(SessionNode):
     def _hear(self, message: Any) -> None:
         before, self._control = self._control, to_record(message, records.Control)
         if self._control.episode != before.episode:
-            self._stage.world, self._ended = self._new_world(), False
+            self._shared.world, self._ended = self._new_world(), False
 
     def _on_fault(self, emulator: Emulator, fault: Any) -> None:
         if fault.data in FAULTS:
@@ -81,17 +84,17 @@ class EmulatorNode(SessionNode):
     def _score(self, decision: Any) -> None:
         """A protocol carries velocities, not the names of actions, so steps are counted from the decisions."""
         if not self._ticking and decision.episode == self._control.episode and not self._ended:
-            self._stage.world.conclude(decision.robot, decision.action)
+            self._shared.world.conclude(decision.robot, decision.action)
 
     async def _keep_time(self) -> None:
         while self._ticking:
-            await asyncio.sleep(self._domain.tick / self._stage.speed)
-            for robot in self._stage.world.advance():
+            await asyncio.sleep(self._domain.tick / self._shared.speed)
+            for robot in self._shared.world.advance():
                 self._emulators[robot].set_moving(False)
 
     async def _referee(self) -> None:
         while True:
-            world, control = self._stage.world, self._control
+            world, control = self._shared.world, self._control
             if scene := world.scene():
                 self._scenes.publish(String(data=scene.to_json()))
             if world.over and not self._ended:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from cba_aibo_bridge.drivers.tcp import LOOPBACK
-from cba_aibo_bridge.emulators.emulator import DELAY, Emulator, Stage
+from cba_aibo_bridge.emulators.emulator import DELAY, Emulator, SharedWorld
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -92,8 +92,8 @@ class Wire(asyncio.Protocol):
 class TcpEmulator(Emulator):
     """Listens on loopback only, on ports that are free."""
 
-    def __init__(self, driver: Any, stage: Stage, on_motion: Callable[[bool], None]) -> None:
-        super().__init__(driver, stage, on_motion)
+    def __init__(self, driver: Any, shared: SharedWorld, on_motion: Callable[[bool], None]) -> None:
+        super().__init__(driver, shared, on_motion)
         self.wires: set[Wire] = set()
         self.random = random.Random(f"{driver.setup.seed} {self.robot}")
         self.port = 0

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cba_aibo_bridge import qrio_server
-from cba_aibo_bridge.driver import Blocked, LinkError, Setup
+from cba_aibo_bridge.driver import Blocked, Failed, LinkError, Setup
 from cba_aibo_bridge.drivers.tcp import TcpDriver
 from cba_aibo_bridge.qrio import protocol as qrio
 
@@ -56,7 +56,7 @@ class Qrio(TcpDriver):
         not_after = self._robot_time + round(1000 * (self.patience + 0.1))
         reply = await self._ask("do", primitive=action, not_after=not_after)
         if "error" in reply:
-            raise Blocked(f"the robot refused: {str(reply['error'])[:120]!r}")
+            raise Failed(f"the robot refused: {str(reply['error'])[:120]!r}")
         while qrio.field(status := await self._ask("status"), "busy", bool):
             await asyncio.sleep(_POLL)
         if status.get("cut_short"):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from cba_aibo_bridge.driver import Driver
-from cba_aibo_bridge.emulators.emulator import BATTERY, Stage
+from cba_aibo_bridge.emulators.emulator import BATTERY, SharedWorld
 from cba_aibo_bridge.emulators.wire import Handler, TcpEmulator
 from cba_aibo_bridge.qrio_server import Server
 
@@ -13,8 +13,8 @@ class QrioEmulator(TcpEmulator):
 
     ticks = True
 
-    def __init__(self, driver: Driver, stage: Stage, on_motion: Callable[[bool], None]) -> None:
-        super().__init__(driver, stage, on_motion)
+    def __init__(self, driver: Driver, shared: SharedWorld, on_motion: Callable[[bool], None]) -> None:
+        super().__init__(driver, shared, on_motion)
         self.features: Sequence[str] = [feature.name for feature in driver.setup.task.sensed]
         self.primitives = driver.setup.task.actions
         self.asking = False
@@ -32,18 +32,19 @@ class QrioEmulator(TcpEmulator):
     def sense(self) -> Mapping[str, float]:
         if self.fault == "blind":
             raise OSError("the camera has failed")
-        return self.stage.world.observe(self.robot)
+        return self.shared.world.observe(self.robot)
 
     def start(self, primitive: str) -> None:
-        self.stage.world.start(self.robot, primitive)
+        self.shared.world.start(self.robot, primitive)
         self.set_moving(True)
 
     def busy(self) -> bool:
         return self.moving
 
     def stop(self) -> None:
+        self.on_stop()
         if self.moving:
-            self.stage.world.halt(self.robot)
+            self.shared.world.halt(self.robot)
         self.set_moving(False)
 
     def signal(self, asking: bool) -> None:

@@ -8,44 +8,41 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import Twist, TwistStamped
-from rclpy.duration import Duration
+from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import BatteryState, LaserScan
+from tf2_msgs.msg import TFMessage
 
-from cba_aibo_bridge.driver import (
-    LONGEST_PRIMITIVE,
-    Blocked,
-    Driver,
-    LinkError,
-    NoReading,
-    Setup,
-    check_covers,
-)
+from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Driver, LinkError, NoReading, Setup, check_covers
 from cba_aibo_bridge.drivers.inbox import Inbox
 from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.features import FIELD, Source, check_topic, feature_source, field_source
-from cba_aibo_bridge.ros.laser import Scan
+from cba_aibo_bridge.ros.frames import Frames
+from cba_aibo_bridge.ros.guard import check_bumper, check_laser
+from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.ros.motors import PERIOD, Motors
+from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 
-# A best-effort subscription hears reliable and best-effort publishers alike.
-NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-# A command that could not be delivered in time is never delivered.
-_COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))
-_COMMAND_PERIOD, _STOP_REPEATS = 0.05, 6
+STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_TF_STATIC, _BASE_FRAMES = ("tf_static", "/tf_static"), ["base_link", "base_footprint"]
+_STANDSTILL_SECONDS = 3.0
 _DEFAULTS: dict[str, Any] = {
     "cmd_vel": "cmd_vel",
     "stamped": False,
     "max_linear": 0.3,
     "max_angular": 1.5,
+    "acceleration": 1.0,
+    "angular_acceleration": 5.0,
     "settle": 0.1,
-    "laser_yaw": 0.0,
+    "odometry": "odom",
     "zero_is_far": False,
     "check_stamps": True,
     "battery": "battery_state",
-    "patience": 0.3,
+    "patience": 0.45,  # outlasts one lost scan at 5 Hz
     "guard": {},
 }
 _GUARD: dict[str, Any] = {"scan": "scan", "distance": 0.2, "angle": 70}
@@ -53,7 +50,13 @@ _OPTIONS = record(
     "primitives",
     "features",
     primitives=table(
-        record("seconds", linear=NUMBER, angular=NUMBER, seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE})
+        record(
+            "seconds",
+            linear=NUMBER,
+            angular=NUMBER,
+            whole=FLAG,
+            seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE},
+        )
     ),
     features=table({"type": "object"}),
     guard=record(scan=TEXT, distance=POSITIVE, angle=POSITIVE | {"maximum": 180})
@@ -61,9 +64,12 @@ _OPTIONS = record(
     bumper=FIELD,
     settle=NUMBER | {"minimum": 0, "maximum": 5},
     laser_yaw=NUMBER,
-    **dict.fromkeys(("cmd_vel", "battery"), TEXT),
+    cmd_vel_timeout=NUMBER | {"minimum": 2 * PERIOD},
+    **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame"), TEXT),
     **dict.fromkeys(("stamped", "zero_is_far", "check_stamps"), FLAG),
-    **dict.fromkeys(("max_linear", "max_angular", "patience"), POSITIVE),
+    **dict.fromkeys(
+        ("max_linear", "max_angular", "acceleration", "angular_acceleration", "patience"), POSITIVE
+    ),
 )
 
 
@@ -77,22 +83,26 @@ class RosBase(Driver):
         self.options = options
         super().__init__(setup, options["patience"])
         namespace = {"address": setup.address.rstrip("/")} if setup.address.strip("/") else {}
-        for key, name in (namespace | {key: str(options[key]) for key in ("cmd_vel", "battery")}).items():
+        for key, name in (
+            namespace | {key: str(options[key]) for key in ("cmd_vel", "odometry", "battery")}
+        ).items():
             with about(key):
                 check_topic(name)
         self._check_primitives()
-        self._scan = partial(Scan, yaw=options["laser_yaw"], zero_is_far=options["zero_is_far"])
+        self.motors, self._frames = Motors(options, setup.speed), Frames()
+        self._lasers: dict[str, Laser] = {}
         check_covers("features", "feature", options["features"], (f.name for f in setup.task.sensed))
         self._features: dict[str, Source] = {}
         for feature in setup.task.sensed:
             with about(f"features.{feature.name}"):
                 self._features[feature.name] = feature_source(
-                    feature, options["features"][feature.name], self._scan
+                    feature, options["features"][feature.name], self._lasers
                 )
         guard = options["guard"]
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
         with about("guard.scan"):
-            laser = [Source(check_topic(self._guard["scan"]), LaserScan, self._scan)] if self._guard else []
+            laser = [Source(check_topic(self._guard["scan"]), LaserScan, bool)] if self._guard else []
+        self._lasers = {source.topic: Laser() for source in laser} | self._lasers
         with about("bumper"):
             self.bumper = field_source(options["bumper"], lists=True) if "bumper" in options else None
         self._watched = [*laser, *self._features.values()]
@@ -102,7 +112,7 @@ class RosBase(Driver):
         self._inbox = Inbox()
         self._newest: dict[str, tuple[Any, float]] = {}
         self._flaws: dict[str, str] = {}
-        self._stops: list[asyncio.TimerHandle] = []
+        self._samples_at_rest = 0
 
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
@@ -118,7 +128,7 @@ class RosBase(Driver):
         for source in (*self._watched, *([self.bumper] if self.bumper else [])):
             if topics.setdefault(source.topic, source.kind) is not source.kind:
                 raise InputError(f"the topic {source.topic} is given two message types")
-        return topics
+        return {self.options["odometry"]: Odometry} | topics
 
     def resolve(self, topic: str) -> str:
         """An emulated robot's topics are all below the session's namespace, even those written with a /."""
@@ -131,41 +141,69 @@ class RosBase(Driver):
     def target(self) -> str:
         return self.resolve(self.options["cmd_vel"])
 
-    @property
-    def command_type(self) -> type:
-        return TwistStamped if self.options["stamped"] else Twist
-
     def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:
-        self._node, self._loop = node, loop
-        self._publisher = node.create_publisher(self.command_type, self.target, _COMMANDS)
+        self._node = node
+        on_loop: Any = loop.call_soon_threadsafe
+        self.motors.attach(node, on_loop, self.target)
         for topic, kind in self.topics.items():
-            node.create_subscription(kind, self.resolve(topic), partial(self._receive, topic), NEWEST)
+            node.create_subscription(
+                kind, self.resolve(topic), partial(on_loop, self._receive, topic), NEWEST
+            )
+        # A robot in a namespace may have a TF tree of its own, or a branch of the common one.
+        for topic, qos in (("tf_static", STATIC), ("tf", NEWEST)) if self._lasers else ():
+            for name in {self.resolve(topic), self.resolve(f"/{topic}")}:
+                node.create_subscription(TFMessage, name, partial(on_loop, self._frames.hear), qos)
 
     def _receive(self, topic: str, message: Any) -> None:
-        self._flaws[topic] = self._flaw(message) if topic in self._prompt else ""
-        if not self._flaws[topic]:
-            self._newest[topic] = message, time.monotonic()
-            self._loop.call_soon_threadsafe(self._inbox.put, topic, message)
+        if topic == self.options["odometry"] and isinstance(message, Odometry):
+            self.motors.hear_odometry(message)
+        flaw = self._stamp_flaw(message) if topic in self._prompt else ""
+        self._flaws[topic] = flaw or (self._scan(topic, message) if topic in self._lasers else "")
+        if self._flaws[topic]:
+            return
+        if topic == self.sensor:
+            self.motors.hear_sensor()
+            self._samples_at_rest = self._samples_at_rest + 1 if self.motors.standing else 0
+        self._newest[topic] = message, time.monotonic()
+        self._inbox.put(topic, message)
 
-    def _flaw(self, message: Any) -> str:
-        """Why a message is as good as none."""
-        if isinstance(message, LaserScan) and self._scan(message).nearest(0, 360) is None:
-            return "has no valid ray"
+    def _stamp_flaw(self, message: Any) -> str:
         if not self.options["check_stamps"] or not hasattr(message, "header"):
             return ""
         stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-        # A scan is stamped with its first ray.
-        age = self._node.get_clock().now().nanoseconds / 1e9 - stamp - getattr(message, "scan_time", 0)
-        late = stamp and not age <= self.patience
-        return f"is stamped {float(f'{age:.1g}'):g} s in the past; are the clocks in step?" if late else ""
+        age = self._node.get_clock().now().nanoseconds / 1e9 - stamp
+        # A scan may be stamped with its first ray.
+        if not stamp or -self.patience <= age <= self.patience + getattr(message, "scan_time", 0):
+            return ""
+        when = f"{float(f'{abs(age):.1g}'):g} s in the {'past' if age > 0 else 'future'}"
+        return f"is stamped {when}; are the clocks in step?"
+
+    def _scan(self, topic: str, message: Any) -> str:
+        """Take a scan, or say why it is as good as none."""
+        if not message.ranges or not math.isfinite(message.angle_min + message.angle_increment):
+            return "has no rays"
+        mounting = self._mounting(message)
+        if mounting is None and any(self._node.count_publishers(self.resolve(t)) for t in _TF_STATIC):
+            frame = message.header.frame_id
+            return f"is in the frame {frame!r}, which TF does not place on the base; set 'base_frame' or 'laser_yaw'"
+        self._lasers[topic].update(message, Rotation.identity() if mounting is None else mounting)
+        if not (self._lasers[topic].has_seen or self.options["zero_is_far"]):
+            return "has had no valid ray; if the laser works and nothing is in its range, set 'zero_is_far'"
+        return ""
+
+    def _mounting(self, scan: Any) -> Rotation | None:
+        if "laser_yaw" in self.options or not scan.header.frame_id:
+            return Rotation.from_euler("z", self.options.get("laser_yaw", 0), degrees=True)
+        bases = [self.options["base_frame"]] if "base_frame" in self.options else _BASE_FRAMES
+        return self._frames.rotation(scan.header.frame_id, bases)
 
     async def connect(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.check(), 5)
             return
-        raise LinkError(self._complaint() or "its sensors are too slow")
+        raise LinkError(self.complaint() or "its sensors are too slow")
 
-    def _complaint(self) -> str:
+    def complaint(self) -> str:
         for source in self._watched:
             topic = self.resolve(source.topic)
             if flaw := self._flaws.get(source.topic):
@@ -176,9 +214,22 @@ class RosBase(Driver):
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self.bumper and not self._node.count_publishers(self.resolve(self.bumper.topic)):
             return f"nothing publishes the bumper on {self.resolve(self.bumper.topic)}"
-        if not self._publisher.get_subscription_count():
-            return f"nothing subscribes to it as {self.command_type.__name__}; is 'stamped' right?"
-        return ""
+        return self.motors.complaint()
+
+    def advice(self) -> Mapping[str, str]:
+        advice = {}
+        if not self.motors.has_odometry:
+            advice["odometry"] = (
+                f"none on {self.resolve(self.options['odometry'])}, so no stop or stall is seen"
+            )
+        if (timeout := self.options.get("cmd_vel_timeout", 0)) > 0.5:
+            advice["time-out"] = f"the base drives on for {timeout} s when its link dies; use the watchdog"
+        for topic, laser in self._lasers.items():
+            if self._mounting(self._newest[topic][0]) is None:
+                advice["mounting"] = f"no TF for {self.resolve(topic)}, so its zero is taken to point ahead"
+            if laser.blank > 0.1:
+                advice["laser"] = f"{laser.blank:.0%} of its rays have no return; see that this is open space"
+        return advice
 
     async def sample(self) -> None:
         await self._inbox.next(self.sensor)
@@ -188,14 +239,24 @@ class RosBase(Driver):
 
     async def check(self) -> None:
         await self._next_of_each()
-        while self._complaint():
-            await asyncio.sleep(_COMMAND_PERIOD)
+        while self.complaint():
+            await asyncio.sleep(PERIOD)
 
     async def sense(self, may_move: bool) -> Mapping[str, float]:
-        await self.pause(self.options["settle"])
-        # The first message may have been measured, in part, while the base still moved.
+        deadline = time.monotonic() + _STANDSTILL_SECONDS + self.options["settle"]
         await self._next_of_each()
+        # The first sample at rest may have been measured, in part, while the base still moved.
+        while self._samples_at_rest < 2:
+            if time.monotonic() > deadline:
+                raise NoReading("the base is told to stand, but its odometry shows it moving")
+            await self._next_of_each()
+        return self._values()
+
+    async def glance(self) -> Mapping[str, float]:
         await self._next_of_each()
+        return self._values()
+
+    def _values(self) -> Mapping[str, float]:
         values = {name: source.read(self._newest[source.topic][0]) for name, source in self._features.items()}
         if blind := [name for name, value in values.items() if value is None]:
             raise NoReading(
@@ -203,49 +264,30 @@ class RosBase(Driver):
             )
         return values
 
+    def steers(self, action: str) -> bool:
+        return not self.options["primitives"][action].get("whole")
+
     async def perform(self, action: str) -> None:
         primitive = self.options["primitives"][action]
-        linear, angular = primitive.get("linear", 0), primitive.get("angular", 0)
-        self._cancel_stops()
-        end = time.monotonic() + primitive["seconds"] / self.setup.speed
-        while (left := end - time.monotonic()) > 0:
-            self._check_guards(linear, angular)
-            self._command(linear, angular)
-            await asyncio.sleep(min(left, _COMMAND_PERIOD / max(self.setup.speed / 3, 1)))
+        speeds = primitive.get("linear", 0), primitive.get("angular", 0)
+        await self.motors.drive(*speeds, primitive["seconds"], partial(self._check_guards, *speeds))
 
     def _check_guards(self, linear: float, angular: float) -> None:
-        # Backing away is the one motion that a pressed bumper allows.
-        if self.bumper and self.bumper.topic in self._newest and (linear > 0 or (angular and not linear)):
-            pressed = self.bumper.read(self._newest[self.bumper.topic][0])
-            if pressed is None or pressed:
-                raise Blocked("the bumper is pressed")
-        if self._guard and linear:
-            ahead, half = (0 if linear > 0 else 180), self._guard["angle"] / 2
-            nearest = self._scan(self._newest[self._guard["scan"]][0]).nearest(ahead - half, ahead + half)
-            if nearest is None:
-                raise Blocked("the laser has no valid ray in that direction")
-            # The base travels on until the next scan has come.
-            if nearest < self._guard["distance"] + abs(linear) * self.patience:
-                raise Blocked("the laser sees an obstacle")
+        if self.bumper and self.bumper.topic in self._newest:
+            check_bumper(self.bumper.read(self._newest[self.bumper.topic][0]), linear, angular)
+        if self._guard:
+            check_laser(self._lasers[self._guard["scan"]], self._guard, self.patience, linear, angular)
 
-    def _command(self, linear: float, angular: float) -> None:
-        message = twist = Twist()
-        twist.linear.x, twist.angular.z = float(linear), float(angular)
-        if self.options["stamped"]:
-            message = TwistStamped(twist=twist)
-            message.header.stamp = self._node.get_clock().now().to_msg()
-        self._publisher.publish(message)
+    async def brake(self) -> None:
+        await self.motors.brake()
 
     def halt(self) -> None:
-        """A base may subscribe best-effort, so the stop is repeated."""
-        self._cancel_stops()
-        self._command(0, 0)
-        delays = (_COMMAND_PERIOD * repeat for repeat in range(1, _STOP_REPEATS))
-        self._stops = [self._loop.call_later(delay, self._command, 0, 0) for delay in delays]
+        self._samples_at_rest = 0
+        self.motors.halt()
 
-    def _cancel_stops(self) -> None:
-        for stop in self._stops:
-            stop.cancel()
+    def forget(self) -> None:
+        for laser in self._lasers.values():
+            laser.forget()
 
     async def battery(self) -> float | None:
         try:
@@ -257,4 +299,4 @@ class RosBase(Driver):
         return min(charge, 1.0) if charge >= 0 else None
 
     def close(self, flush: bool) -> None:
-        self._cancel_stops()
+        """There is nothing to hang up, and a stop must go on being repeated."""

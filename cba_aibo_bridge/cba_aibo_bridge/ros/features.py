@@ -13,7 +13,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan
 
 from cba_aibo_bridge.drivers.options import NUMBER, POSITIVE, TEXT, record
-from cba_aibo_bridge.ros.laser import Scan
+from cba_aibo_bridge.ros.laser import Laser
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
 from cba_core.task import Feature
@@ -55,7 +55,7 @@ def check_topic(name: str) -> str:
     return name
 
 
-def feature_source(feature: Feature, options: Mapping[str, Any], scan: Callable[[Any], Scan]) -> Source:
+def feature_source(feature: Feature, options: Mapping[str, Any], lasers: dict[str, Laser]) -> Source:
     kind = next((kind for kind in _SCHEMAS if kind in options), None)
     if kind is None:
         raise InputError(f"expected one of the keys {', '.join(_SCHEMAS)}")
@@ -67,15 +67,17 @@ def feature_source(feature: Feature, options: Mapping[str, Any], scan: Callable[
     if (farthest := feature.high) is None:
         raise InputError("the task must give this feature a 'high', which is its value with nothing in range")
 
-    def read(message: Any) -> float | None:
-        nearest = scan(message).nearest(options["from"], options["to"])
+    laser = lasers.setdefault(options["scan"], Laser())
+
+    def read(_: Any) -> float | None:
+        nearest = laser.nearest(options["from"], options["to"])
         return None if nearest is None else min(nearest, farthest)
 
     return Source(check_topic(options["scan"]), LaserScan, read)
 
 
 def field_source(options: Mapping[str, Any], lists: bool) -> Source:
-    """A path such as `pose.position.x` or `data.0`. With `lists` it may end at a list, which gives its length."""
+    """A path such as `pose.position.x` or `data.0`. With `lists` it may end at a list."""
     with about("type"):
         kind = _message_type(options["type"])
     path = options["field"].split(".")
@@ -87,7 +89,7 @@ def field_source(options: Mapping[str, Any], lists: bool) -> Source:
             return None
         if isinstance(value, Real | np.bool_):
             return float(value)
-        return len(value) if lists and hasattr(value, "__len__") and not isinstance(value, str) else None
+        return list(value) if lists and hasattr(value, "__len__") and not isinstance(value, str) else None
 
     try:
         with about("field"):

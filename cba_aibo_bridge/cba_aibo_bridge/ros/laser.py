@@ -1,30 +1,77 @@
-"""Distances from a LaserScan, with the special values of REP 117."""
+"""Distances from LaserScans. Real lasers send one value, 0, NaN or inf, for too far and too near alike."""
 
 import math
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
+
+_LEAST_RANGE = 0.16  # m, for a laser that states none, as the LDS-02
+_MARGIN = 0.03  # m
+_FADING = 0.8  # of range_max, past which returns come and go
+# In degrees. A hand against the laser hides more than the first, and less than the second is noise.
+_SUDDEN, _LASTING = 30, 10
 
 
-class Scan:
-    """`yaw` is where the laser's zero points, in degrees to the left of the robot's front."""
+class Laser:
+    """A ray with no return means open space, unless its neighbours or the scan before show something too near."""
 
-    def __init__(self, message: Any, yaw: float = 0.0, zero_is_far: bool = False) -> None:
-        ranges = np.array(message.ranges, dtype=float)
-        with np.errstate(invalid="ignore"):
-            turns = message.angle_min + message.angle_increment * np.arange(len(ranges))
-            self._degrees = np.degrees(turns) + yaw
-        far = (ranges > message.range_max) | ((ranges == 0) & zero_is_far)
-        near = (ranges == -math.inf) | ((ranges > 0) & (ranges < message.range_min))
-        ranges[~(ranges > 0)] = math.nan
-        ranges[far], ranges[near] = math.inf, 0.0
-        self._ranges = ranges
+    def __init__(self) -> None:
+        self._degrees = self._ranges = self._measured = np.empty(0)
+        self._covered = np.empty(0, dtype=bool)
+        self.blank = 1.0  # the share of rays that are taken for open space without proof
+        self.has_seen = False  # any return at all, or one marked as REP 117 asks
+
+    def update(self, message: Any, mounting: Rotation) -> None:
+        measured = np.array(message.ranges, dtype=float)
+        angles = message.angle_min + message.angle_increment * np.arange(len(measured))
+        x, y, _ = mounting.as_matrix()[:, :2] @ np.array([np.cos(angles), np.sin(angles)])
+        self.has_seen |= bool(np.any((measured > 0) | np.isinf(measured)))
+        near = (measured == -math.inf) | ((measured > 0) & (measured < message.range_min))
+        measured[~((measured > 0) & (measured <= message.range_max))] = math.inf
+        measured[near] = 0.0
+        self._covered = self._hidden(measured, message)
+        closing_in = _beside(measured, (message.range_min or _LEAST_RANGE) + _MARGIN, message)
+        self._degrees, self._measured = np.degrees(np.arctan2(y, x)), measured
+        self._ranges = np.where(self._covered | closing_in, 0.0, measured)
+        self.blank = float(np.isinf(self._ranges).mean())
+
+    def _hidden(self, measured: np.ndarray, message: Any) -> np.ndarray:
+        """Returns do not vanish many at a time, unless something covers them. That holds until they are back."""
+        blank, width = np.isinf(measured), abs(math.degrees(message.angle_increment))
+        if not len(self._measured):
+            return np.zeros_like(blank)
+        # Some lasers send another number of rays at each turn.
+        same = np.arange(len(measured)) * len(self._measured) // len(measured)
+        before, covered = self._measured[same], self._covered[same] & blank
+        vanished = blank & (before < _FADING * message.range_max)
+        # Turning moves the blank rays about, but makes no more of them.
+        if min(vanished.sum(), blank.sum() - np.isinf(before).sum()) * width >= _SUDDEN:
+            covered |= vanished
+        return covered & (covered.sum() * width >= _LASTING)
+
+    def forget(self) -> None:
+        """Someone has looked, and nothing covers the laser."""
+        self._covered = np.zeros_like(self._covered)
 
     def nearest(self, start: float, end: float) -> float | None:
-        """The least range going anticlockwise between two bearings in degrees; None with no valid ray."""
+        """The least range going anticlockwise between two bearings in degrees; None if no ray points there."""
         width = (end - start) % 360 or 360
-        with np.errstate(invalid="ignore"):
-            # The margin keeps a ray on either edge in, whatever float32 did to its angle.
-            inside = (self._degrees - start + 0.01) % 360 <= width + 0.02
-        ranges = self._ranges[inside & ~np.isnan(self._ranges)]
+        # The margin keeps a ray on either edge in, whatever float32 did to its angle.
+        ranges = self._ranges[(self._degrees - start + 0.01) % 360 <= width + 0.02]
         return float(ranges.min()) if len(ranges) else None
+
+
+def _beside(measured: np.ndarray, least: float, message: Any) -> np.ndarray:
+    """Blank rays within a right angle of a return at the laser's least range: the surface goes on, nearer still."""
+    returns = np.flatnonzero(np.isfinite(measured))
+    if not len(returns):
+        return np.zeros(len(measured), dtype=bool)
+    rays, step = np.arange(len(measured)), abs(message.angle_increment)
+    following = np.searchsorted(returns, rays)
+    full_circle = step * (len(measured) + 2) >= math.tau
+    sides = returns.take([following - 1, following], mode="wrap" if full_circle else "clip")
+    apart = np.array([rays - sides[0], sides[1] - rays]) % len(measured)
+    flanks = (measured[sides] > 0) & (measured[sides] <= least) & (apart * step <= math.pi / 2)
+    # A single blank ray is a dropout.
+    return np.isinf(measured) & flanks.any(axis=0) & (apart.max(axis=0) > 1)

@@ -9,9 +9,9 @@ import click
 
 from cba_aibo_bridge.aibo import beacons
 from cba_aibo_bridge.aibo.driver import Aibo
-from cba_aibo_bridge.checkup import undisturbed, visit
+from cba_aibo_bridge.connection import CONNECT_SECONDS
+from cba_aibo_bridge.diagnosis import undisturbed, visit
 from cba_aibo_bridge.fleet import make_driver
-from cba_aibo_bridge.link import CONNECT_SECONDS
 from cba_bringup.files import check_output
 from cba_core.config.packaged import open_session
 from cba_core.errors import Failure, InputError, about

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from cba_aibo_bridge.checkup import Finding, undisturbed
+from cba_aibo_bridge.diagnosis import Finding, undisturbed
 from cba_aibo_bridge.fleet import make_drivers
 from cba_core.config.packaged import open_session
 from cba_core.errors import about

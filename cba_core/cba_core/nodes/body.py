@@ -13,6 +13,7 @@ from cba_core import records
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.session_node import SessionNode
+from cba_core.robot.interlock import Refusal
 from cba_msgs import msg
 from cba_msgs.action import Execute
 
@@ -26,13 +27,13 @@ def open_motion_log(node: SessionNode) -> IO[str] | None:
 
 
 class BodyPort:
-    """`execute` starts a goal and returns "", or says why not. `cancel` and `stop` halt the robot."""
+    """`execute` starts a goal, or says why not. `cancel` and `stop` halt the robot."""
 
     def __init__(
         self,
         node: SessionNode,
         robot: str,
-        execute: Callable[[records.Goal], str],
+        execute: Callable[[records.Goal], Refusal | None],
         cancel: Callable[[], None],
         stop: Callable[[], None],
         motion_log: IO[str] | None = None,
@@ -40,7 +41,7 @@ class BodyPort:
         node.claim(f"{robot}/body")
         self._robot, self._motion_log = robot, motion_log
         self._execute, self._cancel, self._stop = execute, cancel, stop
-        self._newest = records.Observation()
+        self._newest, self._message = records.Observation(), msg.Observation()
         self._running: Any = None
         self._publisher = node.create_publisher(msg.Observation, f"{robot}/observation", LATCHED)
         self._server = ActionServer(
@@ -55,27 +56,31 @@ class BodyPort:
         )
         node.create_service(Trigger, f"{robot}/stop", self._on_stop)
 
-    def report(self, observation: records.Observation, completed: bool = False) -> None:
+    def report(self, observation: records.Observation) -> None:
         """Publish an observation. One made at a standstill also ends the running goal."""
-        self._newest = observation
-        message = to_message(observation, msg.Observation)
-        self._publisher.publish(message)
-        if self._running is None or observation.moving:
-            return
+        self._newest, self._message = observation, to_message(observation, msg.Observation)
+        self._publisher.publish(self._message)
+        if not observation.moving:
+            self._conclude(observation.outcome, observation.detail)
+
+    def _conclude(self, outcome: str, detail: str = "") -> None:
+        message = self._message
 
         def conclude(handle: Any) -> Any:
-            ending = handle.succeed if completed else handle.abort
+            ending = handle.succeed if outcome == "done" else handle.abort
             (handle.canceled if handle.is_cancel_requested else ending)()
-            return Execute.Result(observation=message)
+            return Execute.Result(outcome=outcome, detail=detail, observation=message)
 
         # The goal is executed only now, since a coroutine that waits for the robot is polled at every event.
         running, self._running = self._running, None
-        running.execute(conclude)
+        if running:
+            running.execute(conclude)
 
     def _on_goal(self, message: Any) -> GoalResponse:
         goal, before = to_record(message, records.Goal), self._newest
         if self._execute(goal):
             return GoalResponse.REJECT
+        self._conclude("done")  # a goal that is replaced on the move has served its turn
         if self._motion_log:
             reading = dict(zip(before.names, before.values, strict=True))
             motion = vars(goal) | {"robot": self._robot, "wall": time.time(), "reading": reading}

@@ -27,7 +27,7 @@ def diagnose(teaching: TeachingState, problem: str) -> DiagnosticArray:
         DiagnosticStatus(
             level=levels.get(member.activity, DiagnosticStatus.OK),
             name=f"{name}: {robot}",
-            message=member.activity,
+            message=f"{member.activity}: {member.hold}" if member.hold else member.activity,
             hardware_id=robot,
         )
         for robot, member in teaching.members.items()

@@ -1,19 +1,20 @@
 """One robot's learner node: the topics of an executive."""
 
-import uuid
+import time
 from collections.abc import Callable
+from typing import Any
 
+from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 
 from cba_core import records
-from cba_core.nodes.calls import Caller
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.fleet_node import FleetNode
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_msgs import msg
 from cba_msgs.action import Execute
 
-SendGoal = Execute.Impl.SendGoalService
+RESEND_SECONDS = 1.0
 
 
 class LearnerNode(FleetNode):
@@ -31,8 +32,10 @@ class LearnerNode(FleetNode):
         self._decision = self.create_publisher(msg.Decision, "decision", RECENT)
         self._shared = self.create_publisher(msg.Shared, "shared", LATCHED)
         self._status = self.create_publisher(msg.Status, "status", STREAM)
-        # The observation topic tells how a goal ended, even across restarts, so only this part is needed.
-        self.goals = Caller(self, SendGoal, "execute/_action/send_goal")
+        self._goals = ActionClient(self, Execute, "execute")
+        self._sent = 0.0
+        self._running: Any = None
+        # Results are read from this topic, which unlike a goal's handle outlasts a restart of either side.
         self.create_subscription(
             msg.Observation, "observation", lambda m: observe(to_record(m, records.Observation)), LATCHED
         )
@@ -42,12 +45,23 @@ class LearnerNode(FleetNode):
 
     def act(self, step: records.Step, goal: records.Goal) -> None:
         self._decision.publish(to_message(step, msg.Decision))
-        self.send(goal)
+        self._send(goal)
 
-    def send(self, goal: records.Goal) -> None:
-        request = SendGoal.Request(goal=to_message(goal, Execute.Goal))
-        request.goal_id.uuid = list(uuid.uuid4().bytes)
-        self.goals.call(request)
+    def resend(self, goal: records.Goal) -> None:
+        if time.monotonic() - self._sent > RESEND_SECONDS:
+            self._send(goal)
+
+    def _send(self, goal: records.Goal) -> None:
+        self._sent = time.monotonic()
+        self._goals.send_goal_async(to_message(goal, Execute.Goal)).add_done_callback(self._on_reply)
+
+    def _on_reply(self, reply: Any) -> None:
+        if reply.result().accepted:
+            self._running = reply.result()
+
+    def cancel(self) -> None:
+        if self._running:
+            self._running.cancel_goal_async()
 
     def share(self, shared: records.Shared) -> None:
         self._shared.publish(to_message(shared, msg.Shared))

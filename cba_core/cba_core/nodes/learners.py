@@ -138,13 +138,8 @@ class LearnerHost(SessionNode):
             self._group.team.gone(robot)
         for robot, executive in self._group.executives.items():
             goal, seen = executive.goal, executive.observation
-            if (
-                goal
-                and seen
-                and seen.last_decision != goal.decision_id
-                and self.learners[robot].goals.overdue
-            ):
-                self.learners[robot].send(goal)
+            if goal and seen and seen.last_decision != goal.decision_id:
+                self.learners[robot].resend(goal)
         self._teacher.poll()
         self._step()
         self._send_status(self._simulated)

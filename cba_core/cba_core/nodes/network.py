@@ -4,20 +4,50 @@ import errno
 import hashlib
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from cba_core.errors import Failure
 
+RANGE, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS"
+# Models are small, and several processes share the cores.
+_THREADS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Under ROS's own LOCALHOST, Fast DDS listens on every interface and ignores a profile's limits.
+_LOOPBACK_ONLY = {
+    RANGE: "SYSTEM_DEFAULT",
+    "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback.xml")),
+}
+
 
 def ros_environment(network: str = "localhost", peers: Sequence[str] = ()) -> dict[str, str]:
-    """Variables that keep discovery on this machine unless the session asks for more."""
-    return {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": network.upper(),
-        "ROS_STATIC_PEERS": ";".join(peers),
-        # Models are small, and several processes share the cores.
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
+    """Variables that keep a session on this machine unless it asks for more."""
+    fast_dds = "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps")
+    fence = _LOOPBACK_ONLY if fast_dds and network == "localhost" and not peers else {}
+    # ROS_LOCALHOST_ONLY would overrule the range.
+    return {RANGE: network.upper(), PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _THREADS | fence
+
+
+def inherited_environment(given: Mapping[str, str]) -> dict[str, str]:
+    """The same for a node that may have been started by hand: it reaches only as far as it was told to."""
+    wider = given.get(RANGE, "LOCALHOST") != "LOCALHOST" or given.get(PEERS)
+    return ({} if wider else ros_environment()) | {key: given.get(key, one) for key, one in _THREADS.items()}
+
+
+def open_addresses() -> set[str]:
+    """The addresses, other than loopback, on which this process listens for UDP."""
+    found = set()
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with (
+            suppress(OSError),
+            socket.fromfd(int(descriptor.name), socket.AF_INET, socket.SOCK_DGRAM) as copy,
+        ):
+            if (
+                copy.getsockopt(socket.SOL_SOCKET, socket.SO_PROTOCOL) == socket.IPPROTO_UDP
+                and copy.getsockname()[1]
+            ):
+                found.add(copy.getsockname()[0])
+    return found - {"127.0.0.1", "::1"}
 
 
 def claim(name: str) -> socket.socket:

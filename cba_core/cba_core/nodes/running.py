@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from queue import SimpleQueue
@@ -13,10 +14,11 @@ import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
 
 from cba_core.errors import Failure, InputError
-from cba_core.nodes.network import ros_environment
+from cba_core.nodes.network import inherited_environment
 from cba_core.robot.policy import Worker
 
 SIGNAL_POLL = 0.1
@@ -61,7 +63,8 @@ def _spin_for_ever(executor: SingleThreadedExecutor, node: Node) -> None:
             return
         except RuntimeError as error:
             # rclpy raises when a client dies before its reply is sent. A live client calls again.
-            if "failed to send response" not in str(error):
+            calls = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+            if Service.send_response.__code__ not in calls:
                 raise
             node.get_logger().warning("a caller left before its reply", throttle_duration_sec=10)
 
@@ -76,8 +79,7 @@ def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: stop_signals.append(received))
-    for variable, value in ros_environment().items():
-        os.environ.setdefault(variable, value)
+    os.environ.update(inherited_environment(os.environ))
     # A refit on another thread holds the interpreter for this long each time a callback lets go of it.
     sys.setswitchinterval(0.0005)
     # rclpy's own handlers would shut the context down before a last stop command could go out.

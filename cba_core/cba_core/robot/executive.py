@@ -1,14 +1,25 @@
-"""Confident execution for one robot: act, or stop and ask."""
+"""Confident execution for one robot: a state machine that acts, or stops and asks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Protocol
 
 from cba_core.method import Decision
-from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.policy import Policy
 from cba_core.storage.log import Log
-from cba_core.task import State, Task
+from cba_core.task import Feature, State, Task
+
+# The share of a feature's range by which two readings of one world may differ.
+SAME_WORLD = 0.05
+
+
+class Mode(Enum):
+    STOPPED = auto()  # something holds the robot, or it has no reading
+    SENSING = auto()  # it waits for a standstill, or for its policy to catch up, and then decides
+    ASKING = auto()  # it stands, with a request open
+    ACTING = auto()  # a goal is under way
 
 
 class Link(Protocol):
@@ -16,6 +27,7 @@ class Link(Protocol):
 
     def ask(self, request: Request) -> None: ...
     def act(self, step: Step, goal: Goal) -> None: ...
+    def cancel(self) -> None: ...
     def share(self, shared: Shared) -> None: ...
 
 
@@ -35,23 +47,184 @@ class Situation:
 class Executive:
     def __init__(self, name: str, boot_id: str, task: Task, policy: Policy, link: Link, situation: Situation):
         self.name, self.task, self.policy = name, task, policy
+        self.mode = Mode.STOPPED
         self.observation: Observation | None = None
         self.reading: dict[str, float] = {}
         self.request: Request | None = None
-        self.goal: Goal | None = None
+        self.goal: Goal | None = None  # sent, and not yet taken up or refused
         self.last_decision = ""
         self.admitted = False
-        self.activity = "starting"
         self._boot_id, self._link, self._situation = boot_id, link, situation
         self._serial = 0
         self._asked_in: tuple[str, int] = ("", 0)
         self._considered: object = None
+        self._obeying = False  # its newest goal is the teacher's answer
+        self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
 
+    def step(self) -> None:
+        seen = self.observation
+        if seen is None or self._stoppage():
+            self.mode = self._stop()
+        elif self._under_way(seen):
+            self.mode = Mode.ACTING
+        else:
+            self.mode = self._asking(self.request, seen) if self.request else Mode.SENSING
+            if self.mode is Mode.SENSING:
+                self.mode = self._sensing(seen)
+
+    def _stop(self) -> Mode:
+        self._run_left = 0
+        self.withdraw()
+        return Mode.STOPPED
+
+    def _asking(self, request: Request, seen: Observation) -> Mode:
+        log, moved_on = self._situation.log, not self._same_world(request.state)
+        if self._asked_in != (seen.boot_id, seen.epoch):
+            self.withdraw()
+        elif self._situation.current and request.id in log.labels:
+            self.withdraw()
+            if answer := log.label(request.id):
+                self._dealt_with = request.decision_id
+                if not moved_on:
+                    return self._obey(request, answer.action, seen)
+        elif self._situation.unattended and moved_on:
+            self._dealt_with = request.decision_id
+        # A waiting robot looks again only when it has learned something, so noise cannot set it off.
+        return Mode.ASKING if self.request and self._outlook(seen) == self._considered else Mode.SENSING
+
+    def _sensing(self, seen: Observation) -> Mode:
+        if self._behind():
+            return Mode.ASKING if self.request else Mode.SENSING
+        self._considered = self._outlook(seen)
+        state = self.task.assemble(self.reading, self._situation.teammates(self.name))
+        decision = self._decide(state, seen)
+        if decision.action is not None and not decision.ask:
+            return self._act(state, decision.action, decision.confidence, seen)
+        if seen.moving:
+            self._link.cancel()
+            return Mode.SENSING
+        if self.policy.fitting and not self._led and not self.request:
+            return Mode.SENSING
+        return self._ask(state, decision, seen)
+
+    def _decide(self, state: State, seen: Observation) -> Decision:
+        """The policy's decision, unless a setback or the phase overrules it."""
+        decision = self.policy.decide(state, float(self._setting("autonomy")))
+        if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with:
+            return replace(decision, ask=True, reason=seen.outcome)
+        if self._led:
+            return replace(decision, ask=True, reason="teleoperation")
+        return replace(decision, ask=False) if self._setting("phase") == "autonomous" else decision
+
+    def _stoppage(self) -> tuple[str, str] | None:
+        """The activity of a robot that may not move, and why in words."""
+        seen, control = self.observation, self._situation.control
+        if not self.admitted or control is None:
+            return "starting", "waiting for the teacher node"
+        if seen is None:
+            return "no_body", "its simulator or bridge is silent"
+        if not (self.reading or control.repositioning):
+            return "no_body", seen.hold or "its body has no valid reading"
+        if control.holds or seen.held or seen.epoch != control.epoch:
+            return "held", control.hold or seen.hold or "its body has yet to hear the teacher node"
+        return None
+
+    def _under_way(self, seen: Observation) -> bool:
+        goal = self.goal
+        # A goal that the body would now refuse is as good as answered.
+        if goal and (
+            seen.last_decision == goal.decision_id or (seen.boot_id, seen.epoch) != (goal.boot_id, goal.epoch)
+        ):
+            self.goal = None
+        # An answer runs to its end, or the teacher would be asked again a few centimetres on.
+        return self.goal is not None or (seen.moving and (self._obeying or not seen.steerable))
+
+    def _behind(self) -> bool:
+        """Only other robots' demonstrations may be left for later: anything else can make an action wrong."""
+        situation, policy = self._situation, self.policy
+        if not situation.current or not policy.fitting:
+            return not situation.current
+        own_lessons = (
+            entry.policy == policy.name and (entry.robot == self.name or entry.kind != "demonstration")
+            for entry in situation.log.entries[policy.revision :]
+        )
+        return situation.wait_for_refits or (not self._led and any(own_lessons))
+
+    def _same_world(self, shown: State) -> bool:
+        return all(
+            _alike(feature, value, self.reading[feature.name])
+            for feature, value in zip(self.task.features, shown, strict=True)
+            if feature.name in self.reading
+        )
+
+    def _outlook(self, seen: Observation) -> object:
+        reading = seen.number if self._situation.unattended else 0
+        return self.policy.model, self._setting("phase"), self._setting("autonomy"), reading
+
+    def _setting(self, key: str) -> str:
+        return self._situation.log.setting(key, self.name)
+
     @property
-    def status(self) -> Status:
-        request_id = self.request.id if self.request else ""
-        return Status(self.name, self._boot_id, self.activity, self.policy.revision, request_id)
+    def _led(self) -> bool:
+        return self._run_left > 0 or self._setting("phase") == "teleoperation"
+
+    def _ask(self, state: State, decision: Decision, seen: Observation) -> Mode:
+        reason, setback = decision.reason, decision.reason in SETBACKS
+        # An open request keeps the state that the teacher is looking at.
+        if self.request and self.request.state != state:
+            state = self.request.state
+            decision = self._decide(state, seen)
+        self.request = Request(
+            self.request.id if self.request else self._new_id(),
+            self.name,
+            self.policy.name,
+            state,
+            decision.action or "",
+            decision.rival or "",
+            decision.confidence,
+            reason,
+            self.policy.revision,
+            seen.episode,
+            seen.detail if setback else "",
+            seen.last_decision if setback else "",
+        )
+        self._asked_in = (seen.boot_id, seen.epoch)
+        self._link.ask(self.request)
+        return Mode.ASKING
+
+    def _obey(self, request: Request, action: str, seen: Observation) -> Mode:
+        leads_run = request.reason != "teleoperation"
+        self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
+        return self._act(request.state, action, request.confidence, seen, request.id)
+
+    def _act(
+        self, state: State, action: str, confidence: float, seen: Observation, answered: str = ""
+    ) -> Mode:
+        self.withdraw()
+        self.last_decision, self._obeying = self._new_id(), bool(answered)
+        self.goal = Goal(self.last_decision, action, seen.boot_id, seen.epoch, seen.number)
+        step = Step(
+            self.last_decision,
+            self.name,
+            self.policy.name,
+            state,
+            action,
+            confidence,
+            self.policy.revision,
+            "teacher" if answered else "robot",
+            answered,
+            seen.episode,
+            seen.resting,
+        )
+        self._link.act(step, self.goal)
+        return Mode.ACTING
+
+    def withdraw(self) -> None:
+        """Close the open request. An answer to it will still be learned from, but will not be carried out."""
+        if self.request:
+            self.request = None
+            self._link.ask(Request("", self.name))
 
     def observe(self, observation: Observation | None) -> None:
         """Take the body's newest report, or None when the body has gone silent."""
@@ -73,128 +246,23 @@ class Executive:
             zip((f.name for f in self.task.sensed), self.task.check_reading(named), strict=True)
         )
 
-    def step(self) -> None:
-        observation, control = self.observation, self._situation.control
-        if not self.admitted or control is None:
-            self._stand("starting")
-        elif observation is None or not (self.reading or control.repositioning):
-            self._stand("no_body")
-        elif control.holds or observation.held or observation.epoch != control.epoch:
-            self._stand("held")
-        elif self._under_way(observation):
-            self.activity = "acting"
-        else:
-            self._choose(observation)
-
-    def _stand(self, activity: str) -> None:
-        self.activity, self._run_left = activity, 0
-        self.withdraw()
-
-    def _under_way(self, observation: Observation) -> bool:
-        goal = self.goal
-        # A goal that the body would now refuse is as good as answered.
-        if goal and (
-            observation.last_decision == goal.decision_id
-            or (observation.boot_id, observation.epoch) != (goal.boot_id, goal.epoch)
-        ):
-            self.goal = None
-        return self.goal is not None or observation.moving
-
-    def _choose(self, observation: Observation) -> None:
-        situation, log = self._situation, self._situation.log
-        if self._asked_in != (observation.boot_id, observation.epoch):
-            self.withdraw()
-        if not situation.current:
-            self.activity = "learning"
-            return
-        if self.request and self.request.id in log.labels:
-            self._carry_out(self.request, observation)
-            if self.goal:
-                return
-        phase, autonomy = log.setting("phase", self.name), float(log.setting("autonomy", self.name))
-        led = phase == "teleoperation" or self._run_left > 0
-        if self.policy.fitting and (situation.wait_for_refits or (not led and self._awaits_own_lesson())):
-            self.activity = "asking" if self.request else "learning"
-            return
-        # A waiting robot looks again only when it has learned something, so noise cannot set it off.
-        considered = (self.policy.model, phase, autonomy, observation.number if situation.unattended else 0)
-        if self.request and considered == self._considered:
-            self.activity = "asking"
-            return
-        self._considered = considered
-        state = self.task.assemble(self.reading, situation.teammates(self.name))
-        decision = self.policy.decide(state, autonomy)
-        if decision.action is not None and not led and (not decision.ask or phase == "autonomous"):
-            self._act(state, decision.action, decision.confidence, observation)
-        elif self.policy.fitting and not led and not self.request:
-            self.activity = "learning"
-        else:
-            if self.request and self.request.state != state:
-                state = self.request.state
-                decision = replace(self.policy.decide(state, autonomy), reason=decision.reason)
-            self._ask(state, decision, "teleoperation" if led else decision.reason, observation)
-
-    def _awaits_own_lesson(self) -> bool:
-        """Only other robots' demonstrations may be left for later: anything else can make an action wrong."""
-        return any(
-            entry.policy == self.policy.name and (entry.robot == self.name or entry.kind != "demonstration")
-            for entry in self._situation.log.entries[self.policy.revision :]
+    @property
+    def status(self) -> Status:
+        request, moving = self.request, self.observation and self.observation.moving
+        activity = "acting" if moving or self.mode is Mode.ACTING else "asking" if request else "learning"
+        activity, hold = self._stoppage() or (activity, request.detail if request else "")
+        return Status(
+            self.name, self._boot_id, activity, self.policy.revision, request.id if request else "", hold
         )
-
-    def _carry_out(self, request: Request, observation: Observation) -> None:
-        if answer := self._situation.log.label(request.id):
-            leads_run = request.reason != "teleoperation"
-            self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
-            self._act(request.state, answer.action, request.confidence, observation, request.id)
-        self.withdraw()
-
-    def _ask(self, state: State, decision: Decision, reason: str, observation: Observation) -> None:
-        self.request = Request(
-            self.request.id if self.request else self._new_id(),
-            self.name,
-            self.policy.name,
-            state,
-            decision.action or "",
-            decision.rival or "",
-            decision.confidence,
-            reason,
-            self.policy.revision,
-            observation.episode,
-        )
-        self._asked_in = (observation.boot_id, observation.epoch)
-        self.activity = "asking"
-        self._link.ask(self.request)
-
-    def _act(
-        self, state: State, action: str, confidence: float, observation: Observation, answered: str = ""
-    ) -> None:
-        self.withdraw()
-        self.last_decision = self._new_id()
-        self.goal = Goal(
-            self.last_decision, action, observation.boot_id, observation.epoch, observation.number
-        )
-        self.activity = "acting"
-        step = Step(
-            self.last_decision,
-            self.name,
-            self.policy.name,
-            state,
-            action,
-            confidence,
-            self.policy.revision,
-            "teacher" if answered else "robot",
-            answered,
-            observation.episode,
-            observation.resting,
-        )
-        self._link.act(step, self.goal)
-
-    def withdraw(self) -> None:
-        """Close the open request. An answer to it will still be learned from, but will not be carried out."""
-        if self.request:
-            self.request = None
-            self._link.ask(Request("", self.name))
 
     def _new_id(self) -> str:
         self._serial += 1
         return f"{self.name}-{self._boot_id}-{self._serial}"
+
+
+def _alike(feature: Feature, then: float, now: float) -> bool:
+    if feature.categories is not None:
+        return then == now
+    if feature.low is None or feature.high is None:
+        return abs(now - then) <= SAME_WORLD * max(abs(then), abs(now), 1)
+    return abs(now - then) <= SAME_WORLD * (feature.high - feature.low)

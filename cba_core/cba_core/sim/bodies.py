@@ -9,15 +9,14 @@ from cba_core.config.session import Session
 from cba_core.domain import Domain, World
 from cba_core.errors import about
 from cba_core.records import Control, Goal, Observation, Tick
-from cba_core.robot.interlock import Interlock
-from cba_core.task import State
+from cba_core.robot.interlock import Interlock, Refusal
 
 
 class Simulation:
-    """`report(robot, observation, completed)` hears each new observation, and whether a primitive ran out."""
+    """`report` hears each robot's new observations."""
 
     def __init__(
-        self, session: Session, domain: Domain, boot_id: str, report: Callable[[str, Observation, bool], None]
+        self, session: Session, domain: Domain, boot_id: str, report: Callable[[str, Observation], None]
     ) -> None:
         self.world: World | None = None
         self.control = Control()
@@ -27,7 +26,7 @@ class Simulation:
         }
         self._session, self._domain, self._boot_id, self._report = session, domain, boot_id, report
         self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
-        self._readings: dict[str, State] = {}
+        self._readings: dict[str, dict[str, float]] = {}
         self.over = False
         self._starting: dict[str, str] = {}
         self._ticks = 0
@@ -40,6 +39,7 @@ class Simulation:
         self.control = control
         self._halt_all()
         if new_episode:
+            self.world = None  # a world may hold something that the next one needs
             present = self._session.present(control.episode)
             self.world = self._domain.world(
                 np.random.default_rng([self._session.seed, 0, control.episode]), present
@@ -49,11 +49,9 @@ class Simulation:
         self._report_all()
         return True
 
-    def execute(self, robot: str, goal: Goal) -> str:
-        """Start a primitive and return "", or say why not."""
-        interlock = self.interlocks[robot]
-        idle = self.over or robot not in self._readings
-        refusal = interlock.admit(goal, "not in a running episode" if idle else "")
+    def execute(self, robot: str, goal: Goal) -> Refusal | None:
+        """Start a primitive, or say why not."""
+        refusal = self.interlocks[robot].admit(goal, Refusal.HELD if self._idle(robot) else None)
         if not refusal:
             self._starting[robot] = goal.action
         return refusal
@@ -80,11 +78,11 @@ class Simulation:
         self._starting.clear()
         done = self.world.advance()
         for robot in done:
-            self.interlocks[robot].finished()
+            self.interlocks[robot].finished("done")
             self._readings[robot] = self._read(self.world, robot)
         self.over = self.world.over
         for robot in done:
-            self._announce(robot, completed=True)
+            self._announce(robot)
         if self.over:
             self._halt_all()
             self._report_all()
@@ -106,39 +104,34 @@ class Simulation:
         )
 
     def observation(self, robot: str) -> Observation:
-        interlock, values = self.interlocks[robot], self._readings.get(robot, ())
-        return Observation(
-            self.time,
-            self._boot_id,
-            interlock.number,
-            self._names[robot] if values else (),
-            values,
-            self.control.episode,
-            self.control.epoch,
-            interlock.moving,
-            interlock.held or self.over,
-            bool(values and self.world and self.world.resting(robot)),
-            interlock.last_decision,
+        reading = self._readings.get(robot, {})
+        resting = bool(reading and self.world and self.world.resting(robot))
+        return self.interlocks[robot].observation(self.time, reading, resting, self.over, self._idle(robot))
+
+    def _idle(self, robot: str) -> str:
+        return (
+            "the episode has ended" if self.over else "" if robot in self._readings else "not in this episode"
         )
 
-    def _read(self, world: World, robot: str) -> State:
+    def _read(self, world: World, robot: str) -> dict[str, float]:
         with about(f"the body of {robot}"):
-            return self._session.tasks[robot].check_reading(world.observe(robot))
+            values = self._session.tasks[robot].check_reading(world.observe(robot))
+        return dict(zip(self._names[robot], values, strict=True))
 
     def _halt(self, robot: str) -> None:
         if self.world and self.interlocks[robot].moving:
             if self._starting.pop(robot, None) is None:
                 self.world.halt(robot)
-            self.interlocks[robot].finished()
+            self.interlocks[robot].finished("cancelled")
             self._readings[robot] = self._read(self.world, robot)
 
     def _halt_all(self) -> None:
         for robot in self.interlocks:
             self._halt(robot)
 
-    def _announce(self, robot: str, completed: bool = False) -> None:
+    def _announce(self, robot: str) -> None:
         self.interlocks[robot].observed()
-        self._report(robot, self.observation(robot), completed)
+        self._report(robot, self.observation(robot))
 
     def _report_all(self) -> None:
         for robot in self.interlocks:

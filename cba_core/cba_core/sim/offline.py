@@ -92,10 +92,13 @@ class OfflineSession:
         self.teaching.hear_step(step)
         self.simulation.execute(step.robot, goal)
 
+    def cancel(self) -> None:
+        """Simulated robots decide only at a standstill."""
+
     def share(self, shared: Shared) -> None:
         """The group has told its own robots, and there are no others."""
 
-    def _observed(self, robot: str, observation: Observation, completed: bool) -> None:
+    def _observed(self, robot: str, observation: Observation) -> None:
         self.group.hear_observation(robot, observation)
 
     def _control_changed(self, control: Control) -> None:

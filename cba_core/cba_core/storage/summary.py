@@ -31,6 +31,8 @@ class Tally:
             if alone and "wrong" in data:
                 self.judged += 1
                 self.wrong += data["wrong"]
+        elif event.kind == "setback":
+            self.autonomous[event.robot] -= data["alone"]
         elif event.kind == "closed":
             self.waits += 1
             self.waited += data["waited"]

@@ -156,7 +156,8 @@ class InputRecorder:
         if phase == "teleoperation" == rule.start and rule.accuracy is not None:
             due = member.inputs >= max(rule.at_least, rule.window) and member.accuracy >= rule.accuracy
         else:
-            due = phase == "confident" and member.streak >= (rule.autonomous_after or float("inf"))
+            # The newest step of the streak has only begun, and may yet be blocked.
+            due = phase == "confident" and member.streak > (rule.autonomous_after or float("inf"))
         if due:
             following = PHASES[PHASES.index(phase) + 1]
             self.configure(f"rule-{member.name}-{following}", member.name, "phase", following)

@@ -10,6 +10,7 @@ from cba_core.task import State
 
 RECENT_STEPS = 200
 TIMED_STEPS = 9
+OFFLINE = "its learner is silent"
 
 
 class Pace:
@@ -49,9 +50,11 @@ class Member:
     online: bool = False
     boot_id: str = ""
     activity: str = "offline"
+    hold: str = OFFLINE
     revision: int = 0
     inputs: int = 0
-    streak: int = 0  # steps alone since its last input
+    streak: int = 0  # steps alone since its last input or setback
+    counted: Step | None = None  # its newest step, until a setback is put down to it
     state: State = ()
     action: str = ""
     newest_id: str = ""

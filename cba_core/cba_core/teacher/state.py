@@ -13,7 +13,7 @@ from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
 from cba_core.task import Task
-from cba_core.teacher.members import Member, Witnessed, precedes
+from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.queue import RequestQueue
 from cba_core.teacher.stop_state import StopState
 
@@ -97,6 +97,7 @@ class TeachingState:
     def hear_status(self, status: Status) -> None:
         member = self.members[status.robot]
         member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
+        member.hold = status.hold
         if not member.online:
             member.online = True
             self.timeline.note("presence", member.name, online=True)
@@ -105,7 +106,7 @@ class TeachingState:
     def lose(self, robot: str) -> None:
         member = self.members[robot]
         if member.online:
-            member.online, member.activity = False, "offline"
+            member.online, member.activity, member.hold = False, "offline", OFFLINE
             self.timeline.note("presence", robot, online=False)
             self.queue.close(robot, "dropped")
 
@@ -119,7 +120,21 @@ class TeachingState:
         if not precedes(request.id, member.newest_id):
             member.request, member.state, member.newest_id = request, request.state, request.id
             member.pace.end(self.timeline.time)
+            self._discount(member)
             self._enqueue(member)
+
+    def _discount(self, member: Member) -> None:
+        """A step that was blocked or failed is no evidence of autonomy. It and its request come in any order."""
+        step, request = member.counted, member.request
+        if step is None or request is None or request.decision_id != step.id:
+            return
+        member.counted, member.streak = None, 0
+        alone = step.chooser == "robot" and not step.resting
+        if alone and (times := self._uncorrected[member.policy]):
+            times.pop()
+        self.timeline.note(
+            "setback", member.name, id=step.id, outcome=request.reason, detail=request.detail, alone=alone
+        )
 
     def _enqueue(self, member: Member) -> None:
         if member.online and member.request and member.request.id not in self.log.labels:
@@ -153,6 +168,8 @@ class TeachingState:
         if alone and not step.resting:
             member.streak += 1
             self._recent_steps(member.policy).append(self.timeline.time)
+        member.counted = step
+        self._discount(member)
         for listener in self.step_listeners:
             listener(member)
 

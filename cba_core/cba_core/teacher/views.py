@@ -91,6 +91,7 @@ class Views:
                 member.revision,
                 member.state,
                 member.action,
+                member.hold,
             )
             for name, member in teaching.members.items()
         )

@@ -62,7 +62,7 @@ class WallsWorld(World):
 
     def move(self, robot: str, linear: float, angular: float, seconds: float) -> None:
         lap, strides = self._laps[robot], math.ceil(seconds / _STRIDE_SECONDS) or 1
-        seconds *= self._rng.normal(1, MOTION_NOISE) / strides
+        lasts, seconds = seconds, seconds * (self._rng.normal(1, MOTION_NOISE) / strides)
         for _ in range(strides):
             target = lap.spot + cmath.rect(linear * seconds, lap.heading + angular * seconds / 2)
             lap.heading += angular * seconds
@@ -72,11 +72,13 @@ class WallsWorld(World):
                 lap.bumped = True
             if not lap.over:
                 lap.ahead = [mark for mark in lap.ahead if abs(mark - lap.spot) > NEAR]
+        lap.seconds += 0 if lap.over else lasts
 
     def conclude(self, robot: str, action: str) -> None:
-        """Count a primitive. Whoever calls `move` calls this themselves."""
-        if not self._laps[robot].over:
-            self._laps[robot].seconds += self._bases[robot].primitives[action][2]
+        """Count a primitive that was run outside this world. Only its motion has been counted, by `move`."""
+        linear, angular, seconds = self._bases[robot].primitives[action]
+        if not (linear or angular):
+            self.move(robot, 0, 0, seconds)
 
     def start(self, robot: str, action: str) -> None:
         self._doing[robot] = action, self._bases[robot].primitives[action][2]
@@ -91,7 +93,6 @@ class WallsWorld(World):
             self._doing[robot] = action, left - TICK
             if left <= TICK + 1e-9:
                 del self._doing[robot]
-                self.conclude(robot, action)
                 ended.append(robot)
         return ended
 

@@ -32,14 +32,17 @@ class Rig:
         self.goals.append((step.robot, goal.action, step.chooser))
         self.teaching.hear_step(step)
 
+    def cancel(self):
+        self.goals.append("cancel")
+
     def share(self, shared):
         self.shared.append(shared)
 
-    def see(self, robot, x, flag=0.0):
+    def see(self, robot, x, flag=0.0, **fields):
         self._number += 1
         done = self.group.executives[robot].last_decision
         seen = Observation(0, "body", self._number, ("x", "flag"), (x, flag), 0, self.teaching.control.epoch)
-        self.group.hear_observation(robot, replace(seen, last_decision=done))
+        self.group.hear_observation(robot, replace(seen, last_decision=done, **fields))
         self.group.step()
 
     def request(self, robot):
@@ -112,7 +115,7 @@ def test_a_robot_that_is_behind_the_log_waits(tmp_path):
     rig.group.hear_entries([], rig.teaching.log.revision + 1)
     rig.goals.clear()
     rig.see("a", 1.0)
-    assert (rig.goals, rig.group.executives["a"].activity) == ([], "learning")
+    assert (rig.goals, rig.group.executives["a"].status.activity) == ([], "learning")
 
 
 def test_a_refit_holds_only_the_robot_that_was_taught(tmp_path):
@@ -169,3 +172,91 @@ def test_a_reading_with_nan_is_refused_and_moves_nothing(tmp_path):
         rig.see("a", float("nan"))
     rig.group.step()
     assert (rig.goals, rig.request("a")) == ([], None)
+
+
+ROLLING = {"moving": True, "steerable": True}
+BLOCKED = {"outcome": "blocked", "detail": "a wall"}
+
+
+@pytest.fixture
+def taught(tmp_path):
+    rig = Rig(tmp_path, phases={"autonomous_after": 2})
+    rig.train()
+    rig.goals.clear()
+    return rig
+
+
+@pytest.mark.parametrize("phase", ["confident", "autonomous"])
+@pytest.mark.parametrize("outcome", ["blocked", "failed"])
+def test_a_robot_with_a_setback_asks_says_why_and_does_not_try_again(taught, phase, outcome):
+    taught.recorder.configure("", "a", "phase", phase)
+    taught.see("a", 1.0)
+    for _ in range(3):
+        taught.see("a", 1.0, outcome=outcome, detail="a wall")
+    taught.see("c", 1.1)
+    taught.answer("c", "left")
+    request = taught.request("a")
+    assert (request.reason, request.detail, taught.group.executives["a"].status.hold) == (
+        outcome,
+        "a wall",
+        "a wall",
+    )
+    taught.answer("a", "right")
+    assert [goal[1:] for goal in taught.goals if goal[0] == "a"] == [("left", "robot"), ("right", "teacher")]
+
+
+def test_a_blocked_step_is_no_evidence_of_autonomy(taught):
+    taught.see("a", 1.0), taught.see("a", 1.0), taught.see("a", 1.0, **BLOCKED)
+    teaching = taught.teaching
+    assert (teaching.timeline.tally.steps["a"], teaching.timeline.tally.autonomous["a"]) == (2, 1)
+    assert (teaching.uncorrected("line"), teaching.members["a"].streak) == (1, 0)
+    assert teaching.log.setting("phase", "a") == "confident"
+
+
+def test_a_blocked_robot_that_nobody_will_answer_goes_on_when_its_world_changes(taught):
+    taught.group.situation.unattended = True
+    for x, fields in ((1.0, {}), (1.0, BLOCKED), (1.1, BLOCKED)):
+        taught.see("a", x, **fields)
+    assert len(taught.goals) == 1
+    taught.see("a", 2.0, **BLOCKED)
+    assert len(taught.goals) == 2
+
+
+@pytest.mark.parametrize(("x", "flag", "moves"), [(8.8, 0.0, True), (0.1, 0.0, False), (9.0, 1.0, False)])
+def test_an_answer_teaches_the_state_shown_and_moves_the_robot_only_in_that_world(tmp_path, x, flag, moves):
+    rig = Rig(tmp_path)
+    rig.see("a", 9.0), rig.see("a", x, flag)
+    rig.answer("a", "right")
+    assert rig.teaching.log.entries[-1].state[0] == 9.0
+    assert rig.goals == [("a", "right", "teacher")] * moves
+    assert moves or rig.request("a").state[:2] == (x, flag)
+
+
+def test_a_confident_robot_decides_on_the_move_and_stands_before_it_asks(taught):
+    taught.see("a", 1.0), taught.see("a", 9.0, **ROLLING), taught.see("a", 5.0, 1.0, **ROLLING)
+    taught.see("a", 5.0, 1.0, moving=True)
+    assert (taught.goals, taught.request("a")) == (
+        [("a", "left", "robot"), ("a", "right", "robot"), "cancel"],
+        None,
+    )
+    taught.see("a", 5.0, 1.0)
+    taught.answer("a", "wait")
+    taught.see("a", 1.0, **ROLLING)
+    assert taught.goals[3:] == [("a", "wait", "teacher")]
+
+
+def test_a_robot_says_what_holds_it(tmp_path):
+    rig = Rig(tmp_path)
+    executive = rig.group.executives["a"]
+    holds = [executive.status.hold]
+    for fields in ({"held": True, "hold": "not released"}, {"names": (), "hold": "no scan"}, {}):
+        rig.see("a", 1.0, **fields)
+        holds.append(executive.status.hold)
+    rig.teaching.stop_state.command("pause")
+    assert [*holds, executive.status.hold] == [
+        "its simulator or bridge is silent",
+        "not released",
+        "no scan",
+        "",
+        "paused",
+    ]

@@ -117,5 +117,5 @@ def test_a_body_runs_no_goal_twice_and_none_from_before_a_stop_it_has_heard(stop
             assert message.epoch == newest.epoch
             assert not newest.stopped
             ran.append(message.decision_id)
-            interlock.finished()
+            interlock.finished("done")
     assert len(set(ran)) == len(ran)

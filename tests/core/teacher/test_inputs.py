@@ -132,6 +132,8 @@ def test_the_phase_rule_fires_once_and_for_one_robot(tmp_path):
         phases.append(at.log.setting("phase", "a"))
     assert phases == ["teleoperation", "teleoperation", "confident"]
     at.step("a"), at.step("a")
+    assert at.log.setting("phase", "a") == "confident"  # the second step has yet to end well
+    at.step("a")
     assert (at.log.setting("phase", "a"), at.log.setting("phase", "b")) == ("autonomous", "teleoperation")
     at.recorder.configure("", "a", "phase", "confident")
     at.step("a")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from cba_aibo_bridge.aibo.beacons import level
 from cba_aibo_bridge.aibo.driver import PAN_TOLERANCE, Aibo
 from cba_aibo_bridge.aibo.tekkotsu import protocol as tekkotsu
 from cba_aibo_bridge.driver import LinkError
@@ -14,13 +15,14 @@ from cba_aibo_bridge.drivers.framing import Parser
 # Colour JPEG at full size, over TCP.
 _CAMERA = {"transport": "TCP", "compression": "jpeg", "encoding": "color", "y_skip": 1, "uv_skip": 2}
 _RENEW = 1.0  # seconds between walk packets, well inside the robot's time-out
-_ATTEMPTS = 10
+_ATTEMPTS, _STAND_UP_SECONDS = 10, 3.0
 
 
 class Tekkotsu(Aibo):
     emulator = "cba_aibo_bridge.aibo.tekkotsu.emulator:TekkotsuEmulator"
     port = tekkotsu.CONTROLLER_PORT
     top_speed, top_turn, pace = tekkotsu.TOP_SPEED, tekkotsu.TOP_TURN, 0.6
+    pitch = tekkotsu.PITCH
     _awake = False
 
     async def connect(self) -> None:
@@ -33,11 +35,15 @@ class Tekkotsu(Aibo):
         await self._start("camera", tekkotsu.parse_frame)
 
     async def wake(self) -> None:
-        await self._start("walk", tekkotsu.parse_line)
-        await self._start("head", tekkotsu.parse_line)
-        self.halt()
+        for service in ("walk", "head"):
+            if not self.is_open(service):
+                await self._start(service, tekkotsu.parse_line)
+        self.send("walk", tekkotsu.walk(0, 0))
         self.send("estop", b"start\nrefresh\n")
         await self.inbox.next("estop", lambda stopped: not stopped)
+        self.send("controller", tekkotsu.STAND_UP)
+        await asyncio.sleep(_STAND_UP_SECONDS / max(self.setup.speed, 1))
+        self.send("estop", b"refresh\n")
         self._awake = True
 
     async def _start(self, service: str, parse: Parser) -> None:
@@ -78,7 +84,7 @@ class Tekkotsu(Aibo):
             await self.pause(seconds / parts)
 
     async def turn_head(self, pan: float) -> None:
-        self.send("head", tekkotsu.look(pan))
+        self.send("head", tekkotsu.look(pan, level(pan, self.pitch)[0]))
         await self.inbox.next("state", lambda state: abs(state.pan - pan) <= PAN_TOLERANCE)
 
     async def photograph(self) -> tuple[float, bytes]:
@@ -87,9 +93,9 @@ class Tekkotsu(Aibo):
         return state.pan, frame.jpeg
 
     def halt(self) -> None:
-        if self.is_open("walk"):
-            self.send("walk", tekkotsu.walk(0, 0))
-        else:
+        self.send("walk", tekkotsu.walk(0, 0))
+        # Only the emergency stop ends a change of posture.
+        if not self._awake:
             self.send("estop", b"stop\n")
 
     def signal(self, asking: bool) -> None:

@@ -12,7 +12,10 @@ from cba_aibo_bridge.emulators.wire import Handler, Wire
 
 _CONTROLLER_PORT, _WALK_TIMEOUT = 10020, 3.0
 _DISCONNECT_CHECK = 0.5
+_HEAD = "HeadController"
 _WALK, _STATE, _CAMERA, _ESTOP = "WalkController", "World State Serializer", "RawCam", "EStopController"
+_RELEASE_4 = {"Walk Remote Control": _WALK, "Head Remote Control": _HEAD, "Raw Cam Server": _CAMERA}
+_GAIT_PITCH = 0.2094
 _SOUNDS = {b"5": "howl", b"6": "yap", b"7": "whimper", b"8": "growl", b"9": "barkmed"}
 
 
@@ -25,6 +28,8 @@ def _array(size: int, index: int = 0, value: float = 0.0) -> bytes:
 
 
 class TekkotsuEmulator(AiboEmulator):
+    release = 4
+
     def boot(self) -> None:
         super().boot()
         self.stopped = True
@@ -39,7 +44,7 @@ class TekkotsuEmulator(AiboEmulator):
             _CAMERA: (10011, self._listener),
             _STATE: (10031, self._listener),
             _WALK: (10050, self._walk),
-            "HeadController": (10052, self._head),
+            _HEAD: (10052, self._head),
             _ESTOP: (10053, self._estop),
         }
         return {name: (port - _CONTROLLER_PORT, handler) for name, (port, handler) in ports.items()}
@@ -49,15 +54,20 @@ class TekkotsuEmulator(AiboEmulator):
 
     async def _controller(self, reader: asyncio.StreamReader, wire: Wire) -> None:
         greetings = 0
+        menu = (
+            _RELEASE_4 | {_STATE: _STATE} if self.release == 4 else {name: name for name in self.services()}
+        )
         while line := (await reader.readline()).decode(errors="replace"):
             if line == "!hello\n":
                 greetings += 1
                 wire.write(b"hello\n%d\n" % greetings)
             elif setting := re.fullmatch(r"!set (\S+)=(\S+)\n", line):
                 self._config[setting[1]] = setting[2]
-            elif (item := re.fullmatch(r'!select "([#-]?)(.*)"\n', line)) and item[2] in self.services():
-                if self._marks.get(item[2], "") == item[1]:
-                    self._switch(item[2], on=item[1] != "#")
+            elif line == '!root "File Access" "Load Posture" walk.pos\n' and not self.stopped:
+                self.pitch = _GAIT_PITCH
+            elif (item := re.fullmatch(r'!select "([#-]?)(.*)"\n', line)) and item[2] in menu:
+                if self._marks.get(menu[item[2]], "") == item[1]:
+                    self._switch(menu[item[2]], on=item[1] != "#")
                 wire.write(b"refresh\nRoot Control\n0\n")
 
     def _switch(self, service: str, on: bool) -> None:
@@ -83,7 +93,10 @@ class TekkotsuEmulator(AiboEmulator):
                     self.play(_SOUNDS[letter])
                 elif letter in b"fsr":
                     self._axes[letter] = value
-                    forward, turn = (0 if self.stopped else self._axes.get(axis, 0) for axis in (b"f", b"r"))
+                    if letter == b"r" and not any(self._axes.values()):
+                        self.on_stop()
+                    able = self.pitch and not self.stopped  # a robot that lies goes nowhere
+                    forward, turn = (self._axes.get(axis, 0) if able else 0 for axis in (b"f", b"r"))
                     self.legs.drive(forward * self.top_speed, turn * self.top_turn, _WALK_TIMEOUT)
         except asyncio.IncompleteReadError:
             await asyncio.sleep(_DISCONNECT_CHECK)
@@ -94,6 +107,8 @@ class TekkotsuEmulator(AiboEmulator):
             letter, value = await self._packet(reader)
             if letter == b"p" and not self.stopped:
                 self.aim(value * math.radians(88))
+            if letter == b"r" and not self.stopped:
+                self.nod = value * math.radians(45 if value > 0 else 15)
 
     async def _estop(self, reader: asyncio.StreamReader, wire: Wire) -> None:
         orders = {b"stop\n": partial(self.set_stopped, True), b"start\n": partial(self.set_stopped, False)}

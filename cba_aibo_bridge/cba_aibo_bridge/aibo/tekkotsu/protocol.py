@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from cba_aibo_bridge.drivers.framing import Cursor, ProtocolError
 
 CONTROLLER_PORT = 10020
-# Each service's name in the controller's menu, and its port.
+# Each service's names in the controller's menu, in release 5 and in 4.0, and its port.
 SERVICES = {
-    "camera": ("RawCam", 10011),
-    "state": ("World State Serializer", 10031),
-    "walk": ("WalkController", 10050),
-    "head": ("HeadController", 10052),
-    "estop": ("EStopController", 10053),
+    "camera": (("RawCam", "Raw Cam Server"), 10011),
+    "state": (("World State Serializer",), 10031),
+    "walk": (("WalkController", "Walk Remote Control"), 10050),
+    "head": (("HeadController", "Head Remote Control"), 10052),
+    "estop": ((), 10053),  # on from the start
 }
-TOP_SPEED, TOP_TURN = 0.18, 1.8  # m/s and rad/s, before a walk's own calibration
-PAN_LIMIT = math.radians(88)
+# Of the stock gait, walk.prm: m/s, rad/s, and how far it tips the body forward.
+TOP_SPEED, TOP_TURN, PITCH = 0.16, 2.03, math.radians(12)
+# An idle walk leaves the legs as they lie. This moves them, slowly, to the gait's stance.
+STAND_UP = b'!root "File Access" "Load Posture" walk.pos\n!reset\n'
+PAN_LIMIT, NOD_LIMIT = math.radians(88), math.radians(45)
 PAN_OUTPUT, BATTERY_SENSOR = 13, 6
 YAP = struct.pack("<cf", b"6", 0)
 
@@ -40,8 +43,8 @@ class Frame:
 
 def restart(service: str) -> bytes:
     """The menu puts # before a service that runs, and - before one that has run. Selecting toggles it."""
-    name = SERVICES[service][0]
-    return "".join(f'!select "{mark}{name}"\n' for mark in ("#", "", "-")).encode()
+    names = SERVICES[service][0]  # the robot ignores one that it does not know
+    return "".join(f'!select "{mark}{name}"\n' for name in names for mark in ("#", "", "-")).encode()
 
 
 def walk(forward: float, turn: float) -> bytes:
@@ -49,8 +52,8 @@ def walk(forward: float, turn: float) -> bytes:
     return _packets(f=forward, s=0.0, r=turn)
 
 
-def look(pan: float) -> bytes:
-    return _packets(t=0.0, p=pan / PAN_LIMIT, r=0.0)
+def look(pan: float, nod: float = 0.0) -> bytes:
+    return _packets(t=0.0, p=pan / PAN_LIMIT, r=nod / NOD_LIMIT)
 
 
 def _packets(**axes: float) -> bytes:

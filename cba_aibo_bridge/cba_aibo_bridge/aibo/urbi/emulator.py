@@ -47,6 +47,8 @@ class UrbiEmulator(AiboEmulator):
                         reply("error", b"!!! parse error\n")
             if self._next_gait:
                 self.legs.drive(*self._next_gait)
+                if not any(self._next_gait):
+                    self.on_stop()
 
     def _evaluate(self, text: str) -> bytes:
         numbers = {"power()": BATTERY, "headPan.val": math.degrees(self.pan)}
@@ -74,7 +76,7 @@ class UrbiEmulator(AiboEmulator):
     def _begin(self, gait: str, seconds: float) -> None:
         self._gait, sign = gait, math.copysign(self.values["motors"], seconds)
         velocity = (sign * self.top_speed, 0.0) if gait == "walk" else (0.0, sign * self.top_turn)
-        self._next_gait = (*velocity, abs(seconds) / self.stage.speed)
+        self._next_gait = (*velocity, abs(seconds) / self.shared.speed)
 
     def _image(self) -> bytes:
         kind, image = (

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
+from cba_aibo_bridge.connection import CONNECT_SECONDS
 from cba_aibo_bridge.driver import Driver, NoReading
-from cba_aibo_bridge.link import CONNECT_SECONDS
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import claim
 
@@ -55,8 +55,10 @@ async def examine(driver: Driver) -> list[Finding]:
             findings.append(Finding(robot, name, "ok", f"{driver.target} speaks the driver's protocol"))
             for name, check in checks.items():
                 findings.append(Finding(robot, name, *await asyncio.wait_for(check(driver), _STEP_SECONDS)))
+            findings += [Finding(robot, name, "warning", text) for name, text in driver.advice().items()]
     except (OSError, NoReading, InputError) as error:
-        findings.append(Finding(robot, name, "failed", f"{driver.target}: {str(error) or 'no answer'}"))
+        cause = str(error) or driver.complaint() or "no answer"
+        findings.append(Finding(robot, name, "failed", f"{driver.target}: {cause}"))
     return findings
 
 
@@ -67,7 +69,10 @@ async def _sensor(driver: Driver) -> tuple[str, str]:
         await driver.sample()
         samples += 1
     rate = samples / (time.monotonic() - start)
-    return "ok" if rate * driver.patience >= 1 else "failed", f"{driver.sensor} at {rate:.1f} Hz"
+    detail, spare = f"{driver.sensor} at {rate:.1f} Hz", rate * driver.patience
+    if spare < 2:
+        return "warning" if spare >= 1 else "failed", f"{detail}; one lost sample outlasts 'patience'"
+    return "ok", detail
 
 
 async def _latency(driver: Driver) -> tuple[str, str]:

@@ -5,9 +5,10 @@ from itertools import count
 
 import pytest
 
-from cba_aibo_bridge.keeper import Keeper, Outlets
-from cba_aibo_bridge.link import Connected, Reading, Trouble
+from cba_aibo_bridge.connection import Connected, Reading, Trouble
+from cba_aibo_bridge.safety import Outlets, SafetyController
 from cba_core.records import Control, Goal
+from cba_core.robot.interlock import Refusal
 from cba_core.task import Feature, Task
 
 TASK = Task([Feature("x", source="shared")], ["go"])
@@ -16,45 +17,45 @@ TASK = Task([Feature("x", source="shared")], ["go"])
 class Robot:
     def __init__(self, needs_release=False):
         self.now, self.orders, self.reports, self._ids = 0.0, [], [], count()
-        outlets = Outlets(
-            self.orders.append, lambda seen, done: self.reports.append((seen, done)), lambda _: None
-        )
-        self.keeper = Keeper("boot", TASK, 1.0, needs_release, outlets, lambda: self.now)
+        outlets = Outlets(self.orders.append, self.reports.append, lambda _: None)
+        self.controller = SafetyController("boot", TASK, 1.0, needs_release, outlets, lambda: self.now)
         self.control = Control("s")
-        self.keeper.hear_learner()
+        self.controller.hear_learner()
         self.switch()
         self.read()
 
     @property
     def seen(self):
-        return self.reports[-1][0]
+        return self.reports[-1]
 
     def switch(self, **changes):
         self.control = replace(self.control, epoch=self.control.epoch + 1, **changes)
-        self.keeper.hear_control(self.control)
+        self.controller.hear_control(self.control)
 
     def read(self, x=1.0, **changes):
-        self.keeper.hear_link(replace(Reading(self.orders[-1].serial, {"x": x}, self.now), **changes))
+        self.controller.hear_connection(
+            replace(Reading(self.orders[-1].serial, {"x": x}, self.now, outcome="done"), **changes)
+        )
 
     def go(self, observation=None):
         number = observation or self.seen.number
-        return self.keeper.execute(Goal(str(next(self._ids)), "go", "boot", self.control.epoch, number))
+        return self.controller.execute(Goal(str(next(self._ids)), "go", "boot", self.control.epoch, number))
 
     def wait(self, seconds, learner=True):
         self.now += seconds
         if learner:
-            self.keeper.hear_learner()
-        self.keeper.poll()
+            self.controller.hear_learner()
+        self.controller.poll()
 
 
 def test_hardware_needs_a_release_at_boot_and_after_each_connection():
     robot = Robot(needs_release=True)
     for releases in (1, 2):
-        assert (robot.go(), robot.seen.held, robot.orders[-1].may_move) == ("stopped", True, False)
+        assert (robot.go(), robot.seen.held, robot.orders[-1].may_move) == (Refusal.HELD, True, False)
         robot.switch(releases=releases)
         robot.read()
-        assert robot.go() == ""
-        robot.keeper.hear_link(Connected())
+        assert robot.go() is None
+        robot.controller.hear_connection(Connected())
         robot.read()
 
 
@@ -63,9 +64,9 @@ def test_hardware_needs_a_release_at_boot_and_after_each_connection():
     [
         lambda robot: robot.switch(stopped=True),
         lambda robot: robot.switch(paused=True),
-        lambda robot: robot.keeper.stop(),
-        lambda robot: robot.keeper.hear_request(),
-        lambda robot: robot.keeper.hear_link(Trouble("stale")),
+        lambda robot: robot.controller.stop(),
+        lambda robot: robot.controller.hear_request(),
+        lambda robot: robot.controller.hear_connection(Trouble("stale")),
         lambda robot: robot.wait(0.4, learner=False),
         lambda robot: robot.read(float("nan")),
         lambda robot: robot.read(taken=-2.0),
@@ -73,12 +74,12 @@ def test_hardware_needs_a_release_at_boot_and_after_each_connection():
 )
 def test_a_motion_is_ended_and_its_reading_withdrawn(cause):
     robot = Robot()
-    assert robot.go() == ""
+    assert robot.go() is None
     robot.wait(5)
     assert (robot.orders[-1].action, robot.seen.moving) == ("go", True)
     cause(robot)
     assert (robot.orders[-1].action, robot.seen.moving, robot.seen.names) == ("", False, ())
-    assert not robot.reports[-1][1]
+    assert (robot.seen.outcome, bool(robot.seen.hold)) == ("cancelled", True)
 
 
 def test_only_a_reading_from_after_the_motion_counts():
@@ -88,8 +89,8 @@ def test_only_a_reading_from_after_the_motion_counts():
     robot.read(2.0, serial=serial)
     assert robot.seen.values == (1.0,)
     robot.read(3.0)
-    assert (robot.seen.values, robot.seen.moving, robot.reports[-1][1]) == ((3.0,), False, True)
-    assert "stale" in robot.go(before)
+    assert (robot.seen.values, robot.seen.moving, robot.seen.outcome) == ((3.0,), False, "done")
+    assert robot.go(before) is Refusal.STALE
 
 
 def test_an_old_observation_justifies_nothing_and_is_withdrawn():
@@ -98,7 +99,7 @@ def test_an_old_observation_justifies_nothing_and_is_withdrawn():
     for _ in range(2):
         robot.wait(0.6)
         robot.read()
-    assert "old" in robot.go(first)
+    assert robot.go(first) is Refusal.STALE
     robot.wait(0.6)
     assert robot.seen.names == ("x",)
     assert robot.seen.last_decision == "0"
@@ -113,7 +114,7 @@ def test_nothing_is_shared_while_robots_are_put_back():
     assert (robot.seen.names, robot.seen.held, robot.orders[-1].episode) == ((), True, 1)
     robot.switch(repositioning=False)
     robot.read()
-    assert robot.go() == ""
+    assert robot.go() is None
 
 
 def test_without_a_learner_not_even_the_head_may_move():
@@ -121,3 +122,35 @@ def test_without_a_learner_not_even_the_head_may_move():
     assert robot.orders[-1].may_move
     robot.wait(4, learner=False)
     assert not robot.orders[-1].may_move
+
+
+def test_a_release_from_before_the_connection_is_said_not_to_count():
+    robot = Robot(needs_release=True)
+    robot.controller.hear_connection(Trouble("no route"))
+    robot.switch(releases=1)
+    assert robot.seen.hold == "no route"
+    robot.controller.hear_connection(Connected())
+    robot.read()
+    assert (robot.seen.held, robot.seen.hold) == (True, "not released since it connected; release it")
+
+
+def test_a_cancelled_goal_brakes_and_ends_at_a_standstill():
+    robot = Robot()
+    robot.go()
+    robot.read(outcome="")
+    assert (robot.seen.moving, robot.seen.steerable, robot.go()) == (True, True, None)
+    robot.read(outcome="")
+    robot.controller.cancel()
+    assert (robot.orders[-1].brake, robot.go()) == (True, Refusal.BUSY)
+    robot.read(outcome="cancelled")
+    assert (robot.seen.moving, robot.seen.outcome) == (False, "cancelled")
+
+
+def test_a_setback_is_reported_until_someone_steps_in():
+    robot = Robot()
+    robot.go()
+    robot.read(outcome="blocked", detail="a wall")
+    robot.read(outcome="cancelled")
+    assert (robot.seen.outcome, robot.seen.detail) == ("blocked", "a wall")
+    robot.switch(releases=1)
+    assert robot.seen.outcome == "cancelled"

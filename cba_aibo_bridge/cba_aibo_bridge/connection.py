@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Blocked, Driver, LinkError, NoReading
+from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Blocked, Driver, Failed, NoReading
 
 CHECK_PERIOD = 0.05
 CONNECT_SECONDS = 6.0
@@ -23,6 +23,7 @@ class Order:
     episode: int = 0
     may_move: bool = False
     action: str = ""
+    brake: bool = False  # end a motion gently; without this or an action, it is halted
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Reading:
     features: Mapping[str, float]
     taken: float  # on the steady clock
     resting: bool = False
-    blocked: str = ""  # why the order's action ended early
+    outcome: str = ""  # of the order's action; empty for a reading on the move
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Trouble:
 News = Connected | Reading | Trouble
 
 
-class Link:
+class Connection:
     """Lives on an asyncio loop."""
 
     def __init__(self, driver: Driver, tell: Callable[[News], None]) -> None:
@@ -66,9 +68,19 @@ class Link:
         if order.episode != self._order.episode:
             self._driver.forget()
         # An action is begun now or never, so no recovery can replay it.
-        self._order = replace(order, action="")
-        if self._job and not self._job.done():
-            self._end_job()
+        self._order = replace(order, action="", brake=False)
+        job = self._job if self._job and not self._job.done() else None
+        if not order.may_move:
+            # Every stop is sent, since the robot may have missed the last.
+            self._moving = False
+            self._driver.halt()
+            # Waking may be a motion too.
+            if self._waking and self._waking.cancel():
+                self._waking = None
+        elif not (job and (order.action or order.brake)):
+            self._stand()
+        if job:
+            job.cancel()
             self._job = asyncio.create_task(self._work(order))
 
     def signal(self, asking: bool) -> None:
@@ -101,7 +113,9 @@ class Link:
             while True:
                 await self._check()
         except OSError as error:
-            self._tell(Trouble(f"{self._driver.target}: {str(error) or 'no answer'}"))
+            self._tell(
+                Trouble(f"{self._driver.target}: {str(error) or self._driver.complaint() or 'no answer'}")
+            )
         await self._hang_up(flush=False)
 
     async def _check(self) -> None:
@@ -112,7 +126,7 @@ class Link:
             late = True
             if self._job:
                 self._end_job()
-                self._tell(Trouble(f"no fresh sensor data for {self._driver.patience} s"))
+            self._tell(Trouble(self._complaint()))
 
         # An alarm is always set, so a bridge that was frozen wakes to a halt, not to the rest of a primitive.
         alarm = asyncio.get_running_loop().call_later(CHECK_PERIOD + self._driver.patience, on_late)
@@ -126,6 +140,9 @@ class Link:
             self._job.result()
         if not late and self._job is None:
             self._job = asyncio.create_task(self._work(self._order))
+
+    def _complaint(self) -> str:
+        return self._driver.complaint() or f"no fresh sensor data for {self._driver.patience} s"
 
     def _end_job(self) -> None:
         if self._job:
@@ -154,29 +171,42 @@ class Link:
                 asyncio.wait_for(driver.wake(), CONNECT_SECONDS)
             )
             await asyncio.shield(self._waking)
-        blocked = await self._perform(order.action) if order.action else ""
+        ending = await self._move(order) if order.action or order.brake else ("cancelled", "")
         while True:
             try:
                 async with asyncio.timeout(LONGEST_PRIMITIVE):
                     features = await driver.sense(order.may_move)
                 self._retry = FIRST_RETRY
-                self._tell(Reading(order.serial, features, time.monotonic(), driver.resting, blocked))
+                self._tell(Reading(order.serial, features, time.monotonic(), driver.resting, *ending))
             except NoReading as error:
                 self._tell(Trouble(str(error)))
-            blocked = ""
             await asyncio.sleep(driver.rest)
 
-    async def _perform(self, action: str) -> str:
-        self._moving, job = True, self._job
+    async def _move(self, order: Order) -> tuple[str, str]:
+        """The outcome, and its reason."""
+        driver, job, self._moving = self._driver, self._job, True
+        steers = order.action and driver.steers(order.action)
+        glances = asyncio.create_task(self._glance(order)) if steers else None
         try:
-            async with asyncio.timeout((LONGEST_PRIMITIVE + 1) / min(self._driver.setup.speed, 1)):
-                await self._driver.perform(action)
+            async with asyncio.timeout((LONGEST_PRIMITIVE + 1) / min(driver.setup.speed, 1)):
+                if order.action:
+                    await driver.perform(order.action)
+                await driver.brake()
         except Blocked as reason:
-            return str(reason)
-        except TimeoutError:
-            raise LinkError(f"{action} did not end in time") from None
+            return "blocked", str(reason)
+        except (Failed, TimeoutError) as reason:
+            return "failed", str(reason) or f"{order.action} did not end in time"
         finally:
-            # A job that was ended has been halted already, and another may be moving the robot by now.
+            if glances:
+                glances.cancel()
+            # A job that was ended has been halted already, or another has taken over the motion.
             if self._job is job:
                 self._stand()
-        return ""
+        return "done" if order.action else "cancelled", ""
+
+    async def _glance(self, order: Order) -> None:
+        try:
+            while True:
+                self._tell(Reading(order.serial, await self._driver.glance(), time.monotonic()))
+        except (NoReading, OSError) as error:
+            self._tell(Trouble(str(error)))

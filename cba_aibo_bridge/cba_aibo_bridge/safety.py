@@ -4,25 +4,26 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cba_aibo_bridge.link import Connected, News, Order, Reading, Trouble
+from cba_aibo_bridge.connection import Connected, News, Order, Reading, Trouble
 from cba_core.errors import InputError
 from cba_core.records import Control, Goal, Observation
-from cba_core.robot.interlock import Interlock
+from cba_core.robot.interlock import Interlock, Refusal
 from cba_core.robot.liveness import HEARTBEAT, SILENCE
-from cba_core.task import State, Task
+from cba_core.task import Task
 
 # A motion ends after this much silence from the learner. After SILENCE, the head stops looking around too.
-LEARNER_TIMEOUT = 0.35
+LEARNER_TIMEOUT = 0.27
+_UNRELEASED = "not released since it connected; release it"
 
 
 @dataclass(frozen=True)
 class Outlets:
     order: Callable[[Order], None]
-    report: Callable[[Observation, bool], None]  # with whether a primitive ran to its end
+    report: Callable[[Observation], None]
     warn: Callable[[str], None]
 
 
-class Keeper:
+class SafetyController:
     """With `needs_release`, every new connection leaves the robot stopped: someone may be holding it."""
 
     def __init__(
@@ -34,11 +35,14 @@ class Keeper:
         outlets: Outlets,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._interlock = Interlock(boot_id, tuple(task.actions), boots_stopped=needs_release)
+        self._interlock = Interlock(boot_id, tuple(task.actions))
+        if needs_release:
+            self._interlock.stop(_UNRELEASED)
         self._task, self._shelf_life, self._needs_release = task, shelf_life, needs_release
         self._outlets, self._clock = outlets, clock
         self._order = Order()
-        self._values: State = ()
+        self._reading: dict[str, float] = {}
+        self._trouble = "connecting to the robot"  # why there is no reading
         self._resting = False
         self._taken: dict[int, float] = {}  # when each reading that still counts was taken, by its number
         self._learner_heard = self._reported = -SILENCE - 1 + clock()
@@ -50,7 +54,7 @@ class Keeper:
 
     @property
     def _may_move(self) -> bool:
-        return not self._interlock.held and self._clock() - self._learner_heard <= SILENCE
+        return not self._interlock.hold and self._clock() - self._learner_heard <= SILENCE
 
     def hear_control(self, control: Control) -> None:
         if self._interlock.hear(control):
@@ -63,20 +67,23 @@ class Keeper:
         if self._interlock.moving:
             self.halt()
 
-    def hear_link(self, news: News) -> None:
-        if isinstance(news, Connected) and self._needs_release:
-            self._outlets.warn("is connected, and stays stopped until the next release")
-            self.stop()
+    def hear_connection(self, news: News) -> None:
+        if isinstance(news, Connected):
+            self._trouble = ""
+            if self._needs_release:
+                self._outlets.warn("is connected, and stays stopped until the next release")
+                self._interlock.stop(_UNRELEASED)
+                self.halt()
         elif isinstance(news, Trouble):
             self._give_up(news.reason)
         elif isinstance(news, Reading) and news.serial == self._order.serial:
             self._take(news)
 
-    def execute(self, goal: Goal) -> str:
+    def execute(self, goal: Goal) -> Refusal | None:
         """A refusal shows in the next observation, so the learner tries again no faster than the sensors."""
         self.hear_learner()
         fresh = self._clock() - self._taken.get(goal.observation, -float("inf")) <= self._shelf_life
-        refusal = self._interlock.admit(goal, "" if fresh else "decided on an old observation")
+        refusal = self._interlock.admit(goal, None if fresh else Refusal.STALE)
         if not refusal:
             self._give_order(goal.action)
         return refusal
@@ -85,12 +92,18 @@ class Keeper:
         self._interlock.stop()
         self.halt()
 
+    def cancel(self) -> None:
+        """Slow down. The goal ends with the next reading at a standstill."""
+        if self._interlock.moving and not self._order.brake:
+            self._interlock.steerable = False
+            self._give_order(brake=True)
+
     def halt(self) -> None:
-        """End any motion, and begin again from a new reading."""
+        """End any motion at once, and begin again from a new reading."""
         self._give_order()
-        self._interlock.finished()
+        self._interlock.finished("cancelled", self._interlock.hold or self._trouble)
         self._interlock.observed()
-        self._values, self._taken = (), {}
+        self._reading, self._taken = {}, {}
         self._report()
 
     def poll(self) -> None:
@@ -106,15 +119,16 @@ class Keeper:
 
     def _give_up(self, reason: str) -> None:
         self._outlets.warn(f"stands still: {reason}")
-        if self._values or self._interlock.moving:
+        self._trouble = reason
+        if self._reading or self._interlock.moving:
             self.halt()
 
-    def _give_order(self, action: str = "") -> None:
-        self._order = Order(self._order.serial + 1, self._control.episode, self._may_move, action)
+    def _give_order(self, action: str = "", brake: bool = False) -> None:
+        self._order = Order(self._order.serial + 1, self._control.episode, self._may_move, action, brake)
         self._outlets.order(self._order)
 
     def _take(self, reading: Reading) -> None:
-        now, ended = self._clock(), self._interlock.moving
+        now = self._clock()
         if now - reading.taken > self._shelf_life:
             self._give_up("its newest reading is too old")
             return
@@ -122,32 +136,27 @@ class Keeper:
         if self._control.repositioning:
             return
         try:
-            self._values = self._task.check_reading(reading.features)
+            values = self._task.check_reading(reading.features)
         except InputError as error:
             self._give_up(str(error))
             return
-        if ended:
-            self._interlock.finished()
-        if reading.blocked:
-            self._outlets.warn(f"ended {self._order.action} early: {reading.blocked}")
+        self._reading = {
+            feature.name: value for feature, value in zip(self._task.sensed, values, strict=True)
+        }
+        self._trouble = ""
+        if reading.outcome and self._interlock.moving:
+            self._interlock.finished(reading.outcome, reading.detail)
+            if reading.detail:
+                self._outlets.warn(f"ended {self._order.action} early: {reading.detail}")
         self._taken = {number: at for number, at in self._taken.items() if now - at <= self._shelf_life}
-        self._taken[self._interlock.observed()] = reading.taken
+        self._taken[self._interlock.observed(steerable=not reading.outcome)] = reading.taken
         self._resting, self._stamp = reading.resting, time.time() - (now - reading.taken)
-        self._report(completed=ended and not reading.blocked)
+        self._report()
 
-    def _report(self, completed: bool = False) -> None:
-        interlock, self._reported = self._interlock, self._clock()
-        observation = Observation(
-            self._stamp,
-            interlock.boot_id,
-            interlock.number,
-            tuple(feature.name for feature in self._task.sensed) if self._values else (),
-            self._values,
-            self._control.episode,
-            self._control.epoch,
-            interlock.moving,
-            not self._order.may_move,
-            self._resting and bool(self._values),
-            interlock.last_decision,
+    def _report(self) -> None:
+        self._reported, held = self._clock(), not self._order.may_move
+        waiting = "its learner is silent" if held else "" if self._reading else "taking a new reading"
+        hold = self._trouble or self._interlock.hold or waiting
+        self._outlets.report(
+            self._interlock.observation(self._stamp, self._reading, self._resting, held, hold)
         )
-        self._outlets.report(observation, completed)

@@ -1,0 +1,147 @@
+"""A base's `cmd_vel`: speeds that change gently, and stops that are repeated until it is seen to stand."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from std_msgs.msg import Header
+
+from cba_aibo_bridge import watchdog
+from cba_aibo_bridge.driver import Blocked
+from cba_aibo_bridge.ros.features import ODOMETRY
+
+# A command that could not be delivered in time is never delivered.
+_COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))
+PERIOD = 0.05
+_STILL = (0.02, 0.1)  # m/s and rad/s, below which odometry shows only noise
+_LAST_STOPS = 6  # sent after the base is seen to stand
+_UNSEEN_STOP_SECONDS = 3.0  # for a base without odometry
+_STALL_SECONDS, _PROGRESS = 2.0, 0.02  # and metres or radians
+
+
+class Motors:
+    """Lives on the driver's loop. Motion goes through the watchdog, unless the base has a time-out of its own."""
+
+    def __init__(self, options: Mapping[str, Any], speed: float) -> None:
+        self.kind = TwistStamped if options["stamped"] else Twist
+        self.guarded = "cmd_vel_timeout" not in options
+        self.has_odometry = False
+        self._options, self._speed = options, speed
+        self._period = PERIOD / max(speed / 3, 1)
+        self._velocity = (0.0, 0.0)
+        self._beat = Header()
+        self._sent = self._beat_heard = self._stopped = self._odometry_heard = self._sensed = -math.inf
+        self._rolling = False
+        self._pose, self._stalled = (0.0, 0.0, 0.0), 0.0  # where it last made progress, and for how long not
+        self._stopping: asyncio.Task[None] | None = None
+
+    def attach(self, node: Node, on_loop: Callable[..., None], topic: str) -> None:
+        self._node = node
+        self._base = node.create_publisher(self.kind, topic, _COMMANDS)
+        if self.guarded:
+            self._watchdog = node.create_publisher(TwistStamped, topic + watchdog.COMMAND, watchdog.NEWEST)
+            node.create_subscription(
+                Header, topic + watchdog.BEAT, partial(on_loop, self._hear_beat), watchdog.NEWEST
+            )
+
+    def _hear_beat(self, beat: Any) -> None:
+        self._beat, self._beat_heard = beat, time.monotonic()
+        # The watchdog keeps these to itself. They prove the round trip before anything depends on it.
+        if not any(self._velocity):
+            self._watchdog.publish(TwistStamped(header=beat))
+
+    def hear_odometry(self, odometry: Any) -> None:
+        x, y, yaw, *twist = (ODOMETRY[key](odometry) for key in ("x", "y", "yaw", "speed", "turn_rate"))
+        self.has_odometry, self._odometry_heard = True, time.monotonic()
+        self._rolling = _moves(twist)
+        if self._rolling or math.dist((x, y, yaw), self._pose) > _PROGRESS:
+            self._pose, self._stalled = (x, y, yaw), 0.0
+
+    def hear_sensor(self) -> None:
+        self._sensed = time.monotonic()
+        self.has_odometry &= self._sensed - self._odometry_heard < _UNSEEN_STOP_SECONDS
+
+    @property
+    def _unguarded(self) -> bool:
+        return self.guarded and time.monotonic() - self._beat_heard > watchdog.TIMEOUT
+
+    def complaint(self) -> str:
+        if not self._base.get_subscription_count():
+            return f"nothing subscribes to it as {self.kind.__name__}; is 'stamped' right?"
+        if self._unguarded:
+            return "no watchdog is heard; run watchdog.py on the robot, or state the base's own 'cmd_vel_timeout'"
+        return self._beat.frame_id and f"the watchdog {self._beat.frame_id}"
+
+    @property
+    def standing(self) -> bool:
+        heard = self._odometry_heard if self.has_odometry else self._sensed
+        settled = heard > self._stopped + self._options["settle"] / self._speed
+        return settled and not any(self._velocity) and not (self.has_odometry and self._rolling)
+
+    async def drive(self, linear: float, angular: float, seconds: float, check: Callable[[], None]) -> None:
+        """`check` raises to end it. The base is left at speed, for the next primitive or for `brake`."""
+        end = time.monotonic() + seconds / self._speed
+        while (left := end - time.monotonic()) > 0:
+            check()
+            if self._stopping:
+                self._stopping.cancel()
+            elapsed = self._approach(linear, angular)
+            self._stalled += elapsed if self.has_odometry and _moves(self._velocity) else 0
+            if self._stalled > _STALL_SECONDS:
+                raise Blocked("the base does not move, says its odometry")
+            await asyncio.sleep(min(left, self._period))
+
+    async def brake(self) -> None:
+        while any(self._velocity):
+            self._approach(0, 0)
+            await asyncio.sleep(self._period)
+
+    def _approach(self, *target: float) -> float:
+        """Send the next speeds on the way to these, and give the seconds that this covers."""
+        now = time.monotonic()
+        elapsed, self._sent = min(now - self._sent, self._period), now
+        limits = (
+            self._options[key] * elapsed * self._speed for key in ("acceleration", "angular_acceleration")
+        )
+        linear, angular = (
+            min(max(wanted, speed - limit), speed + limit)
+            for wanted, speed, limit in zip(target, self._velocity, limits, strict=True)
+        )
+        # A watchdog that has died has left the base at its last speed.
+        self._send(*((0, 0) if self._unguarded else (linear, angular)))
+        return elapsed
+
+    def _send(self, linear: float, angular: float) -> None:
+        self._velocity, twist = (linear, angular), Twist()
+        twist.linear.x, twist.angular.z = float(linear), float(angular)
+        if self.guarded:
+            self._watchdog.publish(TwistStamped(header=self._beat, twist=twist))
+        if not self.guarded or not any(self._velocity):
+            self._base.publish(watchdog.wrap(twist, self._options["stamped"], self._node))
+
+    def halt(self) -> None:
+        self._send(0, 0)
+        self._stopped, self._stalled = time.monotonic(), 0.0
+        if self._stopping:
+            self._stopping.cancel()
+        self._stopping = asyncio.create_task(self._repeat_stop())
+
+    async def _repeat_stop(self) -> None:
+        """It outlasts the connection. It does end, since zeros for ever would lock others out of a twist_mux."""
+        left = _LAST_STOPS
+        while left:
+            await asyncio.sleep(PERIOD)
+            self._send(0, 0)
+            seen = self.has_odometry or self._sensed > self._stopped + _UNSEEN_STOP_SECONDS
+            left = left - 1 if seen and self.standing else _LAST_STOPS
+
+
+def _moves(velocity: Any) -> bool:
+    return not all(abs(speed) <= still for speed, still in zip(velocity, _STILL, strict=True))

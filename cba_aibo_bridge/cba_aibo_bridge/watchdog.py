@@ -1,0 +1,113 @@
+"""Stops a ROS base when cba's commands cease or come late. Copy this one file to the robot's own computer:
+
+    python3 watchdog.py --ros-args -p cmd_vel:=cmd_vel -p stamped:=false
+
+It sends its steady clock to the bridge, and passes on only commands that carry a recent reading of it. So a dead
+link, a slow one and a dead bridge all stop the base, and no clocks need agree.
+"""
+
+import math
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from rclpy.time import Time
+from std_msgs.msg import Header
+
+BEAT, COMMAND = "/watchdog/beat", "/watchdog/command"  # after the name of cmd_vel
+# A best-effort subscription hears reliable and best-effort publishers alike.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+PERIOD, TIMEOUT = 0.025, 0.25
+# After this long it falls silent, which leaves cmd_vel to others.
+STOP_SECONDS = 1.0
+
+
+class Watchdog:
+    def __init__(
+        self,
+        send: Callable[[Any], None],
+        timeout: float = TIMEOUT,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._send, self._timeout, self._clock = send, timeout, clock
+        self._lease = -math.inf  # the newest beat that has come back
+        self._driving = False
+        # An earlier run may have died while the base moved.
+        self._stopping_until = clock() + STOP_SECONDS
+
+    def hear(self, command: Any) -> None:
+        beat = command.header.stamp.sec + command.header.stamp.nanosec / 1e9
+        if not max(self._lease, self._clock() - self._timeout) <= beat <= self._clock():
+            return
+        self._lease = beat
+        if command.twist == Twist():
+            self.stop()
+        else:
+            self._driving, self._stopping_until = True, -math.inf
+            self._send(command.twist)
+
+    def tick(self) -> Any:
+        """Stop the base if that is due, and make the next beat. Its `frame_id` is a complaint, or empty."""
+        now = self._clock()
+        if now < self._stopping_until:
+            self._send(Twist())
+        if late := now - self._lease > self._timeout:
+            self.stop()
+        complaint = f"hears no command within {self._timeout} s of its beat" if late else ""
+        return Header(stamp=Time(seconds=now).to_msg(), frame_id=complaint)
+
+    def stop(self) -> None:
+        if self._driving:
+            self._driving, self._stopping_until = False, self._clock() + STOP_SECONDS
+            self._send(Twist())
+
+
+def wrap(twist: Any, stamped: bool, node: Node) -> Any:
+    """A command in the form that the base takes."""
+    return (
+        TwistStamped(header=Header(stamp=node.get_clock().now().to_msg()), twist=twist) if stamped else twist
+    )
+
+
+def main() -> None:
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.append(received))
+    # rclpy's own handlers would shut ROS down before a last stop could go out.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = Node("cba_watchdog")
+    defaults = {"cmd_vel": "cmd_vel", "stamped": False, "timeout": TIMEOUT}
+    topic, stamped, timeout = (node.declare_parameter(*item).value for item in defaults.items())
+    if not 0.1 <= timeout <= 2:
+        sys.exit(f"watchdog: timeout: expected 0.1 to 2 seconds, got {timeout}")
+    kind = TwistStamped if stamped else Twist
+    base, beats = node.create_publisher(kind, topic, 1), node.create_publisher(Header, topic + BEAT, NEWEST)
+    watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped, node)), timeout)
+
+    def tick() -> None:
+        beat = watchdog.tick()
+        if not base.get_subscription_count():
+            beat.frame_id = f"finds no base that takes {kind.__name__}; is its 'stamped' right?"
+        beats.publish(beat)
+
+    node.create_subscription(TwistStamped, topic + COMMAND, watchdog.hear, NEWEST)
+    node.create_timer(PERIOD, tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    try:
+        while not signals:
+            rclpy.spin_once(node)
+    finally:
+        watchdog.stop()
+        time.sleep(0.1)
+        rclpy.try_shutdown()
+
+
+if __name__ == "__main__":
+    main()
