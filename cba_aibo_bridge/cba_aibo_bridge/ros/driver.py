@@ -189,7 +189,7 @@ class RosBase(Driver):
         self._lasers[topic].update(message, Rotation.identity() if mounting is None else mounting)
         if not (self._lasers[topic].has_seen or self.options["zero_is_far"]):
             return "has had no valid ray; if the laser works and nothing is in its range, set 'zero_is_far'"
-        return ""
+        return "has no valid ray" if self._lasers[topic].blind else ""
 
     def _mounting(self, scan: Any) -> Rotation | None:
         if "laser_yaw" in self.options or not scan.header.frame_id:

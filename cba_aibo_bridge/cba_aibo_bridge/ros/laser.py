@@ -50,6 +50,11 @@ class Laser:
             covered |= vanished
         return covered & (covered.sum() * width >= _LASTING)
 
+    @property
+    def blind(self) -> bool:
+        """Every return has vanished at once, as when a laser fails."""
+        return bool(self._covered.any() and np.isinf(self._measured).all())
+
     def forget(self) -> None:
         """Someone has looked, and nothing covers the laser."""
         self._covered = np.zeros_like(self._covered)

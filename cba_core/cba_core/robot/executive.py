@@ -7,12 +7,10 @@ from typing import Protocol
 
 from cba_core.method import Decision
 from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.robot.noise import Noise
 from cba_core.robot.policy import Policy
 from cba_core.storage.log import Log
 from cba_core.task import Feature, State, Task
-
-# The share of a feature's range by which two readings of one world may differ.
-SAME_WORLD = 0.05
 
 
 class Mode(Enum):
@@ -55,7 +53,7 @@ class Executive:
         self.last_decision = ""
         self.admitted = False
         self._boot_id, self._link, self._situation = boot_id, link, situation
-        self._serial = 0
+        self._noise, self._serial = Noise(task), 0
         self._asked_in: tuple[str, int] = ("", 0)
         self._considered: object = None
         self._obeying = False  # its newest goal is the teacher's answer
@@ -79,7 +77,7 @@ class Executive:
         return Mode.STOPPED
 
     def _asking(self, request: Request, seen: Observation) -> Mode:
-        log, moved_on = self._situation.log, not self._same_world(request.state)
+        log, moved_on = self._situation.log, not self._noise.explains(request.state, self.reading)
         if self._asked_in != (seen.boot_id, seen.epoch):
             self.withdraw()
         elif self._situation.current and request.id in log.labels:
@@ -151,13 +149,6 @@ class Executive:
         )
         return situation.wait_for_refits or (not self._led and any(own_lessons))
 
-    def _same_world(self, shown: State) -> bool:
-        return all(
-            _alike(feature, value, self.reading[feature.name])
-            for feature, value in zip(self.task.features, shown, strict=True)
-            if feature.name in self.reading
-        )
-
     def _outlook(self, seen: Observation) -> object:
         reading = seen.number if self._situation.unattended else 0
         return self.policy.model, self._setting("phase"), self._setting("autonomy"), reading
@@ -228,7 +219,7 @@ class Executive:
 
     def observe(self, observation: Observation | None) -> None:
         """Take the body's newest report, or None when the body has gone silent."""
-        known = self.observation
+        known, before = self.observation, self.reading
         if (
             observation
             and known
@@ -245,6 +236,8 @@ class Executive:
         self.reading = dict(
             zip((f.name for f in self.task.sensed), self.task.check_reading(named), strict=True)
         )
+        if known and before and _stood(known, observation):
+            self._noise.hear(before, self.reading)
 
     @property
     def status(self) -> Status:
@@ -260,9 +253,7 @@ class Executive:
         return f"{self.name}-{self._boot_id}-{self._serial}"
 
 
-def _alike(feature: Feature, then: float, now: float) -> bool:
-    if feature.categories is not None:
-        return then == now
-    if feature.low is None or feature.high is None:
-        return abs(now - then) <= SAME_WORLD * max(abs(then), abs(now), 1)
-    return abs(now - then) <= SAME_WORLD * (feature.high - feature.low)
+def _stood(before: Observation, after: Observation) -> bool:
+    """Whether these are two readings, with no motion in between."""
+    same_step = (before.last_decision, before.epoch) == (after.last_decision, after.epoch)
+    return same_step and before.number != after.number and not (before.moving or after.moving)

@@ -10,7 +10,7 @@ from cba_core.task import State
 
 RECENT_STEPS = 200
 TIMED_STEPS = 9
-OFFLINE = "its learner is silent"
+OFFLINE = "waiting for its learner"
 
 
 class Pace:

@@ -232,6 +232,15 @@ def test_an_answer_teaches_the_state_shown_and_moves_the_robot_only_in_that_worl
     assert moves or rig.request("a").state[:2] == (x, flag)
 
 
+@pytest.mark.parametrize(("last", "moves"), [(7.5, True), (0.1, False)])
+def test_a_noisy_sensor_does_not_pass_for_a_changed_world(tmp_path, last, moves):
+    rig = Rig(tmp_path)
+    for x in (9.0, 8.0, 9.5, 8.2, 9.1, 7.9, 8.8, 9.6, last):
+        rig.see("a", x)
+    rig.answer("a", "right")
+    assert len(rig.goals) == moves
+
+
 def test_a_confident_robot_decides_on_the_move_and_stands_before_it_asks(taught):
     taught.see("a", 1.0), taught.see("a", 9.0, **ROLLING), taught.see("a", 5.0, 1.0, **ROLLING)
     taught.see("a", 5.0, 1.0, moving=True)
