@@ -93,11 +93,14 @@ class Probe:
         self.until(lambda: heard and condition(heard[-1]))
         return heard[-1]
 
-    def call(self, kind, name, **fields):
-        """Call a service, again if the reply is lost."""
+    def ready(self, kind, name):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
-        self.until(self._clients[name].service_is_ready)
+        return self._clients[name].service_is_ready()
+
+    def call(self, kind, name, **fields):
+        """Call a service, again if the reply is lost."""
+        self.until(lambda: self.ready(kind, name))
 
         def attempt():
             future = self._clients[name].call_async(kind.Request(**fields))
@@ -108,8 +111,8 @@ class Probe:
 
 
 @contextmanager
-def probe(domain, namespace="/cba"):
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+def probe(domain, namespace="/cba", reach="LOCALHOST"):
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = reach
     context = rclpy.Context()
     rclpy.init(context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("probe", namespace=namespace, context=context)

@@ -12,7 +12,7 @@ from cba_aibo_bridge.aibo.driver import Aibo
 from cba_aibo_bridge.connection import CONNECT_SECONDS
 from cba_aibo_bridge.diagnosis import undisturbed, visit
 from cba_aibo_bridge.fleet import make_driver
-from cba_bringup.files import check_output
+from cba_bringup.files import check_output, force_option
 from cba_core.config.packaged import open_session
 from cba_core.errors import Failure, InputError, about
 
@@ -24,6 +24,7 @@ from cba_core.errors import Failure, InputError, about
 @click.option("--address", help="The AIBO's address; by default the session's first.")
 @click.option("--driver", help="tekkotsu or urbi.")
 @click.option("--save", type=click.Path(path_type=Path, dir_okay=False), help="Keep the camera's JPEG image.")
+@force_option
 @click.option("--json", "as_json", is_flag=True, help="Print the colour and size as JSON.")
 def command(
     session: str,
@@ -32,13 +33,14 @@ def command(
     address: str | None,
     driver: str | None,
     save: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Measure the colour and size of the beacon that an AIBO looks straight at. The robot is not moved."""
     if not 0.3 <= distance <= 5:
         raise InputError(f"--distance: expected 0.3 to 5 metres, got {distance}")
     if save:
-        check_output(save)
+        check_output(save, force)
     loaded = open_session(session, {"body": "hardware", "driver": driver, "addresses": address and [address]})
     with about(str(loaded.path)):
         aibo = make_driver(loaded, loaded.robots[0])

@@ -10,7 +10,7 @@ from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shar
 from cba_core.robot.noise import Noise
 from cba_core.robot.policy import Policy
 from cba_core.storage.log import Log
-from cba_core.task import Feature, State, Task
+from cba_core.task import State, Task
 
 
 class Mode(Enum):

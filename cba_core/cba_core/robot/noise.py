@@ -25,7 +25,8 @@ class Noise:
     def explains(self, shown: State, reading: Mapping[str, float]) -> bool:
         """Whether the robot still senses what it did in that state."""
         return all(
-            reading[feature.name] == then or abs(reading[feature.name] - then) <= self._tolerance(feature, then)
+            reading[feature.name] == then
+            or abs(reading[feature.name] - then) <= self._tolerance(feature, then)
             for feature, then in zip(self._task.features, shown, strict=True)
             if feature.name in reading
         )
@@ -33,5 +34,7 @@ class Noise:
     def _tolerance(self, feature: Feature, value: float) -> float:
         if feature.categories is not None:
             return 0.0
-        span = max(abs(value), 1) if feature.low is None or feature.high is None else feature.high - feature.low
+        span = (
+            max(abs(value), 1) if feature.low is None or feature.high is None else feature.high - feature.low
+        )
         return max(RANGE_SHARE * span, JITTERS * statistics.median(self._jumps[feature.name]))

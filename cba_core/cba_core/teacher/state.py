@@ -61,7 +61,7 @@ class TeachingState:
             if recipe.get(key) != value:
                 raise InputError(f"{robot} has {key} {recipe.get(key)!r}, but the session has {value!r}")
         known = self.tasks.get(policy, task)
-        if change := difference(known, task) or difference(task, known):
+        if change := difference(known, task):
             raise InputError(f"{robot} has another task than the session's policy {policy!r}: {change}")
         if robot in self.members:
             if self.members[robot].policy != policy:
