@@ -3,7 +3,7 @@
   <name>cba_bringup</name>
   <version>0.1.0</version>
   <description>The cba command, launch files and sessions.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>cba_aibo_bridge</exec_depend>

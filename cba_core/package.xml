@@ -3,7 +3,7 @@
   <name>cba_core</name>
   <version>0.1.0</version>
   <description>The learner, the teacher's logic, the session store and their nodes.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>builtin_interfaces</exec_depend>

@@ -3,7 +3,7 @@
   <name>cba_experiments</name>
   <version>0.1.0</version>
   <description>Benchmarks, the papers' experiments, and reports.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>cba_core</exec_depend>

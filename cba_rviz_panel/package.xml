@@ -3,7 +3,7 @@
   <name>cba_rviz_panel</name>
   <version>0.1.0</version>
   <description>An RViz panel from which one person teaches a cba session.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

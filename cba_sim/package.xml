@@ -3,7 +3,7 @@
   <name>cba_sim</name>
   <version>0.1.0</version>
   <description>Simulated domains and the simulator node.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>cba_core</exec_depend>

@@ -3,7 +3,7 @@
   <name>cba_teacher_gui</name>
   <version>0.1.0</version>
   <description>The web console, the terminal teacher and RViz markers.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>cba_core</exec_depend>
