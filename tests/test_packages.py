@@ -30,9 +30,13 @@ def test_all_that_is_imported_is_declared(package):
     manifest = ElementTree.parse(ROOT / package / "package.xml")
     declared = {element.text for element in manifest.iter() if element.tag in ("depend", "exec_depend")}
     needed = set(imported(package)) - sys.stdlib_module_names - OPTIONAL - {package}
-    assert {name for name in needed if not {name, ROSDEP_KEYS.get(name, f"python3-{name}")} & declared} == set()
+    assert {
+        name for name in needed if not {name, ROSDEP_KEYS.get(name, f"python3-{name}")} & declared
+    } == set()
 
 
-@pytest.mark.parametrize("manifest", sorted(ROOT.glob("cba_*/package.xml")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(
+    "manifest", sorted(ROOT.glob("cba_*/package.xml")), ids=lambda path: path.parent.name
+)
 def test_it_has_the_version_of_the_project(manifest):
     assert ElementTree.parse(manifest).findtext("version") == PROJECT["version"]

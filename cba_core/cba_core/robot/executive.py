@@ -1,14 +1,15 @@
 """Confident execution for one robot: a state machine that acts, or stops and asks."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import deque
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Protocol
 
-from cba_core.method import Decision
+from cba_core.method import RECENT_STEPS, Context, Decision
 from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
-from cba_core.robot.noise import Noise
 from cba_core.robot.policy import Policy
+from cba_core.robot.senses import Senses
+from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import State, Task
 
@@ -34,31 +35,32 @@ class Situation:
     """What the robots of one process know in common."""
 
     log: Log
-    teammates: Callable[[str], Sequence[Mapping[str, float]]]
+    team: Team
     control: Control | None = None
     current: bool = False  # the log is as long as the teacher node last said
     run_length: int = 1
     wait_for_refits: bool = False
     unattended: bool = False  # nobody will answer, so a waiting robot keeps looking
+    queue: dict[str, None] = field(default_factory=dict)  # the robots that are asking, oldest first
 
 
 class Executive:
     def __init__(self, name: str, boot_id: str, task: Task, policy: Policy, link: Link, situation: Situation):
         self.name, self.task, self.policy = name, task, policy
         self.mode = Mode.STOPPED
-        self.observation: Observation | None = None
-        self.reading: dict[str, float] = {}
+        self.senses = Senses(name, boot_id, task, situation.team, link.share)
         self.request: Request | None = None
         self.goal: Goal | None = None  # sent, and not yet taken up or refused
         self.last_decision = ""
         self.admitted = False
         self._boot_id, self._link, self._situation = boot_id, link, situation
-        self._noise, self._serial = Noise(task), 0
         self._asked_in: tuple[str, int] = ("", 0)
         self._considered: object = None
         self._obeying = False  # its newest goal is the teacher's answer
         self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
+        self._serial = 0
+        self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
 
     def step(self) -> None:
         seen = self.observation
@@ -77,7 +79,7 @@ class Executive:
         return Mode.STOPPED
 
     def _asking(self, request: Request, seen: Observation) -> Mode:
-        log, moved_on = self._situation.log, not self._noise.explains(request.state, self.reading)
+        log, moved_on = self._situation.log, not self.senses.still_in(request.state)
         if self._asked_in != (seen.boot_id, seen.epoch):
             self.withdraw()
         elif self._situation.current and request.id in log.labels:
@@ -95,7 +97,7 @@ class Executive:
         if self._behind():
             return Mode.ASKING if self.request else Mode.SENSING
         self._considered = self._outlook(seen)
-        state = self.task.assemble(self.reading, self._situation.teammates(self.name))
+        state = self.senses.state
         decision = self._decide(state, seen)
         if decision.action is not None and not decision.ask:
             return self._act(state, decision.action, decision.confidence, seen)
@@ -108,12 +110,16 @@ class Executive:
 
     def _decide(self, state: State, seen: Observation) -> Decision:
         """The policy's decision, unless a setback or the phase overrules it."""
-        decision = self.policy.decide(state, float(self._setting("autonomy")))
+        decision = self.policy.decide(state, float(self._setting("autonomy")), self.context)
         if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
             return replace(decision, ask=True, reason="teleoperation")
         return replace(decision, ask=False) if self._setting("phase") == "autonomous" else decision
+
+    @property
+    def context(self) -> Context:
+        return Context(tuple(self._recent), [robot for robot in self._situation.queue if robot != self.name])
 
     def _stoppage(self) -> tuple[str, str] | None:
         """The activity of a robot that may not move, and why in words."""
@@ -122,7 +128,7 @@ class Executive:
             return "starting", "waiting for the teacher node"
         if seen is None:
             return "no_body", "its simulator or bridge is silent"
-        if not (self.reading or control.repositioning):
+        if not (self.senses.reading or control.repositioning):
             return "no_body", seen.hold or "its body has no valid reading"
         if control.holds or seen.held or seen.epoch != control.epoch:
             return "held", control.hold or seen.hold or "its body has yet to hear the teacher node"
@@ -181,6 +187,7 @@ class Executive:
             seen.last_decision if setback else "",
         )
         self._asked_in = (seen.boot_id, seen.epoch)
+        self._situation.queue[self.name] = None
         self._link.ask(self.request)
         return Mode.ASKING
 
@@ -208,6 +215,7 @@ class Executive:
             seen.episode,
             seen.resting,
         )
+        self._recent.append((state, action))
         self._link.act(step, self.goal)
         return Mode.ACTING
 
@@ -215,29 +223,20 @@ class Executive:
         """Close the open request. An answer to it will still be learned from, but will not be carried out."""
         if self.request:
             self.request = None
+            self._situation.queue.pop(self.name, None)
             self._link.ask(Request("", self.name))
 
     def observe(self, observation: Observation | None) -> None:
         """Take the body's newest report, or None when the body has gone silent."""
-        known, before = self.observation, self.reading
-        if (
-            observation
-            and known
-            and observation.boot_id == known.boot_id
-            and observation.number < known.number
-        ):
-            return
-        self.observation, self.reading = observation, {}
         if observation is None:
             self.goal = None
-        if observation is None or not observation.names:
-            return
-        named = dict(zip(observation.names, observation.values, strict=False))
-        self.reading = dict(
-            zip((f.name for f in self.task.sensed), self.task.check_reading(named), strict=True)
-        )
-        if known and before and _stood(known, observation):
-            self._noise.hear(before, self.reading)
+        elif self.observation and self.observation.episode < observation.episode:
+            self._recent.clear()
+        self.senses.hear(observation)
+
+    @property
+    def observation(self) -> Observation | None:
+        return self.senses.observation
 
     @property
     def status(self) -> Status:
@@ -251,9 +250,3 @@ class Executive:
     def _new_id(self) -> str:
         self._serial += 1
         return f"{self.name}-{self._boot_id}-{self._serial}"
-
-
-def _stood(before: Observation, after: Observation) -> bool:
-    """Whether these are two readings, with no motion in between."""
-    same_step = (before.last_decision, before.epoch) == (after.last_decision, after.epoch)
-    return same_step and before.number != after.number and not (before.moving or after.moving)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from cba_core.config.session import Session
 from cba_core.method import make_method
-from cba_core.records import Control, Entry, Observation, Shared
+from cba_core.records import Control, Entry, Observation
 from cba_core.robot.executive import Executive, Link, Situation
 from cba_core.robot.policy import Policy, Worker
 from cba_core.robot.team import Team
@@ -25,7 +25,7 @@ class RobotGroup:
         self.team = Team()
         self.situation = Situation(
             Log(first_settings=session.first_settings),
-            self.team.teammates,
+            self.team,
             run_length=session.phases.run_length,
             wait_for_refits=session.repeatable,
             unattended=bool(session.frozen),
@@ -43,7 +43,7 @@ class RobotGroup:
             )
             for robot, link in links.items()
         }
-        self._session, self._boot_id, self._links, self._worker = session, boot_id, links, worker
+        self._session, self._worker = session, worker
         self._newest = 0
 
     @property
@@ -57,7 +57,8 @@ class RobotGroup:
     def hear_control(self, control: Control) -> None:
         known = self.situation.control
         if known is None or (control.session == known.session and control.epoch > known.epoch):
-            self.situation.control, self.team.episode = control, control.episode
+            self.situation.control = control
+            self.team.begin(control.episode)
 
     def hear_entries(self, entries: Iterable[Entry], newest: int) -> None:
         for entry in entries:
@@ -65,24 +66,14 @@ class RobotGroup:
         self._newest = max(newest, self._newest)
         self.situation.current = self.log.revision >= self._newest
 
-    def hear_observation(self, robot: str, observation: Observation | None) -> None:
-        executive = self.executives[robot]
-        try:
-            executive.observe(observation)
-        finally:
-            self._share(executive)
+    def hear_queue(self, asking: Iterable[str]) -> None:
+        """The teacher node knows better of other hosts' robots, and this process of its own."""
+        elsewhere = (robot for robot in asking if robot not in self.executives)
+        own = (robot for robot in self.situation.queue if robot in self.executives)
+        self.situation.queue = dict.fromkeys([*elsewhere, *own])
 
-    def _share(self, executive: Executive) -> None:
-        if not executive.task.shared:
-            return
-        names = executive.task.shared if executive.reading else ()
-        episode = executive.observation.episode if executive.observation else 0
-        shared = Shared(
-            executive.name, self._boot_id, episode, names, tuple(executive.reading[name] for name in names)
-        )
-        self.team.alive(executive.name, self._boot_id)
-        if self.team.hear(shared):
-            self._links[executive.name].share(shared)
+    def hear_observation(self, robot: str, observation: Observation | None) -> None:
+        self.executives[robot].observe(observation)
 
     def step(self, robots: Iterable[str] | None = None) -> None:
         """Let the named robots, or all of them, act or ask."""

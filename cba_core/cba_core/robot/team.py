@@ -1,32 +1,50 @@
-"""What a process knows of every robot's shared features."""
+"""What a process knows of every robot's shared features, and the states that follow from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from cba_core.records import Shared
+from cba_core.task import State, Task
 
 
 class Team:
     def __init__(self) -> None:
-        self.episode = 0
-        self._shared: dict[str, tuple[Shared, dict[str, float]]] = {}
+        self._episode = 0
+        self._shared: dict[str, Shared] = {}
         self._alive: dict[str, str] = {}
+        self._computed: dict[object, list[tuple[str, float]]] = {}
+
+    def begin(self, episode: int) -> None:
+        self._episode = episode
+        self._computed.clear()
 
     def hear(self, shared: Shared) -> bool:
         """Take a robot's shared features, and say whether they are news."""
-        known = self._shared.get(shared.robot)
-        self._shared[shared.robot] = shared, dict(zip(shared.names, shared.values, strict=False))
-        return known is None or known[0] != shared
+        if news := shared != self._shared.get(shared.robot):
+            self._shared[shared.robot] = shared
+            self._computed.clear()
+        return news
 
     def alive(self, robot: str, boot_id: str) -> None:
-        self._alive[robot] = boot_id
+        if self._alive.get(robot) != boot_id:
+            self._alive[robot] = boot_id
+            self._computed.clear()
 
     def gone(self, robot: str) -> None:
-        self._alive.pop(robot, None)
+        self.alive(robot, "")
 
-    def teammates(self, robot: str) -> Sequence[Mapping[str, float]]:
+    def state(self, robot: str, task: Task, reading: Mapping[str, float]) -> State:
+        """Robots that share the same have the same teammates' values, so a fleet needs few computations."""
+        own = self._shared.get(robot)
+        key = id(task), own.values if own and self._counts(own) else None
+        if key not in self._computed:
+            others = (
+                shared for shared in self._shared.values() if shared is not own and self._counts(shared)
+            )
+            state = task.assemble(reading, [dict(zip(s.names, s.values, strict=False)) for s in others])
+            names = ("" if feature.compute else feature.name for feature in task.features)
+            self._computed[key] = list(zip(names, state, strict=True))
+        return tuple([reading[name] if name else value for name, value in self._computed[key]])
+
+    def _counts(self, shared: Shared) -> bool:
         """A latched value outlives its sender, so it counts only while that very run is alive."""
-        return [
-            values
-            for name, (shared, values) in self._shared.items()
-            if name != robot and shared.episode == self.episode and self._alive.get(name) == shared.boot_id
-        ]
+        return shared.episode == self._episode and self._alive.get(shared.robot) == shared.boot_id

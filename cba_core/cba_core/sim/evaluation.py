@@ -1,16 +1,24 @@
-"""How well a frozen policy does on fresh episodes. Nothing is asked and nothing is learned."""
+"""How well a frozen policy does on fresh episodes, run by the executives that run it in a session."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from cba_core.domain import Domain, World
-from cba_core.method import Model
+from cba_core.method import NO_CONTEXT, Context, Decision, Model
+from cba_core.records import Control, Goal, Observation, Request, Shared, Step
+from cba_core.robot.executive import Executive, Situation
+from cba_core.robot.policy import Policy, decide_all
+from cba_core.robot.team import Team
+from cba_core.storage.log import Log
 from cba_core.task import State
 
 Models = Mapping[str, Model | None]
+Watcher = Callable[[str, State, Decision], None]  # hears each robot's decisions
 
 # Training episodes are drawn from [seed, 0, episode].
 _EVALUATION = 1
@@ -19,6 +27,16 @@ _FIRST_BATCH = 10
 _LARGEST_BATCH = 1000
 # A bound on how often a policy that is just good enough is given up, which only delays its passing.
 _RISK = 0.1
+# Once a robot stands still for good, the others get this many ticks to end the episode without it.
+_STANDING_TICKS = 300
+
+
+@dataclass(frozen=True)
+class Score:
+    success: float
+    asked: float  # the share of decisions in which a robot stood still to ask
+    measures: Mapping[str, float]  # the mean of each of the domain's own
+    episodes: Sequence[float] = ()  # the success of each
 
 
 def evaluate(
@@ -29,44 +47,156 @@ def evaluate(
     episodes: int | None = None,
     give_up_below: float | None = None,
 ) -> float:
-    """The success of each robot's model on the episodes that `seed` and `stream` name.
+    """The success of robots that never ask."""
+    return assess(domain, models, seed, stream, episodes, give_up_below=give_up_below).success
 
+
+def assess(
+    domain: Domain,
+    models: Models,
+    seed: int,
+    stream: int,
+    episodes: int | None = None,
+    autonomy: float | None = None,
+    watch: Watcher | None = None,
+    give_up_below: float | None = None,
+) -> Score:
+    """Run each robot's model on the episodes that `seed` and `stream` name.
+
+    With an `autonomy`, a robot that is unsure stands still, as it does when deployed; with none it never asks.
     With `give_up_below`, the episodes played so far are scored as soon as that success is out of reach.
     """
     if any(models.get(robot) is None for robot in domain.robots):
-        return 0.0
-    total = episodes or domain.evaluation_episodes
-    target = give_up_below or 0.0
+        return Score(0.0, 1.0, {})
+    asks: Counter[bool] = Counter()
+
+    def count(robot: str, state: State, decision: Decision) -> None:
+        asks[decision.ask] += 1
+        if watch:
+            watch(robot, state, decision)
+
+    def run(numbers: range) -> Iterator[World]:
+        rngs = (np.random.default_rng([seed, _EVALUATION, stream, number]) for number in numbers)
+        return play(domain, models, map(domain.evaluation_world, rngs), autonomy, count)
+
+    worlds = _until_decided(
+        run, episodes or domain.evaluation_episodes, len(domain.robots), give_up_below or 0
+    )
+    measures = defaultdict(list)
+    for key, value in (item for world in worlds for item in world.measures().items()):
+        measures[key].append(value)
+    means = {key: float(np.mean(values)) for key, values in measures.items()}
+    return Score(domain.score(worlds), asks[True] / (asks.total() or 1), means, [w.success for w in worlds])
+
+
+def _until_decided(
+    run: Callable[[range], Iterator[World]], total: int, robots: int, target: float
+) -> list[World]:
     worlds: list[World] = []
     shortfall = 0.0
-    for numbers in _batches(total, len(domain.robots)):
-        rngs = (np.random.default_rng([seed, _EVALUATION, stream, number]) for number in numbers)
-        for world in play(domain, models, map(domain.evaluation_world, rngs)):
+    for numbers in _batches(total, robots):
+        for world in run(numbers):
             worlds.append(world)
             shortfall += 1 - world.success
             if target and shortfall > (1 - target) * total + 1e-9:
-                return domain.score(worlds)
-        if _unlikely(worlds, len(domain.robots), target):
+                return worlds
+        if _unlikely(worlds, robots, target):
             break
-    return domain.score(worlds)
+    return worlds
 
 
-def play(domain: Domain, models: Models, worlds: Iterable[World]) -> Iterator[World]:
+def play(
+    domain: Domain,
+    models: Models,
+    worlds: Iterable[World],
+    autonomy: float | None = None,
+    watch: Watcher | None = None,
+) -> Iterator[World]:
     """Play episodes side by side, with one call to each model for all of them, and yield each as it ends."""
-    episodes = [_Episode(domain, world) for world in worlds]
-    by_id = {id(model): model for model in models.values() if model is not None}
-    while episodes:
-        waiting: dict[int, list[tuple[World, str, State]]] = {}
-        for episode in episodes:
-            for robot, state in episode.states():
-                waiting.setdefault(id(models[robot]), []).append((episode.world, robot, state))
-        for key, turns in waiting.items():
-            actions = by_id[key].predict([state for _, _, state in turns])
-            for (world, robot, _), action in zip(turns, actions, strict=True):
-                world.start(robot, action)
-        goes_on = [episode.advance() for episode in episodes]
-        yield from (episode.world for episode, alive in zip(episodes, goes_on, strict=True) if not alive)
-        episodes = list(compress(episodes, goes_on))
+    shared = {id(model): _Batched(model, autonomy) for model in models.values()}
+    policies = {robot: shared[id(model)] for robot, model in models.items()}
+    for batch in [worlds] if domain.side_by_side else ([world] for world in worlds):
+        episodes = [_Episode(domain, world, policies) for world in batch]
+        while episodes:
+            turns: dict[Policy, list[Executive]] = defaultdict(list)
+            for executive in (executive for episode in episodes for executive in episode.sense()):
+                turns[executive.policy].append(executive)
+            for policy, executives in turns.items():
+                assert isinstance(policy, _Batched)
+                policy.step(executives, watch)
+            goes_on = [episode.advance() for episode in episodes]
+            yield from (episode.world for episode, alive in zip(episodes, goes_on, strict=True) if not alive)
+            episodes = list(compress(episodes, goes_on))
+
+
+class _Batched(Policy):
+    """A frozen policy that decides for many executives at once, and then lets each take its step."""
+
+    def __init__(self, model: Model | None, autonomy: float | None) -> None:
+        super().__init__("", None, model)
+        self._autonomy = autonomy
+
+    def step(self, executives: Sequence[Executive], watch: Watcher | None) -> None:
+        states = [executive.senses.state for executive in executives]
+        if self._autonomy is None and self.model:
+            decisions = [Decision(action, 1.0, False, "confident") for action in self.model.predict(states)]
+        else:
+            contexts = [executive.context for executive in executives]
+            decisions = decide_all(self.model, states, self._autonomy or 0.0, contexts)
+        for executive, state, self._decision in zip(executives, states, decisions, strict=True):
+            if watch:
+                watch(executive.name, state, self._decision)
+            executive.step()
+
+    def decide(self, state: State, autonomy: float, context: Context = NO_CONTEXT) -> Decision:
+        return self._decision
+
+
+class _Episode:
+    """A world as the body of each robot's executive."""
+
+    def __init__(self, domain: Domain, world: World, policies: Mapping[str, Policy]) -> None:
+        self.world = world
+        log = Log(first_settings={"phase": "confident", "autonomy": "0"})
+        self._situation = Situation(log, Team(), Control(), current=True, unattended=True)
+        self._executives = {
+            robot: Executive(robot, "test", domain.task(robot), policies[robot], self, self._situation)
+            for robot in domain.robots
+        }
+        self._idle: Sequence[str] = domain.robots
+        self._ticks, self._patience = 0, _STANDING_TICKS
+
+    def sense(self) -> list[Executive]:
+        """Give each idle robot its reading. Only then does any decide, so each knows what the others share."""
+        idle = [self._executives[robot] for robot in self._idle]
+        for executive in idle:
+            names, values = zip(*self.world.observe(executive.name).items(), strict=True)
+            executive.admitted = True
+            executive.observe(
+                Observation(0.0, "", self._ticks, names, values, last_decision=executive.last_decision)
+            )
+        return idle
+
+    def advance(self) -> bool:
+        """Run until some robot needs its next action; False if the episode ends first."""
+        while self._patience and len(self._situation.queue) < len(self._executives):
+            self._idle = self.world.advance()
+            self._ticks, self._patience = self._ticks + 1, self._patience - bool(self._situation.queue)
+            if self.world.over or self._idle:
+                return not self.world.over
+        return False
+
+    def act(self, step: Step, goal: Goal) -> None:
+        self.world.start(step.robot, step.action)
+
+    def ask(self, request: Request) -> None:
+        """Nobody will answer."""
+
+    def cancel(self) -> None:
+        """Simulated robots decide only at a standstill."""
+
+    def share(self, shared: Shared) -> None:
+        """The team has heard already."""
 
 
 def _batches(total: int, robots: int) -> Iterator[range]:
@@ -75,45 +205,6 @@ def _batches(total: int, robots: int) -> Iterator[range]:
         size = max(1, _FIRST_BATCH // robots, min(3 * played, _LARGEST_BATCH // robots))
         yield range(played, min(played + size, total))
         played += size
-
-
-class _Episode:
-    def __init__(self, domain: Domain, world: World) -> None:
-        self.world = world
-        self._tasks = {robot: domain.task(robot) for robot in domain.robots}
-        self._shared: dict[str, dict[str, float]] = {}
-        self._templates: dict[tuple[float, ...], list[tuple[str, float]]] = {}
-        self._idle: Sequence[str] = domain.robots
-
-    def states(self) -> Iterator[tuple[str, State]]:
-        """The state of each idle robot. As on ROS, teammates know only what was last shared."""
-        readings = {robot: self.world.observe(robot) for robot in self._idle}
-        for robot, own in readings.items():
-            shared = {name: own[name] for name in self._tasks[robot].shared}
-            if shared != self._shared.get(robot):
-                self._shared[robot] = shared
-                self._templates.clear()
-        for robot, own in readings.items():
-            yield robot, tuple([own[name] if name else value for name, value in self._template(robot, own)])
-
-    def _template(self, robot: str, own: Mapping[str, float]) -> list[tuple[str, float]]:
-        """A state with its computed features filled in. Robots that share the same have the same."""
-        task = self._tasks[robot]
-        key = id(task), *self._shared[robot].values()
-        if key not in self._templates:
-            state = task.assemble(own, [shared for name, shared in self._shared.items() if name != robot])
-            names = ("" if feature.compute else feature.name for feature in task.features)
-            self._templates[key] = list(zip(names, state, strict=True))
-        return self._templates[key]
-
-    def advance(self) -> bool:
-        """Run until some robot needs its next action; False if the episode ends first."""
-        while True:
-            self._idle = self.world.advance()
-            if self.world.over:
-                return False
-            if self._idle:
-                return True
 
 
 def _unlikely(worlds: Sequence[World], robots: int, target: float) -> bool:

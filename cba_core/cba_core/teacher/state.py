@@ -14,11 +14,9 @@ from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
 from cba_core.task import Task
 from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
+from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
 from cba_core.teacher.stop_state import StopState
-
-# Older steps say little about the policy as it is now, and the teacher may not have been watching.
-UNCORRECTED_SECONDS = 120.0
 
 
 class TeachingState:
@@ -38,7 +36,7 @@ class TeachingState:
         self.scene = ""
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
         self.step_listeners: list[Callable[[Member], None]] = []
-        self._uncorrected: dict[str, deque[float]] = {}
+        self._uncorrected: dict[str, UncorrectedSteps] = {}
         for robot, policy in store.get("robots").items():
             self._add_member(robot, policy)
         for entry in self.log.entries:
@@ -78,7 +76,7 @@ class TeachingState:
 
     def _add_member(self, robot: str, policy: str) -> None:
         self.members[robot] = Member(robot, policy, deque(maxlen=self.session.phases.window))
-        self._uncorrected.setdefault(policy, deque())
+        self._uncorrected.setdefault(policy, UncorrectedSteps())
 
     def fault_in(self, robot: str, heard: Status | Request | Step) -> str:
         """What is wrong with a message from the network, if anything is."""
@@ -130,8 +128,8 @@ class TeachingState:
             return
         member.counted, member.streak = None, 0
         alone = step.chooser == "robot" and not step.resting
-        if alone and (times := self._uncorrected[member.policy]):
-            times.pop()
+        if alone:
+            self._uncorrected[member.policy].discard_newest()
         self.timeline.note(
             "setback", member.name, id=step.id, outcome=request.reason, detail=request.detail, alone=alone
         )
@@ -167,20 +165,14 @@ class TeachingState:
         )
         if alone and not step.resting:
             member.streak += 1
-            self._recent_steps(member.policy).append(self.timeline.time)
+            self._uncorrected[member.policy].add(self.timeline.time)
         member.counted = step
         self._discount(member)
         for listener in self.step_listeners:
             listener(member)
 
     def uncorrected(self, policy: str) -> int:
-        return len(self._recent_steps(policy))
-
-    def _recent_steps(self, policy: str) -> deque[float]:
-        times = self._uncorrected[policy]
-        while times and times[0] < self.timeline.time - UNCORRECTED_SECONDS:
-            times.popleft()
-        return times
+        return self._uncorrected[policy].count(self.timeline.time)
 
     def credit(self, entry: Entry) -> None:
         """Bring a robot's figures and the queue up to date with an entry in the log."""

@@ -151,7 +151,7 @@ def test_only_live_teammates_of_this_episode_count(tmp_path):
     team, task = rig.group.team, rig.group.executives["a"].task
 
     def count():
-        return task.assemble({"x": 0, "flag": 1}, team.teammates("a"))[2]
+        return team.state("a", task, {"x": 0, "flag": 1})[2]
 
     rig.see("a", 1.0, flag=1.0), rig.see("b", 1.0, flag=1.0), rig.see("b", 2.0, flag=1.0)
     assert (count(), len(rig.shared)) == (1, 2)
