@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -70,7 +71,9 @@ def test_the_store_holds_each_accepted_input_once_on_its_own_state(session, inpu
 @given(INPUTS, st.data())
 def test_learners_that_hear_the_log_differently_decide_alike(session, inputs, data):
     entries = taught(session, list(enumerate(inputs)))[0].log.entries
-    orderly, confused = (RobotGroup(session, "boot", {robot: None}, inline) for robot in "ab")
+    orderly, confused = (
+        RobotGroup(session, "boot", {robot: SimpleNamespace(share=print)}, inline) for robot in "ab"
+    )
     for entry in disordered(data, entries):
         confused.hear_entries([entry], entry.revision)
         confused.step([])
