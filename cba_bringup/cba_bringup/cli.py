@@ -8,6 +8,7 @@ import sys
 import click
 
 from cba_bringup import commands
+from cba_core.config.user_code import users_faults
 from cba_core.errors import Failure, InputError
 
 
@@ -36,7 +37,8 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     try:
-        cba(prog_name="cba")
+        with users_faults():
+            cba(prog_name="cba")
     except (InputError, Failure, OSError) as error:
         click.echo(f"cba: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

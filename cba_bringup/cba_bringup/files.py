@@ -14,7 +14,7 @@ from cba_core.storage import store
 
 force_option = click.option("--force", is_flag=True, help="Replace the output file, whatever it holds.")
 # The last line of a page: a digest that shows whether it was edited, and what it was made from.
-_STAMP = re.compile(rb"(.*)\n<!-- cba (\w+) from ([^\n]*) -->\n", re.DOTALL)
+_STAMP = re.compile(rb"(.*)\n%?<!-- cba (\w+) from ([^\n]*) -->\n", re.DOTALL)
 
 
 def check_output(
@@ -38,10 +38,11 @@ def check_output(
         )
 
 
-def write_output(file: Path, text: str, force: bool, sources: Collection[str] = ()) -> None:
-    content = text.encode()
+def write_output(file: Path, text: str | bytes, force: bool, sources: Collection[str] = ()) -> None:
+    content = text.encode() if isinstance(text, str) else text
     if sources:
-        content += f"\n<!-- cba {_digest(content)} from {' '.join(sources)} -->\n".encode()
+        comment = "%" * content.startswith(b"%PDF")
+        content += f"\n{comment}<!-- cba {_digest(content)} from {' '.join(sources)} -->\n".encode()
     check_output(file, force, content, sources)
     if file.exists() and not file.is_file():
         file.write_bytes(content)

@@ -24,6 +24,29 @@ def layout_options(command: Command) -> Command:
     return label(columns(command))
 
 
+def pairs(_context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    """The callback of a repeatable KEY=VALUE option."""
+    if bad := [text for text in given if "=" not in text]:
+        raise InputError(f"{option.opts[0]}: expected {option.metavar}, got {bad[0]!r}")
+    found = {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in given)}
+    if len(found) < len(given):
+        raise InputError(f"{option.opts[0]}: one name is given twice")
+    return found or None
+
+
+def conversion_options(command: Command) -> Command:
+    for flag, metavar, about in (
+        (
+            "--derive",
+            "FEATURE=EXPRESSION",
+            "Rescale or fill in a feature from the old ones, as battery=battery/100.",
+        ),
+        ("--rename", "OLD=NEW", "A feature's or an action's new name."),
+    ):
+        command = click.option(flag, multiple=True, metavar=metavar, callback=pairs, help=about)(command)
+    return command
+
+
 def refuse_unused(why: str, *flags: str) -> None:
     """Refuse the first of these options that the user gave."""
     context = click.get_current_context()

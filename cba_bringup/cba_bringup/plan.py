@@ -15,6 +15,7 @@ from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
 from cba_core.errors import InputError, unknown
 from cba_core.nodes.network import claim, ros_environment
+from cba_core.storage.compatibility import remembered
 from cba_core.storage.store import FILE_NAME, Store
 
 
@@ -54,7 +55,7 @@ def make_plan(
     given = {key: value for key, value in overrides.items() if value is not None}
     if out and (out / FILE_NAME).exists() and (not only or "teacher" in only):
         with Store.read(out) as store:
-            given = store.get("overrides", {}) | given
+            given = remembered(store) | given
     session = open_session(name, given)
     parts = ["teacher", "simulator", "robots", *session.names]
     for part in only:

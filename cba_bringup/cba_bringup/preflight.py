@@ -44,8 +44,10 @@ def check_session(session: Session, out: Path | None = None) -> None:
             f"--from starts a new session, and {out} holds one already. Resume it without --from, or add the "
             f"demonstrations with: cba import {out} {session.start_from}"
         )
+    if session.overrides.keys() & {"rename", "derive"} and (taught or not session.start_from):
+        raise InputError("--rename and --derive would have no effect: they are for --from, in a new session")
     if session.start_from and not taught:
-        source = Source.of(session.file(session.start_from), session)
+        source = Source.of_start(session)
         source.check()
         say(source.notes)
     say(_idle_options(session))

@@ -9,10 +9,10 @@ T = TypeVar("T")
 PERIOD = 3.0
 
 
-def tracked(rows: Iterable[T], doing: str, total: int | None = None) -> Iterator[T]:
+def tracked(rows: Iterable[T], doing: str, total: int | None = None, unit: str = "rows") -> Iterator[T]:
     due = time.monotonic() + PERIOD
     for done, row in enumerate(rows):
         if time.monotonic() >= due:
             due = time.monotonic() + PERIOD
-            print(f"{doing}: {done:,}{f' of {total:,}' if total else ''} rows", file=sys.stderr, flush=True)
+            print(f"{doing}: {done:,}{f' of {total:,}' if total else ''} {unit}", file=sys.stderr, flush=True)
         yield row

@@ -115,7 +115,7 @@ def test_a_folder_that_is_no_session_is_left_as_it_was(taught, name, content, sa
         ("bench couch --baseline q-learning --method svm", "--method"),
         ("bench sorting --set teacher=web", "--set teacher"),
         ("bench sorting --method svm --set method=gmm", "contradicts --method"),
-        ("measure fleet --log a.csv", "--log"),
+        ("measure speed --log a.csv", "--log"),
         ("measure speed --seeds 3", "--seeds"),
         ("report taught --by method --window 5", "--window"),
         ("replay taught/demonstrations.csv --holdout 0.01", "keeps none back"),

@@ -70,7 +70,9 @@ def test_a_benchmark_becomes_one_self_contained_page(tmp_path):
     }
     assert titles <= set(re.findall("<h3>(.*?)</h3>", page))
     assert all(source.startswith("data:") for source in re.findall('(?:src|href)="(.*?)"', page))
-    assert "empty folder" in cba("bench", "driving", "--seeds", 1, "--out", tmp_path, *short).err
+    again = ("bench", "driving", "--seeds", 1, "--out", tmp_path, *short)
+    assert "1 of 1 runs are done" in cba(*again).err
+    assert "a session here already" in cba(*again, "--fallible").err
 
 
 def test_a_session_in_which_nothing_happened_has_a_report(tmp_path):

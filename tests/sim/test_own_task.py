@@ -87,7 +87,10 @@ def test_a_frozen_policy_decides_as_it_was_taught(frozen):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda data: data.update(method="svm"), "no longer makes"),
+        (
+            lambda data: (data.update(method="svm"), data["policies"]["delivery"].pop("model")),
+            "no longer makes",
+        ),
         (lambda data: data.update(format=99), "newer cba"),
         (lambda data: data["policies"]["delivery"].update(checks=[]), "no recorded decisions"),
         (lambda data: data.pop("policies"), "damaged"),

@@ -1,160 +1,149 @@
 """`cba bench`."""
 
 import json
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from cba_bringup.files import check_output, force_option, write_output
 from cba_bringup.options import refuse_unused, say
 from cba_core.errors import InputError
-from cba_core.method import make_method
-from cba_core.storage.import_export import Source
-from cba_experiments.benchmarks.lab import Lab, seed_options
-from cba_experiments.benchmarks.teaching import BASELINES, FALLIBLE, scripted_session, seed_folder, teach
-from cba_experiments.benchmarks.tuning import tuned
-from cba_experiments.reports.sheet import FIGURES, comparison, median, show, values
-
-# A benchmark chooses its own teacher, bodies and seeds, and starts no nodes.
-_NOT_BENCHED = (
-    "teacher",
-    "body",
-    "seed",
-    "speed",
-    "driver",
-    "addresses",
-    "when_unsure",
-    "console",
-    "rviz",
-    "network",
-    "peers",
-    "use_sim_time",
-)
-_NOT_DAGGERS = r"autonomy|arbitration|stagger|phases\..*|script\.(seconds|corrections|wrong|missed|patience)"
+from cba_core.storage.store import holds_session
+from cba_experiments.benchmarks.arms import Design, choices
+from cba_experiments.benchmarks.lab import Lab, Result, seed_options
+from cba_experiments.benchmarks.study import RUNS, Arm, StudyFolder, tidy
+from cba_experiments.benchmarks.teaching import BASELINES, FALLIBLE
+from cba_experiments.reports.bench_tables import medians, tables
+from cba_experiments.reports.sheet import show
 
 
 @click.command()
-@click.argument("session")
-@click.option("--robots", type=int, help="How many robots.")
+@click.argument("sessions", metavar="SESSION...", nargs=-1, required=True)
 @click.option(
-    "--policy", type=click.Choice(["individual", "common"]), help="One policy each, or one for all."
+    "--method",
+    "methods",
+    multiple=True,
+    help="A method, with any options of its own: svm, 'svm gamma=1,3' or 'default gate=FILE.py:NAME'.",
 )
-@click.option("--method", help="The learning method: default, svm, gmm, or another that is installed.")
+@click.option("--robots", multiple=True, metavar="N", help="How many robots.")
+@click.option("--policy", multiple=True, metavar="individual|common", help="One policy each, or one for all.")
+@click.option("--baseline", multiple=True, help=f"Teach in another way: {', '.join(BASELINES)}, or none.")
 @click.option(
-    "--tuned", "use_tuned", is_flag=True, help="Give a baseline method its best options for this domain."
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Any key of the file, as options.noise=2."
 )
-@click.option("--baseline", type=click.Choice(list(BASELINES)), help="Teach in another way, for comparison.")
+@click.option("--tuned", is_flag=True, help="Give a baseline method its best options for this domain.")
 @click.option(
     "--fallible", is_flag=True, help="The teacher gives 5% wrong answers and misses half the mistakes."
 )
 @click.option(
-    "--budget", type=click.IntRange(1), help="The most inputs for each policy; 1000 unless the file says."
+    "--budget", multiple=True, metavar="N", help="The most inputs for each policy; 1000 unless the file says."
 )
 @click.option(
     "--until-clean", is_flag=True, help="After success, go on to an episode with no request or mistake."
 )
+@click.option("--curve", is_flag=True, help="Teach to the budget, with a full evaluation at each checkpoint.")
 @click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Any key of the file, as options.noise=2."
+    "--checkpoints", metavar="N,N,...", help="Inputs at which --curve evaluates; 5, 10, 15, 20, 30, 50, ..."
 )
 @click.option(
-    "--out", type=click.Path(path_type=Path, file_okay=False), help="Keep the sessions, for cba report."
+    "--frozen", multiple=True, metavar="FILE", help="Score a policy from cba freeze; nothing is taught."
 )
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="Keep the sessions and results.csv, for cba report. The same command resumes there.",
+)
+@force_option
 @seed_options
 def command(
-    session: str, seeds: int, first_seed: int, jobs: int | None, as_json: bool, **options: Any
+    seeds: int, first_seed: int, jobs: int | None, as_json: bool, out: Path | None, **options: Any
 ) -> None:
-    """Measure what teaching costs, without ROS. SESSION is a YAML file, or beacon, driving, couch or sorting.
+    """Measure what teaching costs, without ROS. SESSION is a YAML file, a packaged name or a CSV log.
 
+    Repeat an option, or list its values with commas, to compare every combination on the same seeds.
     Figures are medians over the seeds. A run that fails counts at its budget.
     """
-    baseline, overrides = options["baseline"] or "", _overrides(options)
-    _check_baseline(baseline, overrides)
-    first = scripted_session(session, first_seed, baseline, **overrides)
-    if first.frozen:
-        raise InputError("frozen: a frozen policy cannot be taught, so it has no cost to measure")
-    if baseline == "dagger" and (first.start_from or not first.script.evaluate):
+    if options["curve"]:
+        refuse_unused("--curve runs to the budget", "--until-clean")
+    else:
+        refuse_unused("it is for --curve", "--checkpoints")
+    curve = _checkpoints(options["checkpoints"]) if options["curve"] else None
+    design = Design(
+        options["sessions"],
+        options["methods"],
+        _settings(options),
+        options["tuned"],
+        options["until_clean"],
+        curve,
+    )
+    arms, notes = design.arms()
+    say(notes)
+    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, out / RUNS if out else None)
+    if out:
+        results = _kept(lab, arms, StudyFolder(out), options["force"], alone=len(arms) == 1 and curve is None)
+    else:
+        refuse_unused("nothing is written without --out", "--force")
+        results = _seeded(lab, [arm.run for arm in arms])
+    if not as_json:
+        show(tables(arms, results, options["until_clean"]))
+    elif len(arms) == 1:
+        click.echo(json.dumps(medians(results[0])))
+    else:
+        about = [{"session": a.session, "arm": a.label, "method": a.method, "set": a.varied} for a in arms]
+        click.echo(json.dumps({"arms": [a | medians(runs) for a, runs in zip(about, results, strict=True)]}))
+
+
+def _settings(options: dict[str, Any]) -> dict[str, list[Any]]:
+    flags = {"robots": "robots", "policy": "policy", "baseline": "baseline", "budget": "script.budget"}
+    given = choices(f"{path}={value}" for flag, path in flags.items() for value in options[flag])
+    if options["frozen"]:
+        given["frozen"] = [str(Path(file).absolute()) for file in options["frozen"]]
+    listed = choices(options["settings"])
+    if twice := given.keys() & listed.keys():
         raise InputError(
-            "the dagger baseline starts from nothing and evaluates; drop start_from and script.evaluate"
+            f"--set {min(twice)} contradicts --{min(twice).removeprefix('script.')}; give one of them"
         )
-    if options["use_tuned"]:
-        best = tuned(first.method, first.domain)
-        if not best:
+    return (
+        {f"script.{key}": [value] for key, value in FALLIBLE.items() if options["fallible"]} | given | listed
+    )
+
+
+def _checkpoints(listed: str | None) -> list[int]:
+    numbers = choices([f"at={listed}"])["at"] if listed else []
+    if not all(type(number) is int and number > 0 for number in numbers):
+        raise InputError(
+            f"--checkpoints: expected whole numbers above 0, with commas between them, got {listed!r}"
+        )
+    return sorted(set(numbers))
+
+
+def _seeded(lab: Lab, experiments: list[partial[Result]]) -> list[list[Result]]:
+    results = lab.run(dict(enumerate(experiments))).values()
+    return [[run | {"seed": seed} for seed, run in zip(lab.seeds, runs, strict=True)] for runs in results]
+
+
+def _kept(lab: Lab, arms: list[Arm], study: StudyFolder, force: bool, alone: bool) -> list[list[Result]]:
+    """An arm that is alone keeps its sessions as seed0, seed1, ..."""
+    replaceable = force or study.has_own_table
+    if study.table.exists():
+        check_output(study.table, replaceable)
+    for seed in lab.seeds if alone else ():
+        if holds_session(folder := study.path / f"seed{seed}") and not lab.has(arms[0].run, seed):
             raise InputError(
-                f"--tuned would have no effect: there is no tuning of the method {first.method!r} for the domain "
-                f"{first.domain!r}"
+                f"{folder}: there is a session here already, of another benchmark; use another --out"
             )
-        overrides["method_options"] = best | overrides.get("method_options", {})
-    # Bad options are found before any worker starts.
-    make_method(first.method, first.tasks[first.names[0]], first_seed, first.method_options)
-    if first.start_from:
-        say(Source.of(first.file(first.start_from), first).notes)
-    out = str(options["out"] or "")
-    for seed in range(first_seed, first_seed + seeds) if out else ():
-        seed_folder(out, seed)
-    experiment = partial(
-        teach, session, baseline=baseline, until_clean=options["until_clean"], out=out, **overrides
-    )
-    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1)
-    runs = [run | {"seed": seed} for seed, run in zip(lab.seeds, lab.run({"": experiment})[""], strict=True)]
-    charged = [run | ({"inputs": run["cost"]} if "cost" in run else {}) for run in runs]
-    converged = sum(run.get("converged", False) for run in runs)
-    judged = "converged" in runs[0]
-    if as_json:
-        numeric = [key for key in (*FIGURES, "episodes", "time") if key in runs[0]]
-        medians = {key: median(charged, key) if values(charged, key) else None for key in numeric}
-        if len(values(runs, "inputs_to_clean_episode")) < len(runs):
-            medians["inputs_to_clean_episode"] = None
-        verdict = {"converged": converged == len(runs)} if judged else {}
-        click.echo(json.dumps(medians | verdict | {"seeds": len(runs), "runs": runs}))
-        return
-    if not options["until_clean"]:
-        charged = [run | {"inputs_to_clean_episode": None} for run in charged]
-    title = f"{session}, {len(first.names)} robot{'s' * (len(first.names) > 1)}, {first.policy} policy"
-    outcome = f"{converged} of {seeds} reached success" if judged else "success was not evaluated"
-    note = f"Medians and quartiles, from seed {first_seed}; {outcome}."
-    show([comparison(title, {" ".join(filter(None, (first.method, baseline))): charged}, note)])
-
-
-def _check_baseline(baseline: str, overrides: dict[str, Any]) -> None:
-    if baseline in ("dagger", "q-learning"):
-        refuse_unused(
-            f"the {baseline} baseline has a loop of its own", "--out", "--until-clean", "--fallible"
-        )
-    if baseline == "q-learning":
-        refuse_unused("q-learning has no teacher", "--policy", "--method", "--tuned", "--budget", "--set")
-    fixed = {f"{section}.{key}" for section, keys in BASELINES.get(baseline, {}).items() for key in keys}
-    for section, value in overrides.items():
-        for path in [f"{section}.{key}" for key in value] if isinstance(value, dict) else [section]:
-            if path in fixed or (baseline == "dagger" and re.fullmatch(_NOT_DAGGERS, path)):
-                raise InputError(f"--set {path} would have no effect with the {baseline} baseline")
-
-
-def _overrides(options: dict[str, Any]) -> dict[str, Any]:
-    overrides = {key: options[key] for key in ("robots", "policy", "method") if options[key] is not None}
-    overrides["script"] = (FALLIBLE if options["fallible"] else {}) | (
-        {"budget": options["budget"]} if options["budget"] else {}
-    )
-    for setting in options["settings"]:
-        path, equals, text = setting.partition("=")
-        section, _, key = path.partition(".")
-        if not equals or section in ("name", "out", "baseline", "until_clean"):
-            raise InputError(f"--set: expected KEY=VALUE or SECTION.KEY=VALUE for a setting, got {setting!r}")
-        if section in _NOT_BENCHED:
-            raise InputError(f"--set {section} would have no effect on a benchmark")
-        if options.get(path.removeprefix("script.")) is not None:
-            raise InputError(f"--set {path} contradicts --{path.removeprefix('script.')}; give one of them")
-        value, earlier = _parsed(text), overrides.get(section)
-        given = {key: value} if key else value
-        overrides[section] = (
-            earlier | given if isinstance(earlier, dict) and isinstance(given, dict) else given
-        )
-    return overrides
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text, parse_constant=str)
-    except ValueError:
-        return text
+    if done := sum(lab.has(arm.run, seed) for arm in arms for seed in lab.seeds):
+        say([f"Resuming: {done} of {len(arms) * len(lab.seeds)} runs are done."])
+    results = _seeded(Lab(lab.seeds, lab.jobs, lab.cache, keep_sessions=True), [arm.run for arm in arms])
+    for run in (run for runs in results for run in runs if "folder" in run):
+        run["folder"] = f"{RUNS}/{run['folder']}"
+        if alone:
+            kept, run["folder"] = study.path / run["folder"], f"seed{run['seed']}"
+            if kept.exists():
+                kept.rename(study.path / run["folder"])
+    write_output(study.table, tidy(arms, results), replaceable)
+    study.note_table()
+    say([f"Wrote {study.table}. Next: cba report {study.path}"])
+    return results

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.options import layout_options, say
+from cba_bringup.options import conversion_options, layout_options, say
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
-from cba_core.storage.compatibility import check_resumable, register_session
+from cba_core.storage.compatibility import check_resumable, register_session, remembered
+from cba_core.storage.conversion import Conversion
 from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store, holds_session
@@ -20,27 +21,40 @@ from cba_core.storage.tables import Layout
 @click.argument("file", metavar="FILE.csv", type=click.Path(path_type=Path))
 @click.option("--session", help="If FOLDER is new: the session file or packaged name that it will run.")
 @layout_options
+@conversion_options
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def command(
-    folder: Path, file: Path, session: str | None, label: str | None, columns: tuple[str, ...], as_json: bool
+    folder: Path,
+    file: Path,
+    session: str | None,
+    label: str | None,
+    columns: tuple[str, ...],
+    rename: dict[str, str] | None,
+    derive: dict[str, str] | None,
+    as_json: bool,
 ) -> None:
     """Add demonstrations from a CSV file, a frozen policy or another session's folder to a session.
 
     Either every row is taken or none is. Rows that the session already has are left out, and a row of its
     export whose action was edited relabels that demonstration.
     """
-    layout, new = Layout(label, columns), None
+    new = None
     if holds_session(folder):
         with Store.read(folder) as store:
             if session:
-                check_resumable(store, open_session(session, store.get("overrides")))
-            source = Source(file, store.tasks(), store.get("robots", {}), layout)
+                check_resumable(store, open_session(session, remembered(store)))
+            tasks, robots = store.tasks(), store.get("robots", {})
     elif session:
-        source = Source.of(file, new := open_session(session), layout)
-        # A bad file must not leave a half-made session behind.
-        source.check()
+        new = open_session(session)
+        tasks, robots = new.policies, new.robot_policies
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
+    source = Source(
+        file, tasks, robots, Layout(label, columns), Conversion(tasks.values(), rename or {}, derive or {})
+    )
+    if new:
+        # A bad file must not leave a half-made session behind.
+        source.check()
     with Store.write(folder) as store:
         if new:
             register_session(store, new)

@@ -10,11 +10,11 @@ from cba_core.errors import InputError
 
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path, file_okay=False), default=".")
-def command(folder: Path) -> None:
+@click.option("--shared", is_flag=True, help="One world that several robots share, not a body for each.")
+def command(folder: Path, shared: bool) -> None:
     """Write a commented starter for a task of your own: a session file, a body and a scripted teacher."""
-    starter = {
-        folder / file.name.removesuffix(".txt"): file for file in (files("cba_bringup") / "starter").iterdir()
-    }
+    template = files("cba_bringup") / "starter" / ("shared" if shared else "own")
+    starter = {folder / file.name.removesuffix(".txt"): file for file in template.iterdir()}
     if existing := [path for path in starter if path.exists()]:
         raise InputError(f"{existing[0]} exists already; nothing was written")
     folder.mkdir(parents=True, exist_ok=True)

@@ -7,19 +7,14 @@ from pathlib import Path
 import click
 
 from cba_bringup.options import refuse_unused
-from cba_experiments.benchmarks.ablation import ablation
-from cba_experiments.benchmarks.fleet import fleet
 from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
-from cba_experiments.benchmarks.tuning import tuning
 from cba_experiments.reports.sheet import show
 
 
 @click.command()
-@click.argument(
-    "what", type=click.Choice(["targets", "ablation", "fleet", "speed", "tuning"]), default="targets"
-)
+@click.argument("what", type=click.Choice(["targets", "speed"]), default="targets")
 @click.option(
     "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay for targets."
 )
@@ -38,23 +33,14 @@ def command(
 
     \b
     targets   its teaching cost against the published methods, DAgger and an ensemble
-    ablation  what each of its parts is worth
-    fleet     the teacher's load from 7 to 500 robots
     speed     the time of a decision and of a refit
-    tuning    the baselines with each candidate option
     """
     if what != "targets":
         refuse_unused("only targets replays logs", "--log")
     if what == "speed":
         refuse_unused("speed is timed afresh, in one process and on one seed", "--seeds", "--jobs", "--cache")
     lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
-    sheets = {
-        "targets": lambda: targets(lab, [log.resolve() for log in logs]),
-        "ablation": lambda: ablation(lab),
-        "fleet": lambda: fleet(lab),
-        "speed": lambda: speed(first_seed),
-        "tuning": lambda: tuning(lab),
-    }[what]()
+    sheets = speed(first_seed) if what == "speed" else targets(lab, [log.resolve() for log in logs])
     if as_json:
         click.echo(json.dumps({"tables": [asdict(sheet) for sheet in sheets]}))
     else:

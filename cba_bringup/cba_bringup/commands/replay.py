@@ -7,6 +7,7 @@ import click
 
 from cba_bringup.options import layout_options, say
 from cba_core import InputError, Learner
+from cba_core.config.session_file import with_references
 from cba_core.method import DEFAULT_AUTONOMY
 from cba_core.progress import tracked
 from cba_core.storage.tables import Layout
@@ -25,6 +26,7 @@ from cba_experiments.reports.sheet import comparison, show
 @click.option("--method", default="default", help="The learning method.")
 @click.option("--autonomy", default=DEFAULT_AUTONOMY, help="From 0 (ask readily) to 1 (hardly ever).")
 @click.option("--seed", default=0)
+@click.option("--step-seconds", default=0.0, help="The time from one row to the next, if it is known.")
 @click.option(
     "--holdout", default=0.0, help="Share of rows, at the end, kept back to test the frozen policy."
 )
@@ -38,6 +40,7 @@ def command(
     method: str,
     autonomy: float,
     seed: int,
+    step_seconds: float,
     holdout: float,
     as_json: bool,
 ) -> None:
@@ -50,7 +53,13 @@ def command(
     taught = max(round(rows * (1 - holdout)), 1)
     if holdout and taught == rows:
         raise InputError(f"--holdout: {holdout} of {rows} rows keeps none back")
-    learner = Learner(recording.task, method, seed, autonomy)
+    learner = Learner(
+        recording.task,
+        with_references({"method": method}, Path())["method"],
+        seed,
+        autonomy,
+        step_seconds=step_seconds,
+    )
     figures = replay(learner, tracked(recording.steps(0, taught), "Replaying", taught))
     if holdout:
         figures["accuracy"] = accuracy(learner, tracked(recording.steps(taught), "Testing", rows - taught))

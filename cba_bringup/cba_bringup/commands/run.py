@@ -11,7 +11,7 @@ from typing import Any
 import click
 from rich.console import Console
 
-from cba_bringup.options import refuse_unused
+from cba_bringup.options import conversion_options, pairs, refuse_unused
 from cba_bringup.plan import Plan, make_plan
 from cba_bringup.supervisor import Supervisor
 from cba_core.errors import InputError
@@ -28,7 +28,9 @@ from cba_core.storage.timeline import Timeline
 @click.option(
     "--policy", type=click.Choice(["individual", "common"]), help="One policy each, or one for all."
 )
-@click.option("--method", help="The learning method: default, svm, gmm, or another that is installed.")
+@click.option(
+    "--method", help="The learning method: default, svm, gmm, another that is installed, or FILE.py:NAME."
+)
 @click.option("--body", type=click.Choice(["sim", "emulator", "hardware"]), help="What the learners drive.")
 @click.option(
     "--driver", help="The robots' protocol: tekkotsu, urbi, qrio, base, or another that is installed."
@@ -41,7 +43,12 @@ from cba_core.storage.timeline import Timeline
 @click.option("--speed", type=float, help="The most that simulated time may run faster than real time.")
 @click.option("--name", help="The session's ROS namespace, to run several sessions at once.")
 @click.option(
-    "--label", "labels", multiple=True, metavar="KEY=VALUE", help="A label for reports; repeatable."
+    "--label",
+    "labels",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=pairs,
+    help="A label for reports; repeatable.",
 )
 @click.option(
     "--from",
@@ -49,6 +56,7 @@ from cba_core.storage.timeline import Timeline
     type=click.Path(path_type=Path),
     help="Start with the lessons of a session, CSV or frozen policy.",
 )
+@conversion_options
 @click.option(
     "--frozen", type=click.Path(path_type=Path), help="Run a policy from cba freeze; nothing is learned."
 )
@@ -69,7 +77,9 @@ def command(session: str, out: Path | None, only: tuple[str, ...], as_json: bool
     if only and "teacher" not in only:
         refuse_unused("the teacher node keeps the record, and --only leaves it out", "--out", "--from")
     if options["frozen"]:
-        refuse_unused("a frozen policy brings its own method and lessons", "--method", "--from")
+        # A method's file is run only if the user names it.
+        unused = ["--from"] if ":" in (options["method"] or "") else ["--from", "--method"]
+        refuse_unused("a frozen policy brings its own method and lessons", *unused)
     plan = make_plan(session, _overrides(options), out, only)
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     if plan.out:
@@ -88,15 +98,12 @@ def command(session: str, out: Path | None, only: tuple[str, ...], as_json: bool
         click.echo(", ".join(shown))
 
 
-_SHARES = ("autonomy", "wrong_autonomous", "success")
+_SHARES = ("autonomy", "wrong_autonomous", "success", "success_alone")
 _SHOWN = ("demonstrations", "corrections", "steps", "converged", *_SHARES)
 
 
 def _overrides(options: dict[str, Any]) -> dict[str, Any]:
-    if bad := [label for label in options["labels"] if "=" not in label]:
-        raise InputError(f"--label: expected KEY=VALUE, got {bad[0]!r}")
     return options | {
-        "labels": dict(label.split("=", 1) for label in options["labels"]) or None,
         "addresses": list(options["addresses"]) or None,
         "rviz": options["rviz"] or None,
         **{key: str(options[key].absolute()) for key in ("start_from", "frozen") if options[key]},
@@ -123,9 +130,5 @@ def _run(plan: Plan, console: Console, started: float) -> int:
 def _figures(folder: Path) -> dict[str, Any]:
     with suppress(InputError), Store.read(folder) as store:
         log, timeline = Log(store.entries()), Timeline(store)
-        result = store.get("result", {})
-        # A result from before the session was resumed says nothing about the policy as it is now.
-        judged = {key: result[key] for key in ("success", "converged") if key in result}
-        current = judged if result.get("revision") == log.revision else {}
-        return summarize(log, timeline.tally, timeline.time) | current | {"folder": str(folder)}
+        return summarize(log, timeline.tally, timeline.time) | store.verdict() | {"folder": str(folder)}
     return {}

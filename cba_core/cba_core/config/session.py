@@ -85,6 +85,8 @@ class Session:
     speed: float = 1.0
     labels: Mapping[str, Any] = field(default_factory=dict)
     start_from: str = ""
+    rename: Mapping[str, str] = field(default_factory=dict)
+    derive: Mapping[str, Any] = field(default_factory=dict)
     frozen: str = ""
     when_unsure: str = "stop"
     console: Console = Console()
@@ -112,6 +114,23 @@ class Session:
     def file(self, relative: str) -> Path:
         return self.path.parent / Path(relative).expanduser()
 
+    @property
+    def code(self) -> list[Path]:
+        """The Python files that the session names."""
+        parts = *self.options.values(), *self.method_options.values()
+        named = (self.domain, self.method, self.arbitration, self.script.function, *parts)
+        files = (
+            (getattr(x, "folder", self.path.parent), x.rpartition(":")[0])
+            for x in named
+            if isinstance(x, str)
+        )
+        return [folder / file for folder, file in files if file.endswith(".py") and (folder / file).is_file()]
+
+    @cached_property
+    def arbitrations(self) -> dict[str, str]:
+        """The orders that a teacher may choose, as `plugins.load` takes them."""
+        return {str(name): name for name in (*plugins.registered("arbitration"), self.arbitration)}
+
     @cached_property
     def simulation(self) -> Domain | None:
         """The domain object, if the session names one."""
@@ -127,7 +146,15 @@ class Session:
         }
         if taken := sorted(wanted.keys() & self.options.keys()):
             raise InputError(f"unknown option {taken[0]!r}")
-        domain: Domain = plugins.construct(factory, self.names, options={**self.options, **wanted})
+        if inspect.isabstract(factory):
+            raise InputError(f"it lacks {', '.join(sorted(factory.__abstractmethods__))}")
+        if hasattr(factory, "act"):
+            raise InputError(
+                "a class with act() goes under 'domain: python', as options.world or options.body"
+            )
+        domain = plugins.construct(factory, self.names, options={**self.options, **wanted})
+        if not isinstance(domain, Domain):
+            raise InputError(f"expected a cba_core.domain.Domain, got {type(domain).__name__}")
         return with_own_tasks(domain, given) if given and "tasks" not in wanted else domain
 
     @cached_property
@@ -143,6 +170,10 @@ class Session:
 
     def policy_of(self, robot: str) -> str:
         return self.tasks[robot].name if self.policy == "common" else robot
+
+    @property
+    def robot_policies(self) -> dict[str, str]:
+        return {robot: self.policy_of(robot) for robot in self.names}
 
     @cached_property
     def policies(self) -> dict[str, Task]:

@@ -61,6 +61,8 @@ properties:
   speed: {type: number, exclusiveMinimum: 0}
   labels: {type: object, additionalProperties: {type: [string, number, boolean]}}
   start_from: {type: string}
+  rename: {type: object, additionalProperties: {$ref: "#/$defs/word"}}
+  derive: {type: object, additionalProperties: {$ref: "#/$defs/value"}}
   frozen: {type: string}
   when_unsure: {enum: [stop, act]}
   console:

@@ -1,5 +1,6 @@
 """Turns a session file into a Session, or says what is wrong with it."""
 
+import inspect
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -23,7 +24,9 @@ def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -
         overrides = _checked(dict(overrides or {}))
     with about(str(path)):
         data = _checked(read_yaml(path))
-        session = _build(path.absolute(), _merge(data, overrides), overrides)
+        folder = path.absolute().parent
+        data = _overridden(with_references(data, folder), with_references(overrides, Path.cwd(), folder))
+        session = _build(path.absolute(), data, overrides)
         _check_meaning(session)
     return session
 
@@ -58,21 +61,37 @@ def _schema() -> Any:
     return read_yaml(Path(__file__).with_name("session.schema.yaml"))
 
 
-def _merge(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+def with_references(data: Mapping[str, Any], *folders: Path) -> dict[str, Any]:
+    """Let each part that is named as FILE.py:NAME be loaded, from the first of the folders that has the file."""
+
+    def marked(section: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+        found = dict(section)
+        for key in keys:
+            if isinstance(text := section.get(key), str) and ":" in text:
+                has = (folder for folder in folders if (folder / text.rpartition(":")[0]).is_file())
+                found[key] = plugins.Reference.within(next(has, folders[-1]).absolute(), text)
+        return found
+
+    options = {key: marked(data[key], "model", "gate") for key in ("method_options",) if key in data}
+    return marked(data, "domain", "method", "arbitration") | options
+
+
+def merged(data: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections are merged key by key. A task is replaced whole."""
+    both = {key for key in changes if isinstance(data.get(key), dict) and isinstance(changes[key], dict)}
+    return {**data, **changes, **{key: merged(data[key], changes[key]) for key in both - {"task"}}}
+
+
+def _overridden(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     # Options belong to the method or driver that the file named.
     for plugin in ("method", "driver"):
         if plugin in data and overrides.get(plugin, data[plugin]) != data[plugin]:
             data.pop(f"{plugin}_options", None)
-    for key, value in overrides.items():
-        if isinstance(value, dict) and key != "task":
-            data[key] = data.get(key, {}) | value
-        elif key == "robots" and isinstance(value, int) and isinstance(data.get(key), list):
-            if value > len(data[key]):
-                raise InputError(f"robots: {value} were asked for, but the file lists {len(data[key])}")
-            data[key] = data[key][:value]
-        else:
-            data[key] = value
-    return data
+    if isinstance(count := overrides.get("robots"), int) and isinstance(listed := data.get("robots"), list):
+        if count > len(listed):
+            raise InputError(f"robots: {count} were asked for, but the file lists {len(listed)}")
+        overrides = overrides | {"robots": listed[:count]}
+    return merged(data, overrides)
 
 
 def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Session:
@@ -138,8 +157,11 @@ def _check_meaning(session: Session) -> None:
         )
     for kind in ("domain", "method", "arbitration"):
         value = getattr(session, kind)
-        if value not in plugins.registered(kind) and (value or kind != "domain"):
-            raise InputError(f"{kind}: {unknown(kind, value, plugins.registered(kind))}")
+        with about(kind):
+            if isinstance(value, plugins.Reference):
+                _check_call(kind, plugins.load(kind, value))
+            elif value not in plugins.registered(kind) and (value or kind != "domain"):
+                raise InputError(unknown(kind, value, plugins.registered(kind)))
     with about(f"domain {session.domain}"):
         _ = session.simulation
     _check_tasks(session)
@@ -151,6 +173,16 @@ def _check_meaning(session: Session) -> None:
     )
     if repeated := [address for address, robots in addresses.items() if robots > 1]:
         raise InputError(f"addresses: two robots have the address {repeated[0]}")
+
+
+def _check_call(kind: str, plugin: Any) -> None:
+    arguments = {"domain": ["robots"], "method": ["task", "seed"], "arbitration": ["line"]}[kind]
+    parameters = inspect.signature(plugin).parameters if callable(plugin) else {}
+    if len(parameters) < len(arguments) or (
+        kind == "method" and not inspect.isclass(plugin) and "seed" not in parameters
+    ):
+        hint = "; a gate or a model is an option of a method, as gate=FILE.py:NAME" * (kind == "method")
+        raise InputError(f"expected something to call with ({', '.join(arguments)}){hint}")
 
 
 def _check_tasks(session: Session) -> None:

@@ -3,12 +3,31 @@
 import importlib
 import runpy
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cba_core.errors import InputError, unknown
+from cba_core.errors import Failure, InputError, unknown
 from cba_core.task import State, Task
+
+_LOADED: set[str] = set()
+
+
+@contextmanager
+def users_faults() -> Iterator[None]:
+    """An error in a file that the user named is bad input, and is told by its place there."""
+    try:
+        yield
+    except (InputError, Failure):
+        raise
+    except Exception as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in _LOADED]
+        if not frames:
+            raise
+        place = f"{frames[-1].filename}: line {frames[-1].lineno}"
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
 
 
 def import_from(folder: Path) -> None:
@@ -25,6 +44,7 @@ def load_object(reference: str, folder: Path) -> Any:
     import_from(folder)
     try:
         if source.endswith(".py"):
+            _LOADED.add(str(folder / source))
             members = runpy.run_path(str(folder / source))
         else:
             members = vars(importlib.import_module(source))

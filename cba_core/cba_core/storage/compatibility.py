@@ -41,21 +41,15 @@ def difference(one: Task, other: Task) -> str:
     return next(filter(None, map(_changed, one.features, other.features, repeat("range"))), "")
 
 
-def changed_scale(taught: Task, given: Task) -> str:
-    """Why the numbers in one task's demonstrations may mean something else in another, if they may."""
-    for old in taught.features:
-        if old.name not in given.names:
-            continue
-        new = given.features[given.index(old.name)]
-        keys = ["compute"] if old.unseen is None or new.unseen is None else ["compute", "unseen"]
-        if old.unit and new.unit:
-            keys.append("unit")
-        # Without units, a wider range cannot be told from another scale.
-        elif not old.is_count and None not in (*old.range, *new.range):
-            keys.append("range")
-        if change := _changed(old, new, *keys):
-            return change
-    return ""
+def changed_scale(old: Feature, new: Feature) -> str:
+    """Why the numbers of one feature may mean something else as the other's, if they may."""
+    keys = ["compute"] if old.unseen is None or new.unseen is None else ["compute", "unseen"]
+    if old.unit and new.unit:
+        keys.append("unit")
+    # Without units, a wider range cannot be told from another scale.
+    elif not old.is_count and None not in (*old.range, *new.range):
+        keys.append("range")
+    return _changed(old, new, *keys)
 
 
 def _changed(old: Feature, new: Feature, *keys: str) -> str:
@@ -82,6 +76,16 @@ def _symmetries(task: Task) -> str:
     return ", ".join(sorted(described))
 
 
+def remembered(store: Store) -> dict[str, Any]:
+    """The options that resuming keeps. A folder may come from a stranger, so none of them names code to run."""
+    options = store.get("overrides", {})
+    return {key: options[key] for key in REMEMBERED if key in options and not _names_code(options[key])}
+
+
+def _names_code(value: Any) -> bool:
+    return isinstance(value, str) and ":" in value
+
+
 def check_resumable(store: Store, session: Session) -> None:
     stored, recipe = store.tasks(), store.get("recipe", session.recipe)
     changes = [
@@ -89,6 +93,8 @@ def check_resumable(store: Store, session: Session) -> None:
     ]
     if recipe["policy"] != session.policy:
         changes.append(f"the policy was {recipe['policy']} and is now {session.policy}")
+    if _names_code(method := store.get("overrides", {}).get("method")) and "method" not in session.overrides:
+        raise InputError(f"{store.folder}: it was run with --method {method}; give --method again")
     if stored and not stored.keys() & session.policies.keys():
         changes.append(f"it taught {', '.join(stored)}, not {', '.join(session.policies)}")
     if change := next(filter(None, changes), ""):
@@ -102,14 +108,12 @@ def check_resumable(store: Store, session: Session) -> None:
 def register_session(store: Store, session: Session) -> None:
     """Record what the session teaches, unless that contradicts what the store already holds."""
     check_resumable(store, session)
-    remembered: dict[str, Any] = {
-        key: session.overrides[key] for key in REMEMBERED if key in session.overrides
-    }
+    kept: dict[str, Any] = {key: session.overrides[key] for key in REMEMBERED if key in session.overrides}
     store.set_tasks(session.policies)
     store.set(
-        robots=store.get("robots", {}) | {robot: session.policy_of(robot) for robot in session.names},
+        robots=store.get("robots", {}) | session.robot_policies,
         recipe=session.recipe,
         domain=session.domain,
         labels=store.get("labels", {}) | dict(session.labels),
-        overrides=store.get("overrides", {}) | remembered,
+        overrides=store.get("overrides", {}) | kept,
     )

@@ -13,8 +13,8 @@ from cba_core.task import Feature, Task
 _ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds")
 
 
-def capacity_column(feature: Feature) -> str:
-    return f"{PREFIX}capacity.{feature.name}"
+def capacity_column(feature: str) -> str:
+    return f"{PREFIX}capacity.{feature}"
 
 
 def has_capacity(feature: Feature) -> bool:
@@ -30,14 +30,14 @@ def demonstration_rows(
     tasks: Mapping[str, Task], entries: Iterable[Entry]
 ) -> tuple[list[str], list[list[Any]]]:
     features = [feature for task in tasks.values() for feature in task.features]
-    capacities = dict.fromkeys(capacity_column(feature) for feature in features if has_capacity(feature))
+    capacities = dict.fromkeys(capacity_column(feature.name) for feature in features if has_capacity(feature))
     names = dict.fromkeys(feature.name for feature in features)
     columns = [*(PREFIX + key for key in _ABOUT), *capacities, *names, _action_column(tasks.values())]
     rows = []
     for entry in entries:
         cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
         for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
-            cells |= {feature.name: feature.decode(value), capacity_column(feature): feature.capacity}
+            cells |= {feature.name: feature.decode(value), capacity_column(feature.name): feature.capacity}
         rows.append([cells.get(column, "") for column in columns])
     return columns, rows
 

@@ -12,7 +12,8 @@ from cba_core.method import Lesson
 from cba_core.progress import tracked
 from cba_core.records import LABELS, Entry
 from cba_core.storage.cells import meaning, spelled
-from cba_core.storage.compatibility import changed_scale, register_session
+from cba_core.storage.compatibility import register_session
+from cba_core.storage.conversion import Conversion
 from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.merging import Merge
@@ -29,23 +30,35 @@ class Source:
     """Demonstrations as the given policies would take them. `robots` gives each robot's policy."""
 
     def __init__(
-        self, path: Path, tasks: Mapping[str, Task], robots: Mapping[str, str], layout: Layout | None = None
+        self,
+        path: Path,
+        tasks: Mapping[str, Task],
+        robots: Mapping[str, str],
+        layout: Layout | None = None,
+        conversion: Conversion | None = None,
     ) -> None:
         self._path, self._tasks, self._robots = path, tasks, robots
-        self._features = {f.name: f for task in tasks.values() for f in task.features}
-        self._taught, self._table = _open(path, tasks, layout or Layout())
-        table, self._names = self._table, [spelled(name, self._features) for name in self._table.columns]
-        used = {*self._features, self._names[table.action]}
-        unused = [name for name in self._names if name not in used and not meaning(name).startswith(PREFIX)]
-        self._names = [name if name in self._features else meaning(name) for name in self._names]
-        self._recipients: dict[str, list[str]] = {}
-        self.notes = table.notes + [f"Left out, as no features of the task: {', '.join(unused)}."] * bool(
-            unused
+        self._conversion = conversion = conversion or Conversion(tasks.values(), {}, {})
+        self._taught, self._table = _open(path, conversion, layout or Layout())
+        features, table = {name for task in tasks.values() for name in task.names}, self._table
+        names = [spelled(conversion.column(name), features) for name in table.columns]
+        self._names = [name if name in features else meaning(name) for name in names]
+        if len(set(self._names)) < len(names):
+            raise InputError(f"{path}: rename: two of its columns would have one name")
+        self._plans: dict[str, dict[str, dict[str, tuple[str, int]]]] = {}
+        used = {*features, *conversion.reads, names[table.action]}
+        unused = ", ".join(
+            name for name in names if name not in used and not meaning(name).startswith(PREFIX)
         )
+        self.notes = table.notes + [f"Left out, as no features of the task: {unused}."] * bool(unused)
 
     @classmethod
-    def of(cls, path: Path, session: Session, layout: Layout | None = None) -> "Source":
-        return cls(path, session.policies, {r: session.policy_of(r) for r in session.names}, layout)
+    def of_start(cls, session: Session) -> "Source":
+        """The demonstrations that a session's `start_from` names."""
+        conversion = Conversion(session.policies.values(), session.rename, session.derive)
+        return cls(
+            session.file(session.start_from), session.policies, session.robot_policies, None, conversion
+        )
 
     def check(self) -> None:
         """Read every row, and keep none."""
@@ -66,48 +79,58 @@ class Source:
         with about(str(self._path)):
             for line, row in tracked(table.rows(), f"{doing} {self._path.name}", table.size):
                 cells = dict(zip(self._names, row, strict=True))
-                policies = self._policies(cells.get(f"{PREFIX}policy", ""))
+                plans = self._plan(cells.get(f"{PREFIX}policy", ""))
                 try:
-                    entries = [_entry(cells, row[table.action], p, self._tasks[p]) for p in policies]
+                    action = self._conversion.action(row[table.action])
+                    derived = self._conversion.derived(table.columns, row)
+                    entries = [
+                        _entry(cells | _reached(cells, plan) | derived, action, policy, self._tasks[policy])
+                        for policy, plan in plans.items()
+                    ]
                 except InputError as error:
-                    raise InputError(f"line {line}: {error}") from None
+                    raise InputError(
+                        f"{'demonstration' if self._taught else 'line'} {line}: {error}"
+                    ) from None
                 for entry in entries:
                     read[entry.policy] += 1
                     for index, low, high, unseen in bounds[entry.policy]:
                         if not low <= entry.state[index] <= high and entry.state[index] != unseen:
                             strays[entry.policy, index] += 1
                     yield entry
+            self._conversion.check_used()
             for (policy, index), count in strays.items():
                 if 2 * count > read[policy]:
                     feature = self._tasks[policy].features[index]
                     raise InputError(
                         f"{count} of {read[policy]} values of {feature.name!r} are far outside its range of "
-                        f"{feature.range_text}; convert them, or widen the range"
+                        f"{feature.range_text}; convert them with --derive, or widen the range"
                     )
 
-    def _policies(self, named: str) -> list[str]:
-        if named not in self._recipients:
-            self._recipients[named] = policies = _recipients(named, self._tasks, self._robots)
-            for task in map(self._tasks.__getitem__, policies):
-                if missing := [name for name in task.names if name not in self._names]:
-                    has = ", ".join(self._table.columns)
-                    raise InputError(f"no column for the feature {missing[0]!r}; the file has {has}")
-                if named in self._taught and (change := changed_scale(self._taught[named], task)):
-                    raise InputError(
-                        f"taught for another task: {change}. Export it as CSV, convert the numbers if their "
-                        "meaning has changed, and start from that"
-                    )
-        return self._recipients[named]
+    def _plan(self, named: str) -> dict[str, dict[str, tuple[str, int]]]:
+        """The policies that take the rows of a named one, each with the features that it gets from counts."""
+        if named not in self._plans:
+            self._plans[named] = {
+                policy: self._conversion.plan(self._tasks[policy], self._names, self._taught.get(named))
+                for policy in _recipients(named, self._tasks, self._robots)
+            }
+        return self._plans[named]
+
+
+def _reached(cells: Mapping[str, str], plan: Mapping[str, tuple[str, int]]) -> dict[str, str]:
+    return {
+        name: str(int(float(cells.get(count) or cells[meaning(count)]) >= least))
+        for name, (count, least) in plan.items()
+    }
 
 
 def start_from(store: Store, session: Session) -> None:
     """Give a new session the demonstrations that its `start_from` names."""
     if session.start_from and not store.entries():
         register_session(store, session)
-        Source.of(session.file(session.start_from), session).add_to(store, Log())
+        Source.of_start(session).add_to(store, Log())
 
 
-def _open(path: Path, tasks: Mapping[str, Task], layout: Layout) -> tuple[Mapping[str, Task], Table]:
+def _open(path: Path, conversion: Conversion, layout: Layout) -> tuple[Mapping[str, Task], Table]:
     """The tasks that the rows were taught for, if that is known, and the rows."""
     if (path / FILE_NAME).exists():
         with Store.read(path) as store:
@@ -117,13 +140,13 @@ def _open(path: Path, tasks: Mapping[str, Task], layout: Layout) -> tuple[Mappin
         taught = {name: task for name, (task, _) in frozen.items()}
         entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
-        features = {name for task in tasks.values() for name in task.names}
-        actions = {action for task in tasks.values() for action in task.actions}
-        return {}, read_table(path, layout, features, actions, limits.DEMONSTRATIONS)
+        return {}, read_table(
+            path, layout, conversion.old_features, conversion.old_actions, limits.DEMONSTRATIONS
+        )
     if layout != Layout():
         raise InputError(f"{path}: --label and --columns are for a CSV file")
     columns, rows = demonstration_rows(taught, entries)
-    numbered = [(line, [str(cell) for cell in row]) for line, row in enumerate(rows, 2)]
+    numbered = [(line, [str(cell) for cell in row]) for line, row in enumerate(rows, 1)]
     return taught, Table(columns, len(columns) - 1, len(rows), lambda: iter(numbered))
 
 
@@ -154,7 +177,9 @@ def _recipients(named: str, tasks: Mapping[str, Task], robots: Mapping[str, str]
     by_task = [policy for policy, task in tasks.items() if task.name == named]
     if by_task or len({task.name for task in tasks.values()}) == 1:
         return by_task or list(tasks)
-    raise InputError(f"{PREFIX}policy: {unknown('policy', named, tasks)}")
+    raise InputError(
+        unknown("policy", named, tasks) if named else f"expected each row's policy in a column {PREFIX}policy"
+    )
 
 
 def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> Entry:
@@ -183,7 +208,7 @@ def _value(feature: Feature, cells: Mapping[str, str]) -> float:
     value = feature.read(spelled(cell, list(map(str, feature.codes))) if feature.codes else cell)
     if not has_capacity(feature) or feature.capacity is None:
         return value
-    column = capacity_column(feature)
+    column = capacity_column(feature.name)
     if not (capacity := cells.get(meaning(column))):
         raise InputError(f"{feature.name} is a count, so it needs its capacity in a column named {column!r}")
     return rescaled_count(value, _NUMBERS["capacity"].read(capacity), feature.capacity)

@@ -158,6 +158,18 @@ class Store:
         rows = [(key, json.dumps(value)) for key, value in values.items()]
         self._database.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
+    def verdict(self) -> dict[str, Any]:
+        """The last evaluation's figures, unless the policy has been taught since."""
+        result = self.get("result", {})
+        with _explained(self.folder):
+            if result.get("revision") != self._one("SELECT count(*) FROM log"):
+                return {}
+        return {
+            key: result[key]
+            for key in result
+            if key.startswith(("success", "converged", "asked", "measure."))
+        }
+
     def tasks(self) -> dict[str, Task]:
         """Each policy's task."""
         return {policy: Task.from_dict(task) for policy, task in self.get("tasks", {}).items()}

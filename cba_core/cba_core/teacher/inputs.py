@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Callable
 from dataclasses import replace
 
-from cba_core import plugins
 from cba_core.errors import Failure, InputError, unknown
 from cba_core.records import LABELS, PHASES, Entry, Receipt
 from cba_core.storage.log import TAKE_BACK
@@ -104,7 +103,7 @@ class InputRecorder:
             raise InputError(unknown("setting", key, SETTINGS))
         choices = {
             "phase": PHASES,
-            "arbitration": plugins.registered("arbitration"),
+            "arbitration": self._teaching.session.arbitrations,
             "suggestions": ("true", "false"),
         }
         if key in choices and value not in choices[key]:

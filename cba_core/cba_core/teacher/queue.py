@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from cba_core import plugins
 from cba_core.arbitration import Line
+from cba_core.errors import InputError
 from cba_core.records import Request
 from cba_core.storage.timeline import Timeline
 from cba_core.task import Task
@@ -63,5 +64,8 @@ class RequestQueue:
         # Ties go by name, so that the order does not depend on which message arrived first.
         oldest_first = sorted(self._open.values(), key=lambda item: (item[0], item[1].robot))
         line = Line([request for _, request in oldest_first], self._served, tasks)
-        requests = plugins.load("arbitration", arbitration)(line)
+        requests = list(plugins.load("arbitration", arbitration)(line) or ())
+        # A request that is left out would wait for ever.
+        if sorted(map(id, requests)) != sorted(id(request) for _, request in oldest_first):
+            raise InputError(f"arbitration: {arbitration} must return each of line.requests once")
         return sorted(requests, key=lambda request: request.robot != self.picked)

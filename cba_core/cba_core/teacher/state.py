@@ -51,7 +51,8 @@ class TeachingState:
             self.timeline.time += seconds
 
     def ordered(self) -> list[Request]:
-        return self.queue.ordered(self.log.setting("arbitration"), self.tasks)
+        order = self.session.arbitrations.get(self.log.setting("arbitration"), self.session.arbitration)
+        return self.queue.ordered(order, self.tasks)
 
     def join(self, robot: str, policy: str, task: Task, recipe: Mapping[str, Any]) -> None:
         """Admit a robot, unless it would learn something else from this log than the others do."""

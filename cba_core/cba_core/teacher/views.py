@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from cba_core import plugins
 from cba_core.records import Entry, Fleet, QueueItem, Request, Robot
 from cba_core.task import State, Task
 from cba_core.teacher.state import TeachingState
@@ -109,6 +108,6 @@ class Views:
             "folder": str(teaching.store.folder),
             "domain": teaching.session.domain,
             "labels": teaching.store.get("labels"),
-            "arbitrations": list(plugins.registered("arbitration")),
+            "arbitrations": list(teaching.session.arbitrations),
             "tasks": {policy: task.to_dict() for policy, task in teaching.tasks.items()},
         }

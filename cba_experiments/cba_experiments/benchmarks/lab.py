@@ -1,7 +1,8 @@
-"""Runs experiments over seeds, in parallel, with a progress bar."""
+"""Runs experiments over seeds, in parallel, and keeps their results if asked."""
 
 import hashlib
 import json
+import shutil
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -10,8 +11,9 @@ from typing import Any, TypeVar
 
 import click
 from joblib import Parallel, delayed
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+
+from cba_core.config.user_code import users_faults
+from cba_core.progress import tracked
 
 Result = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
@@ -23,32 +25,45 @@ class Lab:
     seeds: range
     jobs: int = -1
     cache: Path | None = None
+    keep_sessions: bool = False  # gives each experiment a `folder` in the cache
+
+    def has(self, experiment: partial[Result], seed: int) -> bool:
+        return self.cache is not None and (self.cache / f"{_name(experiment, seed)[1]}.json").exists()
 
     def run(self, experiments: Mapping[Key, partial[Result]]) -> dict[Key, list[Result]]:
         """Call each experiment with each seed."""
         trials = [(key, seed) for seed in self.seeds for key in experiments]
-        calls = (delayed(_trial)(experiments[key], seed, self.cache) for key, seed in trials)
+        calls = (
+            delayed(_trial)(experiments[key], seed, self.cache, self.keep_sessions) for key, seed in trials
+        )
         workers = Parallel(1 if len(trials) == 1 else self.jobs, return_as="generator", batch_size=1)
         results: dict[Key, list[Result]] = {key: [] for key in experiments}
-        console = Console(stderr=True)
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            for result, (key, _) in zip(
-                progress.track(workers(calls), len(trials), description="Runs"), trials, strict=True
-            ):
-                results[key].append(result)
+        finished = tracked(workers(calls), "Done", len(trials), "runs")
+        for result, (key, _) in zip(finished, trials, strict=True):
+            results[key].append(result)
         return results
 
 
-def _trial(experiment: partial[Result], seed: int, cache: Path | None) -> Result:
+def _name(experiment: partial[Result], seed: int) -> tuple[str, str]:
+    name = json.dumps([experiment.func.__name__, experiment.args, experiment.keywords, seed], sort_keys=True)
+    return name, hashlib.sha256(name.encode()).hexdigest()[:24]
+
+
+@users_faults()
+def _trial(experiment: partial[Result], seed: int, cache: Path | None, keep_session: bool) -> Result:
     if cache is None:
         return experiment(seed=seed)
-    name = json.dumps([experiment.func.__name__, experiment.args, experiment.keywords, seed], sort_keys=True)
-    file = cache / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.json"
+    name, key = _name(experiment, seed)
+    file, folder = cache / f"{key}.json", cache / key
     if not file.exists():
         cache.mkdir(parents=True, exist_ok=True)
+        # All that can be there is the beginning of this same run.
+        shutil.rmtree(folder, ignore_errors=True)
+        made = experiment(seed=seed, **({"folder": folder} if keep_session else {}))
         draft = file.with_suffix(".part")
-        draft.write_text(json.dumps({"trial": name, "result": experiment(seed=seed)}))
+        draft.write_text(
+            json.dumps({"trial": name, "result": made | ({"folder": key} if folder.exists() else {})})
+        )
         draft.replace(file)
     result: Result = json.loads(file.read_text())["result"]
     return result

@@ -53,10 +53,6 @@ RULES = {
 }
 
 
-def replay_rule(name: str, seed: int, method: str, options: Mapping[str, Any]) -> Result:
-    return replay_stream(RULES[name], seed, method, options)
-
-
 def replay_stream(rule: Rule, seed: int, method: str, options: Mapping[str, Any]) -> Result:
     rng, shape = np.random.default_rng(seed), (rule.features, STEPS)
     columns = _drifting(rng.normal(size=shape)) if rule.drifts else rng.uniform(-1, 1, shape)

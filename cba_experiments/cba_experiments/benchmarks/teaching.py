@@ -1,16 +1,19 @@
 """What it costs to teach a session to success, with the learners of a live session on a simulated clock."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
+from cba_core.config.session_file import merged
 from cba_core.errors import InputError
 from cba_core.sim.offline import OfflineSession
 from cba_core.storage.import_export import start_from
-from cba_core.storage.store import Store, holds_session
+from cba_core.storage.store import Store
 from cba_experiments.benchmarks.dagger import dagger
 from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.scoring import learning_curve
 from cba_experiments.reports.history import History
 from cba_sim.couch import Couch
 from cba_sim.couch.q_learning import q_learning
@@ -26,9 +29,8 @@ BASELINES: dict[str, dict[str, Any]] = {
 }
 
 
-def scripted_session(name: str, seed: int, baseline: str = "", **overrides: Any) -> Session:
-    for key, changes in BASELINES.get(baseline, {}).items():
-        overrides[key] = (overrides.get(key) or {}) | changes
+def scripted_session(name: str, seed: int, baseline: str, overrides: Mapping[str, Any]) -> Session:
+    overrides = merged(overrides, BASELINES.get(baseline, {}))
     session = open_session(name, overrides | {"teacher": "scripted", "body": "sim", "seed": seed})
     if baseline == "q-learning" and not isinstance(session.simulation, Couch):
         raise InputError("the q-learning baseline is for the couch domain only")
@@ -36,33 +38,37 @@ def scripted_session(name: str, seed: int, baseline: str = "", **overrides: Any)
 
 
 def teach(
-    name: str, seed: int, baseline: str = "", until_clean: bool = False, out: str = "", **overrides: Any
+    name: str,
+    seed: int,
+    baseline: str = "",
+    until_clean: bool = False,
+    curve: Sequence[int] | None = None,
+    folder: Path | None = None,
+    **overrides: Any,
 ) -> Result:
     """`cost` is the inputs to success. A run that fails counts at its budget."""
-    session = scripted_session(name, seed, baseline, **overrides)
+    session = scripted_session(name, seed, baseline, overrides)
     if baseline == "q-learning":
         return q_learning(seed)
     try:
         if baseline == "dagger":
             result = dagger(session)
         else:
-            with Store.write(seed_folder(out, seed)) if out else Store.in_memory() as store:
+            with Store.write(folder) if folder else Store.in_memory() as store:
                 start_from(store, session)
-                result = _teach(session, store, until_clean)
+                result = (
+                    _teach(session, store, until_clean)
+                    if curve is None
+                    else learning_curve(session, store, curve)
+                )
     finally:
         if session.simulation:
             session.simulation.close()
-    # With no evaluation there is no success, and so no cost of reaching it.
+    # A curve, or a run with no evaluation, does not stop at success.
     if "converged" not in result:
         return result
     budget = session.script.budget * len(session.policies)
     return result | {"cost": result["inputs"] if result["converged"] else max(budget, result["inputs"])}
-
-
-def seed_folder(out: str, seed: int) -> Path:
-    if holds_session(folder := Path(out) / f"seed{seed}"):
-        raise InputError(f"{folder}: there is a session here already; a benchmark needs an empty folder")
-    return folder
 
 
 def _teach(session: Session, store: Store, until_clean: bool) -> Result:

@@ -35,14 +35,12 @@ def _stage_name(inputs: int) -> str:
 
 def drive(seed: int) -> Result:
     phases = {"start": "teleoperation", "window": WINDOW, "accuracy": 0.0, "at_least": TELEOPERATED}
-    session = scripted_session(
-        "driving",
-        seed,
-        "requests",
-        method="gmm",
-        phases=phases | {"max_new": 10, "run_length": 10},
-        script={"seconds": 0},
-    )
+    settings = {
+        "method": "gmm",
+        "phases": phases | {"max_new": 10, "run_length": 10},
+        "script": {"seconds": 0},
+    }
+    session = scripted_session("driving", seed, "requests", settings)
     offline, [robot] = OfflineSession(session), session.names
     assert session.simulation
     teaching, policy = offline.teaching, offline.group.executives[robot].policy

@@ -46,9 +46,7 @@ class History:
         for event in store.events():
             self._add(event)
         self.waits += [(since, self.duration) for since in self._asking.values()]
-        result = store.get("result", {})
-        current = result.get("revision") == self.log.revision
-        self.verdict = {key: result[key] for key in ("success", "converged") if current and key in result}
+        self.verdict = store.verdict()
 
     def _add(self, event: Event) -> None:
         counted = self.tally.steps[event.robot]

@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.markersize": 4,
     "text.parse_math": False,  # names and labels are the user's text
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "cba",
 }
 
@@ -38,7 +40,22 @@ _STYLE: dict[Any, Any] = {
 class Chart:
     title: str
     caption: str
-    image: str
+    figure: Figure
+
+    def saved(self, kind: str) -> bytes:
+        """As `svg` or `pdf`, and the same every time."""
+        with matplotlib.rc_context(_STYLE):
+            file, undated = io.BytesIO(), {"Date" if kind == "svg" else "CreationDate": None}
+            self.figure.savefig(file, format=kind, metadata=undated)
+        return file.getvalue()
+
+    @cached_property
+    def svg(self) -> bytes:
+        return self.saved("svg")
+
+    @property
+    def image(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
 
 
 @dataclass(frozen=True)
@@ -52,9 +69,7 @@ def chart(title: str, caption: str, draw: Callable[[Axes], object]) -> Chart:
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(5.2, 2.9), layout="constrained")
         draw(figure.subplots())
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Chart(title, caption, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")
+    return Chart(title, caption, figure)
 
 
 def page(

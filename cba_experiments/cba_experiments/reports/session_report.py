@@ -13,7 +13,15 @@ from cba_experiments.reports.history import History
 from cba_experiments.reports.page import Chart, Section, chart, page
 from cba_experiments.reports.sheet import FIGURES, comparison, typical
 
-_HEADLINE = ("inputs", "success", "autonomy", "wrong_autonomous", "training_time", "mean_wait")
+_HEADLINE = (
+    "inputs",
+    "success",
+    "success_alone",
+    "autonomy",
+    "wrong_autonomous",
+    "training_time",
+    "mean_wait",
+)
 _MOST_BARS = 60
 _MOST_NAMES = 12
 

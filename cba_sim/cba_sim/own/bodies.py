@@ -33,6 +33,12 @@ def users_code(subject: str) -> Iterator[None]:
             raise InputError(f"{type(error).__name__}: {error}") from error
 
 
+def checked_success(value: Any) -> float:
+    if not 0 <= float(value) <= 1:
+        raise InputError(f"expected a number from 0 to 1, got {value!r}")
+    return float(value)
+
+
 class SeparateBodies(Domain):
     has_teacher = False
 
@@ -53,13 +59,13 @@ class SeparateBodies(Domain):
     def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:
         with users_code("making the body"):
             bodies = {robot: self.body(robot, rng) for robot in robots}
-        return _SeparateWorld(bodies, self.tasks, self.max_steps)
+        return SeparateWorld(bodies, self.tasks, self.max_steps)
 
     def acceptable(self, robot: str, state: State) -> Sequence[str]:
         raise InputError("this domain has no scripted teacher; name one in script.function")
 
 
-class _SeparateWorld(World):
+class SeparateWorld(World):
     def __init__(self, bodies: Mapping[str, Body], tasks: Mapping[str, Task], max_steps: int) -> None:
         self._bodies, self._tasks = bodies, tasks
         self._steps_left = dict.fromkeys(bodies, max_steps)
@@ -94,4 +100,4 @@ class _SeparateWorld(World):
     @property
     def success(self) -> float:
         with users_code("the body's success"):
-            return float(np.mean([float(body.success) for body in self._bodies.values()]))
+            return float(np.mean([checked_success(body.success) for body in self._bodies.values()]))
