@@ -3,7 +3,7 @@
   <name>cba_aibo_bridge</name>
   <version>0.1.0</version>
   <description>Drivers and emulators for AIBO, QRIO and ROS bases.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>cba_core</exec_depend>

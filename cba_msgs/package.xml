@@ -3,7 +3,7 @@
   <name>cba_msgs</name>
   <version>0.1.0</version>
   <description>Messages, services and actions of cba.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

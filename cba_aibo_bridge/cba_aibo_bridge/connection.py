@@ -181,6 +181,8 @@ class Connection:
             except NoReading as error:
                 self._tell(Trouble(str(error)))
             await asyncio.sleep(driver.rest)
+            if ending[0] == "blocked" and driver.unblocked():
+                ending = "cancelled", ""
 
     async def _move(self, order: Order) -> tuple[str, str]:
         """The outcome, and its reason."""

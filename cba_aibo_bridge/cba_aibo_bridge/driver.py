@@ -102,6 +102,10 @@ class Driver(ABC):
     async def perform(self, action: str) -> None:
         """Run one primitive. The bridge calls `halt` however this ends, unless another takes over."""
 
+    def unblocked(self) -> bool:
+        """Whether what blocked the last primitive is seen to be gone."""
+        return False
+
     def steers(self, action: str) -> bool:
         """Whether the robot can `glance` during this primitive, and another may take over on the move."""
         return False

@@ -148,6 +148,8 @@ class SafetyController:
             self._interlock.finished(reading.outcome, reading.detail)
             if reading.detail:
                 self._outlets.warn(f"ended {self._order.action} early: {reading.detail}")
+        elif reading.outcome == "cancelled":
+            self._interlock.forget_setback()
         self._taken = {number: at for number, at in self._taken.items() if now - at <= self._shelf_life}
         self._taken[self._interlock.observed(steerable=not reading.outcome)] = reading.taken
         self._resting, self._stamp = reading.resting, time.time() - (now - reading.taken)

@@ -3,7 +3,7 @@
   <name>tf2_msgs</name>
   <version>0.1.0</version>
   <description>The message of /tf, for installs from wheels.</description>
-  <maintainer email="maintainers@example.org">cba maintainers</maintainer>
+  <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

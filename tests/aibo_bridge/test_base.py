@@ -135,9 +135,13 @@ def test_guards_overrule_the_policy(domain):
         assert await allowed(driver) == ["ahead", "back", "spin"]
         under_way = asyncio.create_task(driver.perform("far"))
         await driver.sample()
-        base.rays = {340: 0.3}
+        base.rays = {340: 0.22}
         with pytest.raises(Blocked, match="obstacle"):
             await under_way
+        assert not driver.unblocked()
+        base.rays = {}
+        await eventually(driver.unblocked)
+        base.rays = {340: 0.22}
         assert await allowed(driver) == ["back", "spin"]
         base.rays = {180: -math.inf}
         assert await allowed(driver) == ["ahead", "spin"]
@@ -187,6 +191,7 @@ def test_speeds_change_gently_and_a_base_that_gets_nowhere_is_blocked(domain):
         base.stuck = True
         with pytest.raises(Blocked, match="does not move"):
             await driver.perform("far")
+        assert not driver.unblocked()
         await driver.brake()
         await eventually(lambda: base.twist == Twist())
         speeds = np.array([(0, 0), *((twist.linear.x, twist.angular.z) for twist in base.commands)])

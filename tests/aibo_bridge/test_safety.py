@@ -146,11 +146,14 @@ def test_a_cancelled_goal_brakes_and_ends_at_a_standstill():
     assert (robot.seen.moving, robot.seen.outcome) == (False, "cancelled")
 
 
-def test_a_setback_is_reported_until_someone_steps_in():
+@pytest.mark.parametrize(
+    "change", [lambda robot: robot.switch(releases=1), lambda robot: robot.read(outcome="cancelled")]
+)
+def test_a_setback_is_reported_until_someone_steps_in_or_the_way_is_clear(change):
     robot = Robot()
     robot.go()
     robot.read(outcome="blocked", detail="a wall")
-    robot.read(outcome="cancelled")
+    robot.read(outcome="blocked", detail="a wall")
     assert (robot.seen.outcome, robot.seen.detail) == ("blocked", "a wall")
-    robot.switch(releases=1)
+    change(robot)
     assert robot.seen.outcome == "cancelled"

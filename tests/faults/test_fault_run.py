@@ -50,3 +50,12 @@ def test_the_run_catches_a_broken_build(tmp_path):
     assert status == 1
     assert result["misplaced"] > 0
     assert {"while stopped", "not confident"} <= result["reasons"].keys()
+
+
+def test_a_localhost_session_binds_loopback_alone_and_no_other_host_finds_it(tmp_path):
+    command = ["unshare", "--net", sys.executable, "-m", "faults.outsider", tmp_path]
+    done = subprocess.run(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, check=True)
+    loopback, anywhere = "0100007F", "00000000"
+    addresses = json.loads(done.stdout).pop("addresses")
+    assert (addresses["closed"], anywhere in addresses["open"]) == ([loopback], True)
+    assert json.loads(done.stdout) == {"open": True, "closed": False, "addresses": addresses}

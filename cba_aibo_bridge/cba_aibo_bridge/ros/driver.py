@@ -15,7 +15,15 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import BatteryState, LaserScan
 from tf2_msgs.msg import TFMessage
 
-from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Driver, LinkError, NoReading, Setup, check_covers
+from cba_aibo_bridge.driver import (
+    LONGEST_PRIMITIVE,
+    Blocked,
+    Driver,
+    LinkError,
+    NoReading,
+    Setup,
+    check_covers,
+)
 from cba_aibo_bridge.drivers.inbox import Inbox
 from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.features import FIELD, Source, check_topic, feature_source, field_source
@@ -112,7 +120,7 @@ class RosBase(Driver):
         self._inbox = Inbox()
         self._newest: dict[str, tuple[Any, float]] = {}
         self._flaws: dict[str, str] = {}
-        self._samples_at_rest = 0
+        self._samples_at_rest, self._speeds = 0, (0.0, 0.0)
 
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
@@ -269,8 +277,17 @@ class RosBase(Driver):
 
     async def perform(self, action: str) -> None:
         primitive = self.options["primitives"][action]
-        speeds = primitive.get("linear", 0), primitive.get("angular", 0)
-        await self.motors.drive(*speeds, primitive["seconds"], partial(self._check_guards, *speeds))
+        self._speeds = primitive.get("linear", 0), primitive.get("angular", 0)
+        await self.motors.drive(
+            *self._speeds, primitive["seconds"], partial(self._check_guards, *self._speeds)
+        )
+
+    def unblocked(self) -> bool:
+        try:
+            self._check_guards(*self._speeds)
+        except Blocked:
+            return False
+        return not self.motors.has_stalled
 
     def _check_guards(self, linear: float, angular: float) -> None:
         if self.bumper and self.bumper.topic in self._newest:

@@ -32,7 +32,7 @@ class Motors:
     def __init__(self, options: Mapping[str, Any], speed: float) -> None:
         self.kind = TwistStamped if options["stamped"] else Twist
         self.guarded = "cmd_vel_timeout" not in options
-        self.has_odometry = False
+        self.has_odometry = self.has_stalled = False
         self._options, self._speed = options, speed
         self._period = PERIOD / max(speed / 3, 1)
         self._velocity = (0.0, 0.0)
@@ -87,7 +87,7 @@ class Motors:
 
     async def drive(self, linear: float, angular: float, seconds: float, check: Callable[[], None]) -> None:
         """`check` raises to end it. The base is left at speed, for the next primitive or for `brake`."""
-        end = time.monotonic() + seconds / self._speed
+        end, self.has_stalled = time.monotonic() + seconds / self._speed, False
         while (left := end - time.monotonic()) > 0:
             check()
             if self._stopping:
@@ -95,6 +95,7 @@ class Motors:
             elapsed = self._approach(linear, angular)
             self._stalled += elapsed if self.has_odometry and _moves(self._velocity) else 0
             if self._stalled > _STALL_SECONDS:
+                self.has_stalled = True
                 raise Blocked("the base does not move, says its odometry")
             await asyncio.sleep(min(left, self._period))
 

@@ -45,11 +45,14 @@ class Interlock:
             self._stopped = ""
         if control.stopped:
             self._stopped = control.hold
-        # Someone has stepped in, so what was in the robot's way may be gone.
-        if self._outcome in SETBACKS:
-            self._outcome = "cancelled"
+        self.forget_setback()  # someone has stepped in
         self.control = control
         return True
+
+    def forget_setback(self) -> None:
+        """What was in the robot's way may be gone."""
+        if self._outcome in SETBACKS:
+            self._outcome = "cancelled"
 
     def stop(self, why: str = "stopped by its own stop service; release it") -> None:
         """Hold the robot until the next release."""

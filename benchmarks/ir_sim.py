@@ -1,0 +1,89 @@
+"""The wall follower on a base in ir-sim, in real time. Everything is measured on the base's true motion.
+
+python benchmarks/ir_sim.py teach policy.json
+python benchmarks/ir_sim.py laps policy.json
+sudo unshare --net python benchmarks/ir_sim.py faults policy.json
+"""
+
+import json
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from aibo_bridge.outside import FAULTS, FaultRun, Session, base_in
+from support.command import CBA
+from support.live import own_domain
+
+
+@click.group()
+def main() -> None:
+    pass
+
+
+@contextmanager
+def session_in(room, changes):
+    with ExitStack() as stack:
+        domain, folder = (
+            stack.enter_context(own_domain()),
+            Path(stack.enter_context(tempfile.TemporaryDirectory())),
+        )
+        stack.enter_context(base_in(room, domain))
+        yield Session(stack, domain, folder, room, changes)
+
+
+@main.command()
+@click.argument("policy")
+@click.option("--laps", default=3, show_default=True)
+@click.option("--seed", default=0, show_default=True)
+def teach(policy: str, laps: int, seed: int) -> None:
+    """Let the example's scripted teacher answer and correct for some laps of room.yaml, and freeze the policy."""
+    with session_in(
+        "room.yaml", {"teacher": "scripted", "seed": seed, "script": {"evaluate": False}}
+    ) as session:
+        figures = session.drive(laps)
+        subprocess.run([CBA, "freeze", session.out, policy], check=True, stdout=sys.stderr)
+    click.echo(json.dumps(figures))
+
+
+@main.command()
+@click.argument("policy", type=click.Path(exists=True, resolve_path=True))
+@click.option("--laps", "count", default=20, show_default=True)
+@click.option("--when-unsure", type=click.Choice(["act", "stop"]), default="act", show_default=True)
+def laps(policy: str, count: int, when_unsure: str) -> None:
+    """Run the frozen policy round hall.yaml, in which it was not taught."""
+    with session_in(
+        "hall.yaml", {"teacher": "none", "frozen": policy, "when_unsure": when_unsure}
+    ) as session:
+        click.echo(json.dumps(session.drive(count)))
+
+
+@main.command()
+@click.argument("policy", type=click.Path(exists=True, resolve_path=True))
+@click.option("--faults", "count", default=200, show_default=True)
+@click.option("--seed", default=0, show_default=True)
+def faults(policy: str, count: int, seed: int) -> None:
+    """Strike the moving base, which has a host of its own, and time each standstill."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    seconds = {fault: [] for fault in FAULTS}
+    with ExitStack() as stack:
+        run = FaultRun(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), policy, seed)
+        for number in range(count):
+            fault = FAULTS[number % len(FAULTS)]
+            seconds[fault].append(run.strike(fault))
+            click.echo(f"{number + 1}, {fault}: {seconds[fault][-1]:.3f}", err=True)
+    click.echo("| Fault | Trials | Longest | Over 0.5 s |\n|---|---|---|---|")
+    for fault, times in seconds.items():
+        click.echo(
+            f"| {fault} | {len(times)} | {max(times, default=0):.2f} | {sum(t > 0.5 for t in times)} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
