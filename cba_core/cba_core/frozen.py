@@ -15,8 +15,10 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, make_method
 from cba_core.methods.gated import GatedModel
-from cba_core.robot.policy import Policy, decide_all
+from cba_core.records import SETBACKS
+from cba_core.robot.policy import Policy, TrustedModel, decide_all
 from cba_core.storage.compatibility import changed_meaning
+from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.store import Store
@@ -30,7 +32,7 @@ _RECIPE = ("method", "method_options", "seed")
 Recipe = Mapping[str, Any]
 
 
-def freeze(store: Store, recipe: Recipe | None = None) -> dict[str, Any]:
+def freeze(store: Store, recipe: Recipe | None = None, ready: bool = False) -> dict[str, Any]:
     """A session's policies as plain data. A `recipe` is needed only if the stored one names a user's files."""
     recipe, robots = recipe or store.get("recipe"), store.get("robots")
     log = Log(store.entries(), {"autonomy": str(recipe["autonomy"])} if recipe else {})
@@ -39,7 +41,7 @@ def freeze(store: Store, recipe: Recipe | None = None) -> dict[str, Any]:
         if lessons := log.lessons(name):
             # Of the robots that shared the policy, the most cautious sets its gate.
             autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
-            policies[name] = _frozen(task, lessons, _fit(recipe, task, lessons), autonomy)
+            policies[name] = _frozen(task, lessons, _fit(recipe, task, lessons), autonomy, ready)
     if not policies:
         raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
     method = {key: recipe[key] for key in _RECIPE}
@@ -50,15 +52,18 @@ def _fit(recipe: Recipe, task: Task, lessons: Sequence[Lesson]) -> Model:
     return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"]).fit(lessons)
 
 
-def _frozen(task: Task, lessons: Sequence[Lesson], model: Model, autonomy: float) -> dict[str, Any]:
-    probes = _probes(task, lessons)
+def _frozen(
+    task: Task, lessons: Sequence[Lesson], model: Model, autonomy: float, ready: bool
+) -> dict[str, Any]:
+    probes, deployed = _probes(task, lessons), TrustedModel(model) if ready else model
     policy = {
         "task": task.to_dict(),
         "autonomy": autonomy,
+        "ready": ready,
         "lessons": [list(vars(lesson).values()) for lesson in lessons],
         "checks": [
             [state, *outcome]
-            for state, outcome in zip(probes, outcomes(model, probes, autonomy), strict=True)
+            for state, outcome in zip(probes, outcomes(deployed, probes, autonomy), strict=True)
         ],
     }
     with suppress(NotPlain):
@@ -129,6 +134,19 @@ def load_frozen(path: Path | str, recipe: Recipe | None = None) -> dict[str, Fro
         return {name: _load(name, policy, source) for name, policy in data["policies"].items()}
 
 
+def field_changes(frozen: dict[str, Any], standstills: Sequence[Standstill]) -> list[Change]:
+    """Where a newly frozen policy differs from the one that stood still in the field."""
+    changes = []
+    for name, policy in frozen["policies"].items():
+        if own := [standstill for standstill in standstills if standstill.policy == name]:
+            model = _load(name, policy, frozen)
+            for old in own:
+                new, before = model.decide(old.state), (old.action or None, old.reason not in SETBACKS)
+                if (new.action, new.ask) != before:
+                    changes.append(Change(name, old.state, before, (new.action, new.ask)))
+    return changes
+
+
 def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
     """Fit a file's lessons anew. Gives the new file, the recorded decisions that differ, and the number of all."""
     with _opened(path) as data:
@@ -136,7 +154,7 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
         for name, policy in data["policies"].items():
             task, lessons = _taught(policy)
             model = _fit(data, task, lessons)
-            policies[name] = _frozen(task, lessons, model, policy["autonomy"])
+            policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False)
             changes += _changes(name, policy, task, model)
         recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
         return data | {"format": FORMAT, "policies": policies}, changes, recorded
@@ -178,6 +196,8 @@ def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
     model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *_taught(policy))
     if "model" in policy and not isinstance(model, GatedModel):
         raise TypeError("no model")
+    if policy.get("ready"):
+        model = TrustedModel(model)
     if changes := _changes(name, policy, task, model):
         raise InputError(
             f"policy {name!r} no longer makes {len(changes)} of its {len(policy['checks'])} recorded decisions, so "

@@ -7,6 +7,7 @@ from cba_bringup.plan import NodeSpec, make_plan
 from cba_bringup.supervisor import command_line
 from cba_core.storage.compatibility import register_session
 from cba_core.storage.store import Store
+from support.command import cba
 
 
 @pytest.fixture(autouse=True)
@@ -62,3 +63,12 @@ def test_a_node_that_keeps_dying_ends_the_session():
     verdicts = [exits.judge(node, -9) for _ in range(MOST_RESTARTS + 1)]
     assert [verdict.restart for verdict in verdicts] == [True] * MOST_RESTARTS + [False]
     assert (verdicts[-1].status, Exits().judge(node, 2).status) == (1, 2)
+
+
+def test_a_check_moves_nothing_that_might_be_real(tmp_path):
+    cba("init", tmp_path)
+    body = tmp_path / "body.py"
+    body.write_text(
+        f"{body.read_text()}\n[v for v in list(vars().values()) if hasattr(v, 'act')][0].act = None\n"
+    )
+    assert [cba("check", tmp_path / "session.yaml", *flags).status for flags in ([], ["--act"])] == [0, 2]

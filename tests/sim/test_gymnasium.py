@@ -92,7 +92,7 @@ def test_every_environment_is_closed_and_one_at_a_time_gives_the_same_result(fol
     results = []
     for alone in (False, True):
         path = lift(folder, SEEN, make={"alone": alone}).path
-        assert cba("check", path).status == 0
+        assert cba("check", path, "--act").status == 0
         result = cba("bench", path, "--seeds", 2, "--jobs", 1, "--method", "gmm", "--budget", 6, "--json")
         assert result.status == 0, result.err
         assert set() == sys.modules["lift_env"].OPEN

@@ -54,9 +54,9 @@ def test_init_overwrites_nothing(starter):
     ],
 )
 def test_check_finds_faults_in_the_users_code(starter, file, old, new, said):
-    assert cba("check", starter / "session.yaml").status == 0
+    assert cba("check", starter / "session.yaml", "--act").status == 0
     edit(starter / file, old, new)
-    result = cba("check", starter / "session.yaml")
+    result = cba("check", starter / "session.yaml", "--act")
     assert result.status == 2
     assert said in result.err
 

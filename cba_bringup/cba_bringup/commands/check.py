@@ -4,18 +4,25 @@ import json
 
 import click
 
+from cba_bringup.options import say
 from cba_bringup.preflight import check_session, try_world
 from cba_core.config.packaged import open_session
 
 
 @click.command()
 @click.argument("session")
+@click.option(
+    "--act", is_flag=True, help="Also take each action once with your own body, which must not be real."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the session's robots and tasks as JSON.")
-def command(session: str, as_json: bool) -> None:
-    """Check a session file, and try its simulated body and teacher function. No robot is contacted."""
+def command(session: str, act: bool, as_json: bool) -> None:
+    """Check a session file, and try a packaged simulator and the teacher function. Nothing real is moved."""
     loaded = open_session(session)
     check_session(loaded)
-    try_world(loaded)
+    if loaded.simulation and not (loaded.simulation.virtual or act):
+        say(["Its body was not tried, in case it is real. If it is a simulation, add --act."])
+    else:
+        try_world(loaded)
     tasks = {
         name: {"features": task.names, "actions": task.actions} for name, task in loaded.policies.items()
     }

@@ -1,17 +1,23 @@
 """`cba freeze`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import click
+from rich.console import Console
 
 from cba_bringup.files import force_option, write_output
 from cba_bringup.options import refuse_unused
 from cba_core.config.session_file import with_references
 from cba_core.errors import InputError
-from cba_core.frozen import freeze
+from cba_core.frozen import field_changes, freeze
 from cba_core.plugins import Reference
+from cba_core.sim.trial import final_verdict
+from cba_core.storage.field_record import Standstill
 from cba_core.storage.store import Store
+from cba_experiments.reports.changes import changes_sheet
+from cba_experiments.reports.sheet import show
 
 
 @click.command()
@@ -25,7 +31,7 @@ from cba_core.storage.store import Store
 @force_option
 @click.option("--json", "as_json", is_flag=True, help="Print what was frozen as JSON.")
 def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_json: bool) -> None:
-    """Write a session's policies to FILE, for `cba run --frozen`.
+    """Write a session's policies to FILE, for `cba deploy`, and say whether they are ready to run alone.
 
     FILE is FOLDER/policy-REVISION.json unless given.
     """
@@ -40,8 +46,25 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
                 )
         else:
             refuse_unused("the session names no file of yours", "--code")
-        frozen = freeze(store, recipe)
+        with Console(stderr=True).status("Testing the policy"):
+            verdict = final_verdict(store, recipe)
+        frozen = freeze(store, recipe, verdict.ready)
+        field = [Standstill(**fields) for fields in store.get("field", [])]
     file = file or folder / f"policy-{frozen['revision']}.json"
     write_output(file, json.dumps(frozen), force)
-    about = {"file": str(file), "revision": frozen["revision"], "policies": list(frozen["policies"])}
-    click.echo(json.dumps(about) if as_json else f"Froze {', '.join(frozen['policies'])} in {file}")
+    changes = field_changes(frozen, field)
+    if as_json:
+        about = {"file": str(file), "revision": frozen["revision"], "policies": list(frozen["policies"])}
+        since = {"field_states": len(field), "changes": list(map(asdict, changes))} if field else {}
+        click.echo(json.dumps(about | {"ready": verdict.ready, "readiness": asdict(verdict)} | since))
+        return
+    show([changes_sheet(changes)] if changes else [])
+    if field:
+        click.echo(
+            f"It differs from the deployed policy in {len(changes)} of {len(field)} states from the field."
+        )
+    click.echo(f"Froze {', '.join(frozen['policies'])} in {file}\n{verdict.summary}")
+    if not verdict.ready:
+        click.echo(
+            "\n".join([*verdict.missing, "Until it is ready, a robot stands still at every close call."])
+        )

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
-from cba_bringup.options import conversion_options, layout_options, say
+from cba_bringup.options import conversion_options, layout_options, refuse_unused, say
 from cba_core.config.packaged import open_session
+from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.storage.compatibility import check_resumable, register_session, remembered
 from cba_core.storage.conversion import Conversion
+from cba_core.storage.field_record import FieldRecord, Standstill, read_field_record
 from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store, holds_session
@@ -36,7 +38,8 @@ def command(
     """Add demonstrations from a CSV file, a frozen policy or another session's folder to a session.
 
     Either every row is taken or none is. Rows that the session already has are left out, and a row of its
-    export whose action was edited relabels that demonstration.
+    export whose action was edited relabels that demonstration. The states of a field record, from
+    `cba deploy`, become spot checks.
     """
     new = None
     if holds_session(folder):
@@ -49,6 +52,9 @@ def command(
         tasks, robots = new.policies, new.robot_policies
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
+    if file.suffix.casefold() == ".json" and (field := read_field_record(file, tasks)) is not None:
+        refuse_unused("a field record has no columns", "--label", "--columns", "--rename", "--derive")
+        return _add_field_record(folder, new, field, as_json)
     source = Source(
         file, tasks, robots, Layout(label, columns), Conversion(tasks.values(), rename or {}, derive or {})
     )
@@ -66,4 +72,17 @@ def command(
     counts = {"imported": added, "already_present": merge.present, "relabelled": relabelled}
     counts |= {"demonstrations": totals["demonstration"], "corrections": totals["correction"]}
     said = f"Imported {added}{f' and relabelled {relabelled}' * bool(relabelled)}; {merge.present} were already there."
-    click.echo(json.dumps(counts | {"inputs": totals.total()}) if as_json else said)
+    return click.echo(json.dumps(counts | {"inputs": totals.total()}) if as_json else said)
+
+
+def _add_field_record(folder: Path, new: Session | None, field: list[Standstill], as_json: bool) -> None:
+    with Store.write(folder) as store:
+        if new:
+            register_session(store, new)
+        record = FieldRecord(store.tasks(), (Standstill(**fields) for fields in store.get("field", [])))
+        record.merge(field)
+        store.set(field=list(map(vars, record.standstills)))
+    count = len(record.standstills)
+    click.echo(
+        json.dumps({"spot_checks": count}) if as_json else f"{count} states will be offered as spot checks."
+    )

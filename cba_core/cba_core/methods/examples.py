@@ -28,6 +28,15 @@ class Examples:
         return cls(states, np.array([index[lesson.action] for lesson in lessons]), actions)
 
 
+def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
+    """The actions that have been demonstrated, or whose mirror image has."""
+    actions = {lesson.action for lesson in lessons}
+    pairs = [set(pair) for symmetry in task.symmetries for pair in symmetry.actions]
+    for _ in pairs:
+        actions = actions.union(*(pair for pair in pairs if pair & actions))
+    return actions
+
+
 def declared_range(feature: Feature) -> float:
     """The width of a feature's range, or 0 if it declares none."""
     codes = feature.codes.values()

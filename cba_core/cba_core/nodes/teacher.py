@@ -16,6 +16,7 @@ from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
+from cba_core.nodes.readiness import ReadinessPublisher
 from cba_core.nodes.running import every, run_node
 from cba_core.nodes.session_clock import SessionClock
 from cba_core.nodes.session_node import SessionNode
@@ -58,6 +59,7 @@ class TeacherNode(SessionNode):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
         self._declare_settings()
         self._session_clock = SessionClock(self, teaching, self._recorder)
+        self._readiness = ReadinessPublisher(self, teaching)
         TeacherServices(self, teaching, self._recorder, self._follow)
         teaching.stop_state.listeners.insert(0, self._publish_control)
         self._recorder.listeners.append(self._on_entry)
@@ -192,6 +194,7 @@ class TeacherNode(SessionNode):
             self.get_logger().error(self._unsaved, throttle_duration_sec=10)
 
     def destroy_node(self) -> None:
+        self._readiness.close()
         for robot in self._teaching.members:
             self._teaching.lose(robot)
         self._save_events()

@@ -1,10 +1,12 @@
 """Keeps a model in step with the log."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cba_core.errors import TooFewLessons
 from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Method, Model
+from cba_core.methods.gated import TORN
 from cba_core.storage.log import Log
 from cba_core.task import State
 
@@ -68,3 +70,22 @@ def decide_all(
     if model and hasattr(model, "decide_all"):
         return model.decide_all(states, autonomy, contexts)
     return [model.decide(state, autonomy) if model else UNTAUGHT for state in states]
+
+
+@dataclass(frozen=True)
+class TrustedModel:
+    """A policy that is ready acts on close calls. A state unlike any shown still stops it, as at any autonomy."""
+
+    model: Model
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        decisions = decide_all(self.model, states, 1.0, contexts)
+        return [replace(d, ask=False, reason="confident") if d.reason == TORN else d for d in decisions]
+
+    def decide(self, state: State, autonomy: float) -> Decision:
+        return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        return self.model.predict(states)

@@ -49,6 +49,8 @@ class ScriptedTeacher:
         noticed = [step for step in mistakes if self._rng.random() >= self._script.missed]
         if noticed:
             self._begin(self._recorder.correct, noticed[self._rng.integers(len(noticed))])
+        elif spot_check := self._teaching.spot_check():
+            self._begin(self._recorder.demonstrate, spot_check)
 
     def _begin(self, give: Callable[[str, str, str], Receipt], subject: Request | Step) -> None:
         acceptable = self._acceptable(subject.robot, subject.state)

@@ -17,6 +17,7 @@ class Tally:
         self.waits = 0
         self.waited = 0.0
         self.episodes = 0
+        self.unaided: dict[int, list[float]] = {}  # each episode's success, since the newest surprise
 
     def add(self, event: Event) -> None:
         data = event.data
@@ -36,6 +37,8 @@ class Tally:
         elif event.kind == "closed":
             self.waits += 1
             self.waited += data["waited"]
+        elif event.kind == "unaided":
+            self.unaided = {data["since"]: [*self.unaided.get(data["since"], ()), data["success"]]}
         elif event.kind == "episode":
             self.episodes += 1
 

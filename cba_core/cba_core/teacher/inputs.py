@@ -10,12 +10,14 @@ from cba_core.storage.log import TAKE_BACK
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
-SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick")
+SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick", "outcome")
+OUTCOMES = {"good": 1.0, "bad": 0.0}
 
 
 class InputRecorder:
     def __init__(self, teaching: TeachingState) -> None:
         self.listeners: list[Callable[[Entry], None]] = []
+        self._marked = ""
         self.problem = ""  # why the last write failed
         self._teaching, self._log = teaching, teaching.log
         teaching.step_listeners.append(self._follow_phase_rule)
@@ -62,7 +64,18 @@ class InputRecorder:
             self._teaching.queue.picked = robot
             self._teaching.queue.version += 1
             return Receipt(True, revision=self._log.revision)
+        if key == "outcome" and value in OUTCOMES:
+            return self._mark(input_id, value)
         return self._accept(input_id, lambda: self._setting(robot, key, value))
+
+    def _mark(self, input_id: str, outcome: str) -> Receipt:
+        """No simulator scores real robots, so the teacher ends their episode with its outcome."""
+        if not input_id or input_id != self._marked:
+            if self._teaching.control.holds or self._teaching.session.simulated:
+                return Receipt(False, "only a running episode of real robots can be marked")
+            self._marked = input_id
+            self._teaching.end_episode(OUTCOMES[outcome], {})
+        return Receipt(True, f"the episode was {outcome}", self._log.revision)
 
     def _label(self, kind: str, robot: str, ref: str, state: tuple, action: str, predicted: str) -> Entry:
         member = self._teaching.members[robot]
@@ -103,6 +116,7 @@ class InputRecorder:
             raise InputError(unknown("setting", key, SETTINGS))
         choices = {
             "phase": PHASES,
+            "outcome": OUTCOMES,
             "arbitration": self._teaching.session.arbitrations,
             "suggestions": ("true", "false"),
         }

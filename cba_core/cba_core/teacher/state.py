@@ -7,8 +7,11 @@ from typing import Any
 from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError
+from cba_core.methods.gated import TORN
 from cba_core.records import LABELS, Control, Entry, Request, Status, Step
+from cba_core.sim.trial import simulator_of
 from cba_core.storage.compatibility import difference, register_session
+from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
@@ -16,6 +19,8 @@ from cba_core.task import Task
 from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
+from cba_core.teacher.readiness import last_surprise
+from cba_core.teacher.spot_checks import SpotChecks
 from cba_core.teacher.stop_state import StopState
 
 
@@ -41,6 +46,11 @@ class TeachingState:
             self._add_member(robot, policy)
         for entry in self.log.entries:
             self.credit(entry)
+        store.set(simulator=simulator_of(session))
+        field = [Standstill(**fields) for fields in store.get("field", [])]
+        self._spot_checks = SpotChecks(field, self.tasks, store.get("robots"))
+        self._episode = self.control.episode
+        self._episode_since, self._stood_still = -1, False  # an episode that was under way counts for nothing
 
     @property
     def control(self) -> Control:
@@ -53,6 +63,12 @@ class TeachingState:
     def ordered(self) -> list[Request]:
         order = self.session.arbitrations.get(self.log.setting("arbitration"), self.session.arbitration)
         return self.queue.ordered(order, self.tasks)
+
+    def spot_check(self) -> Request | None:
+        request = None if self.queue or self.session.frozen else self._spot_checks.next(self.log)
+        if request:
+            self.queue.remember(request)
+        return request
 
     def join(self, robot: str, policy: str, task: Task, recipe: Mapping[str, Any]) -> None:
         """Admit a robot, unless it would learn something else from this log than the others do."""
@@ -116,6 +132,7 @@ class TeachingState:
             self.queue.close(member.name, "released")
             return
         self.queue.remember(request)
+        self._stood_still |= request.reason != TORN
         if not precedes(request.id, member.newest_id):
             member.request, member.state, member.newest_id = request, request.state, request.id
             member.pace.end(self.timeline.time)
@@ -189,11 +206,22 @@ class TeachingState:
             self.queue.close(member.name, "answered")
 
     def end_episode(self, success: float, measures: Mapping[str, float]) -> None:
-        episode = self.control.episode
+        episode, since = self.control.episode, last_surprise(self.log)
+        # Only a robot that may ask shows whether it would have stood still.
+        free = all(self.log.setting("phase", robot) == "confident" for robot in self.members)
+        unaided, outcome = free and since == self._episode_since, 0.0 if self._stood_still else success
         if self.stop_state.command("new_episode").accepted:
             self.timeline.note("episode", "", **{**measures, "episode": episode, "success": success})
+            if unaided:
+                self.timeline.note("unaided", since=since, success=outcome)
 
     def _control_changed(self, control: Control) -> None:
+        if control.episode != self._episode:
+            self._episode, self._episode_since, self._stood_still = (
+                control.episode,
+                last_surprise(self.log),
+                False,
+            )
         for member in self.members.values():
             member.request = None
             self.queue.close(member.name, "dropped")

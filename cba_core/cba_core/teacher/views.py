@@ -64,14 +64,17 @@ class Views:
         return self._teaching.log.setting("suggestions") == "true"
 
     def queue(self) -> list[QueueItem]:
-        return [self._item(request, place) for place, request in enumerate(self._teaching.ordered())]
+        if spot_check := self._teaching.spot_check():
+            return [self._item(spot_check, 0, 0.0)]
+        waited, requests = self._teaching.queue.waited, self._teaching.ordered()
+        return [self._item(request, place, waited(request)) for place, request in enumerate(requests)]
 
-    def _item(self, request: Request, place: int) -> QueueItem:
+    def _item(self, request: Request, place: int, waited: float) -> QueueItem:
         similar = (
             self._examples_of(request.policy).nearest(request.state) if place < DETAILED_REQUESTS else ()
         )
         shown = request if self._suggestions else replace(request, suggestion="", rival="")
-        return QueueItem(shown, self._teaching.queue.waited(request), similar)
+        return QueueItem(shown, waited, similar)
 
     def fleet(self, problem: str) -> Fleet:
         teaching, log, tally = self._teaching, self._teaching.log, self._teaching.timeline.tally

@@ -21,6 +21,7 @@ class Beacon(Domain):
     """`view` is in degrees: an AIBO covers the default with three positions of its head."""
 
     tick = TICK
+    virtual = True
 
     def __init__(
         self, robots: Sequence[str], crowding: str = "count", view: float = 120.0, noise: float = 1.0

@@ -26,6 +26,7 @@ class Couch(Domain):
     """The first robot carries the front. `noise` is the wall sensors' standard deviation in metres."""
 
     tick = 1.0
+    virtual = True
 
     def __init__(self, robots: Sequence[str], noise: float = 0.08) -> None:
         super().__init__(robots)

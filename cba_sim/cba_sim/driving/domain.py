@@ -29,6 +29,7 @@ class Driving(Domain):
     """`steps` is the length of a training drive."""
 
     tick = TICK
+    virtual = True
     evaluation_episodes = 10
 
     def __init__(self, robots: Sequence[str], steps: int = 250) -> None:

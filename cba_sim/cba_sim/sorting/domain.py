@@ -13,6 +13,8 @@ from cba_sim.sorting.world import SortingWorld
 
 
 class Sorting(Domain):
+    virtual = True
+
     def __init__(self, robots: Sequence[str]) -> None:
         super().__init__(robots)
         check_team("sorting", robots, 2)

@@ -10,6 +10,7 @@ from cba_core.method import Lesson
 from cba_core.methods.default.encoding import encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
 from cba_core.methods.default.fitted import Doubt, Recalling
+from cba_core.methods.examples import shown_actions
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
 from cba_core.task import Task
@@ -40,15 +41,6 @@ class DoubtGate(GatePart):
             bar(lessons) if self._adapt else USUAL_BAR,
             np.array([state for state, answers in Counter(states).items() if answers >= SETTLED]),
         )
-
-
-def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
-    """The actions that have been demonstrated, or whose mirror image has."""
-    actions = {lesson.action for lesson in lessons}
-    pairs = [set(pair) for symmetry in task.symmetries for pair in symmetry.actions]
-    for _ in pairs:
-        actions = actions.union(*(pair for pair in pairs if pair & actions))
-    return actions
 
 
 def bar(lessons: Sequence[Lesson]) -> float:

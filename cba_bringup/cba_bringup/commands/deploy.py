@@ -1,0 +1,83 @@
+"""`cba deploy`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cba_bringup.files import check_output
+from cba_core.config.packaged import open_session
+from cba_core.errors import InputError, unknown
+from cba_core.nodes.network import ros_environment
+from cba_core.storage.field_record import FieldRecord, read_field_record
+
+
+@click.command()
+@click.argument("policy", type=click.Path(path_type=Path, dir_okay=False))
+@click.argument("session")
+@click.option("--release", is_flag=True, help="Let the robots go once they are connected.")
+@click.option(
+    "--robot", "chosen", multiple=True, help="A robot on this computer; by default, all. Repeatable."
+)
+@click.option("--body", type=click.Choice(["sim", "emulator", "hardware"]), help="What the policy drives.")
+@click.option("--driver", help="The robots' protocol.")
+@click.option("--address", "addresses", multiple=True, help="A real robot's address; repeat for each robot.")
+@click.option("--robots", type=int, help="How many robots the session has.")
+@click.option("--name", help="The session's ROS namespace.")
+@click.option(
+    "--record",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Where the field record is kept.  [default: POLICY.ROBOT.field.json, in this folder]",
+)
+def command(
+    policy: Path, session: str, release: bool, chosen: tuple[str, ...], record: Path | None, **options: Any
+) -> None:
+    """Run the frozen POLICY on the robots of SESSION, with no teacher node. They boot stopped."""
+    options["addresses"] = list(options["addresses"]) or None
+    overrides = {key: value for key, value in options.items() if value is not None}
+    loaded = open_session(
+        session, overrides := overrides | {"frozen": str(policy.absolute()), "teacher": "none"}
+    )
+    robots = list(dict.fromkeys(chosen or loaded.names))
+    if strangers := [robot for robot in robots if robot not in loaded.names]:
+        raise InputError(f"--robot: {unknown('robot', strangers[0], loaded.names)}")
+    if chosen and any(loaded.robot(robot).body != "hardware" for robot in robots):
+        raise InputError(
+            "--robot: a rehearsal has all its robots in one world; add --body hardware, or leave it out"
+        )
+    file = record or Path(f"{policy.stem}.{robots[0]}.field.json")
+    earlier = read_field_record(file, loaded.policies) if file.is_file() else None
+    check_output(file, force=earlier is not None)
+    if not os.access(file.absolute().parent, os.W_OK):
+        raise InputError(f"{file}: cannot write the field record here; choose another place with --record")
+    field = FieldRecord(loaded.policies, earlier or ())
+
+    # Each computer has a stop state of its own, and its nodes names of their own.
+    control, own = f"{robots[0]}/control", f"_{robots[0]}" * bool(chosen)
+    rules = [
+        f"__ns:=/{loaded.name}",
+        f"teacher/control:={control}",
+        f"teacher/revision:={robots[0]}/revision",
+    ]
+    rules += [f"{node}:__node:={node}{own}" for node in ("learners", "bridge")]
+    parameters = {
+        "session": str(loaded.path),
+        "overrides": json.dumps(overrides),
+        "robots": ",".join(robots * bool(chosen)),
+    }
+    sys.argv = ["cba", "--ros-args", *(word for rule in rules for word in ("-r", rule))]
+    sys.argv += [word for key, value in parameters.items() for word in ("-p", f"{key}:={json.dumps(value)}")]
+    os.environ.update(ros_environment(loaded.network, loaded.peers))
+
+    from cba_bringup.deployment import Deployment, FrozenLearners, body_nodes
+    from cba_core.nodes.running import run_node
+
+    def make_nodes() -> list[Any]:
+        learners = FrozenLearners()
+        deployment = Deployment(learners, control, release, field, file)
+        return [*body_nodes(loaded, robots), learners, *learners.learners.values(), deployment]
+
+    run_node(make_nodes)

@@ -1,0 +1,147 @@
+"""A frozen policy and its robots' bridge in one process, with no teacher node."""
+
+import pkgutil
+import sys
+import uuid
+from pathlib import Path
+from typing import Any
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from cba_bringup.files import write_output
+from cba_core import records
+from cba_core.config.session import Session
+from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.learners import LearnerHost
+from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.running import every
+from cba_core.storage.field_record import FieldRecord
+from cba_core.teacher.stop_state import StopState
+from cba_msgs import msg, srv
+
+_POLL_SECONDS, _SAVE_SECONDS = 0.1, 2.0
+
+
+class FrozenLearners(LearnerHost):
+    """They have no session to join, and no log to wait for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.executives = self._group.executives
+        self._group.hear_entries((), 0)
+        for executive in self.executives.values():
+            executive.admitted = True
+
+
+class Deployment(Node):
+    """Keeps the stop state and the field record. Its own robots hear it on `control`, in place of a teacher's."""
+
+    def __init__(
+        self, learners: FrozenLearners, control: str, release: bool, record: FieldRecord, file: Path
+    ) -> None:
+        self._executives, self._session = learners.executives, learners.session
+        first = next(iter(self._executives))
+        super().__init__(
+            f"deployment_{first}", namespace=learners.get_namespace(), use_global_arguments=False
+        )
+        self._record, self._file, self._unsaved = record, file, False
+        self._asked: dict[str, str] = {}
+        self._said: dict[str, str] = {}
+        self._connected = False
+        self._state = StopState(uuid.uuid4().hex, None)
+        publisher = self.create_publisher(msg.Control, control, LATCHED)
+        self._state.listeners.append(lambda state: publisher.publish(to_message(state, msg.Control)))
+        self._stop()
+        self._release_when_connected = release
+        for robot in self._executives:
+            self.create_service(Trigger, f"{robot}/release", self._on_release)
+            self.create_subscription(msg.Request, f"{robot}/demonstration_request", self._on_request, LATCHED)
+        self.create_service(srv.Command, "teacher/stop_all", self._on_stop_all)
+        self.create_subscription(msg.Control, "teacher/control", self._on_teacher, LATCHED)
+        self.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
+        every(self, _POLL_SECONDS, self._watch)
+        every(self, _SAVE_SECONDS, self._save)
+
+    def _stop(self) -> None:
+        self._release_when_connected = False
+        self._state.command("stop_all")
+
+    def _on_teacher(self, control: Any) -> None:
+        """A teacher node of the same name can stop these robots, and never start them."""
+        if control.stopped:
+            self._stop()
+
+    def _on_stop_all(self, _: Any, response: Any) -> Any:
+        self._stop()
+        response.accepted = True
+        return response
+
+    def _on_release(self, _: Any, response: Any) -> Any:
+        if self._connected:
+            self._state.command("release")
+        response.success = self._connected
+        response.message = (
+            f"released {', '.join(self._executives)}" if self._connected else "not connected yet"
+        )
+        return response
+
+    def _on_request(self, message: Any) -> None:
+        request = to_record(message, records.Request)
+        if request.id and request.id != self._asked.get(request.robot):
+            self._asked[request.robot], self._unsaved = request.id, True
+            self._record.hear(request)
+
+    def _on_tick(self, tick: Any) -> None:
+        """In a rehearsal the episodes follow each other."""
+        real = any(self._session.robot(name).body == "hardware" for name in self._executives)
+        if (
+            tick.over
+            and tick.episode == self._state.control.episode
+            and not (real or self._state.control.holds)
+        ):
+            _say(f"Episode {tick.episode + 1}: success {tick.success:.0%}")
+            self._state.command("new_episode")
+
+    def _watch(self) -> None:
+        epoch, executives = self._state.control.epoch, self._executives.values()
+        heard = all(e.senses.reading and e.observation and e.observation.epoch == epoch for e in executives)
+        if heard and not self._connected:
+            self._connected = True
+            service = f"{self.get_namespace()}/{next(iter(self._executives))}/release"
+            _say("Ready." if self._release_when_connected else f"Ready, and stopped. To go, call {service}.")
+            if self._release_when_connected:
+                self._state.command("release")
+        for executive in executives:
+            request = executive.request
+            doing = executive.status.hold or (f"stands still: {request.reason}" if request else "running")
+            if doing != self._said.get(executive.name):
+                self._said[executive.name] = doing
+                _say(f"{executive.name}: {doing}")
+
+    def _save(self) -> None:
+        if self._unsaved:
+            try:
+                write_output(self._file, self._record.to_json(), force=True)
+                self._unsaved = False
+            except OSError as error:
+                self.get_logger().error(f"cannot save the field record: {error}", throttle_duration_sec=60)
+
+    def destroy_node(self) -> None:
+        self._save()
+        super().destroy_node()
+
+
+def body_nodes(session: Session, robots: list[str]) -> list[Node]:
+    """The bridge comes first, so that it is the first to be shut down."""
+    bodies = {session.robot(robot).body for robot in robots}
+    wanted = {
+        "cba_aibo_bridge.node:BridgeNode": bodies - {"sim"},
+        "cba_aibo_bridge.emulators.node:EmulatorNode": "emulator" in bodies,
+        "cba_sim.node:SimulatorNode": "sim" in bodies,
+    }
+    return [pkgutil.resolve_name(name)() for name, needed in wanted.items() if needed]
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

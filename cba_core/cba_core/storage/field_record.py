@@ -1,0 +1,106 @@
+"""The states in which deployed robots stood still, kept in bounded space for a later session."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cba_core import limits
+from cba_core.errors import InputError, about, unknown
+from cba_core.records import SETBACKS, Request
+from cba_core.storage.compatibility import changed_meaning
+from cba_core.storage.user_files import read_limited
+from cba_core.task import Feature, Task
+
+KIND, FORMAT = "cba field record", 1
+MOST_STATES = 500
+_CELLS = 20  # states in one such part of each feature's range count as one
+_SETBACK_WEIGHT = 3  # a step that went wrong matters more than one that was not tried
+
+
+@dataclass(frozen=True)
+class Standstill:
+    policy: str
+    robot: str
+    state: Mapping[str, Any]  # by name, so that it outlasts a change of order
+    reason: str
+    action: str  # what the policy would have done
+    times: int = 1
+
+    @property
+    def weight(self) -> float:
+        return math.log2(1 + self.times) * (_SETBACK_WEIGHT if self.reason in SETBACKS else 1)
+
+
+class FieldRecord:
+    def __init__(self, tasks: Mapping[str, Task], standstills: Iterable[Standstill] = ()) -> None:
+        self._tasks = tasks
+        self._cells: dict[object, Standstill] = {}
+        self.merge(standstills)
+
+    @property
+    def standstills(self) -> list[Standstill]:
+        return list(self._cells.values())
+
+    def hear(self, request: Request) -> None:
+        state = self._tasks[request.policy].named(request.state)
+        self._add(Standstill(request.policy, request.robot, state, request.reason, request.suggestion), sum)
+
+    def merge(self, standstills: Iterable[Standstill]) -> None:
+        """A record only grows, so a later copy of it replaces an earlier one."""
+        for standstill in standstills:
+            self._add(standstill, max)
+
+    def _add(self, new: Standstill, combine: Any) -> None:
+        task = self._tasks[new.policy]
+        cell = new.policy, new.reason, *map(_cell, task.features, task.check_state(new.state))
+        known = self._cells.pop(cell, None)
+        if len(self._cells) >= MOST_STATES:
+            del self._cells[min(self._cells, key=lambda key: self._cells[key].weight)]
+        self._cells[cell] = replace(known, times=combine((known.times, new.times))) if known else new
+
+    def to_json(self) -> str:
+        tasks = {policy: task.to_dict() for policy, task in self._tasks.items()}
+        states = list(map(vars, self.standstills))
+        return json.dumps({"kind": KIND, "format": FORMAT, "tasks": tasks, "states": states})
+
+
+def _cell(feature: Feature, value: float) -> object:
+    if feature.codes:
+        return value
+    if feature.low is None or feature.high is None or feature.low == feature.high:
+        return f"{value:.2g}"
+    return round((value - feature.low) / (feature.high - feature.low) * _CELLS)
+
+
+def read_field_record(path: Path, tasks: Mapping[str, Task]) -> list[Standstill] | None:
+    """Its states, which must be of these policies' tasks; or None if the file is no field record."""
+    with about(str(path)):
+        try:
+            data = json.loads(read_limited(path, limits.DATA_FILE_BYTES))
+        except (ValueError, RecursionError):
+            return None
+        if not isinstance(data, dict) or data.get("kind") != KIND:
+            return None
+        try:
+            return _checked(data, tasks)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"the field record is damaged ({error!r})") from None
+
+
+def _checked(data: Mapping[str, Any], tasks: Mapping[str, Task]) -> list[Standstill]:
+    if data["format"] > FORMAT:
+        raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to read it")
+    standstills = [Standstill(**fields) for fields in data["states"]]
+    for policy in {standstill.policy for standstill in standstills}:
+        if policy not in tasks:
+            raise InputError(unknown("policy", policy, tasks))
+        if change := changed_meaning(Task.from_dict(data["tasks"][policy]), tasks[policy]):
+            raise InputError(f"recorded for another task: {change}")
+    for standstill in standstills:
+        tasks[standstill.policy].check_state(standstill.state)
+        if type(standstill.times) is not int or standstill.times < 1:
+            raise TypeError(f"times: {standstill.times!r}")
+    return standstills

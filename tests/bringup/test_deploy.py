@@ -1,0 +1,81 @@
+"""`cba deploy` on real DDS, with no teacher node."""
+
+import json
+import signal
+
+import pytest
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from cba_core.nodes.qos import RECENT
+from cba_msgs import msg, srv
+from support.command import CBA, cba
+from support.live import probe, started, until
+from support.running import run_session
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("taught")
+    assert cba("bench", "sorting", "--seeds", 1, "--out", folder).status == 0
+    return folder / "seed0"
+
+
+@pytest.fixture
+def barely_taught(tmp_path):
+    cba("bench", "sorting", "--seeds", 1, "--budget", 1, "--out", tmp_path / "barely")
+    return tmp_path / "barely" / "seed0"
+
+
+@pytest.fixture(scope="module")
+def ready(taught):
+    frozen = json.loads(cba("freeze", taught, "--json").out)
+    assert frozen["ready"]
+    return frozen["file"]
+
+
+def test_a_ready_policy_finishes_its_episodes_alone(ready):
+    assert (
+        json.loads(cba("bench", "sorting", "--frozen", ready, "--seeds", 1, "--json").out)["success_alone"]
+        >= 0.9
+    )
+
+
+def test_a_live_session_tests_its_policy_in_the_background(barely_taught, tmp_path):
+    with (
+        run_session(tmp_path, domain="sorting", robots=2, start_from=str(barely_taught)) as session,
+        probe(session.domain) as ros,
+    ):
+        ros.newest(String, "teacher/readiness", lambda verdict: json.loads(verdict.data)["episodes"] > 0)
+
+
+def test_robots_boot_stopped_share_features_and_obey_every_stop(domain, ready, tmp_path):
+    command = CBA, "deploy", ready, "sorting", "--body", "emulator"
+    with started(domain, *command, stop=signal.SIGTERM, cwd=tmp_path) as process, probe(domain) as ros:
+        steps = ros.heard(msg.Decision, "robot1/decision", RECENT)
+        ros.newest(msg.Observation, "robot1/observation", lambda seen: seen.names and seen.held)
+        assert ros.newest(msg.Shared, "robot2/shared", lambda shared: shared.names).names == ["queue"]
+        assert not steps
+        for kind, stop in ((srv.Command, "teacher/stop_all"), (Trigger, "robot1/stop")):
+            before = len(steps)
+            ros.until(lambda: ros.call(Trigger, "robot1/release").success)
+            ros.until(lambda before=before: len(steps) > before)
+            ros.call(kind, stop)
+            ros.newest(msg.Observation, "robot1/observation", lambda seen: seen.held and not seen.moving)
+        assert "teacher" not in ros.node.get_node_names()
+    assert process.returncode == 0
+
+
+def test_a_robot_that_is_unsure_stands_still_and_records_where(domain, barely_taught, tmp_path):
+    frozen = json.loads(cba("freeze", barely_taught, "--json").out)
+    assert not frozen["ready"]
+    record = tmp_path / "field.json"
+    with started(domain, CBA, "deploy", frozen["file"], "sorting", "--release", "--record", record):
+        until(record.exists)
+    assert json.loads(cba("import", barely_taught, record, "--json").out)["spot_checks"] > 0
+
+
+def test_a_file_that_is_no_field_record_is_not_replaced(ready, tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    run = cba("deploy", ready, "sorting", "--record", tmp_path / "notes.json")
+    assert (run.status, (tmp_path / "notes.json").read_text()) == (2, "{}")
