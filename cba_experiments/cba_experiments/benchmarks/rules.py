@@ -1,10 +1,10 @@
 """Streams labelled by a rule, with nothing declared: boundaries of shapes that the four domains lack."""
 
 from collections.abc import Callable, Mapping
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from cba_core import Feature, Learner, Task
@@ -65,4 +65,6 @@ def replay_stream(rule: Rule, seed: int, method: str, options: Mapping[str, Any]
 
 def _drifting(noise: Array) -> Array:
     """Still spread evenly from -1 to 1, but each state is near the last."""
-    return 2 * ndtr(lfilter([(1 - _MEMORY**2) ** 0.5], [1, -_MEMORY], noise)) - 1
+    # scipy.signal.lfilter does this, but importing it would slow the start of every benchmark.
+    path = accumulate((1 - _MEMORY**2) ** 0.5 * noise.T, lambda last, kick: kick + _MEMORY * last)
+    return 2 * ndtr(np.array(list(path)).T) - 1
