@@ -1,6 +1,21 @@
 # Build from the repository's root:
+#   docker build -f docker/Dockerfile --target python -t cba:python .
 #   docker build -f docker/Dockerfile --target headless -t cba:headless .
 #   docker build -f docker/Dockerfile --target desktop -t cba:desktop .
+
+# The full image has the compiler that the messages need, and the same Python as the slim one.
+FROM python:3.11-bookworm AS wheels
+COPY . /src
+RUN /src/docker/install.sh /opt/cba
+
+FROM python:3.11-slim-bookworm AS python
+COPY --from=wheels /opt/cba /opt/cba
+RUN useradd --create-home --uid 1000 cba && install -d -o cba /sessions
+USER 1000
+WORKDIR /sessions
+ENV PATH=/opt/cba/bin:$PATH
+ENTRYPOINT ["cba"]
+CMD ["--help"]
 
 FROM ros:jazzy-ros-base AS headless
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]

@@ -27,7 +27,7 @@ jobs:
         run: |
           apt-get update
           apt-get install -y python3-pip python3-hypothesis python3-pexpect python3-psutil python3-pytest-timeout xvfb
-          pip install --break-system-packages gymnasium playwright "numpy<2"
+          pip install --break-system-packages gymnasium pandas playwright "numpy<2"
       - name: Test
         run: |
           source install/setup.bash
@@ -40,8 +40,8 @@ jobs:
     timeout-minutes: 45
     strategy:
       matrix:
-        target: [headless, desktop]
+        target: [python, headless, desktop]
     steps:
       - uses: actions/checkout@v4
       - run: docker build -f docker/Dockerfile --target ${{ matrix.target }} -t cba:${{ matrix.target }} .
-      - run: docker run --rm cba:${{ matrix.target }} cba run beacon --teacher scripted --speed 50 --json
+      - run: docker run --rm cba:${{ matrix.target }} ${{ matrix.target != 'python' && 'cba' || '' }} run beacon --teacher scripted --speed 50 --json
