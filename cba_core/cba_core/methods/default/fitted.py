@@ -13,6 +13,8 @@ from cba_core.methods.examples import Array
 from cba_core.methods.gated import CONFIDENT, TORN, UNFAMILIAR, leeway
 from cba_core.task import State
 
+_DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
+
 
 @dataclass(frozen=True, eq=False)
 class Folding:
@@ -59,6 +61,11 @@ class Encoding:
         return np.concatenate([folded, (values >= self.lows) & (values <= self.highs)], axis=1), labels
 
 
+def _keys(states: Array) -> list[bytes]:
+    """Adding zero makes -0.0 into 0.0."""
+    return (states + 0.0).view(f"V{8 * states.shape[1]}").ravel().tolist()
+
+
 @dataclass(frozen=True, eq=False)
 class Recalling:
     """A committee that is outweighed by what the teacher said in the very same state."""
@@ -70,14 +77,14 @@ class Recalling:
     answers: Array  # for each, the weight of every action
 
     @cached_property
-    def _rows(self) -> dict[State, int]:
-        return {tuple(state): row for row, state in enumerate(self.answered.tolist())}
+    def _rows(self) -> dict[bytes, int]:
+        return {key: row for row, key in enumerate(_keys(self.answered))}
 
     def __call__(self, states: Sequence[State]) -> Array:
         points, labels = self.encoding(states)
         beliefs = self.committee(points)[np.arange(len(states))[:, None], labels]
-        for belief, state in zip(beliefs, states, strict=True):
-            if (row := self._rows.get(state)) is not None:
+        for belief, key in zip(beliefs, _keys(np.array(states)), strict=True):
+            if (row := self._rows.get(key)) is not None:
                 belief += self.answers[row]
                 belief /= belief.sum()
         return beliefs
@@ -99,12 +106,15 @@ class Familiarity:
     def _squares(self) -> Array:
         return np.square(self.points).sum(axis=1)
 
-    def unfamiliar(self, point: Array, stretch: float) -> bool:
-        if (np.maximum(self.low - point, point - self.high) > self.outside * stretch).any():
-            return True
-        scaled = (point - self.centre) * self.scale
-        nearest = (self._squares - self.points @ (2 * scaled)).min() + scaled @ scaled
-        return bool(nearest > (self.limit * stretch) ** 2)
+    def unfamiliar(self, points: Array, stretch: float) -> list[bool]:
+        outside = (np.maximum(self.low - points, points - self.high) > self.outside * stretch).any(axis=1)
+        scaled, at_once = (points - self.centre) * self.scale, _DISTANCES_AT_ONCE // len(self.points) + 1
+        nearest = np.square(scaled).sum(axis=1)
+        for at in range(0, len(points), at_once):
+            nearest[at : at + at_once] += (self._squares - 2 * scaled[at : at + at_once] @ self.points.T).min(
+                axis=1
+            )
+        return (outside | (nearest > (self.limit * stretch) ** 2)).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +134,10 @@ class Doubt:
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
         slack, reasons = leeway(autonomy), []
-        for state, point, belief in zip(states, self.encoding(states)[0], beliefs.tolist(), strict=True):
+        unfamiliar = self.familiarity.unfamiliar(self.encoding(states)[0], slack**0.5)
+        for state, far, belief in zip(states, unfamiliar, beliefs.tolist(), strict=True):
             best, second, *_ = sorted([*belief, 0.0], reverse=True)
-            if self.familiarity.unfamiliar(point, slack**0.5):
+            if far:
                 reasons.append(UNFAMILIAR)
             elif second > self.bar * slack * best and state not in self._settled:
                 reasons.append(TORN)
