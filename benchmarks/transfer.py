@@ -6,9 +6,11 @@ The policy is frozen and never asks. An episode is scored on the robots' true po
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import click
+import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -24,22 +26,35 @@ SESSIONS = {"tekkotsu": "beacon", "urbi": "beacon", "qrio": "sorting", "base": W
 @click.option(
     "--driver", "drivers", type=click.Choice(list(SESSIONS)), multiple=True, help="By default, all."
 )
-def main(episodes: int, drivers: tuple[str, ...]) -> None:
+@click.option("--seed", "seeds", type=int, multiple=True, default=[0], help="Teach and try once for each.")
+@click.option("--speed", default=2.0, show_default=True, help="Delays of the network grow with it.")
+def main(episodes: int, seeds: tuple[int, ...], speed: float, drivers: tuple[str, ...]) -> None:
     """Print the success in simulation and through the bridge."""
-    for driver in drivers or SESSIONS:
+    for driver, seed in product(drivers or SESSIONS, seeds):
         with own_domain() as domain, tempfile.TemporaryDirectory() as name:
             folder, session = Path(name), SESSIONS[driver]
             taught = run_to_end(
-                domain, session, "--teacher", "scripted", "--speed", 1000, "--out", folder / "sim"
+                domain,
+                session,
+                "--teacher",
+                "scripted",
+                "--speed",
+                1000,
+                "--seed",
+                seed,
+                "--out",
+                folder / "sim",
             )
             subprocess.run(
                 [CBA, "freeze", folder / "sim", folder / "policy.json"], check=True, stdout=sys.stderr
             )
             frozen = ("--frozen", folder / "policy.json", "--when-unsure", "act")
             body = ("--body", "emulator", "--driver", driver)
-            scores = play_episodes(domain, folder / "out", episodes, session, *frozen, *body)
+            scores = play_episodes(
+                domain, folder / "out", episodes, session, *frozen, *body, "--seed", seed, speed=speed
+            )
         click.echo(
-            f"{driver}: {taught['success']:.2f} in simulation, {sum(scores) / len(scores):.2f} through the bridge"
+            f"{driver}, seed {seed}: {taught['success']:.2f} in simulation, {np.mean(scores):.2f} through the bridge"
         )
 
 

@@ -2,6 +2,7 @@
 # Simulated unless --body says otherwise. With --body hardware, --address is the robot's namespace, if it has one.
 domain: walls
 robots: 1
+# It has no cmd_vel time-out, so run this on it: python3 watchdog.py --ros-args -p stamped:=true
 
 # A robot on another computer is found only with this line, which opens the session to the whole subnet.
 # network: subnet

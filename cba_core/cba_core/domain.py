@@ -38,6 +38,10 @@ class World(ABC):
     def success(self) -> float:
         """How well the episode went, from 0 to 1."""
 
+    def blocked(self, robot: str) -> str:
+        """Why the robot's last primitive could not be carried out, if it could not. The robot then asks."""
+        return ""
+
     def resting(self, robot: str) -> bool:
         """Whether the robot is parked at its goal."""
         return False

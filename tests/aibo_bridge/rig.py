@@ -184,10 +184,13 @@ def live_rig(kind, domain, folder, **options):
             rig.thaw()
 
 
-def play_episodes(domain, folder, episodes, session, *options):
-    """Run with no teacher, releasing and resuming as an operator would. Gives each episode's success."""
+def play_episodes(domain, folder, episodes, session, *options, speed=10):
+    """Run with no teacher, releasing and resuming as an operator would. Gives each episode's success.
+
+    An episode in which a robot stays blocked is given up, and scores 0.
+    """
     loaded = open_session(str(session))
-    command = (CBA, "run", session, *options, "--teacher", "none", "--speed", 10, "--out", folder)
+    command = (CBA, "run", session, *options, "--teacher", "none", "--speed", speed, "--out", folder)
     with started(domain, *command, stdout=subprocess.DEVNULL), probe(domain, f"/{loaded.name}") as watcher:
         bodies = [watcher.heard(msg.Observation, f"{robot}/observation") for robot in loaded.names]
 
@@ -197,6 +200,8 @@ def play_episodes(domain, folder, episodes, session, *options):
             if control.episode <= episode and len(seen) == len(bodies):
                 if control.repositioning:
                     watcher.call(srv.Command, "teacher/resume", epoch=control.epoch)
+                elif any(all(body.outcome == "blocked" for body in heard[-20:]) for heard in bodies):
+                    watcher.call(srv.Command, "teacher/new_episode", epoch=control.epoch)
                 elif any(body.held for body in seen) and all(body.names for body in seen):
                     watcher.call(srv.Command, "teacher/release", epoch=control.epoch)
                     watcher.newest(
@@ -208,4 +213,5 @@ def play_episodes(domain, folder, episodes, session, *options):
         for episode in range(episodes):
             watcher.until(lambda episode=episode: operate(episode))
     with Store.read(folder) as store:
-        return [event.data["success"] for event in store.events() if event.kind == "episode"]
+        scores = {e.data["episode"]: e.data["success"] for e in store.events() if e.kind == "episode"}
+    return [scores.get(episode, 0.0) for episode in range(episodes)]

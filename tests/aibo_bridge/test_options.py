@@ -7,6 +7,9 @@ from aibo_bridge.rig import WALL_FOLLOWING
 from cba_aibo_bridge.fleet import make_drivers
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
+from cba_core.records import Control, Goal
+from cba_core.sim.bodies import Simulation
+from cba_sim.walls import domain as walls
 from support.command import cba
 
 AIBO = {"domain": "beacon", "driver": "tekkotsu", "body": "hardware", "addresses": ["127.0.0.1"]}
@@ -106,3 +109,18 @@ def test_a_lap_of_the_room_takes_the_teachers_rule(only):
             world.start(robot, only or session.acceptable(robot, tuple(world.observe(robot).values()))[0])
         idle = world.advance()
     assert world.success == (only is None)
+
+
+def test_the_simulated_base_has_the_guard_of_the_real_one():
+    session = open_session(str(WALL_FOLLOWING), {"robots": 1})
+    driver = make_drivers(open_session(str(WALL_FOLLOWING), {"robots": 1, "body": "hardware"}))["robot1"]
+    assert (driver._guard, driver.patience) == (walls.GUARD | {"scan": "scan"}, walls.PATIENCE)
+    seen = []
+    simulation = Simulation(
+        session, session.simulation, "boot", lambda _, observation: seen.append(observation)
+    )
+    simulation.hear(Control("s", epoch=1))
+    while seen[-1].outcome != "blocked" and not simulation.over:
+        simulation.execute("robot1", Goal(str(len(seen)), "forward", "boot", 1, seen[-1].number))
+        simulation.advance()
+    assert ("obstacle" in seen[-1].detail, simulation.over) == (True, False)

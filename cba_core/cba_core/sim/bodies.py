@@ -78,7 +78,8 @@ class Simulation:
         self._starting.clear()
         done = self.world.advance()
         for robot in done:
-            self.interlocks[robot].finished("done")
+            blocked = self.world.blocked(robot)
+            self.interlocks[robot].finished("blocked" if blocked else "done", blocked)
             self._readings[robot] = self._read(self.world, robot)
         self.over = self.world.over
         for robot in done:

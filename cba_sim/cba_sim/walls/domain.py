@@ -19,12 +19,16 @@ _PRIMITIVE = {
     "required": ["seconds"],
     "properties": {"linear": _NUMBER, "angular": _NUMBER, "seconds": _NUMBER | {"exclusiveMinimum": 0}},
 }
+_SIZES = {"type": ["object", "boolean"], "properties": {"distance": _NUMBER, "angle": _NUMBER}}
+# The base driver's defaults. A policy that was taught without its guard would be blocked on the robot.
+GUARD, PATIENCE = {"distance": 0.2, "angle": 70}, 0.45
 
 
 class Walls(Domain):
     tick = TICK
     evaluation_episodes = 20
     has_teacher = False
+    virtual = True
 
     def __init__(
         self,
@@ -45,6 +49,9 @@ class Walls(Domain):
     def world(self, rng: np.random.Generator, robots: Sequence[str]) -> WallsWorld:
         return WallsWorld({robot: self._bases[robot] for robot in robots}, rng)
 
+    def evaluation_world(self, rng: np.random.Generator) -> WallsWorld:
+        return WallsWorld(self._bases, rng, alone=True)
+
     def acceptable(self, robot: str, state: State) -> Sequence[str]:
         raise NotImplementedError("the session's script.function is the teacher")
 
@@ -56,7 +63,10 @@ def _each(names: Sequence[str], schema: Mapping[str, Any]) -> dict[str, Any]:
 def _base(task: Task, options: Mapping[str, Any]) -> Base:
     sensed = [feature.name for feature in task.sensed]
     tables = {"features": _each(sensed, {"type": "object"}), "primitives": _each(task.actions, _PRIMITIVE)}
-    check(dict(options), {"required": list(tables), "properties": tables})
+    check(
+        dict(options),
+        {"required": list(tables), "properties": tables | {"guard": _SIZES, "patience": _NUMBER}},
+    )
     sectors = {}
     for feature in task.sensed:
         sector = options["features"][feature.name]
@@ -64,13 +74,21 @@ def _base(task: Task, options: Mapping[str, Any]) -> Base:
             if "scan" not in sector:
                 raise InputError("only laser sectors are simulated; drop 'domain' and use 'body: hardware'")
             check(sector, _SECTOR)
-            rays = np.flatnonzero(
-                (np.arange(RAYS) - sector["from"]) % 360 <= ((sector["to"] - sector["from"]) % 360 or 360)
-            )
+            rays = _rays(sector["from"], sector["to"])
             if feature.high is None or not len(rays):
                 raise InputError("a sector needs a width of a degree or more, and a 'high' in the task")
         sectors[feature.name] = rays, feature.high
     moves = {action: options["primitives"][action] for action in task.actions}
-    return Base(
-        sectors, {a: (m.get("linear", 0), m.get("angular", 0), m["seconds"]) for a, m in moves.items()}
-    )
+    primitives = {a: (m.get("linear", 0), m.get("angular", 0), m["seconds"]) for a, m in moves.items()}
+    given, guards = options.get("guard", True), {}
+    guard: dict[str, float] = GUARD | dict(given if isinstance(given, Mapping) else {})
+    for action, (linear, _, _) in primitives.items():
+        if linear and given is not False:
+            ahead, half = 0 if linear > 0 else 180, abs(guard["angle"]) / 2
+            clear = guard["distance"] + abs(linear) * options.get("patience", PATIENCE)
+            guards[action] = _rays(ahead - half, ahead + half), clear
+    return Base(sectors, primitives, guards, {a for a, move in moves.items() if move.get("whole")})
+
+
+def _rays(start: float, end: float) -> np.ndarray:
+    return np.flatnonzero((np.arange(RAYS) - start) % 360 <= ((end - start) % 360 or 360))

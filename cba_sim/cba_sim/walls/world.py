@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from cba_core.domain import World
 from cba_core.scene import Scene, Shape
 from cba_sim.walls import room
 
-TICK = 0.5
+TICK, SCAN_SECONDS = 0.5, 0.2
 LAP_SECONDS = 150.0  # of motion
 GAP, NEAR = 0.35, 0.3  # a mark lies GAP from a wall, and is passed within NEAR
 MARKS = [room.beside(wall, along, GAP) for wall in range(len(room.WALLS)) for along in (0.35, 0.65)]
@@ -23,6 +23,10 @@ _STRIDE_SECONDS = 0.25
 class Base:
     sectors: Mapping[str, tuple[np.ndarray, float]]  # each feature's rays, and its greatest value
     primitives: Mapping[str, tuple[float, float, float]]  # m/s, rad/s, seconds
+    guards: Mapping[
+        str, tuple[np.ndarray, float]
+    ]  # for each action: the rays that must be clear, and how far
+    whole: Collection[str]  # the actions that no other may cut short
 
 
 @dataclass
@@ -32,15 +36,19 @@ class _Lap:
     ahead: list[complex] = field(default_factory=lambda: list(MARKS))
     seconds: float = 0.0
     bumped: bool = False
+    blocked: str = ""
+    abandoned: bool = False
 
     @property
     def over(self) -> bool:
-        return self.bumped or not self.ahead or self.seconds > LAP_SECONDS
+        return self.bumped or self.abandoned or not self.ahead or self.seconds > LAP_SECONDS
 
 
 class WallsWorld(World):
-    def __init__(self, bases: Mapping[str, Base], rng: np.random.Generator) -> None:
-        self._bases, self._rng = bases, rng
+    """With `alone`, robots run as a deployed base does: they decide on each scan, and a block ends the lap."""
+
+    def __init__(self, bases: Mapping[str, Base], rng: np.random.Generator, alone: bool = False) -> None:
+        self._bases, self._rng, self._alone = bases, rng, alone
         self._laps = {robot: self._start() for robot in bases}
         self._doing: dict[str, tuple[str, float]] = {}  # the action, and its seconds left
 
@@ -81,7 +89,16 @@ class WallsWorld(World):
             self.move(robot, 0, 0, seconds)
 
     def start(self, robot: str, action: str) -> None:
-        self._doing[robot] = action, self._bases[robot].primitives[action][2]
+        base, lap = self._bases[robot], self._laps[robot]
+        longest = SCAN_SECONDS if self._alone and action not in base.whole else math.inf
+        self._doing[robot], lap.blocked = (action, min(base.primitives[action][2], longest)), ""
+        if action in base.guards and not lap.over:
+            rays, clear = base.guards[action]
+            if (nearest := self.scan(robot)[rays].min()) < clear:
+                lap.blocked, lap.abandoned = f"the laser sees an obstacle at {nearest:.2f} m", self._alone
+
+    def blocked(self, robot: str) -> str:
+        return self._laps[robot].blocked
 
     def halt(self, robot: str) -> None:
         self._doing.pop(robot, None)
@@ -89,7 +106,8 @@ class WallsWorld(World):
     def advance(self) -> Sequence[str]:
         ended = []
         for robot, (action, left) in list(self._doing.items()):
-            self.move(robot, *self._bases[robot].primitives[action][:2], min(left, TICK))
+            linear, angular = (0, 0) if self.blocked(robot) else self._bases[robot].primitives[action][:2]
+            self.move(robot, linear, angular, min(left, TICK))
             self._doing[robot] = action, left - TICK
             if left <= TICK + 1e-9:
                 del self._doing[robot]
