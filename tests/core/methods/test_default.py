@@ -13,7 +13,7 @@ from cba_core.methods.baselines.ensemble import grow
 from cba_core.methods.baselines.svm import as_duels
 from cba_core.methods.default.gate import USUAL_BAR, bar
 from cba_core.methods.default.symmetry import MOST_IMAGES, folding
-from cba_experiments.benchmarks.rules import replay_rule
+from cba_experiments.benchmarks.rules import RULES, replay_stream
 from cba_sim.beacon.task import make_task
 
 
@@ -51,7 +51,9 @@ def test_a_few_wrong_answers_are_outvoted():
 
 
 def test_needs_under_half_the_inputs_of_the_other_gates():
-    inputs = {method: replay_rule("thresholds", 0, method, {})["inputs"] for method in ("default", "svm")}
+    inputs = {
+        method: replay_stream(RULES["thresholds"], 0, method, {})["inputs"] for method in ("default", "svm")
+    }
     assert inputs["default"] < inputs["svm"] / 2
 
 
