@@ -15,6 +15,7 @@ from typing import Any
 
 import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -84,10 +85,17 @@ def main() -> None:
     # rclpy's own handlers would shut ROS down before a last stop could go out.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = Node("cba_watchdog")
-    defaults = {"cmd_vel": "cmd_vel", "stamped": False, "timeout": TIMEOUT}
-    topic, stamped, timeout = (node.declare_parameter(*item).value for item in defaults.items())
-    if not 0.1 <= timeout <= 2:
-        sys.exit(f"watchdog: timeout: expected 0.1 to 2 seconds, got {timeout}")
+    defaults, any_type = (
+        {"cmd_vel": "cmd_vel", "stamped": False, "timeout": TIMEOUT},
+        ParameterDescriptor(dynamic_typing=True),
+    )
+    topic, stamped, timeout = (node.declare_parameter(*item, any_type).value for item in defaults.items())
+    if not (isinstance(timeout, int | float) and 0.1 <= timeout <= 2):
+        sys.exit(f"watchdog: timeout: expected 0.1 to 2 seconds, got {timeout!r}")
+    if not (isinstance(topic, str) and isinstance(stamped, bool)):
+        sys.exit(
+            f"watchdog: expected a topic for cmd_vel and true or false for stamped, got {topic!r} and {stamped!r}"
+        )
     kind = TwistStamped if stamped else Twist
     base, beats = node.create_publisher(kind, topic, 1), node.create_publisher(Header, topic + BEAT, NEWEST)
     watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped, node)), timeout)

@@ -135,7 +135,10 @@ def test_guards_overrule_the_policy(domain):
         assert await allowed(driver) == ["ahead", "back", "spin"]
         under_way = asyncio.create_task(driver.perform("far"))
         await driver.sample()
+        await eventually(lambda: base.twist.linear.x == 0.3)
         base.rays = {340: 0.22}
+        # It stands at once, but leaves the policy time to turn away before it calls itself blocked.
+        await eventually(lambda: base.twist == Twist())
         with pytest.raises(Blocked, match="obstacle"):
             await under_way
         assert not driver.unblocked()

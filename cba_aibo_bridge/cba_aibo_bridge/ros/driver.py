@@ -28,7 +28,7 @@ from cba_aibo_bridge.drivers.inbox import Inbox
 from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.features import FIELD, Source, check_topic, feature_source, field_source
 from cba_aibo_bridge.ros.frames import Frames
-from cba_aibo_bridge.ros.guard import check_bumper, check_laser
+from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
 from cba_aibo_bridge.watchdog import NEWEST
@@ -278,9 +278,15 @@ class RosBase(Driver):
     async def perform(self, action: str) -> None:
         primitive = self.options["primitives"][action]
         self._speeds = primitive.get("linear", 0), primitive.get("angular", 0)
-        await self.motors.drive(
-            *self._speeds, primitive["seconds"], partial(self._check_guards, *self._speeds)
-        )
+        check = partial(self._check_guards, *self._speeds)
+        check()
+        try:
+            await self.motors.drive(*self._speeds, primitive["seconds"], check)
+        except Obstacle:
+            # The policy has yet to decide on this very scan, and may turn away. The base stands meanwhile.
+            self.halt()
+            await asyncio.sleep(self.patience if self.steers(action) else 0)
+            raise
 
     def unblocked(self) -> bool:
         try:

@@ -8,6 +8,10 @@ from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.laser import Laser
 
 
+class Obstacle(Blocked):
+    """The laser sees something in the way."""
+
+
 def check_bumper(value: Any, linear: float, angular: float) -> None:
     """`value` is a number or a list of hazards; None, from a message that lacks it, counts as pressed."""
     hazards = [] if value is None or isinstance(value, Real) else list(value)
@@ -32,4 +36,4 @@ def check_laser(laser: Laser, guard: Mapping[str, Any], lag: float, linear: floa
     if linear and nearest is None:
         raise Blocked(f"the laser does not look {side}")
     if linear and nearest is not None and nearest < guard["distance"] + abs(linear) * lag:
-        raise Blocked(f"the laser sees an obstacle {nearest:.2f} m {side}")
+        raise Obstacle(f"the laser sees an obstacle {nearest:.2f} m {side}")
