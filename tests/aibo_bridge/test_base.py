@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import signal
 import sys
 import time
 from types import SimpleNamespace
@@ -236,10 +237,12 @@ def test_a_base_with_neither_a_watchdog_nor_a_time_out_is_not_connected(domain):
             domain, sys.executable, "-I", watchdog.__file__, "--ros-args", "-r", "__ns:=/tb1"
         ) as process:
             await driver.check()
-            base.node.create_timer(0.05, lambda: base.twist.linear.x and process.kill())
             under_way = asyncio.create_task(driver.perform("far"))
-            await eventually(lambda: process.poll())
+            await eventually(lambda: base.twist.linear.x)
+            # A watchdog that hangs leaves the base at speed, so the bridge has to stop it.
+            process.send_signal(signal.SIGSTOP)
             await eventually(lambda: base.twist == Twist())
+            process.send_signal(signal.SIGCONT)
             under_way.cancel()
 
     drive(domain, scenario, options={key: OPTIONS[key] for key in OPTIONS.keys() - {"cmd_vel_timeout"}})

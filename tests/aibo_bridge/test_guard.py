@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import LaserScan
 
 from cba_aibo_bridge.driver import Blocked
+from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.guard import check_bumper
 from cba_aibo_bridge.ros.laser import Laser
 
@@ -22,7 +22,7 @@ def seen(*scans, first=0.0, step=1.0, yaw=0.0):
     angles = {"angle_min": math.radians(first), "angle_increment": math.radians(step)}
     for ranges in scans:
         scan = LaserScan(ranges=list(map(float, ranges)), range_min=0.12, range_max=8.0, **angles)
-        laser.update(scan, Rotation.from_euler("z", yaw, degrees=True))
+        laser.update(scan, yawed(yaw))
     return laser
 
 

@@ -9,6 +9,7 @@ from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.records import Control, Goal
 from cba_core.sim.bodies import Simulation
+from cba_sim.beacon import Beacon
 from cba_sim.walls import domain as walls
 from support.command import cba
 
@@ -20,6 +21,15 @@ BASE = {
     "driver_options": {
         "features": {"x": {"scan": "scan", "from": 0, "to": 9}},
         "primitives": {"go": {"seconds": 1}},
+    },
+}
+HOMING_BASE = {
+    "domain": "beacon",
+    "driver": "base",
+    "body": "emulator",
+    "driver_options": {
+        "features": {f.name: {"odometry": "odom", "value": "x"} for f in Beacon(["a"]).task("a").sensed},
+        "primitives": {action: {"seconds": 1} for action in Beacon(["a"]).task("a").actions},
     },
 }
 
@@ -51,7 +61,7 @@ def field(kind, name):
         (AIBO | {"driver": "qrio", "driver_options": {"patience": 60}}, "patience: expected 0.05 to 2"),
         (BASE | {"robots": 2}, "/cmd_vel is also where robot1"),
         (BASE | {"addresses": ["10.0.0.1"]}, "address: '10.0.0.1' is not a ROS name"),
-        (BASE | {"body": "emulator", "domain": "beacon"}, "emulator needs 'domain: walls'"),
+        (HOMING_BASE, "emulator needs 'domain: walls'"),
         (base(primitives={}), "primitives: expected an entry for the action 'go'"),
         (
             base(primitives={"go": {"seconds": 1, "linear": -2}}),

@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import BatteryState, LaserScan
 from tf2_msgs.msg import TFMessage
 
@@ -27,7 +27,7 @@ from cba_aibo_bridge.driver import (
 from cba_aibo_bridge.drivers.inbox import Inbox
 from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.features import FIELD, Source, check_topic, feature_source, field_source
-from cba_aibo_bridge.ros.frames import Frames
+from cba_aibo_bridge.ros.frames import Frames, yawed
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
@@ -194,14 +194,14 @@ class RosBase(Driver):
         if mounting is None and any(self._node.count_publishers(self.resolve(t)) for t in _TF_STATIC):
             frame = message.header.frame_id
             return f"is in the frame {frame!r}, which TF does not place on the base; set 'base_frame' or 'laser_yaw'"
-        self._lasers[topic].update(message, Rotation.identity() if mounting is None else mounting)
+        self._lasers[topic].update(message, yawed(0) if mounting is None else mounting)
         if not (self._lasers[topic].has_seen or self.options["zero_is_far"]):
             return "has had no valid ray; if the laser works and nothing is in its range, set 'zero_is_far'"
         return "has no valid ray" if self._lasers[topic].blind else ""
 
-    def _mounting(self, scan: Any) -> Rotation | None:
+    def _mounting(self, scan: Any) -> np.ndarray | None:
         if "laser_yaw" in self.options or not scan.header.frame_id:
-            return Rotation.from_euler("z", self.options.get("laser_yaw", 0), degrees=True)
+            return yawed(self.options.get("laser_yaw", 0))
         bases = [self.options["base_frame"]] if "base_frame" in self.options else _BASE_FRAMES
         return self._frames.rotation(scan.header.frame_id, bases)
 

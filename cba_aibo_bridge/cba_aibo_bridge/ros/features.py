@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Odometry
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_full_topic_name import validate_full_topic_name
 from sensor_msgs.msg import LaserScan
 
 from cba_aibo_bridge.drivers.options import NUMBER, POSITIVE, TEXT, record
@@ -17,8 +19,6 @@ from cba_aibo_bridge.ros.laser import Laser
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
 from cba_core.task import Feature
-
-_TOPIC = re.compile(r"/?[A-Za-z](_?[A-Za-z0-9])*(/[A-Za-z](_?[A-Za-z0-9])*)*")
 
 
 def _yaw(odometry: Any) -> float:
@@ -50,8 +50,11 @@ class Source:
 
 
 def check_topic(name: str) -> str:
-    if len(name) > 150 or not _TOPIC.fullmatch(name):
-        raise InputError(f"{name!r} is not a ROS name, such as 'scan' or '/tb1/scan'")
+    try:
+        # As a full name it can hold no ~ or {}, which would mean the bridge's own node.
+        validate_full_topic_name(name if name.startswith("/") else f"/{name}")
+    except (InvalidTopicNameException, ValueError):
+        raise InputError(f"{name!r} is not a ROS name, such as 'scan' or '/tb1/scan'") from None
     return name
 
 

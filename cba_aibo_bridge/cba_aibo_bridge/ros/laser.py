@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 _LEAST_RANGE = 0.16  # m, for a laser that states none, as the LDS-02
 _MARGIN = 0.03  # m
@@ -22,10 +21,10 @@ class Laser:
         self.blank = 1.0  # the share of rays that are taken for open space without proof
         self.has_seen = False  # any return at all, or one marked as REP 117 asks
 
-    def update(self, message: Any, mounting: Rotation) -> None:
+    def update(self, message: Any, mounting: np.ndarray) -> None:
         measured = np.array(message.ranges, dtype=float)
         angles = message.angle_min + message.angle_increment * np.arange(len(measured))
-        x, y, _ = mounting.as_matrix()[:, :2] @ np.array([np.cos(angles), np.sin(angles)])
+        x, y, _ = mounting[:, :2] @ np.array([np.cos(angles), np.sin(angles)])
         self.has_seen |= bool(np.any((measured > 0) | np.isinf(measured)))
         near = (measured == -math.inf) | ((measured > 0) & (measured < message.range_min))
         measured[~((measured > 0) & (measured <= message.range_max))] = math.inf
