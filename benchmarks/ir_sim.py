@@ -68,14 +68,15 @@ def laps(policy: str, count: int, when_unsure: str) -> None:
 @click.argument("policy", type=click.Path(exists=True, resolve_path=True))
 @click.option("--faults", "count", default=200, show_default=True)
 @click.option("--seed", default=0, show_default=True)
-def faults(policy: str, count: int, seed: int) -> None:
+@click.option("--only", type=click.Choice(FAULTS), multiple=True, default=FAULTS)
+def faults(policy: str, count: int, seed: int, only: tuple[str, ...]) -> None:
     """Strike the moving base, which has a host of its own, and time each standstill."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    seconds = {fault: [] for fault in FAULTS}
+    seconds = {fault: [] for fault in only}
     with ExitStack() as stack:
         run = FaultRun(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), policy, seed)
         for number in range(count):
-            fault = FAULTS[number % len(FAULTS)]
+            fault = only[number % len(only)]
             seconds[fault].append(run.strike(fault))
             click.echo(f"{number + 1}, {fault}: {seconds[fault][-1]:.3f}", err=True)
     click.echo("| Fault | Trials | Longest | Over 0.5 s |\n|---|---|---|---|")

@@ -103,7 +103,7 @@ class Driver(ABC):
         """Run one primitive. The bridge calls `halt` however this ends, unless another takes over."""
 
     def unblocked(self) -> bool:
-        """Whether what blocked the last primitive is seen to be gone."""
+        """Whether a robot that was blocked, and that nobody will answer, may decide again."""
         return False
 
     def steers(self, action: str) -> bool:

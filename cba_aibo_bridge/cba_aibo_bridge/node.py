@@ -24,6 +24,8 @@ REPEAT_WARNINGS_AFTER = 30.0
 
 
 class BridgeNode(SessionNode):
+    signal_poll = POLL_PERIOD  # its robots drive on until it notices that it should end
+
     def __init__(self) -> None:
         super().__init__("bridge")
         with about(str(self.session.path)):

@@ -142,6 +142,9 @@ def test_guards_overrule_the_policy(domain):
         await eventually(lambda: base.twist == Twist())
         with pytest.raises(Blocked, match="obstacle"):
             await under_way
+        assert driver.unblocked()
+        with pytest.raises(Blocked, match="obstacle"):
+            await driver.perform("ahead")
         assert not driver.unblocked()
         base.rays = {}
         await eventually(driver.unblocked)

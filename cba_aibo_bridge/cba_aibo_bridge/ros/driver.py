@@ -121,6 +121,7 @@ class RosBase(Driver):
         self._newest: dict[str, tuple[Any, float]] = {}
         self._flaws: dict[str, str] = {}
         self._samples_at_rest, self._speeds = 0, (0.0, 0.0)
+        self._surprised = False  # by an obstacle that was not there when the primitive was chosen
 
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
@@ -279,16 +280,20 @@ class RosBase(Driver):
         primitive = self.options["primitives"][action]
         self._speeds = primitive.get("linear", 0), primitive.get("angular", 0)
         check = partial(self._check_guards, *self._speeds)
+        self._surprised = False
         check()
         try:
             await self.motors.drive(*self._speeds, primitive["seconds"], check)
         except Obstacle:
             # The policy has yet to decide on this very scan, and may turn away. The base stands meanwhile.
+            self._surprised = True
             self.halt()
             await asyncio.sleep(self.patience if self.steers(action) else 0)
             raise
 
     def unblocked(self) -> bool:
+        if self._surprised:
+            return True
         try:
             self._check_guards(*self._speeds)
         except Blocked:

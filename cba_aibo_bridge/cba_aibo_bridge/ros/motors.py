@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -38,7 +39,7 @@ class Motors:
         self._velocity = (0.0, 0.0)
         self._beat = Header()
         self._sent = self._beat_heard = self._stopped = self._odometry_heard = self._sensed = -math.inf
-        self._rolling = False
+        self._rolling, self._news = False, asyncio.Event()
         self._pose, self._stalled = (0.0, 0.0, 0.0), 0.0  # where it last made progress, and for how long not
         self._stopping: asyncio.Task[None] | None = None
 
@@ -66,6 +67,7 @@ class Motors:
 
     def hear_sensor(self) -> None:
         self._sensed = time.monotonic()
+        self._news.set()
         self.has_odometry &= self._sensed - self._odometry_heard < _UNSEEN_STOP_SECONDS
 
     @property
@@ -97,7 +99,11 @@ class Motors:
             if self._stalled > _STALL_SECONDS:
                 self.has_stalled = True
                 raise Blocked("the base does not move, says its odometry")
-            await asyncio.sleep(min(left, self._period))
+            self._news.clear()
+            # A new scan is checked at once.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(left, self._period)):
+                    await self._news.wait()
 
     async def brake(self) -> None:
         while any(self._velocity):

@@ -21,7 +21,7 @@ from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import inherited_environment
 from cba_core.robot.policy import Worker
 
-SIGNAL_POLL = 0.1
+SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`
 # Holds the process id of the `cba run` that started this node, which the node must not outlive.
 SUPERVISOR = "CBA_SUPERVISOR"
 
@@ -95,7 +95,7 @@ def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
     try:
         made = make_nodes()
         nodes = [made] if isinstance(made, Node) else made
-        every(nodes[0], SIGNAL_POLL, check_signals)
+        every(nodes[0], getattr(nodes[0], "signal_poll", SIGNAL_POLL), check_signals)
         for node in nodes:
             executor.add_node(node)
         _spin_for_ever(executor, nodes[0])
