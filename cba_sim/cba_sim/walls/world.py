@@ -12,6 +12,7 @@ from cba_core.scene import Scene, Shape
 from cba_sim.walls import room
 
 TICK, SCAN_SECONDS = 0.5, 0.2
+LAG = 0.12  # seconds for which a real base goes on as before: the link, and the change of speed
 LAP_SECONDS = 150.0  # of motion
 GAP, NEAR = 0.35, 0.3  # a mark lies GAP from a wall, and is passed within NEAR
 MARKS = [room.beside(wall, along, GAP) for wall in range(len(room.WALLS)) for along in (0.35, 0.65)]
@@ -38,6 +39,7 @@ class _Lap:
     bumped: bool = False
     blocked: str = ""
     abandoned: bool = False
+    speeds: tuple[float, float] = (0.0, 0.0)
 
     @property
     def over(self) -> bool:
@@ -45,7 +47,7 @@ class _Lap:
 
 
 class WallsWorld(World):
-    """With `alone`, robots run as a deployed base does: they decide on each scan, and a block ends the lap."""
+    """With `alone`, as when deployed, robots decide on each scan, react late, and a block ends the lap."""
 
     def __init__(self, bases: Mapping[str, Base], rng: np.random.Generator, alone: bool = False) -> None:
         self._bases, self._rng, self._alone = bases, rng, alone
@@ -107,7 +109,11 @@ class WallsWorld(World):
         ended = []
         for robot, (action, left) in list(self._doing.items()):
             linear, angular = (0, 0) if self.blocked(robot) else self._bases[robot].primitives[action][:2]
-            self.move(robot, linear, angular, min(left, TICK))
+            lap, lag = self._laps[robot], min(LAG, left) if self._alone else 0
+            if lag:
+                self.move(robot, *lap.speeds, lag)
+            self.move(robot, linear, angular, min(left, TICK) - lag)
+            lap.speeds = linear, angular
             self._doing[robot] = action, left - TICK
             if left <= TICK + 1e-9:
                 del self._doing[robot]
