@@ -105,6 +105,7 @@ class Entry:
     value: str = ""
     time: float = 0.0
     step_seconds: float = 0.0
+    teacher: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """A picture of a world as data, which any front end can draw."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Scene:
     bounds: Sequence[float]  # left, bottom, right, top
     shapes: Sequence[Shape]  # back to front
     caption: str = ""
+    # Where each action would take a robot: metres ahead and to its left, and its turn.
+    previews: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def to_json(self) -> str:
         shapes = [
@@ -36,9 +38,21 @@ class Scene:
             }
             for shape in self.shapes
         ]
-        return json.dumps({"bounds": list(self.bounds), "shapes": shapes, "caption": self.caption})
+        return json.dumps(
+            {
+                "bounds": list(self.bounds),
+                "shapes": shapes,
+                "caption": self.caption,
+                "previews": self.previews,
+            }
+        )
 
     @classmethod
     def from_json(cls, text: str) -> "Scene":
         data = json.loads(text)
-        return cls(data["bounds"], [Shape(**shape) for shape in data["shapes"]], data["caption"])
+        return cls(
+            data["bounds"],
+            [Shape(**shape) for shape in data["shapes"]],
+            data["caption"],
+            data.get("previews", {}),
+        )

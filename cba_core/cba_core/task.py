@@ -49,6 +49,7 @@ class Feature:
     unseen: float | None = None  # the value that stands for "not seen"
     compute: Computed | None = None
     capacity: int | None = None  # the count at which there is no room for this robot
+    label: str = ""  # what a teacher is shown in place of the name
 
     def __post_init__(self) -> None:
         _check_name("feature", self.name)
@@ -125,6 +126,8 @@ class Feature:
         value = self.decode(number)
         if isinstance(value, str):
             return value
+        if self.unit == "rad":
+            return f"{round(math.degrees(value))}°"
         text = f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
         if self.capacity is not None and self.is_count:
             return f"{text} of {self.capacity}"
@@ -160,6 +163,8 @@ class Task:
     keys: Mapping[str, str] = field(default_factory=dict)  # action to key; the rest get free keys
     symmetries: Sequence[Symmetry] = ()
     coast: str | None = None  # what real-time teleoperation sends while no key is pressed
+    goal: str = ""  # what the teacher is to teach, in a sentence or two
+    labels: Mapping[str, str] = field(default_factory=dict)  # what each action does
 
     def __post_init__(self) -> None:
         if any(isinstance(listed, str | set | frozenset) for listed in (self.features, self.actions)):
@@ -171,6 +176,8 @@ class Task:
         _check_names("feature", self.names, limits.FEATURES)
         _check_names("action", self.actions, limits.ACTIONS)
         object.__setattr__(self, "keys", self._complete_keys())
+        for action in self.labels:
+            self.check_action(action)
         if self.coast is not None:
             self.check_action(self.coast)
         for symmetry in self.symmetries:

@@ -13,3 +13,4 @@ string key         # settings only
 string value
 float64 time       # seconds on the session clock
 float64 step_seconds # how long this robot's recent steps took, or 0 if it has finished none
+string teacher     # who gave it; empty if nobody was named

@@ -146,7 +146,10 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   banner_->setText(part("banner")["text"].toString());
   banner_->setVisible(!banner_->text().isEmpty());
   heading_->setText(part("robot")["name"].toString("Waiting for robots"));
-  why_->setText(part("robot")["why"].toString());
+  QStringList said{part("robot")["why"].toString(), part("robot")["because"].toString()};
+  for (const char* key : {"goal", "results", "readiness", "others"}) said.append(part("standing")[key].toString());
+  said.removeAll("");
+  why_->setText(said.join("\n"));
   notice_->setText(part("notice")["message"].toString(hasFocus() ? "" : "Click the panel to teach by key."));
   scene_->setScene(part("past_scene").toString(), heading_->text());
   drawCommands();
@@ -178,7 +181,7 @@ void TeacherWidget::drawLists() {
   QStringList names;
   for (const QJsonValue item : part("queue").toArray()) {
     names.append(item["robot"].toString());
-    rows.append({names.last(), "asking: " + item["reason"].toString(), item["waited"].toString()});
+    rows.append({names.last(), "asking: " + item["note"].toString(), item["waited"].toString()});
   }
   for (const QJsonValue robot : part("fleet").toArray()) {
     if (names.contains(robot["name"].toString())) continue;

@@ -14,15 +14,18 @@ from std_srvs.srv import Trigger
 
 from cba_core.nodes.calls import RETRY_SECONDS, Calls
 from cba_core.nodes.convert import to_record
+from cba_core.nodes.log_follower import LogFollower
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
-from cba_core.records import Control, Fleet, QueueItem, Receipt, Step
+from cba_core.records import Control, Entry, Fleet, QueueItem, Receipt, Step
 from cba_core.robot.liveness import SILENCE
+from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.seat.wording import NO_REPLY, NOT_CONNECTED
 from cba_core.teacher.stop_state import COMMANDS
 from cba_msgs import msg, srv
+from cba_teacher_gui.company import Company
 
 SERVICES = {
     **dict.fromkeys(("demonstrate", "correct", "undo", "relabel"), srv.Input),
@@ -32,6 +35,7 @@ SERVICES = {
 }
 # A command that arrived later than this would move a robot when its teacher no longer expects it.
 PATIENCE_SECONDS = 3.0
+WATCH_SECONDS = 0.1
 
 
 class TeacherClient:
@@ -53,14 +57,26 @@ class TeacherClient:
             msg.Control, "teacher/control", lambda m: self._set("control", to_record(m, Control)), LATCHED
         )
         node.create_subscription(String, "scene", self._on_scene, LATCHED)
-        every(node, 0.1, self._watch)
+        node.create_subscription(String, "teacher/readiness", self._on_readiness, LATCHED)
+        self._unanswered: dict[str, tuple[Callable[[Receipt], None], float]] = {}  # by input id
+        self._logged, self._current = "", False
+        self._follower = LogFollower(self.calls, lambda: self.view.log.revision, self._take)
+        node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
+        self.company = Company(node, self.view.seats, partial(self.changed, "seats"))
+        every(node, WATCH_SECONDS, self._watch)
 
     def send(self, verb: str, reply: Callable[[Receipt], None], **fields: Any) -> None:
         """Call the teacher node's service `verb`."""
         if verb != "stop_all" and not self.view.connected:
             return reply(NOT_CONNECTED)
         request = SERVICES[verb].Request(input_id=uuid.uuid4().hex, **fields)
-        return self._call(verb, request, lambda r: reply(to_record(r, Receipt) if r else NO_REPLY))
+
+        def on_response(response: Any) -> None:
+            if response is None and verb not in COMMANDS:
+                self._unanswered[request.input_id] = reply, 0.0
+            reply(to_record(response, Receipt) if response else NO_REPLY)
+
+        return self._call(verb, request, on_response)
 
     def history(self, robot: str, reply: Callable[[list[Past] | None], None]) -> None:
         """The robot's recent decisions, newest first; None if the teacher node did not reply."""
@@ -90,6 +106,34 @@ class TeacherClient:
             self._set("scene", "")  # the next session may have none
         self._set("session", session)
 
+    def _on_revision(self, message: msg.Revision) -> None:
+        if message.session != self._logged or message.revision < self.view.log.revision:
+            self._logged, self.view.log = message.session, Log()
+        self._follower.hear(message)
+
+    def _take(self, entries: list[Entry], newest: int) -> None:
+        if [entry for entry in entries if self.view.log.append(entry)]:
+            self.changed("log")
+        self._current = self.view.log.revision >= newest
+
+    def _settle(self) -> None:
+        """Say what became of inputs that got no reply. One that a slow node stores even later is told again."""
+        for input_id, (reply, waited) in list(self._unanswered.items()):
+            if entry := self.view.log.by_input.get(input_id):
+                del self._unanswered[input_id]
+                reply(
+                    Receipt(
+                        True, f"Stored after all: {entry.robot} {entry.action or entry.value}", entry.revision
+                    )
+                )
+            elif self.view.connected and self._current:
+                self._unanswered[input_id] = reply, waited + WATCH_SECONDS
+                if waited < PATIENCE_SECONDS <= waited + WATCH_SECONDS:
+                    reply(Receipt(False, "The input that got no reply was not stored. Give it again."))
+
+    def _on_readiness(self, message: String) -> None:
+        self._set("readiness", json.loads(message.data))
+
     def _on_scene(self, message: String) -> None:
         self._scene_is_old = False
         self._set("scene", message.data)
@@ -105,8 +149,9 @@ class TeacherClient:
 
     def _watch(self) -> None:
         if self.view.connected and time.monotonic() - self._heard > SILENCE:
-            self._scene_is_old = True
+            self._scene_is_old = self.view.lost = True
             self._set("connected", False)
+        self._settle()
         waited = self.calls.waited("teacher/stop_all")
         if waited is not None and (waited > RETRY_SECONDS or not self.view.connected):
             self._stop_bodies()
@@ -127,5 +172,5 @@ class TeacherClient:
 
 
 def _pasts(history: Any) -> list[Past]:
-    rows = zip(history.decisions, history.ages, history.scenes, history.corrections, strict=True)
-    return [Past(to_record(step, Step), age, scene, corrected) for step, age, scene, corrected in rows]
+    rows = zip(history.decisions, history.ages, history.scenes, strict=True)
+    return [Past(to_record(step, Step), age, scene) for step, age, scene in rows]

@@ -1,5 +1,6 @@
 """Joins one window of any front end to a seat of its own."""
 
+import os
 from collections.abc import Callable
 
 from rclpy.node import Node
@@ -17,13 +18,25 @@ from cba_teacher_gui.client import TeacherClient
 TICK_SECONDS = 0.03
 
 
+def own_name() -> str:
+    """Of whoever teaches from this account."""
+    return (os.environ.get("CBA_TEACHER") or os.environ.get("USER") or f"user {os.getuid()}")[
+        : gestures.NAME_LENGTH
+    ]
+
+
 class Window:
     """`show` gets the parts of the screen that have changed. Use it only on the node's thread."""
 
     def __init__(
-        self, node: Node, client: TeacherClient, show: Callable[[Screen], None], terminal: bool = False
+        self,
+        node: Node,
+        client: TeacherClient,
+        show: Callable[[Screen], None],
+        terminal: bool = False,
+        name: str | None = None,
     ) -> None:
-        self.seat = Seat(client, terminal)
+        self.seat = Seat(client, terminal, name=own_name() if name is None else name)
         self.screen: Screen = {}
         self._node, self._client, self._show = node, client, show
         self._rate = RateLimit()
@@ -33,6 +46,7 @@ class Window:
 
     def close(self) -> None:
         self._client.listeners.remove(self._changed)
+        self._client.company.leave(self.seat.focus.id)
         self._node.destroy_timer(self._timer)
 
     def receive(self, gesture: str | bytes | dict[str, str]) -> None:
@@ -50,6 +64,7 @@ class Window:
         self._stale |= part != "scene"
 
     def _refresh(self) -> None:
+        self._client.company.announce(self.seat.focus.id, self.seat.name, self.seat.holding)
         if self.seat.update() or self._stale:
             before, self.screen, self._stale = self.screen, screen(self.seat), False
             if changes := {k: v for k, v in self.screen.items() if k not in before or v != before[k]}:

@@ -18,7 +18,8 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 def taught(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # The page's drawings take seconds, and are not what is tested.
-    monkeypatch.setattr("cba_bringup.commands.report.session_report", lambda h, _: f"<p>{h.log.revision}")
+    monkeypatch.setattr("cba_bringup.commands.report.session_report", lambda h, *_: f"<p>{h.log.revision}")
+    monkeypatch.setattr("cba_bringup.commands.report._policy", lambda *_: [])
     return shutil.copytree(FIXTURES / "format2", tmp_path / "taught")
 
 

@@ -125,8 +125,14 @@ class Witness:
             alone := [s for s in list(self.newest_step.values()) if s.chooser == "robot"]
         ) and rng.random() < 0.3:
             step = rng.choice(alone)
-            action = self._session.acceptable(step.robot, step.state)[0]
-            yield self._give(send, "correct", Attempt("correction", step.id, step.state, action))
+            # The action that it took would be stored as a confirmation, and a second correction as a relabel.
+            actions = (
+                *self._session.acceptable(step.robot, step.state),
+                *self._session.tasks[step.robot].actions,
+            )
+            action = next(action for action in actions if action != step.action)
+            if not any(attempt.accepted and attempt.ref == step.id for attempt in self.attempts):
+                yield self._give(send, "correct", Attempt("correction", step.id, step.state, action))
         elif self.attempts and rng.random() < 0.1:
             yield self._give(send, "undo", Attempt("undo", rng.choice(self.attempts[-20:]).ref, (), ""))
 

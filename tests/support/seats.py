@@ -42,6 +42,10 @@ class Bench:
     def refuse(self, message):
         self.replies[-1](Receipt(False, message))
 
+    def accept(self):
+        self.replies[-1](Receipt(True))
+        self.draw()
+
     def draw(self):
         self.seat.update()
         perform(self.seat, "drawn", self.seat.stamp)

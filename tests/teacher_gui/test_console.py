@@ -51,7 +51,7 @@ def page(open_page, fleet):
 
 def test_one_key_answers_moves_the_robot_and_moves_on(page, fleet):
     expect(page.locator("#scene .marker.asking")).to_have_count(3)
-    expect(page.locator("#readings")).to_contain_text("myBeaconID")
+    expect(page.locator("#readings")).to_contain_text("Parked at")
     entry = answer(page, fleet, "a")
     assert entry.action == "Left"
     until(lambda: [step for step in steps(fleet, entry.robot) if step["action"] == "Left"])
@@ -108,6 +108,55 @@ def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
     until(lambda: fleet.log().label(entry.ref) is None)
 
 
+def named(page, name):
+    page.fill("#teacher", name)
+    page.keyboard.press("Enter")
+    return page
+
+
+def test_two_teachers_get_different_robots_and_undo_only_their_own(page, open_page, fleet):
+    named(page, "Ann")
+    other = named(open_page(fleet), "Bo")
+    expect(page.locator("#queue")).to_contain_text("with Bo")
+    expect(other.locator("#queue")).to_contain_text("with Ann")
+    assert seen(page) != seen(other)
+    anns, bos = answer(page, fleet, "a"), answer(other, fleet, "d")
+    assert (anns.teacher, bos.teacher) == ("Ann", "Bo")
+    page.reload()
+    seen(page)
+    page.keyboard.press("u")
+    until(lambda: fleet.log().label(anns.ref) is None)
+    assert fleet.log().label(bos.ref)
+
+
+def test_a_menu_that_was_left_takes_no_key_and_no_row_moves_under_the_pointer(page, fleet):
+    first = answer(page, fleet, "a")
+    page.click("[data-tab=demonstrations]")
+    row = page.locator("#entries tr").first
+    expect(row.locator("select")).to_have_value("Left")
+    place = row.locator("button").bounding_box()
+    page.mouse.move(place["x"] + 5, place["y"] + 5)
+    row.locator("select").focus()
+    second = answer(page, fleet, "s")
+    assert fleet.log().label(first.ref).action == "Left"
+    expect(page.locator("#found")).to_contain_text(f"{fleet.log().inputs} in all")
+    page.mouse.click(place["x"] + 5, place["y"] + 5)
+    until(lambda: fleet.log().label(first.ref) is None)
+    assert fleet.log().label(second.ref).action == "Stop"
+
+
+def test_an_answer_with_no_reply_is_accounted_for(page, fleet):
+    teacher, subject = fleet.node("cba_core.nodes.teacher"), seen(page)
+    teacher.suspend()
+    try:
+        page.keyboard.press("a")
+        expect(page.locator("#notice")).to_contain_text("did not reply")
+    finally:
+        teacher.resume()
+    expect(page.locator("#notice")).to_contain_text(re.compile("Stored after all|was not stored"))
+    assert bool(fleet.log().label(subject)) == ("after all" in page.inner_text("#notice"))
+
+
 def test_stop_all_on_a_tablet_holds_until_released(open_page, fleet):
     page = open_page(fleet, viewport={"width": 800, "height": 600}, has_touch=True)
     page.locator("#drawer").scroll_into_view_if_needed()
@@ -115,6 +164,11 @@ def test_stop_all_on_a_tablet_holds_until_released(open_page, fleet):
     page.tap("#stop")
     expect(page.locator("#banner")).to_contain_text("All robots are stopped")
     expect(page.locator("#fleet .held")).to_have_count(3)
+    page.reload()
+    expect(page.locator("#banner")).to_contain_text("All robots are stopped")
+    expect(page.locator("#corrections")).to_be_in_viewport()
+    page.keyboard.type("nn")
+    expect(page.locator("#notice.refused")).to_contain_text("no new episode")
     page.tap("#release")
     expect(page.locator("#queue li")).to_have_count(3)
 
@@ -176,7 +230,7 @@ def test_names_stay_text_and_a_task_with_no_scene_gets_gauges(open_page, fleet):
 
     @rewriting
     def rename_and_drop_the_scene(text):
-        return re.sub("Forward|myBeaconID", markup, json.dumps(json.loads(text) | {"scene": ""}))
+        return re.sub("Forward|Parked at", markup, json.dumps(json.loads(text) | {"scene": ""}))
 
     page = open_page(fleet, lambda page: page.route_web_socket("**/socket", rename_and_drop_the_scene))
     for part in ("#actions", "#readings", "#gauges"):
@@ -232,4 +286,5 @@ def test_suggestion_correction_and_live_driving_behind_a_token(open_page, tmp_pa
         expect(page.locator("#caption")).to_contain_text(re.compile("As it was .* step"))
         entry = answer(page, session, "d")
         assert (entry.kind, entry.action) == ("correction", "right")
-        expect(page.locator("#decisions [aria-current=true]")).to_contain_text("→ right")
+        expect(page.locator("#past")).to_be_hidden()
+        until(lambda: session.log().setting("phase", robot) == "autonomous")

@@ -50,7 +50,7 @@ def test_teach_three_robots_quit_and_resume(tmp_path):
     with own_domain() as domain:
         with terminal(domain, *run) as child:
             child.expect("3 of 3 waiting")
-            child.expect("myBeaconID")
+            child.expect("Parked at")
             child.expect(ASKS)
             while len({entry.robot for entry in read_log(tmp_path).standing()}) < 3:
                 assert teach(child, tmp_path, "e").action == "Search"

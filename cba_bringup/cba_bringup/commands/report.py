@@ -1,18 +1,21 @@
 """`cba report`."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from cba_bringup.files import check_output, force_option, write_output
 from cba_bringup.options import refuse_unused, say
-from cba_core.errors import InputError, about
+from cba_core.errors import Failure, InputError, about
+from cba_core.explain.session import explain
 from cba_core.storage.store import FILE_NAME, Store
 from cba_experiments.benchmarks.study import StudyFolder
 from cba_experiments.reports.curves import curve_report
 from cba_experiments.reports.history import History
-from cba_experiments.reports.page import page
+from cba_experiments.reports.learned import learned
+from cba_experiments.reports.page import Section, page
 from cba_experiments.reports.session_report import session_report
 from cba_experiments.reports.sheet import show
 from cba_experiments.reports.study_report import group, study_report, traits
@@ -34,6 +37,7 @@ from cba_experiments.reports.study_report import group, study_report, traits
     default=["svg"],
     help="How the figures of a cba bench --curve study are saved; repeatable.",
 )
+@click.option("--map", "over", nargs=2, metavar="X Y", help="The two features to draw the policy over.")
 @force_option
 @click.option("--json", "as_json", is_flag=True, help="Also print the figures as JSON.")
 def command(
@@ -43,6 +47,7 @@ def command(
     without: tuple[str, ...],
     window: int,
     kinds: tuple[str, ...],
+    over: tuple[str, str] | None,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -54,7 +59,7 @@ def command(
     if curved := [study for study in studies if any("checkpoint" in row for row in study.rows()[:1])]:
         if len(folders) > 1:
             raise InputError(f"{curved[0].path}: a study with curves is reported on alone")
-        refuse_unused("a study with curves compares its own arms", "--by", "--without", "--window")
+        refuse_unused("a study with curves compares its own arms", "--by", "--without", "--window", "--map")
         _report_curves(curved[0], out or folders[0] / "report.html", kinds, force, as_json)
         return
     refuse_unused("only a study from cba bench --curve has figures to save", "--figures")
@@ -70,10 +75,10 @@ def command(
         raise InputError("--without leaves no session to report on")
     out = out or (folders[0] if len(folders) == 1 else Path()) / "report.html"
     if len(histories) == 1 and by is None:
-        text = session_report(histories[0], window)
+        text = session_report(histories[0], window, _policy(histories[0], over or ()))
         figures = histories[0].figures()
     else:
-        refuse_unused("a comparison shows no accuracy over time", "--window")
+        refuse_unused("a comparison shows no accuracy over time, and no policy", "--window", "--map")
         by, groups = group(histories, by)
         text = study_report(by, groups)
         figures = {
@@ -110,6 +115,17 @@ def _sessions(study: StudyFolder) -> list[Path]:
     return list(dict.fromkeys([*sorted(path.parent for path in folder.glob(f"*/{FILE_NAME}")), *listed])) or [
         folder
     ]
+
+
+def _policy(history: History, over: Sequence[str]) -> list[Section]:
+    """The rest of a report is still worth having when the policy cannot be fitted here."""
+    with Store.read(history.folder) as store:
+        try:
+            explained = explain(store)
+        except (InputError, Failure) as error:
+            say([f"The policy is left out: {error}"])
+            return []
+    return [learned(explained, over)]
 
 
 def _read(folder: Path) -> History:

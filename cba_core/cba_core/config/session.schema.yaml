@@ -90,6 +90,8 @@ $defs:
       name: {$ref: "#/$defs/word"}
       actions: {type: array, items: {$ref: "#/$defs/word"}}
       keys: {type: object, additionalProperties: {$ref: "#/$defs/word"}}
+      goal: {type: string}
+      labels: {type: object, additionalProperties: {type: string}}
       coast: {$ref: "#/$defs/word"}
       features:
         type: array
@@ -102,6 +104,7 @@ $defs:
             low: {type: number}
             high: {type: number}
             categories: {type: array, items: {$ref: "#/$defs/value"}}
+            label: {type: string}
             unit: {type: string}
             source: {enum: [private, shared, computed]}
             unseen: {type: number}

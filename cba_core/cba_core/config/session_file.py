@@ -142,8 +142,8 @@ def _task(data: dict[str, Any]) -> Task:
         for item in data.get("symmetries", ())
     ]
     return Task.from_dict(
-        {key: str(data[key]) for key in ("name", "coast") if key in data}
-        | {"features": features, "symmetries": symmetries}
+        {key: str(data[key]) for key in ("name", "coast", "goal") if key in data}
+        | {"features": features, "symmetries": symmetries, "labels": data.get("labels", {})}
         | {"actions": [str(action) for action in data["actions"]]}
         | {"keys": {action: str(key) for action, key in data.get("keys", {}).items()}}
     )

@@ -49,7 +49,7 @@ class TeacherNode(SessionNode):
         self._recorder, self._views = InputRecorder(teaching), Views(teaching)
         self._learners = Watchlist()
         self._followed: set[str] = set()
-        self._shown_queue = -1
+        self._shown_queue = self._described = -1
         self._unsaved = ""
         self._control = self.create_publisher(msg.Control, "teacher/control", LATCHED)
         self._revision = self.create_publisher(msg.Revision, "teacher/revision", LATCHED)
@@ -125,7 +125,11 @@ class TeacherNode(SessionNode):
             )
             self._listen(robot, "decision", msg.Decision, records.Step, self._teaching.hear_step, RECENT)
         if new:
-            self._about.publish(String(data=json.dumps(self._views.session())))
+            self._describe_session()
+
+    def _describe_session(self) -> None:
+        self._described = self._teaching.control.episode
+        self._about.publish(String(data=json.dumps(self._views.session())))
 
     def _listen(
         self, robot: str, topic: str, kind: Any, record: type, hear: Callable[[Any], None], qos: Any
@@ -173,6 +177,9 @@ class TeacherNode(SessionNode):
         for robot in self._learners.expire():
             self.get_logger().warning(f"{robot} is offline")
             self._teaching.lose(robot)
+        self._teaching.end_standstill()
+        if self._described != self._teaching.control.episode:
+            self._describe_session()
         self._save_events()
         self._mirror_settings()
         self._shown_queue = -1

@@ -34,12 +34,16 @@ class TeacherServices:
     ) -> None:
         self._node, self._teaching, self._joined = node, teaching, joined
         self._rate = RateLimit(clock)
-        self._serve(srv.Input, "demonstrate", lambda r: recorder.demonstrate(r.input_id, r.id, r.action))
-        self._serve(srv.Input, "correct", lambda r: recorder.correct(r.input_id, r.id, r.action))
-        self._serve(srv.Input, "relabel", lambda r: recorder.relabel(r.input_id, r.id, r.action))
-        self._serve(srv.Input, "undo", lambda r: recorder.undo(r.input_id, r.id))
         self._serve(
-            srv.Configure, "configure", lambda r: recorder.configure(r.input_id, r.robot, r.key, r.value)
+            srv.Input, "demonstrate", lambda r: recorder.demonstrate(r.input_id, r.id, r.action, r.teacher)
+        )
+        self._serve(srv.Input, "correct", lambda r: recorder.correct(r.input_id, r.id, r.action, r.teacher))
+        self._serve(srv.Input, "relabel", lambda r: recorder.relabel(r.input_id, r.id, r.action, r.teacher))
+        self._serve(srv.Input, "undo", lambda r: recorder.undo(r.input_id, r.id, r.teacher))
+        self._serve(
+            srv.Configure,
+            "configure",
+            lambda r: recorder.configure(r.input_id, r.robot, r.key, r.value, r.teacher),
         )
         for name in COMMANDS:
             self._serve(
@@ -66,7 +70,7 @@ class TeacherServices:
         return f"more than {limits.INPUTS_PER_SECOND} inputs in a second"
 
     def _command(self, name: str, request: Any) -> Receipt:
-        return self._teaching.stop_state.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
+        return self._teaching.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
 
     def _on_join(self, request: Any, response: Any) -> Any:
         try:

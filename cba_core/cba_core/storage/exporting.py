@@ -10,7 +10,7 @@ from cba_core.storage.store import Store
 from cba_core.storage.tables import PREFIX, write_table
 from cba_core.task import Feature, Task
 
-_ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds")
+_ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds", "teacher")
 
 
 def capacity_column(feature: str) -> str:

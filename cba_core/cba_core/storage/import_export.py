@@ -195,6 +195,7 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> En
         uncorrected=max(0, int(min(_number(cells, "uncorrected"), 1e9))),
         time=_number(cells, "time"),
         step_seconds=max(0.0, _number(cells, "step_seconds")),
+        teacher=cells.get(f"{PREFIX}teacher", ""),
         key=IMPORTED,
     )
 

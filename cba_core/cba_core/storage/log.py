@@ -1,6 +1,6 @@
 """The session's log, and what it amounts to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -21,7 +21,8 @@ class Log:
         self.by_input: dict[str, Entry] = {}
         self.labels: dict[str, Entry] = {}  # by ref, relabelled where they were, withdrawn ones included
         self.withdrawn: set[str] = set()
-        self.undoable: list[Entry] = []
+        self.undoable: defaultdict[str, list[Entry]] = defaultdict(list)  # by teacher, oldest first
+        self.taken_over: dict[str, Entry] = {}  # by robot; `predicted` is the phase that it had
         self.changed: dict[str, int] = {}  # the revision at which each policy's lessons last changed
         self.counts: Counter[str] = Counter()  # standing labels of each kind
         self._refs: dict[str, dict[str, None]] = {}
@@ -47,14 +48,25 @@ class Log:
             # A setting for every robot replaces those made for single robots.
             earlier = self._settings.get(entry.key, {}) if entry.robot else {}
             self._settings[entry.key] = earlier | {entry.robot: entry.value}
+            if entry.key == "phase":
+                self._follow_take_overs(entry)
             return True
         self._apply(entry)
         self.changed[entry.policy] = entry.revision
+        own = self.undoable[entry.teacher]
         if entry.key == TAKE_BACK:
-            self.undoable.pop()
-        else:
-            self.undoable.append(entry)
+            del own[-1:]
+        elif entry.key != IMPORTED:
+            own.append(entry)
         return True
+
+    def _follow_take_overs(self, entry: Entry) -> None:
+        for robot in [entry.robot] if entry.robot else list(self.taken_over):
+            if earlier := self.taken_over.pop(robot, None):
+                self.undoable[earlier.teacher].remove(earlier)
+        if entry.robot and entry.value == "teleoperation" and entry.predicted:
+            self.taken_over[entry.robot] = entry
+            self.undoable[entry.teacher].append(entry)
 
     def _apply(self, entry: Entry) -> None:
         if before := self.label(entry.ref):

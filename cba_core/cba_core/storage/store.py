@@ -18,7 +18,7 @@ from cba_core.errors import Failure, InputError
 from cba_core.records import Entry, Event
 from cba_core.task import Task
 
-FORMAT = 2
+FORMAT = 3
 FILE_NAME = "session.db"
 # What a session writes beside it. SQLite would take over, or delete, a stranger's journal.
 COMPANIONS = ("control.json", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
@@ -31,7 +31,7 @@ CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE log (
     revision INTEGER PRIMARY KEY, input_id TEXT UNIQUE, kind TEXT, policy TEXT, robot TEXT, ref TEXT,
     state TEXT, action TEXT, predicted TEXT, uncorrected INTEGER, key TEXT, value TEXT, time REAL, wall REAL,
-    step_seconds REAL DEFAULT 0);
+    step_seconds REAL DEFAULT 0, teacher TEXT DEFAULT '');
 CREATE TABLE events (time REAL, wall REAL, kind TEXT, robot TEXT, data TEXT);
 INSERT INTO meta VALUES ('id', '"{{id}}"');
 PRAGMA application_id = {_APPLICATION_ID};
@@ -39,7 +39,10 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 # What brings a session of each earlier format to the next. Reading needs none of it.
-_MIGRATIONS = {1: "ALTER TABLE log ADD COLUMN step_seconds REAL DEFAULT 0"}
+_MIGRATIONS = {
+    1: "ALTER TABLE log ADD COLUMN step_seconds REAL DEFAULT 0",
+    2: "ALTER TABLE log ADD COLUMN teacher TEXT DEFAULT ''",
+}
 
 
 class Store:

@@ -22,10 +22,10 @@ class InputRecorder:
         self._teaching, self._log = teaching, teaching.log
         teaching.step_listeners.append(self._follow_phase_rule)
 
-    def demonstrate(self, input_id: str, request_id: str, action: str) -> Receipt:
+    def demonstrate(self, input_id: str, request_id: str, action: str, teacher: str = "") -> Receipt:
         def entry() -> Entry:
             if first := self._log.labels.get(request_id):
-                raise InputError(f"request {request_id!r} has already been answered with {first.action!r}")
+                raise InputError(f"that request has already been answered with {first.action!r}{_by(first)}")
             request = self._teaching.queue.find(request_id)
             if request is None:
                 raise InputError(f"unknown request {request_id!r}")
@@ -33,9 +33,9 @@ class InputRecorder:
                 "demonstration", request.robot, request_id, request.state, action, request.suggestion
             )
 
-        return self._accept(input_id, entry)
+        return self._accept(input_id, teacher, entry)
 
-    def correct(self, input_id: str, decision_id: str, action: str) -> Receipt:
+    def correct(self, input_id: str, decision_id: str, action: str, teacher: str = "") -> Receipt:
         def entry() -> Entry:
             members = self._teaching.members.values()
             step = next((m.recent[decision_id].step for m in members if decision_id in m.recent), None)
@@ -47,26 +47,30 @@ class InputRecorder:
             if step.request_id in self._log.labels:
                 return self._relabelled(step.request_id, action)
             if first := self._log.label(decision_id):
-                raise InputError(f"decision {decision_id!r} has already been corrected to {first.action!r}")
-            return self._label("correction", step.robot, decision_id, step.state, action, step.action)
+                raise InputError(f"that decision has already been corrected to {first.action!r}{_by(first)}")
+            # Naming the action that it took confirms it.
+            kind = "demonstration" if action == step.action else "correction"
+            return self._label(kind, step.robot, decision_id, step.state, action, step.action)
 
-        return self._accept(input_id, entry)
+        return self._accept(input_id, teacher, entry)
 
-    def relabel(self, input_id: str, ref: str, action: str) -> Receipt:
-        return self._accept(input_id, lambda: self._relabelled(ref, action))
+    def relabel(self, input_id: str, ref: str, action: str, teacher: str = "") -> Receipt:
+        return self._accept(input_id, teacher, lambda: self._relabelled(ref, action))
 
-    def undo(self, input_id: str, ref: str = "") -> Receipt:
-        """Withdraw the label on a request or decision or, with no id, take back the newest input."""
-        return self._accept(input_id, lambda: self._withdrawn(ref) if ref else self._taken_back())
+    def undo(self, input_id: str, ref: str = "", teacher: str = "") -> Receipt:
+        """Withdraw the label on a request or decision or, with no id, take back the teacher's own newest input."""
+        return self._accept(
+            input_id, teacher, lambda: self._withdrawn(ref) if ref else self._taken_back(teacher)
+        )
 
-    def configure(self, input_id: str, robot: str, key: str, value: str) -> Receipt:
+    def configure(self, input_id: str, robot: str, key: str, value: str, teacher: str = "") -> Receipt:
         if key == "pick" and (not robot or robot in self._teaching.members):
             self._teaching.queue.picked = robot
             self._teaching.queue.version += 1
             return Receipt(True, revision=self._log.revision)
         if key == "outcome" and value in OUTCOMES:
             return self._mark(input_id, value)
-        return self._accept(input_id, lambda: self._setting(robot, key, value))
+        return self._accept(input_id, teacher, lambda: self._setting(robot, key, value))
 
     def _mark(self, input_id: str, outcome: str) -> Receipt:
         """No simulator scores real robots, so the teacher ends their episode with its outcome."""
@@ -102,10 +106,15 @@ class InputRecorder:
             raise InputError(f"demonstration {ref!r} has already been undone")
         return self._amendment("undo", ref, "")
 
-    def _taken_back(self) -> Entry:
-        if not self._log.undoable:
-            raise InputError("there is nothing to undo")
-        newest = self._log.undoable[-1]
+    def _taken_back(self, teacher: str) -> Entry:
+        if not self._log.undoable[teacher]:
+            raise InputError("there is nothing to undo that you gave")
+        newest = self._log.undoable[teacher][-1]
+        if newest.kind == "setting":
+            return self._setting(newest.robot, newest.key, newest.predicted)
+        standing = self._log.label(newest.ref)
+        if (standing.action if standing else "") != newest.action:
+            raise InputError(f"your last input, for {newest.robot}, has been changed by someone else since")
         before = "" if newest.kind in LABELS else newest.predicted
         return replace(self._amendment("relabel" if before else "undo", newest.ref, before), key=TAKE_BACK)
 
@@ -124,13 +133,16 @@ class InputRecorder:
             raise InputError(unknown(key, value, choices[key]))
         if key == "autonomy" and not _is_share(value):
             raise InputError(f"autonomy: expected a number from 0 to 1, got {value!r}")
+        own = robot if key in ("phase", "autonomy") else ""
+        # What a robot that is taken over is handed back to.
+        before = self._log.setting(key, own) if key == "phase" and own else ""
         return Entry(
-            kind="setting", robot=robot if key in ("phase", "autonomy") else "", key=key, value=value
+            kind="setting", robot=own, key=key, value=value, predicted="" if before == value else before
         )
 
-    def _accept(self, input_id: str, make: Callable[[], Entry]) -> Receipt:
+    def _accept(self, input_id: str, teacher: str, make: Callable[[], Entry]) -> Receipt:
         if first := self._log.by_input.get(input_id):
-            return Receipt(True, _describe(first), first.revision)
+            return Receipt(True, self._describe(first), first.revision)
         teaching = self._teaching
         try:
             entry = replace(
@@ -138,6 +150,7 @@ class InputRecorder:
                 revision=self._log.revision + 1,
                 input_id=input_id or uuid.uuid4().hex,
                 time=teaching.timeline.time,
+                teacher=teacher,
             )
             if teaching.session.frozen and entry.kind != "setting":
                 raise InputError("this session runs a frozen policy, which cannot be taught")
@@ -156,7 +169,16 @@ class InputRecorder:
             if teaching.queue.picked == entry.robot and not self._holds_pick(entry.robot):
                 teaching.queue.picked = ""
             self._follow_phase_rule(teaching.members[entry.robot])
-        return Receipt(True, _describe(entry), entry.revision)
+        return Receipt(True, self._describe(entry), entry.revision)
+
+    def _describe(self, entry: Entry) -> str:
+        if entry.kind == "setting":
+            return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
+        if entry.kind in LABELS:
+            return f"{entry.robot}: {entry.action}"
+        minutes, seconds = divmod(int(self._log.labels[entry.ref].time), 60)
+        what = f"withdrew {entry.predicted}" if entry.kind == "undo" else f"relabelled as {entry.action}"
+        return f"{entry.robot}: {what}, the lesson of {minutes}:{seconds:02}"
 
     def _holds_pick(self, robot: str) -> bool:
         return (
@@ -183,8 +205,5 @@ def _is_share(text: str) -> bool:
         return False
 
 
-def _describe(entry: Entry) -> str:
-    if entry.kind == "setting":
-        return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
-    what = {"undo": f"withdrew {entry.predicted}", "relabel": f"relabelled as {entry.action}"}
-    return f"{entry.robot}: {what.get(entry.kind, entry.action)}"
+def _by(entry: Entry) -> str:
+    return f" by {entry.teacher}" if entry.teacher else ""

@@ -8,7 +8,7 @@ from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.methods.gated import TORN
-from cba_core.records import LABELS, Control, Entry, Request, Status, Step
+from cba_core.records import LABELS, Control, Entry, Receipt, Request, Status, Step
 from cba_core.sim.trial import simulator_of
 from cba_core.storage.compatibility import difference, register_session
 from cba_core.storage.field_record import Standstill
@@ -22,6 +22,8 @@ from cba_core.teacher.queue import RequestQueue
 from cba_core.teacher.readiness import last_surprise
 from cba_core.teacher.spot_checks import SpotChecks
 from cba_core.teacher.stop_state import StopState
+
+STANDSTILL_SECONDS = 60.0
 
 
 class TeachingState:
@@ -39,6 +41,7 @@ class TeachingState:
         self.stop_state.listeners.append(self._control_changed)
         self.members: dict[str, Member] = {}
         self.scene = ""
+        self.results: deque[tuple[int, float]] = deque(maxlen=20)  # episodes, each with its success
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
         self.step_listeners: list[Callable[[Member], None]] = []
         self._uncorrected: dict[str, UncorrectedSteps] = {}
@@ -55,6 +58,19 @@ class TeachingState:
     @property
     def control(self) -> Control:
         return self.stop_state.control
+
+    def command(self, name: str, input_id: str = "", epoch: int = 0) -> Receipt:
+        """A new episode puts simulated robots back, and nothing may move while they are held."""
+        if name == "new_episode" and self.session.simulated and (self.control.stopped or self.control.paused):
+            return Receipt(False, f"no new episode while the robots are {self.control.hold}")
+        return self.stop_state.command(name, input_id, epoch)
+
+    def end_standstill(self) -> None:
+        """Nobody answers a frozen policy, so a simulated episode would wait for its unsure robot for ever."""
+        if self.session.frozen and self.session.simulated == self.session.names and not self.control.holds:
+            waits = (self.queue.waited(request) for request in self.ordered())
+            if max(waits, default=0.0) * self.session.speed > STANDSTILL_SECONDS:
+                self.end_episode(0.0, {"stood_still": 1.0})
 
     def advance(self, seconds: float) -> None:
         if not self.control.holds:
@@ -212,6 +228,7 @@ class TeachingState:
         unaided, outcome = free and since == self._episode_since, 0.0 if self._stood_still else success
         if self.stop_state.command("new_episode").accepted:
             self.timeline.note("episode", "", **{**measures, "episode": episode, "success": success})
+            self.results.append((episode, success))
             if unaided:
                 self.timeline.note("unaided", since=since, success=outcome)
 

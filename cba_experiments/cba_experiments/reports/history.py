@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ class History:
 
     def __init__(self, store: Store) -> None:
         self.name = store.folder.resolve().name if store.folder else ""
+        self.folder = store.folder or Path()
         self.id: str = store.get("id")
         self.labels: dict[str, Any] = store.get("labels", {})
         self.recipe: dict[str, Any] = store.get("recipe", {})
@@ -41,7 +43,7 @@ class History:
         self.waits: list[tuple[float, float]] = []  # from and until
         self._step_times: list[float] = []
         self._step_alone: list[bool] = []
-        self._episode = Episode()
+        self._episode, self._number = Episode(), 0
         self._asking: dict[str, float] = {}
         for event in store.events():
             self._add(event)
@@ -65,10 +67,18 @@ class History:
             self.waits.append((event.time - data["waited"], event.time))
         elif event.kind == "evaluation":
             self.exams.append((data["inputs"], data["success"]))
+        elif event.kind == "control" and data["episode"] != self._number:
+            # The teacher may have ended it, and then it has no result.
+            self._end_episode(event.time, data["episode"])
         elif event.kind == "episode":
-            self._episode.end, self._episode.measures = event.time, data
-            self.episodes.append(self._episode)
-            self._episode = Episode()
+            if data["episode"] >= self._number:
+                self._end_episode(event.time, data["episode"] + 1)
+            self.episodes[-1].measures = data
+
+    def _end_episode(self, time: float, following: int) -> None:
+        self._episode.end, self._number = time, following
+        self.episodes.append(self._episode)
+        self._episode = Episode()
 
     @cached_property
     def queue_length(self) -> tuple[Array, Array]:
@@ -130,7 +140,9 @@ class History:
         times = np.array([entry.time for entry in self.inputs])
         start = 0.0
         for episode in self.episodes:
-            if not (episode.requests or episode.mistakes or ((times > start) & (times <= episode.end)).any()):
+            if episode.measures and not (
+                episode.requests or episode.mistakes or ((times > start) & (times <= episode.end)).any()
+            ):
                 return int((times <= start).sum())
             start = episode.end
         return None

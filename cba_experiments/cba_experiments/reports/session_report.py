@@ -1,6 +1,7 @@
 """The report on one session."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -11,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from cba_core.methods.examples import Array
 from cba_experiments.reports.history import History
 from cba_experiments.reports.page import Chart, Section, chart, page
-from cba_experiments.reports.sheet import FIGURES, comparison, typical
+from cba_experiments.reports.sheet import FIGURES, Sheet, comparison, typical
 
 _HEADLINE = (
     "inputs",
@@ -26,7 +27,7 @@ _MOST_BARS = 60
 _MOST_NAMES = 12
 
 
-def session_report(history: History, window: int) -> str:
+def session_report(history: History, window: int, policy: Sequence[Section] = ()) -> str:
     figures = history.figures()
     robots = f"{len(history.robots)} robot{'s' * (len(history.robots) != 1)}"
     facts = {
@@ -41,10 +42,14 @@ def session_report(history: History, window: int) -> str:
     note = "Inputs are answers plus corrections. Times leave out pauses, and steps those of parked robots."
     sections = [
         Section("Learning", _learning(history, window)),
+        *policy,
         Section("The teacher's load", _load(history)),
         Section("Episodes", _episodes(history)),
         Section("Totals", sheets=[comparison("Whole session", {"": [figures]}, note)]),
     ]
+    if teachers := Counter(entry.teacher for entry in history.inputs if entry.teacher):
+        rows = [[teacher, str(inputs)] for teacher, inputs in teachers.most_common()]
+        sections.append(Section("Teachers", sheets=[Sheet("Inputs by teacher", ["Teacher", "Inputs"], rows)]))
     return page(f"Teaching session {history.name}", " · ".join(about), sections, headline)
 
 
@@ -128,12 +133,18 @@ def _episodes(history: History) -> list[Chart]:
     measures: dict[str, dict[str, Sequence[float]]] = {}
     if requests := history.requests_by_episode:
         measures["requests"] = {"": requests}
-    for key in episodes[-1].measures if episodes else ():
+    for key in dict.fromkeys(key for episode in episodes for key in episode.measures):
         whole, _, part = key.partition(": ")
         if key != "episode":
-            measures.setdefault(whole, {})[part] = [episode.measures.get(key, 0.0) for episode in episodes]
+            measures.setdefault(whole, {})[part] = [
+                e.measures.get(key, 0.0 if e.measures else math.nan) for e in episodes
+            ]
     return [
-        chart(whole.replace("_", " ").capitalize(), "In each training episode.", partial(_bars, whole, parts))
+        chart(
+            whole.replace("_", " ").capitalize(),
+            "In each training episode. One that the teacher ended has no result.",
+            partial(_bars, whole, parts),
+        )
         for whole, parts in measures.items()
     ]
 
@@ -145,7 +156,8 @@ def _bars(whole: str, parts: Mapping[str, Sequence[float]], axes: Axes) -> None:
     starts = np.arange(0, episodes, size)
     below = np.zeros(len(starts))
     for name, values in parts.items():
-        heights = np.array([np.mean(values[start : start + size]) for start in starts.tolist()])
+        groups = (np.array(values[start : start + size], dtype=float) for start in starts.tolist())
+        heights = np.array([np.nansum(group) / max(np.isfinite(group).sum(), 1) for group in groups])
         axes.bar(starts + (size + 1) / 2, heights, 0.7 * size, below, label=name)
         below += heights
     axes.set(

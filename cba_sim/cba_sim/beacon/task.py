@@ -7,6 +7,17 @@ NO_BEACON = -1
 UNSEEN_DISTANCE = 4000.0  # mm
 UNSEEN_ANGLE = 1.8  # rad; angles are positive to the left
 KEYS = {"Forward": "w", "Left": "a", "Right": "d", "Search": "e", "Stop": "s"}
+GOAL = (
+    "Turn towards the nearest beacon in view that has room, walk into its circle, and stop there. "
+    "Search if no beacon with room is in view, or if your own is overfull."
+)
+LABELS = {
+    "Forward": "walk 18 cm",
+    "Left": "turn 20° left",
+    "Right": "turn 20° right",
+    "Search": "turn 57° to look",
+    "Stop": "park, or stay",
+}
 
 
 def make_task(capacity: int, teammates: int, farthest: float, crowding: str) -> Task:
@@ -15,13 +26,34 @@ def make_task(capacity: int, teammates: int, farthest: float, crowding: str) -> 
         feature
         for b in BEACONS
         for feature in (
-            Feature(f"B{b}_d", 0, max(farthest, UNSEEN_DISTANCE), unit="mm", unseen=UNSEEN_DISTANCE),
-            Feature(f"B{b}_a", -UNSEEN_ANGLE, UNSEEN_ANGLE, unit="rad", unseen=UNSEEN_ANGLE),
+            Feature(
+                f"B{b}_d",
+                0,
+                max(farthest, UNSEEN_DISTANCE),
+                unit="mm",
+                unseen=UNSEEN_DISTANCE,
+                label=f"Distance to B{b}",
+            ),
+            Feature(
+                f"B{b}_a",
+                -UNSEEN_ANGLE,
+                UNSEEN_ANGLE,
+                unit="rad",
+                unseen=UNSEEN_ANGLE,
+                label=f"B{b} to the left",
+            ),
         )
     ]
     crowd, most = ("nr", max(teammates, capacity)) if crowding == "count" else ("full", 1)
     crowds = [
-        Feature(f"B{b}_{crowd}", 0, most, compute=Computed(crowding, "myBeaconID", b), capacity=capacity)
+        Feature(
+            f"B{b}_{crowd}",
+            0,
+            most,
+            compute=Computed(crowding, "myBeaconID", b),
+            capacity=capacity,
+            label=f"Others at B{b}" if crowding == "count" else f"B{b} is full",
+        )
         for b in BEACONS
     ]
     swaps = [
@@ -32,5 +64,9 @@ def make_task(capacity: int, teammates: int, farthest: float, crowding: str) -> 
         for a, b in ((1, 2), (2, 3))
     ]
     mirror = Symmetry(negate=[f"B{b}_a" for b in BEACONS], actions=[("Left", "Right")])
-    mine = Feature("myBeaconID", categories=(NO_BEACON, *BEACONS), source="shared")
-    return Task([*sights, mine, *crowds], list(KEYS), "beacon", KEYS, [*swaps, mirror])
+    mine = Feature(
+        "myBeaconID", categories=(NO_BEACON, *BEACONS), source="shared", label="Parked at (-1: none)"
+    )
+    return Task(
+        [*sights, mine, *crowds], list(KEYS), "beacon", KEYS, [*swaps, mirror], goal=GOAL, labels=LABELS
+    )

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -145,4 +145,7 @@ class BeaconWorld(World):
 
     def scene(self) -> Scene:
         crowds = Counter(claim.beacon for claim in self._claims.values())
-        return draw(self.arena, list(self._claims), crowds, self._view)
+        previews = {
+            action: (ahead, 0.0, turn) for action, (ahead, turn, *_) in PRIMITIVES.items() if ahead or turn
+        }
+        return replace(draw(self.arena, list(self._claims), crowds, self._view), previews=previews)

@@ -12,14 +12,30 @@ from cba_sim.couch.world import ALLOWED, OPTIMUM, CouchWorld
 from cba_sim.options import check_range, check_team
 
 FEATURES = (
-    *(Feature(name, 0, SENSOR_RANGE, unit="m") for name in SENSORS),
-    Feature("stair", categories=(0, 1)),
+    *(Feature(name, 0, SENSOR_RANGE, unit="m", label=f"Wall, {name.replace('_', ' ')}") for name in SENSORS),
+    Feature("stair", categories=(0, 1), label="On the stairs"),
     # Without this, `communicate` would leave the sender's state as it was, and be chosen for ever.
-    Feature("announced", categories=(0, 1), source="shared"),
-    Feature("teammate_stair", categories=(0, 1), compute=Computed("any", "announced")),
+    Feature("announced", categories=(0, 1), source="shared", label="Has said it is on them"),
+    Feature(
+        "teammate_stair",
+        categories=(0, 1),
+        compute=Computed("any", "announced"),
+        label="Teammate says it is on them",
+    ),
 )
 KEYS = dict(zip(ACTIONS, "wsadfe", strict=True))
-TASKS = tuple(Task(FEATURES, ACTIONS, name, KEYS) for name in ("couch-front", "couch-rear"))
+GOAL = (
+    "Carry the couch to the far room. The same move from both slides it; left with right turns it. "
+    "Communicate on stepping onto or off the stairs, and use stair while either carrier is on them."
+)
+LABELS = {
+    **{way: f"step {way}" for way in ACTIONS[:4]},
+    "communicate": "say if on the stairs",
+    "stair": "climb",
+}
+TASKS = tuple(
+    Task(FEATURES, ACTIONS, name, KEYS, goal=GOAL, labels=LABELS) for name in ("couch-front", "couch-rear")
+)
 
 
 class Couch(Domain):

@@ -15,13 +15,26 @@ EVALUATION_STEPS = 1000
 
 TASK = Task(
     [
-        Feature(FEATURES[0], categories=LANES),
-        *(Feature(name, -SIGHT, SIGHT, unit="m", unseen=SIGHT) for name in FEATURES[1:]),
+        Feature(FEATURES[0], categories=LANES, label="Lane"),
+        *(
+            Feature(
+                name,
+                -SIGHT,
+                SIGHT,
+                unit="m",
+                unseen=SIGHT,
+                label=f"Car ahead, {name.removesuffix('_car')} lane",
+            )
+            for name in FEATURES[1:]
+        ),
     ],
     list(SHIFTS),
     name="driving",
     keys={"stay": "w", "left": "a", "right": "d"},
     coast="stay",
+    goal="Avoid the cars and keep to the middle lane. When one is within 17 m ahead, pass on the left "
+    "if there is room, or else on the right. Use a shoulder only to escape, and come back.",
+    labels={"stay": "keep this lane", "left": "one lane to the left", "right": "one lane to the right"},
 )
 
 

@@ -3,7 +3,7 @@
 import math
 
 from cba_core.scene import Scene, Shape
-from cba_sim.driving.road import CAR_LENGTH, LANES, MIDDLE, SIGHT, Road
+from cba_sim.driving.road import CAR_LENGTH, LANES, MIDDLE, SHIFTS, SIGHT, Road
 
 _LANE_WIDTH, _CAR_WIDTH = 3.7, 1.9
 _BEHIND, _AHEAD = 14.0, SIGHT + 9
@@ -57,5 +57,8 @@ def draw(road: Road, robot: str) -> Scene:
         )
     )
     return Scene(
-        (-half, -_BEHIND, half, _AHEAD), shapes, f"step {road.steps}, {road.collisions} in collision"
+        (-half, -_BEHIND, half, _AHEAD),
+        shapes,
+        f"step {road.steps}, {road.collisions} in collision",
+        {action: (CAR_LENGTH, -shift * _LANE_WIDTH, 0.0) for action, shift in SHIFTS.items()},
     )

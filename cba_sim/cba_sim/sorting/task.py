@@ -11,11 +11,23 @@ MOST_BALLS = 12
 
 TASK = Task(
     [
-        *(Feature(channel, 0, 255) for channel in CHANNELS),
-        Feature("queue", 0, MOST_BALLS, source="shared"),
-        Feature("teammate_empty", categories=(0, 1), compute=Computed("any", "queue", equals=0)),
+        *(Feature(channel, 0, 255, label=f"Its ball's {channel}") for channel in CHANNELS),
+        Feature("queue", 0, MOST_BALLS, source="shared", label="Balls left"),
+        Feature(
+            "teammate_empty",
+            categories=(0, 1),
+            compute=Computed("any", "queue", equals=0),
+            label="Teammate has none",
+        ),
     ],
     [*BINS, "pass", "wait"],
     name="sorting",
+    goal="Put each ball in the bin of its colour. Pass one if your teammate has none "
+    "and you have two or more. Wait if you have none.",
+    labels={
+        **{action: f"drop it in the {colour} bin" for action, colour in BINS.items()},
+        "pass": "hand it to the teammate",
+        "wait": "do nothing",
+    },
     keys=dict(zip([*BINS, "pass", "wait"], "asdfw", strict=True)),
 )

@@ -33,7 +33,7 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
         for action in view.tasks[request.policy].actions:
             title = f"{action} (suggested)" if action == request.suggestion else action
             choices.append(_choice(f"Do: {title}", "demonstrate", id=request.id, action=action))
-    phase = "confident" if robot.phase == "teleoperation" else "teleoperation"
+    phase = view.phase_before(name) if robot.phase == "teleoperation" else "teleoperation"
     choices += [
         _choice(wording.take_over(robot), "configure", robot=name, key="phase", value=phase),
         Choice("Undo", "undo"),

@@ -14,8 +14,12 @@ GRAVE, MILD = "bold white on red", "bold black on yellow"
 def _status(screen: Screen) -> Text:
     totals, banner = screen["totals"], screen["banner"]
     figures = "  answers {answers}  corrections {corrections}  steps alone {alone}\n".format(**totals)
+    said = ["" if banner["text"] else screen["standing"][key] for key in ("results", "readiness", "others")]
     return Text.assemble(
-        (totals["name"], "bold"), figures, (banner["text"], GRAVE if banner["grave"] else MILD)
+        (totals["name"], "bold"),
+        figures,
+        (banner["text"], GRAVE if banner["grave"] else MILD),
+        (" ".join(filter(None, said)), "dim"),
     )
 
 
@@ -43,7 +47,9 @@ def _question(screen: Screen) -> Text:
     if (robot := screen["robot"]) is None:
         return Text("Waiting for robots.")
     settings = f" ({robot['phase']}, autonomy {robot['autonomy']:.0%}) "
-    return Text.assemble((robot["name"], "bold"), (settings, "dim"), robot["why"])
+    return Text.assemble(
+        (robot["name"], "bold"), (settings, "dim"), robot["why"], (f" {robot['because']}", "dim")
+    )
 
 
 def _senses(screen: Screen, height: int) -> RenderableType:
@@ -85,6 +91,11 @@ def _commands(screen: Screen) -> Text:
 
 def draw(screen: Screen, height: int) -> Layout:
     middle, page = Layout(), Layout()
+    notice = (
+        Text(screen["notice"]["message"], "yellow")
+        if screen["notice"]
+        else Text(screen["standing"]["goal"], "dim")
+    )
     middle.split_row(
         Layout(_roster(screen, height - FRAME_ROWS), size=24), Layout(_senses(screen, height - FRAME_ROWS))
     )
@@ -93,7 +104,7 @@ def draw(screen: Screen, height: int) -> Layout:
         Layout(_question(screen), size=2),
         middle,
         Layout(_actions(screen), size=2),
-        Layout(Text(screen["notice"]["message"] if screen["notice"] else "", "yellow"), size=1),
+        Layout(notice, size=1),
         Layout(_commands(screen), size=3),
     )
     return page

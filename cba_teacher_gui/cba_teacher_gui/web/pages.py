@@ -4,13 +4,10 @@ from typing import Any
 
 from rclpy.node import Node
 
-from cba_core.nodes.log_follower import LogFollower
-from cba_core.nodes.qos import LATCHED
-from cba_core.records import Entry
-from cba_core.storage.log import Log
 from cba_core.teacher.seat.lessons import listing
-from cba_msgs import msg
 from cba_teacher_gui.client import TeacherClient
+from cba_teacher_gui.inbox import Inbox
+from cba_teacher_gui.web.explainer import Explainer
 from cba_teacher_gui.web.server import Page
 from cba_teacher_gui.web.trend import Trend
 from cba_teacher_gui.window import Window
@@ -23,17 +20,18 @@ class Pages:
         self._node, self._client = node, TeacherClient(node)
         self._windows: dict[Page, Window] = {}
         self._listed: dict[Page, object] = {}
-        self._trend, self._log, self._session = Trend(), Log(), ""
-        self._follower = LogFollower(self._client.calls, lambda: self._log.revision, self._take)
+        self._trend = Trend()
+        self._explainer = Explainer(Inbox(node).later(self._explained))
         self._client.listeners.append(self._changed)
-        node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
 
     def open(self, page: Page) -> None:
-        self._windows[page] = Window(self._node, self._client, page.show)
+        self._windows[page] = Window(self._node, self._client, page.show, name="")
         page.show({"scene": self._client.view.scene, "trend": self._trend.points})
 
     def receive(self, page: Page, gesture: str | bytes) -> None:
         self._windows[page].receive(gesture)
+        if self._windows[page].seat.curious:
+            self._explainer.ask(self._client.view.session.get("folder", ""))
         self._list_lessons()
 
     def close(self, page: Page) -> None:
@@ -46,26 +44,30 @@ class Pages:
             self._show_all(scene=view.scene)
         elif part == "fleet" and self._trend.add(view.fleet, view.queue):
             self._show_all(trend=self._trend.points)
+        if part in ("log", "fleet"):
+            self._list_lessons()
+
+    def _explained(self, learned: dict[str, Any]) -> None:
+        for window in self._windows.values():
+            window.seat.curious = False
+        self._show_all(learned=learned)
 
     def _show_all(self, **parts: Any) -> None:
         for page in self._windows:
             page.show(parts)
 
-    def _on_revision(self, message: msg.Revision) -> None:
-        if message.session != self._session or message.revision < self._log.revision:
-            self._session, self._log = message.session, Log()
-        self._follower.hear(message)
-
-    def _take(self, entries: list[Entry], newest: int) -> None:
-        for entry in entries:
-            self._log.append(entry)
-        self._list_lessons()
-
     def _list_lessons(self) -> None:
         view = self._client.view
         for page, window in self._windows.items():
             search = window.seat.search
-            source = (search, self._log, self._log.revision, view.fleet.conflicts, len(view.tasks))
+            source = (
+                search,
+                window.seat.listed,
+                view.log,
+                view.log.revision,
+                view.fleet.conflicts,
+                len(view.tasks),
+            )
             if search is not None and source != self._listed.get(page):
                 self._listed[page] = source
-                page.show({"lessons": listing(view, self._log.standing(), search)})
+                page.show({"lessons": listing(view, search, window.seat.listed)})

@@ -124,7 +124,7 @@ def test_an_export_is_safe_in_a_spreadsheet_and_imports_back_unchanged(tmp_path,
         at.recorder.correct("", at.step("b", 1 / 3), actions[2])
     exported = cba("export", tmp_path / "old").out
     cells = [cell for row in csv.reader(io.StringIO(exported)) for cell in row]
-    assert [cell for cell in cells if cell[0] in "=+-@"] == ["-0.1"]
+    assert [cell for cell in cells if cell.startswith(tuple("=+-@"))] == ["-0.1"]
     assert json.loads(bring_in(tmp_path, exported, session=text).out)["imported"] == 4
     assert cba("export", tmp_path / "new").out == exported
     assert lessons(tmp_path / "new") == lessons(tmp_path / "old")

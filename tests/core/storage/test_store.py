@@ -185,7 +185,8 @@ def test_a_released_session_of_the_default_method_opens_whole_and_decides_as_rec
     assert recorded["method"] == "default"
     with Store.write(folder) as store:
         TeachingState(load_session(folder / "session.yaml"), store)
-    assert cba("export", folder).out == (folder / "demonstrations.csv").read_text()
+    then = rows((folder / "demonstrations.csv").read_text())
+    assert rows(cba("export", folder).out) == [row | {"cba.teacher": ""} for row in then]
     assert cba("freeze", folder, tmp_path / "again.json").status == 0
     again = json.loads((tmp_path / "again.json").read_text())["policies"]["beacon"]
     states, actions, _ = zip(*recorded["policies"]["beacon"]["checks"], strict=True)
@@ -213,7 +214,9 @@ def test_resuming_with_the_features_in_another_order_keeps_every_lesson(tmp_path
     folder = shutil.copytree(FIXTURES / "format2", tmp_path / "old")
     with Store.write(folder) as store:
         TeachingState(session_in(tmp_path, task=task), store)
-    assert rows(cba("export", folder).out) == rows((folder / "demonstrations.csv").read_text())
+    assert rows(cba("export", folder).out) == [
+        row | {"cba.teacher": ""} for row in rows((folder / "demonstrations.csv").read_text())
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from cba_core.records import Control, Step
+from cba_core.records import Control, Entry, Step
 from cba_core.teacher.seat.view import NO_FLEET, Past
 from support.seats import Bench, asking, robot
 
@@ -90,16 +90,19 @@ def test_correcting_begins_at_the_newest_step_taken_alone(at):
         Step(f"d{n}", "r1", "p", (1.0,), "left", chooser=who)
         for n, who in enumerate(("teacher", "robot", "robot"))
     ]
-    at.pasts = [Past(step, 1.0, "", "") for step in steps]
+    at.pasts = [Past(step, 1.0, "") for step in steps]
     at.press("c", "down")
     at.wait(0.3)
     at.press("w")
-    assert at.sent == ["correct d2 forward"]
+    assert at.sent == ["configure r1 phase teleoperation", "correct d2 forward"]
 
 
 def test_a_robot_is_handed_back_to_the_phase_that_it_had(at):
     at.change(fleet=replace(NO_FLEET, robots=(robot("r1", "autonomous"),)))
     at.press("t")
+    at.view.log.append(
+        Entry(1, kind="setting", robot="r1", key="phase", value="teleoperation", predicted="autonomous")
+    )
     at.change(fleet=LED)
     at.press("t")
     assert at.sent == ["configure r1 phase teleoperation", "configure r1 phase autonomous"]

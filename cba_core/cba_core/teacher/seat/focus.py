@@ -1,5 +1,8 @@
 """What the teacher is looking at, and whether it has been on screen long enough for a key to mean it."""
 
+import math
+import secrets
+
 from cba_core.records import QueueItem, Robot
 from cba_core.task import Task
 from cba_core.teacher.seat.view import Past, View
@@ -7,11 +10,14 @@ from cba_core.teacher.seat.view import Past, View
 SEEN_SECONDS = 0.25
 # When a request vanishes by itself, a finger may already be on its way to answer it.
 SURPRISE_SECONDS = 0.7
+# When someone else answers it, the teacher may have been deep in reading it.
+OVERTAKEN_SECONDS = 2.5
 
 
 class Focus:
     def __init__(self, view: View) -> None:
-        self.view = view
+        self.view, self.id = view, secrets.token_hex(8)
+        self.vanished = ""  # the last subject that went without this teacher's answer
         self.name = ""
         self.stay = False  # the teacher chose this robot, so the queue does not draw them away
         self.pasts: list[Past] = []  # newest first; empty unless correcting
@@ -25,6 +31,20 @@ class Focus:
     def waiting(self) -> list[QueueItem]:
         return [item for item in self.view.queue if item.request.id not in self.answered]
 
+    def holder(self, robot: str) -> str:
+        """The other teacher who holds a robot, if one does."""
+        own = self.view.seats.get(self.id)
+        mine = own.since if own and own.robot == robot else math.inf, self.id
+        earlier = (s for id, s in self.view.seats.items() if s.robot == robot and (s.since, id) < mine)
+        return next((seat.teacher or "another teacher" for seat in earlier), "")
+
+    @property
+    def free(self) -> list[QueueItem]:
+        """The requests that are this teacher's to answer."""
+        if self.view.session.get("frozen"):
+            return []
+        return [item for item in self.waiting if not self.holder(item.request.robot)]
+
     @property
     def robot(self) -> Robot | None:
         return self.view.robot(self.name)
@@ -33,7 +53,8 @@ class Focus:
     def item(self) -> QueueItem | None:
         """The robot's open request, unless the teacher is correcting."""
         own = (item for item in self.waiting if item.request.robot == self.name)
-        return None if self.pasts else next(own, None)
+        yielded = self.view.session.get("frozen") or (not self.stay and self.holder(self.name))
+        return None if self.pasts or yielded else next(own, None)
 
     @property
     def past(self) -> Past | None:
@@ -57,8 +78,8 @@ class Focus:
         if self.past or self.item or (self.stay and self.robot):
             return
         self.stay = False
-        if self.waiting:
-            self.name = self.waiting[0].request.robot
+        if free := self.free:
+            self.name = free[0].request.robot
         elif not self.robot and self.view.fleet.robots:
             self.name = self.view.fleet.robots[0].name
 
@@ -67,7 +88,7 @@ class Focus:
         self.name, self.stay, self.pasts = name, stay, []
 
     def back_to_queue(self) -> None:
-        self.select(self.waiting[0].request.robot if self.waiting else self.name, stay=False)
+        self.select(self.free[0].request.robot if self.free else self.name, stay=False)
 
     def step(self, by: int) -> None:
         names = [robot.name for robot in self.view.fleet.robots]
@@ -82,15 +103,18 @@ class Focus:
 
     def mark_answered(self, request_id: str) -> None:
         self.answered.add(request_id)
-        self.stay &= self.robot is not None and self.robot.phase == "teleoperation"
         self._expected = True
 
     def drawn(self, subject: str, now: float) -> None:
         """The front end has put this subject on its screen."""
         if subject != self._drawn:
-            wait = SURPRISE_SECONDS if self._drawn and not self._expected else SEEN_SECONDS
+            self.vanished = "" if self._expected else self._drawn
+            wait = SURPRISE_SECONDS if self.vanished else SEEN_SECONDS
             self._drawn, self._drawn_at, self._ready_at = subject, now, max(self._ready_at, now + wait)
             self._expected = False
+
+    def overtaken(self, now: float) -> None:
+        self.vanished, self._ready_at = "", now + OVERTAKEN_SECONDS
 
     def shown_for(self, now: float) -> float:
         """How long the subject has been on screen; 0 until the front end says that it is."""

@@ -6,9 +6,10 @@ from typing import Any
 
 from cba_core.errors import InputError, unknown
 from cba_core.teacher.seat.keys import press
+from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.seat import Seat, Sight
 
-TEXT_LENGTH = 512
+TEXT_LENGTH, NAME_LENGTH = 512, 40
 
 
 def _recall(seat: Seat, _: Sight, decision: str) -> None:
@@ -29,6 +30,9 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "set": (("robot", "key", "value"), lambda seat, _, **fields: seat.send("configure", **fields)),
     "relabel": (("id", "action"), lambda seat, _, **fields: seat.send("relabel", **fields)),
     "delete": (("id",), lambda seat, _, **fields: seat.send("undo", **fields)),
+    "name": (("name",), lambda seat, _, name: setattr(seat, "name", name.strip()[:NAME_LENGTH])),
+    "explain": ((), lambda seat, _: setattr(seat, "curious", True)),
+    "more": ((), lambda seat, _: setattr(seat, "listed", seat.listed + LISTED)),
     "search": (("text",), lambda seat, _, text: setattr(seat, "search", text)),
 }
 
@@ -54,4 +58,6 @@ def perform(seat: Seat, /, gesture: str = "", stamp: str = "", **fields: Any) ->
     names, run = GESTURES[gesture]
     if set(fields) != set(names):
         raise InputError(f"{gesture}: expected the fields {', '.join(names) or '(none)'}")
+    if gesture not in ("drawn", "leave", "search"):
+        seat.touch()
     run(seat, seat.sights.get(stamp, Sight()), **fields)

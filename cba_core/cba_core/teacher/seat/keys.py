@@ -25,7 +25,26 @@ def _held(seat: Seat) -> bool:
 
 
 def _has_robot(seat: Seat) -> bool:
-    return seat.focus.robot is not None
+    return seat.focus.robot is not None and _teaches(seat)
+
+
+def _teaches(seat: Seat) -> bool:
+    return not seat.view.session.get("frozen")
+
+
+def _new_episode(seat: Seat, sight: Sight) -> None:
+    if seat.confirmed("n", "give up this episode and begin another"):
+        seat.send("new_episode", epoch=sight.epoch)
+
+
+def _outcome(key: str, value: str, label: str) -> Command:
+    """No simulator scores real robots, so their teacher does."""
+
+    def run(seat: Seat, _: Sight) -> None:
+        if seat.confirmed(key, f"end this episode as {value}"):
+            seat.send("configure", robot="", key="outcome", value=value)
+
+    return Command(key, lambda _: label, run, lambda seat: bool(seat.view.session.get("real")))
 
 
 def _setting(key: str, label: str, run: Callable[[Seat], None]) -> Command:
@@ -45,10 +64,10 @@ COMMANDS = {
         lambda seat: "Resume" if _held(seat) else "Pause",
         lambda seat, sight: seat.send("resume" if _held(seat) else "pause", epoch=sight.epoch),
     ),
-    "new-episode": Command(
-        "n", lambda _: "New episode", lambda seat, sight: seat.send("new_episode", epoch=sight.epoch)
-    ),
-    "undo": Command("u", lambda _: "Undo", lambda seat, _: seat.send("undo")),
+    "new-episode": Command("n", lambda _: "New episode", _new_episode),
+    "went-well": _outcome("]", "good", "Episode went well"),
+    "went-badly": _outcome("[", "bad", "Episode went badly"),
+    "undo": Command("u", lambda _: "Undo", lambda seat, _: seat.send("undo"), _teaches),
     "correct": Command(
         "c",
         lambda seat: "Done" if seat.focus.past else "Correct",

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
-from cba_core.records import Robot
+from cba_core.records import QueueItem, Robot
 from cba_core.task import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.keys import COMMANDS, STOP
 from cba_core.teacher.seat.seat import Seat
-from cba_core.teacher.seat.view import View
+from cba_core.teacher.seat.view import Past, View
+from cba_core.teacher.spot_checks import SPOT_CHECK
 
 Screen = dict[str, Any]
 
@@ -24,19 +25,54 @@ def screen(seat: Seat) -> Screen:
         "notice": vars(seat.notice) if seat.notice else None,
         "totals": _totals(view),
         "banner": _banner(view),
+        "standing": _standing(seat),
         "commands": _commands(seat),
-        "queue": [
-            {"id": request.id, "robot": request.robot, "reason": request.reason, "waited": waited}
-            for request, waited in ((item.request, wording.duration(item.waited)) for item in focus.waiting)
-        ],
+        "queue": [_waiting(focus, item) for item in focus.waiting],
         "fleet": _fleet(focus),
         "robot": _robot(seat),
         "actions": _actions(focus),
         "senses": _senses(focus),
         "decisions": _decisions(focus),
-        "past_scene": focus.past.scene if focus.past else None,
+        # A spot check is about a recorded state, of which there is no scene.
+        "past_scene": focus.past.scene if focus.past else "" if _is_spot_check(focus.item) else None,
         "settings": _settings(view),
     }
+
+
+def _is_spot_check(item: QueueItem | None) -> bool:
+    return item is not None and item.request.reason == SPOT_CHECK
+
+
+def _waiting(focus: Focus, item: QueueItem) -> dict[str, Any]:
+    request, holder = item.request, focus.holder(item.request.robot)
+    return {
+        "id": request.id,
+        "robot": request.robot,
+        "reason": request.reason,
+        "note": f"with {holder}" if holder else wording.REASONS.get(request.reason, request.reason),
+        "waited": "" if _is_spot_check(item) else wording.duration(item.waited),
+    }
+
+
+def _standing(seat: Seat) -> dict[str, Any]:
+    """What stays in view: the aim, how near it is, and who is here."""
+    view, task = seat.view, seat.focus.task
+    frozen, readiness = bool(view.session.get("frozen")), view.readiness
+    others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
+    return {
+        "goal": task.goal if task else "",
+        "frozen": frozen,
+        "ready": bool(readiness.get("ready")) and not frozen,
+        "readiness": wording.FROZEN
+        if frozen
+        else " ".join([readiness.get("summary", ""), *_missing(readiness)]),
+        "results": wording.results(view.session.get("results", [])),
+        "others": f"Also here: {', '.join(others)}." if others else "",
+    }
+
+
+def _missing(readiness: dict[str, Any]) -> list[str]:
+    return ["Missing:", *readiness["missing"]] if readiness.get("missing") else []
 
 
 def _totals(view: View) -> dict[str, Any]:
@@ -54,7 +90,7 @@ def _totals(view: View) -> dict[str, Any]:
 
 def _banner(view: View) -> dict[str, Any]:
     if not view.connected:
-        return {"text": wording.LOST if view.session else wording.STARTING, "grave": bool(view.session)}
+        return {"text": wording.LOST if view.lost else wording.STARTING, "grave": view.lost}
     text = f"{wording.hold(view.control)} {view.fleet.problem}".strip()
     return {"text": text, "grave": view.control.stopped or bool(view.fleet.problem)}
 
@@ -72,16 +108,22 @@ def _commands(seat: Seat) -> dict[str, Any]:
 
 
 def _fleet(focus: Focus) -> list[dict[str, Any]]:
-    asking = {item.request.robot for item in focus.waiting}
+    asking = {item.request.robot for item in focus.waiting if not _is_spot_check(item)}
 
     def row(robot: Robot) -> dict[str, Any]:
         # The queue is newer than the robot's own report.
         busy = "acting" if robot.activity in ("acting", "learning", "asking") else "held"
         status = "offline" if not robot.online else "asking" if robot.name in asking else busy
+        doing = status if "asking" in (status, robot.activity) else wording.doing(robot)
+        taken, holder = focus.view.log.taken_over.get(robot.name), focus.holder(robot.name)
         return {
             "name": robot.name,
             "status": status,
-            "doing": status if "asking" in (status, robot.activity) else wording.doing(robot),
+            "doing": f"driven by {taken.teacher or 'a teacher'}"
+            if taken
+            else f"{doing}, with {holder}"
+            if holder
+            else doing,
             "alone": f"{robot.autonomous_steps / (robot.steps or 1):.0%}",
         }
 
@@ -91,13 +133,40 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
 def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
     focus = seat.focus
     if past := focus.past:
-        who, ago = "it chose" if past.step.chooser == "robot" else "you gave it", wording.duration(past.age)
+        who, ago = "it chose" if past.step.chooser == "robot" else "it was told", wording.duration(past.age)
         return "correcting", f"{ago} ago {who} {past.step.action}. What should it have done?"
     if seat.driven and focus.task:
         return "live driving", f"Keys steer it. With no key it does {focus.task.coast}."
-    if focus.item:
-        return "asking", f"{wording.why(focus.item.request)} What should it do?"
+    if item := focus.item:
+        taken, led = seat.view.log.taken_over.get(robot.name), ""
+        if taken and item.request.reason == "teleoperation":
+            led = (
+                "You are driving. "
+                if taken.teacher == seat.name
+                else f"{taken.teacher or 'Someone else'} is driving. "
+            )
+        return "spot check" if _is_spot_check(
+            item
+        ) else "asking", f"{led}{wording.why(item.request)} What should it do?"
+    if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
+        return "unsure", f"{wording.why(request)} {wording.not_asking(focus)}"
     return wording.doing(robot), wording.idle(robot)
+
+
+def _because(focus: Focus) -> str:
+    record = focus.past.step if focus.past else focus.item.request if focus.item else None
+    action = focus.past.step.action if focus.past else focus.item.request.suggestion if focus.item else ""
+    if not (record and action and focus.task):
+        return ""
+    features, telling = (
+        focus.task.features,
+        focus.view.neighbours(record.policy).telling(record.state, action),
+    )
+    values = [
+        f"{features[at].label or features[at].name}: {features[at].describe(record.state[at])}"
+        for at in telling
+    ]
+    return f"Like the lessons of {action}, and unlike others, in {'; '.join(values)}." if values else ""
 
 
 def _robot(seat: Seat) -> dict[str, Any] | None:
@@ -109,6 +178,7 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
         "name": robot.name,
         "status": status,
         "why": why,
+        "because": _because(seat.focus),
         "phase": robot.phase,
         "autonomy": robot.autonomy,
         "figures": f"{robot.autonomous_steps} of {robot.steps} steps alone{foresaw}",
@@ -118,17 +188,31 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
 def _actions(focus: Focus) -> list[dict[str, Any]]:
     notes = {focus.item.request.suggestion: "suggested · Enter"} if focus.item else {}
     if past := focus.past:
-        notes = {past.corrected: "your correction"} if past.corrected else {past.step.action: "what it did"}
+        notes = {_corrected(focus, past): "the correction", past.step.action: "what it did"}
+    labels = focus.task.labels if focus.task else {}
     return [
-        {"name": action, "key": key, "cap": wording.key_cap(key), "note": notes.get(action, "")}
+        {
+            "name": action,
+            "about": labels.get(action, ""),
+            "key": key,
+            "cap": wording.key_cap(key),
+            "note": notes.get(action, ""),
+        }
         for action, key in (focus.task.keys.items() if focus.task else ())
     ]
+
+
+def _corrected(focus: Focus, past: Past) -> str:
+    label = focus.view.label_on(past.step)
+    return label.action if label and label.action != past.step.action else ""
 
 
 def _senses(focus: Focus) -> dict[str, Any]:
     """A row for each feature: the state on screen, then the nearest earlier answers."""
     record = focus.past.step if focus.past else focus.item.request if focus.item else focus.robot
     similar = focus.item.similar if focus.item else ()
+    if focus.past and focus.task:
+        similar = focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)
     states = [record.state, *(entry.state for entry in similar)] if record else []
     features = (
         focus.task.features if focus.task and states and wording.readings(focus.task, states[0]) else ()
@@ -139,13 +223,14 @@ def _senses(focus: Focus) -> dict[str, Any]:
     return {
         "title": title,
         "columns": ["then" if focus.past else "now", *(entry.action for entry in similar)],
+        "lessons": [entry.ref for entry in similar],
         "rows": [_sense(feature, [state[at] for state in states]) for at, feature in enumerate(features)],
     }
 
 
 def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
     return {
-        "name": feature.name,
+        "name": feature.label or feature.name,
         "texts": [feature.describe(value) for value in values],
         "values": [None if feature.codes or value == feature.unseen else value for value in values],
         "low": feature.low,
@@ -157,8 +242,8 @@ def _decisions(focus: Focus) -> list[dict[str, Any]]:
     return [
         {
             "id": past.step.id,
-            "action": past.step.action + (f" → {past.corrected}" if past.corrected else ""),
-            "chooser": "alone" if past.step.chooser == "robot" else "your answer",
+            "action": past.step.action + (f" → {now}" if (now := _corrected(focus, past)) else ""),
+            "chooser": "alone" if past.step.chooser == "robot" else "answered",
             "ago": f"{wording.duration(past.age)} ago",
             "current": past is focus.past,
         }

@@ -4,17 +4,24 @@ import secrets
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from cba_core.records import Receipt
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
+from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.view import Past, View
+from cba_core.teacher.stop_state import COMMANDS
 
 NOTICE_SECONDS = 5.0
 # In live driving a step waits this long for a key, and a key this long for a step.
 COAST_SECONDS, KEY_SECONDS = 0.2, 0.6
+CONFIRM_SECONDS = 3.0
+# A teacher who has done nothing for this long holds no robot, so none waits on an empty chair.
+IDLE_SECONDS = 20.0
+# A mistake that makes a teacher reach for a key is seldom older.
+REACTION_SECONDS = 4.0
 _REMEMBERED_SIGHTS = 100
 
 
@@ -42,7 +49,11 @@ class Seat:
     """In a `terminal` there are keys for the settings, and no live driving: it cannot tell that anyone looks."""
 
     def __init__(
-        self, teacher: Teacher, terminal: bool = False, clock: Callable[[], float] = time.monotonic
+        self,
+        teacher: Teacher,
+        terminal: bool = False,
+        clock: Callable[[], float] = time.monotonic,
+        name: str = "",
     ) -> None:
         self.view, self.focus, self.terminal = teacher.view, Focus(teacher.view), terminal
         self.notice: Receipt | None = None
@@ -53,7 +64,11 @@ class Seat:
         self._teacher, self._clock = teacher, clock
         self._noticed_at = 0.0
         self._steering, self._steered_at = "", 0.0
-        self._phase_before: dict[str, str] = {}
+        self.name, self.listed, self.active_at = name, LISTED, clock()
+        self._held: tuple[str, str] | None = None  # the robot that stands for a correction, and its phase
+        self.curious = False  # waits to be told what the policy has learned
+        self._recalling = False
+        self._armed: tuple[str, float] = "", 0.0
         self.update()
 
     def update(self) -> bool:
@@ -61,6 +76,12 @@ class Seat:
         before, now = (self.stamp, self.notice, self.driven), self._clock()
         self.focus.follow()
         self._drive(now)
+        if answer := self.view.log.label(self.focus.vanished):
+            self.focus.overtaken(now)
+            self.refuse(f"{answer.teacher or 'Someone else'} answered {answer.robot} with {answer.action}.")
+        if self._held and not (self.focus.pasts or self._recalling):
+            (robot, phase), self._held = self._held, None
+            self.send("configure", quiet=True, robot=robot, key="phase", value=phase)
         if now - self._noticed_at > NOTICE_SECONDS:
             self.notice = None
         sight = Sight(self.focus.name, self.focus.subject, self.focus.seen(now), self.view.control.epoch)
@@ -71,18 +92,43 @@ class Seat:
                 self.sights.popitem(last=False)
         return before != (self.stamp, self.notice, self.driven)
 
+    @property
+    def holding(self) -> str:
+        """The robot that other teachers should leave to this one."""
+        now, focus = self._clock(), self.focus
+        attending = focus.pasts or focus.stay or focus.shown_for(now) > 0
+        return focus.name if attending and now - self.active_at < IDLE_SECONDS else ""
+
+    def touch(self) -> None:
+        self.active_at = self._clock()
+
+    def confirmed(self, key: str, what: str) -> bool:
+        """What cannot be undone takes its key twice."""
+        (armed, at), now = self._armed, self._clock()
+        if armed == key and now - at < CONFIRM_SECONDS:
+            self._armed = "", 0.0
+            return True
+        self._armed = key, now
+        self.tell(Receipt(True, f"Press {key.upper()} again to {what}."))
+        return False
+
     def tell(self, receipt: Receipt) -> None:
         self.notice, self._noticed_at = receipt, self._clock()
 
     def refuse(self, message: str) -> None:
         self.tell(Receipt(False, message))
 
-    def send(self, verb: str, then: Callable[[Receipt], None] = lambda _: None, **fields: Any) -> None:
+    def send(
+        self, verb: str, then: Callable[[Receipt], None] = lambda _: None, quiet: bool = False, **fields: Any
+    ) -> None:
         def reply(receipt: Receipt) -> None:
-            self.tell(receipt)
+            if not (quiet and receipt.accepted):
+                self.tell(receipt)
             then(receipt)
 
-        self._teacher.send(verb, reply, **fields)
+        self._teacher.send(
+            verb, reply, **fields, **({"teacher": self.name} if self.name and verb not in COMMANDS else {})
+        )
 
     def drawn(self, sight: Sight) -> None:
         self.focus.drawn(sight.subject, self._clock())
@@ -96,7 +142,7 @@ class Seat:
         elif self.driven:
             self._steering, self._steered_at = action, self._clock()
         elif not sight.subject and not focus.subject:
-            self.refuse(wording.hold(self.view.control) or wording.not_asking(focus.name))
+            self.refuse(wording.hold(self.view.control) or wording.not_asking(focus))
         elif not sight.seen:
             self.refuse("Not sent: the view had only just changed. Look, then press again.")
         elif sight.subject != focus.subject:
@@ -118,12 +164,16 @@ class Seat:
 
     def _correct(self, decision_id: str, action: str) -> None:
         def then(receipt: Receipt) -> None:
-            self.focus.pasts = [
-                replace(past, corrected=action) if receipt.accepted and past.step.id == decision_id else past
-                for past in self.focus.pasts
-            ]
+            if receipt.accepted and self.focus.subject == decision_id:
+                self.focus.back_to_queue()
 
-        self.send("correct", then, id=decision_id, action=action)
+        earlier = self.focus.past and self.view.label_on(self.focus.past.step)
+        self.send(
+            "relabel" if earlier else "correct",
+            then,
+            id=earlier.ref if earlier else decision_id,
+            action=action,
+        )
 
     def select(self, robot: str) -> None:
         self.focus.select(robot)
@@ -140,29 +190,37 @@ class Seat:
         self.send("stop_all")
 
     def toggle_correcting(self) -> None:
+        """The robot stands still meanwhile, as if taken over."""
+
         def reply(pasts: list[Past] | None) -> None:
+            self._recalling = False
             if pasts:
-                alone = (index for index, past in enumerate(pasts) if past.step.chooser == "robot")
-                self.focus.recall(pasts, next(alone, 0))
+                self.focus.recall(pasts, _likeliest_mistake(pasts))
             else:
                 self.tell(wording.NO_REPLY if pasts is None else Receipt(False, "It has taken no step yet."))
 
-        self.driven = ""
+        self.driven, robot = "", self.focus.robot
         if self.focus.past:
             self.focus.back_to_queue()
-        else:
-            self._teacher.history(self.focus.name, reply)
+        elif robot and not self._recalling:
+            if robot.phase != "teleoperation" and not self._held:
+                self._held = robot.name, robot.phase
+                self.send("configure", quiet=True, robot=robot.name, key="phase", value="teleoperation")
+            self._recalling = True
+            self._teacher.history(robot.name, reply)
 
     def toggle_phase(self, phase: str) -> None:
         """Put the robot in a phase or, if it is in it, back in the one that it was taken over from."""
         if (robot := self.focus.robot) is None:
             return
-        before, leaving = self._phase_before.pop(robot.name, "confident"), robot.phase == phase
-        if phase == "teleoperation" and not leaving:
-            self._phase_before[robot.name] = robot.phase
-        self.driven = ""
+        leaving, self.driven, self._held = robot.phase == phase, "", None
         self.focus.select(robot.name, stay=not leaving)
-        self.send("configure", robot=robot.name, key="phase", value=before if leaving else phase)
+        self.send(
+            "configure",
+            robot=robot.name,
+            key="phase",
+            value=self.view.phase_before(robot.name) if leaving else phase,
+        )
 
     def shift_autonomy(self, by: float) -> None:
         if robot := self.focus.robot:
@@ -190,3 +248,10 @@ class Seat:
             self._answer(focus.subject, action)
         elif focus.task and focus.task.coast and focus.shown_for(now) >= COAST_SECONDS:
             self._answer(focus.subject, focus.task.coast)
+
+
+def _likeliest_mistake(pasts: list[Past]) -> int:
+    """The least sure of the steps that it has just taken alone, and of equals the newest."""
+    alone = [index for index, past in enumerate(pasts) if past.step.chooser == "robot"]
+    recent = [index for index in alone if pasts[index].age < pasts[alone[0]].age + REACTION_SECONDS]
+    return min(recent, key=lambda index: pasts[index].step.confidence, default=0)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from cba_core.records import Control, Fleet, QueueItem, Robot, Step
+from cba_core.records import Control, Entry, Fleet, QueueItem, Robot, Step
+from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.teacher.neighbours import NeighbourCache, Neighbours
 
 NO_FLEET = Fleet((), 0.0, 0, 0, 0.0, True, (), "")
 
@@ -18,7 +20,15 @@ class Past:
     step: Step
     age: float
     scene: str  # JSON, or empty
-    corrected: str
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What a seat tells the others. Of two that hold one robot, the earlier keeps it."""
+
+    teacher: str = ""
+    robot: str = ""
+    since: float = 0.0  # Unix time
 
 
 @dataclass
@@ -31,6 +41,21 @@ class View:
     fleet: Fleet = NO_FLEET
     control: Control = field(default_factory=Control)
     scene: str = ""  # JSON, or empty
+    lost: bool = False  # it was connected, and is no longer
+    log: Log = field(default_factory=Log)
+    readiness: dict[str, Any] = field(default_factory=dict)
+    seats: dict[str, Presence] = field(default_factory=dict)  # by id
+    _neighbours: NeighbourCache = field(default_factory=NeighbourCache)
+
+    def neighbours(self, policy: str) -> Neighbours:
+        return self._neighbours.of(self.log, policy, self.tasks[policy])
+
+    def phase_before(self, robot: str) -> str:
+        taken = self.log.taken_over.get(robot)
+        return taken.predicted if taken else "confident"
+
+    def label_on(self, step: Step) -> Entry | None:
+        return self.log.label(step.request_id or step.id)
 
     def can_release(self, name: str) -> bool:
         """Whether the session is stopped, or else this robot is held by its own stop."""

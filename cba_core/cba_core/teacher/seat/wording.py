@@ -2,11 +2,20 @@
 
 from cba_core.records import Control, Receipt, Request, Robot
 from cba_core.task import State, Task
+from cba_core.teacher.seat.focus import Focus
+from cba_core.teacher.spot_checks import SPOT_CHECK
 
 ACTIVITIES = {"no_body": "no sensor readings"}
 STUCK = {"blocked": "was blocked", "failed": "failed"}
 PHASES = {"teleoperation": "Teleoperation", "confident": "Asks when unsure", "autonomous": "Never asks"}
 ORDERS = {"fifo": "First in, first out", "round_robin": "Round robin", "pick": "The robot I pick"}
+REASONS = {
+    "untaught": "never shown",
+    "unfamiliar": "new to it",
+    "teleoperation": "every step",
+    "spot_check": "spot check",
+}
+FROZEN = "This is a frozen policy, which cannot be taught. An unsure robot stands still."
 STARTING = "Waiting for the session to start…"
 LOST = "Connection lost: the teacher node is silent. This view is out of date. Stop all still goes to each robot."
 NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the teacher node.")
@@ -14,6 +23,8 @@ NO_REPLY = Receipt(False, "The teacher node did not reply.")
 
 
 def why(request: Request) -> str:
+    if request.reason == SPOT_CHECK:
+        return f"A spot check, for which no robot waits: {request.detail}."
     if request.detail:
         return f"Its last step {STUCK.get(request.reason, request.reason)}: {request.detail}."
     if request.reason == "torn" and request.suggestion and request.rival:
@@ -22,7 +33,7 @@ def why(request: Request) -> str:
         "untaught": "It has not been shown anything yet.",
         "unfamiliar": "This is unlike anything it has been shown.",
         "torn": "It is torn between actions.",
-        "teleoperation": "You are driving: it asks at every step.",
+        "teleoperation": "It asks at every step.",
     }.get(request.reason, request.reason)
 
 
@@ -43,8 +54,22 @@ def idle(robot: Robot) -> str:
     return "It is not asking. Correct it if it did something wrong."
 
 
-def not_asking(name: str) -> str:
-    return f"{name or 'The fleet'} is not asking. Press C to correct it, or T to take over."
+def not_asking(focus: Focus) -> str:
+    if focus.view.session.get("frozen"):
+        return FROZEN
+    if holder := focus.holder(focus.name):
+        return f"{holder} has {focus.name}. Select it to answer it yourself."
+    return f"{focus.name or 'The fleet'} is not asking. Press C to correct it, or T to take over."
+
+
+def results(episodes: list[list[float]]) -> str:
+    """Newest first."""
+    words: dict[float, str] = {0: "failed", 1: "succeeded"}
+    told = (
+        f"{number + 1:.0f} {words.get(success, f'scored {success:.0%}')}"
+        for number, success in episodes[:-5:-1]
+    )
+    return f"Episode {', '.join(told)}." if episodes else ""
 
 
 def take_over(robot: Robot | None) -> str:

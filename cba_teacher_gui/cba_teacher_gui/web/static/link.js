@@ -5,6 +5,7 @@ const RETRY_MS = 500;
 export class Link {
   #socket = null;
   #silence = 0;
+  #refused = false;
 
   constructor(onParts, onLost) {
     Object.assign(this, { onParts, onLost });
@@ -37,7 +38,9 @@ export class Link {
     this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();
     this.#socket = null;
-    this.onLost();
+    this.onLost(this.#refused);
+    // A socket does not say why it was turned away.
+    fetch(".", { method: "HEAD" }).then(({ status }) => (this.#refused = status === 401), () => (this.#refused = false));
     setTimeout(() => this.#connect(), RETRY_MS);
   }
 }

@@ -2,14 +2,18 @@
 import { drawCharts } from "./charts.js";
 import { Chime } from "./chime.js";
 import { byId, setAttributes } from "./dom.js";
+import { drawLearned } from "./learned.js";
 import { drawLessons } from "./lessons.js";
 import { Link } from "./link.js";
 import { drawPage } from "./page.js";
+import { zoom } from "./scene.js";
 
 const LOST = "Connection lost: this view is out of date, and Stop all cannot reach the robots. Reconnecting…";
+const NEW_TOKEN = "The console was started again with another token. Open the address that it printed.";
 
 const screen = { trend: [] };
-const link = new Link(receive, () => receive({ connected: false, ready: "", banner: { text: LOST, grave: true } }));
+const link = new Link(receive, (refused) =>
+  receive({ connected: false, ready: "", banner: { text: refused ? NEW_TOKEN : LOST, grave: true } }));
 const chime = new Chime(byId("sound"));
 let frame = 0;
 let stamps = []; // of the last screens drawn, each with its moment
@@ -19,7 +23,9 @@ function receive(parts) {
   Object.assign(screen, parts);
   if (parts.trend) drawCharts(parts.trend);
   if (parts.lessons) drawLessons(parts.lessons, send);
+  if (parts.learned) drawLearned(parts.learned);
   if (parts.queue) chime.hear(parts.queue);
+  if (parts.connected) introduce();
   if (parts.connected && !byId("demonstrations").hidden) search();
   if (screen.stamp) frame ||= requestAnimationFrame(draw);
 }
@@ -40,6 +46,11 @@ function send(gesture, fields = {}, began = Infinity) {
   }
 }
 
+// The name outlives the page, so that a reload keeps one's undo.
+localStorage.teacher ||= `Guest ${Math.floor(1000 + 9000 * Math.random())}`;
+byId("teacher").value = localStorage.teacher;
+const introduce = () => send("name", { name: localStorage.teacher });
+
 const search = () => send("search", { text: byId("filter").value });
 
 function showTab(name) {
@@ -49,6 +60,7 @@ function showTab(name) {
   }
   drawCharts(screen.trend);
   if (name === "demonstrations") search();
+  if (name === "learned") drawLearned({ problem: "Working it out…" }), send("explain");
 }
 
 const showKeys = () => (showTab("keys"), byId("keys").scrollIntoView({ block: "nearest" }));
@@ -58,9 +70,10 @@ const PAGE_KEYS = new Map([["?", showKeys], ["h", showKeys], ["/", () => (showTa
 // Whether the focused control has its own use for a key. Stop all gives way only to typing.
 function belongsToControl(target, key) {
   if (key === "escape") return false;
-  if (target === byId("filter")) return true;
-  if (target.matches("select")) return key !== screen.commands.stop.key;
-  if (target.matches("input[type=range]")) return ["up", "down", "left", "right"].includes(key);
+  if (target.matches("input[type=search]")) return true;
+  // A closed menu would take a letter or an arrow as a choice. Space opens it.
+  if (target.matches("select")) return key === " " || key === "tab";
+  if (target.matches("input[type=range]")) return target.matches(":focus-visible") && ["left", "right"].includes(key);
   return target.matches("button, input") && (key === "enter" || key === " ");
 }
 
@@ -73,6 +86,7 @@ addEventListener("keydown", (event) => {
     return;
   }
   if (key === "escape" && event.target.matches("input, select, button")) return event.target.blur();
+  if (event.target.matches("select") && key !== "shift") event.preventDefault(), event.target.blur();
   if (key.length > 1 && !/^(enter|escape|up|down|left|right)$/.test(key)) return;
   event.preventDefault();
   if (PAGE_KEYS.has(key)) PAGE_KEYS.get(key)();
@@ -84,13 +98,15 @@ addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp));
 addEventListener("click", (event) => {
   const target = event.target.closest("button, [data-robot], input[type=range], input[type=checkbox]");
   if (!target) return;
-  const { key, command, robot, decision, tab } = target.dataset;
+  const { key, command, robot, decision, tab, search: wanted } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
   if (event.detail) target.blur();
   if (key) send(command && event.detail > 1 ? "repeat" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
   else if (robot) send("select", { robot });
   else if (decision) send("recall", { decision });
   else if (tab) showTab(tab);
+  else if (wanted) (byId("filter").value = wanted), showTab("demonstrations");
+  else if (target.id === "more") send("more");
   else if (target.id === "help") showKeys();
 });
 
@@ -98,8 +114,9 @@ addEventListener("change", ({ target }) => {
   const { setting: key } = target.dataset;
   const robot = target.closest("#robot-settings") ? byId("robot-name").textContent : "";
   if (key) send("set", { robot, key, value: String(target.type === "checkbox" ? target.checked : target.value) });
-  // A menu opened with the pointer gives the keys back once it has been used.
-  if (target.matches("select:hover")) target.blur();
+  if (target.id === "teacher") (target.value = localStorage.teacher = target.value.trim() || localStorage.teacher), introduce();
+  // A menu gives the keys back once it has been used.
+  if (target.matches("select, #teacher")) target.blur();
 });
 
 byId("filter").addEventListener("input", search);
@@ -107,4 +124,5 @@ byId("filter").addEventListener("input", search);
 byId("robot-settings").addEventListener("focusin", () => send("stay"));
 addEventListener("blur", () => send("leave"));
 document.addEventListener("visibilitychange", () => send("leave"));
+byId("scene").addEventListener("wheel", (event) => (event.preventDefault(), zoom(event.deltaY), receive({})));
 new ResizeObserver(() => receive({ trend: screen.trend })).observe(byId("stage"));

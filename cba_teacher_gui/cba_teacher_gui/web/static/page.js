@@ -17,6 +17,12 @@ function drawHeader({ totals, queue, banner, notice, connected }) {
   for (const control of document.querySelectorAll("[data-setting]")) control.disabled = !connected;
 }
 
+function drawStanding({ standing }) {
+  for (const id of ["goal", "results", "readiness", "others"]) setText(byId(id), standing[id]);
+  byId("standing").classList.toggle("ready", standing.ready);
+  document.body.classList.toggle("frozen", standing.frozen);
+}
+
 function drawCommands({ commands }) {
   for (const button of document.querySelectorAll("[data-command]")) {
     const { key, cap, label, offered } = commands[button.dataset.command];
@@ -27,7 +33,7 @@ function drawCommands({ commands }) {
   }
 }
 
-function drawStage({ scene: live, past_scene: past, decisions, robot, senses, queue }) {
+function drawStage({ scene: live, past_scene: past, decisions, robot, senses, fleet, actions, ready }) {
   const scene = JSON.parse((past ?? live) || "null");
   const when = decisions.find((decision) => decision.current)?.ago;
   byId("stage").classList.toggle("past", Boolean(when));
@@ -35,8 +41,8 @@ function drawStage({ scene: live, past_scene: past, decisions, robot, senses, qu
   byId("gauges").hidden = Boolean(scene);
   setText(byId("caption"), [when && `As it was ${when}`, scene ? scene.caption : robot && senses.title].filter(Boolean).join(" · "));
   if (!scene) return drawGauges(byId("gauges"), senses);
-  const asking = new Set(when ? [] : queue.map((item) => item.robot));
-  drawScene(byId("scene"), scene, { selected: robot?.name, asking, still: Boolean(when) });
+  const asking = new Set(when ? [] : fleet.filter(({ status }) => status === "asking").map(({ name }) => name));
+  drawScene(byId("scene"), scene, { selected: robot?.name, asking, still: Boolean(when), actions: ready ? actions : [] });
 }
 
 function drawSettings({ settings }) {
@@ -51,5 +57,5 @@ function drawSettings({ settings }) {
 }
 
 export function drawPage(screen) {
-  for (const draw of [drawHeader, drawCommands, drawStage, drawRoster, drawRobot, drawSettings]) draw(screen);
+  for (const draw of [drawHeader, drawStanding, drawCommands, drawStage, drawRoster, drawRobot, drawSettings]) draw(screen);
 }

@@ -5,14 +5,14 @@ function drawActions({ actions, ready }) {
   setAttributes(byId("actions"), { "data-ready": ready });
   syncList(byId("actions"), actions, (action) => `${action.key} ${action.name}`,
     (action) => html("button", { "data-key": action.key }, html("kbd", {}, action.cap), html("span", {}, action.name), html("small")),
-    (button, { note }) => {
+    (button, { note, about }) => {
       // Not `disabled`, which would drop the keyboard's focus between two requests.
       setAttributes(button, { "aria-disabled": !ready, class: note ? "marked" : "" });
-      setText(button.lastChild, note);
+      setText(button.lastChild, note || about);
     });
 }
 
-function drawSenses({ senses: { title, columns, rows } }) {
+function drawSenses({ senses: { title, columns, rows, lessons } }) {
   const cells = (row, tag, texts) =>
     syncList(row, texts, (_, column) => column, () => html(tag), (cell, text, column) => {
       setText(cell, text);
@@ -21,7 +21,10 @@ function drawSenses({ senses: { title, columns, rows } }) {
   const table = byId("readings");
   byId("senses").hidden = !rows.length;
   setText(byId("senses-title"), title);
-  syncList(table.tHead, columns.length > 1 ? [columns] : [], () => 0, () => html("tr"), (row) => cells(row, "th", ["", ...columns]));
+  // Each near lesson opens in the list, where it can be changed.
+  syncList(table.tHead, columns.length > 1 ? [columns] : [], () => `${lessons} ${columns}`, () =>
+    html("tr", {}, html("th"), html("th", {}, columns[0]),
+      ...lessons.map((id, rank) => html("th", {}, html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, columns[rank + 1])))));
   syncList(table.tBodies[0], rows, ({ name }) => name, () => html("tr"), (row, { name, texts }) => cells(row, "td", [name, ...texts]));
 }
 
@@ -47,11 +50,12 @@ function drawSettings({ robot, decisions, settings }) {
 }
 
 export function drawRobot(screen) {
-  const { name = "Waiting for robots", status = "", why = "" } = screen.robot ?? {};
+  const { name = "Waiting for robots", status = "", why = "", because = "" } = screen.robot ?? {};
   setText(byId("robot-name"), name);
   setText(byId("robot-status"), status);
   setAttributes(byId("robot-status"), { class: `tag ${{ correcting: "past", asking: "asking", "live driving": "asking" }[status] ?? ""}` });
   setText(byId("why"), why);
+  setText(byId("because"), because);
   byId("tools").hidden = !screen.robot;
   for (const draw of [drawActions, drawDecisions, drawSenses, drawSettings]) draw(screen);
 }

@@ -21,7 +21,7 @@ export function drawRoster({ queue, fleet, robot: selected }) {
     (item) => row(item.robot, span("name", item.robot), span("faint"), span("figure")),
     ({ firstChild: button }, item) => {
       setAttributes(button, { "aria-current": item.robot === selected?.name });
-      setText(button.children[1], item.reason);
+      setText(button.children[1], item.note);
       setText(button.children[2], item.waited);
     });
 

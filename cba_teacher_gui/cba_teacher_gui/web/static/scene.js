@@ -33,15 +33,37 @@ function turn(node, angle) {
   node.style.transform = `rotate(${node.lastAngle}rad)`;
 }
 
-export function drawScene(root, scene, { selected, asking, still }) {
+let magnified = 1;
+export const zoom = (wheel) => (magnified = Math.min(12, Math.max(1, magnified * Math.exp(-wheel / 400))));
+
+// Where each action would take the robot, marked with its key.
+function drawPreviews(layer, robot, previews, actions, [x, y], scale) {
+  const shown = robot ? actions.filter(({ name }) => name in previews) : [];
+  syncList(layer, shown, ({ name }) => name, ({ cap }) => svg("g", { class: "preview" }, svg("line"), svg("circle", { r: 9 }), svg("text", {}, cap)),
+    ({ children: [line, circle, text] }, { name }) => {
+      const [ahead, left, turned] = previews[name];
+      const angle = robot.angle + turned + Math.atan2(left, ahead);
+      const reach = Math.max(58, Math.hypot(ahead, left) * scale);
+      const [toX, toY] = [x + reach * Math.cos(angle), y - reach * Math.sin(angle)];
+      setAttributes(line, { x1: x, y1: y, x2: toX, y2: toY });
+      setAttributes(circle, { cx: toX, cy: toY });
+      setAttributes(text, { x: toX, y: toY });
+    });
+}
+
+export function drawScene(root, scene, { selected, asking, still, actions }) {
   const [left, bottom, right, top] = scene.bounds;
   const { width, height } = root.getBoundingClientRect();
-  const scale = Math.max(1e-6, Math.min((width - 2 * MARGIN) / (right - left), (height - 2 * MARGIN) / (top - bottom)));
-  const across = (x) => width / 2 + (x - (left + right) / 2) * scale;
-  const down = (y) => height / 2 - (y - (bottom + top) / 2) * scale;
+  const scale = magnified * Math.max(1e-6, Math.min((width - 2 * MARGIN) / (right - left), (height - 2 * MARGIN) / (top - bottom)));
+  const chosen = scene.shapes.find((shape) => shape.kind === "robot" && shape.robot === selected);
+  // The closer the view, the more it centres on the selected robot.
+  const centre = (middle, own) => (own ?? middle) + (middle - (own ?? middle)) / magnified;
+  const across = (x) => width / 2 + (x - centre((left + right) / 2, chosen?.x)) * scale;
+  const down = (y) => height / 2 - (y - centre((bottom + top) / 2, chosen?.y)) * scale;
   const jump = still ? 0 : (Math.max(right - left, top - bottom) * scale) / 8;
-  if (!root.firstChild) root.append(svg("g"), svg("g"));
-  const [world, overlay] = root.children;
+  if (!root.firstChild) root.append(svg("g"), svg("g"), svg("g"));
+  const [world, previews, overlay] = root.children;
+  drawPreviews(previews, chosen, scene.previews ?? {}, actions, chosen ? [across(chosen.x), down(chosen.y)] : [], scale);
 
   syncList(world, scene.shapes, (shape) => `${shape.kind} ${shape.id}`,
     (shape) => svg("g", { class: `shape ${shape.kind}` }, svg("path"), svg("text")),
@@ -73,7 +95,7 @@ export function drawScene(root, scene, { selected, asking, still }) {
       // The name goes above a robot that has a neighbour just below it.
       const covers = (other) => other.y < shape.y && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 2 * radius + 30;
       setAttributes(name, { y: (radius + 11) * (robots.some(covers) ? -1 : 1) });
-      setText(name, robots.length <= CROWD || shape.robot === selected ? shape.label || shape.robot : "");
+      setText(name, robots.length <= CROWD * magnified || shape.robot === selected ? shape.label || shape.robot : "");
       setAttributes(badge, { transform: `translate(${radius * 0.7} ${-radius * 0.7}) scale(${robots.length > CROWD ? 0.75 : 1})` });
     });
 }

@@ -1,0 +1,29 @@
+"""`cba explain`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from cba_core.explain.session import explain, summary
+from cba_core.sim.trial import final_verdict
+from cba_core.storage.store import Store
+from cba_experiments.reports.learned import rules_sheet
+from cba_experiments.reports.sheet import show
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print the rules, their fidelity and the suspects as JSON."
+)
+def command(folder: Path, as_json: bool) -> None:
+    """Say what a session's policy has learned, which lessons are doubtful, and whether it is ready."""
+    with Store.read(folder) as store:
+        explained = explain(store)
+        verdict = final_verdict(store, store.get("recipe"))
+    if as_json:
+        click.echo(json.dumps(summary(explained) | {"ready": verdict.ready}))
+    else:
+        show([rules_sheet(explained)])
+        click.echo(" ".join([verdict.summary, *verdict.missing]))

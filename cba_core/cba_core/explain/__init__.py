@@ -1,0 +1,1 @@
+"""What a policy has learned, in the words of its task."""

@@ -1,0 +1,66 @@
+"""Which lessons are like a state, or like each other."""
+
+import numpy as np
+
+from cba_core.records import Entry
+from cba_core.storage.log import Log
+from cba_core.task import State, Task
+
+SIMILAR = 3
+
+
+class Neighbours:
+    """One policy's demonstrations, scaled so that every feature counts alike."""
+
+    def __init__(self, task: Task, entries: list[Entry]) -> None:
+        self._entries = entries
+        self._states = np.array([entry.state for entry in entries]).reshape(len(entries), len(task.features))
+        self._actions = np.array([entry.action for entry in entries], dtype=str)
+        spans = np.ptp(self._states, axis=0) if entries else np.ones(len(task.features))
+        self._spans = np.where(spans > 0, spans, 1.0)
+        self._categorical = np.array([feature.categories is not None for feature in task.features])
+        self._conflicts: list[str] | None = None
+
+    def _gaps(self, state: State) -> np.ndarray:
+        gaps = np.abs(self._states - state) / self._spans
+        return np.square(np.where(self._categorical, gaps > 0, gaps))
+
+    def nearest(self, state: State) -> tuple[Entry, ...]:
+        order = np.argsort(self._gaps(state).sum(axis=1), kind="stable")
+        return tuple(self._entries[index] for index in order[:SIMILAR])
+
+    def telling(self, state: State, action: str) -> list[int]:
+        """The features in which a state is most like the near lessons of an action, and unlike the others."""
+        gaps, own = self._gaps(state), self._actions == action
+        if own.all() or not own.any():
+            return []
+        like, unlike = (g[np.argsort(g.sum(axis=1))[:SIMILAR]].mean(axis=0) for g in (gaps[own], gaps[~own]))
+        lead = unlike - like
+        return [int(index) for index in np.argsort(-lead)[:2] if lead[index] > max(lead.max() / 3, 0)]
+
+    def conflicts(self) -> list[str]:
+        """The refs of demonstrations that give different actions to what is, within 1%, one state."""
+        if self._conflicts is None:
+            # Imported late, since a front end never needs it.
+            from scipy.spatial import cKDTree
+
+            points = self._states / np.where(self._categorical, 1e-6, self._spans)
+            clashing = np.zeros(len(points), dtype=bool)
+            for own in (self._actions == action for action in set(self._actions)):
+                tree = cKDTree(np.unique(points[own], axis=0))
+                clashing[~own] |= np.isfinite(
+                    tree.query(points[~own], p=np.inf, distance_upper_bound=0.01)[0]
+                )
+            self._conflicts = [self._entries[index].ref for index in np.flatnonzero(clashing)]
+        return self._conflicts
+
+
+class NeighbourCache:
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[object, Neighbours]] = {}
+
+    def of(self, log: Log, policy: str, task: Task) -> Neighbours:
+        version = log, log.changed.get(policy, 0)
+        if policy not in self._known or self._known[policy][0] != version:
+            self._known[policy] = version, Neighbours(task, log.standing(policy))
+        return self._known[policy][1]

@@ -1,0 +1,28 @@
+import json
+
+import numpy as np
+
+from support.command import cba
+from support.teaching import SESSION, session_in
+
+
+def test_rules_and_suspects_of_a_policy_with_planted_mistakes(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        [x, flag, 0, "wait" if flag == "up" else "left" if x < 4 else "right"]
+        for x, flag in zip(rng.uniform(0, 10, 100), rng.choice(["down", "up"], 100), strict=True)
+    ]
+    planted = set(rng.permutation(100)[:5] + 1)
+    for row in planted:
+        rows[row - 1][3] = {"wait": "left", "left": "right", "right": "wait"}[rows[row - 1][3]]
+    (tmp_path / "in.csv").write_text(
+        "x,flag,flags,action\n" + "\n".join(",".join(map(str, row)) for row in rows)
+    )
+    session = session_in(tmp_path, SESSION.replace(", capacity: 2", ""))
+    cba("import", tmp_path / "out", tmp_path / "in.csv", "--session", session.path)
+    told = json.loads(cba("explain", tmp_path / "out", "--json").out)
+    assert (told["fidelity"] >= 0.95, told["ready"]) == (True, False)
+    assert "If flag is up: wait." in told["rules"] and len(told["rules"]) <= 6
+    assert len(planted & set(told["suspects"][:10])) >= 4
+    assert cba("report", tmp_path / "out", "--map", "x", "flag").status == 0
+    assert "If flag is up: wait." in (tmp_path / "out" / "report.html").read_text()
