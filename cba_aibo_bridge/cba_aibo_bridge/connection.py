@@ -190,7 +190,7 @@ class Connection:
         steers = order.action and driver.steers(order.action)
         glances = asyncio.create_task(self._glance(order)) if steers else None
         try:
-            async with asyncio.timeout(driver.time_limit(order.action)):
+            async with asyncio.timeout((LONGEST_PRIMITIVE + 1) / min(driver.setup.speed, 1)):
                 if order.action:
                     await driver.perform(order.action)
                 await driver.brake()

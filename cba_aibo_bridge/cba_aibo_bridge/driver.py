@@ -102,10 +102,6 @@ class Driver(ABC):
     async def perform(self, action: str) -> None:
         """Run one primitive. The bridge calls `halt` however this ends, unless another takes over."""
 
-    def time_limit(self, action: str) -> float:
-        """Seconds after which a primitive has failed."""
-        return (LONGEST_PRIMITIVE + 1) / min(self.setup.speed, 1)
-
     def unblocked(self) -> bool:
         """Whether a robot that was blocked, and that nobody will answer, may decide again."""
         return False

@@ -1,4 +1,4 @@
-"""Any ROS robot: `cmd_vel` or skills as primitives, features from topics, and guards that no policy overrules."""
+"""Any ROS base: primitives as `cmd_vel`, features from its topics, and guards that no policy can overrule."""
 
 import asyncio
 import math
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import BatteryState, LaserScan
 from tf2_msgs.msg import TFMessage
 
@@ -31,13 +31,11 @@ from cba_aibo_bridge.ros.frames import Frames, yawed
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
-from cba_aibo_bridge.ros.skills import Skill, make_skill
 from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 
 STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_MOVING_FRAMES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 _TF_STATIC, _BASE_FRAMES = ("tf_static", "/tf_static"), ["base_link", "base_footprint"]
 _STANDSTILL_SECONDS = 3.0
 _DEFAULTS: dict[str, Any] = {
@@ -56,13 +54,18 @@ _DEFAULTS: dict[str, Any] = {
     "guard": {},
 }
 _GUARD: dict[str, Any] = {"scan": "scan", "distance": 0.2, "angle": 70}
-_SPEEDS = record(
-    "seconds", linear=NUMBER, angular=NUMBER, whole=FLAG, seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE}
-)
 _OPTIONS = record(
     "primitives",
     "features",
-    primitives=table({"type": "object"}),
+    primitives=table(
+        record(
+            "seconds",
+            linear=NUMBER,
+            angular=NUMBER,
+            whole=FLAG,
+            seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE},
+        )
+    ),
     features=table({"type": "object"}),
     guard=record(scan=TEXT, distance=POSITIVE, angle=POSITIVE | {"maximum": 180})
     | {"type": ["object", "boolean"]},
@@ -93,11 +96,7 @@ class RosBase(Driver):
         ).items():
             with about(key):
                 check_topic(name)
-        self.skills: dict[str, Skill] = {}
         self._check_primitives()
-        self._wheeled = any(
-            move.get("linear") or move.get("angular") for move in options["primitives"].values()
-        )
         self.motors, self._frames = Motors(options, setup.speed), Frames()
         self._lasers: dict[str, Laser] = {}
         check_covers("features", "feature", options["features"], (f.name for f in setup.task.sensed))
@@ -105,18 +104,18 @@ class RosBase(Driver):
         for feature in setup.task.sensed:
             with about(f"features.{feature.name}"):
                 self._features[feature.name] = feature_source(
-                    feature, options["features"][feature.name], self._lasers, self._locate
+                    feature, options["features"][feature.name], self._lasers
                 )
-        guard = self._wheeled and options["guard"]
+        guard = options["guard"]
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
         with about("guard.scan"):
             laser = [Source(check_topic(self._guard["scan"]), LaserScan, bool)] if self._guard else []
         self._lasers = {source.topic: Laser() for source in laser} | self._lasers
         with about("bumper"):
             self.bumper = field_source(options["bumper"], lists=True) if "bumper" in options else None
-        self._watched = [source for source in (*laser, *self._features.values()) if source.topic]
+        self._watched = [*laser, *self._features.values()]
         self._prompt = list(dict.fromkeys(source.topic for source in self._watched if source.max_age is None))
-        self.sensor = self._prompt[0] if self._prompt else "its features"
+        self.sensor = self._watched[0].topic
         self.topics = self._collect_topics()
         self._inbox = Inbox()
         self._newest: dict[str, tuple[Any, float]] = {}
@@ -127,11 +126,6 @@ class RosBase(Driver):
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
         for action, primitive in self.options["primitives"].items():
-            with about(f"primitives.{action}"):
-                if skill := make_skill(primitive, self.resolve):
-                    self.skills[action] = skill
-                    continue
-            check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
             for axis in ("linear", "angular"):
                 if abs(primitive.get(axis, 0)) > (limit := self.options[f"max_{axis}"]):
                     raise InputError(
@@ -154,26 +148,20 @@ class RosBase(Driver):
 
     @property
     def target(self) -> str:
-        skills = () if self._wheeled else self.skills.values()
-        return next((skill.name for skill in skills), self.resolve(self.options["cmd_vel"]))
+        return self.resolve(self.options["cmd_vel"])
 
     def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:
         self._node = node
         on_loop: Any = loop.call_soon_threadsafe
-        if self._wheeled:
-            self.motors.attach(node, on_loop, self.target)
-        for skill in self.skills.values():
-            skill.attach(node)
+        self.motors.attach(node, on_loop, self.target)
         for topic, kind in self.topics.items():
             node.create_subscription(
                 kind, self.resolve(topic), partial(on_loop, self._receive, topic), NEWEST
             )
-        placed = self._lasers or not all(source.topic for source in self._features.values())
         # A robot in a namespace may have a TF tree of its own, or a branch of the common one.
-        for topic, qos in (("tf_static", STATIC), ("tf", _MOVING_FRAMES)) if placed else ():
+        for topic, qos in (("tf_static", STATIC), ("tf", NEWEST)) if self._lasers else ():
             for name in {self.resolve(topic), self.resolve(f"/{topic}")}:
-                hear = partial(self._frames.hear, static=qos is STATIC)
-                node.create_subscription(TFMessage, name, partial(on_loop, hear), qos)
+                node.create_subscription(TFMessage, name, partial(on_loop, self._frames.hear), qos)
 
     def _receive(self, topic: str, message: Any) -> None:
         if topic == self.options["odometry"] and isinstance(message, Odometry):
@@ -183,17 +171,10 @@ class RosBase(Driver):
         if self._flaws[topic]:
             return
         if topic == self.sensor:
-            self._sampled()
+            self.motors.hear_sensor()
+            self._samples_at_rest = self._samples_at_rest + 1 if self.motors.standing else 0
         self._newest[topic] = message, time.monotonic()
         self._inbox.put(topic, message)
-
-    def _sampled(self) -> None:
-        self.motors.hear_sensor()
-        resting = not self._busy_skill() and (self.motors.standing or not self._wheeled)
-        self._samples_at_rest = self._samples_at_rest + 1 if resting else 0
-
-    def _busy_skill(self) -> str:
-        return next((f"{skill.name} has yet to end" for skill in self.skills.values() if skill.busy), "")
 
     def _stamp_flaw(self, message: Any) -> str:
         if not self.options["check_stamps"] or not hasattr(message, "header"):
@@ -222,15 +203,8 @@ class RosBase(Driver):
     def _mounting(self, scan: Any) -> np.ndarray | None:
         if "laser_yaw" in self.options or not scan.header.frame_id:
             return yawed(self.options.get("laser_yaw", 0))
-        return self._frames.rotation(scan.header.frame_id, self._bases)
-
-    @property
-    def _bases(self) -> list[str]:
-        return [self.options["base_frame"]] if "base_frame" in self.options else _BASE_FRAMES
-
-    def _locate(self, frame: str, max_age: float) -> np.ndarray | None:
-        prefixed = [f"{self.setup.address.strip('/')}/{base}" for base in self._bases]
-        return self._frames.locate(frame, prefixed + self._bases, max_age)
+        bases = [self.options["base_frame"]] if "base_frame" in self.options else _BASE_FRAMES
+        return self._frames.rotation(scan.header.frame_id, bases)
 
     async def connect(self) -> None:
         with suppress(TimeoutError):
@@ -249,12 +223,11 @@ class RosBase(Driver):
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self.bumper and not self._node.count_publishers(self.resolve(self.bumper.topic)):
             return f"nothing publishes the bumper on {self.resolve(self.bumper.topic)}"
-        parts: list[Any] = [self.motors] if self._wheeled else []
-        return next(filter(None, (part.complaint() for part in (*parts, *self.skills.values()))), "")
+        return self.motors.complaint()
 
     def advice(self) -> Mapping[str, str]:
         advice = {}
-        if self._wheeled and not self.motors.has_odometry:
+        if not self.motors.has_odometry:
             advice["odometry"] = (
                 f"none on {self.resolve(self.options['odometry'])}, so no stop or stall is seen"
             )
@@ -268,14 +241,10 @@ class RosBase(Driver):
         return advice
 
     async def sample(self) -> None:
-        await (self._inbox.next(self.sensor) if self._prompt else self._next_of_each())
+        await self._inbox.next(self.sensor)
 
     async def _next_of_each(self) -> None:
         await asyncio.gather(*map(self._inbox.next, self._prompt))
-        if not self._prompt:
-            # No topic sets the pace.
-            await asyncio.sleep(self.rest)
-            self._sampled()
 
     async def check(self) -> None:
         await self._next_of_each()
@@ -288,9 +257,7 @@ class RosBase(Driver):
         # The first sample at rest may have been measured, in part, while the base still moved.
         while self._samples_at_rest < 2:
             if time.monotonic() > deadline:
-                raise NoReading(
-                    self._busy_skill() or "the base is told to stand, but its odometry shows it moving"
-                )
+                raise NoReading("the base is told to stand, but its odometry shows it moving")
             await self._next_of_each()
         return self._values()
 
@@ -299,27 +266,18 @@ class RosBase(Driver):
         return self._values()
 
     def _values(self) -> Mapping[str, float]:
-        values = {name: s.read(s.topic and self._newest[s.topic][0]) for name, s in self._features.items()}
+        values = {name: source.read(self._newest[source.topic][0]) for name, source in self._features.items()}
         if blind := [name for name, value in values.items() if value is None]:
-            topic = self.resolve(self._features[blind[0]].topic or "tf")
-            raise NoReading(f"{topic} holds no valid value for {blind[0]}")
+            raise NoReading(
+                f"{self.resolve(self._features[blind[0]].topic)} holds no valid value for {blind[0]}"
+            )
         return values
 
     def steers(self, action: str) -> bool:
-        return self._wheeled and not (
-            action in self.skills or self.options["primitives"][action].get("whole")
-        )
-
-    def time_limit(self, action: str) -> float:
-        return super().time_limit(action) + (self.skills[action].seconds if action in self.skills else 0)
+        return not self.options["primitives"][action].get("whole")
 
     async def perform(self, action: str) -> None:
         primitive = self.options["primitives"][action]
-        if action in self.skills:
-            await self.motors.hand_over()
-            return await self.skills[action].run()
-        if not self._wheeled:
-            return await self.pause(primitive["seconds"])
         self._speeds = primitive.get("linear", 0), primitive.get("angular", 0)
         check = partial(self._check_guards, *self._speeds)
         self._surprised = False
@@ -353,10 +311,7 @@ class RosBase(Driver):
 
     def halt(self) -> None:
         self._samples_at_rest = 0
-        if self._wheeled:
-            self.motors.halt()
-        for skill in self.skills.values():
-            skill.halt()
+        self.motors.halt()
 
     def forget(self) -> None:
         for laser in self._lasers.values():

@@ -110,12 +110,6 @@ class Motors:
             self._approach(0, 0)
             await asyncio.sleep(self._period)
 
-    async def hand_over(self) -> None:
-        """Slow down and fall silent, since a skill may drive the base itself."""
-        await self.brake()
-        if self._stopping:
-            self._stopping.cancel()
-
     def _approach(self, *target: float) -> float:
         """Send the next speeds on the way to these, and give the seconds that this covers."""
         now = time.monotonic()
