@@ -115,7 +115,7 @@ class RosBase(Driver):
             self.bumper = field_source(options["bumper"], lists=True) if "bumper" in options else None
         self._watched = [*laser, *self._features.values()]
         self._prompt = list(dict.fromkeys(source.topic for source in self._watched if source.max_age is None))
-        self.sensor = self._watched[0].topic
+        self.sensor = (self._prompt or [self._watched[0].topic])[0]
         self.topics = self._collect_topics()
         self._inbox = Inbox()
         self._newest: dict[str, tuple[Any, float]] = {}
@@ -171,10 +171,13 @@ class RosBase(Driver):
         if self._flaws[topic]:
             return
         if topic == self.sensor:
-            self.motors.hear_sensor()
-            self._samples_at_rest = self._samples_at_rest + 1 if self.motors.standing else 0
+            self._sampled()
         self._newest[topic] = message, time.monotonic()
         self._inbox.put(topic, message)
+
+    def _sampled(self) -> None:
+        self.motors.hear_sensor()
+        self._samples_at_rest = self._samples_at_rest + 1 if self.motors.standing else 0
 
     def _stamp_flaw(self, message: Any) -> str:
         if not self.options["check_stamps"] or not hasattr(message, "header"):
@@ -245,6 +248,10 @@ class RosBase(Driver):
 
     async def _next_of_each(self) -> None:
         await asyncio.gather(*map(self._inbox.next, self._prompt))
+        if not self._prompt:
+            # Every topic is a slow one, so none sets the pace.
+            await asyncio.sleep(self.rest)
+            self._sampled()
 
     async def check(self) -> None:
         await self._next_of_each()
