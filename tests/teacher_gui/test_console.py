@@ -157,6 +157,16 @@ def test_an_answer_with_no_reply_is_accounted_for(page, fleet):
     assert bool(fleet.log().label(subject)) == ("after all" in page.inner_text("#notice"))
 
 
+def test_the_goal_and_the_rules_are_shown(page, fleet):
+    expect(page.locator("#goal")).to_contain_text("nearest beacon")
+    expect(page.locator("#readiness")).to_contain_text("Not ready")
+    expect(page.locator("#scene .preview")).to_have_count(4)
+    answer(page, fleet, "a")
+    page.click("[data-tab=learned]")
+    expect(page.locator("#fidelity")).to_contain_text("These rules match")
+    expect(page.locator("#rules li").first).to_be_visible()
+
+
 def test_stop_all_on_a_tablet_holds_until_released(open_page, fleet):
     page = open_page(fleet, viewport={"width": 800, "height": 600}, has_touch=True)
     page.locator("#drawer").scroll_into_view_if_needed()

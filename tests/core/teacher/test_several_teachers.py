@@ -125,7 +125,7 @@ def test_a_request_that_another_answers_is_said_and_a_late_key_lands_nowhere(at)
     seat.view.log.append(replace(at.log.entries[0], ref="q1"))
     seat.change(queue=(asking(2),))
     seat.wait(0.03)
-    assert "Bo answered" in seat.screen["notice"]["message"]
+    assert "answered with left, by Bo" in seat.screen["notice"]["message"]
     seat.wait(0.9)
     seat.press("w")
     assert seat.sent == []
@@ -174,3 +174,10 @@ def test_a_frozen_session_offers_no_teaching_and_shows_its_results():
     seat.wait(1)
     seat.press("w", "u", "c", "t")
     assert (seat.sent, seat.screen["standing"]["results"]) == ([], "Episode 2 scored 50%, 1 succeeded.")
+
+
+def test_a_request_that_is_being_read_is_not_taken_away():
+    seat = Bench()
+    seat.wait(30)
+    seat.change(seats={"other": Presence("Bo", "r1")})
+    assert seat.screen["ready"] == "q1"

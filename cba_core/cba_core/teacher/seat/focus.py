@@ -17,6 +17,7 @@ OVERTAKEN_SECONDS = 2.5
 class Focus:
     def __init__(self, view: View) -> None:
         self.view, self.id = view, secrets.token_hex(8)
+        self.read = ""  # a request that the teacher has had time to see is not taken away
         self.vanished = ""  # the last subject that went without this teacher's answer
         self.name = ""
         self.stay = False  # the teacher chose this robot, so the queue does not draw them away
@@ -53,8 +54,9 @@ class Focus:
     def item(self) -> QueueItem | None:
         """The robot's open request, unless the teacher is correcting."""
         own = (item for item in self.waiting if item.request.robot == self.name)
-        yielded = self.view.session.get("frozen") or (not self.stay and self.holder(self.name))
-        return None if self.pasts or yielded else next(own, None)
+        item = None if self.pasts or self.view.session.get("frozen") else next(own, None)
+        mine = item and (self.stay or item.request.id == self.read or not self.holder(self.name))
+        return item if mine else None
 
     @property
     def past(self) -> Past | None:

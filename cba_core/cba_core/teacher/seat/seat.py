@@ -78,13 +78,16 @@ class Seat:
         self._drive(now)
         if answer := self.view.log.label(self.focus.vanished):
             self.focus.overtaken(now)
-            self.refuse(f"{answer.teacher or 'Someone else'} answered {answer.robot} with {answer.action}.")
+            self.refuse(
+                f"{answer.robot} has already been answered with {answer.action}, by {answer.teacher or 'another'}."
+            )
         if self._held and not (self.focus.pasts or self._recalling):
             (robot, phase), self._held = self._held, None
             self.send("configure", quiet=True, robot=robot, key="phase", value=phase)
         if now - self._noticed_at > NOTICE_SECONDS:
             self.notice = None
         sight = Sight(self.focus.name, self.focus.subject, self.focus.seen(now), self.view.control.epoch)
+        self.focus.read = sight.subject if sight.seen else self.focus.read
         if sight != self.sights.get(self.stamp):
             self.stamp = secrets.token_hex(4)
             self.sights[self.stamp] = sight
