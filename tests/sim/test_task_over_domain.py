@@ -66,7 +66,11 @@ def test_with_a_feature_dropped_the_lessons_are_still_right(tmp_path):
             "unknown category 'ditch'",
         ),
         ("sorting", lambda task: task["features"].append({"name": "pink"}), "expected the feature 'pink'"),
-        ("sorting", lambda task: (task["actions"].pop(), task["keys"].clear()), "needs the action 'wait'"),
+        (
+            "sorting",
+            lambda task: (task["actions"].pop(), task["keys"].clear(), task["labels"].clear()),
+            "needs the action 'wait'",
+        ),
     ],
 )
 def test_a_task_that_the_domain_cannot_serve_is_refused(tmp_path, domain, change, said):

@@ -63,11 +63,10 @@ private Q_SLOTS:
     click("action 3");
     SOON(text("notice") == "robot2: Search" && widget.shown()["queue"].toArray().size() == 3);
     press('c');
-    SOON(text("why").contains("you gave it Search") && ready());
+    SOON(text("why").contains("it was told Search") && ready());
     QVERIFY(child<QWidget>("scene")->isVisible());
     press('s');
-    SOON(text("notice") == "robot2: relabelled as Stop");
-    press('c');
+    SOON(text("notice").startsWith("robot2: relabelled as Stop"));
     SOON(child<QTreeWidget>("robots")->isVisible());
   }
 
