@@ -66,7 +66,7 @@ class TeacherClient:
         every(node, WATCH_SECONDS, self._watch)
 
     def send(self, verb: str, reply: Callable[[Receipt], None], **fields: Any) -> None:
-        """Call the teacher node's service `verb`."""
+        """Call the teacher node's service `verb`. After no reply, `reply` also hears what became of the input."""
         if verb != "stop_all" and not self.view.connected:
             return reply(NOT_CONNECTED)
         request = SERVICES[verb].Request(input_id=uuid.uuid4().hex, **fields)

@@ -81,7 +81,13 @@ class Witness:
     async def send(self, verb, **fields):
         receipt = Future()
         receipt.set_running_or_notify_cancel()
-        self._inbox.later(lambda: self.client.send(verb, receipt.set_result, **fields))()
+
+        def first(reply):
+            """An input that got no reply is reported on again later."""
+            if not receipt.done():
+                receipt.set_result(reply)
+
+        self._inbox.later(lambda: self.client.send(verb, first, **fields))()
         return vars(await asyncio.wrap_future(receipt))
 
     async def _send_through_console(self, verb, id, action=""):
