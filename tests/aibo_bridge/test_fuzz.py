@@ -18,7 +18,7 @@ from cba_aibo_bridge.aibo.tekkotsu import protocol as tekkotsu
 from cba_aibo_bridge.aibo.urbi import protocol as urbi
 from cba_aibo_bridge.drivers.framing import Framer, ProtocolError
 from cba_aibo_bridge.qrio import protocol as qrio
-from cba_aibo_bridge.ros.laser import Scan
+from cba_aibo_bridge.ros.laser import Laser
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=["too_slow"]
@@ -114,5 +114,7 @@ def test_any_scan_gives_a_distance_or_none(ranges, first, step, low, high):
     message = SimpleNamespace(
         ranges=ranges, angle_min=first, angle_increment=step, range_min=low, range_max=high
     )
-    nearest = Scan(message).nearest(-30, 30)
+    laser = Laser()
+    laser.update(message, np.eye(3))
+    nearest = laser.nearest(-30, 30)
     assert nearest is None or nearest >= 0
