@@ -14,7 +14,7 @@ from cba_core.errors import InputError
 from cba_core.frozen import field_changes, freeze
 from cba_core.plugins import Reference
 from cba_core.sim.trial import final_verdict
-from cba_core.storage.field_record import Standstill
+from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.store import Store
 from cba_experiments.reports.changes import changes_sheet
 from cba_experiments.reports.sheet import show
@@ -49,7 +49,7 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
         with Console(stderr=True).status("Testing the policy"):
             verdict = final_verdict(store, recipe)
         frozen = freeze(store, recipe, verdict.ready)
-        field = [Standstill(**fields) for fields in store.get("field", [])]
+        field = stored_standstills(store)
     file = file or folder / f"policy-{frozen['revision']}.json"
     write_output(file, json.dumps(frozen), force)
     changes = field_changes(frozen, field)

@@ -11,7 +11,7 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.storage.compatibility import check_resumable, register_session, remembered
 from cba_core.storage.conversion import Conversion
-from cba_core.storage.field_record import FieldRecord, Standstill, read_field_record
+from cba_core.storage.field_record import FieldRecord, Standstill, read_field_record, stored_standstills
 from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store, holds_session
@@ -79,7 +79,7 @@ def _add_field_record(folder: Path, new: Session | None, field: list[Standstill]
     with Store.write(folder) as store:
         if new:
             register_session(store, new)
-        record = FieldRecord(store.tasks(), (Standstill(**fields) for fields in store.get("field", [])))
+        record = FieldRecord(store.tasks(), stored_standstills(store))
         record.merge(field)
         store.set(field=list(map(vars, record.standstills)))
     count = len(record.standstills)

@@ -11,6 +11,7 @@ from cba_core import limits
 from cba_core.errors import InputError, about, unknown
 from cba_core.records import SETBACKS, Request
 from cba_core.storage.compatibility import changed_meaning
+from cba_core.storage.store import Store
 from cba_core.storage.user_files import read_limited
 from cba_core.task import Feature, Task
 
@@ -73,6 +74,10 @@ def _cell(feature: Feature, value: float) -> object:
     if feature.low is None or feature.high is None or feature.low == feature.high:
         return f"{value:.2g}"
     return round((value - feature.low) / (feature.high - feature.low) * _CELLS)
+
+
+def stored_standstills(store: Store) -> list[Standstill]:
+    return [Standstill(**fields) for fields in store.get("field", [])]
 
 
 def read_field_record(path: Path, tasks: Mapping[str, Task]) -> list[Standstill] | None:

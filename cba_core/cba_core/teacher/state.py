@@ -11,7 +11,7 @@ from cba_core.methods.gated import TORN
 from cba_core.records import LABELS, Control, Entry, Receipt, Request, Status, Step
 from cba_core.sim.trial import simulator_of
 from cba_core.storage.compatibility import difference, register_session
-from cba_core.storage.field_record import Standstill
+from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
@@ -50,7 +50,7 @@ class TeachingState:
         for entry in self.log.entries:
             self.credit(entry)
         store.set(simulator=simulator_of(session))
-        field = [Standstill(**fields) for fields in store.get("field", [])]
+        field = stored_standstills(store)
         self._spot_checks = SpotChecks(field, self.tasks, store.get("robots"))
         self._episode = self.control.episode
         self._episode_since, self._stood_still = -1, False  # an episode that was under way counts for nothing
