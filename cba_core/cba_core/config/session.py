@@ -46,6 +46,7 @@ class Script:
     """The scripted teacher's habits, and when it stops."""
 
     function: str = ""
+    person: bool = False  # the modelled person, who stops when the session says that the policy is ready
     seconds: float = 2.0
     corrections: bool = True
     wrong: float = 0.0

@@ -48,6 +48,7 @@ properties:
     additionalProperties: false
     properties:
       function: {type: string}
+      person: {type: boolean}
       seconds: {type: number, minimum: 0}
       corrections: {type: boolean}
       wrong: {$ref: "#/$defs/share"}
