@@ -1,4 +1,7 @@
-"""What the parts of a session tell each other. Each record has the fields of its namesake in cba_msgs."""
+"""What the parts of a session tell each other. Each record has the fields of its namesake in cba_msgs.
+
+A message's `pictures` and `unrecorded` are in the values of its record's state.
+"""
 
 from dataclasses import dataclass
 
@@ -26,6 +29,7 @@ class Observation:
     outcome: str = ""
     detail: str = ""
     hold: str = ""
+    progress: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Status:
     revision: int = 0
     request_id: str = ""
     hold: str = ""
+    progress: str = ""
 
 
 @dataclass(frozen=True)
@@ -163,6 +168,7 @@ class Robot:
     state: State
     action: str
     hold: str = ""
+    progress: str = ""
 
 
 @dataclass(frozen=True)

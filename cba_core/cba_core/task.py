@@ -6,34 +6,42 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from cba_core import limits
-from cba_core.errors import InputError, unknown
+from cba_core.errors import InputError, about, unknown
+from cba_core.values import UNRECORDED, Picture, Unrecorded
 
 State = tuple[float, ...]
 Value = float | str
 
 SOURCES = ("private", "shared", "computed")
-OPERATIONS = ("count", "any", "full", "min", "max")
+MEMORIES = ("last_action", "last_outcome", "change", "since")
+OPERATIONS = ("count", "any", "full", "min", "max", *MEMORIES)
+NOTHING_YET = "none"
+OUTCOMES = (NOTHING_YET, "done", "blocked", "failed", "cancelled")
 # Front ends keep the other letters for their own commands.
 ACTION_KEYS = "1234567890wasdefgijklmobvyz"
 
 
 @dataclass(frozen=True)
 class Computed:
-    """A value worked out from one shared feature of the live teammates, never the robot itself.
+    """A value worked out from one shared feature of the live teammates, or from the robot's own past.
 
     `count`, `any` and `full` look at teammates whose value is `equals` (by default, not zero); `full` is 1
     when the count has reached the feature's capacity. `min` and `max` give `default` with no teammate.
+    `change` is since the last action began. `since` is the seconds since the robot's own value was `equals`,
+    or `above` and `below` those bounds (by default, seen and not zero).
     """
 
     op: str
-    of: str
+    of: str = ""
     equals: Value | None = None
     default: float = 0.0
+    above: float | None = None
+    below: float | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,8 @@ class Feature:
     compute: Computed | None = None
     capacity: int | None = None  # the count at which there is no room for this robot
     label: str = ""  # what a teacher is shown in place of the name
+    image: bool = False  # its value is a Picture
+    encoder: str = ""  # of its pictures: a model on the hub, or a folder; empty for the default
 
     def __post_init__(self) -> None:
         _check_name("feature", self.name)
@@ -69,11 +79,33 @@ class Feature:
             return f"low ({self.low}) is above high ({self.high})"
         if self.categories is not None and not 0 < len(set(self.categories)) == len(self.categories):
             return "categories must be a list of different values"
+        if self.encoder and not self.image:
+            return "only a picture has an encoder; add 'image: true'"
+        numeric = (self.low, self.high, self.categories, self.unseen, self.capacity)
+        if self.image and (self.source != "private" or any(x is not None for x in numeric)):
+            return "a picture is private, and has no range, categories, 'unseen' or capacity"
         if self.compute is None:
             return "a computed feature needs 'compute'" if self.source == "computed" else ""
         if self.compute.op not in OPERATIONS:
             return unknown("op", self.compute.op, OPERATIONS)
-        return "op 'full' needs a capacity" if self.compute.op == "full" and self.capacity is None else ""
+        op = self.compute.op
+        if bool(self.compute.of) == op.startswith("last_"):
+            return f"op {op!r} {'takes no' if self.compute.of else 'needs'} 'of'"
+        if op != "since" and (self.compute.above, self.compute.below) != (None, None):
+            return "'above' and 'below' are for op 'since'"
+        if op == "since" and self.high is None:
+            return "op 'since' needs a 'high', which is its value after longer, or never"
+        return "op 'full' needs a capacity" if op == "full" and self.capacity is None else ""
+
+    @property
+    def remembers(self) -> bool:
+        return self.compute is not None and self.compute.op in MEMORIES
+
+    @property
+    def stand_in(self) -> Unrecorded:
+        """For a state from before the task had this feature."""
+        likely = (*self.codes.values(), self.unseen, self.low, self.high, 0.0)
+        return Unrecorded(next(x for x in likely if x is not None))
 
     @property
     def range(self) -> tuple[float | None, float | None]:
@@ -97,7 +129,7 @@ class Feature:
 
     def encode(self, value: Any) -> float:
         """The number for a value in a state, where a float is that number already."""
-        if not isinstance(value, float):
+        if self.image or not isinstance(value, float) or type(value) is Unrecorded:
             return self.read(value)
         valid = value in self.codes.values() if self.codes else abs(value) <= limits.MAGNITUDE
         return float(value) if valid else self.read(value)
@@ -106,6 +138,11 @@ class Feature:
         """The number for a value as a person gives it: a category by its name, never by its place."""
         if isinstance(value, str) and value in self.codes:
             return self.codes[value]
+        if isinstance(value, Unrecorded) or (isinstance(value, str) and value == UNRECORDED):
+            return self.stand_in
+        if self.image:
+            with about(self.name):
+                return value if isinstance(value, Picture) else Picture.of(value)
         number = _number(value)
         if self.codes:
             for category, code in self.codes.items():
@@ -117,10 +154,18 @@ class Feature:
         return number
 
     def decode(self, number: float) -> Value:
+        if isinstance(number, Unrecorded):
+            return UNRECORDED
         return next((category for category, code in self.codes.items() if code == number), number)
+
+    def write(self, number: float) -> Value:
+        """The value for a file, which `read` takes back."""
+        return number.uri if isinstance(number, Picture) else self.decode(number)
 
     def describe(self, number: float) -> str:
         """The value as a person reads it."""
+        if self.image or isinstance(number, Unrecorded):
+            return UNRECORDED if isinstance(number, Unrecorded) else "a picture"
         if number == self.unseen:
             return "not seen"
         value = self.decode(number)
@@ -175,6 +220,7 @@ class Task:
         _check_name("task", self.name)
         _check_names("feature", self.names, limits.FEATURES)
         _check_names("action", self.actions, limits.ACTIONS)
+        object.__setattr__(self, "features", tuple(map(self._with_memory, self.features)))
         object.__setattr__(self, "keys", self._complete_keys())
         for action in self.labels:
             self.check_action(action)
@@ -182,6 +228,22 @@ class Task:
             self.check_action(self.coast)
         for symmetry in self.symmetries:
             self._check_symmetry(symmetry)
+
+    def _with_memory(self, feature: Feature) -> Feature:
+        """The categories of what is remembered follow from the task."""
+        rule = feature.compute
+        if rule is None or not feature.remembers:
+            return feature
+        if not rule.of:
+            actions = tuple(dict.fromkeys((NOTHING_YET, *sorted(self.actions))))
+            return replace(feature, categories=actions if rule.op == "last_action" else OUTCOMES)
+        with about(f"feature {feature.name!r}: compute"):
+            of = self.features[self.index(rule.of)]
+            if of.compute or of.image:
+                raise InputError(f"of: expected a number that the body reports, got {of.name!r}")
+            if rule.equals is not None:
+                of.read(rule.equals)
+        return feature
 
     def _complete_keys(self) -> dict[str, str]:
         for action, key in self.keys.items():
@@ -196,6 +258,14 @@ class Task:
     def _check_symmetry(self, symmetry: Symmetry) -> None:
         for name in (*(name for pair in symmetry.features for name in pair), *symmetry.negate):
             self.index(name)
+        if self.pictures:
+            raise InputError("a task with a picture cannot declare symmetries")
+        for feature in self.features:
+            last = feature.compute and feature.compute.op == "last_action"
+            if last and set(map(frozenset, symmetry.values.get(feature.name, ()))) != set(
+                map(frozenset, symmetry.actions)
+            ):
+                raise InputError(f"a symmetry must list its actions under values.{feature.name} too")
         for name, pairs in symmetry.values.items():
             for value in (value for pair in pairs for value in pair):
                 self.features[self.index(name)].encode(value)
@@ -210,6 +280,11 @@ class Task:
     def sensed(self) -> tuple[Feature, ...]:
         """The features that the body reports."""
         return tuple(feature for feature in self.features if feature.compute is None)
+
+    @cached_property
+    def pictures(self) -> tuple[int, ...]:
+        """Their places in a state."""
+        return tuple(index for index, feature in enumerate(self.features) if feature.image)
 
     @cached_property
     def shared(self) -> tuple[str, ...]:
@@ -276,13 +351,15 @@ class Task:
         return {f.name: f.decode(number) for f, number in zip(self.features, state, strict=True)}
 
     def assemble(self, own: Mapping[str, float], teammates: Sequence[Mapping[str, float]] = ()) -> State:
-        """Build a state from the body's readings and what the live teammates have shared."""
+        """Build a state from the body's readings and what the live teammates have shared, with no past."""
         return tuple(
             self._compute(feature, feature.compute, teammates) if feature.compute else own[feature.name]
             for feature in self.features
         )
 
     def _compute(self, feature: Feature, rule: Computed, teammates: Sequence[Mapping[str, float]]) -> float:
+        if rule.op in MEMORIES:
+            return float(feature.high or 0) if rule.op == "since" else 0.0
         values = [shared[rule.of] for shared in teammates if rule.of in shared]
         if rule.op in ("min", "max"):
             return float((min if rule.op == "min" else max)(values, default=rule.default))

@@ -5,3 +5,4 @@ string activity   # starting, acting, asking, learning, held or no_body
 uint64 revision
 string request_id # the open request, if any
 string hold       # what keeps the robot from moving, in words for people
+string progress   # how far its running skill has got, in words for people

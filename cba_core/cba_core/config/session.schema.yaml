@@ -110,15 +110,19 @@ $defs:
             source: {enum: [private, shared, computed]}
             unseen: {type: number}
             capacity: {type: integer, minimum: 1}
+            image: {type: boolean}
+            encoder: {type: string}
             compute:
               type: object
               additionalProperties: false
-              required: [op, of]
+              required: [op]
               properties:
-                op: {enum: [count, any, full, min, max]}
+                op: {enum: [count, any, full, min, max, last_action, last_outcome, change, since]}
                 of: {$ref: "#/$defs/word"}
                 equals: {$ref: "#/$defs/value"}
                 default: {type: number}
+                above: {type: number}
+                below: {type: number}
       symmetries:
         type: array
         items:

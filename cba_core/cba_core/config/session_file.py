@@ -14,7 +14,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.task import Task
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
-_OPTIONAL = ("low", "high", "categories", "unseen", "compute", "capacity", "equals", "coast")
+_OPTIONAL = ("low", "high", "categories", "unseen", "compute", "capacity", "equals", "above", "below", "coast")
 
 
 def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:
@@ -95,13 +95,13 @@ def _overridden(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, An
 
 
 def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Session:
-    robots = _robots(data, overrides)
+    robots = _robots(data, overrides, path.parent)
     sections = {"phases": Phases, "script": Script, "console": Console}
     parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
     return Session(path, robots, overrides, **data, **parts)
 
 
-def _robots(data: dict[str, Any], overrides: dict[str, Any]) -> tuple[RobotSpec, ...]:
+def _robots(data: dict[str, Any], overrides: dict[str, Any], folder: Path) -> tuple[RobotSpec, ...]:
     addresses = data.pop("addresses", [])
     listed = data.pop("robots", len(addresses) or 1)
     count = listed if isinstance(listed, int) else len(listed)
@@ -114,13 +114,13 @@ def _robots(data: dict[str, Any], overrides: dict[str, Any]) -> tuple[RobotSpec,
     common = {key: data.pop(key) for key in _ROBOT_KEYS if key in data}
     if "task" in common:
         with about("task"):
-            common["task"] = _task(common["task"])
+            common["task"] = _task(common["task"], folder)
     robots = []
     for index, item in enumerate(listed):
         own: dict[str, Any] = {"name": item} if isinstance(item, str) else dict(item)
         if "task" in own:
             with about(f"robots[{index}].task"):
-                own["task"] = _task({"name": own["name"], **own["task"]})
+                own["task"] = _task({"name": own["name"], **own["task"]}, folder)
         # A rehearsal must never reach a robot that the file marks as hardware.
         if overrides.get("body") in ("sim", "emulator"):
             own.pop("body", None)
@@ -130,11 +130,18 @@ def _robots(data: dict[str, Any], overrides: dict[str, Any]) -> tuple[RobotSpec,
     return tuple(robots)
 
 
-def _task(data: dict[str, Any]) -> Task:
+def _located(encoder: str, folder: Path) -> str:
+    """A folder is relative to the session file. Anything else names a model on the hub."""
+    path = folder / Path(encoder).expanduser()
+    return str(path) if path.is_dir() or encoder.startswith((".", "~")) else encoder
+
+
+def _task(data: dict[str, Any], folder: Path) -> Task:
     """Names such as 1 reach here as numbers."""
     features = [
         {**item, "name": str(item["name"])}
-        | ({"compute": {**item["compute"], "of": str(item["compute"]["of"])}} if "compute" in item else {})
+        | ({"compute": {**item["compute"], "of": str(item["compute"].get("of", ""))}} if "compute" in item else {})
+        | ({"encoder": _located(item["encoder"], folder)} if item.get("encoder") else {})
         for item in data["features"]
     ]
     symmetries = [
@@ -194,6 +201,8 @@ def _check_tasks(session: Session) -> None:
             # Teammates hear a word as its index.
             if shared.get(feature.name, feature).codes != feature.codes:
                 raise InputError(f"task: the shared feature {feature.name!r} has two lists of categories")
+            if feature.remembers:
+                continue
             if feature.compute and feature.compute.of not in shared:
                 problem = unknown("shared feature", feature.compute.of, sorted(shared))
                 raise InputError(f"task: feature {feature.name!r}: compute.of: {problem}")

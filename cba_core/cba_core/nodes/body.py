@@ -62,6 +62,8 @@ class BodyPort:
         self._publisher.publish(self._message)
         if not observation.moving:
             self._conclude(observation.outcome, observation.detail)
+        elif observation.progress and self._running:
+            self._running.publish_feedback(Execute.Feedback(progress=observation.progress))
 
     def _conclude(self, outcome: str, detail: str = "") -> None:
         message = self._message
