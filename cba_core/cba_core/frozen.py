@@ -32,10 +32,12 @@ _RECIPE = ("method", "method_options", "seed")
 Recipe = Mapping[str, Any]
 
 
-def freeze(store: Store, recipe: Recipe | None = None, ready: bool = False) -> dict[str, Any]:
+def freeze(
+    store: Store, recipe: Recipe | None = None, ready: bool = False, revision: int | None = None
+) -> dict[str, Any]:
     """A session's policies as plain data. A `recipe` is needed only if the stored one names a user's files."""
     recipe, robots = recipe or store.get("recipe"), store.get("robots")
-    log = Log(store.entries(), {"autonomy": str(recipe["autonomy"])} if recipe else {})
+    log = Log(store.entries()[:revision], {"autonomy": str(recipe["autonomy"])} if recipe else {})
     policies = {}
     for name, task in store.tasks().items():
         if lessons := log.lessons(name):

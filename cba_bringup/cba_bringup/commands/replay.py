@@ -66,4 +66,6 @@ def command(
     if as_json:
         click.echo(json.dumps(figures))
     else:
+        notes = figures.pop("notes", [])
         show([comparison(file.name, {method: [figures]})])
+        say(notes)

@@ -14,7 +14,18 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.task import Task
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
-_OPTIONAL = ("low", "high", "categories", "unseen", "compute", "capacity", "equals", "above", "below", "coast")
+_OPTIONAL = (
+    "low",
+    "high",
+    "categories",
+    "unseen",
+    "compute",
+    "capacity",
+    "equals",
+    "above",
+    "below",
+    "coast",
+)
 
 
 def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:
@@ -140,7 +151,11 @@ def _task(data: dict[str, Any], folder: Path) -> Task:
     """Names such as 1 reach here as numbers."""
     features = [
         {**item, "name": str(item["name"])}
-        | ({"compute": {**item["compute"], "of": str(item["compute"].get("of", ""))}} if "compute" in item else {})
+        | (
+            {"compute": {**item["compute"], "of": str(item["compute"].get("of", ""))}}
+            if "compute" in item
+            else {}
+        )
         | ({"encoder": _located(item["encoder"], folder)} if item.get("encoder") else {})
         for item in data["features"]
     ]
