@@ -2,6 +2,7 @@
 
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
+from cba_core.errors import Failure
 from launch import LaunchDescription
 
 OPTIONS = {
@@ -17,7 +18,14 @@ def start(context):
     command += [f"--robot={robot}" for robot in values["robot"].split(",") if robot]
     command += [f"--{key}={values[key]}" for key in ("body", "record") if values[key]]
     command += ["--release"] * (values["release"] == "true")
-    return [ExecuteProcess(cmd=command, output="screen", on_exit=Shutdown())]
+    return [ExecuteProcess(cmd=command, output="screen", on_exit=end)]
+
+
+def end(event, context):
+    """A plain shutdown would give status 0, and a service manager would not know that the robot is down."""
+    if event.returncode and not context.is_shutdown:
+        raise Failure(f"cba deploy ended with status {event.returncode}")
+    return [Shutdown()]
 
 
 def generate_launch_description():
