@@ -9,6 +9,7 @@ namespace {
 
 const char * const kGrave = "background: #c8202f; color: white; font-weight: bold; padding: 8px;";
 const char * const kMild = "background: #ffb020; color: black; font-weight: bold; padding: 8px;";
+const QStringList kOccasional{"drive", "joy", "follow", "went-well", "went-badly"};  // shown only while offered
 
 // Keys always go to the panel itself, so that Enter or Space never presses a button by accident.
 template<typename Widget>
@@ -59,7 +60,7 @@ QStringList texts(const QJsonValue & array) { return array.toVariant().toStringL
 // Qt reads a single ampersand as the mark of a shortcut.
 void labelButton(QPushButton * button, const QJsonValue & source, QString text) {
   button->setProperty("key", source["key"].toString());
-  button->setText(text.replace("&", "&&") + " (" + source["cap"].toString() + ")");
+  button->setText(text.replace("&", "&&") + " (" + (source["cap"].toString() + " " + source["button"].toString()).trimmed() + ")");
 }
 
 // A wheel that passes over a setting must not change how a robot behaves.
@@ -91,7 +92,8 @@ TeacherWidget::TeacherWidget(QWidget * parent) : QWidget(parent) {
   page->addLayout(actions_ = new QGridLayout);
   readings_ = addTable(page, "readings", 4);
   readings_->setSelectionMode(QAbstractItemView::NoSelection);
-  addCommands(page, {"correct", "undo", "take-over", "drive"});
+  addCommands(page, {"correct", "undo", "take-over"});
+  addCommands(page, kOccasional);
   addSettings(addRow(page));
   notice_ = addLabel(page, "notice");
   notice_->setMinimumHeight(why_->minimumHeight());
@@ -148,6 +150,7 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   heading_->setText(part("robot")["name"].toString("Waiting for robots"));
   QStringList said{part("robot")["why"].toString(), part("robot")["because"].toString()};
   for (const char* key : {"goal", "results", "readiness", "others"}) said.append(part("standing")[key].toString());
+  said.append(part("gamepad").toString());
   said.removeAll("");
   why_->setText(said.join("\n"));
   notice_->setText(part("notice")["message"].toString(hasFocus() ? "" : "Click the panel to teach by key."));
@@ -172,7 +175,7 @@ void TeacherWidget::drawCommands() {
     const QJsonValue command = part("commands")[button->objectName()];
     labelButton(button, command, command["label"].toString());
     button->setEnabled(command["offered"].toBool());
-    button->setVisible(button->objectName() == "drive" ? button->isEnabled() : command.isObject());
+    button->setVisible(kOccasional.contains(button->objectName()) ? button->isEnabled() : command.isObject());
   }
 }
 

@@ -69,7 +69,7 @@ class TeacherClient:
         """Call the teacher node's service `verb`. After no reply, `reply` also hears what became of the input."""
         if verb != "stop_all" and not self.view.connected:
             return reply(NOT_CONNECTED)
-        request = SERVICES[verb].Request(input_id=uuid.uuid4().hex, **fields)
+        request = SERVICES[verb].Request(**{"input_id": uuid.uuid4().hex, **fields})
 
         def on_response(response: Any) -> None:
             if response is None and verb not in COMMANDS:
@@ -81,6 +81,10 @@ class TeacherClient:
     def history(self, robot: str, reply: Callable[[list[Past] | None], None]) -> None:
         """The robot's recent decisions, newest first; None if the teacher node did not reply."""
         self._call("history", srv.History.Request(robot=robot), lambda r: reply(_pasts(r) if r else None))
+
+    def stop_body(self, robot: str, reply: Callable[[Any], None] = lambda _: None) -> None:
+        self.calls.connect(Trigger, f"{robot}/stop")
+        self.calls.call(f"{robot}/stop", Trigger.Request(), reply, PATIENCE_SECONDS)
 
     def changed(self, part: str) -> None:
         for listener in self.listeners:
@@ -167,8 +171,7 @@ class TeacherClient:
 
         for name in {robot.name for robot in self.view.fleet.robots} - self._braked:
             self._braked.add(name)
-            self.calls.connect(Trigger, f"{name}/stop")
-            self.calls.call(f"{name}/stop", Trigger.Request(), partial(on_response, name), PATIENCE_SECONDS)
+            self.stop_body(name, partial(on_response, name))
 
 
 def _pasts(history: Any) -> list[Past]:

@@ -24,11 +24,11 @@ class Company:
         node.create_subscription(String, "teacher/seats", self._hear, STREAM)
         every(node, HEARTBEAT, self._beat)
 
-    def announce(self, seat: str, teacher: str, robot: str) -> None:
+    def announce(self, seat: str, teacher: str, robot: str, joy: str) -> None:
         known = self._seats.get(seat)
-        if known is None or (known.teacher, known.robot) != (teacher, robot):
+        if known is None or (known.teacher, known.robot, known.joy) != (teacher, robot, joy):
             self._own.add(seat)
-            self._seats[seat] = Presence(teacher, robot, time.time())
+            self._seats[seat] = Presence(teacher, robot, time.time(), joy)
             self._publish(seat)
             self._changed()
 
@@ -45,7 +45,7 @@ class Company:
             data = json.loads(message.data)
             seat, presence = (
                 str(data["id"]),
-                Presence(str(data["teacher"]), str(data["robot"]), float(data["since"])),
+                Presence(str(data["teacher"]), str(data["robot"]), float(data["since"]), str(data["joy"])),
             )
             if seat not in self._own:
                 self._heard.heard(seat)

@@ -4,15 +4,19 @@ import os
 from collections.abc import Callable
 
 from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Joy
 
 from cba_core import limits
 from cba_core.errors import InputError
 from cba_core.nodes.running import every
 from cba_core.teacher.rate_limit import RateLimit
 from cba_core.teacher.seat import gestures
+from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import STOP
+from cba_core.teacher.seat.pad import joy_layout
 from cba_core.teacher.seat.screen import Screen, screen
-from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.seat import Seat, Sight
 from cba_teacher_gui.client import TeacherClient
 
 TICK_SECONDS = 0.03
@@ -42,9 +46,13 @@ class Window:
         self._rate = RateLimit()
         self._stale = True
         self._timer = every(node, TICK_SECONDS, self._refresh)
+        self._joy = node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
+        self.seat.joy_topic = self._joy.topic_name
         client.listeners.append(self._changed)
 
     def close(self) -> None:
+        self.seat.close()
+        self._node.destroy_subscription(self._joy)
         self._client.listeners.remove(self._changed)
         self._client.company.leave(self.seat.focus.id)
         self._node.destroy_timer(self._timer)
@@ -60,11 +68,21 @@ class Window:
         self.seat.update()
         self._stale = True
 
+    def _on_joy(self, joy: Joy) -> None:
+        """A moving stick is reported at up to 1 kHz, so the screen is left to the timer."""
+        seat, held = self.seat, self.seat.joy_pad.held
+        if layout := joy_layout(len(joy.buttons), len(joy.axes)):
+            operate(seat, seat.sights.get(seat.painted, Sight()), seat.joy_pad, layout, joy.buttons, joy.axes)
+        elif any(joy.buttons):
+            seat.refuse("The ROS gamepad's layout is unknown. Run game_controller_node in place of joy_node.")
+            self._stale = True
+        self._stale |= held != seat.joy_pad.held
+
     def _changed(self, part: str) -> None:
         self._stale |= part != "scene"
 
     def _refresh(self) -> None:
-        self._client.company.announce(self.seat.focus.id, self.seat.name, self.seat.holding)
+        self._client.company.announce(self.seat.focus.id, self.seat.name, self.seat.holding, self.seat.joy)
         if self.seat.update() or self._stale:
             before, self.screen, self._stale = self.screen, screen(self.seat), False
             if changes := {k: v for k, v in self.screen.items() if k not in before or v != before[k]}:

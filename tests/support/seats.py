@@ -32,6 +32,9 @@ class Bench:
         self.seat = Seat(self, terminal, lambda: self.now)
         self.draw()
 
+    def stop_body(self, robot):
+        self.sent.append(f"stop {robot}")
+
     def send(self, verb, reply, **fields):
         self.sent.append(" ".join([verb, *map(str, fields.values())]))
         self.replies.append(reply)

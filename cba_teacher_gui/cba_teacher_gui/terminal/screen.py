@@ -76,7 +76,12 @@ def _actions(screen: Screen) -> Text:
     text = Text(prompt) if screen["ready"] else Text(" " * len(prompt), "dim")
     for action in screen["actions"]:
         note = f" ({action['note']})" if action["note"] else ""
-        _keys(text, action["cap"], action["name"] + note, "bold green" if note else "")
+        _keys(
+            text,
+            f"{action['cap']} {action['button']}".strip(),
+            action["name"] + note,
+            "bold green" if note else "",
+        )
     return text
 
 
@@ -94,7 +99,7 @@ def draw(screen: Screen, height: int) -> Layout:
     notice = (
         Text(screen["notice"]["message"], "yellow")
         if screen["notice"]
-        else Text(screen["standing"]["goal"], "dim")
+        else Text(screen["gamepad"] or screen["standing"]["goal"], "dim")
     )
     middle.split_row(
         Layout(_roster(screen, height - FRAME_ROWS), size=24), Layout(_senses(screen, height - FRAME_ROWS))

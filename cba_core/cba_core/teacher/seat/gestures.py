@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from cba_core.errors import InputError, unknown
+from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import press
 from cba_core.teacher.seat.lessons import LISTED
+from cba_core.teacher.seat.pad import BROWSER
 from cba_core.teacher.seat.seat import Seat, Sight
 
 TEXT_LENGTH, NAME_LENGTH = 512, 40
@@ -18,11 +20,22 @@ def _recall(seat: Seat, _: Sight, decision: str) -> None:
         seat.focus.recall(seat.focus.pasts, ids.index(decision))
 
 
+def _pad(seat: Seat, sight: Sight, mapping: str, buttons: str, axes: str) -> None:
+    if mapping != "standard":
+        raise InputError("The browser does not know this gamepad's layout, so it is not used.")
+    try:
+        state = [list(map(float, numbers.split())) for numbers in (buttons, axes)]
+    except ValueError:
+        raise InputError("pad: expected numbers with spaces between them") from None
+    operate(seat, sight, seat.browser_pad, BROWSER, *state)
+
+
 # The fields of each gesture, which are all text, and what it does.
 GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "drawn": ((), Seat.drawn),
     "key": (("key",), press),
     "repeat": (("key",), lambda seat, sight, key: press(seat, sight, key, repeat=True)),
+    "pad": (("mapping", "buttons", "axes"), _pad),
     "select": (("robot",), lambda seat, _, robot: seat.select(robot)),
     "stay": ((), lambda seat, sight: seat.focus.select(sight.robot)),
     "recall": (("decision",), _recall),
@@ -58,6 +71,8 @@ def perform(seat: Seat, /, gesture: str = "", stamp: str = "", **fields: Any) ->
     names, run = GESTURES[gesture]
     if set(fields) != set(names):
         raise InputError(f"{gesture}: expected the fields {', '.join(names) or '(none)'}")
-    if gesture not in ("drawn", "leave", "search"):
+    if gesture not in ("drawn", "leave", "search", "pad"):
         seat.touch()
+    if gesture == "drawn":
+        seat.painted = stamp
     run(seat, seat.sights.get(stamp, Sight()), **fields)

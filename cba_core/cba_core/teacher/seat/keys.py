@@ -89,6 +89,12 @@ COMMANDS = {
         lambda seat: seat.can_drive,
         on_robot=True,
     ),
+    "joy": Command(
+        ",",
+        lambda seat: f"{'Leave' if seat.joy else 'Use'} the ROS gamepad",
+        lambda seat, _: seat.toggle_joy(),
+        lambda seat: bool(seat.joy) or seat.joy_pad.present(seat.clock()),
+    ),
     "follow": Command(
         "escape",
         lambda _: "Back to the queue",

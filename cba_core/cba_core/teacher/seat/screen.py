@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
-from cba_core.records import QueueItem, Robot
+from cba_core.records import SETBACKS, QueueItem, Robot
 from cba_core.task import Feature
 from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.buttons import LEGEND
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.keys import COMMANDS, STOP
+from cba_core.teacher.seat.pad import controls
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.spot_checks import SPOT_CHECK
@@ -17,6 +19,7 @@ Screen = dict[str, Any]
 
 def screen(seat: Seat) -> Screen:
     view, focus, sight = seat.view, seat.focus, seat.sights[seat.stamp]
+    padded = seat.pad.present(seat.clock())
     return {
         "stamp": seat.stamp,
         "connected": view.connected,
@@ -30,7 +33,8 @@ def screen(seat: Seat) -> Screen:
         "queue": [_waiting(focus, item) for item in focus.waiting],
         "fleet": _fleet(focus),
         "robot": _robot(seat),
-        "actions": _actions(focus),
+        "actions": _actions(focus, padded),
+        "gamepad": LEGEND * padded,
         "senses": _senses(focus),
         "decisions": _decisions(focus),
         # A spot check is about a recorded state, of which there is no scene.
@@ -136,7 +140,13 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         who, ago = "it chose" if past.step.chooser == "robot" else "it was told", wording.duration(past.age)
         return "correcting", f"{ago} ago {who} {past.step.action}. What should it have done?"
     if seat.driven and focus.task:
-        return "live driving", f"Keys steer it. With no key it does {focus.task.coast}."
+        if focus.item and focus.item.request.reason in SETBACKS:
+            return "live driving", f"{wording.why(focus.item.request)} Choose its next action."
+        steered = "The gamepad steers it while you hold LB." if seat.gripped else "Keys steer it."
+        return (
+            "live driving",
+            f"{steered} With no input it {f'does {focus.task.coast}' if focus.task.coast else 'stands'}.",
+        )
     if item := focus.item:
         taken, led = seat.view.log.taken_over.get(robot.name), ""
         if taken and item.request.reason == "teleoperation":
@@ -185,17 +195,19 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
     }
 
 
-def _actions(focus: Focus) -> list[dict[str, Any]]:
+def _actions(focus: Focus, padded: bool) -> list[dict[str, Any]]:
     notes = {focus.item.request.suggestion: "suggested · Enter"} if focus.item else {}
     if past := focus.past:
         notes = {_corrected(focus, past): "the correction", past.step.action: "what it did"}
     labels = focus.task.labels if focus.task else {}
+    buttons = controls(focus.task) if focus.task and padded else {}
     return [
         {
             "name": action,
             "about": labels.get(action, ""),
             "key": key,
             "cap": wording.key_cap(key),
+            "button": buttons.get(action, ""),
             "note": notes.get(action, ""),
         }
         for action, key in (focus.task.keys.items() if focus.task else ())

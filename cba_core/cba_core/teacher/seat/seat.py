@@ -1,5 +1,6 @@
 """Turns a teacher's gestures into calls to the teacher node."""
 
+import math
 import secrets
 import time
 from collections import OrderedDict
@@ -7,16 +8,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from cba_core.records import Receipt
+from cba_core.records import SETBACKS, Receipt
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.lessons import LISTED
+from cba_core.teacher.seat.pad import DEAD_MAN, Pad, controls
 from cba_core.teacher.seat.view import Past, View
+from cba_core.teacher.spot_checks import SPOT_CHECK
 from cba_core.teacher.stop_state import COMMANDS
 
 NOTICE_SECONDS = 5.0
 # In live driving a step waits this long for a key, and a key this long for a step.
 COAST_SECONDS, KEY_SECONDS = 0.2, 0.6
+# Once the dead man's button is let go, a real robot has this long to end its step.
+BRAKE_SECONDS = 1.5
 CONFIRM_SECONDS = 3.0
 # A teacher who has done nothing for this long holds no robot, so none waits on an empty chair.
 IDLE_SECONDS = 20.0
@@ -34,6 +39,8 @@ class Teacher(Protocol):
 
     def history(self, robot: str, reply: Callable[[list[Past] | None], None]) -> None: ...
 
+    def stop_body(self, robot: str) -> None: ...
+
 
 @dataclass(frozen=True)
 class Sight:
@@ -46,7 +53,7 @@ class Sight:
 
 
 class Seat:
-    """In a `terminal` there are keys for the settings, and no live driving: it cannot tell that anyone looks."""
+    """In a `terminal` there are keys for the settings, and none for live driving: it cannot tell that anyone looks."""
 
     def __init__(
         self,
@@ -58,10 +65,15 @@ class Seat:
         self.view, self.focus, self.terminal = teacher.view, Focus(teacher.view), terminal
         self.notice: Receipt | None = None
         self.driven = ""  # the robot in live driving
+        self.gripped = ""  # the same, if it is driven under the dead man's button
+        self.browser_pad, self.joy_pad = Pad(), Pad()
+        self.joy = ""  # the topic of `joy_pad`, while this seat has taken it
+        self.joy_topic = "joy"
+        self._let_go: dict[str, float] = {}  # when, by robot, until it is seen to stand
         self.search: str | None = None  # in the list of lessons, once that has been opened
-        self.stamp = ""  # names the newest sight
+        self.stamp = self.painted = ""  # name the newest sight, and the last that was drawn
         self.sights: OrderedDict[str, Sight] = OrderedDict()
-        self._teacher, self._clock = teacher, clock
+        self._teacher, self.clock = teacher, clock
         self._noticed_at = 0.0
         self._steering, self._steered_at = "", 0.0
         self.name, self.listed, self.active_at = name, LISTED, clock()
@@ -73,9 +85,11 @@ class Seat:
 
     def update(self) -> bool:
         """Follow the session and the clock. True means that the screen has changed."""
-        before, now = (self.stamp, self.notice, self.driven), self._clock()
+        before, now = (self.stamp, self.notice, self.driven), self.clock()
         self.focus.follow()
+        self.mind_dead_man()
         self._drive(now)
+        self._brake(now - BRAKE_SECONDS)
         if answer := self.view.log.label(self.focus.vanished):
             self.focus.overtaken(now)
             self.refuse(
@@ -98,16 +112,16 @@ class Seat:
     @property
     def holding(self) -> str:
         """The robot that other teachers should leave to this one."""
-        now, focus = self._clock(), self.focus
+        now, focus = self.clock(), self.focus
         attending = focus.pasts or focus.stay or focus.shown_for(now) > 0
         return focus.name if attending and now - self.active_at < IDLE_SECONDS else ""
 
     def touch(self) -> None:
-        self.active_at = self._clock()
+        self.active_at = self.clock()
 
     def confirmed(self, key: str, what: str) -> bool:
         """What cannot be undone takes its key twice."""
-        (armed, at), now = self._armed, self._clock()
+        (armed, at), now = self._armed, self.clock()
         if armed == key and now - at < CONFIRM_SECONDS:
             self._armed = "", 0.0
             return True
@@ -116,7 +130,7 @@ class Seat:
         return False
 
     def tell(self, receipt: Receipt) -> None:
-        self.notice, self._noticed_at = receipt, self._clock()
+        self.notice, self._noticed_at = receipt, self.clock()
 
     def refuse(self, message: str) -> None:
         self.tell(Receipt(False, message))
@@ -134,7 +148,7 @@ class Seat:
         )
 
     def drawn(self, sight: Sight) -> None:
-        self.focus.drawn(sight.subject, self._clock())
+        self.focus.drawn(sight.subject, self.clock())
 
     def label(self, sight: Sight, action: str) -> None:
         """Answer or correct what was on screen. With no action, the suggestion is taken."""
@@ -143,7 +157,7 @@ class Seat:
         if not self.view.connected:
             self.tell(wording.NOT_CONNECTED)
         elif self.driven:
-            self._steering, self._steered_at = action, self._clock()
+            self._steering, self._steered_at = action, self.clock()
         elif not sight.subject and not focus.subject:
             self.refuse(wording.hold(self.view.control) or wording.not_asking(focus))
         elif not sight.seen:
@@ -206,8 +220,8 @@ class Seat:
         if self.focus.past:
             self.focus.back_to_queue()
         elif robot and not self._recalling:
-            if robot.phase != "teleoperation" and not self._held:
-                self._held = robot.name, robot.phase
+            if (phase := self.view.phase(robot)) != "teleoperation" and not self._held:
+                self._held = robot.name, phase
                 self.send("configure", quiet=True, robot=robot.name, key="phase", value="teleoperation")
             self._recalling = True
             self._teacher.history(robot.name, reply)
@@ -216,7 +230,7 @@ class Seat:
         """Put the robot in a phase or, if it is in it, back in the one that it was taken over from."""
         if (robot := self.focus.robot) is None:
             return
-        leaving, self.driven, self._held = robot.phase == phase, "", None
+        leaving, self.driven, self._held = self.view.phase(robot) == phase, "", None
         self.focus.select(robot.name, stay=not leaving)
         self.send(
             "configure",
@@ -231,26 +245,92 @@ class Seat:
             self.send("configure", robot=robot.name, key="autonomy", value=value)
 
     @property
+    def _free_to_drive(self) -> bool:
+        robot, view = self.focus.robot, self.view
+        return bool(view.connected and robot and robot.online and not (view.control.holds or self.focus.past))
+
+    @property
     def can_drive(self) -> bool:
-        focus, robot = self.focus, self.focus.robot
-        free = self.view.connected and not (self.terminal or self.view.control.holds or focus.past)
-        led = robot is not None and robot.online and robot.phase == "teleoperation"
-        return bool(free and led and focus.task and focus.task.coast)
+        """By key, which takes a robot that has been taken over and an action to coast with."""
+        robot, task = self.focus.robot, self.focus.task
+        led = robot is not None and self.view.phase(robot) == "teleoperation"
+        return bool(self._free_to_drive and led and task and task.coast and not self.terminal)
 
     def toggle_driving(self) -> None:
         self.focus.select(self.focus.name)
         self.driven, self._steering = "" if self.driven else self.focus.name, ""
 
+    @property
+    def joy_holder(self) -> str:
+        """Whoever else has taken the ROS gamepad. One press must not answer in two windows."""
+        others = (seat for id, seat in self.view.seats.items() if id != self.focus.id)
+        return next((seat.teacher or "Another window" for seat in others if seat.joy == self.joy_topic), "")
+
+    @property
+    def pad(self) -> Pad:
+        return self.joy_pad if self.joy and not self.joy_holder else self.browser_pad
+
+    def toggle_joy(self) -> None:
+        if self.joy_holder and not self.joy:
+            self.refuse(f"{self.joy_holder} has the ROS gamepad.")
+        else:
+            self.joy, self.driven = "" if self.joy else self.joy_topic, ""
+
+    def grip(self, sight: Sight) -> None:
+        """Take over the robot on screen and drive it. Letting go must not set it off, so it stays taken over."""
+        if self.view.session.get("frozen"):
+            return self.refuse(wording.FROZEN)
+        self._held = None
+        self.focus.select(sight.robot or self.focus.name)
+        robot = self.focus.robot
+        if not (robot and self._free_to_drive and sight.epoch == self.view.control.epoch):
+            return self.refuse(wording.hold(self.view.control) or "It cannot be driven now.")
+        if self.view.phase(robot) != "teleoperation":
+            self.toggle_phase("teleoperation")
+        self._let_go.pop(robot.name, None)
+        self.driven, self.gripped, self._steering = robot.name, robot.name, ""
+        return None
+
+    def mind_dead_man(self) -> None:
+        """Whatever ends the drive, only a new press begins another."""
+        pad, now = self.pad, self.clock()
+        if self.gripped and not (self.driven == self.gripped and pad.present(now) and DEAD_MAN in pad.held):
+            self._let_go[self.gripped] = now
+            self.driven = self.gripped = ""
+
+    def close(self) -> None:
+        self.driven = ""
+        self.mind_dead_man()
+        self._brake(math.inf)
+
+    def _brake(self, due: float) -> None:
+        """A skill may last minutes, so a real robot that was let go before `due` and has not asked since is stopped."""
+        asking = {item.request.robot for item in self.focus.waiting}
+        for name, at in list(self._let_go.items()):
+            robot = self.view.robot(name)
+            led = robot and self.view.phase(robot) == "teleoperation" and not self.view.control.holds
+            if name in asking or not led or name not in self.view.session.get("bodies", ()):
+                del self._let_go[name]
+            elif at < due:
+                del self._let_go[name]
+                self._teacher.stop_body(name)
+                self.refuse(
+                    f"{name} was stopped, since the dead man's button was let go. Press R to release it."
+                )
+
     def _drive(self, now: float) -> None:
-        """Each step takes the key just pressed, or else coasts: but never for a window that no longer draws."""
-        focus = self.focus
-        if not self.can_drive or self.driven != focus.name:
+        """Each step takes the key just pressed, the control that is held, or else coasts."""
+        focus, task, item = self.focus, self.focus.task, self.focus.item
+        if self.driven != focus.name or not (self._free_to_drive if self.gripped else self.can_drive):
             self.driven = ""
-        elif focus.item and self._steering and now - self._steered_at < KEY_SECONDS:
-            action, self._steering = self._steering, ""
+        if not (self.driven and task and item) or item.request.reason == SPOT_CHECK:
+            return
+        tapped, self._steering = self._steering if now - self._steered_at < KEY_SECONDS else "", ""
+        # Nothing is repeated for a window that no longer draws, nor into what has just blocked the robot.
+        shown = 0 if item.request.reason in SETBACKS else focus.shown_for(now)
+        held = self.pad.action(controls(task)) if self.gripped and shown else ""
+        if action := tapped or held or (task.coast if shown >= COAST_SECONDS else ""):
             self._answer(focus.subject, action)
-        elif focus.task and focus.task.coast and focus.shown_for(now) >= COAST_SECONDS:
-            self._answer(focus.subject, focus.task.coast)
 
 
 def _likeliest_mistake(pasts: list[Past]) -> int:

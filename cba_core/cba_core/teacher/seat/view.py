@@ -29,6 +29,7 @@ class Presence:
     teacher: str = ""
     robot: str = ""
     since: float = 0.0  # Unix time
+    joy: str = ""  # the gamepad's topic, if it has taken one
 
 
 @dataclass
@@ -49,6 +50,13 @@ class View:
 
     def neighbours(self, policy: str) -> Neighbours:
         return self._neighbours.of(self.log, policy, self.tasks[policy])
+
+    def phase(self, robot: Robot) -> str:
+        """By the log if it has one, since the fleet's report may be half a second old."""
+        try:
+            return self.log.setting("phase", robot.name)
+        except KeyError:
+            return robot.phase
 
     def phase_before(self, robot: str) -> str:
         taken = self.log.taken_over.get(robot)

@@ -12,6 +12,7 @@ ORDERS = {"fifo": "First in, first out", "round_robin": "Round robin", "pick": "
 REASONS = {
     "untaught": "never shown",
     "unfamiliar": "new to it",
+    "circling": "getting nowhere",
     "teleoperation": "every step",
     "spot_check": "spot check",
 }
@@ -25,7 +26,7 @@ NO_REPLY = Receipt(False, "The teacher node did not reply.")
 def why(request: Request) -> str:
     if request.reason == SPOT_CHECK:
         return f"A spot check, for which no robot waits: {request.detail}."
-    if request.detail:
+    if request.detail and request.reason != "circling":
         return f"Its last step {STUCK.get(request.reason, request.reason)}: {request.detail}."
     if request.reason == "torn" and request.suggestion and request.rival:
         return f"It is torn between {request.suggestion} and {request.rival}."
@@ -33,6 +34,7 @@ def why(request: Request) -> str:
         "untaught": "It has not been shown anything yet.",
         "unfamiliar": "This is unlike anything it has been shown.",
         "torn": "It is torn between actions.",
+        "circling": "It keeps coming back to this state, and gets nowhere.",
         "teleoperation": "It asks at every step.",
     }.get(request.reason, request.reason)
 

@@ -2,6 +2,7 @@
 import { drawCharts } from "./charts.js";
 import { Chime } from "./chime.js";
 import { byId, setAttributes } from "./dom.js";
+import { reportGamepad } from "./gamepad.js";
 import { drawLearned } from "./learned.js";
 import { drawLessons } from "./lessons.js";
 import { Link } from "./link.js";
@@ -41,7 +42,7 @@ function draw() {
 // A gesture names the screen that was showing when it began.
 function send(gesture, fields = {}, began = Infinity) {
   const stamp = stamps.findLast(({ moment }) => moment <= began)?.stamp ?? "";
-  if (!link.send({ gesture, stamp, ...fields }) && gesture !== "drawn" && gesture !== "leave") {
+  if (!link.send({ gesture, stamp, ...fields }) && !["drawn", "leave", "pad"].includes(gesture)) {
     receive({ notice: { accepted: false, message: "Not sent: there is no connection." } });
   }
 }
@@ -122,6 +123,7 @@ addEventListener("change", ({ target }) => {
 byId("filter").addEventListener("input", search);
 // A setting must go to the robot that was shown when the teacher reached for it.
 byId("robot-settings").addEventListener("focusin", () => send("stay"));
+reportGamepad(send);
 addEventListener("blur", () => send("leave"));
 document.addEventListener("visibilitychange", () => send("leave"));
 byId("scene").addEventListener("wheel", (event) => (event.preventDefault(), zoom(event.deltaY), receive({})));

@@ -5,7 +5,8 @@ function drawActions({ actions, ready }) {
   setAttributes(byId("actions"), { "data-ready": ready });
   syncList(byId("actions"), actions, (action) => `${action.key} ${action.name}`,
     (action) => html("button", { "data-key": action.key }, html("kbd", {}, action.cap), html("span", {}, action.name), html("small")),
-    (button, { note, about }) => {
+    (button, { note, about, cap, button: control }) => {
+      setText(button.firstChild, control ? `${cap}\n${control}` : cap);
       // Not `disabled`, which would drop the keyboard's focus between two requests.
       setAttributes(button, { "aria-disabled": !ready, class: note ? "marked" : "" });
       setText(button.lastChild, note || about);
@@ -56,6 +57,7 @@ export function drawRobot(screen) {
   setAttributes(byId("robot-status"), { class: `tag ${{ correcting: "past", asking: "asking", "live driving": "asking" }[status] ?? ""}` });
   setText(byId("why"), why);
   setText(byId("because"), because);
+  setText(byId("gamepad"), screen.gamepad);
   byId("tools").hidden = !screen.robot;
   for (const draw of [drawActions, drawDecisions, drawSenses, drawSettings]) draw(screen);
 }
