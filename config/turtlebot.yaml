@@ -9,12 +9,22 @@ robots: 1
 
 task:
   name: turtlebot
+  goal: >-  # shown to the teacher; put your own here
+    Follow the wall on the right. Turn left when something is within 0.36 m ahead. Otherwise bear left
+    if the right reads under 0.32 m, bear right if over 0.44 m, and go forward in between.
   features:
-    - {name: front, low: 0, high: 1.0, unit: m}
-    - {name: left, low: 0, high: 1.0, unit: m}
-    - {name: right, low: 0, high: 1.0, unit: m}
+    - {name: front, low: 0, high: 1.0, unit: m, label: Room ahead}
+    - {name: left, low: 0, high: 1.0, unit: m, label: Room to the left}
+    - {name: right, low: 0, high: 1.0, unit: m, label: Room to the right}
   actions: [forward, bear_left, bear_right, turn_left, turn_right, wait]
   keys: {forward: w, bear_left: a, bear_right: d, turn_left: j, turn_right: l, wait: s}
+  labels:
+    forward: drive 10 cm
+    bear_left: curve to the left
+    bear_right: curve to the right
+    turn_left: turn 23° on the spot
+    turn_right: turn 23° on the spot
+    wait: stand still
 
 driver: base
 driver_options:

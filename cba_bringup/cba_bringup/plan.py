@@ -6,11 +6,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from cba_bringup.preflight import check_session
+from cba_bringup.rviz_layout import layout_in
 from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
 from cba_core.errors import InputError, unknown
@@ -104,7 +104,7 @@ def _teacher_nodes(session: Session, parameters: Mapping[str, Any]) -> list[Node
         rviz = shutil.which("rviz2")
         if rviz is None:
             raise InputError("rviz: rviz2 is not on the PATH; it needs a ROS 2 Jazzy desktop install")
-        layout = str(files("cba_teacher_gui") / "cba.rviz")
+        layout = str(layout_in(Path(parameters["out"]), session))
         nodes.append(NodeSpec("markers", _python("cba_teacher_gui.markers.node"), clock))
         nodes.append(NodeSpec("rviz", [rviz, "-d", layout], clock, optional=True))
     return nodes

@@ -1,8 +1,10 @@
 """A picture of a world as data, which any front end can draw."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -22,30 +24,32 @@ class Shape:
     robot: str = ""  # the robot that this shape is, or belongs to
 
 
+class Reading(NamedTuple):
+    """What a robot senses, where it senses it: noise and all."""
+
+    distance: float
+    bearing: float  # to its left
+    opening: float = 0.0  # in radians, of a sector or a field of view; 0 for a point
+    label: str = ""
+
+
+Previews = Mapping[str, Sequence[float]]  # by action: metres ahead and to the left, and the turn
+
+
 @dataclass(frozen=True)
 class Scene:
     bounds: Sequence[float]  # left, bottom, right, top
     shapes: Sequence[Shape]  # back to front
     caption: str = ""
-    # Where each action would take a robot: metres ahead and to its left, and its turn.
-    previews: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    # These are drawn for the selected robot, from where it stands.
+    previews: Previews = field(default_factory=dict)  # where each action would take any robot...
+    own_previews: Mapping[str, Previews] = field(default_factory=dict)  # ...or one robot, or what it holds
+    readings: Mapping[str, Sequence[Reading]] = field(default_factory=dict)  # by robot
 
     def to_json(self) -> str:
-        shapes = [
-            {
-                key: round(value, 3) if isinstance(value, float) else value
-                for key, value in vars(shape).items()
-            }
-            for shape in self.shapes
-        ]
-        return json.dumps(
-            {
-                "bounds": list(self.bounds),
-                "shapes": shapes,
-                "caption": self.caption,
-                "previews": self.previews,
-            }
-        )
+        shapes = [{key: _rounded(value) for key, value in vars(shape).items()} for shape in self.shapes]
+        readings = {robot: [list(map(_rounded, one)) for one in own] for robot, own in self.readings.items()}
+        return json.dumps(vars(self) | {"bounds": list(self.bounds), "shapes": shapes, "readings": readings})
 
     @classmethod
     def from_json(cls, text: str) -> "Scene":
@@ -55,4 +59,25 @@ class Scene:
             [Shape(**shape) for shape in data["shapes"]],
             data["caption"],
             data.get("previews", {}),
+            data.get("own_previews", {}),
+            {robot: [Reading(*one) for one in own] for robot, own in data.get("readings", {}).items()},
         )
+
+
+def _rounded(value: object) -> object:
+    return round(value, 3) if isinstance(value, float) else value
+
+
+def arc(linear: float, angular: float, seconds: float) -> tuple[float, float, float]:
+    """The preview of a step at steady speeds."""
+    turn = angular * seconds
+    if not turn:
+        return linear * seconds, 0.0, 0.0
+    return linear / angular * math.sin(turn), linear / angular * (1 - math.cos(turn)), turn
+
+
+def sector(bearings: Sequence[float], distance: float, label: str = "") -> Reading:
+    """The reading of a laser sector, anticlockwise between two bearings in degrees."""
+    start, end = bearings
+    opening = (end - start) % 360 or 360
+    return Reading(distance, math.radians(start + opening / 2), math.radians(opening), label)

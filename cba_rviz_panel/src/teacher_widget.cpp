@@ -148,7 +148,7 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   banner_->setText(part("banner")["text"].toString());
   banner_->setVisible(!banner_->text().isEmpty());
   heading_->setText(part("robot")["name"].toString("Waiting for robots"));
-  QStringList said{part("robot")["why"].toString(), part("robot")["because"].toString()};
+  QStringList said{part("robot")["why"].toString(), part("robot")["because"].toString(), part("caption").toString()};
   for (const char* key : {"goal", "results", "readiness", "others"}) said.append(part("standing")[key].toString());
   said.append(part("gamepad").toString());
   said.removeAll("");

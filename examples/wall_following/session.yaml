@@ -6,11 +6,15 @@ policy: common
 
 task:
   name: wall_following
+  goal: >-
+    Follow the wall on the right. Turn left when something is within 0.36 m ahead. Otherwise bear left
+    if the right reads under 0.32 m, bear right if over 0.44 m, and go forward in between.
   features:  # `high` is also what a sector reads with nothing in range
-    - {name: front, low: 0, high: 1.0, unit: m}
-    - {name: right, low: 0, high: 1.0, unit: m}
+    - {name: front, low: 0, high: 1.0, unit: m, label: Room ahead}
+    - {name: right, low: 0, high: 1.0, unit: m, label: Room to the right}
   actions: [forward, left, bear_left, bear_right]
   keys: {forward: w, left: s, bear_left: a, bear_right: d}
+  labels: {forward: drive 10 cm, left: turn 26° on the spot, bear_left: curve left, bear_right: curve right}
 
 driver: base
 driver_options:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from cba_core.config.session import RobotSpec, Session
 from cba_core.errors import InputError, TooFewLessons
+from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.rules import Rules, distil
 from cba_core.method import NO_CONTEXT, Lesson, Method, Model, make_method
 from cba_core.methods.examples import Array
@@ -36,14 +38,17 @@ class Explanation:
     )
 
 
+def _method(store: Store, policy: str) -> Method:
+    recipe = store.get("recipe")
+    return make_method(recipe["method"], store.tasks()[policy], recipe["seed"], recipe["method_options"])
+
+
 def explain(store: Store) -> dict[str, Explanation]:
-    log, recipe, tasks = Log(store.entries()), store.get("recipe"), store.tasks()
+    log, tasks = Log(store.entries()), store.tasks()
     taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy))}
     if not taught:
         raise InputError(f"{store.folder}: nothing has been taught, so there is nothing to explain")
-    methods = {
-        p: make_method(recipe["method"], tasks[p], recipe["seed"], recipe["method_options"]) for p in taught
-    }
+    methods = {policy: _method(store, policy) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
     met, explained = _states_met(store, models), {}
     for policy, lessons in taught.items():
@@ -69,9 +74,35 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
     }
 
 
-def summary_of_folder(folder: Path) -> dict[str, Any]:
-    with Store.read(folder) as store:
+def summary_of_folder(folder: str) -> dict[str, Any]:
+    with Store.read(Path(folder)) as store:
         return summary(explain(store))
+
+
+@lru_cache(maxsize=4)
+def _fitted(folder: str, policy: str, lessons: tuple[Lesson, ...]) -> Model:
+    with Store.read(Path(folder)) as store:
+        return _method(store, policy).fit(lessons)
+
+
+def map_of_folder(folder: str, policy: str, names: Sequence[str], around: State) -> dict[str, Any]:
+    """As JSON values. Without `names` it is over the two features that decide most."""
+    with Store.read(Path(folder)) as store:
+        log, task = Log(store.entries()), store.tasks()[policy]
+    if not (lessons := tuple(log.lessons(policy))) or len(task.features) < 2:
+        raise InputError("A map needs two features, and a lesson.")
+    model = _fitted(folder, policy, lessons)
+    if not all(names):
+        near = _states_near(task, lessons)[: _STATES // 5]
+        names = distil(task, near, model.predict(list(map(tuple, near.tolist())))).deciding[:2]
+    if names[0] == names[1]:
+        names = [names[0], next(name for name in task.names if name != names[0])]
+    return asdict(policy_map(task, model, lessons, names, around or typical(lessons))) | {
+        "names": names,
+        "features": [[feature.name, feature.label or feature.name] for feature in task.features],
+        "actions": task.actions,
+        "lessons": [[entry.ref, task.actions.index(entry.action)] for entry in log.standing(policy)],
+    }
 
 
 def _states_met(store: Store, models: Mapping[str, Model]) -> dict[str, list[State]]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.records import Fleet, QueueItem, Request, Robot
+from cba_core.teacher.bodies import describe_bodies
 from cba_core.teacher.neighbours import NeighbourCache, Neighbours
 from cba_core.teacher.state import TeachingState
 
@@ -70,6 +71,7 @@ class Views:
             "arbitrations": list(teaching.session.arbitrations),
             "frozen": bool(teaching.session.frozen),
             "real": not teaching.session.simulated,
+            "bodies": describe_bodies(teaching.session),
             "results": list(teaching.results),
             "tasks": {policy: task.to_dict() for policy, task in teaching.tasks.items()},
         }

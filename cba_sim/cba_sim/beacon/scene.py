@@ -6,11 +6,9 @@ from cba_core.scene import Scene, Shape
 from cba_sim.beacon.arena import ROBOT_DIAMETER, Arena
 
 _FLOOR, _WALL, _ROBOT = "#eef1ea", "#aab2a5", "#46505c"
-# In a larger fleet, fields of view would hide the floor.
-_MOST_VIEWS = 12
 
 
-def draw(arena: Arena, robots: Sequence[str], crowds: Mapping[int, int], view: float) -> Scene:
+def draw(arena: Arena, robots: Sequence[str], crowds: Mapping[int, int]) -> Scene:
     layout = arena.layout
     shapes = [
         Shape("floor", "circle", 0.0, 0.0, 2 * layout.wall, color=_FLOOR),
@@ -34,11 +32,6 @@ def draw(arena: Arena, robots: Sequence[str], crowds: Mapping[int, int], view: f
             ),
         ]
     poses = {robot: arena.pose(robot) for robot in robots}
-    if len(robots) <= _MOST_VIEWS:
-        shapes += [
-            Shape(f"{robot}-view", "wedge", x, y, 0.7, view, heading, _ROBOT, 0.1, robot=robot)
-            for robot, (x, y, heading) in poses.items()
-        ]
     shapes += [
         Shape(robot, "robot", x, y, ROBOT_DIAMETER, 0.18, heading, _ROBOT, label=robot, robot=robot)
         for robot, (x, y, heading) in poses.items()

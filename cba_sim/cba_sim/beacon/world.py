@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from cba_core.domain import World
-from cba_core.scene import Scene
+from cba_core.scene import Reading, Scene
 from cba_sim.beacon.arena import Arena, Layout
 from cba_sim.beacon.claim import Claim
 from cba_sim.beacon.scene import draw
@@ -148,4 +148,12 @@ class BeaconWorld(World):
         previews = {
             action: (ahead, 0.0, turn) for action, (ahead, turn, *_) in PRIMITIVES.items() if ahead or turn
         }
-        return replace(draw(self.arena, list(self._claims), crowds, self._view), previews=previews)
+        readings = {robot: self._readings(robot) for robot in self._claims}
+        return replace(draw(self.arena, list(self._claims), crowds), previews=previews, readings=readings)
+
+    def _readings(self, robot: str) -> list[Reading]:
+        """It looks between steps, so on the move there is only its field of view."""
+        moving = robot in self._motions and self._motions[robot].action != "Stop"
+        sights = {} if moving else self._sights[robot]
+        seen = [Reading(far / 1000, angle) for far, angle in sights.values()]
+        return [Reading(self.arena.layout.ring, 0.0, self._view), *seen]

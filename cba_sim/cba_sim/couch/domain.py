@@ -25,7 +25,8 @@ FEATURES = (
 )
 KEYS = dict(zip(ACTIONS, "wsadfe", strict=True))
 GOAL = (
-    "Carry the couch to the far room. The same move from both slides it; left with right turns it. "
+    "Carry the couch to the goal by the shortest way. The same move from both slides it; left with right "
+    "turns it, given room. "
     "Communicate on stepping onto or off the stairs, and use stair while either carrier is on them."
 )
 LABELS = {

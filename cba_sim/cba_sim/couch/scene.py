@@ -3,10 +3,11 @@
 import cmath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
-from cba_core.scene import Scene, Shape
-from cba_sim.couch.house import CELL, FLOOR, GOAL, PLAN, Cell, Situation
+from cba_core.scene import Previews, Scene, Shape
+from cba_sim.couch.house import ACTIONS, CELL, FLOOR, FRONT, GOAL, PLAN, Cell, Situation, after
 
 _WIDTH, _HEIGHT = len(PLAN[0]), len(PLAN)
 _CARRIERS = ("#2f6bff", "#ff7a1a")
@@ -32,8 +33,20 @@ def _house() -> tuple[Shape, ...]:
         # Rows overlap a little, or seams would show between them.
         *(_box(f"floor-{n}", at, length, 1.04, "#f1e8d8") for n, (at, length) in enumerate(rows)),
         *(_box(f"tread-{n}", at, 0.26, 1, "#b08d5b") for n, at in enumerate(treads)),
-        _box("goal", GOAL.middle, 3, 0.9, "#22b14c", GOAL.heading, opacity=0.3),
+        replace(_box("goal", GOAL.middle, 3, 0.9, "#22b14c", GOAL.heading, opacity=0.3), label="goal"),
     )
+
+
+def previews(now: Situation, carrier: int, teammates: str | None) -> Previews:
+    """Where each action takes a carrier, with its teammate's action or, until that is chosen, with any that fits."""
+    ends = {}
+    for action in ACTIONS:
+        others = [teammates] if teammates else [action, *ACTIONS]
+        moves = (after(now, (action, other) if carrier == FRONT else (other, action)) for other in others)
+        steps = ((moved.end(carrier) - now.end(carrier)) / now.heading * CELL for moved in moves)
+        if step := next(filter(None, steps), None):
+            ends[action] = step.real, step.imag, 0.0
+    return ends
 
 
 def draw(now: Situation, robots: Sequence[str], caption: str) -> Scene:
@@ -46,6 +59,17 @@ def draw(now: Situation, robots: Sequence[str], caption: str) -> Scene:
         at, size = now.end(carrier) * CELL, 0.6 * CELL
         angle, color = cmath.phase(now.heading), _CARRIERS[carrier]
         shapes.append(
-            Shape(robot, "robot", at.real, at.imag, size, size, angle, color, label=robot, robot=robot)
+            Shape(
+                robot,
+                "robot",
+                at.real,
+                at.imag,
+                size,
+                size,
+                angle,
+                color,
+                label=f"{robot} ({'front' if carrier == FRONT else 'rear'})",
+                robot=robot,
+            )
         )
     return Scene((0.0, 0.0, (_WIDTH - 1) * CELL, (_HEIGHT - 1) * CELL), shapes, caption)

@@ -1,12 +1,14 @@
 """One delivery. Each carrier's intent is held until the other has one too."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 
 from cba_core.domain import World
-from cba_core.scene import Scene
+from cba_core.scene import Reading, Scene
 from cba_sim.couch.house import SENSORS, START, after
-from cba_sim.couch.scene import draw
+from cba_sim.couch.scene import draw, previews
 
 OPTIMUM = 39
 ALLOWED = int(1.1 * OPTIMUM)
@@ -21,10 +23,11 @@ class CouchWorld(World):
         self._now = START
         self._steps = 0
         self._intents: dict[str, str] = {}
+        self._sensed: dict[str, dict[str, float]] = {}
 
     def observe(self, robot: str) -> Mapping[str, float]:
         *distances, stair, announced, _ = self._now.view(self._robots.index(robot))
-        readings = {
+        readings = self._sensed[robot] = {
             name: self._random.gauss(distance, self._noise)
             for name, distance in zip(SENSORS, distances, strict=True)
         }
@@ -56,4 +59,15 @@ class CouchWorld(World):
         return {"steps": self._steps, "delivered": float(self._now.delivered)}
 
     def scene(self) -> Scene:
-        return draw(self._now, self._robots, f"step {self._steps}; the best is {OPTIMUM}")
+        caption = f"step {self._steps}; the best is {OPTIMUM}"
+        own = {}
+        for carrier, robot in enumerate(self._robots):
+            teammate = self._robots[1 - carrier]
+            own[robot] = previews(self._now, carrier, self._intents.get(teammate))
+            if teammate in self._intents and robot not in self._intents:
+                caption += f" · {teammate} has chosen {self._intents[teammate]}, and waits for {robot}"
+        readings = {
+            robot: [Reading(far, math.radians(SENSORS[name])) for name, far in sensed.items()]
+            for robot, sensed in self._sensed.items()
+        }
+        return replace(draw(self._now, self._robots, caption), own_previews=own, readings=readings)

@@ -2,7 +2,7 @@
 
 import math
 
-from cba_core.scene import Scene, Shape
+from cba_core.scene import Reading, Scene, Shape
 from cba_sim.driving.road import CAR_LENGTH, LANES, MIDDLE, SHIFTS, SIGHT, Road
 
 _LANE_WIDTH, _CAR_WIDTH = 3.7, 1.9
@@ -56,9 +56,16 @@ def draw(road: Road, robot: str) -> Scene:
             robot=robot,
         )
     )
+    seen = (
+        (ahead, (road.lane - lane) * _LANE_WIDTH)
+        for lane, ahead in enumerate(road.state[1:], 1)
+        if ahead != SIGHT
+    )
+    readings = [Reading(math.hypot(x, y), math.atan2(y, x)) for x, y in seen]
     return Scene(
         (-half, -_BEHIND, half, _AHEAD),
         shapes,
         f"step {road.steps}, {road.collisions} in collision",
         {action: (CAR_LENGTH, -shift * _LANE_WIDTH, 0.0) for action, shift in SHIFTS.items()},
+        readings={robot: readings},
     )

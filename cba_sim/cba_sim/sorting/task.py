@@ -11,7 +11,7 @@ MOST_BALLS = 12
 
 TASK = Task(
     [
-        *(Feature(channel, 0, 255, label=f"Its ball's {channel}") for channel in CHANNELS),
+        *(Feature(channel, 0, 255, label=f"Camera, {channel}") for channel in CHANNELS),
         Feature("queue", 0, MOST_BALLS, source="shared", label="Balls left"),
         Feature(
             "teammate_empty",

@@ -36,11 +36,13 @@ class SortingWorld(World):
         self._worked = dict.fromkeys(robots, 0)  # ticks; waiting for a ball or for the teacher is free
         self._doing: dict[str, tuple[str, int, bool]] = {}  # action, ticks left, whether it began with a ball
         self._passes = self._misplaced = 0
+        self._seen: dict[str, list[float]] = {}
 
     def observe(self, robot: str) -> Mapping[str, float]:
         queue, light = self._queues[robot], self._random.uniform(*LIGHT)
         colour = BALLS[queue[0][1]] if queue else EMPTY_RAMP
         seen = [min(max(self._random.gauss(light * value, CAMERA_NOISE), 0.0), 255.0) for value in colour]
+        self._seen[robot] = seen
         return {**dict(zip(CHANNELS, seen, strict=True)), "queue": float(len(queue))}
 
     def start(self, robot: str, action: str) -> None:
@@ -88,4 +90,6 @@ class SortingWorld(World):
         return {"passes": self._passes, "misplaced": self._misplaced}
 
     def scene(self) -> Scene:
-        return draw(self._queues, self._bins, f"{self._passes} passed, {self._misplaced} in the wrong bin")
+        return draw(
+            self._queues, self._bins, self._seen, f"{self._passes} passed, {self._misplaced} in the wrong bin"
+        )

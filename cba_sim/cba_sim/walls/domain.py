@@ -67,7 +67,7 @@ def _base(task: Task, options: Mapping[str, Any]) -> Base:
         dict(options),
         {"required": list(tables), "properties": tables | {"guard": _SIZES, "patience": _NUMBER}},
     )
-    sectors = {}
+    sectors, bearings = {}, {}
     for feature in task.sensed:
         sector = options["features"][feature.name]
         with about(f"features.{feature.name}"):
@@ -78,6 +78,7 @@ def _base(task: Task, options: Mapping[str, Any]) -> Base:
             if feature.high is None or not len(rays):
                 raise InputError("a sector needs a width of a degree or more, and a 'high' in the task")
         sectors[feature.name] = rays, feature.high
+        bearings[feature.name] = sector["from"], sector["to"]
     moves = {action: options["primitives"][action] for action in task.actions}
     primitives = {a: (m.get("linear", 0), m.get("angular", 0), m["seconds"]) for a, m in moves.items()}
     given, guards = options.get("guard", True), {}
@@ -87,7 +88,7 @@ def _base(task: Task, options: Mapping[str, Any]) -> Base:
             ahead, half = 0 if linear > 0 else 180, abs(guard["angle"]) / 2
             clear = guard["distance"] + abs(linear) * options.get("patience", PATIENCE)
             guards[action] = _rays(ahead - half, ahead + half), clear
-    return Base(sectors, primitives, guards, {a for a, move in moves.items() if move.get("whole")})
+    return Base(sectors, primitives, guards, {a for a, move in moves.items() if move.get("whole")}, bearings)
 
 
 def _rays(start: float, end: float) -> np.ndarray:

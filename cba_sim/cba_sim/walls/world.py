@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cba_core.domain import World
-from cba_core.scene import Scene, Shape
+from cba_core.scene import Reading, Scene, Shape, arc, sector
 from cba_sim.walls import room
 
 TICK, SCAN_SECONDS = 0.5, 0.2
@@ -28,6 +28,7 @@ class Base:
         str, tuple[np.ndarray, float]
     ]  # for each action: the rays that must be clear, and how far
     whole: Collection[str]  # the actions that no other may cut short
+    bearings: Mapping[str, tuple[float, float]]  # between which each sector lies, in degrees
 
 
 @dataclass
@@ -167,4 +168,20 @@ class WallsWorld(World):
         rows = math.ceil(len(self._laps) / columns)
         passed = sum(len(MARKS) - len(lap.ahead) for lap in self._laps.values())
         bounds = (-0.2, -0.2, columns * pitch - 0.2, rows * pitch - 0.2)
-        return Scene(bounds, shapes, f"{passed} of {len(MARKS) * len(self._laps)} marks passed")
+        previews = {
+            robot: {action: arc(*move) for action, move in base.primitives.items() if any(move[:2])}
+            for robot, base in self._bases.items()
+        }
+        caption = f"{passed} of {len(MARKS) * len(self._laps)} marks passed"
+        return Scene(
+            bounds, shapes, caption, {}, previews, {robot: self._readings(robot) for robot in self._laps}
+        )
+
+    def _readings(self, robot: str) -> list[Reading]:
+        """Without the laser's noise: drawing must take nothing from the generator."""
+        lap, base = self._laps[robot], self._bases[robot]
+        scan = room.cast(lap.spot, lap.heading)
+        return [
+            sector(base.bearings[name], min(float(scan[rays].min()), most))
+            for name, (rays, most) in base.sectors.items()
+        ]

@@ -21,9 +21,9 @@ from visualization_msgs.srv import GetInteractiveMarkers
 
 from cba_core.scene import Shape
 from cba_teacher_gui.markers import shapes
+from cba_teacher_gui.markers.drawing import SELECTED, Place
 from cba_teacher_gui.markers.menus import Choice
 
-HEIGHT = 20.0  # above every layer of the scene
 STOP_ID = 1  # the same in every menu, so that a stop works from a menu of any age
 
 
@@ -45,15 +45,17 @@ class Handles:
         node.create_subscription(InteractiveMarkerFeedback, f"{namespace}/feedback", self._on_feedback, 20)
         node.create_service(GetInteractiveMarkers, f"{namespace}/get_interactive_markers", self._on_get)
 
-    def show(self, wanted: Mapping[str, tuple[Shape, tuple[Choice, ...]]]) -> None:
+    def show(self, wanted: Mapping[str, tuple[Place, int, tuple[Choice, ...]]]) -> None:
+        """By robot: where it is, the layer that is above all that is drawn there, and its menu."""
         update = InteractiveMarkerUpdate(type=InteractiveMarkerUpdate.UPDATE)
         update.erases = [name for name in self._handles if name not in wanted]
         for name in update.erases:
             del self._handles[name]
-        for name, (body, choices) in wanted.items():
-            handle, place = self._handles.get(name), shapes.pose(body.x, body.y, HEIGHT)
+        for name, (where, layer, choices) in wanted.items():
+            body, handle = where.bodies[name], self._handles.get(name)
+            place = shapes.pose(body.x, body.y, layer * shapes.LAYER)
             if handle is None or tuple(handle.choices.values()) != choices:
-                self._handles[name] = handle = self._make(body, choices)
+                self._handles[name] = handle = self._make(where, body, choices)
                 handle.marker.pose = place
                 update.markers.append(handle.marker)
             elif handle.marker.pose != place:
@@ -63,10 +65,10 @@ class Handles:
             update.seq_num = self._sequence = self._sequence + 1
             self._updates.publish(update)
 
-    def _make(self, body: Shape, choices: tuple[Choice, ...]) -> _Handle:
-        size = shapes.girth(body)
-        disc = shapes.marker(Shape("", "circle", 0, 0, size, color=shapes.SELECTED, opacity=0.08))
-        disc.header = Header()  # with no frame, it is placed relative to its handle
+    def _make(self, where: Place, body: Shape, choices: tuple[Choice, ...]) -> _Handle:
+        size = where.girth(body)
+        disc = shapes.marker(Shape("", "circle", 0, 0, size, color=SELECTED, opacity=0.08))
+        disc.frame_locked = False  # with no frame, it is placed relative to its handle
         control = InteractiveMarkerControl(
             name="menu", interaction_mode=InteractiveMarkerControl.MENU, always_visible=True, markers=[disc]
         )
@@ -74,7 +76,7 @@ class Handles:
         # Qt reads a single ampersand as the mark of a shortcut.
         entries = [MenuEntry(id=number, title=c.title.replace("&", "&&")) for number, c in numbered.items()]
         marker = InteractiveMarker(
-            header=Header(frame_id=shapes.FRAME),
+            header=Header(frame_id=where.frame),
             name=body.robot,
             scale=size,
             controls=[control],

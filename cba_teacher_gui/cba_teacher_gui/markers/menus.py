@@ -28,7 +28,7 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
         return (stop,)
     choices = [Choice(name)]
     request = next((item.request for item in view.queue if item.request.robot == name), None)
-    if request and request.policy in view.tasks:
+    if request and request.policy in view.tasks and not view.session.get("frozen"):
         choices = [Choice(f"{name}: {wording.why(request)}")]
         for action in view.tasks[request.policy].actions:
             title = f"{action} (suggested)" if action == request.suggestion else action

@@ -9,10 +9,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every, run_node
 from cba_core.records import Receipt
+from cba_core.teacher.stop_state import COMMANDS
 from cba_teacher_gui.client import TeacherClient
-from cba_teacher_gui.markers import shapes
+from cba_teacher_gui.markers import drawing, shapes
 from cba_teacher_gui.markers.handles import Handles
 from cba_teacher_gui.markers.menus import Choice, menu
+from cba_teacher_gui.window import own_name
 
 DRAW_SECONDS = 0.1
 
@@ -20,6 +22,7 @@ DRAW_SECONDS = 0.1
 class MarkersNode(Node):
     def __init__(self) -> None:
         super().__init__("markers")
+        self._frame = self.declare_parameter("frame", "map").value
         self._stale = True
         self._selected = ""
         self._most = 0
@@ -40,22 +43,29 @@ class MarkersNode(Node):
         if not self._stale:
             return
         self._stale, view = False, self._client.view
-        scene = shapes.fitted(view)
-        markers = shapes.markers(view, scene, self._selected)
+        markers: list[Marker] = []
+        handles: dict[str, tuple[drawing.Place, int, tuple[Choice, ...]]] = {}
+        for place in drawing.places(view, self._frame):
+            drawn = list(drawing.draw(view, place, self._selected))
+            markers += [shapes.marker(shape, place.frame, layer) for layer, shape in enumerate(drawn)]
+            handles |= {name: (place, len(drawn), menu(view, name)) for name in place.bodies}
+        for number, marker in enumerate(markers):
+            marker.id = number
         # RViz may skip a message, so each deletes every id that was ever used and is not now.
         self._most = max(self._most, len(markers))
         gone = [
             Marker(ns=shapes.NAMESPACE, id=n, action=Marker.DELETE) for n in range(len(markers), self._most)
         ]
         self._markers.publish(MarkerArray(markers=markers + gone))
-        self._handles.show({name: (body, menu(view, name)) for name, body in shapes.bodies(scene).items()})
+        self._handles.show(handles)
 
     def _choose(self, choice: Choice) -> None:
         def report(receipt: Receipt) -> None:
             if not receipt.accepted:
                 self.get_logger().warning(f"{choice.title}: {receipt.message}")
 
-        self._client.send(choice.verb, report, **dict(choice.fields))
+        signed = {} if choice.verb in COMMANDS else {"teacher": own_name()}
+        self._client.send(choice.verb, report, **dict(choice.fields), **signed)
 
 
 def main() -> None:

@@ -1,10 +1,7 @@
-"""A scene and its robots' status as RViz markers."""
-
-from __future__ import annotations
+"""A scene's shapes as RViz markers, in metres."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
@@ -13,58 +10,11 @@ from PIL import ImageColor
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from cba_core.scene import Scene, Shape
-from cba_core.teacher.seat import wording
-from cba_core.teacher.seat.view import View
+from cba_core.scene import Shape
 
-FRAME = "map"
 NAMESPACE = "scene"
-# Every scene is scaled to this, so that one camera fits all domains. It is large because RViz draws a space
-# half a unit wide, whatever the height of the text.
-SIZE = 70.0
 LAYER = 0.01  # shapes are stacked this far apart, back to front
-CROWD = 12  # with more robots than this, only the selected one is named
-TEXT_HEIGHT = 1.6
-LINE_WIDTH = 0.3
-ASKING, SELECTED, INK, STOPPED = "#ffb020", "#1f5fd1", "#1c2430", "#c8202f"
-
-
-def fitted(view: View) -> Scene:
-    """The scene, centred and scaled. A task with no scene gets its robots in rows."""
-    scene = Scene.from_json(view.scene) if view.scene else _line_up(view)
-    left, bottom, right, top = scene.bounds
-    scale = SIZE / (max(right - left, top - bottom) or 1)
-    shapes = [
-        replace(
-            shape,
-            x=(shape.x - (left + right) / 2) * scale,
-            y=(shape.y - (bottom + top) / 2) * scale,
-            length=shape.length * scale,
-            width=shape.width * (1 if shape.kind == "wedge" else scale),
-        )
-        for shape in scene.shapes
-    ]
-    x, y = (right - left) * scale / 2, (top - bottom) * scale / 2
-    return Scene((-x, -y, x, y), shapes, scene.caption)
-
-
-def _line_up(view: View) -> Scene:
-    names = [robot.name for robot in view.fleet.robots]
-    columns = max(4, math.ceil(math.sqrt(len(names))))
-    shapes = [
-        Shape(name, "robot", index % columns, -(index // columns), 0.3, 0.2, color="#46505c", robot=name)
-        for index, name in enumerate(names)
-    ]
-    return Scene((-0.5, -(len(names) // columns) - 0.5, columns - 0.5, 0.5), shapes)
-
-
-def bodies(scene: Scene) -> dict[str, Shape]:
-    return {shape.robot: shape for shape in scene.shapes if shape.kind == "robot" and shape.robot}
-
-
-def girth(body: Shape) -> float:
-    """The diameter of a circle that goes round a robot."""
-    return max(TEXT_HEIGHT, math.hypot(body.length, body.width) * 1.15)
+_THINNEST = 0.001
 
 
 def pose(x: float, y: float, z: float, angle: float = 0.0) -> Pose:
@@ -87,12 +37,13 @@ def _sector(opening: float) -> list[Point]:
     return _fan(_arc(1.0, opening))
 
 
-def marker(shape: Shape, layer: int = 0) -> Marker:
+def marker(shape: Shape, frame: str = "", layer: int = 0) -> Marker:
+    """With no stamp and locked to its frame, it follows a robot as fast as TF does. A ring's `width` is its line's."""
     red, green, blue = ImageColor.getrgb(shape.color)[:3]
-    result = Marker(header=Header(frame_id=FRAME), ns=NAMESPACE, id=layer)
+    result = Marker(header=Header(frame_id=frame), ns=NAMESPACE, frame_locked=True)
     result.pose = pose(shape.x, shape.y, LAYER * layer, shape.angle)
     result.color = ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=float(shape.opacity))
-    length, width = max(float(shape.length), LAYER), max(float(shape.width), LAYER)
+    length, width = max(float(shape.length), _THINNEST), max(float(shape.width), _THINNEST)
     scale = (1.0, 1.0, 1.0)
     if shape.kind == "rect":
         result.type, scale = Marker.CUBE, (length, width, LAYER / 2)
@@ -100,11 +51,8 @@ def marker(shape: Shape, layer: int = 0) -> Marker:
         result.type, result.points = Marker.TRIANGLE_LIST, _sector(math.tau)
         scale = (length / 2, length / 2, 1.0)
     elif shape.kind == "ring":
-        result.type, result.points, scale = (
-            Marker.LINE_STRIP,
-            _arc(length / 2, math.tau),
-            (LINE_WIDTH, 0.0, 0.0),
-        )
+        result.type, result.points = Marker.LINE_STRIP, _arc(length / 2, math.tau)
+        scale = (float(shape.width) or length / 200, 0.0, 0.0)
     elif shape.kind == "wedge":
         result.type, result.points = Marker.TRIANGLE_LIST, _sector(width)
         scale = (length, length, 1.0)
@@ -114,48 +62,8 @@ def marker(shape: Shape, layer: int = 0) -> Marker:
         rim = [(-x, -y), (nose, -y), (x, 0.0), (nose, y), (-x, y), (-x, -y)]
         result.type, result.points = Marker.TRIANGLE_LIST, _fan([Point(x=x, y=y) for x, y in rim])
     else:
-        result.type, result.text = Marker.TEXT_VIEW_FACING, shape.label
-        scale = (0.0, 0.0, min(1.5 * TEXT_HEIGHT, max(width, TEXT_HEIGHT)))
+        # RViz draws text a byte at a time, and takes the width of a space from the scale's x.
+        plain = unicodedata.normalize("NFKD", shape.label.replace("·", "-")).encode("ascii", "ignore")
+        result.type, result.text, scale = Marker.TEXT_VIEW_FACING, plain.decode(), (width / 3, 0.0, width)
     result.scale = Vector3(x=scale[0], y=scale[1], z=scale[2])
     return result
-
-
-def _text(x: float, y: float, label: str, color: str = INK) -> Shape:
-    return Shape("", "text", x, y, width=TEXT_HEIGHT, color=color, label=label)
-
-
-def _name_plate(body: Shape, others: Iterable[Shape], status: str) -> Iterator[Shape]:
-    """Below the robot, or above if it has a neighbour there. The plate keeps it legible on a dark floor."""
-    reach = girth(body) / 2 + 1.5 * TEXT_HEIGHT
-    covers = any(o.y < body.y and math.hypot(o.x - body.x, o.y - body.y) < 2 * reach for o in others)
-    y = body.y + (reach if covers else -reach)
-    length = (max(len(body.robot), len(status)) + 1) * TEXT_HEIGHT / 2
-    yield Shape("", "rect", body.x, y, length, 2.3 * TEXT_HEIGHT, color="#ffffff", opacity=0.8)
-    yield _text(body.x, y, f"{body.robot}\n{status}")
-
-
-def _annotations(view: View, scene: Scene, selected: str) -> Iterator[Shape]:
-    for shape in scene.shapes:
-        if shape.label and shape.kind not in ("text", "robot"):
-            yield _text(shape.x, shape.y, shape.label)
-    asking = {item.request.robot for item in view.queue}
-    placed = bodies(scene)
-    for name, body in placed.items():
-        size, robot = girth(body), view.robot(name)
-        if name in asking:
-            yield Shape("", "ring", body.x, body.y, size, color=ASKING)
-        if name == selected:
-            yield Shape("", "ring", body.x, body.y, size + 3 * LINE_WIDTH, color=SELECTED)
-        status = "asking" if name in asking else wording.doing(robot) if robot else "offline"
-        if len(placed) <= CROWD or name == selected:
-            yield from _name_plate(body, placed.values(), status)
-        elif name in asking:
-            yield _text(body.x + size / 2, body.y + size / 2, "?")
-    warning = wording.hold(view.control) if view.connected else "No connection to the teacher node."
-    if warning or scene.caption:
-        yield _text(0.0, scene.bounds[3] + TEXT_HEIGHT, warning or scene.caption, STOPPED if warning else INK)
-
-
-def markers(view: View, scene: Scene, selected: str) -> list[Marker]:
-    shapes = [*scene.shapes, *_annotations(view, scene, selected)]
-    return [marker(shape, layer) for layer, shape in enumerate(shapes)]

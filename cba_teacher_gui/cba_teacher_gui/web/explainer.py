@@ -1,40 +1,65 @@
-"""Asks `cba explain`'s question in another process, so that no key waits for the answer."""
+"""Asks `cba_core.explain.session` in another process, so that no key waits for the answer."""
 
 import json
+import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Hashable
+from contextlib import redirect_stdout
+from queue import SimpleQueue
 from typing import Any
 
 from cba_core.errors import Failure, InputError
 
+Told = Callable[[dict[str, Any]], None]
+
 
 class Explainer:
-    """`told` is called on another thread."""
+    """Calls one function of that module. The process starts with the first question, and ends with this one."""
 
-    def __init__(self, told: Callable[[dict[str, Any]], None]) -> None:
-        self._told, self._thread = told, threading.Thread()
+    def __init__(self, function: str) -> None:
+        self._command = ["nice", sys.executable, "-P", "-m", __name__, function]
+        self._process: subprocess.Popen[str] | None = None
+        self._askers: SimpleQueue[Hashable] = SimpleQueue()
+        self._newest: dict[Hashable, tuple[Told, tuple[Any, ...]]] = {}
+        threading.Thread(target=self._serve, daemon=True).start()
 
-    def ask(self, folder: str) -> None:
-        if not self._thread.is_alive():
-            self._thread = threading.Thread(target=self._run, args=(folder,), daemon=True)
-            self._thread.start()
+    def ask(self, asker: Hashable, told: Told, *arguments: Any) -> None:
+        """It replaces the asker's question that still waits. `told` is called on another thread."""
+        self._newest[asker] = told, arguments
+        self._askers.put(asker)
 
-    def _run(self, folder: str) -> None:
-        done = subprocess.run(["nice", sys.executable, "-P", "-m", __name__, folder], stdout=subprocess.PIPE)
-        lines = done.stdout.splitlines()
-        self._told({"problem": "It could not be explained."} if done.returncode else json.loads(lines[-1]))
+    def _serve(self) -> None:
+        while True:
+            if question := self._newest.pop(self._askers.get(), None):
+                question[0](self._answer(question[1]))
+
+    def _answer(self, arguments: tuple[Any, ...]) -> Any:
+        if self._process is None or self._process.poll() is not None:
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, text=True)
+        assert self._process.stdin and self._process.stdout
+        try:
+            print(json.dumps(arguments), file=self._process.stdin, flush=True)
+            return json.loads(self._process.stdout.readline())
+        except (OSError, ValueError):
+            self._process.kill()
+            self._process.wait()
+            return {"problem": "It could not be explained. The session's own output says why."}
 
 
 def main() -> None:
-    from cba_core.explain.session import summary_of_folder
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from cba_core.explain import session
 
-    try:
-        print(json.dumps(summary_of_folder(Path(sys.argv[1]))))
-    except (InputError, Failure) as error:
-        print(json.dumps({"problem": str(error)}))
+    for line in sys.stdin:
+        try:
+            with redirect_stdout(sys.stderr):  # a user's own method may print
+                answer = getattr(session, sys.argv[1])(*json.loads(line))
+        except (InputError, Failure) as error:
+            answer = {"problem": str(error)}
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import Any
 from rclpy.node import Node
 
 from cba_core.teacher.seat.lessons import listing
+from cba_core.teacher.seat.seat import Seat
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.web.explainer import Explainer
@@ -21,7 +22,9 @@ class Pages:
         self._windows: dict[Page, Window] = {}
         self._listed: dict[Page, object] = {}
         self._trend = Trend()
-        self._explainer = Explainer(Inbox(node).later(self._explained))
+        # Rules take far longer than a map, which must not wait behind them.
+        self._rules, self._maps = Explainer("summary_of_folder"), Explainer("map_of_folder")
+        self._later = Inbox(node).later
         self._client.listeners.append(self._changed)
 
     def open(self, page: Page) -> None:
@@ -30,8 +33,7 @@ class Pages:
 
     def receive(self, page: Page, gesture: str | bytes) -> None:
         self._windows[page].receive(gesture)
-        if self._windows[page].seat.curious:
-            self._explainer.ask(self._client.view.session.get("folder", ""))
+        self._explain(page, self._windows[page].seat)
         self._list_lessons()
 
     def close(self, page: Page) -> None:
@@ -47,10 +49,21 @@ class Pages:
         if part in ("log", "fleet"):
             self._list_lessons()
 
-    def _explained(self, learned: dict[str, Any]) -> None:
-        for window in self._windows.values():
-            window.seat.curious = False
-        self._show_all(learned=learned)
+    def _explain(self, page: Page, seat: Seat) -> None:
+        folder, record = self._client.view.session.get("folder", ""), seat.focus.record
+        if seat.curious:
+            self._rules.ask(self, self._later(lambda learned: self._show_all(learned=learned)), folder)
+        if seat.mapped and record:
+            about = {"robot": seat.focus.name}
+            self._maps.ask(
+                page,
+                lambda drawn: page.show({"map": drawn | about}),
+                folder,
+                record.policy,
+                seat.mapped,
+                record.state,
+            )
+        seat.curious, seat.mapped = False, ()
 
     def _show_all(self, **parts: Any) -> None:
         for page in self._windows:

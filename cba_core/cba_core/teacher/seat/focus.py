@@ -3,7 +3,7 @@
 import math
 import secrets
 
-from cba_core.records import QueueItem, Robot
+from cba_core.records import QueueItem, Request, Robot, Step
 from cba_core.task import Task
 from cba_core.teacher.seat.view import Past, View
 
@@ -63,6 +63,11 @@ class Focus:
         return self.pasts[self.index] if self.pasts else None
 
     @property
+    def record(self) -> Step | Request | Robot | None:
+        """Whatever holds the state that is on screen."""
+        return self.past.step if self.past else self.item.request if self.item else self.robot
+
+    @property
     def subject(self) -> str:
         """The id of the request or decision that an action key would label."""
         if not self.view.connected:
@@ -71,8 +76,7 @@ class Focus:
 
     @property
     def task(self) -> Task | None:
-        record = self.item.request if self.item else self.robot
-        return self.view.tasks.get(record.policy) if record else None
+        return self.view.tasks.get(self.record.policy) if self.record else None
 
     def follow(self) -> None:
         """Keep a request until it is closed, however the queue is reordered around it."""

@@ -45,6 +45,7 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "delete": (("id",), lambda seat, _, **fields: seat.send("undo", **fields)),
     "name": (("name",), lambda seat, _, name: setattr(seat, "name", name.strip()[:NAME_LENGTH])),
     "explain": ((), lambda seat, _: setattr(seat, "curious", True)),
+    "map": (("across", "up"), lambda seat, _, across, up: setattr(seat, "mapped", (across, up))),
     "more": ((), lambda seat, _: setattr(seat, "listed", seat.listed + LISTED)),
     "search": (("text",), lambda seat, _, text: setattr(seat, "search", text)),
 }

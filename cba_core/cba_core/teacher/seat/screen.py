@@ -1,5 +1,6 @@
 """What a seat shows, as JSON values with everything already put into words."""
 
+import json
 import math
 from typing import Any
 
@@ -39,6 +40,7 @@ def screen(seat: Seat) -> Screen:
         "decisions": _decisions(focus),
         # A spot check is about a recorded state, of which there is no scene.
         "past_scene": focus.past.scene if focus.past else "" if _is_spot_check(focus.item) else None,
+        "caption": json.loads(view.scene)["caption"] if view.scene else "",
         "settings": _settings(view),
     }
 
@@ -164,7 +166,7 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
 
 
 def _because(focus: Focus) -> str:
-    record = focus.past.step if focus.past else focus.item.request if focus.item else None
+    record = focus.record
     action = focus.past.step.action if focus.past else focus.item.request.suggestion if focus.item else ""
     if not (record and action and focus.task):
         return ""
@@ -173,10 +175,10 @@ def _because(focus: Focus) -> str:
         focus.view.neighbours(record.policy).telling(record.state, action),
     )
     values = [
-        f"{features[at].label or features[at].name}: {features[at].describe(record.state[at])}"
+        f"{features[at].label or features[at].name} is {features[at].describe(record.state[at])}"
         for at in telling
     ]
-    return f"Like the lessons of {action}, and unlike others, in {'; '.join(values)}." if values else ""
+    return f"Why {action}: as in its lessons, {', and '.join(values)}." if values else ""
 
 
 def _robot(seat: Seat) -> dict[str, Any] | None:
@@ -221,7 +223,7 @@ def _corrected(focus: Focus, past: Past) -> str:
 
 def _senses(focus: Focus) -> dict[str, Any]:
     """A row for each feature: the state on screen, then the nearest earlier answers."""
-    record = focus.past.step if focus.past else focus.item.request if focus.item else focus.robot
+    record = focus.record
     similar = focus.item.similar if focus.item else ()
     if focus.past and focus.task:
         similar = focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)

@@ -79,6 +79,7 @@ class Seat:
         self.name, self.listed, self.active_at = name, LISTED, clock()
         self._held: tuple[str, str] | None = None  # the robot that stands for a correction, and its phase
         self.curious = False  # waits to be told what the policy has learned
+        self.mapped: tuple[str, ...] = ()  # waits for a map of it over these features
         self._recalling = False
         self._armed: tuple[str, float] = "", 0.0
         self.update()

@@ -6,6 +6,7 @@ import { reportGamepad } from "./gamepad.js";
 import { drawLearned } from "./learned.js";
 import { drawLessons } from "./lessons.js";
 import { Link } from "./link.js";
+import { drawMap, mapAxes } from "./map.js";
 import { drawPage } from "./page.js";
 import { zoom } from "./scene.js";
 
@@ -25,6 +26,7 @@ function receive(parts) {
   if (parts.trend) drawCharts(parts.trend);
   if (parts.lessons) drawLessons(parts.lessons, send);
   if (parts.learned) drawLearned(parts.learned);
+  if (parts.map) drawMap(parts.map);
   if (parts.queue) chime.hear(parts.queue);
   if (parts.connected) introduce();
   if (parts.connected && !byId("demonstrations").hidden) search();
@@ -61,7 +63,12 @@ function showTab(name) {
   }
   drawCharts(screen.trend);
   if (name === "demonstrations") search();
-  if (name === "learned") drawLearned({ problem: "Working it out…" }), send("explain");
+  if (name === "learned") {
+    drawLearned({ problem: "Working it out…" });
+    drawMap({ problem: "Working it out…" });
+    send("map", mapAxes());
+    send("explain");
+  }
 }
 
 const showKeys = () => (showTab("keys"), byId("keys").scrollIntoView({ block: "nearest" }));
@@ -97,9 +104,9 @@ addEventListener("keydown", (event) => {
 addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp));
 
 addEventListener("click", (event) => {
-  const target = event.target.closest("button, [data-robot], input[type=range], input[type=checkbox]");
+  const target = event.target.closest("button, [data-robot], [data-search], input[type=range], input[type=checkbox]");
   if (!target) return;
-  const { key, command, robot, decision, tab, search: wanted } = target.dataset;
+  const { key, command, robot, decision, tab, search: wanted, zoom: wheel } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
   if (event.detail) target.blur();
   if (key) send(command && event.detail > 1 ? "repeat" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
@@ -107,6 +114,7 @@ addEventListener("click", (event) => {
   else if (decision) send("recall", { decision });
   else if (tab) showTab(tab);
   else if (wanted) (byId("filter").value = wanted), showTab("demonstrations");
+  else if (wheel) zoom(wheel), receive({});
   else if (target.id === "more") send("more");
   else if (target.id === "help") showKeys();
 });
@@ -115,6 +123,7 @@ addEventListener("change", ({ target }) => {
   const { setting: key } = target.dataset;
   const robot = target.closest("#robot-settings") ? byId("robot-name").textContent : "";
   if (key) send("set", { robot, key, value: String(target.type === "checkbox" ? target.checked : target.value) });
+  if (target.closest("#map-axes")) send("map", mapAxes());
   if (target.id === "teacher") (target.value = localStorage.teacher = target.value.trim() || localStorage.teacher), introduce();
   // A menu gives the keys back once it has been used.
   if (target.matches("select, #teacher")) target.blur();
@@ -127,4 +136,4 @@ reportGamepad(send);
 addEventListener("blur", () => send("leave"));
 document.addEventListener("visibilitychange", () => send("leave"));
 byId("scene").addEventListener("wheel", (event) => (event.preventDefault(), zoom(event.deltaY), receive({})));
-new ResizeObserver(() => receive({ trend: screen.trend })).observe(byId("stage"));
+new ResizeObserver(() => receive({ trend: screen.trend, map: screen.map })).observe(byId("stage"));

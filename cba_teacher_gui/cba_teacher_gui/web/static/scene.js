@@ -36,18 +36,33 @@ function turn(node, angle) {
 let magnified = 1;
 export const zoom = (wheel) => (magnified = Math.min(12, Math.max(1, magnified * Math.exp(-wheel / 400))));
 
-// Where each action would take the robot, marked with its key.
-function drawPreviews(layer, robot, previews, actions, [x, y], scale) {
-  const shown = robot ? actions.filter(({ name }) => name in previews) : [];
-  syncList(layer, shown, ({ name }) => name, ({ cap }) => svg("g", { class: "preview" }, svg("line"), svg("circle", { r: 9 }), svg("text", {}, cap)),
+// What the selected robot senses, from where it stands.
+function drawReadings(layer, readings, heading, scale) {
+  syncList(layer, readings, (_, index) => index, () => svg("g", { class: "reading" }, svg("path"), svg("text")),
+    ({ children: [path, text] }, [distance, bearing, opening, label]) => {
+      const [reach, angle] = [distance * scale, heading + bearing];
+      const d = opening ? outline({ kind: "wedge", length: distance, width: opening }, scale) : `M0 0H${reach}m0 -5v10`;
+      setAttributes(path, { d, class: opening ? "sector" : "", transform: `rotate(${(-angle * 180) / Math.PI})` });
+      const out = opening ? reach + 16 : reach;
+      setAttributes(text, { x: out * Math.cos(angle), y: -out * Math.sin(angle) + (opening ? 0 : 16) });
+      setText(text, label);
+    });
+}
+
+// Where each action would take the robot, marked with its key. Small turns are told apart by a longer pointer.
+function drawPreviews(layer, previews, actions, heading, scale) {
+  const least = Object.values(previews).some(([, , turned]) => turned) ? 84 : 24;
+  const toward = (length, angle) => [length * Math.cos(heading + angle), -length * Math.sin(heading + angle)];
+  syncList(layer, actions.filter(({ name }) => Object.hasOwn(previews, name)), ({ name, cap }) => `${name} ${cap}`,
+    ({ cap }) => svg("g", { class: "preview" }, svg("polyline"), svg("circle", { r: 9 }), svg("text", {}, cap)),
     ({ children: [line, circle, text] }, { name }) => {
       const [ahead, left, turned] = previews[name];
-      const angle = robot.angle + turned + Math.atan2(left, ahead);
-      const reach = Math.max(58, Math.hypot(ahead, left) * scale);
-      const [toX, toY] = [x + reach * Math.cos(angle), y - reach * Math.sin(angle)];
-      setAttributes(line, { x1: x, y1: y, x2: toX, y2: toY });
-      setAttributes(circle, { cx: toX, cy: toY });
-      setAttributes(text, { x: toX, y: toY });
+      const [far, bearing] = [Math.hypot(ahead, left) * scale, Math.atan2(left, ahead)];
+      const [end, pointer] = [toward(far, bearing), toward(Math.max(0, least - far), turned ? turned + Math.PI * (ahead < 0) : bearing)];
+      const [x, y] = [end[0] + pointer[0], end[1] + pointer[1]];
+      setAttributes(line, { points: `0,0 ${end} ${x},${y}` });
+      setAttributes(circle, { cx: x, cy: y });
+      setAttributes(text, { x, y });
     });
 }
 
@@ -61,9 +76,12 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
   const across = (x) => width / 2 + (x - centre((left + right) / 2, chosen?.x)) * scale;
   const down = (y) => height / 2 - (y - centre((bottom + top) / 2, chosen?.y)) * scale;
   const jump = still ? 0 : (Math.max(right - left, top - bottom) * scale) / 8;
-  if (!root.firstChild) root.append(svg("g"), svg("g"), svg("g"));
-  const [world, previews, overlay] = root.children;
-  drawPreviews(previews, chosen, scene.previews ?? {}, actions, chosen ? [across(chosen.x), down(chosen.y)] : [], scale);
+  if (!root.firstChild) root.append(svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("g")));
+  const [world, overlay, outlook] = root.children;
+  if (chosen) place(outlook, across(chosen.x), down(chosen.y), outlook.robot === selected ? jump : 0);
+  outlook.robot = selected;
+  drawReadings(outlook.firstChild, (chosen && scene.readings?.[selected]) || [], chosen?.angle, scale);
+  drawPreviews(outlook.lastChild, (chosen && (scene.own_previews?.[selected] ?? scene.previews)) || {}, actions, chosen?.angle, scale);
 
   syncList(world, scene.shapes, (shape) => `${shape.kind} ${shape.id}`,
     (shape) => svg("g", { class: `shape ${shape.kind}` }, svg("path"), svg("text")),
@@ -92,10 +110,10 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
       node.classList.toggle("selected", shape.robot === selected);
       node.classList.toggle("asking", asking.has(shape.robot));
       setAttributes(halo, { r: radius });
-      // The name goes above a robot that has a neighbour just below it.
+      // The name goes above a robot that has a neighbour just below it, or its previews.
       const covers = (other) => other.y < shape.y && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 2 * radius + 30;
-      setAttributes(name, { y: (radius + 11) * (robots.some(covers) ? -1 : 1) });
-      setText(name, robots.length <= CROWD * magnified || shape.robot === selected ? shape.label || shape.robot : "");
+      setAttributes(name, { y: (radius + 11) * ((shape === chosen ? Math.sin(shape.angle) < -0.3 : robots.some(covers)) ? -1 : 1) });
+      setText(name, robots.length <= CROWD * magnified ** 1.5 || shape.robot === selected ? shape.label || shape.robot : "");
       setAttributes(badge, { transform: `translate(${radius * 0.7} ${-radius * 0.7}) scale(${robots.length > CROWD ? 0.75 : 1})` });
     });
 }

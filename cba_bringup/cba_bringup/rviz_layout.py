@@ -1,0 +1,49 @@
+"""An RViz layout that fits a session: the camera on its scene, and its real robots' map and lasers."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from cba_core.config.session import Session
+from cba_core.config.yaml_file import read_yaml
+from cba_core.errors import InputError
+from cba_core.teacher.bodies import describe_bodies
+
+_PIXELS = 750  # of the window that the layout leaves to the view
+
+
+def layout_in(folder: Path, session: Session) -> Path:
+    """One that is there is kept, with whatever its user has saved in it."""
+    real = [body for body in describe_bodies(session).values() if body["frame"]]
+    file = folder / ("robots.rviz" if real else "scene.rviz")
+    if not file.exists():
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps(_layout(session, real), indent=2))  # which is YAML too
+        except OSError as error:
+            raise InputError(f"{folder}: cannot write a session here: {error.strerror}") from None
+    return file
+
+
+def _layout(session: Session, real: list[dict]) -> dict:
+    layout: dict = read_yaml(Path(str(files("cba_teacher_gui") / "cba.rviz")))
+    manager, domain = layout["Visualization Manager"], session.simulation
+    manager["Displays"][0]["Enabled"] = bool(real)
+    manager["Displays"] += [
+        {
+            "Class": "rviz_default_plugins/LaserScan",
+            "Name": topic,
+            "Enabled": True,
+            "Size (m)": 0.03,
+            "Topic": {"Value": topic, "Reliability Policy": "Best Effort"},
+        }
+        for topic in sorted({topic for body in real for topic in body["scans"]})
+    ]
+    world = domain.world(np.random.default_rng(0), domain.robots) if domain and domain.virtual else None
+    if world and not real and (scene := world.scene()):
+        left, bottom, right, top = scene.bounds
+        scale = _PIXELS / max(right - left, top - bottom)
+        manager["Views"]["Current"] |= {"Scale": scale, "X": (left + right) / 2, "Y": (bottom + top) / 2}
+    return layout

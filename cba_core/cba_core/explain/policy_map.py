@@ -1,0 +1,62 @@
+"""A policy's action over two features, for the report and the console."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cba_core.method import Lesson, Model
+from cba_core.methods.examples import Array
+from cba_core.task import Feature, State, Task
+
+_CELLS = 48
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    values: list[float]  # at the middle of each cell
+    ticks: dict[int, str]  # by cell
+    lessons: list[float]  # where each lies, in cells
+
+
+@dataclass(frozen=True)
+class PolicyMap:
+    across: Axis
+    up: Axis
+    cells: list[list[int]]  # each one's action, by its place in the task; the lowest row first
+    around: State  # what the other features are
+
+
+def typical(lessons: Sequence[Lesson]) -> State:
+    """The lesson nearest to the median. The median itself may be a state that cannot occur."""
+    shown = np.array([lesson.state for lesson in lessons])
+    gaps = np.abs(shown - np.median(shown, axis=0)) / (np.ptp(shown, axis=0) + 1e-9)
+    return lessons[int(gaps.sum(axis=1).argmin())].state
+
+
+def policy_map(
+    task: Task, model: Model, lessons: Sequence[Lesson], names: Sequence[str], around: State
+) -> PolicyMap:
+    shown, (x, y) = np.array([lesson.state for lesson in lessons]), map(task.index, names)
+    across, up = (_axis(task.features[at], shown[:, at]) for at in (x, y))
+    xs, ys = np.meshgrid(across.values, up.values)
+    states = np.tile(np.array(around, dtype=float), (xs.size, 1))
+    states[:, x], states[:, y] = xs.ravel(), ys.ravel()
+    chosen = [task.actions.index(action) for action in model.predict(list(map(tuple, states.tolist())))]
+    return PolicyMap(across, up, np.reshape(chosen, xs.shape).tolist(), around)
+
+
+def _axis(feature: Feature, shown: Array) -> Axis:
+    if feature.codes:
+        values = np.array(sorted(feature.codes.values()))
+    else:
+        low = shown.min() if feature.low is None else min(feature.low, shown.min())
+        high = shown.max() if feature.high is None else max(feature.high, shown.max())
+        high = high if high > low else low + 1
+        counted = feature.is_count and high - low <= _CELLS
+        values = np.arange(low, high + 1) if counted else np.linspace(low, high, _CELLS + 1)
+    marked = np.linspace(0, len(values) - 1, len(values) if len(values) < 8 else 5).round().astype(int)
+    ticks = {int(cell): feature.describe(float(values[cell])) for cell in marked}
+    places = np.interp(shown, values, np.arange(len(values)))
+    return Axis(feature.label or feature.name, values.tolist(), ticks, places.round(2).tolist())

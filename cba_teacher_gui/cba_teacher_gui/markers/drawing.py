@@ -1,0 +1,148 @@
+"""What RViz is shown: each robot where it stands, with its status, its question, its readings and its previews."""
+
+import cmath
+import math
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cba_core.records import Request
+from cba_core.scene import Scene, Shape
+from cba_core.teacher.bodies import readings
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.view import View
+from cba_core.teacher.spot_checks import SPOT_CHECK
+
+CROWD = 12  # with more robots than this, only the selected one is named
+ASKING, SELECTED, SENSED, INK, STOPPED = "#ffb020", "#1f5fd1", "#d6336c", "#1c2430", "#c8202f"
+_LINES = 45  # of text, across a scene
+
+
+@dataclass(frozen=True)
+class Place:
+    """A scene, and the TF frame that it is in."""
+
+    frame: str
+    scene: Scene
+
+    @property
+    def text_height(self) -> float:
+        left, bottom, right, top = self.scene.bounds
+        return (max(right - left, top - bottom) or 1) / _LINES
+
+    @cached_property
+    def bodies(self) -> dict[str, Shape]:
+        return {shape.robot: shape for shape in self.scene.shapes if shape.kind == "robot" and shape.robot}
+
+    def girth(self, body: Shape) -> float:
+        """The diameter of a circle that goes round a robot."""
+        return max(self.text_height, math.hypot(body.length, body.width) * 1.15)
+
+
+def places(view: View, frame: str) -> list[Place]:
+    """The simulator's scene in `frame`, and each real robot in its own. Those with neither stand in rows."""
+    bodies = view.session.get("bodies", {})
+    own = [_in_own_frame(view, name) for name, body in bodies.items() if body["frame"]]
+    if view.scene:
+        return [Place(frame, Scene.from_json(view.scene)), *own]
+    rest = [robot.name for robot in view.fleet.robots if not bodies.get(robot.name, {}).get("frame")]
+    return [Place(frame, _line_up(rest)), *own] if rest or not own else own
+
+
+def _body(name: str, x: float = 0.0, y: float = 0.0) -> Shape:
+    return Shape(name, "robot", x, y, 0.2, 0.15, color="#46505c", robot=name)
+
+
+def _in_own_frame(view: View, name: str) -> Place:
+    body, request = view.session["bodies"][name], _questions(view).get(name)
+    record = request or view.robot(name)
+    task = view.tasks.get(record.policy) if record else None
+    sensed = readings(body, task, record.state) if record and task else []
+    return Place(
+        body["frame"], Scene((-2, -2, 2, 2), [_body(name)], "", body["previews"], {}, {name: sensed})
+    )
+
+
+def _line_up(names: list[str]) -> Scene:
+    columns = max(4, math.ceil(math.sqrt(len(names))))
+    shapes = [_body(name, index % columns, -(index // columns)) for index, name in enumerate(names)]
+    return Scene((-0.5, -(len(names) // columns) - 0.5, columns - 0.5, 0.5), shapes)
+
+
+def _questions(view: View) -> dict[str, Request]:
+    """A spot check is about a recorded state, and not about the robot that stands here."""
+    return {item.request.robot: item.request for item in view.queue if item.request.reason != SPOT_CHECK}
+
+
+def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
+    """Back to front."""
+    size, questions, bodies = place.text_height, _questions(view), place.bodies
+    selected = selected or next(iter(questions), "")
+    for shape in place.scene.shapes:
+        yield replace(shape, width=min(max(shape.width, size), 1.5 * size)) if shape.kind == "text" else shape
+        if shape.label and shape.kind not in ("text", "robot"):
+            yield _text(complex(shape.x, shape.y), shape.label, size)
+    if selected in bodies:
+        yield from _outlook(place, bodies[selected], selected in questions)
+    for name, body in bodies.items():
+        at, girth, robot = complex(body.x, body.y), place.girth(body), view.robot(name)
+        if name in questions:
+            yield Shape("", "ring", body.x, body.y, girth, size / 5, color=ASKING)
+        if name == selected:
+            yield Shape("", "ring", body.x, body.y, girth + size / 2, size / 5, color=SELECTED)
+        status = "asking" if name in questions else wording.doing(robot) if robot else "offline"
+        why = textwrap.wrap(wording.why(questions[name]), 24) if name == selected in questions else []
+        if len(bodies) <= CROWD or name == selected:
+            yield from _name_plate(place, body, [name, status, *why])
+        elif name in questions:
+            yield _text(at + girth / 2 * (1 + 1j), "?", size)
+    warning = wording.hold(view.control) if view.connected else "No connection to the teacher node."
+    if caption := warning or place.scene.caption:
+        left, _, right, top = place.scene.bounds
+        yield _text(complex((left + right) / 2, top + size), caption, size, STOPPED if warning else INK)
+
+
+def _text(at: complex, label: str, size: float, color: str = INK) -> Shape:
+    return Shape("", "text", at.real, at.imag, width=size, color=color, label=label)
+
+
+def _line(start: complex, end: complex, size: float, color: str) -> Shape:
+    middle, (length, angle) = (start + end) / 2, cmath.polar(end - start)
+    return Shape("", "rect", middle.real, middle.imag, length, size / 8, angle, color)
+
+
+def _outlook(place: Place, body: Shape, asking: bool) -> Iterator[Shape]:
+    """What the robot senses and, while it asks, a ghost of it after each action."""
+    scene, size, at, heading = (
+        place.scene,
+        place.text_height,
+        complex(body.x, body.y),
+        cmath.rect(1, body.angle),
+    )
+    for far, bearing, opening, label in scene.readings.get(body.robot, ()):
+        end = at + heading * cmath.rect(far, bearing)
+        sector = Shape("", "wedge", body.x, body.y, far, opening, body.angle + bearing, SENSED, 0.15)
+        yield sector if opening else _line(at, end, size, SENSED)
+        if label:
+            yield _text(end, label, size, SENSED)
+    previews = scene.own_previews.get(body.robot, scene.previews) if asking else {}
+    for rank, (action, (ahead, left, turn)) in enumerate(previews.items()):
+        end = at + heading * complex(ahead, left)
+        yield replace(body, x=end.real, y=end.imag, angle=body.angle + turn, color=SELECTED, opacity=0.25)
+        # Names at one distance would cover each other.
+        tip = end + heading * cmath.rect(place.girth(body) + 1.5 * size * rank, turn) if turn else end
+        yield _line(end, tip, size, SELECTED)
+        yield _text(tip, action, size, SELECTED)
+
+
+def _name_plate(place: Place, body: Shape, lines: list[str]) -> Iterator[Shape]:
+    """Below the robot, or above if it has a neighbour there. The plate keeps it legible on a dark floor."""
+    size, others = place.text_height, place.bodies.values()
+    reach = place.girth(body) / 2 + (len(lines) + 1) * size / 2
+    covers = any(o.y < body.y and math.hypot(o.x - body.x, o.y - body.y) < 2 * reach for o in others)
+    y, length = body.y + (reach if covers else -reach), (max(map(len, lines)) + 1) * size / 2
+    # Text faces the camera, but a plate would turn with a robot that is alone in its frame.
+    if len(place.scene.shapes) > 1:
+        yield Shape("", "rect", body.x, y, length, 1.15 * len(lines) * size, color="#ffffff", opacity=0.8)
+    yield _text(complex(body.x, y), "\n".join(lines), size)
