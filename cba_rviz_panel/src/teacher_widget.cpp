@@ -85,6 +85,7 @@ TeacherWidget::TeacherWidget(QWidget * parent) : QWidget(parent) {
     send("recall", {{"decision", part("decisions")[decisions_->indexOfTopLevelItem(row)]["id"]}});
   });
   scene_ = add<SceneView>(page, "scene", 3);
+  pictures_ = addRow(page);
   heading_ = addLabel(page, "heading");
   heading_->setStyleSheet("font-size: 14pt; font-weight: bold;");
   why_ = addLabel(page, "why");
@@ -156,6 +157,7 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   notice_->setText(part("notice")["message"].toString(hasFocus() ? "" : "Click the panel to teach by key."));
   scene_->setScene(part("past_scene").toString(), heading_->text());
   drawCommands();
+  if (parts.contains("pictures")) drawPictures();
   drawLists();
   drawActions();
   drawSenses();
@@ -176,6 +178,15 @@ void TeacherWidget::drawCommands() {
     labelButton(button, command, command["label"].toString());
     button->setEnabled(command["offered"].toBool());
     button->setVisible(kOccasional.contains(button->objectName()) ? button->isEnabled() : command.isObject());
+  }
+}
+
+void TeacherWidget::drawPictures() {
+  while (pictures_->count()) delete pictures_->itemAt(0)->widget();
+  for (const QJsonValue picture : part("pictures").toArray()) {
+    QPixmap pixels;
+    pixels.loadFromData(QByteArray::fromBase64(picture["uri"].toString().section(',', 1).toLatin1()));
+    addLabel(pictures_, "picture")->setPixmap(pixels);
   }
 }
 

@@ -43,6 +43,7 @@ private:
   void addCommands(QBoxLayout * page, const QStringList & names);
   void addSettings(QBoxLayout * row);
   void drawCommands();
+  void drawPictures();
   void drawLists();
   void drawActions();
   void drawSenses();
@@ -54,6 +55,7 @@ private:
   QLabel * banner_, * heading_, * why_, * notice_;
   QTreeWidget * robots_, * decisions_, * readings_;
   QGridLayout * actions_;
+  QBoxLayout * pictures_;
   SceneView * scene_;
   QComboBox * phase_;
   QSlider * autonomy_;

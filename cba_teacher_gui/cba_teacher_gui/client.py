@@ -140,7 +140,10 @@ class TeacherClient:
 
     def _on_scene(self, message: String) -> None:
         self._scene_is_old = False
-        self._set("scene", message.data)
+        if (
+            message.data != self.view.scene
+        ):  # a world that waits for its teacher is still published at each tick
+            self._set("scene", message.data)
 
     def _on_queue(self, message: msg.Queue) -> None:
         self.view.order = message.order

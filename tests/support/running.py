@@ -33,8 +33,8 @@ class Running:
 
 
 @contextmanager
-def run_session(folder, token="", **settings):
-    with socket.create_server(("127.0.0.1", 0)) as free:
+def run_session(folder, token="", port=0, **settings):
+    with socket.create_server(("127.0.0.1", port)) as free:
         port = free.getsockname()[1]
     (folder / "session.yaml").write_text(json.dumps({"console": {"port": port, "token": token}, **settings}))
     command = [CBA, "run", folder / "session.yaml", "--out", folder / "out"]

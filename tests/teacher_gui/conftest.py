@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -15,9 +16,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def open_page(browser):
-    """Opens a session's console. A script error, or a request to anywhere else, fails the test."""
+@contextmanager
+def pages(browser):
+    """Opens a session's console. A script error, or a request to anywhere else, is a failure."""
     contexts, faults = [], []
 
     def open_page(session, prepare=lambda page: None, query="", **options):
@@ -25,7 +26,8 @@ def open_page(browser):
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith(session.url) or faults.append(request.url))
+        own = session.url, "data:"
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         prepare(page)
         page.goto(session.url + query)
         expect(page.locator("#fleet li").first).to_be_visible()
@@ -36,3 +38,26 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def open_page(browser):
+    with pages(browser) as open_page:
+        yield open_page
+
+
+@pytest.fixture(scope="module")
+def shared_page(browser, fleet):
+    with pages(browser) as open_page:
+        yield open_page(fleet)
+
+
+@pytest.fixture
+def page(shared_page):
+    """Opening a page costs more than most tests do, so they take turns at one."""
+    shared_page.keyboard.press("Escape")
+    shared_page.keyboard.press("Escape")
+    shared_page.evaluate("document.getElementById('filter').value = ''")
+    shared_page.click("[data-tab=progress]")
+    expect(shared_page.locator("#queue li")).to_have_count(3)
+    return shared_page

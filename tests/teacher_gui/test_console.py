@@ -5,10 +5,15 @@ import re
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
+from sensor_msgs.msg import Joy
 
+from cba_core.teacher.seat.pad import BROWSER
+from cba_core.values import Picture
 from cba_msgs.msg import Observation
+from support.command import cba
 from support.live import probe, until
 from support.running import run_session
 
@@ -42,11 +47,71 @@ def rewriting(change):
     return route
 
 
-@pytest.fixture
-def page(open_page, fleet):
-    page = open_page(fleet)
-    expect(page.locator("#queue li")).to_have_count(3)
-    return page
+def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path):
+    with run_session(
+        tmp_path, "secret", domain="driving", robots=1, speed=5, phases={"start": "confident"}
+    ) as session:
+        page = open_page(session, query="?token=secret")
+        assert page.url == session.url
+        with pytest.raises(HTTPError, match="401"):
+            build_opener(ProxyHandler({})).open(session.url + "socket")
+        robot = answer(page, session, "w").robot
+        page.keyboard.press("t")
+        expect(page.locator("#why")).to_contain_text("You are driving")
+        expect(page.locator("#actions .marked")).to_contain_text("stay")
+        assert answer(page, session, "Enter").action == "stay"
+
+        before = session.log().inputs
+        expect(page.locator("#drive")).to_be_visible()
+        page.keyboard.press(".")
+        until(lambda: session.log().inputs >= before + 3)
+        assert {entry.action for entry in session.log().standing()} == {"stay"}
+        page.keyboard.press("a")
+        until(lambda: "left" in {entry.action for entry in session.log().standing()})
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        expect(page.locator("#drive")).to_contain_text("Live driving")
+
+        page.select_option("#phase", "autonomous")
+        until(lambda: any(step["chooser"] == "robot" for step in steps(session, robot)[-1:]))
+        expect(page.locator("#autonomy-chart polyline")).to_have_attribute("points", ANY)
+        page.click("#pause")
+        expect(page.locator("#banner")).to_contain_text("Paused")
+        page.keyboard.press("c")
+        expect(page.locator("#caption")).to_contain_text(re.compile("As it was .* step"))
+        entry = answer(page, session, "d")
+        assert (entry.kind, entry.action) == ("correction", "right")
+        expect(page.locator("#past")).to_be_hidden()
+        until(lambda: session.log().setting("phase", robot) == "autonomous")
+        page.click("[data-tab=demonstrations]")
+        expect(page.locator("#entries")).to_contain_text("(correction)")
+        page.keyboard.press("u")
+        expect(page.locator("#entries")).not_to_contain_text("(correction)")
+
+    policy = json.loads(cba("freeze", session.folder, "--json").out)["file"]
+    (again := tmp_path / "again").mkdir()
+    settings = {"domain": "driving", "options": {"steps": 5}, "robots": 1, "speed": 15}
+    with run_session(again, port=session.port, token="another", frozen=policy, **settings):
+        expect(page.locator("#banner")).to_contain_text("started again with another token")
+        page.goto(session.url + "?token=another")
+        expect(page.locator("#readiness")).to_contain_text("frozen policy")
+        expect(page.locator("#results")).to_contain_text(re.compile("Episode \\d+ (failed|succeeded)"))
+        expect(page.locator("#actions")).to_be_hidden()
+
+
+def test_the_goal_the_rules_and_a_map_are_shown(page, fleet):
+    expect(page.locator("#goal")).to_contain_text("nearest beacon")
+    expect(page.locator("#readiness")).to_contain_text("Not ready")
+    page.click("#fleet [data-robot=robot1]")
+    expect(page.locator("#robot-name")).to_have_text("robot1")
+    entry = answer(page, fleet, "a")
+    page.click("[data-tab=learned]")
+    expect(page.locator("#fidelity")).to_contain_text("These rules match")
+    expect(page.locator("#rules li").first).to_be_visible()
+    expect(page.locator("#map circle")).to_have_count(len(fleet.log().standing(entry.policy)))
+    page.select_option("#map-across", "B2_a")
+    expect(page.locator("#map")).to_contain_text("-103°")
+    page.locator("#map circle").last.click()
+    expect(page.locator("#filter")).to_have_value(f"id:{entry.ref}")
 
 
 def test_one_key_answers_moves_the_robot_and_moves_on(page, fleet):
@@ -75,24 +140,6 @@ def test_a_held_or_hasty_key_labels_nothing(page, fleet):
     assert (fleet.log().label(first).action, fleet.log().inputs) == ("Right", before + 2)
 
 
-def test_of_two_tabs_the_first_answer_wins(page, open_page, fleet):
-    commands, release = [], []
-
-    def hold_commands(route):
-        release.append(route.connect_to_server().send)
-        route.on_message(lambda text: (commands.append if '"key"' in text else release[-1])(text))
-
-    slow = open_page(fleet, lambda tab: tab.route_web_socket("**/socket", hold_commands))
-    slow.click(f"#queue [data-robot={page.inner_text('#robot-name')}]")
-    slow.wait_for_function("id => document.getElementById('actions').dataset.ready === id", arg=seen(page))
-    slow.keyboard.press("d")
-    until(lambda: commands, lambda: slow.wait_for_timeout(30))
-    entry = answer(page, fleet, "a")
-    release[-1](commands[0])
-    expect(slow.locator("#notice.refused")).to_contain_text("already been answered")
-    assert fleet.log().label(entry.ref).action == "Left"
-
-
 def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
     answer(page, fleet, "a")
     entry = answer(page, fleet, "e")
@@ -114,19 +161,156 @@ def named(page, name):
     return page
 
 
-def test_two_teachers_get_different_robots_and_undo_only_their_own(page, open_page, fleet):
+def test_two_teachers_share_the_fleet(page, open_page, fleet):
+    held_back, release = [], []
+
+    def hold_d(route):
+        release.append(route.connect_to_server().send)
+        route.on_message(lambda text: (held_back.append if '"key":"d"' in text else release[-1])(text))
+
     named(page, "Ann")
-    other = named(open_page(fleet), "Bo")
+    other = named(open_page(fleet, lambda tab: tab.route_web_socket("**/socket", hold_d)), "Bo")
     expect(page.locator("#queue")).to_contain_text("with Bo")
     expect(other.locator("#queue")).to_contain_text("with Ann")
     assert seen(page) != seen(other)
-    anns, bos = answer(page, fleet, "a"), answer(other, fleet, "d")
+
+    # Each undoes only their own, even after a reload.
+    anns, bos = answer(page, fleet, "a"), answer(other, fleet, "e")
     assert (anns.teacher, bos.teacher) == ("Ann", "Bo")
     page.reload()
     seen(page)
     page.keyboard.press("u")
-    until(lambda: fleet.log().label(anns.ref) is None)
-    assert fleet.log().label(bos.ref)
+    expect(page.locator("#notice")).to_contain_text(f"{anns.robot}: withdrew Left")
+    assert (fleet.log().label(anns.ref), bool(fleet.log().label(bos.ref))) == (None, True)
+
+    # Of two answers the first wins, and the late one lands on no other robot.
+    other.click(f"#queue [data-robot={page.inner_text('#robot-name')}]")
+    other.wait_for_function("id => document.getElementById('actions').dataset.ready === id", arg=seen(page))
+    other.keyboard.press("d")
+    until(lambda: held_back, lambda: other.wait_for_timeout(30))
+    entry = answer(page, fleet, "a")
+    release[-1](held_back[0])
+    expect(other.locator("#notice.refused")).to_contain_text("already been answered")
+    assert fleet.log().standing()[-1] == entry
+
+    # A robot that is taken over is marked, followed from answer to answer, and handed back to its phase.
+    robot = entry.robot
+    page.click(f"#fleet [data-robot={robot}]")
+    expect(page.locator("#follow")).to_be_visible()
+    page.select_option("#phase", "autonomous")
+    expect(page.locator("#notice")).to_contain_text("is now autonomous")
+    page.keyboard.press("t")
+    expect(page.locator("#why")).to_contain_text("You are driving")
+    expect(other.locator(f"#fleet [data-robot={robot}]")).to_contain_text("driven by Ann")
+    expect(other.locator("#why")).to_contain_text("Ann is driving")
+    assert [answer(page, fleet, "a").robot for _ in range(2)] == [robot, robot]
+    page.reload()
+    page.click(f"#fleet [data-robot={robot}]")
+    expect(page.locator("#why")).to_contain_text("You are driving")
+    page.keyboard.press("t")
+    until(lambda: fleet.log().setting("phase", robot) == "autonomous")
+    page.click("[data-tab=settings]")
+    page.select_option("#fleet-phase", "teleoperation")
+    until(lambda: fleet.log().setting("phase", robot) == "teleoperation")
+
+
+def test_any_lesson_is_found_and_opened_from_beside_a_question(page, fleet):
+    entry = answer(page, fleet, "a")
+    page.keyboard.press("/")
+    page.keyboard.type(f"#{fleet.log().inputs} {entry.robot} b1_d>0")
+    expect(page.locator("#found")).to_contain_text("1 found")
+    expect(page.locator("#entries .state")).to_contain_text("Others at B3")
+    page.click(f"#fleet [data-robot={entry.robot}]")
+    expect(page.locator("#robot-name")).to_have_text(entry.robot)
+    page.locator("#readings th button").first.click()
+    expect(page.locator("#filter")).to_have_value(re.compile("^id:"))
+    expect(page.locator("#entries tr")).to_have_count(1)
+
+
+def test_the_scene_shows_readings_and_previews_and_zooms_on_the_selected_robot(page):
+    seen(page)
+    expect(page.locator("#scene .preview")).to_have_count(4)
+    expect(page.locator("#scene .reading .sector")).to_have_count(1)
+    halo = page.locator("#scene .selected .halo")
+    before = halo.bounding_box()["width"]
+    page.hover("#scene")
+    page.mouse.wheel(0, -600)
+    until(lambda: halo.bounding_box()["width"] > 2 * before)
+    expect(halo).to_be_in_viewport()
+    page.click("[aria-label='Zoom out']", click_count=4)
+    until(lambda: halo.bounding_box()["width"] == pytest.approx(before, abs=1))
+
+
+def test_a_key_while_paused_says_so(page):
+    page.keyboard.press("p")
+    expect(page.locator("#queue li")).to_have_count(0)
+    page.keyboard.press("w")
+    expect(page.locator("#notice.refused")).to_have_text("Paused.")
+    page.keyboard.press("p")
+
+
+def drive_and_unplug(page, fleet, hold, wait):
+    """`hold` puts down controls of a gamepad, or with None unplugs it. `wait` keeps it reporting."""
+
+    def lessons(since):
+        return [entry.action for entry in fleet.log().standing()[since:]]
+
+    hold([])
+    wait(lambda: "LB" in page.inner_text("#gamepad") and page.get_attribute("#actions", "data-ready"))
+    before = fleet.log().inputs
+    hold(["X"])
+    wait(lambda: lessons(before))
+
+    def drive():
+        # On a busy machine a report can be late, which rightly ends the drive.
+        if page.get_attribute("#actions", "data-ready") != "live":
+            hold([])
+            wait(lambda: "LB" in page.inner_text("#gamepad"))
+            hold(["LB", "→"])
+        return len(lessons(before)) > 3
+
+    wait(drive)
+    hold(None)
+    expect(page.locator("#gamepad")).to_be_hidden()
+    expect(page.locator("#robot-status")).to_have_text("asking")
+    assert (lessons(before)[0], set(lessons(before + 1))) == ("Search", {"Right"})
+    assert fleet.log().label(seen(page)) is None
+
+
+def test_the_browsers_gamepad_answers_and_drives_until_it_is_unplugged(page, fleet):
+    # No device can be plugged in here, so the test stands in for the browser's list of them.
+    plug = """async (down) => {
+      const buttons = down?.map((pressed) => ({ pressed }));
+      const pad = down && { connected: true, mapping: "standard", axes: [0, 0, 0, 0], buttons };
+      let polled;
+      navigator.getGamepads = () => (polled(), [null, pad]);
+      await new Promise((done) => ((polled = done), dispatchEvent(new Event("gamepadconnected"))));
+    }"""
+
+    def hold(held):
+        page.evaluate(plug, None if held is None else [name in held for name in BROWSER.buttons.split()])
+
+    drive_and_unplug(page, fleet, hold, until)
+
+
+def test_a_ros_gamepad_answers_and_drives_in_the_window_that_takes_it(page, fleet):
+    with probe(fleet.domain) as ros:
+        publisher, state = ros.node.create_publisher(Joy, "joy", 10), []
+        ros.node.create_timer(0.05, lambda: state and publisher.publish(state[0]))
+
+        def hold(held):
+            indices = {{"X": 2, "LB": 9, "→": 14}[name] for name in held or ()}
+            state[:] = (
+                [] if held is None else [Joy(axes=[0.0] * 6, buttons=[int(n in indices) for n in range(21)])]
+            )
+            for message in state:
+                publisher.publish(message)
+
+        hold([])
+        ros.until(page.locator("#joy").is_visible)
+        page.keyboard.press(",")
+        drive_and_unplug(page, fleet, hold, ros.until)
+    page.click("#joy")
 
 
 def test_a_menu_that_was_left_takes_no_key_and_no_row_moves_under_the_pointer(page, fleet):
@@ -157,20 +341,21 @@ def test_an_answer_with_no_reply_is_accounted_for(page, fleet):
     assert bool(fleet.log().label(subject)) == ("after all" in page.inner_text("#notice"))
 
 
-def test_the_goal_and_the_rules_are_shown(page, fleet):
-    expect(page.locator("#goal")).to_contain_text("nearest beacon")
-    expect(page.locator("#readiness")).to_contain_text("Not ready")
-    expect(page.locator("#scene .preview")).to_have_count(4)
-    answer(page, fleet, "a")
-    page.click("[data-tab=learned]")
-    expect(page.locator("#fidelity")).to_contain_text("These rules match")
-    expect(page.locator("#rules li").first).to_be_visible()
-
-
-def test_stop_all_on_a_tablet_holds_until_released(open_page, fleet):
-    page = open_page(fleet, viewport={"width": 800, "height": 600}, has_touch=True)
-    page.locator("#drawer").scroll_into_view_if_needed()
-    expect(page.locator("#stop")).to_be_in_viewport()
+def test_a_tablet_with_long_names_keeps_steady_and_a_stop_holds_until_released(open_page, fleet):
+    long = rewriting(
+        lambda text: re.sub(r'("|: )(Forward|Parked at|robot2|cba)(?!-)', r"\1\2" + "_long" * 11, text)
+    )
+    tablet = {"viewport": {"width": 800, "height": 600}, "has_touch": True}
+    page = open_page(fleet, lambda page: page.route_web_socket("**/socket", long), **tablet)
+    places = []
+    for _ in range(2):
+        answer(page, fleet, "a")
+        places.append([button.bounding_box() for button in page.locator("#actions button").all()])
+    assert places[0] == places[1]
+    page.tap("[data-tab=demonstrations]")
+    expect(page.locator("#entries")).to_contain_text("_long")
+    assert page.evaluate("document.documentElement.scrollWidth") == 800
+    expect(page.locator("#stop")).to_be_in_viewport(ratio=1)
     page.tap("#stop")
     expect(page.locator("#banner")).to_contain_text("All robots are stopped")
     expect(page.locator("#fleet .held")).to_have_count(3)
@@ -235,66 +420,28 @@ def test_bad_gestures_get_an_error(page):
     assert "JSON object" in page.evaluate(send, "[" * 5000)
 
 
-def test_names_stay_text_and_a_task_with_no_scene_gets_gauges(open_page, fleet):
-    markup = "<img src=x>"
+def test_names_stay_text_pictures_and_gauges_stand_in_for_a_scene_and_a_request_chimes(open_page, fleet):
+    markup, uri = "<img src=x>", Picture.of(np.zeros((3, 4, 3), np.uint8)).uri
+    pictures = [{"name": "view", "uri": uri, "similar": [{"id": "q", "action": "Forward", "uri": uri}]}]
 
     @rewriting
-    def rename_and_drop_the_scene(text):
-        return re.sub("Forward|Parked at", markup, json.dumps(json.loads(text) | {"scene": ""}))
+    def of_another_task(text):
+        # Requests that teleoperation causes are silent, so they are given another reason.
+        text = text.replace('"reason": "teleoperation"', '"reason": "torn"')
+        return re.sub(
+            "Forward|Parked at", markup, json.dumps(json.loads(text) | {"scene": "", "pictures": pictures})
+        )
 
-    page = open_page(fleet, lambda page: page.route_web_socket("**/socket", rename_and_drop_the_scene))
-    for part in ("#actions", "#readings", "#gauges"):
-        expect(page.locator(part)).to_contain_text(markup)
-    expect(page.locator("#gauges")).to_be_visible()
-    expect(page.locator("main img")).to_have_count(0)
-
-
-def test_a_new_request_makes_a_sound(open_page, fleet):
-    def listen(page):
+    def prepare(page):
         page.add_init_script(
             "OscillatorNode.prototype.start = function () { window.chimed = true; this.stop = () => {}; }"
         )
-        # Requests that teleoperation causes are silent, so they are given another reason.
-        page.route_web_socket(
-            "**/socket", rewriting(lambda text: text.replace('"reason": "teleoperation"', '"reason": "torn"'))
-        )
+        page.route_web_socket("**/socket", of_another_task)
 
-    page = open_page(fleet, listen)
+    page = open_page(fleet, prepare)
+    for part in ("#actions", "#readings", "#gauges", "#pictures"):
+        expect(page.locator(part)).to_contain_text(markup)
+    expect(page.locator("#gauges")).to_be_visible()
+    expect(page.locator("main img")).to_have_count(2)
+    expect(page.get_by_alt_text("view")).to_have_js_property("naturalWidth", 4)
     until(lambda: answer(page, fleet, "a") and page.evaluate("window.chimed"))
-
-
-def test_suggestion_correction_and_live_driving_behind_a_token(open_page, tmp_path):
-    with run_session(
-        tmp_path, "secret", domain="driving", robots=1, speed=5, phases={"start": "confident"}
-    ) as session:
-        page = open_page(session, query="?token=secret")
-        assert page.url == session.url
-        with pytest.raises(HTTPError, match="401"):
-            build_opener(ProxyHandler({})).open(session.url + "socket")
-        robot = answer(page, session, "w").robot
-        page.keyboard.press("t")
-        expect(page.locator("#why")).to_contain_text("You are driving")
-        expect(page.locator("#actions .marked")).to_contain_text("stay")
-        assert answer(page, session, "Enter").action == "stay"
-
-        before = session.log().inputs
-        expect(page.locator("#drive")).to_be_visible()
-        page.keyboard.press(".")
-        until(lambda: session.log().inputs >= before + 3)
-        assert {entry.action for entry in session.log().standing()} == {"stay"}
-        page.keyboard.press("a")
-        until(lambda: "left" in {entry.action for entry in session.log().standing()})
-        page.evaluate("dispatchEvent(new Event('blur'))")
-        expect(page.locator("#drive")).to_contain_text("Live driving")
-
-        page.select_option("#phase", "autonomous")
-        until(lambda: any(step["chooser"] == "robot" for step in steps(session, robot)[-1:]))
-        expect(page.locator("#autonomy-chart polyline")).to_have_attribute("points", ANY)
-        page.click("#pause")
-        expect(page.locator("#banner")).to_contain_text("Paused")
-        page.keyboard.press("c")
-        expect(page.locator("#caption")).to_contain_text(re.compile("As it was .* step"))
-        entry = answer(page, session, "d")
-        assert (entry.kind, entry.action) == ("correction", "right")
-        expect(page.locator("#past")).to_be_hidden()
-        until(lambda: session.log().setting("phase", robot) == "autonomous")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cba_core.errors import InputError
 from cba_core.method import Lesson, Model
 from cba_core.methods.examples import Array
 from cba_core.task import Feature, State, Task
@@ -25,7 +26,6 @@ class PolicyMap:
     across: Axis
     up: Axis
     cells: list[list[int]]  # each one's action, by its place in the task; the lowest row first
-    around: State  # what the other features are
 
 
 def typical(lessons: Sequence[Lesson]) -> State:
@@ -38,16 +38,18 @@ def typical(lessons: Sequence[Lesson]) -> State:
 def policy_map(
     task: Task, model: Model, lessons: Sequence[Lesson], names: Sequence[str], around: State
 ) -> PolicyMap:
+    """The other features are as in the state `around`."""
     shown, (x, y) = np.array([lesson.state for lesson in lessons]), map(task.index, names)
     across, up = (_axis(task.features[at], shown[:, at]) for at in (x, y))
-    xs, ys = np.meshgrid(across.values, up.values)
-    states = np.tile(np.array(around, dtype=float), (xs.size, 1))
-    states[:, x], states[:, y] = xs.ravel(), ys.ravel()
-    chosen = [task.actions.index(action) for action in model.predict(list(map(tuple, states.tolist())))]
-    return PolicyMap(across, up, np.reshape(chosen, xs.shape).tolist(), around)
+    changes = ({x: one, y: other} for other in up.values for one in across.values)
+    states = [tuple(change.get(at, value) for at, value in enumerate(around)) for change in changes]
+    chosen = [task.actions.index(action) for action in model.predict(states)]
+    return PolicyMap(across, up, np.reshape(chosen, (len(up.values), -1)).tolist())
 
 
 def _axis(feature: Feature, shown: Array) -> Axis:
+    if feature.image:
+        raise InputError(f"a map cannot be over {feature.name}, which is a picture")
     if feature.codes:
         values = np.array(sorted(feature.codes.values()))
     else:

@@ -15,12 +15,12 @@ from cba_core.errors import InputError, TooFewLessons
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.rules import Rules, distil
 from cba_core.method import NO_CONTEXT, Lesson, Method, Model, make_method
-from cba_core.methods.examples import Array
 from cba_core.robot.policy import decide_all
 from cba_core.sim.evaluation import assess
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import State, Task
+from cba_core.values import Unrecorded, state_from_plain
 
 _STATES, _FOLDS, _MOST_BATCHES = 5000, 10, 20
 _STREAM = 500  # clear of the benchmarks' and the trials'
@@ -53,10 +53,10 @@ def explain(store: Store) -> dict[str, Explanation]:
     met, explained = _states_met(store, models), {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= _STATES // 10
-        states = np.array(met[policy][: 4 * _STATES]) if simulated else _states_near(tasks[policy], lessons)
-        rules = distil(tasks[policy], states, models[policy].predict(list(map(tuple, states.tolist()))))
+        states = met[policy][: 4 * _STATES] if simulated else _states_near(tasks[policy], lessons)
+        rules = distil(tasks[policy], states, models[policy].predict(states))
         rows = [row for row, entry in enumerate(log.standing(), 1) if entry.policy == policy]
-        doubts = {rows[index]: doubt for index, doubt in _doubts(methods[policy], lessons).items()}
+        doubts = {rows[index]: doubt for index, doubt in doubtful(methods[policy], lessons).items()}
         explained[policy] = Explanation(tasks[policy], models[policy], lessons, rules, doubts, simulated)
     return explained
 
@@ -85,21 +85,22 @@ def _fitted(folder: str, policy: str, lessons: tuple[Lesson, ...]) -> Model:
         return _method(store, policy).fit(lessons)
 
 
-def map_of_folder(folder: str, policy: str, names: Sequence[str], around: State) -> dict[str, Any]:
+def map_of_folder(folder: str, policy: str, names: Sequence[str], around: Sequence[Any]) -> dict[str, Any]:
     """As JSON values. Without `names` it is over the two features that decide most."""
     with Store.read(Path(folder)) as store:
         log, task = Log(store.entries()), store.tasks()[policy]
-    if not (lessons := tuple(log.lessons(policy))) or len(task.features) < 2:
-        raise InputError("A map needs two features, and a lesson.")
+    features = [feature for feature in task.features if not feature.image]
+    if not (lessons := tuple(log.lessons(policy))) or len(features) < 2:
+        raise InputError("A map needs a lesson, and two features that are not pictures.")
     model = _fitted(folder, policy, lessons)
     if not all(names):
         near = _states_near(task, lessons)[: _STATES // 5]
-        names = distil(task, near, model.predict(list(map(tuple, near.tolist())))).deciding[:2]
+        names = distil(task, near, model.predict(near)).deciding[:2]
     if names[0] == names[1]:
-        names = [names[0], next(name for name in task.names if name != names[0])]
-    return asdict(policy_map(task, model, lessons, names, around or typical(lessons))) | {
+        names = [names[0], next(f.name for f in features if f.name != names[0])]
+    return asdict(policy_map(task, model, lessons, names, state_from_plain(around) or typical(lessons))) | {
         "names": names,
-        "features": [[feature.name, feature.label or feature.name] for feature in task.features],
+        "features": [[feature.name, feature.label or feature.name] for feature in features],
         "actions": task.actions,
         "lessons": [[entry.ref, task.actions.index(entry.action)] for entry in log.standing(policy)],
     }
@@ -109,7 +110,12 @@ def _states_met(store: Store, models: Mapping[str, Model]) -> dict[str, list[Sta
     """By policy, episode after episode, so that the last of them are new to rules fitted to the first."""
     met: dict[str, list[State]] = defaultdict(list)
     simulator, tasks, policies = store.get("simulator"), store.tasks(), store.get("robots")
-    if not simulator or any(policies[robot] not in models for robot in simulator["robots"]):
+    # Thousands of pictures would take minutes to render and encode.
+    if (
+        not simulator
+        or any(task.pictures for task in tasks.values())
+        or any(policies[robot] not in models for robot in simulator["robots"])
+    ):
         return met
     robots = (RobotSpec(r, driver_options=o, task=tasks[policies[r]]) for r, o in simulator["robots"].items())
     domain = Session(
@@ -136,19 +142,28 @@ def _states_met(store: Store, models: Mapping[str, Model]) -> dict[str, list[Sta
     return met
 
 
-def _states_near(task: Task, lessons: Sequence[Lesson]) -> Array:
+def _states_near(task: Task, lessons: Sequence[Lesson]) -> list[State]:
     rng, shown = np.random.default_rng(0), np.array([lesson.state for lesson in lessons])
-    first, second = shown[rng.integers(len(shown), size=(2, _STATES))]
+    chosen = rng.integers(len(shown), size=(2, _STATES))
+    first, second = shown[chosen]
     unseen = np.array([np.nan if f.unseen is None else f.unseen for f in task.features])
     free = (
-        np.array([not (f.codes or f.is_count) for f in task.features])
+        np.array([not (f.codes or f.is_count or f.image) for f in task.features])
         & (first != unseen)
         & (second != unseen)
     )
-    return first + free * rng.random(first.shape) * (second - first) / 2
+    steps = free * rng.random(first.shape) * (second - first) / 2
+    # A value that stays is kept as it is, since it may be more than a number.
+    return [
+        tuple(
+            x + step if step and not isinstance(x, Unrecorded) else x
+            for x, step in zip(lessons[at].state, row, strict=True)
+        )
+        for at, row in zip(chosen[0], steps.tolist(), strict=True)
+    ]
 
 
-def _doubts(method: Method, lessons: Sequence[Lesson]) -> dict[int, float]:
+def doubtful(method: Method, lessons: Sequence[Lesson]) -> dict[int, float]:
     """Each lesson that a policy taught without it would contradict, with that policy's confidence."""
     doubts: dict[int, float] = {}
     for fold in range(_FOLDS if len(lessons) > 2 else 0):

@@ -51,6 +51,7 @@ class Member:
     boot_id: str = ""
     activity: str = "offline"
     hold: str = OFFLINE
+    progress: str = ""  # of the skill that it runs
     revision: int = 0
     inputs: int = 0
     streak: int = 0  # steps alone since its last input or setback

@@ -5,8 +5,13 @@ import numpy as np
 from cba_core.records import Entry
 from cba_core.storage.log import Log
 from cba_core.task import State, Task
+from cba_core.values import Picture, Unrecorded
 
 SIMILAR = 3
+
+
+def _difference(one: float, other: float) -> float:
+    return one.differs(other) if isinstance(one, Picture) and isinstance(other, Picture) else 1.0
 
 
 class Neighbours:
@@ -18,12 +23,18 @@ class Neighbours:
         self._actions = np.array([entry.action for entry in entries], dtype=str)
         spans = np.ptp(self._states, axis=0) if entries else np.ones(len(task.features))
         self._spans = np.where(spans > 0, spans, 1.0)
-        self._categorical = np.array([feature.categories is not None for feature in task.features])
+        self._categorical = np.array(
+            [feature.categories is not None or feature.image for feature in task.features]
+        )
+        self._pictures = task.pictures
         self._conflicts: list[str] | None = None
 
     def _gaps(self, state: State) -> np.ndarray:
         gaps = np.abs(self._states - state) / self._spans
-        return np.square(np.where(self._categorical, gaps > 0, gaps))
+        gaps = np.where(self._categorical, gaps > 0, gaps)
+        for at in self._pictures:
+            gaps[:, at] = [_difference(state[at], entry.state[at]) for entry in self._entries]
+        return np.square(gaps)
 
     def nearest(self, state: State) -> tuple[Entry, ...]:
         order = np.argsort(self._gaps(state).sum(axis=1), kind="stable")
@@ -46,10 +57,15 @@ class Neighbours:
 
             points = self._states / np.where(self._categorical, 1e-6, self._spans)
             clashing = np.zeros(len(points), dtype=bool)
-            for own in (self._actions == action for action in set(self._actions)):
+            # Lessons from before the task gained a feature may have differed in just that.
+            whole = np.array(
+                [Unrecorded not in map(type, entry.state) for entry in self._entries], dtype=bool
+            )
+            for action in set(self._actions[whole]):
+                own, other = whole & (self._actions == action), whole & (self._actions != action)
                 tree = cKDTree(np.unique(points[own], axis=0))
-                clashing[~own] |= np.isfinite(
-                    tree.query(points[~own], p=np.inf, distance_upper_bound=0.01)[0]
+                clashing[other] |= np.isfinite(
+                    tree.query(points[other], p=np.inf, distance_upper_bound=0.01)[0]
                 )
             self._conflicts = [self._entries[index].ref for index in np.flatnonzero(clashing)]
         return self._conflicts

@@ -51,6 +51,7 @@ class Views:
                 member.state,
                 member.action,
                 member.hold,
+                member.progress,
             )
             for name, member in teaching.members.items()
         )

@@ -29,7 +29,7 @@ def learned(explained: Mapping[str, Explanation], over: Sequence[str] = ()) -> S
     charts = [
         chart(f"The policy {policy}", caption, partial(_map, one, over or one.rules.deciding[:2]))
         for policy, one in list(explained.items())[:_MOST_MAPS]
-        if len(one.task.features) > 1
+        if len(one.rules.deciding) > 1
     ]
     return Section("The policy", charts, [rules_sheet(explained)])
 

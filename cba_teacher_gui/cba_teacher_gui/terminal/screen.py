@@ -1,13 +1,19 @@
 """Draws a seat's screen in a terminal. Everything goes in as `Text`, so no name is read as markup."""
 
+from functools import lru_cache
+
+from rich.color import Color
 from rich.console import Group, RenderableType
 from rich.layout import Layout
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
 from cba_core.teacher.seat.screen import Screen
+from cba_core.values import Picture
 
 FRAME_ROWS = 10  # all but the lists
+PICTURE_ROWS = 24
 GRAVE, MILD = "bold white on red", "bold black on yellow"
 
 
@@ -66,6 +72,17 @@ def _senses(screen: Screen, height: int) -> RenderableType:
     return Group(table, Text(f"{hidden} more features: enlarge the terminal", MILD)) if hidden else table
 
 
+@lru_cache(maxsize=4)
+def _picture(uri: str, height: int) -> Text:
+    """Two pixels to a character, at 4 by 3."""
+    pixels, text = 255 * Picture.of(uri).resized(height * 8 // 3, 2 * height), Text(no_wrap=True)
+    for upper, lower in zip(pixels[::2].tolist(), pixels[1::2].tolist(), strict=True):
+        for top, bottom in zip(upper, lower, strict=True):
+            text.append("▀", Style(color=Color.from_rgb(*top), bgcolor=Color.from_rgb(*bottom)))
+        text.append("\n")
+    return text
+
+
 def _keys(text: Text, cap: str, label: str, style: str = "") -> None:
     text.append(f"[{cap}]\N{NO-BREAK SPACE}", "bold cyan")
     text.append(label.replace(" ", "\N{NO-BREAK SPACE}") + "  ", style)
@@ -101,9 +118,10 @@ def draw(screen: Screen, height: int) -> Layout:
         if screen["notice"]
         else Text(screen["gamepad"] or screen["standing"]["goal"], "dim")
     )
-    middle.split_row(
-        Layout(_roster(screen, height - FRAME_ROWS), size=24), Layout(_senses(screen, height - FRAME_ROWS))
-    )
+    rows = height - FRAME_ROWS
+    pictures = [_picture(one["uri"], max(1, min(rows, PICTURE_ROWS))) for one in screen["pictures"]]
+    senses = [_senses(screen, rows)] * bool(screen["senses"]["rows"])
+    middle.split_row(Layout(_roster(screen, rows), size=24), *map(Layout, pictures), *map(Layout, senses))
     page.split_column(
         Layout(_status(screen), size=2),
         Layout(_question(screen), size=2),

@@ -19,7 +19,7 @@ class Explainer:
     """Calls one function of that module. The process starts with the first question, and ends with this one."""
 
     def __init__(self, function: str) -> None:
-        self._command = ["nice", sys.executable, "-P", "-m", __name__, function]
+        self._command = ["nice", "-n", "5", sys.executable, "-P", "-m", __name__, function]
         self._process: subprocess.Popen[str] | None = None
         self._askers: SimpleQueue[Hashable] = SimpleQueue()
         self._newest: dict[Hashable, tuple[Told, tuple[Any, ...]]] = {}

@@ -46,7 +46,7 @@ class ConsoleNode(Node):
 
         self._loop = asyncio.new_event_loop()
         later, pages = Inbox(self).later, Pages(self)
-        server = Server(access, later(pages.open), later(pages.receive), later(pages.close))
+        server = Server(access, later(pages.open), later(pages.receive), later(pages.close), pages.pictures)
         runner = web.AppRunner(server.app, access_log=None)
         self._loop.run_until_complete(runner.setup())
         self._loop.run_until_complete(web.SockSite(runner, listener).start())

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -52,21 +52,28 @@ class Server:
         opened: Callable[[Page], object],
         received: Callable[[Page, str | bytes], object],
         closed: Callable[[Page], object],
+        pictures: Mapping[str, bytes],
     ) -> None:
         self._opened, self._received, self._closed = opened, received, closed
-        self._pages = 0
+        self._pages, self._pictures = 0, pictures
         self.app = web.Application(middlewares=[access.guard], client_max_size=MESSAGE_BYTES)
         self.app.on_response_prepare.append(add_headers)
         # Listed one by one: `colcon build --symlink-install` makes links, which a static route refuses.
         self._files = {path.name: path for path in STATIC.iterdir()}
         self.app.router.add_get("/", self._file)
         self.app.router.add_get("/static/{name}", self._file)
+        self.app.router.add_get("/pictures/{name}", self._picture)
         self.app.router.add_get("/socket", self._socket)
 
     async def _file(self, request: web.Request) -> web.FileResponse:
         if (path := self._files.get(request.match_info.get("name", "index.html"))) is None:
             raise web.HTTPNotFound
         return web.FileResponse(path)
+
+    async def _picture(self, request: web.Request) -> web.Response:
+        if (jpeg := self._pictures.get(request.match_info["name"])) is None:
+            raise web.HTTPNotFound
+        return web.Response(body=jpeg, content_type="image/jpeg")
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:
         if self._pages >= PAGES:

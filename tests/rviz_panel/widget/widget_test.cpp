@@ -89,6 +89,17 @@ private Q_SLOTS:
     SOON(text("banner").isEmpty() && ready());
   }
 
+  void aPictureIsShownWhileItsStateIs() {
+    QImage red(4, 3, QImage::Format_RGB32);
+    red.fill(Qt::red);
+    QBuffer jpeg;
+    QVERIFY(red.save(&jpeg, "JPEG"));
+    widget.showParts({{"pictures", QJsonArray{QJsonObject{{"uri", "data:image/jpeg;base64," + QString(jpeg.data().toBase64())}}}}});
+    QCOMPARE(child<QLabel>("picture")->pixmap(Qt::ReturnByValue).size(), red.size());
+    widget.showParts({{"pictures", QJsonArray{}}});
+    QVERIFY(!child<QLabel>("picture"));
+  }
+
   void namesStayText() {
     widget.showParts({{"actions", QJsonArray{QJsonObject{{"name", "<b>a&b</b>"}, {"cap", "W"}}}}});
     for (const QLabel * label : widget.findChildren<QLabel *>()) QCOMPARE(label->textFormat(), Qt::PlainText);

@@ -9,6 +9,7 @@ from cba_core.records import Entry
 from cba_core.storage.cells import NUMBER
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
+from cba_core.values import Picture
 
 LISTED = 200
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "=": operator.eq}
@@ -60,6 +61,7 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
             "action": entry.action,
             "actions": task.actions,
             "state": " · ".join(map(": ".join, readings)),
+            "pictures": [str(int(value)) for value in entry.state if isinstance(value, Picture)],
             "conflict": entry.ref in conflicts,
         }
 

@@ -2,9 +2,10 @@
 
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
-from cba_core.records import SETBACKS, QueueItem, Robot
+from cba_core.records import SETBACKS, Entry, QueueItem, Robot
 from cba_core.task import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND
@@ -14,6 +15,7 @@ from cba_core.teacher.seat.pad import controls
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.spot_checks import SPOT_CHECK
+from cba_core.values import Picture, Unrecorded
 
 Screen = dict[str, Any]
 
@@ -37,6 +39,7 @@ def screen(seat: Seat) -> Screen:
         "actions": _actions(focus, padded),
         "gamepad": LEGEND * padded,
         "senses": _senses(focus),
+        "pictures": _pictures(focus),
         "decisions": _decisions(focus),
         # A spot check is about a recorded state, of which there is no scene.
         "past_scene": focus.past.scene if focus.past else "" if _is_spot_check(focus.item) else None,
@@ -162,7 +165,7 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         ) else "asking", f"{led}{wording.why(item.request)} What should it do?"
     if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
         return "unsure", f"{wording.why(request)} {wording.not_asking(focus)}"
-    return wording.doing(robot), wording.idle(robot)
+    return wording.doing(replace(robot, progress="")), wording.idle(robot)
 
 
 def _because(focus: Focus) -> str:
@@ -175,7 +178,8 @@ def _because(focus: Focus) -> str:
         focus.view.neighbours(record.policy).telling(record.state, action),
     )
     values = [
-        f"{features[at].label or features[at].name} is {features[at].describe(record.state[at])}"
+        f"{features[at].label or features[at].name} "
+        + ("looks like this" if features[at].image else f"is {features[at].describe(record.state[at])}")
         for at in telling
     ]
     return f"Why {action}: as in its lessons, {', and '.join(values)}." if values else ""
@@ -221,12 +225,33 @@ def _corrected(focus: Focus, past: Past) -> str:
     return label.action if label and label.action != past.step.action else ""
 
 
+def _similar(focus: Focus) -> tuple[Entry, ...]:
+    if focus.past and focus.task:
+        return focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)
+    return focus.item.similar if focus.item else ()
+
+
+def _pictures(focus: Focus) -> list[dict[str, Any]]:
+    """Each picture of the state on screen, with those of the nearest answers."""
+    features, state = focus.task.features if focus.task else (), focus.record.state if focus.record else ()
+    return [
+        {
+            "name": feature.label or feature.name,
+            "uri": value.uri,
+            "similar": [
+                {"id": entry.ref, "action": entry.action, "uri": theirs.uri}
+                for entry in _similar(focus)
+                if isinstance(theirs := entry.state[at], Picture)
+            ],
+        }
+        for at, (feature, value) in enumerate(zip(features, state, strict=False))
+        if isinstance(value, Picture)
+    ]
+
+
 def _senses(focus: Focus) -> dict[str, Any]:
     """A row for each feature: the state on screen, then the nearest earlier answers."""
-    record = focus.record
-    similar = focus.item.similar if focus.item else ()
-    if focus.past and focus.task:
-        similar = focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)
+    record, similar = focus.record, _similar(focus)
     states = [record.state, *(entry.state for entry in similar)] if record else []
     features = (
         focus.task.features if focus.task and states and wording.readings(focus.task, states[0]) else ()
@@ -238,7 +263,11 @@ def _senses(focus: Focus) -> dict[str, Any]:
         "title": title,
         "columns": ["then" if focus.past else "now", *(entry.action for entry in similar)],
         "lessons": [entry.ref for entry in similar],
-        "rows": [_sense(feature, [state[at] for state in states]) for at, feature in enumerate(features)],
+        "rows": [
+            _sense(feature, [state[at] for state in states])
+            for at, feature in enumerate(features)
+            if not feature.image
+        ],
     }
 
 
@@ -246,7 +275,10 @@ def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
     return {
         "name": feature.label or feature.name,
         "texts": [feature.describe(value) for value in values],
-        "values": [None if feature.codes or value == feature.unseen else value for value in values],
+        "values": [
+            None if feature.codes or value == feature.unseen or isinstance(value, Unrecorded) else value
+            for value in values
+        ],
         "low": feature.low,
         "high": feature.high,
     }

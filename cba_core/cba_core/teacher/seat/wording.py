@@ -43,7 +43,7 @@ def doing(robot: Robot) -> str:
     if not robot.online:
         return "offline"
     if robot.activity == "acting" and robot.action:
-        return robot.action
+        return f"{robot.action}: {robot.progress}" if robot.progress else robot.action
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
 
@@ -53,6 +53,8 @@ def idle(robot: Robot) -> str:
         return "It has stopped reporting."
     if robot.hold:
         return f"It stands still: {robot.hold}."
+    if robot.progress:
+        return f"It is at {robot.action}: {robot.progress}. Correct it if that is wrong."
     return "It is not asking. Correct it if it did something wrong."
 
 

@@ -6,9 +6,10 @@ let newest = null;
 let shown = null;
 let aiming = false;
 
-function makeRow({ id, robot, actions, state, teacher }, send) {
+function makeRow({ id, robot, actions, state, teacher, pictures }, send) {
   const menu = html("select", { "aria-label": `Action of ${robot}` });
   const remove = html("button", { "aria-label": `Delete this lesson of ${robot}` }, "Delete");
+  const shots = pictures.map((name) => html("img", { loading: "lazy", src: `pictures/${name}`, alt: "What it saw" }));
   setOptions(menu, actions.map((name) => [name, name]));
   menu.onchange = () => {
     send("relabel", { id, action: menu.value });
@@ -17,7 +18,7 @@ function makeRow({ id, robot, actions, state, teacher }, send) {
   // The second click of a double click would land on the row that moves up.
   remove.onclick = (event) => event.detail < 2 && send("delete", { id });
   return html("tr", {}, html("td"), html("td", {}, robot, " ", html("span", { class: "tag asking" }, "conflict"), html("div", { class: "faint" }, teacher)),
-    html("td", {}, menu), html("td", { class: "state faint" }, state), html("td", {}, remove));
+    html("td", {}, menu), html("td", { class: "state faint" }, ...shots, state), html("td", {}, remove));
 }
 
 function draw() {

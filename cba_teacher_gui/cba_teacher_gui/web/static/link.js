@@ -22,7 +22,7 @@ export class Link {
     const address = new URL("socket", location.href);
     address.protocol = address.protocol.replace("http", "ws");
     this.#socket = new WebSocket(address);
-    this.#socket.onmessage = (event) => (this.#expectMessage(), this.onParts(JSON.parse(event.data)));
+    this.#socket.onmessage = (event) => (this.#expectMessage(), event.data !== "{}" && this.onParts(JSON.parse(event.data)));
     this.#socket.onclose = () => this.#drop();
     this.#expectMessage();
   }

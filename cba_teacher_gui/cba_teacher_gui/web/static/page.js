@@ -1,6 +1,7 @@
 // Draws the whole page from the newest screen.
 import { byId, html, setAttributes, setOptions, setText, setValue } from "./dom.js";
 import { drawGauges } from "./gauges.js";
+import { drawPictures } from "./pictures.js";
 import { drawRobot } from "./robot.js";
 import { drawRoster } from "./roster.js";
 import { drawScene } from "./scene.js";
@@ -33,12 +34,13 @@ function drawCommands({ commands }) {
   }
 }
 
-function drawStage({ scene: live, past_scene: past, decisions, robot, senses, fleet, actions, ready }) {
+function drawStage({ scene: live, past_scene: past, decisions, robot, senses, pictures, fleet, actions, ready }) {
   const scene = JSON.parse((past ?? live) || "null");
   const when = decisions.find((decision) => decision.current)?.ago;
   byId("stage").classList.toggle("past", Boolean(when));
   byId("stage").classList.toggle("plain", !scene);
-  byId("gauges").hidden = Boolean(scene);
+  byId("gauges").hidden = Boolean(scene) || !senses.rows.length;
+  drawPictures(byId("pictures"), pictures);
   setText(byId("caption"), [when && `As it was ${when}`, scene ? scene.caption : robot && senses.title].filter(Boolean).join(" · "));
   if (!scene) return drawGauges(byId("gauges"), senses);
   const asking = new Set(when ? [] : fleet.filter(({ status }) => status === "asking").map(({ name }) => name));

@@ -1,0 +1,12 @@
+// The pictures of the state on screen. Below each are those of the nearest lessons, which a click opens.
+import { html, setAttributes, syncList } from "./dom.js";
+
+export function drawPictures(root, pictures) {
+  root.hidden = !pictures.length;
+  syncList(root, pictures, ({ name }) => name, ({ name }) => html("figure", {}, html("img", { alt: name, title: name }), html("div")),
+    ({ children: [image, near] }, { uri, similar }) => {
+      setAttributes(image, { src: uri });
+      syncList(near, similar, ({ id, action }) => `${id} ${action}`, ({ id, action, uri }) =>
+        html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, html("img", { src: uri, alt: "" }), action));
+    });
+}
