@@ -28,7 +28,8 @@ def seen(page):
 def answer(page, session, key):
     subject = seen(page)
     page.keyboard.press(key)
-    entry = until(lambda: session.log().label(subject))
+    # A routed socket moves only while playwright has the thread.
+    entry = until(lambda: session.log().label(subject), lambda: page.wait_for_timeout(30))
     if entry.kind == "demonstration":
         expect(page.locator("#actions")).not_to_have_attribute("data-ready", subject)
     return entry

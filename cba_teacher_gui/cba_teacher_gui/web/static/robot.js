@@ -3,13 +3,13 @@ import { byId, html, percent, setAttributes, setOptions, setText, setValue, sync
 
 function drawActions({ actions, ready }) {
   setAttributes(byId("actions"), { "data-ready": ready });
-  syncList(byId("actions"), actions, (action) => `${action.key} ${action.name}`,
-    (action) => html("button", { "data-key": action.key }, html("kbd", {}, action.cap), html("span", {}, action.name), html("small")),
-    (button, { note, about, cap, button: control }) => {
+  syncList(byId("actions"), actions, (action) => `${action.key} ${action.name} ${action.about}`,
+    (action) => html("button", { "data-key": action.key }, html("kbd", {}, action.cap), html("span", {}, action.name), html("small", {}, action.about), html("em")),
+    (button, { note, cap, button: control }) => {
       setText(button.firstChild, control ? `${cap}\n${control}` : cap);
       // Not `disabled`, which would drop the keyboard's focus between two requests.
       setAttributes(button, { "aria-disabled": !ready, class: note ? "marked" : "" });
-      setText(button.lastChild, note || about);
+      setText(button.lastChild, note);
     });
 }
 
