@@ -48,7 +48,13 @@ class Trouble:
     reason: str
 
 
-News = Connected | Reading | Trouble
+@dataclass(frozen=True)
+class Progress:
+    serial: int
+    words: str
+
+
+News = Connected | Reading | Trouble | Progress
 
 
 class Connection:
@@ -138,6 +144,8 @@ class Connection:
             alarm.cancel()
         if self._job and self._job.done():
             self._job.result()
+        if self._moving and (words := self._driver.progress()):
+            self._tell(Progress(self._order.serial, words))
         if not late and self._job is None:
             self._job = asyncio.create_task(self._work(self._order))
 
@@ -190,7 +198,7 @@ class Connection:
         steers = order.action and driver.steers(order.action)
         glances = asyncio.create_task(self._glance(order)) if steers else None
         try:
-            async with asyncio.timeout((LONGEST_PRIMITIVE + 1) / min(driver.setup.speed, 1)):
+            async with asyncio.timeout(driver.time_limit(order.action)):
                 if order.action:
                     await driver.perform(order.action)
                 await driver.brake()

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from cba_core import plugins
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
-from cba_core.task import Task
+from cba_core.storage.bags import Bag
+from cba_core.task import State, Task
 
 if TYPE_CHECKING:
     from rclpy.node import Node
@@ -102,6 +105,14 @@ class Driver(ABC):
     async def perform(self, action: str) -> None:
         """Run one primitive. The bridge calls `halt` however this ends, unless another takes over."""
 
+    def time_limit(self, action: str) -> float:
+        """Seconds after which a primitive has failed."""
+        return (LONGEST_PRIMITIVE + 1) / min(self.setup.speed, 1)
+
+    def progress(self) -> str:
+        """How far the running primitive has got, in words."""
+        return ""
+
     def unblocked(self) -> bool:
         """Whether a robot that was blocked, and that nobody will answer, may decide again."""
         return False
@@ -134,6 +145,17 @@ class Driver(ABC):
     @abstractmethod
     def close(self, flush: bool) -> None:
         """Hang up. Without `flush`, whatever is still unsent must never arrive."""
+
+    def recorded(self, bag: Bag, counts: Counter[str]) -> Iterator[tuple[State, str]]:
+        """The states and actions in a recording of this robot."""
+        raise InputError("only a robot with the driver 'base' can learn from a bag")
+
+    @classmethod
+    def read_bag(
+        cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], counts: Counter[str]
+    ) -> Iterator[tuple[State, str]]:
+        """How the core, which cannot import a Setup, gets at `recorded`."""
+        return plugins.construct(cls, Setup("", task, address=address), options=options).recorded(bag, counts)
 
     async def pause(self, seconds: float) -> None:
         """Wait on the robot's clock, which only an emulator can speed up."""

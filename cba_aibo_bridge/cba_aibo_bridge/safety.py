@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cba_aibo_bridge.connection import Connected, News, Order, Reading, Trouble
+from cba_aibo_bridge.connection import Connected, News, Order, Progress, Reading, Trouble
 from cba_core.errors import InputError
 from cba_core.records import Control, Goal, Observation
 from cba_core.robot.interlock import Interlock, Refusal
@@ -43,7 +43,7 @@ class SafetyController:
         self._order = Order()
         self._reading: dict[str, float] = {}
         self._trouble = "connecting to the robot"  # why there is no reading
-        self._resting = False
+        self._resting, self._progress = False, ""
         self._taken: dict[int, float] = {}  # when each reading that still counts was taken, by its number
         self._learner_heard = self._reported = -SILENCE - 1 + clock()
         self._stamp = 0.0
@@ -78,6 +78,8 @@ class SafetyController:
             self._give_up(news.reason)
         elif isinstance(news, Reading) and news.serial == self._order.serial:
             self._take(news)
+        elif isinstance(news, Progress) and news.serial == self._order.serial:
+            self._progress = news.words
 
     def execute(self, goal: Goal) -> Refusal | None:
         """A refusal shows in the next observation, so the learner tries again no faster than the sensors."""
@@ -125,6 +127,7 @@ class SafetyController:
 
     def _give_order(self, action: str = "", brake: bool = False) -> None:
         self._order = Order(self._order.serial + 1, self._control.episode, self._may_move, action, brake)
+        self._progress = ""
         self._outlets.order(self._order)
 
     def _take(self, reading: Reading) -> None:
@@ -159,6 +162,5 @@ class SafetyController:
         self._reported, held = self._clock(), not self._order.may_move
         waiting = "its learner is silent" if held else "" if self._reading else "taking a new reading"
         hold = self._trouble or self._interlock.hold or waiting
-        self._outlets.report(
-            self._interlock.observation(self._stamp, self._reading, self._resting, held, hold)
-        )
+        seen = self._interlock.observation(self._stamp, self._reading, self._resting, held, hold)
+        self._outlets.report(replace(seen, progress=self._progress if seen.moving else ""))

@@ -4,6 +4,9 @@
 
 It sends its steady clock to the bridge, and passes on only commands that carry a recent reading of it. So a dead
 link, a slow one and a dead bridge all stop the base, and no clocks need agree.
+
+With `-p actions:=[dock,grasp]` it also cancels those actions when the bridge that started one falls silent. A robot
+with no wheels adds `-p wheels:=false`.
 """
 
 import math
@@ -14,6 +17,7 @@ from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -21,14 +25,15 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
-from std_msgs.msg import Header
+from std_msgs.msg import Bool, Header
 
 BEAT, COMMAND = "/watchdog/beat", "/watchdog/command"  # after the name of cmd_vel
+RUNNING = "/watchdog/running"  # after the name of an action
 # A best-effort subscription hears reliable and best-effort publishers alike.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 PERIOD, TIMEOUT = 0.025, 0.25
 # After this long it falls silent, which leaves cmd_vel to others.
-STOP_SECONDS = 1.0
+STOP_SECONDS, CANCELS = 1.0, 8
 
 
 class Watchdog:
@@ -71,6 +76,29 @@ class Watchdog:
             self._send(Twist())
 
 
+class Lease:
+    """The bridge keeps saying that it wants an action's goal, and says when that has ended."""
+
+    def __init__(
+        self, cancel: Callable[[], Any], timeout: float, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._cancel, self._timeout, self._clock = cancel, timeout, clock
+        self._due, self._left = math.inf, 0
+
+    def hear(self, running: Any) -> None:
+        # Several times, since the goal itself may still be on its way.
+        self._due, self._left = self._clock() + self._timeout, CANCELS if running.data else 0
+
+    def tick(self) -> None:
+        if self._clock() > self._due:
+            self.stop()
+
+    def stop(self) -> None:
+        if self._left:
+            self._due, self._left = self._clock() + self._timeout, self._left - 1
+            self._cancel()
+
+
 def wrap(twist: Any, stamped: bool, node: Node) -> Any:
     """A command in the form that the base takes."""
     return (
@@ -78,24 +106,10 @@ def wrap(twist: Any, stamped: bool, node: Node) -> Any:
     )
 
 
-def main() -> None:
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: signals.append(received))
-    # rclpy's own handlers would shut ROS down before a last stop could go out.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = Node("cba_watchdog")
-    defaults, any_type = (
-        {"cmd_vel": "cmd_vel", "stamped": False, "timeout": TIMEOUT},
-        ParameterDescriptor(dynamic_typing=True),
-    )
-    topic, stamped, timeout = (node.declare_parameter(*item, any_type).value for item in defaults.items())
-    if not (isinstance(timeout, int | float) and 0.1 <= timeout <= 2):
-        sys.exit(f"watchdog: timeout: expected 0.1 to 2 seconds, got {timeout!r}")
-    if not (isinstance(topic, str) and isinstance(stamped, bool)):
-        sys.exit(
-            f"watchdog: expected a topic for cmd_vel and true or false for stamped, got {topic!r} and {stamped!r}"
-        )
+Watcher = tuple[Callable[[], None], Callable[[], None]]  # what to call at each period, and at the end
+
+
+def _watch_base(node: Node, topic: str, stamped: bool, timeout: float) -> Watcher:
     kind = TwistStamped if stamped else Twist
     base, beats = node.create_publisher(kind, topic, 1), node.create_publisher(Header, topic + BEAT, NEWEST)
     watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped, node)), timeout)
@@ -107,12 +121,53 @@ def main() -> None:
         beats.publish(beat)
 
     node.create_subscription(TwistStamped, topic + COMMAND, watchdog.hear, NEWEST)
-    node.create_timer(PERIOD, tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    return tick, watchdog.stop
+
+
+def _watch_action(node: Node, name: str, timeout: float) -> Watcher:
+    client = node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
+    lease = Lease(lambda: client.call_async(CancelGoal.Request()), timeout)
+    node.create_subscription(Bool, name + RUNNING, lease.hear, NEWEST)
+    return lease.tick, lease.stop
+
+
+def main() -> None:
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.append(received))
+    # rclpy's own handlers would shut ROS down before a last stop could go out.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = Node("cba_watchdog")
+    defaults, any_type = (
+        {"cmd_vel": "cmd_vel", "stamped": False, "timeout": TIMEOUT, "wheels": True, "actions": []},
+        ParameterDescriptor(dynamic_typing=True),
+    )
+    topic, stamped, timeout, wheels, actions = (
+        node.declare_parameter(*item, any_type).value for item in defaults.items()
+    )
+    if not (isinstance(timeout, int | float) and 0.1 <= timeout <= 2):
+        sys.exit(f"watchdog: timeout: expected 0.1 to 2 seconds, got {timeout!r}")
+    if not (isinstance(topic, str) and isinstance(stamped, bool)):
+        sys.exit(
+            f"watchdog: expected a topic for cmd_vel and true or false for stamped, got {topic!r} and {stamped!r}"
+        )
+    if not (
+        isinstance(wheels, bool) and isinstance(actions, list) and all(isinstance(a, str) for a in actions)
+    ):
+        sys.exit(
+            f"watchdog: expected true or false for wheels and a list for actions, got {wheels!r} and {actions!r}"
+        )
+    watchers = [_watch_action(node, name, timeout) for name in actions]
+    watchers += [_watch_base(node, topic, stamped, timeout)] if wheels else []
+    steady = Clock(clock_type=ClockType.STEADY_TIME)
+    for tick, _ in watchers:
+        node.create_timer(PERIOD, tick, clock=steady)
     try:
         while not signals:
-            rclpy.spin_once(node)
+            rclpy.spin_once(node, timeout_sec=0.1)
     finally:
-        watchdog.stop()
+        for _, stop in watchers:
+            stop()
         time.sleep(0.1)
         rclpy.try_shutdown()
 

@@ -15,6 +15,7 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, make_method
 from cba_core.methods.gated import GatedModel
+from cba_core.methods.growth.fitted import Grown
 from cba_core.records import SETBACKS
 from cba_core.robot.policy import Policy, TrustedModel, decide_all
 from cba_core.storage.compatibility import changed_meaning
@@ -24,10 +25,12 @@ from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.store import Store
 from cba_core.storage.user_files import read_limited
 from cba_core.task import State, Task
+from cba_core.values import state_from_plain, state_to_plain
 
 KIND = "cba frozen policy"
-FORMAT = 3  # format 2 holds no model, and in format 1 lessons also end before their step_seconds
-CHECKS = 400
+# Format 3 has only numbers in its states, 2 holds no model, and in 1 lessons also end before their step_seconds.
+FORMAT = 4
+CHECKS, PICTURE_CHECKS = 400, 20
 _RECIPE = ("method", "method_options", "seed")
 Recipe = Mapping[str, Any]
 
@@ -62,9 +65,9 @@ def _frozen(
         "task": task.to_dict(),
         "autonomy": autonomy,
         "ready": ready,
-        "lessons": [list(vars(lesson).values()) for lesson in lessons],
+        "lessons": [[state_to_plain(x.state), *list(vars(x).values())[1:]] for x in lessons],
         "checks": [
-            [state, *outcome]
+            [state_to_plain(state), *outcome]
             for state, outcome in zip(probes, outcomes(deployed, probes, autonomy), strict=True)
         ],
     }
@@ -80,6 +83,9 @@ def outcomes(model: Model, states: Sequence[State], autonomy: float) -> list[tup
 
 def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
     """Demonstrated states, and states between them, where a changed model would show first."""
+    if task.pictures:
+        # Each costs a run of the encoder, and there is nothing between two pictures.
+        return [lesson.state for lesson in lessons[::-1][:: len(lessons) // PICTURE_CHECKS + 1]]
     rng, states = np.random.default_rng(0), np.array([lesson.state for lesson in lessons])
     shown = states[rng.permutation(len(states))[: CHECKS // 2]]
     first, second = states[rng.integers(len(states), size=(2, CHECKS - len(shown)))]
@@ -187,7 +193,8 @@ def _opened(path: Path) -> Iterator[dict[str, Any]]:
 def _taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
     task = Task.from_dict(policy["task"])
     return task, [
-        Lesson(task.check_state(state), task.check_action(a), *rest) for state, a, *rest in policy["lessons"]
+        Lesson(task.check_state(state_from_plain(state)), task.check_action(a), *rest)
+        for state, a, *rest in policy["lessons"]
     ]
 
 
@@ -196,7 +203,7 @@ def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
     if not policy["lessons"] or not policy["checks"]:
         raise InputError(f"policy {name!r} has no lessons or no recorded decisions")
     model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *_taught(policy))
-    if "model" in policy and not isinstance(model, GatedModel):
+    if "model" in policy and not isinstance(model, GatedModel | Grown):
         raise TypeError("no model")
     if policy.get("ready"):
         model = TrustedModel(model)
@@ -209,7 +216,7 @@ def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
 
 
 def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> list[Change]:
-    states = [tuple(state) for state, *_ in policy["checks"]]
+    states = [state_from_plain(state) for state, *_ in policy["checks"]]
     rows = zip(states, policy["checks"], outcomes(model, states, policy["autonomy"]), strict=True)
     return [
         Change(name, task.named(state), (action, ask), now)

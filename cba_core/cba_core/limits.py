@@ -13,6 +13,7 @@ MAGNITUDE = 1e30
 SESSION_FILE_BYTES = 256 * 1024
 DATA_FILE_BYTES = 64 * 1024 * 1024
 DEMONSTRATIONS = 500_000  # in a session: each node holds them all, at about 1 KiB each
+PICTURES = 5_000  # lessons with one, from one bag
 INPUTS_PER_SECOND = 200
 ROS_NAME = "[A-Za-z](_?[A-Za-z0-9]){0,40}"
 

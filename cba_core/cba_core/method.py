@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from cba_core import plugins
@@ -76,5 +77,11 @@ class Moment:
 
 
 def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Method:
-    method: Method = plugins.construct(plugins.load("method", name), task, seed, options=options or {})
+    from cba_core.methods.growth.method import Growing
+
+    return Growing(task, partial(_method, name, seed, options or {}))
+
+
+def _method(name: str, seed: int, options: Mapping[str, Any], task: Task) -> Method:
+    method: Method = plugins.construct(plugins.load("method", name), task, seed, options=options)
     return method

@@ -10,6 +10,7 @@ from cba_core.task import State
 PHASES = ("teleoperation", "confident", "autonomous")
 LABELS = ("demonstration", "correction")
 SETBACKS = ("blocked", "failed")  # the outcomes after which a robot asks
+GROWN = "grown"  # the key of the setting that marks where a task gained a feature
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -33,7 +33,7 @@ class Computed:
     `count`, `any` and `full` look at teammates whose value is `equals` (by default, not zero); `full` is 1
     when the count has reached the feature's capacity. `min` and `max` give `default` with no teammate.
     `change` is since the last action began. `since` is the seconds since the robot's own value was `equals`,
-    or `above` and `below` those bounds (by default, seen and not zero).
+    or `above` and `below` those bounds (by default, seen, or else not zero).
     """
 
     op: str
@@ -289,6 +289,22 @@ class Task:
     @cached_property
     def shared(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features if feature.source == "shared")
+
+    def restricted(self, names: Collection[str], actions: Collection[str]) -> Task:
+        """As it would have been with only these of its features and actions."""
+        features = [feature for feature in self.features if feature.name in names]
+        gone = set(self.actions) - set(actions)
+        symmetries = [
+            Symmetry(
+                [pair for pair in s.features if set(pair) <= set(names)],
+                [name for name in s.negate if name in names],
+                {n: [p for p in pairs if gone.isdisjoint(p)] for n, pairs in s.values.items() if n in names},
+                [pair for pair in s.actions if gone.isdisjoint(pair)],
+            )
+            for s in self.symmetries
+        ]
+        kept = [action for action in self.actions if action not in gone]
+        return Task(features, kept, self.name, symmetries=[s for s in symmetries if s != Symmetry()])
 
     def index(self, name: str) -> int:
         if name not in self.names:

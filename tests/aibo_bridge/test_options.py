@@ -38,6 +38,10 @@ def base(**options):
     return BASE | {"driver_options": BASE["driver_options"] | options}
 
 
+def skill(**options):
+    return base(primitives={"go": options})
+
+
 def field(kind, name):
     return base(features={"x": {"topic": "t", "type": kind, "field": name}})
 
@@ -68,6 +72,17 @@ def field(kind, name):
             "primitives.go.linear: -2 is past max_linear",
         ),
         (base(primitives={"go": {"seconds": 99}}), "primitives.go.seconds"),
+        (skill(action="a", type="std_srvs/srv/Trigger"), "primitives.go: type: expected PACKAGE/action/TYPE"),
+        (skill(service="s", type="std_srvs/srv/SetBool", request={"dta": True}), "did you mean 'data'"),
+        (
+            skill(service="s", type="std_srvs/srv/SetBool", request={"data": "on"}),
+            "data: expected boolean, got 'on'",
+        ),
+        (
+            skill(topic="t", type="geometry_msgs/msg/Twist", message={"linear": 1}),
+            "linear: expected the fields of",
+        ),
+        (skill(topic="t", type="std_msgs/msg/Empty", linear=1), "primitives.go: "),
         (base(features={"y": {}}), "features: unknown feature 'y'"),
         (base(features={"x": {"odometry": "odom", "value": "z"}}), "features.x: value: unknown value 'z'"),
         (base(cmd_vel="~/x"), "cmd_vel: '~/x' is not a ROS name"),

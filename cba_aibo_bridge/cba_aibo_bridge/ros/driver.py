@@ -1,18 +1,17 @@
-"""Any ROS base: primitives as `cmd_vel`, features from its topics, and guards that no policy can overrule."""
+"""Any ROS robot: `cmd_vel` or skills as primitives, features from topics, and guards that no policy overrules."""
 
 import asyncio
-import math
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import BatteryState, LaserScan
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import BatteryState
 from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge.driver import (
@@ -26,17 +25,20 @@ from cba_aibo_bridge.driver import (
 )
 from cba_aibo_bridge.drivers.inbox import Inbox
 from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record, table
-from cba_aibo_bridge.ros.features import FIELD, Source, check_topic, feature_source, field_source
-from cba_aibo_bridge.ros.frames import Frames, yawed
+from cba_aibo_bridge.ros.features import FIELD, check_topic, field_source
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
-from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
+from cba_aibo_bridge.ros.recording import Playback
+from cba_aibo_bridge.ros.sensors import Sensors
+from cba_aibo_bridge.ros.skills import Skill, make_skill
 from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
+from cba_core.storage.bags import Bag
+from cba_core.task import State
 
 STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_TF_STATIC, _BASE_FRAMES = ("tf_static", "/tf_static"), ["base_link", "base_footprint"]
+_MOVING_FRAMES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 _STANDSTILL_SECONDS = 3.0
 _DEFAULTS: dict[str, Any] = {
     "cmd_vel": "cmd_vel",
@@ -54,18 +56,13 @@ _DEFAULTS: dict[str, Any] = {
     "guard": {},
 }
 _GUARD: dict[str, Any] = {"scan": "scan", "distance": 0.2, "angle": 70}
+_SPEEDS = record(
+    "seconds", linear=NUMBER, angular=NUMBER, whole=FLAG, seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE}
+)
 _OPTIONS = record(
     "primitives",
     "features",
-    primitives=table(
-        record(
-            "seconds",
-            linear=NUMBER,
-            angular=NUMBER,
-            whole=FLAG,
-            seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE},
-        )
-    ),
+    primitives=table({"type": "object"}),
     features=table({"type": "object"}),
     guard=record(scan=TEXT, distance=POSITIVE, angle=POSITIVE | {"maximum": 180})
     | {"type": ["object", "boolean"]},
@@ -96,36 +93,35 @@ class RosBase(Driver):
         ).items():
             with about(key):
                 check_topic(name)
+        self.skills: dict[str, Skill] = {}
         self._check_primitives()
-        self.motors, self._frames = Motors(options, setup.speed), Frames()
-        self._lasers: dict[str, Laser] = {}
-        check_covers("features", "feature", options["features"], (f.name for f in setup.task.sensed))
-        self._features: dict[str, Source] = {}
-        for feature in setup.task.sensed:
-            with about(f"features.{feature.name}"):
-                self._features[feature.name] = feature_source(
-                    feature, options["features"][feature.name], self._lasers
-                )
-        guard = options["guard"]
+        self._wheeled = any(
+            move.get("linear") or move.get("angular") for move in options["primitives"].values()
+        )
+        self.motors = Motors(options, setup.speed)
+        guard = self._wheeled and options["guard"]
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
-        with about("guard.scan"):
-            laser = [Source(check_topic(self._guard["scan"]), LaserScan, bool)] if self._guard else []
-        self._lasers = {source.topic: Laser() for source in laser} | self._lasers
+        self._sensors = Sensors(
+            setup, options, self.resolve, self._has_tf, time.monotonic, self._guard.get("scan")
+        )
         with about("bumper"):
             self.bumper = field_source(options["bumper"], lists=True) if "bumper" in options else None
-        self._watched = [*laser, *self._features.values()]
-        self._prompt = list(dict.fromkeys(source.topic for source in self._watched if source.max_age is None))
-        self.sensor = (self._prompt or [self._watched[0].topic])[0]
+        self._prompt = list(dict.fromkeys(s.topic for s in self._sensors.sources if s.max_age is None))
+        self.sensor = self._prompt[0] if self._prompt else "its features"
         self.topics = self._collect_topics()
         self._inbox = Inbox()
-        self._newest: dict[str, tuple[Any, float]] = {}
-        self._flaws: dict[str, str] = {}
+        self._running: tuple[Skill, float] | None = None  # and since when
         self._samples_at_rest, self._speeds = 0, (0.0, 0.0)
         self._surprised = False  # by an obstacle that was not there when the primitive was chosen
 
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
         for action, primitive in self.options["primitives"].items():
+            with about(f"primitives.{action}"):
+                if skill := make_skill(primitive, self.resolve):
+                    self.skills[action] = skill
+                    continue
+            check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
             for axis in ("linear", "angular"):
                 if abs(primitive.get(axis, 0)) > (limit := self.options[f"max_{axis}"]):
                     raise InputError(
@@ -134,7 +130,7 @@ class RosBase(Driver):
 
     def _collect_topics(self) -> dict[str, type]:
         topics: dict[str, type] = {self.options["battery"]: BatteryState}
-        for source in (*self._watched, *([self.bumper] if self.bumper else [])):
+        for source in (*self._sensors.sources, *([self.bumper] if self.bumper else [])):
             if topics.setdefault(source.topic, source.kind) is not source.kind:
                 raise InputError(f"the topic {source.topic} is given two message types")
         return {self.options["odometry"]: Odometry} | topics
@@ -148,66 +144,61 @@ class RosBase(Driver):
 
     @property
     def target(self) -> str:
-        return self.resolve(self.options["cmd_vel"])
+        skills = () if self._wheeled else self.skills.values()
+        return next((skill.name for skill in skills), self.resolve(self.options["cmd_vel"]))
+
+    def recorded(self, bag: Bag, counts: Counter[str]) -> Iterator[tuple[State, str]]:
+        return Playback(bag, self.setup, self.options, self.resolve).lessons(counts)
 
     def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:
         self._node = node
         on_loop: Any = loop.call_soon_threadsafe
-        self.motors.attach(node, on_loop, self.target)
+        if self._wheeled:
+            self.motors.attach(node, on_loop, self.target)
+        for skill in self.skills.values():
+            skill.attach(node, on_loop)
         for topic, kind in self.topics.items():
             node.create_subscription(
                 kind, self.resolve(topic), partial(on_loop, self._receive, topic), NEWEST
             )
         # A robot in a namespace may have a TF tree of its own, or a branch of the common one.
-        for topic, qos in (("tf_static", STATIC), ("tf", NEWEST)) if self._lasers else ():
+        for topic, qos in (("tf_static", STATIC), ("tf", _MOVING_FRAMES)) if self._sensors.uses_tf else ():
+            hear = partial(self._sensors.frames.hear, static=qos is STATIC, age=self._age)
             for name in {self.resolve(topic), self.resolve(f"/{topic}")}:
-                node.create_subscription(TFMessage, name, partial(on_loop, self._frames.hear), qos)
+                node.create_subscription(TFMessage, name, partial(on_loop, hear), qos)
+
+    def _has_tf(self) -> bool:
+        return any(self._node.count_publishers(self.resolve(topic)) for topic in ("tf_static", "/tf_static"))
 
     def _receive(self, topic: str, message: Any) -> None:
         if topic == self.options["odometry"] and isinstance(message, Odometry):
             self.motors.hear_odometry(message)
-        flaw = self._stamp_flaw(message) if topic in self._prompt else ""
-        self._flaws[topic] = flaw or (self._scan(topic, message) if topic in self._lasers else "")
-        if self._flaws[topic]:
-            return
-        if topic == self.sensor:
-            self._sampled()
-        self._newest[topic] = message, time.monotonic()
-        self._inbox.put(topic, message)
+        if self._sensors.hear(topic, message, self._stamp_flaw(message) if topic in self._prompt else ""):
+            if topic == self.sensor:
+                self._sampled()
+            self._inbox.put(topic, message)
 
     def _sampled(self) -> None:
         self.motors.hear_sensor()
-        self._samples_at_rest = self._samples_at_rest + 1 if self.motors.standing else 0
+        resting = not self._busy_skill() and (self.motors.standing or not self._wheeled)
+        self._samples_at_rest = self._samples_at_rest + 1 if resting else 0
+
+    def _busy_skill(self) -> str:
+        return next((f"{skill.name} has yet to end" for skill in self.skills.values() if skill.busy), "")
+
+    def _age(self, message: Any) -> float:
+        """By its stamp; 0 if that is not to be checked."""
+        if not self.options["check_stamps"] or not hasattr(message, "header"):
+            return 0.0
+        stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+        return float(stamp and self._node.get_clock().now().nanoseconds / 1e9 - stamp)
 
     def _stamp_flaw(self, message: Any) -> str:
-        if not self.options["check_stamps"] or not hasattr(message, "header"):
-            return ""
-        stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-        age = self._node.get_clock().now().nanoseconds / 1e9 - stamp
         # A scan may be stamped with its first ray.
-        if not stamp or -self.patience <= age <= self.patience + getattr(message, "scan_time", 0):
+        if -self.patience <= (age := self._age(message)) <= self.patience + getattr(message, "scan_time", 0):
             return ""
         when = f"{float(f'{abs(age):.1g}'):g} s in the {'past' if age > 0 else 'future'}"
         return f"is stamped {when}; are the clocks in step?"
-
-    def _scan(self, topic: str, message: Any) -> str:
-        """Take a scan, or say why it is as good as none."""
-        if not message.ranges or not math.isfinite(message.angle_min + message.angle_increment):
-            return "has no rays"
-        mounting = self._mounting(message)
-        if mounting is None and any(self._node.count_publishers(self.resolve(t)) for t in _TF_STATIC):
-            frame = message.header.frame_id
-            return f"is in the frame {frame!r}, which TF does not place on the base; set 'base_frame' or 'laser_yaw'"
-        self._lasers[topic].update(message, yawed(0) if mounting is None else mounting)
-        if not (self._lasers[topic].has_seen or self.options["zero_is_far"]):
-            return "has had no valid ray; if the laser works and nothing is in its range, set 'zero_is_far'"
-        return "has no valid ray" if self._lasers[topic].blind else ""
-
-    def _mounting(self, scan: Any) -> np.ndarray | None:
-        if "laser_yaw" in self.options or not scan.header.frame_id:
-            return yawed(self.options.get("laser_yaw", 0))
-        bases = [self.options["base_frame"]] if "base_frame" in self.options else _BASE_FRAMES
-        return self._frames.rotation(scan.header.frame_id, bases)
 
     async def connect(self) -> None:
         with suppress(TimeoutError):
@@ -216,40 +207,33 @@ class RosBase(Driver):
         raise LinkError(self.complaint() or "its sensors are too slow")
 
     def complaint(self) -> str:
-        for source in self._watched:
-            topic = self.resolve(source.topic)
-            if flaw := self._flaws.get(source.topic):
-                return f"{topic} {flaw}"
-            age = time.monotonic() - self._newest.get(source.topic, (None, -math.inf))[1]
-            if age > (source.max_age or 1):
-                return f"no fresh {source.kind.__name__} on {topic}"
+        if complaint := self._sensors.complaint():
+            return complaint
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self.bumper and not self._node.count_publishers(self.resolve(self.bumper.topic)):
             return f"nothing publishes the bumper on {self.resolve(self.bumper.topic)}"
-        return self.motors.complaint()
+        parts: list[Any] = [self.motors] if self._wheeled else []
+        return next(filter(None, (part.complaint() for part in (*parts, *self.skills.values()))), "")
 
     def advice(self) -> Mapping[str, str]:
         advice = {}
-        if not self.motors.has_odometry:
+        if self._wheeled and not self.motors.has_odometry:
             advice["odometry"] = (
                 f"none on {self.resolve(self.options['odometry'])}, so no stop or stall is seen"
             )
         if (timeout := self.options.get("cmd_vel_timeout", 0)) > 0.5:
             advice["time-out"] = f"the base drives on for {timeout} s when its link dies; use the watchdog"
-        for topic, laser in self._lasers.items():
-            if self._mounting(self._newest[topic][0]) is None:
-                advice["mounting"] = f"no TF for {self.resolve(topic)}, so its zero is taken to point ahead"
-            if laser.blank > 0.1:
-                advice["laser"] = f"{laser.blank:.0%} of its rays have no return; see that this is open space"
-        return advice
+        if warnings := dict.fromkeys(filter(None, (skill.advice() for skill in self.skills.values()))):
+            advice["skills"] = "; ".join(warnings)
+        return advice | self._sensors.advice()
 
     async def sample(self) -> None:
-        await self._inbox.next(self.sensor)
+        await (self._inbox.next(self.sensor) if self._prompt else self._next_of_each())
 
     async def _next_of_each(self) -> None:
         await asyncio.gather(*map(self._inbox.next, self._prompt))
         if not self._prompt:
-            # Every topic is a slow one, so none sets the pace.
+            # No topic sets the pace.
             await asyncio.sleep(self.rest)
             self._sampled()
 
@@ -264,27 +248,38 @@ class RosBase(Driver):
         # The first sample at rest may have been measured, in part, while the base still moved.
         while self._samples_at_rest < 2:
             if time.monotonic() > deadline:
-                raise NoReading("the base is told to stand, but its odometry shows it moving")
+                raise NoReading(
+                    self._busy_skill() or "the base is told to stand, but its odometry shows it moving"
+                )
             await self._next_of_each()
-        return self._values()
+        return self._sensors.values()
 
     async def glance(self) -> Mapping[str, float]:
         await self._next_of_each()
-        return self._values()
-
-    def _values(self) -> Mapping[str, float]:
-        values = {name: source.read(self._newest[source.topic][0]) for name, source in self._features.items()}
-        if blind := [name for name, value in values.items() if value is None]:
-            raise NoReading(
-                f"{self.resolve(self._features[blind[0]].topic)} holds no valid value for {blind[0]}"
-            )
-        return values
+        return self._sensors.values()
 
     def steers(self, action: str) -> bool:
-        return not self.options["primitives"][action].get("whole")
+        return self._wheeled and not (
+            action in self.skills or self.options["primitives"][action].get("whole")
+        )
+
+    def time_limit(self, action: str) -> float:
+        return super().time_limit(action) + (self.skills[action].seconds if action in self.skills else 0)
+
+    def progress(self) -> str:
+        if self._running is None:
+            return ""
+        skill, began = self._running
+        return ", ".join(filter(None, (f"{time.monotonic() - began:.0f} s", skill.feedback)))
 
     async def perform(self, action: str) -> None:
         primitive = self.options["primitives"][action]
+        if action in self.skills:
+            await self.motors.hand_over()
+            self._running = self.skills[action], time.monotonic()
+            return await self.skills[action].run()
+        if not self._wheeled:
+            return await self.pause(primitive["seconds"])
         self._speeds = primitive.get("linear", 0), primitive.get("angular", 0)
         check = partial(self._check_guards, *self._speeds)
         self._surprised = False
@@ -308,20 +303,25 @@ class RosBase(Driver):
         return not self.motors.has_stalled
 
     def _check_guards(self, linear: float, angular: float) -> None:
-        if self.bumper and self.bumper.topic in self._newest:
-            check_bumper(self.bumper.read(self._newest[self.bumper.topic][0]), linear, angular)
+        if self.bumper and self.bumper.topic in self._sensors.newest:
+            check_bumper(self.bumper.read(self._sensors.newest[self.bumper.topic][0]), linear, angular)
         if self._guard:
-            check_laser(self._lasers[self._guard["scan"]], self._guard, self.patience, linear, angular)
+            check_laser(
+                self._sensors.lasers[self._guard["scan"]], self._guard, self.patience, linear, angular
+            )
 
     async def brake(self) -> None:
         await self.motors.brake()
 
     def halt(self) -> None:
-        self._samples_at_rest = 0
-        self.motors.halt()
+        self._samples_at_rest, self._running = 0, None
+        if self._wheeled:
+            self.motors.halt()
+        for skill in self.skills.values():
+            skill.halt()
 
     def forget(self) -> None:
-        for laser in self._lasers.values():
+        for laser in self._sensors.lasers.values():
             laser.forget()
 
     async def battery(self) -> float | None:

@@ -26,6 +26,7 @@ from tf2_msgs.msg import TFMessage
 from cba_aibo_bridge.emulators.emulator import BATTERY, DELAY, Emulator, SharedWorld
 from cba_aibo_bridge.ros.driver import STATIC, RosBase
 from cba_aibo_bridge.watchdog import BEAT, COMMAND, NEWEST, PERIOD, Watchdog
+from cba_core.errors import InputError
 from cba_sim.walls import Walls
 from cba_sim.walls.room import RAYS
 
@@ -46,6 +47,12 @@ class BaseEmulator(Emulator):
         self._wanted, self._velocity = np.zeros(2), np.zeros(2)
         self._commanded = self._rolled = time.monotonic()
         self._rng = np.random.default_rng(random.Random(f"{driver.setup.seed} {self.robot}").getrandbits(32))
+
+    @classmethod
+    def check(cls, driver: Any) -> None:
+        if driver.skills:
+            raise InputError("body: skills are not emulated; run their servers, and use 'body: hardware'")
+        super().check(driver)
 
     def attach(self, node: Node, on_loop: Callable[..., None]) -> None:
         driver, self._ros_clock = self._driver, node.get_clock()

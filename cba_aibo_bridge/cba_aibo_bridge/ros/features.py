@@ -1,20 +1,21 @@
-"""Where each feature of a ROS base comes from: a laser sector, odometry, or a field of any message."""
+"""Where each feature of a ROS base comes from: a laser sector, odometry, a TF frame, a camera, or any field."""
 
-import importlib
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_full_topic_name import validate_full_topic_name
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
-from cba_aibo_bridge.drivers.options import NUMBER, POSITIVE, TEXT, record
+from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record
+from cba_aibo_bridge.ros.camera import picture_in
+from cba_aibo_bridge.ros.interfaces import interface
 from cba_aibo_bridge.ros.laser import Laser
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
@@ -33,17 +34,25 @@ ODOMETRY: dict[str, Callable[[Any], float]] = {
     "speed": lambda odometry: odometry.twist.twist.linear.x,
     "turn_rate": lambda odometry: odometry.twist.twist.angular.z,
 }
+PLACE: dict[str, Callable[[Any], float]] = {
+    "distance": lambda at: math.hypot(*at),
+    "bearing": lambda at: math.atan2(at[1], at[0]),
+    **{axis: itemgetter(index) for index, axis in enumerate("xyz")},
+}
+_DEGREES = ("deg", "degrees", "°")
 FIELD = record("topic", "type", "field", topic=TEXT, type=TEXT, field=TEXT)
 _SCHEMAS = {
     "scan": record("from", "to", scan=TEXT, to=NUMBER, **{"from": NUMBER}),
     "odometry": record("value", odometry=TEXT, value={"enum": list(ODOMETRY)}),
+    "tf": record("value", tf=TEXT, value={"enum": list(PLACE)}, max_age=POSITIVE),
+    "image": record(image=TEXT, compressed=FLAG, max_age=POSITIVE),
     "topic": record(*FIELD["required"], **FIELD["properties"], max_age=POSITIVE),
 }
 
 
 @dataclass(frozen=True)
 class Source:
-    topic: str
+    topic: str  # empty for TF
     kind: type
     read: Callable[[Any], Any]  # gives None when the message holds no value
     max_age: float | None = None  # for a slow topic, which is not waited for
@@ -58,13 +67,36 @@ def check_topic(name: str) -> str:
     return name
 
 
-def feature_source(feature: Feature, options: Mapping[str, Any], lasers: dict[str, Laser]) -> Source:
+def feature_source(
+    feature: Feature,
+    options: Mapping[str, Any],
+    lasers: dict[str, Laser],
+    locate: Callable[[str, float], Any],
+) -> Source:
     kind = next((kind for kind in _SCHEMAS if kind in options), None)
     if kind is None:
         raise InputError(f"expected one of the keys {', '.join(_SCHEMAS)}")
     check(options, _SCHEMAS[kind])
+    if feature.image != (kind == "image"):
+        raise InputError("a picture needs both 'image: TOPIC' here and 'image: true' in the task")
+    if kind == "image":
+        compressed = options.get("compressed", options["image"].endswith("/compressed"))
+        topic = check_topic(options["image"])
+        return Source(topic, CompressedImage if compressed else Image, picture_in, options.get("max_age"))
     if kind == "topic":
         return field_source(options, lists=False)
+    if kind == "tf":
+
+        def place(_: Any) -> float | None:
+            at = locate(options["tf"], options.get("max_age", 1.0))
+            if at is None:
+                return feature.unseen
+            value = float(PLACE[options["value"]](at))
+            return (
+                math.degrees(value) if options["value"] == "bearing" and feature.unit in _DEGREES else value
+            )
+
+        return Source("", object, place)
     if kind == "odometry":
         return Source(check_topic(options["odometry"]), Odometry, ODOMETRY[options["value"]])
     if (farthest := feature.high) is None:
@@ -82,7 +114,7 @@ def feature_source(feature: Feature, options: Mapping[str, Any], lasers: dict[st
 def field_source(options: Mapping[str, Any], lists: bool) -> Source:
     """A path such as `pose.position.x` or `data.0`. With `lists` it may end at a list."""
     with about("type"):
-        kind = _message_type(options["type"])
+        kind = interface(options["type"], "msg")
     path = options["field"].split(".")
 
     def read(message: Any) -> Any:
@@ -106,7 +138,10 @@ def field_source(options: Mapping[str, Any], lists: bool) -> Source:
 
 def _follow(value: Any, path: list[str]) -> Any:
     for part in path:
-        fields = value.get_fields_and_field_types() if hasattr(value, "get_fields_and_field_types") else {}
+        # A message out of a bag is a dataclass.
+        fields = getattr(value, "get_fields_and_field_types", dict)() or getattr(
+            value, "__dataclass_fields__", {}
+        )
         if part.isdecimal() and hasattr(value, "__getitem__"):
             value = value[int(part)]
         elif part in fields:
@@ -114,13 +149,3 @@ def _follow(value: Any, path: list[str]) -> Any:
         else:
             raise InputError(unknown("field", part, fields))
     return value
-
-
-def _message_type(name: str) -> type:
-    if match := re.fullmatch(r"([a-z]\w*)/(?:msg/)?([A-Z]\w*)", name, re.ASCII):
-        try:
-            kind: type = getattr(importlib.import_module(f"{match[1]}.msg"), match[2])
-        except (ImportError, AttributeError):
-            raise InputError(f"{name} is not installed") from None
-        return kind
-    raise InputError(f"expected PACKAGE/msg/TYPE, got {name!r}")

@@ -1,7 +1,8 @@
-"""How a base's sensors are mounted, from TF."""
+"""Where a robot's sensors and its targets are, from TF."""
 
 import math
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,25 +19,51 @@ def yawed(degrees: float) -> np.ndarray:
 
 
 class Frames:
-    """The newest transform to each frame. tf2_ros has no wheel, and a mounting needs none of its history."""
+    """The newest transform to each frame. tf2_ros has no wheel, and nothing here needs its history."""
 
-    def __init__(self) -> None:
-        self._to: dict[str, Any] = {}
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._to: dict[str, tuple[str, Any, float]] = {}  # the parent, the transform, and when it was heard
 
-    def hear(self, message: Any) -> None:
-        self._to |= {stamped.child_frame_id.lstrip("/"): stamped for stamped in message.transforms}
+    @property
+    def heard(self) -> float:
+        """When something last moved."""
+        return max((heard for _, _, heard in self._to.values() if heard < math.inf), default=0.0)
+
+    def knows(self, frame: str) -> bool:
+        return frame.lstrip("/") in {*self._to, *(parent for parent, _, _ in self._to.values())}
+
+    def hear(self, message: Any, static: bool = False, age: Callable[[Any], float] = lambda _: 0.0) -> None:
+        """`age` is by a transform's stamp: some detectors go on repeating the last that they saw."""
+        for stamped in message.transforms:
+            heard = math.inf if static else self._clock() - max(age(stamped), 0)
+            link = stamped.header.frame_id.lstrip("/"), stamped.transform, heard
+            self._to[stamped.child_frame_id.lstrip("/")] = link
+
+    def _ancestors(self, frame: str, max_age: float) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+        """The frame's rotation and position in itself, and in each frame above it by fresh transforms."""
+        frame, rotation, at = frame.lstrip("/"), np.eye(3), np.zeros(3)
+        for _ in range(len(self._to) + 1):
+            yield frame, rotation, at
+            if frame not in self._to:
+                return
+            frame, transform, heard = self._to[frame]
+            q, shift = transform.rotation, transform.translation
+            if self._clock() - heard > max_age or not 0 < math.hypot(q.x, q.y, q.z, q.w) < math.inf:
+                return
+            step = turn(q.x, q.y, q.z, q.w)
+            rotation, at = step @ rotation, step @ at + (shift.x, shift.y, shift.z)
 
     def rotation(self, frame: str, bases: Collection[str]) -> np.ndarray | None:
         """Of a frame, in the first of these above it. A robot's prefix, as in `tb1/base_link`, is allowed for."""
-        rotation, frame = np.eye(3), frame.lstrip("/")
-        for _ in range(len(self._to) + 1):
-            if frame in bases or frame.rpartition("/")[2] in bases:
-                return rotation
-            if frame not in self._to:
-                break
-            q = self._to[frame].transform.rotation
-            if not 0 < math.hypot(q.x, q.y, q.z, q.w) < math.inf:
-                break
-            rotation = turn(q.x, q.y, q.z, q.w) @ rotation
-            frame = self._to[frame].header.frame_id.lstrip("/")
+        above = self._ancestors(frame, math.inf)
+        return next((r for name, r, _ in above if name in bases or name.rpartition("/")[2] in bases), None)
+
+    def locate(self, frame: str, bases: Sequence[str], max_age: float) -> np.ndarray | None:
+        """Where a frame is in the first of these that fresh transforms join it to."""
+        places = {name: at for name, _, at in self._ancestors(frame, max_age)}
+        for base in bases:
+            for name, rotation, at in self._ancestors(base, max_age):
+                if name in places:
+                    return rotation.T @ (places[name] - at)
         return None

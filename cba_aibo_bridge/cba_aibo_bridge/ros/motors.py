@@ -19,7 +19,7 @@ from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.features import ODOMETRY
 
 # A command that could not be delivered in time is never delivered.
-_COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))
+COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))
 PERIOD = 0.05
 _STILL = (0.02, 0.1)  # m/s and rad/s, below which odometry shows only noise
 _LAST_STOPS = 6  # sent after the base is seen to stand
@@ -45,7 +45,7 @@ class Motors:
 
     def attach(self, node: Node, on_loop: Callable[..., None], topic: str) -> None:
         self._node = node
-        self._base = node.create_publisher(self.kind, topic, _COMMANDS)
+        self._base = node.create_publisher(self.kind, topic, COMMANDS)
         if self.guarded:
             self._watchdog = node.create_publisher(TwistStamped, topic + watchdog.COMMAND, watchdog.NEWEST)
             node.create_subscription(
@@ -109,6 +109,12 @@ class Motors:
         while any(self._velocity):
             self._approach(0, 0)
             await asyncio.sleep(self._period)
+
+    async def hand_over(self) -> None:
+        """Slow down and fall silent, since a skill may drive the base itself."""
+        await self.brake()
+        if self._stopping:
+            self._stopping.cancel()
 
     def _approach(self, *target: float) -> float:
         """Send the next speeds on the way to these, and give the seconds that this covers."""

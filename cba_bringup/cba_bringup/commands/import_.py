@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
+from cba_bringup.bag_options import bag_in, bag_options
 from cba_bringup.options import conversion_options, layout_options, refuse_unused, say
 from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
 from cba_core.errors import InputError
-from cba_core.storage.compatibility import check_resumable, register_session, remembered
+from cba_core.storage.bags import read_bag
+from cba_core.storage.compatibility import check_resumable, drivers_of, register_session, remembered
 from cba_core.storage.conversion import Conversion
 from cba_core.storage.field_record import FieldRecord, Standstill, read_field_record, stored_standstills
 from cba_core.storage.import_export import Source
@@ -20,10 +22,13 @@ from cba_core.storage.tables import Layout
 
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.argument("file", metavar="FILE.csv", type=click.Path(path_type=Path))
-@click.option("--session", help="If FOLDER is new: the session file or packaged name that it will run.")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--session", help="The session file or packaged name that FOLDER will run; needed if it is new."
+)
 @layout_options
 @conversion_options
+@bag_options
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def command(
     folder: Path,
@@ -33,9 +38,12 @@ def command(
     columns: tuple[str, ...],
     rename: dict[str, str] | None,
     derive: dict[str, str] | None,
+    robot: str,
+    remap: dict[str, str] | None,
+    every: float,
     as_json: bool,
 ) -> None:
-    """Add demonstrations from a CSV file, a frozen policy or another session's folder to a session.
+    """Add demonstrations from a CSV file, a bag, a frozen policy or another session's folder to a session.
 
     Either every row is taken or none is. Rows that the session already has are left out, and a row of its
     export whose action was edited relabels that demonstration. The states of a field record, from
@@ -44,20 +52,25 @@ def command(
     new = None
     if holds_session(folder):
         with Store.read(folder) as store:
+            tasks, robots, drivers = store.tasks(), store.get("robots", {}), store.get("drivers", {})
             if session:
-                check_resumable(store, open_session(session, remembered(store)))
-            tasks, robots = store.tasks(), store.get("robots", {})
+                check_resumable(store, given := open_session(session, remembered(store)))
+                drivers = {name: driver for name, driver in drivers_of(given).items() if name in robots}
+                # The rows may be for what the task has gained.
+                if any(tasks.get(name, task) != task for name, task in given.policies.items()):
+                    new, tasks, robots = given, tasks | given.policies, robots | given.robot_policies
     elif session:
         new = open_session(session)
-        tasks, robots = new.policies, new.robot_policies
+        tasks, robots, drivers = new.policies, new.robot_policies, drivers_of(new)
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
     if file.suffix.casefold() == ".json" and (field := read_field_record(file, tasks)) is not None:
         refuse_unused("a field record has no columns", "--label", "--columns", "--rename", "--derive")
         return _add_field_record(folder, new, field, as_json)
-    source = Source(
-        file, tasks, robots, Layout(label, columns), Conversion(tasks.values(), rename or {}, derive or {})
-    )
+    bag = bag_in(file, robot, remap, every)
+    recorded = read_bag(bag, tasks, robots, drivers) if bag else None
+    conversion = Conversion(tasks.values(), rename or {}, derive or {})
+    source = Source(file, tasks, robots, Layout(label, columns), conversion, recorded)
     if new:
         # A bad file must not leave a half-made session behind.
         source.check()
@@ -71,6 +84,7 @@ def command(
     totals, added = log.counts + merge.added, merge.added.total()
     counts = {"imported": added, "already_present": merge.present, "relabelled": relabelled}
     counts |= {"demonstrations": totals["demonstration"], "corrections": totals["correction"]}
+    counts |= recorded.counts if recorded else {}
     said = f"Imported {added}{f' and relabelled {relabelled}' * bool(relabelled)}; {merge.present} were already there."
     return click.echo(json.dumps(counts | {"inputs": totals.total()}) if as_json else said)
 

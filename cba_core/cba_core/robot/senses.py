@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from cba_core.records import Observation, Shared
+from cba_core.records import Goal, Observation, Shared
+from cba_core.robot.memory import Memory
 from cba_core.robot.noise import Noise
 from cba_core.robot.team import Team
-from cba_core.task import State, Task
+from cba_core.task import OUTCOMES, State, Task
 
 
 class Senses:
@@ -16,12 +17,16 @@ class Senses:
         self.reading: dict[str, float] = {}  # empty unless the newest observation has a valid one
         self._robot, self._boot_id, self._task, self._team, self._tell = robot, boot_id, task, team, share
         self._names = [feature.name for feature in task.sensed]
-        self._noise = Noise(task)
+        self._noise, self.memory, self._episode = Noise(task), Memory(task), 0
+        self._unfinished: tuple[Goal, dict[str, float]] | None = None  # and the reading that it was chosen on
 
     @property
     def state(self) -> State:
-        """Its own readings, and what is computed from its teammates'."""
-        return self._team.state(self._robot, self._task, self.reading)
+        """Its own readings, and what is computed from its teammates' and from its past."""
+        return self.memory.recall(self._team.state(self._robot, self._task, self.reading))
+
+    def sent(self, goal: Goal) -> None:
+        self._unfinished = goal, self.reading
 
     def still_in(self, state: State) -> bool:
         return self._noise.explains(state, self.reading)
@@ -36,15 +41,29 @@ class Senses:
         ):
             return
         self.observation, self.reading = observation, {}
+        if observation:
+            self._remember_step(observation)
         try:
             if observation and observation.names:
                 named = dict(zip(observation.names, observation.values, strict=False))
                 self.reading = dict(zip(self._names, self._task.check_reading(named), strict=True))
+                self.memory.hear(self.reading, observation.stamp)
                 if known and before and _stood(known, observation):
                     self._noise.hear(before, self.reading)
         finally:
             if self._task.shared:
                 self._share(observation.episode if observation else 0)
+
+    def _remember_step(self, seen: Observation) -> None:
+        if seen.episode != self._episode:
+            self.memory, self._episode, self._unfinished = Memory(self._task), seen.episode, None
+        if self._unfinished and seen.last_decision == self._unfinished[0].decision_id:
+            goal, reading = self._unfinished
+            if seen.outcome != "refused":
+                self.memory.began(goal.action, reading)
+            if seen.outcome in OUTCOMES:
+                self.memory.ended(seen.outcome)
+            self._unfinished = None if seen.outcome else self._unfinished
 
     def _share(self, episode: int) -> None:
         names = self._task.shared if self.reading else ()

@@ -1,6 +1,5 @@
 """Keeps stored demonstrations from being read against a task that they were not given for."""
 
-from itertools import repeat
 from typing import Any
 
 from cba_core.config.session import Session
@@ -10,7 +9,7 @@ from cba_core.task import Feature, Task
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
 REMEMBERED = ("robots", "policy", "method", "seed", "labels")
-_MEANING = ("categories", "unit", "unseen", "compute", "capacity")
+_MEANING = ("categories", "unit", "unseen", "compute", "capacity", "image")
 
 
 def changed_meaning(stored: Task, given: Task) -> str:
@@ -29,6 +28,12 @@ def changed_meaning(stored: Task, given: Task) -> str:
     return ""
 
 
+def outgrown(stored: Task, given: Task) -> str:
+    """As `changed_meaning`, but features and actions may have been added."""
+    grown = set(stored.names) <= set(given.names) and set(stored.actions) <= set(given.actions)
+    return changed_meaning(stored, given.restricted(stored.names, stored.actions) if grown else given)
+
+
 def difference(one: Task, other: Task) -> str:
     """What keeps two running nodes from working together: their messages hold states in the task's order."""
     if change := changed_meaning(one, other):
@@ -38,12 +43,13 @@ def difference(one: Task, other: Task) -> str:
             return (
                 f"the {kind} were {', '.join(getattr(one, key))} and are now {', '.join(getattr(other, key))}"
             )
-    return next(filter(None, map(_changed, one.features, other.features, repeat("range"))), "")
+    pairs = zip(one.features, other.features, strict=True)
+    return next(filter(None, (_changed(*pair, "range", "encoder") for pair in pairs)), "")
 
 
 def changed_scale(old: Feature, new: Feature) -> str:
     """Why the numbers of one feature may mean something else as the other's, if they may."""
-    keys = ["compute"] if old.unseen is None or new.unseen is None else ["compute", "unseen"]
+    keys = ["compute", "image"] + ["unseen"] * (old.unseen is not None and new.unseen is not None)
     if old.unit and new.unit:
         keys.append("unit")
     # Without units, a wider range cannot be told from another scale.
@@ -88,9 +94,7 @@ def _names_code(value: Any) -> bool:
 
 def check_resumable(store: Store, session: Session) -> None:
     stored, recipe = store.tasks(), store.get("recipe", session.recipe)
-    changes = [
-        changed_meaning(stored[name], task) for name, task in session.policies.items() if name in stored
-    ]
+    changes = [outgrown(stored[name], task) for name, task in session.policies.items() if name in stored]
     if recipe["policy"] != session.policy:
         changes.append(f"the policy was {recipe['policy']} and is now {session.policy}")
     if _names_code(method := store.get("overrides", {}).get("method")) and "method" not in session.overrides:
@@ -105,6 +109,15 @@ def check_resumable(store: Store, session: Session) -> None:
             )
 
 
+def drivers_of(session: Session) -> dict[str, dict[str, Any]]:
+    """What it takes to read a recording of each robot, when the session file is not at hand."""
+    return {
+        robot.name: {"driver": robot.driver, "address": robot.address, "options": robot.driver_options}
+        for robot in session.robots
+        if robot.driver
+    }
+
+
 def register_session(store: Store, session: Session) -> None:
     """Record what the session teaches, unless that contradicts what the store already holds."""
     check_resumable(store, session)
@@ -114,6 +127,7 @@ def register_session(store: Store, session: Session) -> None:
         robots=store.get("robots", {}) | session.robot_policies,
         recipe=session.recipe,
         domain=session.domain,
+        drivers=store.get("drivers", {}) | drivers_of(session),
         labels=store.get("labels", {}) | dict(session.labels),
         overrides=store.get("overrides", {}) | kept,
     )

@@ -10,10 +10,16 @@ from cba_core.storage.cells import NUMBER, meaning, spelled
 from cba_core.storage.compatibility import changed_scale
 from cba_core.storage.exporting import capacity_column
 from cba_core.task import Feature, Task
+from cba_core.values import UNRECORDED
 
-_FUNCTIONS = {"__builtins__": {}, "abs": abs, "min": min, "max": max, "round": round} | {
-    name: value for name, value in vars(math).items() if not name.startswith("_")
-}
+_FUNCTIONS = {
+    "__builtins__": {},
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "round": round,
+    UNRECORDED: UNRECORDED,
+} | {name: value for name, value in vars(math).items() if not name.startswith("_")}
 
 
 class Conversion:
@@ -29,6 +35,7 @@ class Conversion:
         self._features = {old: new for old, new in rename.items() if new in features}
         self._actions = {old: new for old, new in rename.items() if new in actions}
         self._unused = set(rename)
+        self.added: set[str] = set()  # the features that a taught task has gained
         self._derived = {}
         for name, expression in derive.items():
             if name not in features:
@@ -87,10 +94,15 @@ class Conversion:
             if same or (not taught and new.name in columns):
                 continue
             count = next((feature for feature in old if _follows_from(new, feature)), None)
+            # A feature that has gone may be this one under another name, so only a task that kept all has grown.
+            if count is None and old and {feature.name for feature in old} <= {*task.names, *self.reads}:
+                self.added.add(new.name)
+                continue
             if count is None or new.compute is None:
                 raise InputError(
                     f"{'it was not taught with' if taught else 'no column for'} the feature {new.name!r}; it has "
-                    f"{', '.join([feature.name for feature in old] or columns)}. See --rename and --derive"
+                    f"{', '.join([feature.name for feature in old] or columns)}. See --rename and --derive; "
+                    f'for a new feature, --derive "{new.name}={UNRECORDED}"'
                 )
             reached[new.name] = (
                 count.name,

@@ -37,7 +37,7 @@ def demonstration_rows(
     for entry in entries:
         cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
         for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
-            cells |= {feature.name: feature.decode(value), capacity_column(feature.name): feature.capacity}
+            cells |= {feature.name: feature.write(value), capacity_column(feature.name): feature.capacity}
         rows.append([cells.get(column, "") for column in columns])
     return columns, rows
 

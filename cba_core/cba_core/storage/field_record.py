@@ -10,10 +10,11 @@ from typing import Any
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
 from cba_core.records import SETBACKS, Request
-from cba_core.storage.compatibility import changed_meaning
+from cba_core.storage.compatibility import outgrown
 from cba_core.storage.store import Store
 from cba_core.storage.user_files import read_limited
 from cba_core.task import Feature, Task
+from cba_core.values import UNRECORDED, Picture
 
 KIND, FORMAT = "cba field record", 1
 MOST_STATES = 500
@@ -46,7 +47,8 @@ class FieldRecord:
         return list(self._cells.values())
 
     def hear(self, request: Request) -> None:
-        state = self._tasks[request.policy].named(request.state)
+        features = self._tasks[request.policy].features
+        state = {f.name: f.write(value) for f, value in zip(features, request.state, strict=True)}
         self._add(Standstill(request.policy, request.robot, state, request.reason, request.suggestion), sum)
 
     def merge(self, standstills: Iterable[Standstill]) -> None:
@@ -69,6 +71,8 @@ class FieldRecord:
 
 
 def _cell(feature: Feature, value: float) -> object:
+    if isinstance(value, Picture):
+        return (value.resized(2, 2) * _CELLS / 2).round().tobytes()
     if feature.codes:
         return value
     if feature.low is None or feature.high is None or feature.low == feature.high:
@@ -102,8 +106,15 @@ def _checked(data: Mapping[str, Any], tasks: Mapping[str, Task]) -> list[Standst
     for policy in {standstill.policy for standstill in standstills}:
         if policy not in tasks:
             raise InputError(unknown("policy", policy, tasks))
-        if change := changed_meaning(Task.from_dict(data["tasks"][policy]), tasks[policy]):
+        if change := outgrown(Task.from_dict(data["tasks"][policy]), tasks[policy]):
             raise InputError(f"recorded for another task: {change}")
+    for number, standstill in enumerate(standstills):
+        added = set(tasks[standstill.policy].names) - {
+            f["name"] for f in data["tasks"][standstill.policy]["features"]
+        }
+        standstills[number] = replace(
+            standstill, state=dict.fromkeys(added, UNRECORDED) | dict(standstill.state)
+        )
     for standstill in standstills:
         tasks[standstill.policy].check_state(standstill.state)
         if type(standstill.times) is not int or standstill.times < 1:

@@ -1,4 +1,4 @@
-"""Brings demonstrations into a session, from a CSV file, another session or a frozen policy."""
+"""Brings demonstrations into a session, from a CSV file, a bag, another session or a frozen policy."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -11,15 +11,18 @@ from cba_core.frozen import frozen_lessons
 from cba_core.method import Lesson
 from cba_core.progress import tracked
 from cba_core.records import LABELS, Entry
+from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.cells import meaning, spelled
-from cba_core.storage.compatibility import register_session
+from cba_core.storage.compatibility import drivers_of, register_session
 from cba_core.storage.conversion import Conversion
 from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.merging import Merge
 from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, Layout, Table, read_table
+from cba_core.storage.user_files import is_bag
 from cba_core.task import Feature, Task
+from cba_core.values import UNRECORDED
 
 # Noise takes readings a little past a range. Most of them past this share of its width is another scale.
 _BEYOND_RANGE = 0.25
@@ -36,10 +39,13 @@ class Source:
         robots: Mapping[str, str],
         layout: Layout | None = None,
         conversion: Conversion | None = None,
+        recorded: Recorded | None = None,
     ) -> None:
         self._path, self._tasks, self._robots = path, tasks, robots
         self._conversion = conversion = conversion or Conversion(tasks.values(), {}, {})
-        self._taught, self._table = _open(path, conversion, layout or Layout())
+        self._taught, self._table = (
+            ({}, recorded.table) if recorded else _open(path, conversion, layout or Layout())
+        )
         features, table = {name for task in tasks.values() for name in task.names}, self._table
         names = [spelled(conversion.column(name), features) for name in table.columns]
         self._names = [name if name in features else meaning(name) for name in names]
@@ -56,9 +62,9 @@ class Source:
     def of_start(cls, session: Session) -> "Source":
         """The demonstrations that a session's `start_from` names."""
         conversion = Conversion(session.policies.values(), session.rename, session.derive)
-        return cls(
-            session.file(session.start_from), session.policies, session.robot_policies, None, conversion
-        )
+        path, tasks, robots = session.file(session.start_from), session.policies, session.robot_policies
+        recorded = read_bag(Bag(path), tasks, robots, drivers_of(session)) if is_bag(path) else None
+        return cls(path, tasks, robots, None, conversion, recorded)
 
     def check(self) -> None:
         """Read every row, and keep none."""
@@ -83,6 +89,7 @@ class Source:
                 try:
                     action = self._conversion.action(row[table.action])
                     derived = self._conversion.derived(table.columns, row)
+                    cells = dict.fromkeys(self._conversion.added, UNRECORDED) | cells
                     entries = [
                         _entry(cells | _reached(cells, plan) | derived, action, policy, self._tasks[policy])
                         for policy, plan in plans.items()
@@ -186,6 +193,8 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> En
     kind = spelled(cells.get(f"{PREFIX}kind") or "demonstration", LABELS)
     if kind not in LABELS:
         raise InputError(unknown("kind", kind, LABELS))
+    if all(cells[name] == UNRECORDED for name in task.names):
+        raise InputError("none of its features is recorded")
     return Entry(
         kind=kind,
         policy=policy,
@@ -207,7 +216,7 @@ def _number(cells: Mapping[str, str], key: str) -> float:
 def _value(feature: Feature, cells: Mapping[str, str]) -> float:
     cell = cells[feature.name]
     value = feature.read(spelled(cell, list(map(str, feature.codes))) if feature.codes else cell)
-    if not has_capacity(feature) or feature.capacity is None:
+    if not has_capacity(feature) or feature.capacity is None or cell == UNRECORDED:
         return value
     column = capacity_column(feature.name)
     if not (capacity := cells.get(meaning(column))):

@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from cba_core.errors import Failure, InputError
-from cba_core.records import Entry, Event
-from cba_core.task import Task
+from cba_core.records import GROWN, Entry, Event
+from cba_core.task import State, Task
+from cba_core.values import UNRECORDED, state_from_plain, state_to_plain
 
-FORMAT = 3
+FORMAT = 4
 FILE_NAME = "session.db"
 # What a session writes beside it. SQLite would take over, or delete, a stranger's journal.
 COMPANIONS = ("control.json", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
@@ -42,6 +43,7 @@ COMMIT;
 _MIGRATIONS = {
     1: "ALTER TABLE log ADD COLUMN step_seconds REAL DEFAULT 0",
     2: "ALTER TABLE log ADD COLUMN teacher TEXT DEFAULT ''",
+    3: "",  # states may now hold pictures and unrecorded values
 }
 
 
@@ -148,7 +150,7 @@ class Store:
         self.close()
 
     def get(self, key: str, default: Any = None) -> Any:
-        """Read `id`, `tasks`, `robots`, `recipe`, `domain`, `labels`, `overrides` or `result`."""
+        """Read `id`, `tasks`, `robots`, `recipe`, `domain`, `drivers`, `labels`, `overrides` or `result`."""
         with _explained(self.folder):
             value = self._one("SELECT value FROM meta WHERE key = ?", key)
             return default if value is None else json.loads(value)
@@ -178,29 +180,53 @@ class Store:
         return {policy: Task.from_dict(task) for policy, task in self.get("tasks", {}).items()}
 
     def set_tasks(self, tasks: Mapping[str, Task]) -> None:
-        """Stored states follow a task whose features are now listed in another order."""
+        """Stored states follow a task that has grown, or whose features are now listed in another order."""
         stored = self.tasks()
-        moved = {p: stored[p] for p, task in tasks.items() if stored.get(p, task).names != task.names}
+        moved = {p: stored[p] for p, task in tasks.items() if _columns(stored.get(p, task)) != _columns(task)}
+
+        def carried(policy: str, named: Mapping[str, Any]) -> dict[str, Any]:
+            return (
+                dict.fromkeys(tasks[policy].names, UNRECORDED) | dict(named)
+                if policy in moved
+                else dict(named)
+            )
+
         rows = [
-            (json.dumps([e.state[moved[e.policy].index(name)] for name in tasks[e.policy].names]), e.revision)
+            (
+                _text(tasks[e.policy].check_state(carried(e.policy, moved[e.policy].named(e.state)))),
+                e.revision,
+            )
             for e in (self.entries() if moved else ())
             if e.state and e.policy in moved
         ]
+        meta: dict[str, Any] = {
+            "tasks": {policy: task.to_dict() for policy, task in (stored | dict(tasks)).items()}
+        }
+        notes = []
+        if any(len(old.names) < len(tasks[policy].names) for policy, old in moved.items()):
+            field = [met | {"state": carried(met["policy"], met["state"])} for met in self.get("field", [])]
+            meta["field"], revision = field, self._one("SELECT count(*) FROM log") + 1
+            # A new revision, since all that was measured was another policy.
+            notes = [Entry(revision, f"{GROWN}-{revision}", "setting", key=GROWN, value=", ".join(moved))]
         with self._transaction():
+            self._insert(notes)
             self._database.executemany("UPDATE log SET state = ? WHERE revision = ?", rows)
-            self._set({"tasks": {policy: task.to_dict() for policy, task in (stored | dict(tasks)).items()}})
+            self._set(meta)
 
     def append(self, *entries: Entry) -> None:
         self.extend(entries)
 
     def extend(self, entries: Iterable[Entry]) -> None:
         """Write all of the entries or none."""
-        rows = (vars(entry) | {"state": json.dumps(entry.state), "wall": time.time()} for entry in entries)
-        columns = [*_ENTRY_FIELDS, "wall"]
         with self._transaction():
-            self._database.executemany(
-                f"INSERT INTO log ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
-            )
+            self._insert(entries)
+
+    def _insert(self, entries: Iterable[Entry]) -> None:
+        rows = (vars(entry) | {"state": _text(entry.state), "wall": time.time()} for entry in entries)
+        columns = [*_ENTRY_FIELDS, "wall"]
+        self._database.executemany(
+            f"INSERT INTO log ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
+        )
 
     def record(self, events: Iterable[Event]) -> None:
         """Events survive a crash of the process, but seldom wait for the disk: a stop may be next in line."""
@@ -224,7 +250,7 @@ class Store:
             rows = self._database.execute("SELECT * FROM log ORDER BY revision")
             columns = [column[0] for column in rows.description]
             named = ({c: v for c, v in zip(columns, row, strict=True) if c != "wall"} for row in rows)
-            return [replace(Entry(**row), state=tuple(json.loads(row["state"]))) for row in named]
+            return [replace(Entry(**row), state=state_from_plain(json.loads(row["state"]))) for row in named]
 
     def wall_times(self) -> dict[int, float]:
         """The Unix time at which each revision was written."""
@@ -235,6 +261,14 @@ class Store:
         with _explained(self.folder):
             for at, wall, kind, robot, data in self._database.execute("SELECT * FROM events ORDER BY rowid"):
                 yield Event(at, wall, kind, robot, json.loads(data))
+
+
+def _text(state: State) -> str:
+    return json.dumps(state_to_plain(state))
+
+
+def _columns(task: Task) -> list[Any]:
+    return [(feature.name, feature.codes) for feature in task.features]
 
 
 def holds_session(folder: Path) -> bool:

@@ -7,7 +7,7 @@ from cba_core.errors import InputError
 
 _FORMATS: dict[str, tuple[str, tuple[bytes, ...]]] = {
     "a NumPy file": (".npy .npz", (b"\x93NUMPY",)),
-    "a ROS bag": (".bag .mcap .db3", (b"#ROSBAG", b"\x89MCAP")),
+    "a ROS bag under another name than .mcap or .bag": ("", (b"#ROSBAG", b"\x89MCAP")),
     "a spreadsheet's workbook": (".xlsx .xlsm .xls .ods", (b"\xd0\xcf\x11\xe0",)),
     "a Parquet or Arrow file": (".parquet .feather .arrow", (b"PAR1\x15", b"ARROW1\0")),
     "an HDF5 or MATLAB file": (".h5 .hdf5 .mat", (b"\x89HDF", b"MATLAB 5")),
@@ -30,11 +30,16 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
     return content
 
 
+def is_bag(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "metadata.yaml").exists() or any(path.glob("*.mcap")) or any(path.glob("*.db3"))
+    return path.suffix in (".mcap", ".db3", ".bag") and path.exists()
+
+
 def read_log(path: Path) -> bytes:
     """The bytes of a CSV file. A log in another format is named, by its suffix or by how it begins."""
     if path.is_dir():
-        bag = (path / "metadata.yaml").exists() or any(path.glob("*.mcap")) or any(path.glob("*.db3"))
-        raise _not_csv("a ROS bag" if bag else "a folder")
+        raise _not_csv("a folder")
     for kind, (suffixes, _) in _FORMATS.items():
         if path.suffix.casefold() in suffixes.split():
             raise _not_csv(kind)

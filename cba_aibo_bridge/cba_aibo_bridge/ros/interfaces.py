@@ -1,0 +1,48 @@
+"""ROS types by their names, and messages from YAML."""
+
+import importlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rosidl_parser.definition import AbstractNestedType, BasicType, NamespacedType
+
+from cba_core.errors import InputError, about, unknown
+
+
+def interface(name: str, folder: str) -> Any:
+    """`folder` is msg, srv or action."""
+    match = re.fullmatch(rf"([a-z]\w*)/(?:{folder}/)?([A-Z]\w*)", name, re.ASCII)
+    if not match:
+        raise InputError(f"expected PACKAGE/{folder}/TYPE, got {name!r}")
+    try:
+        return getattr(importlib.import_module(f"{match[1]}.{folder}"), match[2])
+    except (ImportError, AttributeError):
+        raise InputError(f"{name} is not installed") from None
+
+
+def fill(kind: Any, values: Any) -> Any:
+    """Every field is checked, since one of the wrong type can abort the process when it is sent."""
+    if not isinstance(values, Mapping):
+        raise InputError(f"expected the fields of {kind.__name__}, got {values!r}")
+    names, message = kind.get_fields_and_field_types(), kind(check_fields=True)
+    slots = dict(zip(names, kind.SLOT_TYPES, strict=True))
+    for name, value in values.items():
+        if name not in names:
+            raise InputError(unknown("field", name, names))
+        with about(name):
+            converted = _convert(slots[name], value)
+            try:
+                setattr(message, name, converted)
+            except (AssertionError, TypeError, OverflowError):
+                raise InputError(f"expected {names[name]}, got {value!r}") from None
+    return message
+
+
+def _convert(slot: Any, value: Any) -> Any:
+    if isinstance(slot, AbstractNestedType) and isinstance(value, list):
+        return [_convert(slot.value_type, item) for item in value]
+    if isinstance(slot, NamespacedType):
+        return fill(getattr(importlib.import_module(".".join(slot.namespaces)), slot.name), value)
+    decimal = isinstance(slot, BasicType) and slot.typename in ("float", "double")
+    return float(value) if decimal and type(value) is int else value

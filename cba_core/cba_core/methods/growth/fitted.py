@@ -1,0 +1,63 @@
+"""A policy for a task that has grown, once fitted. Part of the frozen format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from cba_core.method import NO_CONTEXT, Context, Decision, Model
+from cba_core.methods.examples import Array
+from cba_core.methods.gated import UNFAMILIAR
+from cba_core.robot.policy import decide_all
+from cba_core.task import State
+from cba_core.values import Unrecorded
+
+
+def part(state: State, columns: Array) -> State:
+    return tuple([state[column] for column in columns.tolist()])
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    """Asks about each thing that it used to do, until that has been checked at about these new values."""
+
+    kept: Array  # the columns that the earlier lessons have
+    added: Array
+    before: Model  # of the earlier lessons, in those columns
+    after: Model | None
+    habits: tuple[str, ...]  # for each later lesson, what `before` would have done
+    values: Array  # and its values in the added columns
+    reach: Array  # how far from such a value a lesson counts
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        habits, checked = self._habits(states)
+        some = list(compress(states, checked))
+        known = iter(
+            decide_all(self.after, some, autonomy, list(compress(contexts, checked))) if some else ()
+        )
+        unsure = Decision(None, 0.0, True, UNFAMILIAR)
+        return [
+            next(known) if ok else replace(unsure, action=h) for h, ok in zip(habits, checked, strict=True)
+        ]
+
+    def decide(self, state: State, autonomy: float) -> Decision:
+        return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        habits, checked = self._habits(states)
+        known = iter(
+            self.after.predict(list(compress(states, checked))) if self.after and any(checked) else ()
+        )
+        return [next(known) if ok else habit for habit, ok in zip(habits, checked, strict=True)]
+
+    def _habits(self, states: Sequence[State]) -> tuple[list[str], list[bool]]:
+        habits, checked = self.before.predict([part(state, self.kept) for state in states]), []
+        shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(habits)}
+        for state, habit in zip(states, habits, strict=True):
+            values = part(state, self.added)
+            near = (np.abs(shown[habit] - values) <= self.reach).any(axis=0).all()
+            checked.append(bool(self.after and near) and Unrecorded not in map(type, values))
+        return habits, checked

@@ -1,0 +1,207 @@
+"""A robot with no wheels and no laser, on real DDS: its skills behind a Connection, and a feature from TF."""
+
+import asyncio
+import math
+from types import SimpleNamespace
+
+import pytest
+from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
+from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from rclpy.task import Future
+from std_msgs.msg import Header
+from std_srvs.srv import SetBool
+from tf2_msgs.msg import TFMessage
+
+from aibo_bridge.bench import eventually
+from cba_aibo_bridge import watchdog
+from cba_aibo_bridge.connection import Connection, Order, Reading, Trouble
+from cba_aibo_bridge.diagnosis import examine
+from cba_aibo_bridge.driver import Setup
+from cba_aibo_bridge.ros.driver import RosBase
+from cba_aibo_bridge.ros.frames import Frames
+from cba_core.task import Feature, Task
+from cba_msgs.action import Execute
+from support.live import PATIENCE, probe
+
+
+def arm(goal, **options):
+    return {"action": "arm", "type": "cba_msgs/action/Execute", "goal": {"action": goal}} | options
+
+
+PRIMITIVES = {
+    **{goal: arm(goal) for goal in ("succeed", "abort", "reject", "linger")},
+    "dawdle": arm("linger", timeout=0.2),
+    "grip": {"service": "grip", "type": "std_srvs/srv/SetBool", "request": {"data": True}},
+    "slip": {"service": "grip", "type": "std_srvs/srv/SetBool"},
+    "point": {"topic": "aim", "type": "geometry_msgs/msg/Point", "message": {"x": 1}},
+}
+TASK = Task([Feature("cup", unseen=9)], list(PRIMITIVES))
+
+
+def link(parent, child, x=0.0, y=0.0, yaw=0.0):
+    turned = Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    pose = Transform(translation=Vector3(x=x, y=y), rotation=turned)
+    return TransformStamped(header=Header(frame_id=parent), child_frame_id=child, transform=pose)
+
+
+def play(domain, scenario):
+    """The robot's arm lingers until it is cancelled, and refuses that while it is `stubborn`."""
+    robot = SimpleNamespace(goals=[], points=[], stubborn=False, refusals=0)
+
+    def end(handle):
+        ending = handle.canceled if handle.is_cancel_requested else getattr(handle, handle.request.action)
+        ending()
+        return Execute.Result()
+
+    def on_accepted(handle):
+        robot.goals.append(handle)
+        if handle.request.action != "linger":
+            handle.execute()
+
+    def on_cancel(handle):
+        robot.refusals += robot.stubborn
+        if robot.stubborn:
+            return CancelResponse.REJECT
+        robot.node.executor.create_task(handle.execute)
+        return CancelResponse.ACCEPT
+
+    async def main(node):
+        robot.node = node
+        on_goal = lambda goal: GoalResponse.REJECT if goal.action == "reject" else GoalResponse.ACCEPT  # noqa: E731
+        callbacks = {
+            "goal_callback": on_goal,
+            "handle_accepted_callback": on_accepted,
+            "cancel_callback": on_cancel,
+        }
+        ActionServer(node, Execute, "/arm", end, **callbacks)
+        node.create_service(
+            SetBool, "/grip", lambda ask, _: SetBool.Response(success=ask.data, message="empty")
+        )
+        node.create_subscription(Point, "/aim", robot.points.append, 10)
+        frames = node.create_publisher(TFMessage, "/tf", 10)
+        node.create_timer(
+            0.05, lambda: frames.publish(TFMessage(transforms=[link("base_link", "cup", 3.0, 4.0)]))
+        )
+        features = {"cup": {"tf": "cup", "value": "distance", "max_age": 30}}
+        driver = RosBase(Setup("r", TASK), primitives=PRIMITIVES, features=features, patience=2)
+        driver.attach(node, asyncio.get_running_loop())
+        playing = asyncio.create_task(asyncio.wait_for(scenario(driver, robot), PATIENCE))
+        while not playing.done():
+            node.executor.spin_once(0)
+            await asyncio.sleep(0.001)
+        playing.result()
+
+    with probe(domain) as watcher:
+        asyncio.run(main(watcher.node))
+
+
+class Bridge:
+    def __init__(self, driver):
+        self.news, self._serial = [], 0
+        self._connection = Connection(driver, self.news.append)
+        self._running = asyncio.create_task(self._connection.run())
+
+    def order(self, action="", may_move=True, brake=False):
+        self._serial += 1
+        self._connection.obey(Order(self._serial, 0, may_move, action, brake))
+
+    async def reading(self):
+        return await eventually(
+            lambda: next((n for n in self.news if type(n) is Reading and n.serial == self._serial), None)
+        )
+
+
+def test_each_skill_ends_in_an_outcome_and_the_doctor_starts_none(domain):
+    async def scenario(driver, robot):
+        found = {finding.check: finding for finding in await examine(driver)}
+        assert (found["features"].detail, robot.goals, robot.points) == ("cup 5", [], [])
+        bridge, endings = Bridge(driver), {}
+        await bridge.reading()
+        for action in PRIMITIVES.keys() - {"linger"}:
+            bridge.order(action)
+            reading = await bridge.reading()
+            endings[action] = reading.detail or reading.outcome
+        assert endings == {
+            **dict.fromkeys(("succeed", "grip", "point"), "done"),
+            "abort": "/arm failed",
+            "reject": "/arm rejected the goal",
+            "dawdle": "/arm did not end in 0.2 s",
+            "slip": "/grip failed: empty",
+        }
+        assert (robot.points, any(goal.is_active for goal in robot.goals)) == ([Point(x=1.0)], False)
+        assert not robot.node.count_publishers("/cmd_vel")
+        robot.node.destroy_subscription(next(s for s in robot.node.subscriptions if s.topic_name == "/aim"))
+        await eventually(lambda: driver.complaint() == "nothing takes Point on /aim")
+
+    play(domain, scenario)
+
+
+def test_every_stop_cancels_an_action_until_it_has_ended_even_one_from_an_earlier_bridge(domain):
+    async def scenario(driver, robot):
+        earlier = ActionClient(robot.node, Execute, "/arm")
+        await eventually(earlier.server_is_ready)
+        earlier.send_goal_async(Execute.Goal(action="linger"))
+        await eventually(lambda: robot.goals)
+        bridge, robot.stubborn = Bridge(driver), True
+        await eventually(lambda: Trouble("/arm has yet to end") in bridge.news)
+        robot.stubborn = False
+        for stop in ({"may_move": False}, {"brake": True}, {}):
+            await bridge.reading()
+            await eventually(lambda: not robot.goals[-1].is_active)
+            bridge.order("linger")
+            await eventually(lambda: robot.goals[-1].is_active)
+            robot.stubborn, robot.refusals = not stop, 0
+            bridge.order(**stop)
+        await eventually(lambda: bridge.news[-1] == Trouble("/arm has yet to end") and robot.refusals > 1)
+        robot.stubborn = False
+        assert ((await bridge.reading()).outcome, robot.goals[-1].is_active) == ("cancelled", False)
+
+    play(domain, scenario)
+
+
+def test_a_skill_shows_its_progress_and_the_watchdog_cancels_it_when_the_bridge_falls_silent(domain):
+    async def scenario(driver, robot):
+        tick, _ = watchdog._watch_action(robot.node, "/arm", 2)
+        robot.node.create_timer(0.05, tick)
+        await eventually(lambda: "/arm" not in driver.advice()["skills"])
+        performing = asyncio.create_task(driver.perform("linger"))
+        await eventually(lambda: robot.goals)
+        await eventually(
+            lambda: robot.goals[0].publish_feedback(Execute.Feedback(progress="half"))
+            or driver.progress().endswith(" s, progress half")
+        )
+        await asyncio.sleep(0.3)
+        assert robot.goals[0].is_active
+        performing.cancel()  # with no halt
+        await eventually(lambda: not robot.goals[0].is_active)
+
+    play(domain, scenario)
+
+
+def test_a_goal_that_begins_after_it_was_given_up_is_cancelled(domain):
+    async def scenario(driver, robot):
+        bridge = Bridge(driver)
+        await bridge.reading()
+        client, held = driver.skills["linger"]._send, []
+        send, client.call_async = client.call_async, lambda request: held.append(request) or Future()
+        bridge.order("linger")
+        await eventually(lambda: held)
+        bridge.order(may_move=False)
+        await bridge.reading()
+        send(held[0])
+        await eventually(lambda: robot.goals and not robot.goals[0].is_active)
+
+    play(domain, scenario)
+
+
+def test_a_frame_is_located_through_a_common_ancestor_until_a_transform_between_is_stale():
+    now = [0.0]
+    frames = Frames(lambda: now[0])
+    frames.hear(
+        TFMessage(transforms=[link("map", "dock", 1.0, 3.0), link("base_link", "hand", 0.5)]), static=True
+    )
+    frames.hear(TFMessage(transforms=[link("map", "base_link", 2.0, 1.0, math.pi / 2)]))
+    assert frames.locate("dock", ["base_link"], 1) == pytest.approx([2, 1, 0])
+    now[0] = 2
+    assert frames.locate("dock", ["base_link"], 1) is None
+    assert frames.locate("hand", ["base_link"], 1) == pytest.approx([0.5, 0, 0])
