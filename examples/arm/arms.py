@@ -22,7 +22,10 @@ class Arm(Node):
         super().__init__("arm", namespace=name)
         self.name, self.cell, self.speed, self.viewer = name, Cell(seed), speed, None
         self.goal: Any = None
-        self.holding, self.red = self.create_publisher(Bool, "holding", 1), self.create_publisher(Float32, "red", 1)
+        self.holding, self.red = (
+            self.create_publisher(Bool, "holding", 1),
+            self.create_publisher(Float32, "red", 1),
+        )
         self.create_service(Trigger, "look", self.look)
         self.server = ActionServer(
             self,

@@ -102,12 +102,16 @@ LESSONS = [["2.0", "7.0", "90.0", "none", "forward"], ["0.5", "7.0", "999.0", "f
 def test_each_command_becomes_a_lesson_or_is_counted(tmp_path, session, storage):
     bag, out = write_bag(tmp_path / "bag", drive(), storage), tmp_path / "out"
     counts = {"commands": 8, "fitted_none": 3, "no_reading": 2, "repeats": 1}
-    assert (counts | {"imported": 2}).items() <= json.loads(cba("import", out, bag, "--session", session, "--json").out).items()
+    assert (counts | {"imported": 2}).items() <= json.loads(
+        cba("import", out, bag, "--session", session, "--json").out
+    ).items()
     assert lessons(out) == LESSONS
     # The folder remembers the sources, and a bag's one file will do.
     (file,) = (path for path in bag.iterdir() if path.suffix != ".yaml")
     assert cba("import", out, file).out == "Imported 0; 2 were already there.\n"
-    assert (counts | {"steps": 2}).items() <= json.loads(cba("replay", bag, "--session", session, "--json").out).items()
+    assert (counts | {"steps": 2}).items() <= json.loads(
+        cba("replay", bag, "--session", session, "--json").out
+    ).items()
 
 
 def test_a_bag_with_other_names_is_refused_until_they_are_remapped(tmp_path, session):
@@ -116,7 +120,10 @@ def test_a_bag_with_other_names_is_refused_until_they_are_remapped(tmp_path, ses
     refused = cba(*command)
     assert (refused.status, (tmp_path / "out").exists()) == (2, False)
     assert "no LaserScan to read: unknown topic '/scan'; did you mean '/tb1/scan'?" in refused.err
-    assert cba(*command, "--remap", "scan=/tb1/scan", "--remap", "/cmd_vel=/tb1/cmd_vel", "--every", 5).status == 0
+    assert (
+        cba(*command, "--remap", "scan=/tb1/scan", "--remap", "/cmd_vel=/tb1/cmd_vel", "--every", 5).status
+        == 0
+    )
     assert lessons(tmp_path / "out") == LESSONS[:1]
 
 
@@ -145,7 +152,10 @@ def test_a_bag_of_pictures_is_read_in_bounded_memory(tmp_path, session):
     bag = write_bag(tmp_path / "bag", messages)
     cba("import", tmp_path / "warm", bag, "--session", session, "--every", 99)
     tracemalloc.start()
-    done, peak = cba("import", tmp_path / "out", bag, "--session", session), tracemalloc.get_traced_memory()[1]
+    done, peak = (
+        cba("import", tmp_path / "out", bag, "--session", session),
+        tracemalloc.get_traced_memory()[1],
+    )
     tracemalloc.stop()
     assert (done.out, peak < 20 * len(frame.data)) == ("Imported 50; 0 were already there.\n", True)
 

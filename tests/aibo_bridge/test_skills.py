@@ -167,8 +167,10 @@ def test_a_skill_shows_its_progress_and_the_watchdog_cancels_it_when_the_bridge_
         performing = asyncio.create_task(driver.perform("linger"))
         await eventually(lambda: robot.goals)
         await eventually(
-            lambda: robot.goals[0].publish_feedback(Execute.Feedback(progress="half"))
-            or driver.progress().endswith(" s, progress half")
+            lambda: (
+                robot.goals[0].publish_feedback(Execute.Feedback(progress="half"))
+                or driver.progress().endswith(" s, progress half")
+            )
         )
         await asyncio.sleep(0.3)
         assert robot.goals[0].is_active

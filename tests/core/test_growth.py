@@ -57,7 +57,11 @@ def test_it_asks_about_each_habit_at_each_new_value_and_suggests_what_it_did(met
         decision = learner.decide(state)
         assert (decision.ask, decision.reason, decision.action) == (True, "unfamiliar", before(*state))
         learner.demonstrate(state, after(*state))
-    assert learner.predict([[0.1, 0.9, "shut"], [0.9, 0.1, "open"], [0.9, 0.5, "shut"]]) == ["left", "enter", "knock"]
+    assert learner.predict([[0.1, 0.9, "shut"], [0.9, 0.1, "open"], [0.9, 0.5, "shut"]]) == [
+        "left",
+        "enter",
+        "knock",
+    ]
 
 
 def test_a_grown_task_costs_fewer_inputs_than_starting_again():
@@ -94,7 +98,9 @@ def test_resuming_keeps_every_lesson_through_export_import_and_freezing(tmp_path
             assert (store.verdict(), len(store.entries())) == ({}, 5)
     assert [(type(x.state[0]), x.state[1]) for x in lessons] == [(Unrecorded, x) for x in (1, 2, 8, 9)]
     assert cba("export", taught, tmp_path / "all.csv").status == 0
-    copied = cba("import", tmp_path / "copy", tmp_path / "all.csv", "--session", tmp_path / "session.yaml", "--json")
+    copied = cba(
+        "import", tmp_path / "copy", tmp_path / "all.csv", "--session", tmp_path / "session.yaml", "--json"
+    )
     assert json.loads(copied.out)["imported"] == 4
     assert cba("export", tmp_path / "copy").out == cba("export", taught).out
     assert cba("freeze", taught, tmp_path / "policy.json").status == 0

@@ -33,7 +33,9 @@ class Robot:
     def see(self, gap, time, outcome="done", episode=0):
         self.number += 1
         self.senses.hear(
-            Observation(time, "body", self.number, ("gap",), (gap,), episode, last_decision=self.goal, outcome=outcome)
+            Observation(
+                time, "body", self.number, ("gap",), (gap,), episode, last_decision=self.goal, outcome=outcome
+            )
         )
         return list(TASK.named(self.senses.state).values())[1:]
 

@@ -39,7 +39,9 @@ class Growing:
         before = self._before(kept, old)
         habits = tuple(before.predict([part(lesson.state, kept) for lesson in new]) if new else ())
         values = np.array([part(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
-        reach = np.array([_reach(self._task.features[i], x) for i, x in zip(added.tolist(), values.T, strict=True)])
+        reach = np.array(
+            [_reach(self._task.features[i], x) for i, x in zip(added.tolist(), values.T, strict=True)]
+        )
         grown = Grown(kept, added, before, None, habits, values, reach)
         with suppress(TooFewLessons):
             if new:
