@@ -58,6 +58,7 @@ class BeaconWorld(World):
         self._random = Random(int(rng.integers(2**63)))  # far quicker than numpy for single numbers
         self._claims = {robot: Claim(1000 * layout.reach) for robot in robots}
         self._sights = {robot: self._look(robot) for robot in robots}
+        self._reported: dict[str, dict[int, tuple[float, float]]] = {}  # the sights that each robot was given
         self._motions: dict[str, _Motion] = {}
         self._parked: dict[str, int] = {}  # robots that have stayed at the beacon that they claimed
         self._crowds = dict.fromkeys(BEACONS, 0)  # of those robots
@@ -76,6 +77,7 @@ class BeaconWorld(World):
 
     def observe(self, robot: str) -> Mapping[str, float]:
         features = {**_NOTHING_SEEN, "myBeaconID": float(self._claims[robot].beacon)}
+        self._reported[robot] = self._sights[robot]
         for beacon, (distance, angle) in self._sights[robot].items():
             distance_name, angle_name = _NAMES[beacon]
             features[distance_name], features[angle_name] = distance, angle
@@ -154,6 +156,6 @@ class BeaconWorld(World):
     def _readings(self, robot: str) -> list[Reading]:
         """It looks between steps, so on the move there is only its field of view."""
         moving = robot in self._motions and self._motions[robot].action != "Stop"
-        sights = {} if moving else self._sights[robot]
+        sights = {} if moving else self._reported.get(robot, {})
         seen = [Reading(far / 1000, angle) for far, angle in sights.values()]
         return [Reading(self.arena.layout.ring, 0.0, self._view), *seen]

@@ -12,7 +12,7 @@ from rich.text import Text
 from cba_core.teacher.seat.screen import Screen
 from cba_core.values import Picture
 
-FRAME_ROWS = 10  # all but the lists
+FRAME_ROWS = 13  # all but the lists, in a terminal of 24 rows
 PICTURE_ROWS = 24
 GRAVE, MILD = "bold white on red", "bold black on yellow"
 
@@ -52,7 +52,8 @@ def _roster(screen: Screen, height: int) -> RenderableType:
 def _question(screen: Screen) -> Text:
     if (robot := screen["robot"]) is None:
         return Text("Waiting for robots.")
-    settings = f" ({robot['phase']}, autonomy {robot['autonomy']:.0%}) "
+    phase = dict(screen["settings"]["phases"])[robot["phase"]].lower()
+    settings = f" ({phase}, autonomy {robot['autonomy']:.0%}) "
     return Text.assemble(
         (robot["name"], "bold"), (settings, "dim"), robot["why"], (f" {robot['because']}", "dim")
     )
@@ -118,16 +119,17 @@ def draw(screen: Screen, height: int) -> Layout:
         if screen["notice"]
         else Text(screen["gamepad"] or screen["standing"]["goal"], "dim")
     )
-    rows = height - FRAME_ROWS
+    extra = max(-1, min(2, (height - 24) // 5))  # for each of the three texts that wrap
+    rows = height - FRAME_ROWS - 3 * extra
     pictures = [_picture(one["uri"], max(1, min(rows, PICTURE_ROWS))) for one in screen["pictures"]]
     senses = [_senses(screen, rows)] * bool(screen["senses"]["rows"])
     middle.split_row(Layout(_roster(screen, rows), size=24), *map(Layout, pictures), *map(Layout, senses))
     page.split_column(
-        Layout(_status(screen), size=2),
-        Layout(_question(screen), size=2),
+        Layout(_status(screen), size=3 + extra),
+        Layout(_question(screen), size=3 + extra),
         middle,
         Layout(_actions(screen), size=2),
-        Layout(notice, size=1),
+        Layout(notice, size=2 + extra),
         Layout(_commands(screen), size=3),
     )
     return page

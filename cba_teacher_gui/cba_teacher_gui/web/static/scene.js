@@ -3,7 +3,7 @@
 import { setAttributes, setText, svg, syncList } from "./dom.js";
 
 const MARGIN = 14;
-const CROWD = 12; // with more robots than this, only the selected one is named
+const CROWD = 12; // with more robots than this, only those with room around them are named, and the selected one stands out
 
 function outline({ kind, length, width }, scale) {
   const [l, w] = [(length * scale) / 2, (width * scale) / 2];
@@ -75,6 +75,8 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
   const centre = (middle, own) => (own ?? middle) + (middle - (own ?? middle)) / magnified;
   const across = (x) => width / 2 + (x - centre((left + right) / 2, chosen?.x)) * scale;
   const down = (y) => height / 2 - (y - centre((bottom + top) / 2, chosen?.y)) * scale;
+  const robots = scene.shapes.filter((shape) => shape.kind === "robot" && shape.robot);
+  const crowded = robots.length > CROWD;
   const jump = still ? 0 : (Math.max(right - left, top - bottom) * scale) / 8;
   if (!root.firstChild) root.append(svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("g")));
   const [world, overlay, outlook] = root.children;
@@ -91,13 +93,13 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
       turn(path, shape.angle);
       const ring = shape.kind === "ring";
       const paint = { fill: ring ? "none" : shape.color, stroke: ring ? shape.color : "none" };
-      setAttributes(path, { d: outline(shape, scale), opacity: shape.opacity, ...paint });
+      const faded = crowded && shape.kind === "robot" && shape !== chosen;
+      setAttributes(path, { d: outline(shape, scale), opacity: shape.opacity * (faded ? 0.45 : 1), ...paint });
       setText(text, shape.kind === "robot" ? "" : shape.label);
       const size = shape.kind === "text" ? Math.min(16, Math.max(11, shape.width * scale)) : 11;
       setAttributes(text, { "font-size": size, fill: shape.kind === "text" ? shape.color : "#1c2430" });
     });
 
-  const robots = scene.shapes.filter((shape) => shape.kind === "robot" && shape.robot);
   robots.sort((a, b) => (a.robot === selected) - (b.robot === selected));
   syncList(overlay, robots, (shape) => shape.id,
     () => svg("g", { class: "marker" }, svg("circle", { class: "halo" }), svg("text", { class: "name" }),
@@ -113,7 +115,9 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
       // The name goes above a robot that has a neighbour just below it, or its previews.
       const covers = (other) => other.y < shape.y && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 2 * radius + 30;
       setAttributes(name, { y: (radius + 11) * ((shape === chosen ? Math.sin(shape.angle) < -0.3 : robots.some(covers)) ? -1 : 1) });
-      setText(name, robots.length <= CROWD * magnified ** 1.5 || shape.robot === selected ? shape.label || shape.robot : "");
-      setAttributes(badge, { transform: `translate(${radius * 0.7} ${-radius * 0.7}) scale(${robots.length > CROWD ? 0.75 : 1})` });
+      const near = (other) => other !== shape && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 60;
+      const roomy = !crowded || shape === chosen || !robots.some(near);
+      setText(name, roomy ? shape.label || shape.robot : "");
+      setAttributes(badge, { transform: roomy ? `translate(${radius * 0.7} ${-radius * 0.7})` : `scale(${Math.min(0.8, radius / 26)})` });
     });
 }
