@@ -148,7 +148,7 @@ class Driver(ABC):
 
     def recorded(self, bag: Bag, counts: Counter[str]) -> Iterator[tuple[State, str]]:
         """The states and actions in a recording of this robot."""
-        raise InputError("only a robot with the driver 'base' can learn from a bag")
+        raise InputError("this is a ROS bag, which only the driver 'base' can read")
 
     @classmethod
     def read_bag(

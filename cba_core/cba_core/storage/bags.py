@@ -60,7 +60,7 @@ def read_bag(
             if drivers:
                 raise InputError(unknown("robot", robot, drivers))
             raise InputError(
-                "a bag is read through a driver's features and primitives; give a --session that has them"
+                "this is a ROS bag; give a --session whose driver has features and primitives for it"
             )
         task, given, counts = (
             tasks[robots[robot]],
