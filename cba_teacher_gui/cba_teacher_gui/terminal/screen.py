@@ -12,7 +12,7 @@ from rich.text import Text
 from cba_core.teacher.seat.screen import Screen
 from cba_core.values import Picture
 
-FRAME_ROWS = 13  # all but the lists, in a terminal of 24 rows
+FRAME_ROWS = 10  # all but the lists, at the least
 PICTURE_ROWS = 24
 GRAVE, MILD = "bold white on red", "bold black on yellow"
 
@@ -119,17 +119,19 @@ def draw(screen: Screen, height: int) -> Layout:
         if screen["notice"]
         else Text(screen["gamepad"] or screen["standing"]["goal"], "dim")
     )
-    extra = max(-1, min(2, (height - 24) // 5))  # for each of the three texts that wrap
+    # Rows that the features leave go to the three texts that wrap. It is the same for every request of a task.
+    wanted = max(len(screen["senses"]["rows"]) + 1, 14 if screen["pictures"] else 8)
+    extra = max(0, min(3, (height - FRAME_ROWS - wanted) // 3))
     rows = height - FRAME_ROWS - 3 * extra
     pictures = [_picture(one["uri"], max(1, min(rows, PICTURE_ROWS))) for one in screen["pictures"]]
     senses = [_senses(screen, rows)] * bool(screen["senses"]["rows"])
     middle.split_row(Layout(_roster(screen, rows), size=24), *map(Layout, pictures), *map(Layout, senses))
     page.split_column(
-        Layout(_status(screen), size=3 + extra),
-        Layout(_question(screen), size=3 + extra),
+        Layout(_status(screen), size=2 + extra),
+        Layout(_question(screen), size=2 + extra),
         middle,
         Layout(_actions(screen), size=2),
-        Layout(notice, size=2 + extra),
+        Layout(notice, size=1 + extra),
         Layout(_commands(screen), size=3),
     )
     return page
