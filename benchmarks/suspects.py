@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from cba_core.explain.session import doubtful
+from cba_core.explain.suspects import doubtful
 from cba_core.method import make_method
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -32,7 +32,7 @@ def plant_and_find(folder: Path, rng: np.random.Generator) -> tuple[int, int]:
     doubts = {}
     for policy, own in lessons.items():
         method = make_method(recipe["method"], tasks[policy], recipe["seed"], recipe["method_options"])
-        doubts |= {(policy, index): doubt for index, doubt in doubtful(method, own).items()}
+        doubts |= {(policy, index): doubt for index, doubt in doubtful(tasks[policy], method, own).items()}
     top = sorted(doubts, key=lambda row: -doubts[row])[: 2 * len(planted)]
     return len(set(top) & set(planted)), len(planted)
 
@@ -40,7 +40,7 @@ def plant_and_find(folder: Path, rng: np.random.Generator) -> tuple[int, int]:
 @click.command()
 @click.argument("sessions", nargs=-1, required=True)
 @click.option("--seeds", default=3, help="Sessions of each task, taught by its scripted teacher.")
-@click.option("--plantings", default=3, help="Times that each is spoilt afresh.")
+@click.option("--plantings", default=5, help="Times that each is spoilt afresh.")
 def main(sessions: tuple[str, ...], seeds: int, plantings: int) -> None:
     for name in sessions:
         with tempfile.TemporaryDirectory() as out:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from cba_core.config.session import RobotSpec, Session
-from cba_core.errors import InputError, TooFewLessons
+from cba_core.errors import InputError
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.rules import Rules, distil
-from cba_core.method import NO_CONTEXT, Lesson, Method, Model, make_method
-from cba_core.robot.policy import decide_all
+from cba_core.explain.suspects import doubtful
+from cba_core.method import Lesson, Method, Model, make_method
 from cba_core.sim.evaluation import assess
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import State, Task
 from cba_core.values import Unrecorded, state_from_plain
 
-_STATES, _FOLDS, _MOST_BATCHES = 5000, 10, 20
+_STATES, _MOST_BATCHES = 5000, 20
 _STREAM = 500  # clear of the benchmarks' and the trials'
 
 
@@ -32,7 +32,7 @@ class Explanation:
     model: Model
     lessons: Sequence[Lesson]
     rules: Rules
-    doubts: dict[int, float]  # by row of the export: how sure the other lessons are of another action
+    doubts: dict[int, float]  # by row of the export: how strongly the other lessons speak against it
     simulated: (
         bool  # whether the rules were fitted to states that the policy met, or to ones near its lessons
     )
@@ -56,7 +56,9 @@ def explain(store: Store) -> dict[str, Explanation]:
         states = met[policy][: 4 * _STATES] if simulated else _states_near(tasks[policy], lessons)
         rules = distil(tasks[policy], states, models[policy].predict(states))
         rows = [row for row, entry in enumerate(log.standing(), 1) if entry.policy == policy]
-        doubts = {rows[index]: doubt for index, doubt in doubtful(methods[policy], lessons).items()}
+        doubts = {
+            rows[index]: doubt for index, doubt in doubtful(tasks[policy], methods[policy], lessons).items()
+        }
         explained[policy] = Explanation(tasks[policy], models[policy], lessons, rules, doubts, simulated)
     return explained
 
@@ -70,6 +72,11 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
         "fidelity_on": "simulated episodes"
         if all(one.simulated for one in explained.values())
         else "states near its lessons",
+        "notes": [
+            f"{p}: " * several + note
+            for p, one in explained.items()
+            for note in getattr(one.model, "notes", ())
+        ],
         "suspects": sorted(doubts, key=lambda row: -doubts[row]),
     }
 
@@ -161,21 +168,3 @@ def _states_near(task: Task, lessons: Sequence[Lesson]) -> list[State]:
         )
         for at, row in zip(chosen[0], steps.tolist(), strict=True)
     ]
-
-
-def doubtful(method: Method, lessons: Sequence[Lesson]) -> dict[int, float]:
-    """Each lesson that a policy taught without it would contradict, with that policy's confidence."""
-    doubts: dict[int, float] = {}
-    for fold in range(_FOLDS if len(lessons) > 2 else 0):
-        held = range(fold, len(lessons), _FOLDS)
-        with suppress(TooFewLessons):
-            model = method.fit([lesson for index, lesson in enumerate(lessons) if index % _FOLDS != fold])
-            decisions = (
-                decide_all(model, [lessons[i].state for i in held], 0.5, [NO_CONTEXT] * len(held))
-                if held
-                else []
-            )
-            doubts |= {
-                i: d.confidence for i, d in zip(held, decisions, strict=True) if d.action != lessons[i].action
-            }
-    return doubts

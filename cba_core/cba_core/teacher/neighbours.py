@@ -8,6 +8,7 @@ from cba_core.task import State, Task
 from cba_core.values import Picture, Unrecorded
 
 SIMILAR = 3
+_NEAR, _FAR = 0.05, 2.0  # distances beyond which nearer or further makes no odds
 
 
 def _difference(one: float, other: float) -> float:
@@ -48,6 +49,15 @@ class Neighbours:
         like, unlike = (g[np.argsort(g.sum(axis=1))[:SIMILAR]].mean(axis=0) for g in (gaps[own], gaps[~own]))
         lead = unlike - like
         return [int(index) for index in np.argsort(-lead)[:2] if lead[index] > max(lead.max() / 3, 0)]
+
+    def isolation(self, index: int) -> float:
+        """How many times further a lesson is from the nearest of its own action than from that of another."""
+        distances, own = (
+            np.sqrt(self._gaps(self._entries[index].state).sum(axis=1)),
+            self._actions == self._actions[index],
+        )
+        distances[index] = _FAR
+        return float((distances[own].min(initial=_FAR) + _NEAR) / (distances[~own].min(initial=_FAR) + _NEAR))
 
     def conflicts(self) -> list[str]:
         """The refs of demonstrations that give different actions to what is, within 1%, one state."""

@@ -17,7 +17,9 @@ _MOST_MAPS, _MOST_SUSPECTS = 4, 20
 
 def rules_sheet(explained: Mapping[str, Explanation]) -> Sheet:
     told = summary(explained)
-    note = f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}."
+    note = " ".join(
+        [f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}.", *told["notes"]]
+    )
     if told["suspects"]:
         note += f" Doubtful rows of cba export: {', '.join(map(str, told['suspects'][:_MOST_SUSPECTS]))}."
     return Sheet("What it has learned", ["Rule"], [[rule] for rule in told["rules"]], note)
