@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from cba_core import plugins
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
 from cba_core.storage.bags import Bag
@@ -146,16 +145,12 @@ class Driver(ABC):
     def close(self, flush: bool) -> None:
         """Hang up. Without `flush`, whatever is still unsent must never arrive."""
 
-    def recorded(self, bag: Bag, counts: Counter[str]) -> Iterator[tuple[State, str]]:
-        """The states and actions in a recording of this robot."""
-        raise InputError("this is a ROS bag, which only the driver 'base' can read")
-
     @classmethod
     def read_bag(
         cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], counts: Counter[str]
     ) -> Iterator[tuple[State, str]]:
-        """How the core, which cannot import a Setup, gets at `recorded`."""
-        return plugins.construct(cls, Setup("", task, address=address), options=options).recorded(bag, counts)
+        """The states and actions in a recording of such a robot. `counts` gets what became of its commands."""
+        raise InputError("this is a ROS bag, which only the driver 'base' can read")
 
     async def pause(self, seconds: float) -> None:
         """Wait on the robot's clock, which only an emulator can speed up."""

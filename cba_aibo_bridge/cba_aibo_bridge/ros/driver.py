@@ -35,7 +35,7 @@ from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 from cba_core.storage.bags import Bag
-from cba_core.task import State
+from cba_core.task import State, Task
 
 STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _MOVING_FRAMES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -147,8 +147,12 @@ class RosBase(Driver):
         skills = () if self._wheeled else self.skills.values()
         return next((skill.name for skill in skills), self.resolve(self.options["cmd_vel"]))
 
-    def recorded(self, bag: Bag, counts: Counter[str]) -> Iterator[tuple[State, str]]:
-        return Playback(bag, self.setup, self.options, self.resolve).lessons(counts)
+    @classmethod
+    def read_bag(
+        cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], counts: Counter[str]
+    ) -> Iterator[tuple[State, str]]:
+        driver = cls(Setup("", task, address=address), **{str(key): value for key, value in options.items()})
+        return Playback(bag, driver.setup, driver.options, driver.resolve).lessons(counts)
 
     def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:
         self._node = node
