@@ -49,6 +49,7 @@ class Script:
     person: bool = False  # the modelled person, who stops when the session says that the policy is ready
     seconds: float = 2.0
     corrections: bool = True
+    spot_checks: bool = True
     wrong: float = 0.0
     missed: float = 0.0
     budget: int = 1000  # inputs for each policy

@@ -51,6 +51,7 @@ properties:
       person: {type: boolean}
       seconds: {type: number, minimum: 0}
       corrections: {type: boolean}
+      spot_checks: {type: boolean}
       wrong: {$ref: "#/$defs/share"}
       missed: {$ref: "#/$defs/share"}
       budget: {type: integer, minimum: 1}

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 
 from cba_core import records
 from cba_core.nodes.convert import to_message, to_record
@@ -15,6 +14,7 @@ from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.group import learning_policy
 from cba_core.robot.liveness import HEARTBEAT
 from cba_core.sim.lockstep import TEACHER, Barrier, request_mark
+from cba_core.sim.person import scripted_teacher
 from cba_core.sim.scripted_teacher import ScriptedTeacher
 from cba_core.sim.stopping_rule import StoppingRule
 from cba_core.teacher.inputs import InputRecorder
@@ -37,8 +37,7 @@ class SessionClock:
         if self._session.teacher == "scripted":
             self._background = background(node)
             policies = {name: learning_policy(self._session, name) for name in self._session.policies}
-            teacher = ScriptedTeacher(teaching, recorder, np.random.default_rng([self._session.seed, 3]))
-            self._scripted = teacher, StoppingRule(teaching, policies, self._examine)
+            self._scripted = scripted_teacher(teaching, recorder), StoppingRule(teaching, policies, self._examine)
         node.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
         if not self._session.repeatable:
             every(node, CLOCK_PERIOD, self._follow_steady_clock)

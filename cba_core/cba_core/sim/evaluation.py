@@ -1,7 +1,7 @@
 """How well a frozen policy does on fresh episodes, run by the executives that run it in a session."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -32,11 +32,18 @@ _STANDING_TICKS = 300
 
 
 @dataclass(frozen=True)
+class Played:
+    success: float
+    steps: Sequence[Step]
+    standstills: Sequence[Request]
+
+
+@dataclass(frozen=True)
 class Score:
     success: float
     asked: float  # the share of decisions in which a robot stood still to ask
     measures: Mapping[str, float]  # the mean of each of the domain's own
-    episodes: Sequence[float] = ()  # the success of each
+    episodes: Sequence[Played] = ()  # if they were kept
 
 
 def evaluate(
@@ -60,6 +67,7 @@ def assess(
     autonomy: float | None = None,
     watch: Watcher | None = None,
     give_up_below: float | None = None,
+    keep: bool = False,
 ) -> Score:
     """Run each robot's model on the episodes that `seed` and `stream` name.
 
@@ -69,6 +77,7 @@ def assess(
     if any(models.get(robot) is None for robot in domain.robots):
         return Score(0.0, 1.0, {})
     asks: Counter[bool] = Counter()
+    kept: list[Played] = []
 
     def count(robot: str, state: State, decision: Decision) -> None:
         asks[decision.ask] += 1
@@ -77,7 +86,7 @@ def assess(
 
     def run(numbers: range) -> Iterator[World]:
         rngs = (np.random.default_rng([seed, _EVALUATION, stream, number]) for number in numbers)
-        return play(domain, models, map(domain.evaluation_world, rngs), autonomy, count)
+        return play(domain, models, map(domain.evaluation_world, rngs), autonomy, count, kept if keep else None)
 
     worlds = _until_decided(
         run, episodes or domain.evaluation_episodes, len(domain.robots), give_up_below or 0
@@ -86,7 +95,7 @@ def assess(
     for key, value in (item for world in worlds for item in world.measures().items()):
         measures[key].append(value)
     means = {key: float(np.mean(values)) for key, values in measures.items()}
-    return Score(domain.score(worlds), asks[True] / (asks.total() or 1), means, [w.success for w in worlds])
+    return Score(domain.score(worlds), asks[True] / (asks.total() or 1), means, kept)
 
 
 def _until_decided(
@@ -94,7 +103,7 @@ def _until_decided(
 ) -> list[World]:
     worlds: list[World] = []
     shortfall = 0.0
-    for numbers in _batches(total, robots):
+    for numbers in _batches(total, robots, _FIRST_BATCH if target else _LARGEST_BATCH):
         for world in run(numbers):
             worlds.append(world)
             shortfall += 1 - world.success
@@ -111,12 +120,13 @@ def play(
     worlds: Iterable[World],
     autonomy: float | None = None,
     watch: Watcher | None = None,
+    kept: list[Played] | None = None,
 ) -> Iterator[World]:
     """Play episodes side by side, with one call to each model for all of them, and yield each as it ends."""
     shared = {id(model): _Batched(model, autonomy) for model in models.values()}
     policies = {robot: shared[id(model)] for robot, model in models.items()}
     for batch in [worlds] if domain.side_by_side else ([world] for world in worlds):
-        episodes = [_Episode(domain, world, policies) for world in batch]
+        episodes = [_Episode(domain, world, policies, kept is not None) for world in batch]
         while episodes:
             turns: dict[Policy, list[Executive]] = defaultdict(list)
             for executive in (executive for episode in episodes for executive in episode.sense()):
@@ -125,7 +135,10 @@ def play(
                 assert isinstance(policy, _Batched)
                 policy.step(executives, watch)
             goes_on = [episode.advance() for episode in episodes]
-            yield from (episode.world for episode, alive in zip(episodes, goes_on, strict=True) if not alive)
+            for episode in (episode for episode, alive in zip(episodes, goes_on, strict=True) if not alive):
+                if kept is not None:
+                    kept.append(Played(episode.world.success, list(episode.steps), episode.standstills))
+                yield episode.world
             episodes = list(compress(episodes, goes_on))
 
 
@@ -155,8 +168,10 @@ class _Batched(Policy):
 class _Episode:
     """A world as the body of each robot's executive."""
 
-    def __init__(self, domain: Domain, world: World, policies: Mapping[str, Policy]) -> None:
+    def __init__(self, domain: Domain, world: World, policies: Mapping[str, Policy], keep: bool) -> None:
         self.world = world
+        self.steps: deque[Step] = deque(maxlen=None if keep else 0)
+        self.standstills: list[Request] = []
         log = Log(first_settings={"phase": "confident", "autonomy": "0"})
         self._situation = Situation(log, Team(), Control(), current=True, unattended=True)
         self._executives = {
@@ -187,10 +202,12 @@ class _Episode:
         return False
 
     def act(self, step: Step, goal: Goal) -> None:
+        self.steps.append(step)
         self.world.start(step.robot, step.action)
 
     def ask(self, request: Request) -> None:
         """Nobody will answer."""
+        self.standstills += [request] * bool(request.id)
 
     def cancel(self) -> None:
         """Simulated robots decide only at a standstill."""
@@ -199,10 +216,10 @@ class _Episode:
         """The team has heard already."""
 
 
-def _batches(total: int, robots: int) -> Iterator[range]:
+def _batches(total: int, robots: int, first: int) -> Iterator[range]:
     played = 0
     while played < total:
-        size = max(1, _FIRST_BATCH // robots, min(3 * played, _LARGEST_BATCH // robots))
+        size = max(1, first // robots, min(3 * played, _LARGEST_BATCH // robots))
         yield range(played, min(played + size, total))
         played += size
 

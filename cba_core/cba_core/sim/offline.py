@@ -3,15 +3,13 @@
 import json
 from typing import Any
 
-import numpy as np
-
 from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.policy import inline
 from cba_core.sim.bodies import Simulation
-from cba_core.sim.scripted_teacher import ScriptedTeacher
+from cba_core.sim.person import scripted_teacher
 from cba_core.sim.stopping_rule import StoppingRule
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs import InputRecorder
@@ -30,7 +28,7 @@ class OfflineSession:
         boot_id = f"offline{self.teaching.log.revision}x{self.teaching.timeline.tally.steps.total()}"
         self.group = RobotGroup(session, boot_id, dict.fromkeys(session.names, self), inline)
         self.simulation = Simulation(session, session.simulation, boot_id, self._observed)
-        self.teacher = ScriptedTeacher(self.teaching, self.recorder, np.random.default_rng([session.seed, 3]))
+        self.teacher = scripted_teacher(self.teaching, self.recorder)
         self.stopping_rule = StoppingRule(self.teaching, self.group.policies, inline)
         self._tick = session.simulation.tick
         self.recorder.listeners.append(lambda entry: self.group.hear_entries([entry], entry.revision))

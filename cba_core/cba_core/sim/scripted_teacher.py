@@ -1,17 +1,26 @@
 """A teacher who knows the rules, takes time over each input, and attends to one robot at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from cba_core.config.session import Script
 from cba_core.records import Receipt, Request, Step
+from cba_core.storage.log import Log
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
+PERSON_CORRECTS_IN = 3  # times the seconds of an answer
+
+
+def teacher_seconds(script: Script, log: Log) -> float:
+    extra = (PERSON_CORRECTS_IN - 1) * log.counts["correction"] if script.person else 0
+    return script.seconds * (log.inputs + extra)
+
 
 @dataclass(frozen=True)
-class _Errand:
+class Errand:
     done_at: float
     give: Callable[[str, str, str], Receipt]
     ref: str
@@ -19,22 +28,25 @@ class _Errand:
 
 
 class ScriptedTeacher:
+    """Exact, and sees every robot at once."""
+
     def __init__(self, teaching: TeachingState, recorder: InputRecorder, rng: np.random.Generator) -> None:
         self._teaching, self._recorder, self._rng = teaching, recorder, rng
         self._script, self._acceptable = teaching.session.script, teaching.session.acceptable
-        self._errand: _Errand | None = None
-        self._mistakes: list[Step] = []
+        self._slips = self._script.wrong
+        self._errand: Errand | None = None
+        self._steps: list[tuple[Step, bool]] = []  # taken alone since it last looked, and whether wrong
         teaching.judge = self._judge
 
     def _judge(self, step: Step) -> bool:
         wrong = step.action not in self._acceptable(step.robot, step.state)
-        if wrong and self._script.corrections:
-            self._mistakes.append(step)
+        if self._script.corrections:
+            self._steps.append((step, wrong))
         return wrong
 
     def attend(self) -> None:
         """Finish the input in hand if its time is up, then take the next: requests first."""
-        mistakes, self._mistakes = self._mistakes, []
+        steps, self._steps = sorted(self._steps, key=lambda seen: seen[0].robot), []
         if self._errand and self._teaching.timeline.time >= self._errand.done_at - 1e-9:
             errand, self._errand = self._errand, None
             errand.give("", errand.ref, errand.action)
@@ -43,20 +55,34 @@ class ScriptedTeacher:
         if self._errand or self._teaching.control.holds:
             return
         if self._teaching.queue:
-            self._begin(self._recorder.demonstrate, self._teaching.ordered()[0])
-            return
-        mistakes.sort(key=lambda step: step.robot)
-        noticed = [step for step in mistakes if self._rng.random() >= self._script.missed]
-        if noticed:
-            self._begin(self._recorder.correct, noticed[self._rng.integers(len(noticed))])
-        elif spot_check := self._teaching.spot_check():
-            self._begin(self._recorder.demonstrate, spot_check)
+            self._answer(self._teaching.ordered()[0])
+        elif noticed := [seen for seen in self._mistakes(steps) if self._rng.random() >= self._script.missed]:
+            self._correct(*noticed[self._rng.integers(len(noticed))])
+        elif self._script.spot_checks and (spot_check := self._teaching.spot_check()):
+            self._answer(spot_check)
 
-    def _begin(self, give: Callable[[str, str, str], Receipt], subject: Request | Step) -> None:
-        acceptable = self._acceptable(subject.robot, subject.state)
-        others = [
-            action for action in self._teaching.tasks[subject.policy].actions if action not in acceptable
-        ]
-        slips = others and self._rng.random() < self._script.wrong
-        action = others[self._rng.integers(len(others))] if slips else acceptable[0]
-        self._errand = _Errand(self._teaching.timeline.time + self._script.seconds, give, subject.id, action)
+    def _wanted(self, subject: Request | Step) -> Sequence[str]:
+        """The actions that it would accept there, its favourite first."""
+        return self._acceptable(subject.robot, subject.state)
+
+    def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
+        return [(step, self._wanted(step)) for step, wrong in steps if wrong]
+
+    def _answer(self, request: Request) -> None:
+        self._begin(self._recorder.demonstrate, request, self._wanted(request), self._script.seconds)
+
+    def _correct(self, step: Step, wanted: Sequence[str]) -> None:
+        seconds = self._script.seconds * (PERSON_CORRECTS_IN if self._script.person else 1)
+        self._begin(self._recorder.correct, step, wanted, seconds)
+
+    def _begin(
+        self,
+        give: Callable[[str, str, str], Receipt],
+        subject: Request | Step,
+        wanted: Sequence[str],
+        seconds: float,
+    ) -> None:
+        others = [action for action in self._teaching.tasks[subject.policy].actions if action not in wanted]
+        slips = others and self._rng.random() < self._slips
+        action = others[self._rng.integers(len(others))] if slips else wanted[0]
+        self._errand = Errand(self._teaching.timeline.time + seconds, give, subject.id, action)

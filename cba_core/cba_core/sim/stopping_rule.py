@@ -1,4 +1,4 @@
-"""Decides when a scripted session has ended: at success, at the budget, or with nothing left to teach."""
+"""Decides when a scripted session has ended: at success or "ready", at the budget, or with nothing to teach."""
 
 import math
 from collections.abc import Mapping
@@ -6,86 +6,156 @@ from functools import partial
 from typing import Any
 
 from cba_core.config.session import Session
-from cba_core.robot.policy import Policy, Worker, inline
+from cba_core.method import Model
+from cba_core.robot.policy import Policy, TrustedModel, Worker, inline
 from cba_core.sim.evaluation import Models, Watcher, assess, evaluate
+from cba_core.sim.scripted_teacher import teacher_seconds
+from cba_core.sim.trial import Trial, run_trial
 from cba_core.storage.log import Log
 from cba_core.storage.summary import summarize
+from cba_core.teacher.readiness_watch import ReadinessWatch
 from cba_core.teacher.state import TeachingState
 
 # Evaluating after every input would cost far more than teaching does.
 GROWTH_BETWEEN_EXAMS = 1.1
 STOPPING_STREAM, REPORTING_STREAM = 1, 2
+# A trial takes as long on the session clock as it does beside a person, who goes on teaching meanwhile.
+TRIAL_DECISIONS_A_SECOND = 7000
 
 
-def _models(session: Session, policies: Mapping[str, Policy], log: Log) -> Models:
+def _fitted(policies: Mapping[str, Policy], log: Log) -> dict[str, Model | None]:
     for policy in policies.values():
         policy.refresh(log, inline)
-    return {robot: policies[session.policy_of(robot)].model for robot in session.names}
+    return {name: policy.model for name, policy in policies.items()}
 
 
-def report_on(
-    session: Session, policies: Mapping[str, Policy], log: Log, watch: Watcher | None = None
-) -> dict[str, float]:
+def robots_models(session: Session, policies: Mapping[str, Policy], log: Log, ready: bool = False) -> Models:
+    fitted = {name: TrustedModel(m) if m and ready else m for name, m in _fitted(policies, log).items()}
+    return {robot: fitted[session.policy_of(robot)] for robot in session.names}
+
+
+def report_on(session: Session, models: Models, watch: Watcher | None = None) -> dict[str, float]:
     """A full evaluation, on episodes that no stopping rule has seen: always acting, and as deployed."""
     if session.simulation is None:
         return {}
-    play = partial(
-        assess, session.simulation, _models(session, policies, log), session.seed, REPORTING_STREAM
-    )
-    acting, alone = play(watch=watch), play(autonomy=session.autonomy)
+    play = partial(assess, session.simulation, models, session.seed, REPORTING_STREAM)
+    alone = play(autonomy=session.autonomy)
+    acting = play(watch=watch) if alone.asked or watch else alone
     measures = {f"measure.{name}": value for name, value in acting.measures.items()}
     return {"success": acting.success, "success_alone": alone.success, "asked": alone.asked, **measures}
 
 
 class StoppingRule:
+    """The exact script stops at a hidden test of success, and the person when the session says "ready"."""
+
     def __init__(self, teaching: TeachingState, policies: Mapping[str, Policy], worker: Worker) -> None:
         self.busy = False
         self.result: dict[str, Any] | None = None
         self._teaching, self._policies, self._worker = teaching, policies, worker
         self._session, self._script = teaching.session, teaching.session.script
-        self._examined = 0
+        self._domain = self._session.simulation if self._script.evaluate else None
+        start = partial(_TrialOnTheClock, self) if self._domain and self._session.repeatable else None
+        self.readiness = ReadinessWatch(teaching, start if self._script.person else None, teaching.timeline.time)
+        self._examined, self._judged = 0, (0, 0, False)
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
         self._idle_episodes = 0
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the budget is spent, or there has long been nothing to teach."""
+        inputs, episode = self._teaching.log.inputs, self._teaching.control.episode
+        if episode != self._episode:
+            self._idle_episodes = self._idle_episodes + 1 if inputs == self._inputs_at_episode else 0
+            self._episode, self._inputs_at_episode = episode, inputs
+        patience = self._script.patience * (2 if self._script.person else 1)  # "ready" takes about 100 episodes
+        return inputs >= self._script.budget * len(self._policies) or self._idle_episodes >= patience
 
     def look(self) -> None:
         """Evaluate the frozen policy if that is due. The evaluation teaches nothing."""
         if self.busy or self.result:
             return
-        inputs = self._teaching.log.inputs
-        new_episode = self._teaching.control.episode != self._episode
-        if new_episode:
-            self._idle_episodes = self._idle_episodes + 1 if inputs == self._inputs_at_episode else 0
-            self._episode, self._inputs_at_episode = self._teaching.control.episode, inputs
-        last = (
-            inputs >= self._script.budget * len(self._policies)
-            or self._idle_episodes >= self._script.patience
-        )
+        last, inputs = self.exhausted, self._teaching.log.inputs
+        if self._script.person:
+            self._follow_verdict(last)
+            return
         grown = inputs >= math.ceil(self._examined * GROWTH_BETWEEN_EXAMS)
         if last or (inputs > self._examined and (grown or self._idle_episodes)):
-            self.busy, self._examined = True, inputs
-            log = self._teaching.log if self._worker is inline else Log(self._teaching.log.entries)
-            self._worker(lambda: self._sit(log, last), lambda marks: self._record(inputs, last, *marks))
+            self._examined = inputs
+            self.apart(partial(self._sit, self._snapshot(), last), partial(self._record, inputs, last))
+
+    def apart(self, job: Any, done: Any) -> None:
+        """The session's clock waits for the job."""
+
+        def finish(result: Any) -> None:
+            self.busy = False
+            done(result)
+
+        self.busy = True
+        self._worker(job, finish)
+
+    def _snapshot(self, revision: int | None = None) -> Log:
+        log = self._teaching.log
+        return log if self._worker is inline and not revision else Log(log.entries[:revision])
+
+    def _follow_verdict(self, last: bool) -> None:
+        teaching = self._teaching
+        self.readiness.poll(teaching.timeline.time)
+        judged = teaching.log.revision, teaching.timeline.tally.episodes, self.readiness.trial
+        if self.busy or (judged == self._judged and not last):
+            return
+        self._judged, verdict = judged, self.readiness.verdict
+        if verdict.ready or last:
+            log = self._snapshot(verdict.revision if verdict.ready else None)
+            self.apart(partial(self._report, log, verdict.ready), partial(self._end, ready=verdict.ready))
+
+    def _report(self, log: Log, ready: bool = False) -> dict[str, float]:
+        session = self._session
+        return report_on(session, robots_models(session, self._policies, log, ready)) if self._domain else {}
 
     def _sit(self, log: Log, last: bool) -> tuple[float | None, dict[str, float]]:
         """The success that decides whether to stop and, on stopping, the figures from other episodes."""
-        session, domain = self._session, self._session.simulation
-        if domain is None or not self._script.evaluate:
+        if self._domain is None:
             return None, {}
-        models = _models(session, self._policies, log)
-        success = evaluate(domain, models, session.seed, STOPPING_STREAM, give_up_below=self._script.target)
-        stops = last or success >= self._script.target
-        return success, report_on(session, self._policies, log) if stops else {}
+        session, target = self._session, self._script.target
+        models = robots_models(session, self._policies, log)
+        success = evaluate(self._domain, models, session.seed, STOPPING_STREAM, give_up_below=target)
+        return success, self._report(log) if last or success >= target else {}
 
-    def _record(self, inputs: int, last: bool, success: float | None, reported: dict[str, float]) -> None:
-        self.busy = False
-        teaching = self._teaching
+    def _record(self, inputs: int, last: bool, marks: tuple[float | None, dict[str, float]]) -> None:
+        success, reported = marks
         converged = success is not None and success >= self._script.target
         if success is not None:
-            teaching.timeline.note("evaluation", inputs=inputs, success=success)
+            self._teaching.timeline.note("evaluation", inputs=inputs, success=success)
         if converged or last:
-            self.result = summarize(teaching.log, teaching.timeline.tally, teaching.timeline.time)
-            if reported:
-                self.result |= reported | {"converged": converged}
-            teaching.timeline.save()
-            teaching.store.set(result=self.result | {"revision": teaching.log.revision})
+            self._end(reported | ({"converged": converged} if reported else {}))
+
+    def _end(self, reported: dict[str, Any], ready: bool | None = None) -> None:
+        teaching = self._teaching
+        self.result = summarize(teaching.log, teaching.timeline.tally, teaching.timeline.time) | reported
+        self.result["teacher_seconds"] = teacher_seconds(self._script, teaching.log)
+        if ready is not None:
+            self.result |= {"ready": ready, "converged": ready}
+        teaching.timeline.save()
+        teaching.store.set(result=self.result | {"revision": teaching.log.revision})
+
+    def trial(self) -> Any:
+        """A job that tests the policies as they now are."""
+        session, log = self._session, self._snapshot()
+        policies = session.robot_policies
+        return lambda: run_trial(self._domain, policies, _fitted(self._policies, log), log, session.seed)
+
+
+class _TrialOnTheClock:
+    def __init__(self, rule: StoppingRule) -> None:
+        self._timeline, self._trial = rule._teaching.timeline, None
+        self._began = self._timeline.time
+        rule.apart(rule.trial(), partial(setattr, self, "_trial"))
+
+    def result(self) -> Trial | None:
+        trial: Trial | None = self._trial
+        elapsed = self._timeline.time - self._began
+        return trial if trial and elapsed >= trial.decisions / TRIAL_DECISIONS_A_SECOND else None
+
+    def cancel(self) -> None:
+        """Its work is done already."""

@@ -24,6 +24,7 @@ class Log:
         self.undoable: defaultdict[str, list[Entry]] = defaultdict(list)  # by teacher, oldest first
         self.taken_over: dict[str, Entry] = {}  # by robot; `predicted` is the phase that it had
         self.changed: dict[str, int] = {}  # the revision at which each policy's lessons last changed
+        self.last_surprise = 0  # the revision of the newest input that did not just confirm a suggestion
         self.counts: Counter[str] = Counter()  # standing labels of each kind
         self._refs: dict[str, dict[str, None]] = {}
         self._settings = {key: {"": value} for key, value in (first_settings or {}).items()}
@@ -53,6 +54,8 @@ class Log:
             return True
         self._apply(entry)
         self.changed[entry.policy] = entry.revision
+        if entry.kind != "demonstration" or entry.action != entry.predicted:
+            self.last_surprise = entry.revision
         own = self.undoable[entry.teacher]
         if entry.key == TAKE_BACK:
             del own[-1:]

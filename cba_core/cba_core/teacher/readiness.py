@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cba_core.methods.examples import shown_actions
-from cba_core.records import Entry
 from cba_core.storage.log import Log
 from cba_core.task import Task
 
@@ -28,6 +27,7 @@ class Readiness:
     episodes: int = 0
     source: str = "unaided"  # or simulated
     missing: Sequence[str] = ()
+    revision: int | None = None  # of the log that a trial tested
 
     @property
     def summary(self) -> str:
@@ -51,20 +51,11 @@ def judge(outcomes: Sequence[float], revision: int, source: str) -> Readiness:
     return Readiness(bound >= TARGET, float(np.mean(outcomes or [0])), bound, len(outcomes), source)
 
 
-def surprises(entry: Entry) -> bool:
-    """Whether an input changes what the policy does. An answer that it had suggested only confirms it."""
-    return entry.kind != "setting" and (entry.kind != "demonstration" or entry.action != entry.predicted)
-
-
-def last_surprise(log: Log) -> int:
-    return next((entry.revision for entry in reversed(log.entries) if surprises(entry)), 0)
-
-
 def overall(
     log: Log, tasks: Mapping[str, Task], unaided: Mapping[int, Sequence[float]], trial: Readiness | None
 ) -> Readiness:
     """The verdict of the simulator's `trial`, or else of the `unaided` episodes since the last surprise."""
-    since = last_surprise(log)
+    since = log.last_surprise
     # The first of them only shows that the surprises have ended.
     best = trial or judge(unaided.get(since, ())[1:], since, "unaided")
     missing = list(best.missing)

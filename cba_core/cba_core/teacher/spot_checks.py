@@ -1,62 +1,122 @@
-"""States from the field, offered to the teacher while no robot is asking. No robot waits for the answer."""
+"""States that are offered to the teacher while no robot is asking. No robot waits for the answer."""
 
 import hashlib
+from collections import deque
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cba_core.records import Request
+from cba_core.methods.examples import Array, squared_distances
+from cba_core.records import Request, Step
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
-from cba_core.task import Task
+from cba_core.task import State, Task
 
 SPOT_CHECK = "spot_check"
+AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
+_MOST_STATES = 2000  # of each kind, which bounds the time of a choice
+_FIRST_ROUTINE = 100  # steps alone until a routine check; the gap doubles while the answers confirm the policy
+_SURE = 0.02  # even a step that it was sure of may be wrong
 _WHY = {"blocked": "was blocked", "failed": "failed"}
 
 
 class SpotChecks:
+    """From the field record, from episodes that went wrong, and on real robots from time to time."""
+
     def __init__(
         self, standstills: Sequence[Standstill], tasks: Mapping[str, Task], robots: Mapping[str, str]
     ):
-        self._weights = {}
+        self._field = {}
         for standstill in standstills:
             learners = [robot for robot, policy in robots.items() if policy == standstill.policy]
             robot = standstill.robot if standstill.robot in learners else learners[0]
-            self._weights[_request(standstill, robot, tasks[standstill.policy])] = standstill.weight
+            state = tasks[standstill.policy].check_state(standstill.state)
+            times = "once" if standstill.times == 1 else f"{standstill.times} times"
+            detail = f"in the field it {_WHY.get(standstill.reason, 'was unsure')} here {times}"
+            name = repr((standstill.policy, sorted(standstill.state.items())))
+            request = _check("field", name, Step("", robot, standstill.policy, state, standstill.action), detail)
+            self._field[request] = standstill.weight
+        self._suggested: Sequence[Request] = ()
         self._next: tuple[int, Request | None] = -1, None
+        self._alone: deque[Step] = deque(maxlen=_MOST_STATES)
+        self._fine: deque[Step] = deque(maxlen=_MOST_STATES)
+        self._unsurprised = 0, 0  # the revision of the last surprise, and the steps since
 
     def next(self, log: Log) -> Request | None:
-        """The most useful one that has no answer: met often, and far from every lesson."""
-        if self._weights and self._next[0] != log.revision:
-            unanswered = [request for request in self._weights if request.id not in log.labels]
-            novelty = _novelty(unanswered, log)
-            self._next = (
-                log.revision,
-                max(unanswered, key=lambda r: self._weights[r] * novelty[r], default=None),
-            )
+        if self._next[0] != log.revision:
+            field = [request for request in self._field if request.id not in log.labels]
+            best = [field[index] for index in _choose(field, [self._field[r] for r in field], log, 1)]
+            unanswered = (request for request in self._suggested if request.id not in log.labels)
+            self._next = log.revision, next(iter(best or unanswered), None)
         return self._next[1]
 
+    def suggest(self, requests: Sequence[Request]) -> None:
+        """These replace the earlier suggestions, which were about an older policy."""
+        self._suggested, self._next = requests, (-1, None)
 
-def _request(standstill: Standstill, robot: str, task: Task) -> Request:
-    state = task.check_state(standstill.state)
-    name = hashlib.sha256(repr((standstill.policy, sorted(standstill.state.items()))).encode()).hexdigest()[
-        :16
-    ]
-    times = "once" if standstill.times == 1 else f"{standstill.times} times"
-    detail = f"in the field it {_WHY.get(standstill.reason, 'was unsure')} here {times}"
-    return Request(
-        f"field-{name}", robot, standstill.policy, state, standstill.action, reason=SPOT_CHECK, detail=detail
-    )
+    def hear(self, step: Step, log: Log, routine: bool) -> None:
+        """Take a step that a robot chose itself."""
+        self._alone.append(step)
+        since, steps = self._unsurprised
+        steps = steps + 1 if since == log.last_surprise else 1
+        self._unsurprised = log.last_surprise, steps
+        if routine and steps % _FIRST_ROUTINE == 0 and (steps // _FIRST_ROUTINE).bit_count() == 1:
+            self.suggest(doubtful(list(self._alone)[-steps:], (), log, 1, "it handled this alone"))
+
+    def end_episode(self, success: float, corrected: bool, log: Log) -> None:
+        """A failure that nobody corrected holds a mistake that nobody saw."""
+        if success >= 1:
+            self._fine.extend(self._alone)
+        elif not corrected:
+            detail = "it did this in an episode that went wrong"
+            self.suggest(doubtful(self._alone, self._fine, log, AFTER_FAILURE, detail))
+        self._alone.clear()
 
 
-def _novelty(requests: Sequence[Request], log: Log) -> dict[Request, float]:
-    novelty = dict.fromkeys(requests, 1.0)
-    for policy in {request.policy for request in requests}:
-        own = [request for request in requests if request.policy == policy]
-        states = np.array([request.state for request in own])
-        if lessons := [entry.state for entry in log.standing(policy)[-2000:]]:
-            spans = np.ptp(np.vstack([states, lessons]), axis=0).clip(1e-12)
-            scaled = lessons / spans
-            for request, state in zip(own, states / spans, strict=True):
-                novelty[request] = float(np.linalg.norm(scaled - state, axis=1).min())
-    return novelty
+def doubtful(suspects: Sequence[Step], fine: Sequence[Step], log: Log, count: int, detail: str) -> list[Request]:
+    """The likeliest mistakes: steps that it was unsure of, far from every lesson and from all that went `fine`."""
+    suspects = sorted(suspects, key=lambda step: (step.confidence, step.robot, step.state))[:_MOST_STATES]
+    fine = sorted(fine, key=lambda step: (step.robot, step.state))[:: len(fine) // _MOST_STATES + 1]
+    weights = np.array([_SURE + 1 - step.confidence for step in suspects])
+    for kind in {(step.policy, step.action) for step in suspects} if fine else ():
+        own = [index for index, step in enumerate(suspects) if (step.policy, step.action) == kind]
+        known = [step.state for step in fine if (step.policy, step.action) == kind]
+        weights[own] *= _gaps([suspects[index].state for index in own], known)[0] ** UNUSUAL
+    chosen = (suspects[index] for index in _choose(suspects, weights, log, count))
+    return [_check("check", repr((s.policy, s.state, log.last_surprise)), s, detail) for s in chosen]
+
+
+UNUSUAL = 1.0
+
+
+def _choose(states: Sequence[Request | Step], weights: Sequence[float] | Array, log: Log, count: int) -> list[int]:
+    """One after another, each by its weight times its distance from the lessons and the earlier choices."""
+    policies, gaps = np.array([one.policy for one in states]), np.zeros(len(states))
+    points: dict[str, Array] = {}
+    for policy in set(policies.tolist()):
+        lessons = [entry.state for entry in log.standing(policy)[-_MOST_STATES:]]
+        own = [one.state for one in states if one.policy == policy]
+        gaps[policies == policy], points[policy] = _gaps(own, lessons)
+    chosen: list[int] = []
+    while len(chosen) < min(count, len(states)):
+        # A state that has its lesson comes last, but is still asked: the lesson may have been a slip.
+        scores = np.multiply(weights, gaps + 1e-3)
+        scores[chosen] = -1
+        chosen.append(best := int(scores.argmax()))
+        same = policies == policies[best]
+        others = points[policies[best]]
+        gaps[same] = np.minimum(gaps[same], np.linalg.norm(others - others[same[:best].sum()], axis=1))
+    return chosen
+
+
+def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array]:
+    """How far each state is from the nearest known one, and the states on the scale that was used."""
+    every = np.array([*states, *known])
+    every = (every - every[0]) / np.ptp(every, axis=0).clip(1e-12)
+    points = every[: len(states)]
+    return np.sqrt(squared_distances(points, every[len(states) :]).min(axis=1, initial=1)), points
+
+
+def _check(kind: str, name: str, step: Step, detail: str) -> Request:
+    id_ = f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    return Request(id_, step.robot, step.policy, step.state, step.action, reason=SPOT_CHECK, detail=detail)

@@ -19,7 +19,6 @@ from cba_core.task import Task
 from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
-from cba_core.teacher.readiness import last_surprise
 from cba_core.teacher.spot_checks import SpotChecks
 from cba_core.teacher.stop_state import StopState
 
@@ -51,8 +50,8 @@ class TeachingState:
             self.credit(entry)
         store.set(simulator=simulator_of(session))
         field = stored_standstills(store)
-        self._spot_checks = SpotChecks(field, self.tasks, store.get("robots"))
-        self._episode = self.control.episode
+        self.spot_checks = SpotChecks(field, self.tasks, store.get("robots"))
+        self._episode, self._corrections = self.control.episode, self.log.counts["correction"]
         self._episode_since, self._stood_still = -1, False  # an episode that was under way counts for nothing
 
     @property
@@ -81,7 +80,7 @@ class TeachingState:
         return self.queue.ordered(order, self.tasks)
 
     def spot_check(self) -> Request | None:
-        request = None if self.queue or self.session.frozen else self._spot_checks.next(self.log)
+        request = None if self.queue or self.session.frozen else self.spot_checks.next(self.log)
         if request:
             self.queue.remember(request)
         return request
@@ -200,6 +199,8 @@ class TeachingState:
         if alone and not step.resting:
             member.streak += 1
             self._uncorrected[member.policy].add(self.timeline.time)
+            if self.log.setting("phase", step.robot) == "confident" and not self.session.frozen:
+                self.spot_checks.hear(step, self.log, routine=not self.session.simulated)
         member.counted = step
         self._discount(member)
         for listener in self.step_listeners:
@@ -222,11 +223,13 @@ class TeachingState:
             self.queue.close(member.name, "answered")
 
     def end_episode(self, success: float, measures: Mapping[str, float]) -> None:
-        episode, since = self.control.episode, last_surprise(self.log)
+        episode, since = self.control.episode, self.log.last_surprise
         # Only a robot that may ask shows whether it would have stood still.
         free = all(self.log.setting("phase", robot) == "confident" for robot in self.members)
         unaided, outcome = free and since == self._episode_since, 0.0 if self._stood_still else success
+        corrected = self.log.counts["correction"] > self._corrections
         if self.stop_state.command("new_episode").accepted:
+            self.spot_checks.end_episode(success, corrected, self.log)
             self.timeline.note("episode", "", **{**measures, "episode": episode, "success": success})
             self.results.append((episode, success))
             if unaided:
@@ -234,11 +237,8 @@ class TeachingState:
 
     def _control_changed(self, control: Control) -> None:
         if control.episode != self._episode:
-            self._episode, self._episode_since, self._stood_still = (
-                control.episode,
-                last_surprise(self.log),
-                False,
-            )
+            self._episode, self._episode_since = control.episode, self.log.last_surprise
+            self._stood_still, self._corrections = False, self.log.counts["correction"]
         for member in self.members.values():
             member.request = None
             self.queue.close(member.name, "dropped")

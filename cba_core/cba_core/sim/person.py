@@ -1,0 +1,65 @@
+"""The modelled person: a scripted teacher with one pair of eyes, which are not exact. The figures are estimates."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.methods.examples import declared_range
+from cba_core.records import Request, Step
+from cba_core.sim.scripted_teacher import ScriptedTeacher
+from cba_core.task import State
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.state import TeachingState
+
+ATTENTION_SECONDS, REACTION_SECONDS = 10.0, 0.3
+EYE = 0.02  # of a feature's range, or of its spread
+SLIPS = 0.03
+_SPREAD_OVER = 500  # states
+
+
+def scripted_teacher(teaching: TeachingState, recorder: InputRecorder) -> ScriptedTeacher:
+    kind = Person if teaching.session.script.person else ScriptedTeacher
+    return kind(teaching, recorder, np.random.default_rng([teaching.session.seed, 3]))
+
+
+class Person(ScriptedTeacher):
+    def __init__(self, teaching: TeachingState, recorder: InputRecorder, rng: np.random.Generator) -> None:
+        super().__init__(teaching, recorder, rng)
+        self._slips = self._script.wrong or SLIPS
+        self._watched, self._watched_until = "", 0.0
+        self._seen: dict[str, deque[State]] = defaultdict(lambda: deque(maxlen=_SPREAD_OVER))
+        self._keys: dict[str, tuple[float, Sequence[str]]] = {}  # in live driving: when each robot's is due
+
+    def _wanted(self, subject: Request | Step) -> Sequence[str]:
+        features, seen = self._teaching.tasks[subject.policy].features, self._seen[subject.policy]
+        seen.append(subject.state)
+        read = []
+        for index, (feature, value) in enumerate(zip(features, subject.state, strict=True)):
+            noise = EYE * (declared_range(feature) or float(np.std([state[index] for state in seen])))
+            # Categories, "not seen" and small counts are read as they are.
+            exact = feature.codes or feature.is_count or value == feature.unseen
+            exact = exact or (value == round(value) and noise < 0.5)
+            read.append(value if exact else value + noise * self._rng.normal())
+        return self._acceptable(subject.robot, tuple(read))
+
+    def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
+        now, robots = self._teaching.timeline.time, sorted(self._teaching.members)
+        if now >= self._watched_until:
+            self._watched = robots[self._rng.integers(len(robots))]
+            self._watched_until = now + ATTENTION_SECONDS
+        seen = [(step, self._wanted(step)) for step, _ in steps if step.robot == self._watched]
+        return [(step, wanted) for step, wanted in seen if step.action not in wanted]
+
+    def _answer(self, request: Request) -> None:
+        coast = self._teaching.tasks[request.policy].coast
+        if not (coast and request.reason == "teleoperation"):
+            return super()._answer(request)
+        # In live driving the robot coasts on until the key comes.
+        now, wanted = self._teaching.timeline.time, self._wanted(request)
+        if wanted[0] != coast:
+            self._keys.setdefault(request.robot, (now + REACTION_SECONDS, wanted))
+        if now >= self._keys.get(request.robot, (np.inf,))[0]:
+            return self._begin(self._recorder.demonstrate, request, self._keys.pop(request.robot)[1], 0)
+        self._recorder.demonstrate("", request.id, coast)
+        return None
