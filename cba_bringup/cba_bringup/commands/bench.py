@@ -35,6 +35,9 @@ from cba_experiments.reports.sheet import show
 )
 @click.option("--tuned", is_flag=True, help="Give a baseline method its best options for this domain.")
 @click.option(
+    "--person", is_flag=True, help="The modelled person teaches, until the session says that it is ready."
+)
+@click.option(
     "--fallible", is_flag=True, help="The teacher gives 5% wrong answers and misses half the mistakes."
 )
 @click.option(
@@ -98,6 +101,8 @@ def command(
 def _settings(options: dict[str, Any]) -> dict[str, list[Any]]:
     flags = {"robots": "robots", "policy": "policy", "baseline": "baseline", "budget": "script.budget"}
     given = choices(f"{path}={value}" for flag, path in flags.items() for value in options[flag])
+    if options["person"]:
+        given["script.person"] = [True]
     if options["frozen"]:
         given["frozen"] = [str(Path(file).absolute()) for file in options["frozen"]]
     listed = choices(options["settings"])

@@ -48,7 +48,7 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
             refuse_unused("the session names no file of yours", "--code")
         with Console(stderr=True).status("Testing the policy"):
             verdict = final_verdict(store, recipe)
-        frozen = freeze(store, recipe, verdict.ready)
+        frozen = freeze(store, recipe, verdict.ready, verdict.revision if verdict.ready else None)
         field = stored_standstills(store)
     file = file or folder / f"policy-{frozen['revision']}.json"
     write_output(file, json.dumps(frozen), force)

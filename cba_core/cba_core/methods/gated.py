@@ -10,7 +10,7 @@ from cba_core.method import NO_CONTEXT, Context, Decision
 from cba_core.methods.examples import Array
 from cba_core.task import State
 
-CONFIDENT, TORN, UNFAMILIAR = "confident", "torn", "unfamiliar"
+CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"
 _BATCH = 256  # states at a time, which bounds the memory of a prediction
 
 
@@ -34,14 +34,19 @@ class GatedModel:
     predictor: Predictor
     gate: Gate
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the fit has found out about the teaching, in sentences."""
+        return getattr(self.predictor, "notes", ())
+
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         beliefs, actions, decisions = self._beliefs(states), self.predictor.actions, []
-        for belief, reason in zip(beliefs, self.gate(states, beliefs, autonomy, contexts), strict=True):
-            best, second = best_two(belief)
+        reasons, ranked = self.gate(states, beliefs, autonomy, contexts), best_two(beliefs).tolist()
+        for belief, reason, (best, second) in zip(beliefs.tolist(), reasons, ranked, strict=True):
             rival = actions[second] if second != best and belief[second] > 0 else None
-            decisions.append(Decision(actions[best], float(belief[best]), reason != CONFIDENT, reason, rival))
+            decisions.append(Decision(actions[best], belief[best], reason != CONFIDENT, reason, rival))
         return decisions
 
     def decide(self, state: State, autonomy: float) -> Decision:
@@ -61,7 +66,6 @@ def leeway(autonomy: float) -> float:
     return float(16 ** (autonomy - 0.5))
 
 
-def best_two(confidences: Array) -> tuple[int, int]:
-    """The best action and the second best, which are the same if only one is known."""
-    order = np.argsort(-confidences, kind="stable")
-    return int(order[0]), int(order[min(1, len(order) - 1)])
+def best_two(beliefs: Array) -> Array:
+    """For each state the best action and the second best, which are the same if only one is known."""
+    return np.argsort(-beliefs, axis=-1, kind="stable")[..., [0, min(1, beliefs.shape[-1] - 1)]]

@@ -22,7 +22,6 @@ from cba_core.teacher.state import TeachingState
 
 class ReadinessPublisher:
     def __init__(self, node: Node, teaching: TeachingState) -> None:
-        self._teaching = teaching
         self._publisher = node.create_publisher(String, "teacher/readiness", LATCHED)
         # A scripted session is tested by its stopping rule, and must not depend on the machine's pace.
         tests = teaching.store.get("simulator") and teaching.session.teacher != "scripted"
@@ -33,9 +32,8 @@ class ReadinessPublisher:
 
     def _update(self) -> None:
         self._watch.poll(time.monotonic())
-        shown = self._teaching.log.revision, self._teaching.timeline.tally.episodes, self._watch.trial
-        if shown != self._shown:
-            self._shown, verdict = shown, self._watch.verdict
+        if (verdict := self._watch.verdict) != self._shown:
+            self._shown = verdict
             self._publisher.publish(String(data=json.dumps(asdict(verdict) | {"summary": verdict.summary})))
 
 

@@ -215,7 +215,8 @@ class Executive:
             seen.episode,
             seen.resting,
         )
-        self._recent.append((state, action))
+        if not seen.resting:
+            self._recent.append((state, action))
         self._link.act(step, self.goal)
         return Mode.ACTING
 
@@ -243,9 +244,8 @@ class Executive:
         request, moving = self.request, self.observation and self.observation.moving
         activity = "acting" if moving or self.mode is Mode.ACTING else "asking" if request else "learning"
         activity, hold = self._stoppage() or (activity, request.detail if request else "")
-        return Status(
-            self.name, self._boot_id, activity, self.policy.revision, request.id if request else "", hold
-        )
+        asked, progress = request.id if request else "", self.observation.progress if self.observation else ""
+        return Status(self.name, self._boot_id, activity, self.policy.revision, asked, hold, progress=progress)
 
     def _new_id(self) -> str:
         self._serial += 1

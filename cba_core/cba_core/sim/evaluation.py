@@ -179,7 +179,7 @@ class _Episode:
             for robot in domain.robots
         }
         self._idle: Sequence[str] = domain.robots
-        self._ticks, self._patience = 0, _STANDING_TICKS
+        self._tick, self._ticks, self._patience = domain.tick, 0, _STANDING_TICKS
 
     def sense(self) -> list[Executive]:
         """Give each idle robot its reading. Only then does any decide, so each knows what the others share."""
@@ -188,7 +188,7 @@ class _Episode:
             names, values = zip(*self.world.observe(executive.name).items(), strict=True)
             executive.admitted = True
             executive.observe(
-                Observation(0.0, "", self._ticks, names, values, last_decision=executive.last_decision)
+                Observation(self._ticks * self._tick, "", self._ticks, names, values, last_decision=executive.last_decision)
             )
         return idle
 

@@ -37,8 +37,8 @@ class Person(ScriptedTeacher):
         read = []
         for index, (feature, value) in enumerate(zip(features, subject.state, strict=True)):
             noise = EYE * (declared_range(feature) or float(np.std([state[index] for state in seen])))
-            # Categories, "not seen" and small counts are read as they are.
-            exact = feature.codes or feature.is_count or value == feature.unseen
+            # Categories, pictures, "not seen" and small counts are read as they are.
+            exact = feature.codes or feature.is_count or feature.image or value == feature.unseen
             exact = exact or (value == round(value) and noise < 0.5)
             read.append(value if exact else value + noise * self._rng.normal())
         return self._acceptable(subject.robot, tuple(read))

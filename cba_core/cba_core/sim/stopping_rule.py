@@ -1,7 +1,8 @@
 """Decides when a scripted session has ended: at success or "ready", at the budget, or with nothing to teach."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from cba_core.sim.scripted_teacher import teacher_seconds
 from cba_core.sim.trial import Trial, run_trial
 from cba_core.storage.log import Log
 from cba_core.storage.summary import summarize
+from cba_core.storage.timeline import Timeline
 from cba_core.teacher.readiness_watch import ReadinessWatch
 from cba_core.teacher.state import TeachingState
 
@@ -54,9 +56,9 @@ class StoppingRule:
         self._teaching, self._policies, self._worker = teaching, policies, worker
         self._session, self._script = teaching.session, teaching.session.script
         self._domain = self._session.simulation if self._script.evaluate else None
-        start = partial(_TrialOnTheClock, self) if self._domain and self._session.repeatable else None
-        self.readiness = ReadinessWatch(teaching, start if self._script.person else None, teaching.timeline.time)
-        self._examined, self._judged = 0, (0, 0, False)
+        tries = self._domain and self._script.person and self._session.repeatable
+        self.readiness = ReadinessWatch(teaching, self._start_trial if tries else None, teaching.timeline.time)
+        self._examined = 0
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
         self._idle_episodes = 0
@@ -82,9 +84,9 @@ class StoppingRule:
         grown = inputs >= math.ceil(self._examined * GROWTH_BETWEEN_EXAMS)
         if last or (inputs > self._examined and (grown or self._idle_episodes)):
             self._examined = inputs
-            self.apart(partial(self._sit, self._snapshot(), last), partial(self._record, inputs, last))
+            self._apart(partial(self._sit, self._snapshot(), last), partial(self._record, inputs, last))
 
-    def apart(self, job: Any, done: Any) -> None:
+    def _apart(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
         """The session's clock waits for the job."""
 
         def finish(result: Any) -> None:
@@ -101,13 +103,10 @@ class StoppingRule:
     def _follow_verdict(self, last: bool) -> None:
         teaching = self._teaching
         self.readiness.poll(teaching.timeline.time)
-        judged = teaching.log.revision, teaching.timeline.tally.episodes, self.readiness.trial
-        if self.busy or (judged == self._judged and not last):
-            return
-        self._judged, verdict = judged, self.readiness.verdict
-        if verdict.ready or last:
+        verdict = self.readiness.verdict
+        if not self.busy and (verdict.ready or last):
             log = self._snapshot(verdict.revision if verdict.ready else None)
-            self.apart(partial(self._report, log, verdict.ready), partial(self._end, ready=verdict.ready))
+            self._apart(partial(self._report, log, verdict.ready), partial(self._end, ready=verdict.ready))
 
     def _report(self, log: Log, ready: bool = False) -> dict[str, float]:
         session = self._session
@@ -139,23 +138,25 @@ class StoppingRule:
         teaching.timeline.save()
         teaching.store.set(result=self.result | {"revision": teaching.log.revision})
 
-    def trial(self) -> Any:
-        """A job that tests the policies as they now are."""
-        session, log = self._session, self._snapshot()
-        policies = session.robot_policies
-        return lambda: run_trial(self._domain, policies, _fitted(self._policies, log), log, session.seed)
+    def _start_trial(self) -> "_TrialOnTheClock":
+        session, log, timeline = self._session, self._snapshot(), self._teaching.timeline
+        running = _TrialOnTheClock(timeline, timeline.time)
+        self._apart(
+            lambda: run_trial(self._domain, session.robot_policies, _fitted(self._policies, log), log, session.seed),
+            partial(setattr, running, "trial"),
+        )
+        return running
 
 
+@dataclass
 class _TrialOnTheClock:
-    def __init__(self, rule: StoppingRule) -> None:
-        self._timeline, self._trial = rule._teaching.timeline, None
-        self._began = self._timeline.time
-        rule.apart(rule.trial(), partial(setattr, self, "_trial"))
+    timeline: Timeline
+    began: float
+    trial: Trial | None = None
 
     def result(self) -> Trial | None:
-        trial: Trial | None = self._trial
-        elapsed = self._timeline.time - self._began
-        return trial if trial and elapsed >= trial.decisions / TRIAL_DECISIONS_A_SECOND else None
+        played = (self.timeline.time - self.began) * TRIAL_DECISIONS_A_SECOND
+        return self.trial if self.trial and played >= self.trial.decisions else None
 
     def cancel(self) -> None:
         """Its work is done already."""

@@ -14,13 +14,13 @@ from cba_core.sim.evaluation import Played, assess
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
-from cba_core.teacher.readiness import Readiness, judge, overall
+from cba_core.teacher.readiness import Readiness, judge, overall, still_needed
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful
 
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
 # It gives up on a policy that looks too poor to pass within these many episodes and decisions.
 _HOPELESS, _MOST_EPISODES, _MOST_DECISIONS = 0.95, 600, 400_000
-_FIRST_BATCH, _LARGEST_BATCH = 4, 48
+_FIRST_BATCH, _LARGEST_BATCH = 4, 64
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ def run_trial(
     decisions, taught = 0, max(log.changed.values())
     while not verdict.ready and len(played) < _MOST_EPISODES and decisions < _MOST_DECISIONS:
         stream = _FIRST_STREAM + taught * _MOST_EPISODES + len(played)
-        size = min(max(2 * len(played), _FIRST_BATCH), _LARGEST_BATCH)
+        outcomes = [episode.success for episode in played]
+        size = min(max(3 * len(played), _FIRST_BATCH), _LARGEST_BATCH, max(still_needed(outcomes, taught), 10))
         played += assess(domain, by_robot, seed, stream, size, 1.0, keep=True).episodes
         decisions = sum(len(episode.steps) for episode in played)
         verdict = judge([episode.success for episode in played], taught, "simulated")

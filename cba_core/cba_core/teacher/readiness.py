@@ -4,6 +4,7 @@ The bound is a betting confidence sequence (Waudby-Smith and Ramdas, 2023), whic
 looked at. The risk is shared out among all the policies that a session passes through.
 """
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -44,6 +45,11 @@ def lower_bound(outcomes: Sequence[float], revision: int) -> float:
     gains = np.log1p(_STAKES * (np.clip(outcomes, 0, 1) / _MEANS - 1)).sum(axis=2)
     wealth = np.logaddexp.reduce(gains, axis=0) - np.log(len(_STAKES))
     return float(_MEANS[wealth >= -np.log(risk)].max(initial=0))
+
+
+def still_needed(outcomes: Sequence[float], revision: int) -> int:
+    """How many more episodes it takes, if they all succeed."""
+    return bisect_left(range(1000), TARGET, key=lambda more: lower_bound([*outcomes, *[1.0] * more], revision))
 
 
 def judge(outcomes: Sequence[float], revision: int, source: str) -> Readiness:

@@ -27,6 +27,7 @@ class ReadinessWatch:
         self.trial = stored_trial(teaching.store, teaching.log)
         self._teaching, self._start = teaching, start
         self._running: Running | None = None
+        self._judged: tuple[object, Readiness] = None, Readiness()
         self._started_at = 0  # the revision under trial
         self._revision, self._idle_since = teaching.log.revision, now
 
@@ -53,9 +54,13 @@ class ReadinessWatch:
     @property
     def verdict(self) -> Readiness:
         teaching, tried = self._teaching, self.trial.verdict if self.trial else None
+        evidence = teaching.log.revision, teaching.timeline.tally.episodes, self.trial
+        if evidence == self._judged[0]:
+            return self._judged[1]
         if self._start and not self._current:
             tried = replace(tried or Readiness(source="simulated"), ready=False, missing=[_TESTING])
-        return overall(teaching.log, teaching.tasks, teaching.timeline.tally.unaided, tried)
+        self._judged = evidence, overall(teaching.log, teaching.tasks, teaching.timeline.tally.unaided, tried)
+        return self._judged[1]
 
     def close(self) -> None:
         if self._running:

@@ -16,6 +16,7 @@ SPOT_CHECK = "spot_check"
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
 _MOST_STATES = 2000  # of each kind, which bounds the time of a choice
 _FIRST_ROUTINE = 100  # steps alone until a routine check; the gap doubles while the answers confirm the policy
+_CATEGORIES = 6  # a feature with fewer whole values is taken for categories
 _SURE = 0.02  # even a step that it was sure of may be wrong
 _WHY = {"blocked": "was blocked", "failed": "failed"}
 
@@ -112,7 +113,9 @@ def _choose(states: Sequence[Request | Step], weights: Sequence[float] | Array, 
 def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array]:
     """How far each state is from the nearest known one, and the states on the scale that was used."""
     every = np.array([*states, *known])
-    every = (every - every[0]) / np.ptp(every, axis=0).clip(1e-12)
+    spans = np.ptp(every, axis=0).clip(1e-12)
+    # Neighbouring categories are as different as any.
+    every = (every - every[0]) / np.where((every % 1 == 0).all(axis=0) & (spans < _CATEGORIES), 1, spans)
     points = every[: len(states)]
     return np.sqrt(squared_distances(points, every[len(states) :]).min(axis=1, initial=1)), points
 

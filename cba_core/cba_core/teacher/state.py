@@ -127,7 +127,7 @@ class TeachingState:
     def hear_status(self, status: Status) -> None:
         member = self.members[status.robot]
         member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
-        member.hold = status.hold
+        member.hold, member.progress = status.hold, status.progress
         if not member.online:
             member.online = True
             self.timeline.note("presence", member.name, online=True)
@@ -136,7 +136,7 @@ class TeachingState:
     def lose(self, robot: str) -> None:
         member = self.members[robot]
         if member.online:
-            member.online, member.activity, member.hold = False, "offline", OFFLINE
+            member.online, member.activity, member.hold, member.progress = False, "offline", OFFLINE, ""
             self.timeline.note("presence", robot, online=False)
             self.queue.close(robot, "dropped")
 

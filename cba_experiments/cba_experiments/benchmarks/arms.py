@@ -32,7 +32,7 @@ STREAMS = RULES | TASKS
 _NEVER = (
     r"name|teacher|body|seed|speed|driver|addresses|when_unsure|console.*|rviz|network|peers|use_sim_time"
 )
-_TEACHING = r"autonomy|arbitration|stagger|phases.*|script\.(seconds|corrections|wrong|missed|patience)"
+_TEACHING = r"autonomy|arbitration|stagger|phases.*|script\.(person|seconds|corrections|spot_checks|wrong|missed|patience)"
 _UNUSED = {
     "the dagger baseline": _TEACHING,
     "the q-learning baseline": r"(?!baseline$).*",
@@ -163,6 +163,7 @@ class Design:
 
 _FLAGS = {key: f"--{key}" for key in ("method", "robots", "policy", "baseline")} | {
     "script.budget": "--budget",
+    "script.person": "--person",
     "script.wrong": "--fallible (script.wrong)",
 }
 

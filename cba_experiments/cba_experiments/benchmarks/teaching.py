@@ -73,9 +73,9 @@ def teach(
 
 def _teach(session: Session, store: Store, until_clean: bool) -> Result:
     offline = OfflineSession(session, store)
-    offline.run()
+    ended = offline.run()
     history = History(store)
-    result = history.figures() | _course(history)
+    result = ended | history.figures() | _course(history)
     if until_clean:
         offline.run_until_clean()
         clean = History(store).inputs_to_clean_episode

@@ -10,6 +10,7 @@ from cba_experiments.reports.sheet import FIGURES, Results, Sheet, comparison, m
 
 _COMPARED = (
     "inputs",
+    "teacher_seconds",
     "success",
     "success_alone",
     "asked",
@@ -33,8 +34,7 @@ def medians(runs: Results) -> dict[str, Any]:
     figures: dict[str, Any] = {key: median(charged, key) if values(charged, key) else None for key in numeric}
     if "inputs" in figures and len(values(runs, "inputs_to_clean_episode")) < len(runs):
         figures["inputs_to_clean_episode"] = None
-    if "converged" in runs[0]:
-        figures["converged"] = all(run["converged"] for run in runs)
+    figures |= {key: all(run[key] for run in runs) for key in ("converged", "ready") if key in runs[0]}
     if "actions" in runs[0]:
         figures["actions"] = _by_action(runs)
     return figures | {"seeds": len(runs), "runs": runs}
@@ -56,7 +56,8 @@ def tables(arms: Sequence[Arm], results: Sequence[Results], until_clean: bool) -
         sessions.setdefault(arm.session, {})[arm.label] = [run | hidden for run in _charged(runs)]
     note = f"Medians and quartiles of {len(results[0])} seeds from {results[0][0]['seed']}"
     if len(arms) == 1:
-        outcome = f"{_succeeded(results[0])} reached success" if "converged" in results[0][0] else ""
+        goal = '"ready"' if "ready" in results[0][0] else "success"
+        outcome = f"{_succeeded(results[0])} reached {goal}" if "converged" in results[0][0] else ""
         outcome = outcome or ("success was not evaluated" if "success" not in results[0][0] else "")
         sheets = [
             comparison(

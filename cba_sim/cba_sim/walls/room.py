@@ -1,6 +1,7 @@
 """An L-shaped room, in metres."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,24 +11,23 @@ SIDE = 2.6
 # Anticlockwise, so the floor is on the left of each wall.
 CORNERS = np.array([0, SIDE, SIDE + 1.6j, 1.6 + 1.6j, 1.6 + SIDE * 1j, SIDE * 1j])
 WALLS = np.roll(CORNERS, -1) - CORNERS
-_DIRECTIONS = np.exp(1j * np.radians(np.arange(RAYS)))
+_SIDES = list(zip(CORNERS.tolist(), WALLS.tolist(), strict=True))
+_COSINES, _SINES = (ratio(np.radians(np.arange(RAYS))) for ratio in (np.cos, np.sin))
 
 
+@lru_cache(maxsize=1024)  # the guard looks from where the features were just read
 def cast(spot: complex, heading: float) -> np.ndarray:
     """The distance to the wall along each ray."""
-    rays, offsets = (
-        (_DIRECTIONS * complex(math.cos(heading), math.sin(heading))).conj()[:, None],
-        CORNERS - spot,
-    )
+    facing = complex(math.cos(heading), math.sin(heading))
+    offsets, walls = (CORNERS - spot) / facing, WALLS / facing
+    crossing, aside = (np.outer(z.imag, _COSINES) - np.outer(z.real, _SINES) for z in (walls, offsets))
     with np.errstate(divide="ignore", invalid="ignore"):
-        crossing = (rays * WALLS).imag
-        distances, along = (offsets.conj() * WALLS).imag / crossing, -(rays * offsets).imag / crossing
-    return np.where((distances > 0) & (along >= -1e-9) & (along <= 1 + 1e-9), distances, math.inf).min(axis=1)
+        distances, along = (offsets.conj() * walls).imag[:, None] / crossing, -aside / crossing
+    return np.where((distances > 0) & (np.abs(along - 0.5) <= 0.5 + 1e-9), distances, math.inf).min(axis=0)
 
 
 def clearance(spot: complex) -> float:
-    along = np.clip(((spot - CORNERS) / WALLS).real, 0, 1)
-    return float(np.abs(CORNERS + along * WALLS - spot).min())
+    return min(abs(at + min(max(((spot - at) / wall).real, 0), 1) * wall - spot) for at, wall in _SIDES)
 
 
 def beside(wall: int, along: float, gap: float) -> complex:

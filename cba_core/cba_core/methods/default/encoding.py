@@ -16,7 +16,7 @@ def undeclared(task: Task) -> Task:
     return Task(list(map(Feature, task.names)), task.actions)
 
 
-def encoding(task: Task) -> Encoding:
+def encoding(task: Task, marked: bool = False) -> Encoding:
     """There is a flag for each category, for "not seen" and for "at capacity"."""
     flags = []  # a feature, and the span of values that raises the flag
     for index, feature in enumerate(task.features):
@@ -27,5 +27,7 @@ def encoding(task: Task) -> Encoding:
         if feature.capacity is not None and not (feature.compute and feature.compute.op != "count"):
             flags.append((index, feature.capacity, math.inf))
     flagged, lows, highs = np.array(flags).reshape(-1, 3).T
-    ranges = np.array([*map(declared_range, task.features), *[1.0] * len(flags)])
-    return Encoding(folding(task), flagged.astype(int), lows, highs, ranges)
+    fold = folding(task, marked)
+    added = len(flags) + (0 if fold.marks is None else fold.marks.shape[1])
+    ranges = np.array([*map(declared_range, task.features), *[1.0] * added])
+    return Encoding(fold, flagged.astype(int), lows, highs, ranges)

@@ -10,9 +10,10 @@ import numpy as np
 from cba_core.method import Context
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.examples import Array
-from cba_core.methods.gated import CONFIDENT, TORN, UNFAMILIAR, leeway
+from cba_core.methods.gated import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, leeway
 from cba_core.task import State
 
+_UNSETTLED = 2  # how many lessons the belief counts for that an answer would remove all doubt
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
 
@@ -20,7 +21,8 @@ _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 class Folding:
     """Replaces a state by the first of its images in dictionary order, with "not seen" last.
 
-    Each array has a row for each image. `special` holds pairs of values that replace each other.
+    Each array has a row for each image. `special` holds pairs of values that replace each other, and
+    `marks` further columns, by which a model can tell the images apart after all.
     """
 
     actions: Array
@@ -28,18 +30,23 @@ class Folding:
     signs: Array
     special: Array
     unseen: Array
+    marks: Array | None = None
 
     def __call__(self, states: Array) -> tuple[Array, Array]:
         """The folded states and, for each, the index that every action takes there."""
-        if len(self.actions) == 1:
-            return states, np.broadcast_to(self.actions, (len(states), self.actions.shape[1]))
+        first = np.zeros(len(states), dtype=int)
+        if len(self.actions) > 1:
+            states, first = self._first_images(states)
+        return states if self.marks is None else np.hstack([states, self.marks[first]]), self.actions[first]
+
+    def _first_images(self, states: Array) -> tuple[Array, Array]:
         sources = states[:, self.sources]
         images = sources * self.signs
         for old, new in self.special:
             np.copyto(images, new, where=sources == old)
         keys = np.where(images == self.unseen, math.inf, images)
         first = np.lexsort(keys.transpose(2, 0, 1)[::-1])[:, 0]
-        return images[np.arange(len(states)), first], self.actions[first]
+        return images[np.arange(len(states)), first], first
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +82,7 @@ class Recalling:
     committee: Committee
     answered: Array  # states
     answers: Array  # for each, the weight of every action
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def _rows(self) -> dict[bytes, int]:
@@ -116,15 +124,58 @@ class Familiarity:
             )
         return (outside | (nearest > (self.limit * stretch) ** 2)).tolist()
 
+    def near(self, point: Array, among: int, radius: float) -> Array:
+        """For each of the last points, whether it is that near."""
+        return np.square(self.points[-among:] - (point - self.centre) * self.scale).sum(axis=1) < radius**2
+
+
+@dataclass(frozen=True, eq=False)
+class Circling:
+    """Whether a robot repeats itself and is back where it was, with no lesson there to say that it should."""
+
+    actions: tuple[str, ...]
+    states: Array
+    labels: Array
+    tolerance: Array  # of each feature
+    steps: tuple[int, ...]  # how long it must have gone on, for a pattern of 1, 2, ... actions
+
+    @cached_property
+    def _tolerance(self) -> list[float]:
+        return self.tolerance.tolist()
+
+    def __call__(self, state: State, label: int, recent: Sequence[tuple[State, str]], stretch: float) -> bool:
+        action = self.actions[label]
+        for period, usual in enumerate(self.steps, 1):
+            steps = round(usual * stretch)
+            if steps <= len(recent) and recent[-period][1] == action:
+                done = [action for _, action in recent[-steps:]]
+                # One action over and over is no pattern of two.
+                if done[period:] == done[:-period] and (period == 1 or done[1:] != done[:-1]):
+                    return self._is_back(state, recent[-steps : -steps // 2]) and not self._shown(state, label)
+        return False
+
+    def _is_back(self, state: State, earlier: Sequence[tuple[State, str]]) -> bool:
+        return any(
+            all(abs(a - b) <= most for a, b, most in zip(state, then, self._tolerance, strict=True))
+            for then, _ in earlier
+        )
+
+    def _shown(self, state: State, label: int) -> bool:
+        return bool((np.abs(self.states[self.labels == label] - state) <= self.tolerance).all(axis=1).any())
+
 
 @dataclass(frozen=True, eq=False)
 class Doubt:
-    """Asks in an unfamiliar state, or if the runner-up is more than `bar` times as likely as the best action."""
+    """Asks in an unfamiliar state, if the runner-up is more than `bar` times as likely as the best, or in a loop."""
 
     encoding: Encoding
     familiarity: Familiarity
     bar: float
     settled: Array  # states in which asking again would not help
+    # The doubt that is left in each of the last lessons' own states. No answer nearby would remove that much.
+    lasting: Array | None = None
+    radius: float = 0.0
+    circling: Circling | None = None
 
     @cached_property
     def _settled(self) -> set[State]:
@@ -133,14 +184,24 @@ class Doubt:
     def __call__(
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
-        slack, reasons = leeway(autonomy), []
-        unfamiliar = self.familiarity.unfamiliar(self.encoding(states)[0], slack**0.5)
-        for state, far, belief in zip(states, unfamiliar, beliefs.tolist(), strict=True):
+        slack, points, reasons = leeway(autonomy), self.encoding(states)[0], []
+        unfamiliar = self.familiarity.unfamiliar(points, slack**0.5)
+        for row, (state, belief) in enumerate(zip(states, beliefs.tolist(), strict=True)):
             best, second, *_ = sorted([*belief, 0.0], reverse=True)
-            if far:
+            if unfamiliar[row]:
                 reasons.append(UNFAMILIAR)
-            elif second > self.bar * slack * best and state not in self._settled:
+            elif self._torn(state, points[row], second / best, self.bar * slack):
                 reasons.append(TORN)
+            elif self.circling and self.circling(state, belief.index(best), contexts[row].recent, slack**0.5):
+                reasons.append(CIRCLING)
             else:
                 reasons.append(CONFIDENT)
         return reasons
+
+    def _torn(self, state: State, point: Array, doubt: float, bar: float) -> bool:
+        if doubt <= bar or state in self._settled:
+            return False
+        if self.lasting is None:
+            return True
+        lasting = self.lasting[self.familiarity.near(point, len(self.lasting), self.radius)]
+        return doubt > bar + lasting.sum() / (len(lasting) + _UNSETTLED)

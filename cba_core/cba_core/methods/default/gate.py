@@ -9,8 +9,8 @@ import numpy as np
 from cba_core.method import Lesson
 from cba_core.methods.default.encoding import encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
-from cba_core.methods.default.fitted import Doubt, Recalling
-from cba_core.methods.examples import shown_actions
+from cba_core.methods.default.fitted import Circling, Doubt, Recalling
+from cba_core.methods.examples import declared_range, shown_actions
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
 from cba_core.task import Task
@@ -20,6 +20,8 @@ SETTLED = 3  # after this many answers in the very same state, asking again woul
 USUAL_BAR, _LOWEST_BAR, _HIGHEST_BAR = 0.7, 0.06, 0.9
 _USUAL_SHARE = 0.021  # of steps that are corrected
 _USUAL_STEPS = 80  # how many steps that guess counts for
+_LASTING, _NEARBY, _FLOOR = 200, 0.4, 1.0
+_SAME_PLACE, _LOOP_STEPS = 0.05, (20, 6, 9, 12)
 _RECENT = 100  # inputs
 _REACTION_SECONDS, _MOST_REPEATS = 1.5, 8
 
@@ -31,16 +33,31 @@ class DoubtGate(GatePart):
 
     def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Doubt:
         states, ranges = [lesson.state for lesson in lessons], self._encoding.ranges
+        relevance, points = np.full(len(ranges), 1 / len(ranges)), self._encoding(states)[0]
+        lasting = None
         # Only the committee knows which columns have mattered.
-        evenly = np.full(len(ranges), 1 / len(ranges))
-        relevance = predictor.committee.relevance if isinstance(predictor, Recalling) else evenly
+        if isinstance(predictor, Recalling):
+            marks = len(self._task.features) + np.arange(len(predictor.encoding.ranges) - len(ranges))
+            relevance = np.delete(predictor.committee.relevance, marks) if len(marks) else predictor.committee.relevance
+            beliefs = np.sort(predictor.committee(predictor.encoding(states[-_LASTING:])[0]), axis=1)
+            if beliefs.shape[1] > 1:
+                lasting = _FLOOR * beliefs[:, -2] / beliefs[:, -1]
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
         return Doubt(
             self._encoding,
-            familiarity(self._encoding(states)[0], relevance, ranges, all_shown, watched(lessons)),
+            familiarity(points, relevance, ranges, all_shown, watched(lessons)),
             bar(lessons) if self._adapt else USUAL_BAR,
             np.array([state for state, answers in Counter(states).items() if answers >= SETTLED]),
+            lasting,
+            _NEARBY,
+            self._circling(lessons, predictor.actions),
         )
+
+    def _circling(self, lessons: Sequence[Lesson], actions: tuple[str, ...]) -> Circling:
+        states = np.array([lesson.state for lesson in lessons])
+        spans = [0 if f.codes else declared_range(f) or span for f, span in zip(self._task.features, np.ptp(states, axis=0), strict=True)]
+        labels = np.array([actions.index(lesson.action) if lesson.action in actions else -1 for lesson in lessons])
+        return Circling(actions, states, labels, _SAME_PLACE * np.array(spans), _LOOP_STEPS)
 
 
 def bar(lessons: Sequence[Lesson]) -> float:
@@ -66,4 +83,4 @@ def _share_corrected(lessons: Sequence[Lesson]) -> float:
 def _repeats(lessons: Sequence[Lesson]) -> float:
     """A quick robot makes a mistake several times before a teacher can react, and is corrected only once."""
     timed = [lesson.step_seconds for lesson in lessons if lesson.step_seconds > 0]
-    return max(min(_REACTION_SECONDS // statistics.median(timed), _MOST_REPEATS), 1) if timed else 1
+    return max(min(_REACTION_SECONDS / statistics.median(timed) - 0.5, _MOST_REPEATS), 1) if timed else 1

@@ -10,10 +10,13 @@ from cba_core.methods.default.committee import MEMBERS
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.default.encoding import encoding, undeclared
 from cba_core.methods.default.fitted import Recalling
+from cba_core.methods.default.symmetry import marks
 from cba_core.methods.parts import ModelPart, TwoParts
 from cba_core.task import Task
 
-_ANSWER_WEIGHT = 3  # of an answer in the very same state, against 1 for the whole committee
+_BROKEN_SYMMETRY, _CHANGED_RULE = 0.05, 0.01
+_FADING = 0.7
+_ANSWER_WEIGHT = 4  # of an answer in the very same state, against 1 for the whole committee
 
 
 class Default(TwoParts):
@@ -35,22 +38,25 @@ class CommitteeModel(ModelPart):
             raise InputError(f"members: expected a list of some of {', '.join(MEMBERS)}, got {members!r}")
         if strangers := [member for member in members if member not in MEMBERS]:
             raise InputError(unknown("member", strangers[0], MEMBERS))
-        self._actions, self._encoding = (
-            tuple(task.actions),
-            encoding(task if declarations else undeclared(task)),
-        )
+        self._task = task if declarations else undeclared(task)
+        self._encoding, self._claims = encoding(self._task, marked=True), list(marks(self._task))
         self._settings = (members, seed, derive)
+        self._time = len(task.features) + len(self._claims)  # the column
+        self._priors = np.ones(len(self._encoding.ranges))
+        self._priors[len(task.features) : self._time + 1] = [*[_BROKEN_SYMMETRY] * len(self._claims), _CHANGED_RULE]
 
     def fit(self, lessons: Sequence[Lesson]) -> Recalling:
+        names = tuple(self._task.actions)
         states = [lesson.state for lesson in lessons]
-        actions = np.array([self._actions.index(lesson.action) for lesson in lessons])
+        actions = np.array([names.index(lesson.action) for lesson in lessons])
         points, labels = self._encoding(states)
         labels = labels[np.arange(len(lessons)), actions]
-        committee = fit_committee(points, labels, self._encoding.ranges, len(self._actions), *self._settings)
+        points[:, self._time] = np.arange(1, len(lessons) + 1) / len(lessons)
+        committee = fit_committee(points, labels, self._encoding.ranges, len(names), *self._settings, self._priors)
 
-        last = dict(zip(states, actions.tolist(), strict=True))
-        rows = {state: row for row, state in enumerate(last)}
-        answers = np.zeros((len(last), len(self._actions)), dtype=np.float32)
-        np.add.at(answers, (np.array([rows[state] for state in states]), actions), _ANSWER_WEIGHT)
-        answers[np.arange(len(last)), list(last.values())] += 1  # the last word breaks a tie
-        return Recalling(self._actions, self._encoding, committee, np.array(list(last)), answers)
+        rows = {state: row for row, state in enumerate(dict.fromkeys(states))}
+        answers = np.zeros((len(rows), len(names)), dtype=np.float32)
+        for state, action in zip(states, actions.tolist(), strict=True):
+            answers[rows[state]] *= _FADING
+            answers[rows[state], action] += _ANSWER_WEIGHT
+        return Recalling(names, self._encoding, committee, np.array(list(rows)), answers)

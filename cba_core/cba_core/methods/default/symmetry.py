@@ -10,6 +10,7 @@ from cba_core.task import Symmetry, Task
 
 # Five interchangeable things and a mirror. A larger group is used in part, which is still sound.
 MOST_IMAGES = 240
+_MOST_MARKS = 4  # each is a column for the trees to search; enough for a mirror and a favourite among three
 
 
 class _Column(NamedTuple):
@@ -68,7 +69,8 @@ def _group(task: Task) -> list[_Image]:
     return images
 
 
-def folding(task: Task) -> Folding:
+def folding(task: Task, marked: bool) -> Folding:
+    """If `marked`, it adds what folding hides, and last a column for the time, in which 1 is now."""
     images = _group(task)
     signs = np.array([[column.sign for column in image.columns] for image in images])
     slots = max(len(column.special) for image in images for column in image.columns)
@@ -83,4 +85,22 @@ def folding(task: Task) -> Folding:
         signs,
         special,
         np.array([math.nan if f.unseen is None else f.unseen for f in task.features]),
+        np.column_stack([*marks(task).values(), np.ones(len(images))]) if marked else None,
     )
+
+
+def marks(task: Task) -> dict[str, tuple[bool, ...]]:
+    """The questions that tell a state's images apart, such as "was it mirrored?", each with what it would deny."""
+    images, found = _group(task), {}
+    for index, name in enumerate(task.actions):
+        for other in sorted({image.actions[index] for image in images} - {index}):
+            answers = tuple(image.actions[index] == other for image in images)
+            found.setdefault(answers, f"{name} mirrors {task.actions[other]}")
+    for index, name in enumerate(task.names):
+        for other in sorted({image.columns[index].source for image in images} - {index}):
+            answers = tuple(image.columns[index].source == other for image in images)
+            found.setdefault(answers, f"{task.names[other]} can stand for {name}")
+        answers = tuple(image.columns[index].sign < 0 or bool(image.columns[index].special) for image in images)
+        if any(answers) and len(images) == 2:
+            found.setdefault(answers, f"{name} can be reversed")
+    return {claim: answers for answers, claim in list(found.items())[:_MOST_MARKS]}

@@ -1,3 +1,3 @@
 """The default method's classifier. `vote.py` fits it, and `fitted.py` is the result."""
 
-MEMBERS = ("trees", "lines", "curves", "bumps")
+MEMBERS = ("trees", "curves", "bumps")

@@ -23,9 +23,13 @@ class Basis:
     partial: bool = False
 
 
+def _foremost(relevance: Array, most: int) -> Array:
+    return np.argsort(-relevance, kind="stable")[: min(most, np.count_nonzero(relevance))]
+
+
 def lines(points: Array, relevance: Array) -> Basis:
     """A slanted boundary in a few of the features."""
-    columns = np.argsort(-relevance, kind="stable")[:_MOST_LINEAR]
+    columns = _foremost(relevance, _MOST_LINEAR)
     return Basis(
         Polynomial(columns, columns[:0], columns[:0]),
         np.full(len(columns), _LIKELY * min(1, 6 / len(columns))),
@@ -34,7 +38,7 @@ def lines(points: Array, relevance: Array) -> Basis:
 
 def curves(points: Array, relevance: Array) -> Basis:
     """Circles, saddles, and lines that differ with a switch."""
-    columns = np.argsort(-relevance, kind="stable")[:_LINEAR_IN_CURVES]
+    columns = _foremost(relevance, _LINEAR_IN_CURVES)
     first, second = (columns[index] for index in np.triu_indices(min(len(columns), _MULTIPLIED)))
     return Basis(
         Polynomial(columns, first, second),

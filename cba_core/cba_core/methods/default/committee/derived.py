@@ -19,15 +19,15 @@ _BETTER = 0.5  # how much more an extreme must part two actions than any one fea
 
 
 class Derived:
-    def __init__(self, points: Array, labels: Array, wanted: bool) -> None:
+    def __init__(self, points: Array, labels: Array, wanted: bool, priors: Array) -> None:
         width = points.shape[1]
-        varying = int(np.count_nonzero(np.ptp(points, axis=0))) or 1
+        varying = int(np.count_nonzero(np.ptp(points, axis=0) * (priors == 1))) or 1
         common = np.argsort(-np.bincount(labels), kind="stable")[:_MOST_LABELS]
         rows = np.flatnonzero(np.isin(labels, common))
         rows = rows[:: (len(rows) - 1) // _MOST_ROWS + 1]
         points, is_label = points[rows], labels[rows, None] == common
         graded = np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0) > 1
-        graded &= wanted & (np.cumsum(graded) <= _MOST_FEATURES)
+        graded &= wanted & (priors == 1) & (np.cumsum(graded) <= _MOST_FEATURES)
         compared, comparisons = _best_comparisons(signed(points), is_label, graded)
         windows, extremes = _best_extremes(signed(points), is_label, graded)
         self.columns = DerivedColumns(compared, windows)
@@ -35,6 +35,7 @@ class Derived:
             [1 / varying, _CHANCE / max(comparisons, varying), _CHANCE / max(extremes, varying)],
             [width, len(compared), len(windows)],
         )
+        self.chances[:width] *= priors
         # Which features each column is made of.
         self.sources = np.zeros((len(self.chances), 2 * width + 1))
         for row, columns in enumerate([*np.arange(width)[:, None], *compared, *windows]):

@@ -13,8 +13,8 @@ from cba_core.methods.default.committee.fitted import Depth, TreeAverage
 from cba_core.methods.default.committee.search import Splits, search
 from cba_core.methods.examples import Array
 
-_MOST_TRIES, _WORK = 48, 100_000  # tries times examples times about the columns: it bounds the time of a fit
-_SLIP = 0.015  # the chance that a label is wrong
+_MOST_TRIES, _WORK = 48, 60_000  # tries times examples times about the columns: it bounds the time of a fit
+_SLIP = 0.03  # the chance that a label is wrong
 _VAGUE = 0.05  # the chance that a leaf is a place where the teacher does now this and now that
 _LOOSE = 0.5  # the Dirichlet prior of such a leaf
 _HEED, _MOST_HEED = 3.0, 0.7

@@ -20,21 +20,36 @@ _MOST_DUELS, _MOST_ROWS = 21, 2000
 _OWN_EVIDENCE = 0.7  # how much a member's evidence in one duel counts, beside that in all of them
 _FEW_ACTIONS = 5
 _OPEN_MIND = 30  # how many examples the belief that all features matter counts for
+_NEEDED = 2.0  # nats that an unlikely column must explain before the other members get it
+_SURE_AT, _POW = 10, 1
 _SILENT = 0.01  # a member with less say in every duel is not asked
 
 
 def fit_committee(
-    points: Array, labels: Array, ranges: Array, count: int, members: Sequence[str], seed: int, derive: bool
+    points: Array,
+    labels: Array,
+    ranges: Array,
+    count: int,
+    members: Sequence[str],
+    seed: int,
+    derive: bool,
+    priors: Array | None = None,
 ) -> Committee:
-    """The labels are below `count`. `ranges` has the width of each column's declared range, or 0."""
+    """The labels are below `count`. `ranges` has the width of each column's declared range, or 0.
+
+    A column whose prior is under 1 is that much less likely to matter, and takes part only where the trees need it.
+    """
     shown, labels = np.unique(labels, return_inverse=True)
-    relevance = np.full(points.shape[1], 1 / points.shape[1])
+    priors = np.ones(points.shape[1]) if priors is None else priors
+    usual = priors == 1
+    relevance = usual / usual.sum()
     if len(shown) == 1:
         return Committee(count, shown, None, relevance)
 
-    derived = Derived(points, labels, derive)
+    derived = Derived(points, labels, derive, priors)
     forest = Forest(derived.columns(points), labels, derived.chances, seed)
     useful = forest.usefulness @ derived.sources + 1e-9
+    useful[~usual & (useful < _NEEDED)] = 0
     relevance += (useful / useful.sum() - relevance) * len(points) / (len(points) + _OPEN_MIND)
 
     # A feature that has shown only noise so far must not be blown up, if its range says so.
@@ -48,7 +63,7 @@ def fit_committee(
     scores = _scores(forest, [evidence for _, evidence in others], labels, (first, second), sides)
     if "trees" not in members:
         scores[0] = -np.inf
-    says = softmax(scores, axis=0)[..., None]
+    says = softmax(scores / max(1, len(labels) / _SURE_AT) ** _POW, axis=0)[..., None]
     heard = [index for index in range(1, len(says)) if says[index].max() > _SILENT]
     boundaries = tuple(others[index - 1][0] for index in heard)
     vote = Vote(derived.columns, forest.average, centre, spread, boundaries, first, second, says[[0, *heard]])

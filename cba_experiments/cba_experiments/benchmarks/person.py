@@ -1,0 +1,108 @@
+"""What teaching costs the modelled person, and people with habits."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from cba_core.config.session import Session
+from cba_core.config.session_file import merged
+from cba_core.records import Entry
+from cba_core.sim.evaluation import assess
+from cba_core.sim.offline import OfflineSession
+from cba_core.sim.scripted_teacher import teacher_seconds
+from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM, robots_models
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.teaching import scripted_session
+from cba_sim.beacon import Beacon
+
+DEPLOYED_EPISODES = 100
+
+
+def to_ready(name: str, seed: int, **overrides: Any) -> Result:
+    """Teach until the session says "ready", and until hidden tests of `success` and `success_alone` pass."""
+    offline = OfflineSession(_session(name, seed, overrides))
+    return _course(offline, ("success", "alone", "ready"))
+
+
+def to_success(name: str, seed: int, **overrides: Any) -> Result:
+    return _course(OfflineSession(_session(name, seed, overrides)), ("success",))
+
+
+def rule_changed(name: str, swapped: Sequence[str], seed: int, **overrides: Any) -> Result:
+    """Teach the rule, and then teach it again to robots that have as many lessons with two actions swapped."""
+    first = OfflineSession(_session(name, seed, overrides))
+    before = _course(first, ("success",))["inputs.success"]
+    other, store = dict(zip(swapped, reversed(swapped), strict=True)), Store.in_memory()
+    for revision, e in enumerate(first.teaching.log.standing(), 1):
+        old = Entry(revision, f"old{revision}", e.kind, e.policy, e.robot, f"old{revision}", e.state)
+        store.append(replace(old, action=other.get(e.action, e.action), uncorrected=e.uncorrected, step_seconds=e.step_seconds))
+    again = _course(OfflineSession(_session(name, seed + 10**6, overrides), store), ("success",))
+    return {"converged": again["converged"], "ratio": (again["inputs.success"] - before) / before}
+
+
+def always_looks_right(state: Mapping[str, float]) -> list[str]:
+    """For seven beacon robots: a habit that breaks the declared mirror symmetry."""
+    wanted = _beacon().acceptable("", tuple(state.values()))
+    return ["Right" if action == "Search" else action for action in wanted]
+
+
+@cache
+def _beacon() -> Beacon:
+    return Beacon([f"robot{number}" for number in range(7)])
+
+
+def _session(name: str, seed: int, overrides: Mapping[str, Any]) -> Session:
+    return scripted_session(name, seed, "", merged({"script": {"person": True}}, overrides))
+
+
+def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
+    """The inputs and the teacher's seconds at which each goal was reached, or else at the budget."""
+    teaching, rule = offline.teaching, offline.stopping_rule
+    log, open_, result, examined = teaching.log, set(goals), {}, offline.teaching.log.inputs
+
+    def reach(goals: Collection[str]) -> None:
+        for goal in open_ & set(goals):
+            open_.remove(goal)
+            result[f"inputs.{goal}"] = log.inputs
+            result[f"seconds.{goal}"] = teacher_seconds(teaching.session.script, log)
+
+    while open_ and not rule.exhausted:
+        offline.step(examine=False)
+        # Also where only success is measured, since the trials lead to spot checks.
+        rule.readiness.poll(teaching.timeline.time)
+        ready = "ready" in open_ and rule.readiness.verdict.ready
+        if ready:
+            reach(["ready"])
+            result["success_alone"] = _deployed(offline, rule.readiness.verdict.revision)
+        if open_ - {"ready"} and (ready or log.inputs >= max(math.ceil(examined * GROWTH_BETWEEN_EXAMS), 1)):
+            examined = log.inputs
+            reach(_passed(offline, open_))
+    verdicts = {"converged": "success" not in open_, "ready": "success_alone" in result}
+    reach(set(open_))
+    return result | verdicts | {"wrong_autonomous": teaching.timeline.tally.wrong / (teaching.timeline.tally.judged or 1)}
+
+
+def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
+    """The hidden tests. That of `success_alone` deploys the policy as if it were known to be ready."""
+    session = offline.teaching.session
+    assert session.simulation
+    models = robots_models(session, offline.group.policies, offline.teaching.log, ready=True)
+    passed, target = [], session.script.target
+    for goal, autonomy in (("alone", 1.0), ("success", None)):
+        if goal in goals:
+            score = assess(session.simulation, models, session.seed, STOPPING_STREAM, None, autonomy, None, target)
+            passed += [goal] * (score.success >= target)
+            if not score.asked:  # then the other test would be the same
+                return ["alone", "success"] if passed and autonomy else passed
+    return passed
+
+
+def _deployed(offline: OfflineSession, revision: int | None) -> float:
+    session, log = offline.teaching.session, Log(offline.teaching.log.entries[:revision])
+    assert session.simulation
+    models = robots_models(session, offline.group.policies, log, ready=True)
+    return assess(session.simulation, models, session.seed, REPORTING_STREAM, DEPLOYED_EPISODES, 1.0).success
