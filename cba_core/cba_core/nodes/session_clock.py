@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-
 from cba_core import records
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
@@ -37,7 +36,10 @@ class SessionClock:
         if self._session.teacher == "scripted":
             self._background = background(node)
             policies = {name: learning_policy(self._session, name) for name in self._session.policies}
-            self._scripted = scripted_teacher(teaching, recorder), StoppingRule(teaching, policies, self._examine)
+            self._scripted = (
+                scripted_teacher(teaching, recorder),
+                StoppingRule(teaching, policies, self._examine),
+            )
         node.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
         if not self._session.repeatable:
             every(node, CLOCK_PERIOD, self._follow_steady_clock)

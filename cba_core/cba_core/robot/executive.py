@@ -111,7 +111,8 @@ class Executive:
     def _decide(self, state: State, seen: Observation) -> Decision:
         """The policy's decision, unless a setback or the phase overrules it."""
         decision = self.policy.decide(state, float(self._setting("autonomy")), self.context)
-        if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with:
+        recovers = self.senses.memory.may_recover and not decision.ask
+        if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with and not recovers:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
             return replace(decision, ask=True, reason="teleoperation")
@@ -217,6 +218,7 @@ class Executive:
         )
         if not seen.resting:
             self._recent.append((state, action))
+        self.senses.sent(self.goal)
         self._link.act(step, self.goal)
         return Mode.ACTING
 
@@ -245,7 +247,9 @@ class Executive:
         activity = "acting" if moving or self.mode is Mode.ACTING else "asking" if request else "learning"
         activity, hold = self._stoppage() or (activity, request.detail if request else "")
         asked, progress = request.id if request else "", self.observation.progress if self.observation else ""
-        return Status(self.name, self._boot_id, activity, self.policy.revision, asked, hold, progress=progress)
+        return Status(
+            self.name, self._boot_id, activity, self.policy.revision, asked, hold, progress=progress
+        )
 
     def _new_id(self) -> str:
         self._serial += 1

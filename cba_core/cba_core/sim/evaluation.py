@@ -86,7 +86,9 @@ def assess(
 
     def run(numbers: range) -> Iterator[World]:
         rngs = (np.random.default_rng([seed, _EVALUATION, stream, number]) for number in numbers)
-        return play(domain, models, map(domain.evaluation_world, rngs), autonomy, count, kept if keep else None)
+        return play(
+            domain, models, map(domain.evaluation_world, rngs), autonomy, count, kept if keep else None
+        )
 
     worlds = _until_decided(
         run, episodes or domain.evaluation_episodes, len(domain.robots), give_up_below or 0
@@ -188,7 +190,14 @@ class _Episode:
             names, values = zip(*self.world.observe(executive.name).items(), strict=True)
             executive.admitted = True
             executive.observe(
-                Observation(self._ticks * self._tick, "", self._ticks, names, values, last_decision=executive.last_decision)
+                Observation(
+                    self._ticks * self._tick,
+                    "",
+                    self._ticks,
+                    names,
+                    values,
+                    last_decision=executive.last_decision,
+                )
             )
         return idle
 

@@ -57,7 +57,9 @@ class StoppingRule:
         self._session, self._script = teaching.session, teaching.session.script
         self._domain = self._session.simulation if self._script.evaluate else None
         tries = self._domain and self._script.person and self._session.repeatable
-        self.readiness = ReadinessWatch(teaching, self._start_trial if tries else None, teaching.timeline.time)
+        self.readiness = ReadinessWatch(
+            teaching, self._start_trial if tries else None, teaching.timeline.time
+        )
         self._examined = 0
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
@@ -70,7 +72,9 @@ class StoppingRule:
         if episode != self._episode:
             self._idle_episodes = self._idle_episodes + 1 if inputs == self._inputs_at_episode else 0
             self._episode, self._inputs_at_episode = episode, inputs
-        patience = self._script.patience * (2 if self._script.person else 1)  # "ready" takes about 100 episodes
+        patience = self._script.patience * (
+            2 if self._script.person else 1
+        )  # "ready" takes about 100 episodes
         return inputs >= self._script.budget * len(self._policies) or self._idle_episodes >= patience
 
     def look(self) -> None:
@@ -142,7 +146,9 @@ class StoppingRule:
         session, log, timeline = self._session, self._snapshot(), self._teaching.timeline
         running = _TrialOnTheClock(timeline, timeline.time)
         self._apart(
-            lambda: run_trial(self._domain, session.robot_policies, _fitted(self._policies, log), log, session.seed),
+            lambda: run_trial(
+                self._domain, session.robot_policies, _fitted(self._policies, log), log, session.seed
+            ),
             partial(setattr, running, "trial"),
         )
         return running

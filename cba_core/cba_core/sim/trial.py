@@ -49,7 +49,9 @@ def stored_domain(store: Store) -> Domain | None:
     if not simulator:
         return None
     robots = (RobotSpec(r, driver_options=o, task=tasks[policies[r]]) for r, o in simulator["robots"].items())
-    domain = Session(Path(), tuple(robots), domain=simulator["domain"], options=simulator["options"]).simulation
+    domain = Session(
+        Path(), tuple(robots), domain=simulator["domain"], options=simulator["options"]
+    ).simulation
     return domain if domain and domain.virtual else None
 
 
@@ -83,7 +85,11 @@ def trial_of_folder(folder: Path, recipe: Mapping[str, Any]) -> Trial:
 
 
 def run_trial(
-    domain: Domain | None, policies: Mapping[str, str], models: Mapping[str, Model | None], log: Log, seed: int
+    domain: Domain | None,
+    policies: Mapping[str, str],
+    models: Mapping[str, Model | None],
+    log: Log,
+    seed: int,
 ) -> Trial:
     """`policies` names each robot's policy, and `models` holds those as fitted to the log."""
     verdict = Readiness(source="simulated", revision=log.revision)
@@ -96,18 +102,23 @@ def run_trial(
     while not verdict.ready and len(played) < _MOST_EPISODES and decisions < _MOST_DECISIONS:
         stream = _FIRST_STREAM + taught * _MOST_EPISODES + len(played)
         outcomes = [episode.success for episode in played]
-        size = min(max(3 * len(played), _FIRST_BATCH), _LARGEST_BATCH, max(still_needed(outcomes, taught), 10))
+        size = min(
+            max(3 * len(played), _FIRST_BATCH), _LARGEST_BATCH, max(still_needed(outcomes, taught), 10)
+        )
         played += assess(domain, by_robot, seed, stream, size, 1.0, keep=True).episodes
         decisions = sum(len(episode.steps) for episode in played)
         verdict = judge([episode.success for episode in played], taught, "simulated")
         if verdict.success < _HOPELESS - 1 / len(played):
             break
     verdict = replace(verdict, revision=log.revision)
+    notes = [note for model in models.values() for note in getattr(model, "notes", ())]
     if verdict.ready:
-        return Trial(verdict, (), decisions)
+        return Trial(replace(verdict, missing=notes), (), decisions)
     failed, fine = ([e for e in played if (e.success < 1) == kind] for kind in (True, False))
     standstills = [request for episode in failed for request in episode.standstills]
-    missing = [f"It fell short in {len(failed)} test episodes: answer the spot checks, and watch for mistakes."]
+    missing = [
+        f"It fell short in {len(failed)} test episodes: answer the spot checks, and watch for mistakes."
+    ]
     missing += [f"It stood still {len(standstills)} times."] * bool(standstills)
 
     def named(steps: Sequence[Step]) -> list[Step]:
@@ -121,7 +132,7 @@ def run_trial(
         AFTER_FAILURE,
         "it did this in a test that went wrong",
     )
-    return Trial(replace(verdict, missing=missing), doubts, decisions)
+    return Trial(replace(verdict, missing=missing + notes), doubts, decisions)
 
 
 def final_verdict(store: Store, recipe: Mapping[str, Any]) -> Readiness:

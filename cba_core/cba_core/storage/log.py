@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from cba_core.method import Lesson
-from cba_core.records import LABELS, Entry
+from cba_core.records import GROWN, LABELS, Entry
 
 # An undo or relabel with this key takes back the newest input, rather than being an input itself.
 TAKE_BACK = "take_back"
@@ -49,6 +49,8 @@ class Log:
             # A setting for every robot replaces those made for single robots.
             earlier = self._settings.get(entry.key, {}) if entry.robot else {}
             self._settings[entry.key] = earlier | {entry.robot: entry.value}
+            if entry.key == GROWN:
+                self.last_surprise = entry.revision
             if entry.key == "phase":
                 self._follow_take_overs(entry)
             return True

@@ -49,7 +49,9 @@ def lower_bound(outcomes: Sequence[float], revision: int) -> float:
 
 def still_needed(outcomes: Sequence[float], revision: int) -> int:
     """How many more episodes it takes, if they all succeed."""
-    return bisect_left(range(1000), TARGET, key=lambda more: lower_bound([*outcomes, *[1.0] * more], revision))
+    return bisect_left(
+        range(1000), TARGET, key=lambda more: lower_bound([*outcomes, *[1.0] * more], revision)
+    )
 
 
 def judge(outcomes: Sequence[float], revision: int, source: str) -> Readiness:

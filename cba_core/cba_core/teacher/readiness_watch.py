@@ -35,6 +35,7 @@ class ReadinessWatch:
         teaching, log = self._teaching, self._teaching.log
         if log.revision != self._revision:
             self._revision, self._idle_since = log.revision, now
+        idle = now - self._idle_since >= IDLE_SECONDS
         if self._running and log.last_surprise > self._started_at:
             self.close()
         elif self._running and (trial := self._running.result()):
@@ -43,9 +44,8 @@ class ReadinessWatch:
             teaching.spot_checks.suggest(trial.doubts)
             with suppress(Failure):  # on a full disk it is only tried again later
                 keep_trial(teaching.store, trial)
-        elif self._start and not (self._running or self._current) and log.changed:
-            if now - self._idle_since >= IDLE_SECONDS:
-                self._running, self._started_at = self._start(), log.revision
+        elif self._start and idle and log.changed and not (self._running or self._current):
+            self._running, self._started_at = self._start(), log.revision
 
     @property
     def _current(self) -> bool:

@@ -15,7 +15,9 @@ from cba_core.task import State, Task
 SPOT_CHECK = "spot_check"
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
 _MOST_STATES = 2000  # of each kind, which bounds the time of a choice
-_FIRST_ROUTINE = 100  # steps alone until a routine check; the gap doubles while the answers confirm the policy
+_FIRST_ROUTINE = (
+    100  # steps alone until a routine check; the gap doubles while the answers confirm the policy
+)
 _CATEGORIES = 6  # a feature with fewer whole values is taken for categories
 _SURE = 0.02  # even a step that it was sure of may be wrong
 _WHY = {"blocked": "was blocked", "failed": "failed"}
@@ -35,7 +37,9 @@ class SpotChecks:
             times = "once" if standstill.times == 1 else f"{standstill.times} times"
             detail = f"in the field it {_WHY.get(standstill.reason, 'was unsure')} here {times}"
             name = repr((standstill.policy, sorted(standstill.state.items())))
-            request = _check("field", name, Step("", robot, standstill.policy, state, standstill.action), detail)
+            request = _check(
+                "field", name, Step("", robot, standstill.policy, state, standstill.action), detail
+            )
             self._field[request] = standstill.weight
         self._suggested: Sequence[Request] = ()
         self._next: tuple[int, Request | None] = -1, None
@@ -74,7 +78,9 @@ class SpotChecks:
         self._alone.clear()
 
 
-def doubtful(suspects: Sequence[Step], fine: Sequence[Step], log: Log, count: int, detail: str) -> list[Request]:
+def doubtful(
+    suspects: Sequence[Step], fine: Sequence[Step], log: Log, count: int, detail: str
+) -> list[Request]:
     """The likeliest mistakes: steps that it was unsure of, far from every lesson and from all that went `fine`."""
     suspects = sorted(suspects, key=lambda step: (step.confidence, step.robot, step.state))[:_MOST_STATES]
     fine = sorted(fine, key=lambda step: (step.robot, step.state))[:: len(fine) // _MOST_STATES + 1]
@@ -82,15 +88,14 @@ def doubtful(suspects: Sequence[Step], fine: Sequence[Step], log: Log, count: in
     for kind in {(step.policy, step.action) for step in suspects} if fine else ():
         own = [index for index, step in enumerate(suspects) if (step.policy, step.action) == kind]
         known = [step.state for step in fine if (step.policy, step.action) == kind]
-        weights[own] *= _gaps([suspects[index].state for index in own], known)[0] ** UNUSUAL
+        weights[own] *= _gaps([suspects[index].state for index in own], known)[0]
     chosen = (suspects[index] for index in _choose(suspects, weights, log, count))
     return [_check("check", repr((s.policy, s.state, log.last_surprise)), s, detail) for s in chosen]
 
 
-UNUSUAL = 1.0
-
-
-def _choose(states: Sequence[Request | Step], weights: Sequence[float] | Array, log: Log, count: int) -> list[int]:
+def _choose(
+    states: Sequence[Request | Step], weights: Sequence[float] | Array, log: Log, count: int
+) -> list[int]:
     """One after another, each by its weight times its distance from the lessons and the earlier choices."""
     policies, gaps = np.array([one.policy for one in states]), np.zeros(len(states))
     points: dict[str, Array] = {}

@@ -32,7 +32,7 @@ STREAMS = RULES | TASKS
 _NEVER = (
     r"name|teacher|body|seed|speed|driver|addresses|when_unsure|console.*|rviz|network|peers|use_sim_time"
 )
-_TEACHING = r"autonomy|arbitration|stagger|phases.*|script\.(person|seconds|corrections|spot_checks|wrong|missed|patience)"
+_TEACHING = r"autonomy|arbitration|stagger|phases.*|script\.(?!function|budget|target|evaluate).*"
 _UNUSED = {
     "the dagger baseline": _TEACHING,
     "the q-learning baseline": r"(?!baseline$).*",

@@ -39,7 +39,14 @@ def rule_changed(name: str, swapped: Sequence[str], seed: int, **overrides: Any)
     other, store = dict(zip(swapped, reversed(swapped), strict=True)), Store.in_memory()
     for revision, e in enumerate(first.teaching.log.standing(), 1):
         old = Entry(revision, f"old{revision}", e.kind, e.policy, e.robot, f"old{revision}", e.state)
-        store.append(replace(old, action=other.get(e.action, e.action), uncorrected=e.uncorrected, step_seconds=e.step_seconds))
+        store.append(
+            replace(
+                old,
+                action=other.get(e.action, e.action),
+                uncorrected=e.uncorrected,
+                step_seconds=e.step_seconds,
+            )
+        )
     again = _course(OfflineSession(_session(name, seed + 10**6, overrides), store), ("success",))
     return {"converged": again["converged"], "ratio": (again["inputs.success"] - before) / before}
 
@@ -62,7 +69,8 @@ def _session(name: str, seed: int, overrides: Mapping[str, Any]) -> Session:
 def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
     """The inputs and the teacher's seconds at which each goal was reached, or else at the budget."""
     teaching, rule = offline.teaching, offline.stopping_rule
-    log, open_, result, examined = teaching.log, set(goals), {}, offline.teaching.log.inputs
+    log, open_, examined = teaching.log, set(goals), teaching.log.inputs
+    result: Result = {}
 
     def reach(goals: Collection[str]) -> None:
         for goal in open_ & set(goals):
@@ -83,7 +91,11 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
             reach(_passed(offline, open_))
     verdicts = {"converged": "success" not in open_, "ready": "success_alone" in result}
     reach(set(open_))
-    return result | verdicts | {"wrong_autonomous": teaching.timeline.tally.wrong / (teaching.timeline.tally.judged or 1)}
+    return (
+        result
+        | verdicts
+        | {"wrong_autonomous": teaching.timeline.tally.wrong / (teaching.timeline.tally.judged or 1)}
+    )
 
 
 def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
@@ -94,7 +106,9 @@ def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
     passed, target = [], session.script.target
     for goal, autonomy in (("alone", 1.0), ("success", None)):
         if goal in goals:
-            score = assess(session.simulation, models, session.seed, STOPPING_STREAM, None, autonomy, None, target)
+            score = assess(
+                session.simulation, models, session.seed, STOPPING_STREAM, None, autonomy, None, target
+            )
             passed += [goal] * (score.success >= target)
             if not score.asked:  # then the other test would be the same
                 return ["alone", "success"] if passed and autonomy else passed

@@ -28,6 +28,8 @@ def replay(learner: Learner, steps: Iterable[tuple[State, str]]) -> dict[str, An
         "steps": total,
         "autonomy": (total - answers) / total,
         "wrong_autonomous": corrections / max(total - answers, 1),
+        "ready": False,  # that takes episodes, and a log has none
+        "notes": list(getattr(learner.model, "notes", ())),
     }
 
 

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from cba_core import Feature, Learner, Task
 from cba_core.methods.default.committee import forest, probit
-from cba_core.methods.default.committee.bases import lines
+from cba_core.methods.default.committee.bases import BASES
 
 
 def over_all_trees(points, labels, spans, actions):
@@ -42,7 +42,7 @@ def test_the_trees_belief_crosses_a_gap_evenly():
 def test_a_line_s_evidence_is_that_of_weights_drawn_from_its_prior(seed):
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(10, 3))
-    sides, basis = np.sign(points @ [1, 1, 0]), lines(points, np.ones(3))
+    sides, basis = np.sign(points @ [1, 1, 0]), BASES["lines"](points, np.ones(3))
     weights = rng.normal(size=(200_000, 4)) * np.sqrt(probit._SLAB * np.array([2, 1, 1, 1]))
     weights[:, 1:] *= rng.random((len(weights), 3)) < basis.chances
     agreement = ndtr((weights[:, :1] + weights[:, 1:] @ points.T) * sides)

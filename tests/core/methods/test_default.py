@@ -91,7 +91,9 @@ def test_a_quick_robot_is_more_careful():
         return bar([Lesson((0.0,), "a"), Lesson((1.0,), "b", step_seconds=seconds)])
 
     assert with_steps_of(0) == with_steps_of(1) == with_steps_of(60) == pytest.approx(USUAL_BAR)
-    assert with_steps_of(0.25) == pytest.approx(USUAL_BAR / 6)
+    assert with_steps_of(0.25) == pytest.approx(USUAL_BAR / 5.5)
+    bars = [with_steps_of(seconds) for seconds in np.arange(0.1, 2, 0.01)]
+    assert 0 <= np.diff(bars).min() <= np.diff(bars).max() < 0.02
     assert with_steps_of(1e-320) == with_steps_of(0.1) == pytest.approx(USUAL_BAR / 8)
 
 

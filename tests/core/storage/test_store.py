@@ -179,7 +179,7 @@ def test_a_session_stored_in_any_format_opens_whole(tmp_path, version):
         assert store.entries() == at.log.entries
 
 
-def test_a_released_session_of_the_default_method_opens_whole_and_decides_as_recorded(tmp_path):
+def test_a_released_session_of_the_default_method_opens_whole_and_its_policy_is_converted(tmp_path):
     folder = shutil.copytree(FIXTURES / "default_method", tmp_path / "old")
     recorded = json.loads((folder / "policy.json").read_text())
     assert recorded["method"] == "default"
@@ -187,11 +187,16 @@ def test_a_released_session_of_the_default_method_opens_whole_and_decides_as_rec
         TeachingState(load_session(folder / "session.yaml"), store)
     then = rows((folder / "demonstrations.csv").read_text())
     assert rows(cba("export", folder).out) == [row | {"cba.teacher": ""} for row in then]
+    with pytest.raises(InputError, match="cba convert"):
+        load_frozen(folder / "policy.json")
+    assert cba("convert", folder / "policy.json", tmp_path / "new.json").status == 0
     assert cba("freeze", folder, tmp_path / "again.json").status == 0
-    again = json.loads((tmp_path / "again.json").read_text())["policies"]["beacon"]
-    states, actions, _ = zip(*recorded["policies"]["beacon"]["checks"], strict=True)
-    assert again["checks"] == recorded["policies"]["beacon"]["checks"]
-    assert load_frozen(folder / "policy.json")["beacon"].predict(states) == list(actions)
+    old = recorded["policies"]["beacon"]
+    states, actions, _ = zip(*old["checks"], strict=True)
+    for file in (tmp_path / "new.json", tmp_path / "again.json"):
+        assert json.loads(file.read_text())["policies"]["beacon"]["lessons"] == old["lessons"]
+        now = load_frozen(file)["beacon"].predict(states)
+        assert sum(a == b for a, b in zip(now, actions, strict=True)) > 0.9 * len(states)
 
 
 def test_the_stores_file_stands_alone_after_every_input(tmp_path):

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
-from cba_core.methods.default.committee import MEMBERS
+from cba_core.methods.default.committee import USUAL_MEMBERS
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.examples import Array
 
@@ -16,7 +16,9 @@ from cba_core.methods.examples import Array
 class Classifier(ClassifierMixin, BaseEstimator):
     """The committee, with nothing declared about the features."""
 
-    def __init__(self, members: Sequence[str] = MEMBERS, derive: bool = True, random_state: int = 0) -> None:
+    def __init__(
+        self, members: Sequence[str] = USUAL_MEMBERS, derive: bool = True, random_state: int = 0
+    ) -> None:
         self.members, self.derive, self.random_state = members, derive, random_state
 
     def fit(self, X: Any, y: Any) -> "Classifier":

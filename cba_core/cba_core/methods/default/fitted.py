@@ -151,7 +151,9 @@ class Circling:
                 done = [action for _, action in recent[-steps:]]
                 # One action over and over is no pattern of two.
                 if done[period:] == done[:-period] and (period == 1 or done[1:] != done[:-1]):
-                    return self._is_back(state, recent[-steps : -steps // 2]) and not self._shown(state, label)
+                    return self._is_back(state, recent[-steps : -steps // 2]) and not self._shown(
+                        state, label
+                    )
         return False
 
     def _is_back(self, state: State, earlier: Sequence[tuple[State, str]]) -> bool:

@@ -20,10 +20,13 @@ SETTLED = 3  # after this many answers in the very same state, asking again woul
 USUAL_BAR, _LOWEST_BAR, _HIGHEST_BAR = 0.7, 0.06, 0.9
 _USUAL_SHARE = 0.021  # of steps that are corrected
 _USUAL_STEPS = 80  # how many steps that guess counts for
-_LASTING, _NEARBY, _FLOOR = 200, 0.4, 1.0
-_SAME_PLACE, _LOOP_STEPS = 0.05, (20, 6, 9, 12)
 _RECENT = 100  # inputs
-_REACTION_SECONDS, _MOST_REPEATS = 1.5, 8
+_NOTICE_SECONDS, _MOST_REPEATS = 1.5, 8  # until a teacher has reacted to a mistake
+_LAST_LESSONS = 200  # bounds the time of looking for lasting doubt
+_NEARBY = 0.4  # standard deviations within which a lesson shows what an answer would be worth
+_SAME_PLACE = 0.05  # of each feature's range: more than its noise, and less than a few steps' change
+_LOOP_STEPS = (20, 6, 9, 12)  # three rounds of a pattern; one action may well be right for long
+_LOOP_LESSONS = 2000  # bounds the size of a frozen file
 
 
 class DoubtGate(GatePart):
@@ -33,31 +36,31 @@ class DoubtGate(GatePart):
 
     def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Doubt:
         states, ranges = [lesson.state for lesson in lessons], self._encoding.ranges
-        relevance, points = np.full(len(ranges), 1 / len(ranges)), self._encoding(states)[0]
-        lasting = None
-        # Only the committee knows which columns have mattered.
+        relevance, lasting = np.full(len(ranges), 1 / len(ranges)), None
+        # Only the committee knows which columns have mattered, and what it believes apart from its lessons.
         if isinstance(predictor, Recalling):
             marks = len(self._task.features) + np.arange(len(predictor.encoding.ranges) - len(ranges))
-            relevance = np.delete(predictor.committee.relevance, marks) if len(marks) else predictor.committee.relevance
-            beliefs = np.sort(predictor.committee(predictor.encoding(states[-_LASTING:])[0]), axis=1)
-            if beliefs.shape[1] > 1:
-                lasting = _FLOOR * beliefs[:, -2] / beliefs[:, -1]
+            relevance = np.delete(predictor.committee.relevance, marks)
+            beliefs = predictor.committee(predictor.encoding(states[-_LAST_LESSONS:])[0])
+            *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
+            lasting = second / best
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
         return Doubt(
             self._encoding,
-            familiarity(points, relevance, ranges, all_shown, watched(lessons)),
+            familiarity(self._encoding(states)[0], relevance, ranges, all_shown, watched(lessons)),
             bar(lessons) if self._adapt else USUAL_BAR,
             np.array([state for state, answers in Counter(states).items() if answers >= SETTLED]),
             lasting,
             _NEARBY,
-            self._circling(lessons, predictor.actions),
+            self._circling(lessons[-_LOOP_LESSONS:], predictor.actions),
         )
 
     def _circling(self, lessons: Sequence[Lesson], actions: tuple[str, ...]) -> Circling:
         states = np.array([lesson.state for lesson in lessons])
-        spans = [0 if f.codes else declared_range(f) or span for f, span in zip(self._task.features, np.ptp(states, axis=0), strict=True)]
-        labels = np.array([actions.index(lesson.action) if lesson.action in actions else -1 for lesson in lessons])
-        return Circling(actions, states, labels, _SAME_PLACE * np.array(spans), _LOOP_STEPS)
+        labels = np.array([(*actions, lesson.action).index(lesson.action) for lesson in lessons])
+        spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
+        ranges = np.array([0 if f.codes else declared_range(f) or shown for f, shown in spans])
+        return Circling(actions, states, labels, _SAME_PLACE * ranges, _LOOP_STEPS)
 
 
 def bar(lessons: Sequence[Lesson]) -> float:
@@ -83,4 +86,5 @@ def _share_corrected(lessons: Sequence[Lesson]) -> float:
 def _repeats(lessons: Sequence[Lesson]) -> float:
     """A quick robot makes a mistake several times before a teacher can react, and is corrected only once."""
     timed = [lesson.step_seconds for lesson in lessons if lesson.step_seconds > 0]
-    return max(min(_REACTION_SECONDS / statistics.median(timed) - 0.5, _MOST_REPEATS), 1) if timed else 1
+    # On average a mistake shows halfway through its step.
+    return max(min(_NOTICE_SECONDS / statistics.median(timed) - 0.5, _MOST_REPEATS), 1) if timed else 1

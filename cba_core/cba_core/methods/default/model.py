@@ -6,17 +6,23 @@ import numpy as np
 
 from cba_core.errors import InputError, unknown
 from cba_core.method import Lesson
-from cba_core.methods.default.committee import MEMBERS
+from cba_core.methods.default.committee import MEMBERS, USUAL_MEMBERS
+from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.default.encoding import encoding, undeclared
 from cba_core.methods.default.fitted import Recalling
+from cba_core.methods.default.live_driving import telling
 from cba_core.methods.default.symmetry import marks
+from cba_core.methods.examples import Array
 from cba_core.methods.parts import ModelPart, TwoParts
 from cba_core.task import Task
 
-_BROKEN_SYMMETRY, _CHANGED_RULE = 0.05, 0.01
-_FADING = 0.7
+# How much less likely than a feature each is to explain an action. So one slip overturns neither.
+_BROKEN_SYMMETRY, _CHANGED_RULE = 0.05, 3e-4
 _ANSWER_WEIGHT = 4  # of an answer in the very same state, against 1 for the whole committee
+_FADING = 0.7  # of earlier answers there: one new answer loses against two old ones, and two beat any number
+_TELLING = 0.05  # the relevance from which a broken symmetry or a changed rule is reported
+_LATELY, _UNEXPLAINED = 100, 0.25  # lessons, and the share of them that no policy should contradict
 
 
 class Default(TwoParts):
@@ -30,7 +36,7 @@ class CommitteeModel(ModelPart):
         self,
         task: Task,
         seed: int,
-        members: Sequence[str] = MEMBERS,
+        members: Sequence[str] = USUAL_MEMBERS,
         declarations: bool = True,
         derive: bool = True,
     ) -> None:
@@ -43,20 +49,43 @@ class CommitteeModel(ModelPart):
         self._settings = (members, seed, derive)
         self._time = len(task.features) + len(self._claims)  # the column
         self._priors = np.ones(len(self._encoding.ranges))
-        self._priors[len(task.features) : self._time + 1] = [*[_BROKEN_SYMMETRY] * len(self._claims), _CHANGED_RULE]
+        self._priors[len(task.features) : self._time + 1] = [
+            *[_BROKEN_SYMMETRY] * len(self._claims),
+            _CHANGED_RULE,
+        ]
 
     def fit(self, lessons: Sequence[Lesson]) -> Recalling:
-        names = tuple(self._task.actions)
+        names, lessons = tuple(self._task.actions), telling(lessons, self._task.coast)
         states = [lesson.state for lesson in lessons]
         actions = np.array([names.index(lesson.action) for lesson in lessons])
         points, labels = self._encoding(states)
         labels = labels[np.arange(len(lessons)), actions]
-        points[:, self._time] = np.arange(1, len(lessons) + 1) / len(lessons)
-        committee = fit_committee(points, labels, self._encoding.ranges, len(names), *self._settings, self._priors)
+        lately = points[-_LATELY:].copy()
+        # Time passes only while robots act. Else lessons that came sorted by action would pass for changes of rule.
+        moments = np.cumsum([lesson.correction or lesson.uncorrected > 0 for lesson in lessons]) + 1
+        points[:, self._time] = moments / moments[-1]
+        committee = fit_committee(
+            points, labels, self._encoding.ranges, len(names), *self._settings, self._priors
+        )
 
         rows = {state: row for row, state in enumerate(dict.fromkeys(states))}
         answers = np.zeros((len(rows), len(names)), dtype=np.float32)
         for state, action in zip(states, actions.tolist(), strict=True):
             answers[rows[state]] *= _FADING
             answers[rows[state], action] += _ANSWER_WEIGHT
-        return Recalling(names, self._encoding, committee, np.array(list(rows)), answers)
+        notes = self._notes(committee, committee(lately).argmax(axis=1) != labels[-_LATELY:])
+        return Recalling(names, self._encoding, committee, np.array(list(rows)), answers, notes)
+
+    def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
+        *marks, time = committee.relevance[len(self._task.features) : self._time + 1] > _TELLING
+        notes = [
+            f"The lessons deny that {claim}, so that symmetry is dropped where they do."
+            for claim, broken in zip(self._claims, marks, strict=True)
+            if broken
+        ]
+        # After one change of rule, only the older half is contradicted.
+        if len(contradicted) == _LATELY and contradicted[_LATELY // 2 :].mean() > _UNEXPLAINED:
+            notes.append("The features cannot explain the teacher, who gives like states different actions.")
+        elif time:
+            notes.append("Later lessons contradict earlier ones, and outweigh them.")
+        return tuple(notes)

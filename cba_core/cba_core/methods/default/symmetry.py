@@ -69,7 +69,7 @@ def _group(task: Task) -> list[_Image]:
     return images
 
 
-def folding(task: Task, marked: bool) -> Folding:
+def folding(task: Task, marked: bool = False) -> Folding:
     """If `marked`, it adds what folding hides, and last a column for the time, in which 1 is now."""
     images = _group(task)
     signs = np.array([[column.sign for column in image.columns] for image in images])
@@ -91,7 +91,8 @@ def folding(task: Task, marked: bool) -> Folding:
 
 def marks(task: Task) -> dict[str, tuple[bool, ...]]:
     """The questions that tell a state's images apart, such as "was it mirrored?", each with what it would deny."""
-    images, found = _group(task), {}
+    images = _group(task)
+    found: dict[tuple[bool, ...], str] = {}
     for index, name in enumerate(task.actions):
         for other in sorted({image.actions[index] for image in images} - {index}):
             answers = tuple(image.actions[index] == other for image in images)
@@ -100,7 +101,9 @@ def marks(task: Task) -> dict[str, tuple[bool, ...]]:
         for other in sorted({image.columns[index].source for image in images} - {index}):
             answers = tuple(image.columns[index].source == other for image in images)
             found.setdefault(answers, f"{task.names[other]} can stand for {name}")
-        answers = tuple(image.columns[index].sign < 0 or bool(image.columns[index].special) for image in images)
+        answers = tuple(
+            image.columns[index].sign < 0 or bool(image.columns[index].special) for image in images
+        )
         if any(answers) and len(images) == 2:
             found.setdefault(answers, f"{name} can be reversed")
     return {claim: answers for answers, claim in list(found.items())[:_MOST_MARKS]}

@@ -1,3 +1,4 @@
 """The default method's classifier. `vote.py` fits it, and `fitted.py` is the result."""
 
-MEMBERS = ("trees", "curves", "bumps")
+USUAL_MEMBERS = ("trees", "curves", "bumps")
+MEMBERS = (*USUAL_MEMBERS, "lines")

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from cba_core.methods.default.committee.fitted import Bumps, Polynomial
 from cba_core.methods.examples import Array, squared_distances
 
-_MOST_LINEAR = 24
-_LINEAR_IN_CURVES, _MULTIPLIED = 8, 4
-_BUMPS = 32
-_LIKELY, _UNLIKELY = 0.4, 0.15
+# These bound the time of a fit: the features that count at all, those that are multiplied, and the bumps.
+_LINEAR, _MULTIPLIED, _BUMPS = 12, 4, 32
+_LIKELY, _UNLIKELY = 0.4, 0.15  # that a feature, and that a product of two, takes part in a boundary
+_SHARPNESS = 1.7  # of a bump: it falls to half about one standard deviation away
 
 
 @dataclass(frozen=True)
@@ -23,32 +24,18 @@ class Basis:
     partial: bool = False
 
 
-def _foremost(relevance: Array, most: int) -> Array:
-    return np.argsort(-relevance, kind="stable")[: min(most, np.count_nonzero(relevance))]
-
-
-def lines(points: Array, relevance: Array) -> Basis:
-    """A slanted boundary in a few of the features."""
-    columns = _foremost(relevance, _MOST_LINEAR)
+def curves(points: Array, relevance: Array, multiplied: int = _MULTIPLIED) -> Basis:
+    """Slanted boundaries, circles, saddles, and lines that differ with a switch."""
+    columns = np.argsort(-relevance, kind="stable")[: min(_LINEAR, np.count_nonzero(relevance))]
+    first, second = (columns[index] for index in np.triu_indices(min(len(columns), multiplied)))
     return Basis(
-        Polynomial(columns, columns[:0], columns[:0]),
-        np.full(len(columns), _LIKELY * min(1, 6 / len(columns))),
-    )
-
-
-def curves(points: Array, relevance: Array) -> Basis:
-    """Circles, saddles, and lines that differ with a switch."""
-    columns = _foremost(relevance, _LINEAR_IN_CURVES)
-    first, second = (columns[index] for index in np.triu_indices(min(len(columns), _MULTIPLIED)))
-    return Basis(
-        Polynomial(columns, first, second),
-        np.repeat([_LIKELY, _UNLIKELY], [len(columns), len(first)]),
+        Polynomial(columns, first, second), np.repeat([_LIKELY, _UNLIKELY], [len(columns), len(first)])
     )
 
 
 def bumps(points: Array, relevance: Array) -> Basis:
     """Any smooth boundary: a Gaussian process through examples that are far apart."""
-    scale = np.sqrt(1.7 * relevance)
+    scale = np.sqrt(_SHARPNESS * relevance)
     scaled = points * scale
     chosen, gaps = [len(points) - 1], np.full(len(points), np.inf)
     while len(chosen) < _BUMPS:
@@ -62,4 +49,8 @@ def bumps(points: Array, relevance: Array) -> Basis:
     return Basis(Bumps(scale, centres, whiten), np.ones(len(chosen)), size=4.0, partial=True)
 
 
-BASES = {"lines": lines, "curves": curves, "bumps": bumps}
+BASES: dict[str, Callable[[Array, Array], Basis]] = {
+    "lines": partial(curves, multiplied=0),
+    "curves": curves,
+    "bumps": bumps,
+}
