@@ -2,27 +2,37 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
 
 from cba_bringup.options import refuse_unused
 from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
+from cba_experiments.benchmarks.person_targets import person_targets
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
 from cba_experiments.reports.sheet import show
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["targets", "speed"]), default="targets")
+@click.argument("what", type=click.Choice(["person", "targets", "speed"]), default="targets")
 @click.option(
-    "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay for targets."
+    "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay as well."
+)
+@click.option(
+    "--session",
+    "files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="For person: the wall follower's file.",
 )
 @seed_options
 @cache_option
 def command(
     what: str,
     logs: tuple[Path, ...],
+    files: tuple[Path, ...],
     seeds: int,
     first_seed: int,
     jobs: int | None,
@@ -32,15 +42,23 @@ def command(
     """Measure the default method, and print the tables of the docs.
 
     \b
-    targets   its teaching cost against the published methods, DAgger and an ensemble
+    person    its cost to the modelled person, and to people with habits
+    targets   its cost to the exact script, against the published methods, DAgger and an ensemble
     speed     the time of a decision and of a refit
     """
-    if what != "targets":
-        refuse_unused("only targets replays logs", "--log")
+    if what != "person":
+        refuse_unused("it is for cba measure person", "--session")
     if what == "speed":
-        refuse_unused("speed is timed afresh, in one process and on one seed", "--seeds", "--jobs", "--cache")
+        refuse_unused(
+            "speed is timed afresh, in one process and on one seed", "--log", "--seeds", "--jobs", "--cache"
+        )
     lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
-    sheets = speed(first_seed) if what == "speed" else targets(lab, [log.resolve() for log in logs])
+    given, replayed = ([path.resolve() for path in paths] for paths in (files, logs))
+    sheets = {
+        "person": partial(person_targets, lab, given, replayed),
+        "targets": partial(targets, lab, replayed),
+        "speed": partial(speed, first_seed),
+    }[what]()
     if as_json:
         click.echo(json.dumps({"tables": [asdict(sheet) for sheet in sheets]}))
     else:

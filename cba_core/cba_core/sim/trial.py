@@ -19,7 +19,7 @@ from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful
 
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
 # It gives up on a policy that looks too poor to pass within these many episodes and decisions.
-_HOPELESS, _MOST_EPISODES, _MOST_DECISIONS = 0.95, 600, 400_000
+_HOPELESS, _MOST_EPISODES, _MOST_DECISIONS = 0.95, 600, 250_000
 _FIRST_BATCH, _LARGEST_BATCH = 4, 64
 
 
@@ -125,8 +125,8 @@ def run_trial(
         return [replace(step, policy=policies[step.robot]) for step in steps if not step.resting]
 
     stood = named([Step("", r.robot, "", r.state, r.suggestion) for r in standstills])
-    doubts = doubtful(stood, (), log, AFTER_FAILURE, "it stood still here in a test") or doubtful(
-        named([step for episode in failed for step in episode.steps]),
+    doubts = doubtful([stood], (), log, AFTER_FAILURE, "it stood still here in a test") or doubtful(
+        [named(episode.steps) for episode in failed],
         named([step for episode in fine[:_LARGEST_BATCH] for step in episode.steps[-200:]]),
         log,
         AFTER_FAILURE,

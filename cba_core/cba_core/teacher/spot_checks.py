@@ -20,6 +20,7 @@ _FIRST_ROUTINE = (
 )
 _CATEGORIES = 6  # a feature with fewer whole values is taken for categories
 _SURE = 0.02  # even a step that it was sure of may be wrong
+_LAST = 8  # a mistake often ends its episode, so the last step counts this much more
 _WHY = {"blocked": "was blocked", "failed": "failed"}
 
 
@@ -66,7 +67,7 @@ class SpotChecks:
         steps = steps + 1 if since == log.last_surprise else 1
         self._unsurprised = log.last_surprise, steps
         if routine and steps % _FIRST_ROUTINE == 0 and (steps // _FIRST_ROUTINE).bit_count() == 1:
-            self.suggest(doubtful(list(self._alone)[-steps:], (), log, 1, "it handled this alone"))
+            self.suggest(doubtful([list(self._alone)[-steps:]], (), log, 1, "it handled this alone"))
 
     def end_episode(self, success: float, corrected: bool, log: Log) -> None:
         """A failure that nobody corrected holds a mistake that nobody saw."""
@@ -74,17 +75,23 @@ class SpotChecks:
             self._fine.extend(self._alone)
         elif not corrected:
             detail = "it did this in an episode that went wrong"
-            self.suggest(doubtful(self._alone, self._fine, log, AFTER_FAILURE, detail))
+            self.suggest(doubtful([self._alone], self._fine, log, AFTER_FAILURE, detail))
         self._alone.clear()
 
 
 def doubtful(
-    suspects: Sequence[Step], fine: Sequence[Step], log: Log, count: int, detail: str
+    episodes: Sequence[Sequence[Step]], fine: Sequence[Step], log: Log, count: int, detail: str
 ) -> list[Request]:
     """The likeliest mistakes: steps that it was unsure of, far from every lesson and from all that went `fine`."""
-    suspects = sorted(suspects, key=lambda step: (step.confidence, step.robot, step.state))[:_MOST_STATES]
+    weighed = [
+        ((_SURE + 1 - step.confidence) * (1 + _LAST * 0.5**back), step)
+        for steps in episodes
+        for robot in sorted({step.robot for step in steps})
+        for back, step in enumerate(step for step in reversed(steps) if step.robot == robot)
+    ]
+    weighed = sorted(weighed, key=lambda pair: -pair[0])[:_MOST_STATES]
+    weights, suspects = np.array([weight for weight, _ in weighed]), [step for _, step in weighed]
     fine = sorted(fine, key=lambda step: (step.robot, step.state))[:: len(fine) // _MOST_STATES + 1]
-    weights = np.array([_SURE + 1 - step.confidence for step in suspects])
     for kind in {(step.policy, step.action) for step in suspects} if fine else ():
         own = [index for index, step in enumerate(suspects) if (step.policy, step.action) == kind]
         known = [step.state for step in fine if (step.policy, step.action) == kind]

@@ -90,7 +90,10 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
             examined = log.inputs
             reach(_passed(offline, open_))
     verdicts = {"converged": "success" not in open_, "ready": "success_alone" in result}
-    reach(set(open_))
+    script, budget = teaching.session.script, teaching.session.script.budget * len(offline.group.policies)
+    for goal in open_:
+        result[f"inputs.{goal}"] = max(log.inputs, budget)
+        result[f"seconds.{goal}"] = max(teacher_seconds(script, log), budget * script.seconds)
     return (
         result
         | verdicts

@@ -42,7 +42,9 @@ def accuracy(learner: Learner, steps: Iterator[tuple[State, str]]) -> float:
     return right / total
 
 
-def replay_file(path: str, seed: int, method: str, options: Mapping[str, Any]) -> dict[str, Any]:
+def replay_file(
+    path: str, seed: int, method: str, options: Mapping[str, Any], **settings: Any
+) -> dict[str, Any]:
     recording = read_recording(Path(path))
-    learner = Learner(recording.task, method, seed, options=options)
+    learner = Learner(recording.task, method, seed, options=options, **settings)
     return replay(learner, recording.steps())

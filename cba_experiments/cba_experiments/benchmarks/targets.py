@@ -85,7 +85,7 @@ def _wrong(runs: Results) -> str:
     return f"{typical(runs, 'wrong_autonomous')}, {typical(runs, 'wrong_steps')}"
 
 
-def _met(*conditions: bool) -> str:
+def met(*conditions: bool) -> str:
     return "yes" if all(conditions) else "no"
 
 
@@ -93,7 +93,7 @@ def _converged(runs: Results) -> int:
     return sum(run["converged"] for run in runs)
 
 
-def _by_domain(ratios: Mapping[str, float]) -> str:
+def by_domain(ratios: Mapping[str, float]) -> str:
     return ", ".join(f"{domain} {ratio:.2f}" for domain, ratio in ratios.items())
 
 
@@ -115,26 +115,26 @@ def _against_published(table: Table) -> list[list[str]]:
         [
             "Inputs over the baseline's, four domains",
             "geometric mean at most 0.5, none above 1",
-            f"{bound}{mean:.2f} ({_by_domain(costs)})",
-            _met(mean <= 0.5, max(costs.values()) <= 1),
+            f"{bound}{mean:.2f} ({by_domain(costs)})",
+            met(mean <= 0.5, max(costs.values()) <= 1),
         ],
         [
             "Beacon, 7 robots",
             "every seed converges, at most 0.33",
             f"{_converged(beacon)} of {len(beacon)}, {costs['beacon']:.2f}",
-            _met(_converged(beacon) == len(beacon), costs["beacon"] <= 1 / 3),
+            met(_converged(beacon) == len(beacon), costs["beacon"] <= 1 / 3),
         ],
         [
             "Share of wrong autonomous steps over the baseline's",
             "none above 1",
-            _by_domain(wrong),
-            _met(max(wrong.values()) <= 1),
+            by_domain(wrong),
+            met(max(wrong.values()) <= 1),
         ],
         [
             "Number of wrong autonomous steps over the baseline's",
             "none above 1",
-            _by_domain(wrong_steps),
-            _met(max(wrong_steps.values()) <= 1),
+            by_domain(wrong_steps),
+            met(max(wrong_steps.values()) <= 1),
         ],
     ]
 
@@ -145,7 +145,7 @@ def _log_row(log: Path, width: int, runs: Results) -> list[str]:
     if width not in LOG_TARGETS:
         return [log.name, "-", measured, "-"]
     most = LOG_TARGETS[width]
-    return [log.name, f"at most {most} inputs, under 2% wrong", measured, _met(inputs <= most, wrong < 0.02)]
+    return [log.name, f"at most {most} inputs, under 2% wrong", measured, met(inputs <= most, wrong < 0.02)]
 
 
 def _fallible_row(table: Table) -> list[str]:
@@ -155,21 +155,21 @@ def _fallible_row(table: Table) -> list[str]:
     return [
         "Fallible teacher over a faultless one",
         "converges, none above 2",
-        f"{_converged(runs)} of {len(runs)}; {_by_domain(ratios)}",
-        _met(_converged(runs) == len(runs), max(ratios.values()) <= 2),
+        f"{_converged(runs)} of {len(runs)}; {by_domain(ratios)}",
+        met(_converged(runs) == len(runs), max(ratios.values()) <= 2),
     ]
 
 
 def _fleet_row(small: Results, large: Results) -> list[str]:
     few, many = median(small, "cost"), median(large, "cost")
     measured = f"{many / few:.2f} ({count(many)} inputs; {_converged(large)} of {len(large)} converge)"
-    return [f"Beacon, {LARGE_FLEET} robots over 7", "at most 1.5", measured, _met(many <= 1.5 * few)]
+    return [f"Beacon, {LARGE_FLEET} robots over 7", "at most 1.5", measured, met(many <= 1.5 * few)]
 
 
 def _strangers_row(ratios: Mapping[str, float]) -> list[str]:
     mean = geometric_mean(ratios.values())
     work = "Inputs over the cheaper of an SVM and extra trees, six other tasks"
-    return [work, "geometric mean at most 0.33", f"{mean:.2f} ({_by_domain(ratios)})", _met(mean <= 1 / 3)]
+    return [work, "geometric mean at most 0.33", f"{mean:.2f} ({by_domain(ratios)})", met(mean <= 1 / 3)]
 
 
 def _other_methods_on(lab: Lab, logs: Sequence[Path]) -> Sheet:

@@ -29,6 +29,14 @@ BEST: dict[str, dict[str, Options]] = {
         "sorting": {"agreement": 0.5, "reach": 3.0},
     },
 }
+# The baseline that took the modelled person the least time, on the same seeds.
+RIVAL_UNDER_PERSON: dict[str, Options] = {
+    "beacon": {"method": "ensemble", "method_options": {"agreement": 0.5, "reach": 9.0}},
+    "driving": {"method": "ensemble", "method_options": {"agreement": 0.5}},
+    "couch": {"method": "gmm", "method_options": {"threshold": 0.5}},
+    "sorting": {"method": "gmm", "method_options": {"threshold": 0.5}},
+    "walls": {"method": "ensemble", "method_options": {"agreement": 0.7}},
+}
 
 
 def tuned(method: str, domain: str) -> Options:

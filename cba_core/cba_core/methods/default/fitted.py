@@ -139,10 +139,6 @@ class Circling:
     tolerance: Array  # of each feature
     steps: tuple[int, ...]  # how long it must have gone on, for a pattern of 1, 2, ... actions
 
-    @cached_property
-    def _tolerance(self) -> list[float]:
-        return self.tolerance.tolist()
-
     def __call__(self, state: State, label: int, recent: Sequence[tuple[State, str]], stretch: float) -> bool:
         action = self.actions[label]
         for period, usual in enumerate(self.steps, 1):
@@ -151,16 +147,17 @@ class Circling:
                 done = [action for _, action in recent[-steps:]]
                 # One action over and over is no pattern of two.
                 if done[period:] == done[:-period] and (period == 1 or done[1:] != done[:-1]):
-                    return self._is_back(state, recent[-steps : -steps // 2]) and not self._shown(
-                        state, label
-                    )
+                    path = np.array([*(then for then, _ in recent[-steps:]), state])
+                    return self._is_back(path, period) and not self._shown(state, label)
         return False
 
-    def _is_back(self, state: State, earlier: Sequence[tuple[State, str]]) -> bool:
-        return any(
-            all(abs(a - b) <= most for a, b, most in zip(state, then, self._tolerance, strict=True))
-            for then, _ in earlier
-        )
+    def _is_back(self, path: Array, period: int) -> bool:
+        if period > 1:
+            # Work that goes in cycles may meet a state again by chance, but hardly twice running.
+            return bool((np.abs(path[[-1 - period, -1 - 2 * period]] - path[-1]) <= self.tolerance).all())
+        # Slow headway is headway, so it must be no further off than in one step.
+        tolerance = np.minimum(self.tolerance, np.median(np.abs(np.diff(path, axis=0)), axis=0))
+        return bool((np.abs(path[: len(path) // 2] - path[-1]) <= tolerance).all(axis=1).any())
 
     def _shown(self, state: State, label: int) -> bool:
         return bool((np.abs(self.states[self.labels == label] - state) <= self.tolerance).all(axis=1).any())

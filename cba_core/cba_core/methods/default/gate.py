@@ -43,7 +43,7 @@ class DoubtGate(GatePart):
             relevance = np.delete(predictor.committee.relevance, marks)
             beliefs = predictor.committee(predictor.encoding(states[-_LAST_LESSONS:])[0])
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
-            lasting = second / best
+            lasting = (second / best) ** 2  # a little doubt is left in any lesson, and says nothing
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
         return Doubt(
             self._encoding,

@@ -21,9 +21,9 @@ _OWN_EVIDENCE = 0.7  # how much a member's evidence in one duel counts, beside t
 _FEW_ACTIONS = 5
 _OPEN_MIND = 30  # how many examples the belief that all features matter counts for
 _NEEDED = 2.0  # nats that an unlikely column must explain before the other members get it
-# Evidence counts as if from this many examples at most. The search misses trees, and more of them in more data, so
-# one member would otherwise silence the others by chance.
-_SURE_AT = 10
+# The search misses much of the trees' evidence once they must explain more than this many nats. From there on
+# all evidence counts for less and less, or one member would silence the others by chance.
+_SURE_AT = 40.0
 _SILENT = 0.01  # a member with less say in every duel is not asked
 
 
@@ -65,7 +65,7 @@ def fit_committee(
     scores = _scores(forest, [evidence for _, evidence in others], labels, (first, second), sides)
     if "trees" not in members:
         scores[0] = -np.inf
-    says = softmax(scores / max(1, len(labels) / _SURE_AT), axis=0)[..., None]
+    says = softmax(scores / max(1, -forest.evidence / _SURE_AT) ** 2, axis=0)[..., None]
     heard = [index for index in range(1, len(says)) if says[index].max() > _SILENT]
     boundaries = tuple(others[index - 1][0] for index in heard)
     vote = Vote(derived.columns, forest.average, centre, spread, boundaries, first, second, says[[0, *heard]])
