@@ -28,6 +28,7 @@ from cba_core.nodes.network import ros_environment
 
 WARM_UP = 5
 NOTE_PRESS = "addEventListener('keydown', (e) => (window.pressed = performance.timeOrigin + e.timeStamp))"
+NEXT_SUBJECT = "last => [document.getElementById('actions').dataset.ready].find((id) => id !== last)"
 
 
 def watch_bodies(robots: list[str], accepted: queue.SimpleQueue[float]) -> None:
@@ -50,14 +51,15 @@ def watch_bodies(robots: list[str], accepted: queue.SimpleQueue[float]) -> None:
 def press_keys(address: str, robots: int, presses: int) -> list[float]:
     accepted: queue.SimpleQueue[float] = queue.SimpleQueue()
     watch_bodies([f"robot{number + 1}" for number in range(robots)], accepted)
-    seconds = []
+    seconds, subject = [], ""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.add_init_script(NOTE_PRESS)
         page.goto(address)
         page.wait_for_function("n => document.querySelectorAll('#queue li').length === n", arg=robots)
         for press in range(WARM_UP + presses):
-            page.wait_for_function("() => document.getElementById('actions').dataset.ready")
+            # The body can have the last answer before the page has moved on from it.
+            subject = page.wait_for_function(NEXT_SUBJECT, arg=subject).json_value()
             page.keyboard.press("ade"[press % 3])  # turning on the spot never ends the task early
             try:
                 seconds.append(accepted.get(timeout=5) - page.evaluate("window.pressed") / 1000)

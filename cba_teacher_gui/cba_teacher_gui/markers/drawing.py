@@ -25,6 +25,7 @@ class Place:
 
     frame: str
     scene: Scene
+    own: bool = False  # the frame is that of the scene's one robot, and turns with it
 
     @property
     def text_height(self) -> float:
@@ -60,7 +61,9 @@ def _in_own_frame(view: View, name: str) -> Place:
     task = view.tasks.get(record.policy) if record else None
     sensed = readings(body, task, record.state) if record and task else []
     return Place(
-        body["frame"], Scene((-2, -2, 2, 2), [_body(name)], "", body["previews"], {}, {name: sensed})
+        body["frame"],
+        Scene((-2, -2, 2, 2), [_body(name)], "", body["previews"], {}, {name: sensed}),
+        own=True,
     )
 
 
@@ -79,6 +82,8 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
     """Back to front."""
     size, questions, bodies = place.text_height, _questions(view), place.bodies
     selected = selected or next(iter(questions), "")
+    why = wording.why(questions[selected]) if selected in questions else ""
+    warning = wording.hold(view.control) if view.connected else "No connection to the teacher node."
     for shape in place.scene.shapes:
         yield replace(shape, width=min(max(shape.width, size), 1.5 * size)) if shape.kind == "text" else shape
         if shape.label and shape.kind not in ("text", "robot"):
@@ -92,15 +97,18 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
         if name == selected:
             yield Shape("", "ring", body.x, body.y, girth + size / 2, size / 5, color=SELECTED)
         status = "asking" if name in questions else wording.doing(robot) if robot else "offline"
-        why = textwrap.wrap(wording.why(questions[name]), 24) if name == selected in questions else []
-        if len(bodies) <= CROWD or name == selected:
-            yield from _name_plate(place, body, [name, status, *why])
+        if place.own:
+            words = [name, status, *textwrap.wrap(warning or why * (name == selected), 24)]
+            yield _text(at - girth - 5 * size, "\n".join(words), size, STOPPED if warning else INK)
+        elif len(bodies) <= CROWD or name == selected:
+            yield from _name_plate(place, body, [name, status], name == selected)
         elif name in questions:
             yield _text(at + girth / 2 * (1 + 1j), "?", size)
-    warning = wording.hold(view.control) if view.connected else "No connection to the teacher node."
-    if caption := warning or place.scene.caption:
+    if not place.own:
         left, _, right, top = place.scene.bounds
-        yield _text(complex((left + right) / 2, top + size), caption, size, STOPPED if warning else INK)
+        caption = warning or "\n".join(filter(None, [place.scene.caption, why and f"{selected}: {why}"]))
+        if caption:
+            yield _text(complex((left + right) / 2, top + size), caption, size, STOPPED if warning else INK)
 
 
 def _text(at: complex, label: str, size: float, color: str = INK) -> Shape:
@@ -131,18 +139,18 @@ def _outlook(place: Place, body: Shape, asking: bool) -> Iterator[Shape]:
         end = at + heading * complex(ahead, left)
         yield replace(body, x=end.real, y=end.imag, angle=body.angle + turn, color=SELECTED, opacity=0.25)
         # Names at one distance would cover each other.
-        tip = end + heading * cmath.rect(place.girth(body) + 1.5 * size * rank, turn) if turn else end
+        reach = max(0, place.girth(body) + size * (2 + 1.5 * rank * bool(turn)) - abs(end - at))
+        tip = end + heading * cmath.rect(reach, turn or math.atan2(left, ahead))
         yield _line(end, tip, size, SELECTED)
         yield _text(tip, action, size, SELECTED)
 
 
-def _name_plate(place: Place, body: Shape, lines: list[str]) -> Iterator[Shape]:
-    """Below the robot, or above if it has a neighbour there. The plate keeps it legible on a dark floor."""
+def _name_plate(place: Place, body: Shape, lines: list[str], selected: bool) -> Iterator[Shape]:
+    """Below the robot, or above if its previews or a neighbour are there. The plate keeps it legible."""
     size, others = place.text_height, place.bodies.values()
     reach = place.girth(body) / 2 + (len(lines) + 1) * size / 2
     covers = any(o.y < body.y and math.hypot(o.x - body.x, o.y - body.y) < 2 * reach for o in others)
+    covers = math.sin(body.angle) < -0.3 if selected else covers
     y, length = body.y + (reach if covers else -reach), (max(map(len, lines)) + 1) * size / 2
-    # Text faces the camera, but a plate would turn with a robot that is alone in its frame.
-    if len(place.scene.shapes) > 1:
-        yield Shape("", "rect", body.x, y, length, 1.15 * len(lines) * size, color="#ffffff", opacity=0.8)
+    yield Shape("", "rect", body.x, y, length, 1.15 * len(lines) * size, color="#ffffff", opacity=0.8)
     yield _text(complex(body.x, y), "\n".join(lines), size)
