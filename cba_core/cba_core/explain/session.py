@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.config.session import RobotSpec, Session
 from cba_core.errors import InputError
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.rules import Rules, distil
 from cba_core.explain.suspects import doubtful
 from cba_core.method import Lesson, Method, Model, make_method
 from cba_core.sim.evaluation import assess
+from cba_core.sim.trial import stored_domain
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import State, Task
@@ -116,19 +116,10 @@ def map_of_folder(folder: str, policy: str, names: Sequence[str], around: Sequen
 def _states_met(store: Store, models: Mapping[str, Model]) -> dict[str, list[State]]:
     """By policy, episode after episode, so that the last of them are new to rules fitted to the first."""
     met: dict[str, list[State]] = defaultdict(list)
-    simulator, tasks, policies = store.get("simulator"), store.tasks(), store.get("robots")
     # Thousands of pictures would take minutes to render and encode.
-    if (
-        not simulator
-        or any(task.pictures for task in tasks.values())
-        or any(policies[robot] not in models for robot in simulator["robots"])
-    ):
-        return met
-    robots = (RobotSpec(r, driver_options=o, task=tasks[policies[r]]) for r, o in simulator["robots"].items())
-    domain = Session(
-        Path(), tuple(robots), domain=simulator["domain"], options=simulator["options"]
-    ).simulation
-    if not (domain and domain.virtual):
+    domain = None if any(task.pictures for task in store.tasks().values()) else stored_domain(store)
+    policies = store.get("robots")
+    if domain is None or any(policies[robot] not in models for robot in domain.robots):
         return met
     by_robot, episodes = (
         {robot: models[policies[robot]] for robot in domain.robots},
