@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from rclpy.exceptions import InvalidHandle
 from rclpy.node import Node
 
 
@@ -19,7 +21,8 @@ class Inbox:
 
         def put(*arguments: object) -> None:
             self._jobs.append(partial(function, *arguments))
-            self._guard.trigger()
+            with suppress(InvalidHandle):  # the node has ended before the thread
+                self._guard.trigger()
 
         return put
 

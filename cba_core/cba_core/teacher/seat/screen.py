@@ -81,7 +81,8 @@ def _standing(seat: Seat) -> dict[str, Any]:
 
 
 def _missing(readiness: dict[str, Any]) -> list[str]:
-    return ["Missing:", *readiness["missing"]] if readiness.get("missing") else []
+    missing = readiness.get("missing", [])
+    return ["Missing:", *missing] if missing and not readiness.get("ready") else missing
 
 
 def _totals(view: View) -> dict[str, Any]:
