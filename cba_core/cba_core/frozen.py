@@ -133,13 +133,35 @@ class Change:
     after: tuple[str | None, bool]
 
 
-def load_frozen(path: Path | str, recipe: Recipe | None = None) -> dict[str, FrozenModel]:
-    """Each policy in a file. One that no longer makes its recorded decisions is refused."""
+def load_frozen(
+    path: Path | str, recipe: Recipe | None = None, encoders: Mapping[str, str] | None = None
+) -> dict[str, FrozenModel]:
+    """Each policy in a file. One that no longer makes its recorded decisions is refused.
+
+    `encoders` says, by feature, where an encoder is to be found if its folder is not on this computer.
+    """
     with _opened(Path(path)) as data:
+        data["policies"] = {
+            name: _relocated(policy, encoders or {}) for name, policy in data["policies"].items()
+        }
         # The user's own files are run only if the session names the very same.
         own = recipe if recipe and all(recipe[key] == data[key] for key in _RECIPE[:2]) else {}
         source = data | {key: own[key] for key in _RECIPE[:2] if own}
         return {name: _load(name, policy, source) for name, policy in data["policies"].items()}
+
+
+def _relocated(policy: dict[str, Any], encoders: Mapping[str, str]) -> dict[str, Any]:
+    named = {f["encoder"]: f["name"] for f in policy["task"]["features"] if f.get("encoder")}
+    moved = {
+        old: encoders[name]
+        for old, name in named.items()
+        if name in encoders and old.startswith("/") and not Path(old).is_dir()
+    }
+
+    def relocate(item: dict[str, Any]) -> dict[str, Any]:
+        return item | {"encoder": moved[item["encoder"]]} if item.get("encoder") in moved else item
+
+    return json.loads(json.dumps(policy), object_hook=relocate) if moved else policy
 
 
 def field_changes(frozen: dict[str, Any], standstills: Sequence[Standstill]) -> list[Change]:
@@ -227,7 +249,8 @@ def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> lis
 
 def frozen_policies(session: Session) -> dict[str, Policy]:
     path = session.file(session.frozen)
-    models, policies = load_frozen(path, session.recipe), {}
+    encoders = {f.name: f.encoder for task in session.policies.values() for f in task.features if f.encoder}
+    models, policies = load_frozen(path, session.recipe, encoders), {}
     with about(str(path)):
         for name, task in session.policies.items():
             model = models.get(name) or models.get(task.name)

@@ -83,5 +83,11 @@ def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | N
 
 
 def _method(name: str, seed: int, options: Mapping[str, Any], task: Task) -> Method:
+    if task.pictures:
+        from cba_core.methods.sight.model import Seeing
+        from cba_core.methods.sight.projected import Projected
+
+        own = name == "default" and not options
+        return Seeing(task) if own else Projected(task, partial(_method, name, seed, options))
     method: Method = plugins.construct(plugins.load("method", name), task, seed, options=options)
     return method

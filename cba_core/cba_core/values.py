@@ -89,7 +89,10 @@ def _opened(content: bytes) -> Any:
 
 
 def _rgb(value: Any) -> np.ndarray:
-    array = np.asarray(value, dtype=None if isinstance(value, list | np.ndarray) else object)
+    try:
+        array = np.asarray(value)
+    except ValueError:  # ragged
+        array = np.asarray(None)
     whole = array.dtype.kind in "iu" and array.size and 0 <= array.min() <= array.max() <= 255
     if array.ndim != 3 or array.shape[2] != 3 or not whole:
         got = f"{array.dtype} of shape {array.shape}" if array.ndim else f"{value!r:.40}"

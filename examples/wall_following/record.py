@@ -1,6 +1,6 @@
 """Makes a bag to try `cba import` on, as `ros2 bag record /scan /cmd_vel /tf_static` would: python record.py FOLDER
 
-A script with an unsteady hand on the stick drives a base in ir-sim along a wall for half a minute, and then parks it.
+A script with an unsteady hand on the stick drives a base in ir-sim along one wall, and parks it in the corner.
 """
 
 import math
@@ -34,7 +34,7 @@ def vector(x: float = 0.0, z: float = 0.0):
     return make("geometry_msgs/Vector3", x, 0.0, z)
 
 
-def drive(scans: int = 150):
+def drive(scans: int = 55):
     env = irsim.make(
         str(Path(__file__).parents[1] / "ir_sim" / "room.yaml"), display=False, log_level="ERROR", seed=0
     )

@@ -8,6 +8,7 @@ import pytest
 from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
@@ -192,6 +193,22 @@ def test_a_goal_that_begins_after_it_was_given_up_is_cancelled(domain):
         await bridge.reading()
         send(held[0])
         await eventually(lambda: robot.goals and not robot.goals[0].is_active)
+
+    play(domain, scenario)
+
+
+def test_a_best_effort_camera_is_heard_too_and_the_doctor_names_an_unknown_encoding(domain):
+    async def scenario(_, robot):
+        frame = Image(height=1, width=1, step=4, encoding="32FC1", data=bytes(4))
+        camera = robot.node.create_publisher(Image, "/eye", watchdog.NEWEST)
+        task, options = Task([Feature("view", image=True)], ["point"]), {"view": {"image": "eye"}}
+        driver = RosBase(Setup("r", task), primitives={"point": PRIMITIVES["point"]}, features=options, patience=2)
+        driver.attach(robot.node, asyncio.get_running_loop())
+        robot.node.create_timer(0.05, lambda: camera.publish(frame))
+        assert "/eye: the encoding '32FC1' is not read" in (await examine(driver))[-1].detail
+        frame.encoding = "rgba8"
+        await driver.sample(), await driver.sample()
+        assert (await driver.sense(False))["view"].pixels.shape == (1, 1, 3)
 
     play(domain, scenario)
 

@@ -11,7 +11,7 @@ from typing import Any
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import BatteryState
+from sensor_msgs.msg import BatteryState, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge.driver import (
@@ -31,6 +31,7 @@ from cba_aibo_bridge.ros.motors import PERIOD, Motors
 from cba_aibo_bridge.ros.recording import Playback
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.skills import Skill, make_skill
+from cba_aibo_bridge.ros.subscription import subscribe_as_offered
 from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
@@ -162,9 +163,11 @@ class RosBase(Driver):
         for skill in self.skills.values():
             skill.attach(node, on_loop)
         for topic, kind in self.topics.items():
-            node.create_subscription(
-                kind, self.resolve(topic), partial(on_loop, self._receive, topic), NEWEST
-            )
+            subscription = kind, self.resolve(topic), partial(on_loop, self._receive, topic)
+            if kind in (Image, CompressedImage):
+                subscribe_as_offered(node, *subscription)
+            else:
+                node.create_subscription(*subscription, NEWEST)
         # A robot in a namespace may have a TF tree of its own, or a branch of the common one.
         for topic, qos in (("tf_static", STATIC), ("tf", _MOVING_FRAMES)) if self._sensors.uses_tf else ():
             hear = partial(self._sensors.frames.hear, static=qos is STATIC, age=self._age)

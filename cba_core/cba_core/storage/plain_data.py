@@ -11,11 +11,12 @@ from cba_core.methods.baselines import fitted as baselines
 from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
 from cba_core.methods.growth import fitted as growth
+from cba_core.methods.sight import fitted as sight
 
 # Their names and fields are part of the frozen format: add a class rather than change what one computes.
 _CLASSES: dict[str, Any] = {
     name: value
-    for module in (baselines, default, committee, growth)
+    for module in (baselines, default, committee, growth, sight)
     for name, value in vars(module).items()
     if is_dataclass(value) and value.__module__ == module.__name__
 } | {"GatedModel": gated.GatedModel, "Standardiser": examples.Standardiser}

@@ -30,6 +30,10 @@ class Grown:
     values: Array  # and its values in the added columns
     reach: Array  # how far from such a value a lesson counts
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return getattr(self.after or self.before, "notes", ())
+
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:

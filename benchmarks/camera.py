@@ -1,0 +1,134 @@
+"""What "free or blocked" costs to teach by camera, against uncertainty sampling by logistic regression.
+
+A scripted driver visits 15 rendered rooms. Both learners may ask, and are corrected when wrong; each is an input.
+They are tested on 15 other rooms. Rooms 0 to 29 were used for tuning, and `--tune` repeats that of the baseline.
+"""
+
+import argparse
+import sys
+import time
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from cba_core import Decision, Feature, Learner, Task
+from cba_core.methods.sight.fitted import Album
+from cba_core.methods.sight.projected import vectors
+from cba_core.values import Picture
+from cba_core.vision.encoder import DEFAULT, load_encoder
+
+sys.path.append(str(Path(__file__).parents[1] / "examples" / "camera"))
+from room import NEAR, Room, acceptable
+
+ROOMS, VISITS, STEPS, BUDGET, MOST = 30, 5, 10, 60, 100
+BASELINE = {"c": 1000, "sure": 0.6}
+
+
+def visits(seed):
+    room = Room(seed)
+    for _ in range(VISITS):
+        room.place()
+        for _ in range(STEPS):
+            yield Picture.of(room.picture()), (clear := room.clear())
+            room.move(*((0.3, 0) if clear > NEAR else (0, 0.6)), room.rng.uniform(0.7, 1.3))
+    room.close()
+
+
+class Logistic:
+    """`rows` are the default method's own numbers for each picture."""
+
+    def __init__(self, rows, c, sure):
+        self._rows, self._c, self._sure, self._shown, self._actions, self._model = rows, c, sure, [], [], None
+
+    def demonstrate(self, state, action):
+        self._shown.append(self._rows[state[0]])
+        self._actions.append(action)
+        if len(set(self._actions)) > 1:
+            self._model = LogisticRegression(C=self._c, max_iter=1000).fit(self._shown, self._actions)
+
+    correct = demonstrate
+
+    def decide(self, state):
+        if self._model is None:
+            return Decision(None, 0, True, "untaught")
+        (chances,) = self._model.predict_proba([self._rows[state[0]]])
+        return Decision(
+            self._model.classes_[chances.argmax()], chances.max(), chances.max() < self._sure, "torn"
+        )
+
+    def predict(self, states):
+        return (
+            self._model.predict([self._rows[s[0]] for s in states]) if self._model else [None] * len(states)
+        )
+
+
+def teach(learner, seen, seed):
+    """Inputs until 95% right; the share right at the budget, and with no margin; the share wrong while alone."""
+    rng = np.random.default_rng(seed)
+    rooms = rng.permutation(np.arange(len(seen)).reshape(ROOMS, VISITS, STEPS))
+    stream = rng.permutation(rooms[: ROOMS // 2].reshape(-1, STEPS)).ravel()
+    test = [seen[index] for index in rooms[ROOMS // 2 :].ravel()]
+
+    def right():
+        guesses = learner.predict([[picture] for picture, _ in test])
+        ranks = [
+            (guess in acceptable(clear), guess == acceptable(clear)[0])
+            for guess, (_, clear) in zip(guesses, test, strict=True)
+        ]
+        return np.mean(ranks, axis=0)
+
+    inputs, reached, at_budget, alone = 0, np.inf, None, []
+    for picture, clear in (seen[index] for index in stream):
+        decision, wanted = learner.decide([picture]), acceptable(clear)
+        alone += [] if decision.ask else [decision.action not in wanted]
+        if decision.ask or alone[-1]:
+            (learner.demonstrate if decision.ask else learner.correct)([picture], wanted[0])
+            inputs += 1
+            reached = inputs if reached > inputs and inputs % 3 == 0 and right()[0] >= 0.95 else reached
+            at_budget = right() if inputs == BUDGET else at_budget
+        if inputs >= (MOST if reached > inputs else BUDGET):
+            break
+    return reached, *(right() if at_budget is None else at_budget), np.mean(alone), min(inputs, BUDGET)
+
+
+def report(name, make, seen, seeds):
+    results = np.array([teach(make(), seen, seed) for seed in range(seeds)])
+    reached, right, strictly, wrong, given = np.median(results, axis=0)
+    print(
+        f"{name}: 95% after {reached:g} inputs (within {BUDGET} in {(results[:, 0] <= BUDGET).sum()} of {seeds}); "
+        f"after {given:g}, {right:.1%} right ({strictly:.1%} with no margin); {wrong:.1%} wrong while alone",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--encoder", default=DEFAULT)
+    parser.add_argument("--first-room", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--tune", action="store_true")
+    given = parser.parse_args()
+    seen = [step for room in range(ROOMS) for step in visits(given.first_room + room)]
+    load_encoder(given.encoder)
+    pictures, began = [picture for picture, _ in seen], time.process_time()
+    album = Album.of(given.encoder, pictures)
+    print(f"{given.encoder}: {(time.process_time() - began) / len(seen) * 1000:.0f} ms of CPU for a picture")
+    # A rotation into as many columns as there are pictures changes nothing for the regression but its speed.
+    rows = dict(zip(pictures, np.linalg.qr(vectors(album).T, mode="r").T.astype(float), strict=True))
+    task = Task([Feature("view", image=True, encoder=given.encoder)], ["forward", "turn"])
+    report("default", lambda: Learner(task), seen, given.seeds)
+    for c, sure in (
+        product((10, 100, 1000, 10000), (0.6, 0.75, 0.9)) if given.tune else [BASELINE.values()]
+    ):
+        report(
+            f"logistic, C {c}, sure at {sure}",
+            lambda c=c, sure=sure: Logistic(rows, c, sure),
+            seen,
+            given.seeds,
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""The examples of docs/skills.md, as its commands run them."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from cba_core.frozen import load_frozen
+from cba_core.nodes.qos import RECENT
+from cba_core.values import Picture
+from cba_msgs import msg, srv
+from support.command import CBA, cba
+from support.live import probe, read_log, started
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@contextmanager
+def running(domain, tmp_path, name, namespace, robot, *options):
+    """Gives a probe once the robots are released, and what their program has printed."""
+    folder, output = EXAMPLES / name, tmp_path / "robot.txt"
+    with ExitStack() as stack:
+        file = stack.enter_context(output.open("w"))
+        stack.enter_context(started(domain, sys.executable, folder / robot[0], *robot[1:], stdout=file))
+        stack.enter_context(
+            started(domain, CBA, "run", folder / "session.yaml", "--out", tmp_path / "out", *options)
+        )
+        watcher = stack.enter_context(probe(domain, namespace))
+        release(watcher)
+        yield watcher, output.read_text
+
+
+def release(watcher):
+    fleet = watcher.newest(msg.Fleet, "teacher/fleet", lambda fleet: fleet.robots)
+    for robot in fleet.robots:
+        watcher.newest(msg.Observation, f"{robot.name}/observation", lambda seen: seen.names)
+    assert watcher.call(srv.Command, "teacher/release").accepted
+
+
+def test_two_arms_sort_with_one_policy_recover_from_a_failed_grasp_and_stop(domain, tmp_path):
+    arms = "arms.py", "arm1", "arm2", "--speed", 3
+    with running(domain, tmp_path, "arm", "/arms", arms, "--teacher", "scripted") as (watcher, printed):
+        steps = [watcher.heard(msg.Decision, f"{arm}/decision", RECENT) for arm in arms[1:3]]
+
+        def alone(heard):
+            """Each action that it chose itself, with whether the last had failed."""
+            return {(step.action, step.state[3] == 3) for step in heard if step.chooser == "robot"}
+
+        watcher.until(lambda: ("look", True) in alone(steps[0]) | alone(steps[1]))
+        for heard in steps:
+            watcher.until(lambda heard=heard: alone(heard) & {("red_bin", False), ("blue_bin", False)})
+        assert "the gripper closed on nothing" in printed()
+        assert "a red cube in red_bin" in printed() or "a blue cube in blue_bin" in printed()
+
+        def stopped_in_mid_skill():
+            watcher.newest(msg.Observation, "arm1/observation", lambda seen: "stage" in seen.progress)
+            before = len(printed())
+            assert watcher.call(srv.Command, "teacher/stop_all").accepted
+            watcher.newest(msg.Observation, "arm1/observation", lambda seen: seen.held and seen.names)
+            return "arm1: cancelled" in printed()[before:] or release(watcher)
+
+        watcher.until(stopped_in_mid_skill)
+    assert {entry.policy for entry in read_log(tmp_path / "out").standing()} == {"sort"}
+
+
+def test_a_base_learns_to_drive_and_turn_by_camera_and_keeps_its_pictures(domain, tmp_path):
+    assert cba("check", EXAMPLES / "camera" / "session.yaml").status == 0
+    base = "base.py", "--teach"
+    with running(domain, tmp_path, "camera", "/camera", base, "--teacher", "none") as (watcher, printed):
+        steps = watcher.heard(msg.Decision, "robot1/decision", RECENT)
+
+        def did_alone(action):
+            # A busy computer can starve the camera until the bridge reconnects.
+            if "release" in watcher.newest(msg.Observation, "robot1/observation").hold:
+                release(watcher)
+            return (action, "robot") in {(step.action, step.chooser) for step in steps}
+
+        watcher.until(lambda: did_alone("forward"))
+        watcher.until(lambda: did_alone("turn"))
+        assert "touched" not in printed()
+    lessons = read_log(tmp_path / "out").lessons("free_or_blocked")
+    assert {lesson.state[0].pixels.shape for lesson in lessons} == {(240, 320, 3)}
+    assert cba("freeze", tmp_path / "out", tmp_path / "policy.json").status == 0
+    policy = load_frozen(tmp_path / "policy.json")["free_or_blocked"]
+    assert policy.decide([Picture.of(lessons[0].state[0].pixels * 0)]).reason == "unfamiliar"
+
+
+def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions(domain, tmp_path):
+    folder, bag, out = EXAMPLES / "wall_following", tmp_path / "drive", tmp_path / "out"
+    subprocess.run([sys.executable, folder / "record.py", bag], check=True, capture_output=True)
+    imported = json.loads(cba("import", out, bag, "--session", folder / "session.yaml", "--json").out)
+    assert (imported["commands"], imported["fitted_none"]) == (imported["imported"] + 5, 5)
+    # The scripted teacher's exams would take longer than the teaching.
+    (tmp_path / "session.yaml").write_text((folder / "session.yaml").read_text() + "  evaluate: false\n")
+    (tmp_path / "teacher.py").symlink_to(folder / "teacher.py")
+    command = CBA, "run", tmp_path / "session.yaml", "--out", out, "--teacher", "scripted", "--speed", 100
+    with started(domain, *command), probe(domain, "/walls") as watcher:
+        fleet = watcher.newest(msg.Fleet, "teacher/fleet", lambda f: sum(r.steps for r in f.robots) > 300)
+    assert 0 < fleet.demonstrations - imported["imported"] < 60
+    assert all(robot.autonomous_steps > 0.7 * robot.steps for robot in fleet.robots)
