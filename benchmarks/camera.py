@@ -119,9 +119,7 @@ def main():
     rows = dict(zip(pictures, np.linalg.qr(vectors(album).T, mode="r").T.astype(float), strict=True))
     task = Task([Feature("view", image=True, encoder=given.encoder)], ["forward", "turn"])
     report("default", lambda: Learner(task), seen, given.seeds)
-    for c, sure in (
-        product((10, 100, 1000, 10000), (0.6, 0.75, 0.9)) if given.tune else [BASELINE.values()]
-    ):
+    for c, sure in product((10, 100, 1000, 10000), (0.6, 0.75, 0.9)) if given.tune else [BASELINE.values()]:
         report(
             f"logistic, C {c}, sure at {sure}",
             lambda c=c, sure=sure: Logistic(rows, c, sure),

@@ -202,7 +202,9 @@ def test_a_best_effort_camera_is_heard_too_and_the_doctor_names_an_unknown_encod
         frame = Image(height=1, width=1, step=4, encoding="32FC1", data=bytes(4))
         camera = robot.node.create_publisher(Image, "/eye", watchdog.NEWEST)
         task, options = Task([Feature("view", image=True)], ["point"]), {"view": {"image": "eye"}}
-        driver = RosBase(Setup("r", task), primitives={"point": PRIMITIVES["point"]}, features=options, patience=2)
+        driver = RosBase(
+            Setup("r", task), primitives={"point": PRIMITIVES["point"]}, features=options, patience=2
+        )
         driver.attach(robot.node, asyncio.get_running_loop())
         robot.node.create_timer(0.05, lambda: camera.publish(frame))
         assert "/eye: the encoding '32FC1' is not read" in (await examine(driver))[-1].detail
