@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -80,6 +81,8 @@ def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: stop_signals.append(received))
     os.environ.update(inherited_environment(os.environ))
+    # ROS needs a home for its logs, and a system service is given none.
+    os.environ.setdefault("HOME", str(Path.home()))
     # A refit on another thread holds the interpreter for this long each time a callback lets go of it.
     sys.setswitchinterval(0.0005)
     # rclpy's own handlers would shut the context down before a last stop command could go out.

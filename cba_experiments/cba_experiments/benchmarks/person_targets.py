@@ -165,7 +165,7 @@ def own_driving(lab: Lab, log: Path) -> Row:
         curve = sorted(
             (run["wrong_autonomous"], run["inputs"]) for a in AUTONOMIES for run in runs[method, a]
         )
-        theirs[method] = float(np.interp(ours["wrong_autonomous"], *zip(*curve, strict=True)))
+        theirs[method] = float(np.interp(ours["wrong_autonomous"], *np.array(curve).T))
     unexplained = any("cannot explain" in note for note in ours["notes"])
     others = ", ".join(f"{method} {count(inputs)}" for method, inputs in theirs.items())
     return [

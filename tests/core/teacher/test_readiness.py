@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from cba_core.records import Request
-from cba_core.teacher.readiness import TARGET, lower_bound, overall
+from cba_core.sim.trial import Trial
+from cba_core.teacher.readiness import TARGET, Readiness, lower_bound, overall
+from cba_core.teacher.readiness_watch import ReadinessWatch
 from support.teaching import open_teaching, session_in
 
 
@@ -58,3 +60,52 @@ def test_an_episode_that_a_deployed_robot_would_not_have_finished_is_no_success(
 def test_a_robot_that_may_not_ask_gives_no_evidence(at):
     at.recorder.configure("", "", "phase", "autonomous")
     assert at.episodes(80).episodes == 0
+
+
+class Scheduled:
+    """A trial that ends when the test says."""
+
+    def __init__(self, log):
+        self.revision, self.trial, self.cancelled = log.revision, None, False
+
+    def end(self, ready, doubts=()):
+        self.trial = Trial(Readiness(ready, revision=self.revision), doubts)
+
+    def result(self):
+        return self.trial
+
+    def cancel(self):
+        self.cancelled = True
+
+
+def test_a_verdict_outlasts_confirmations_but_no_surprise(at):
+    trials = []
+    watch = ReadinessWatch(at.teaching, lambda: trials.append(Scheduled(at.log)) or trials[-1], 0)
+    watch.poll(4)
+    assert not trials
+    watch.poll(5)
+    asks(at, "torn", "left")
+    trials[0].end(True)
+    watch.poll(6)
+    assert (watch.verdict.ready, watch.verdict.revision) == (True, 1)
+    asks(at, "torn", "right")
+    assert not watch.verdict.ready
+    watch.poll(7)
+    watch.poll(12)
+    asks(at, "torn", "wait")
+    trials[1].end(True)
+    watch.poll(13)
+    assert trials[1].cancelled and not watch.verdict.ready
+
+
+def test_real_robots_offer_spot_checks_ever_less_often_and_after_a_bad_episode(at):
+    offered = []
+    for number in range(1, 450):
+        at.step("a")
+        if at.teaching.spot_check():
+            offered.append(number)
+            at.teaching.spot_checks.suggest([])
+    assert offered == [100, 200, 400]
+    at.episodes(1, "bad")
+    check = at.teaching.spot_check()
+    assert "went wrong" in check.detail and at.recorder.demonstrate("", check.id, "wait").accepted
