@@ -10,10 +10,12 @@ with no wheels adds `-p wheels:=false`.
 """
 
 import math
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -135,6 +137,8 @@ def main() -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
+    # ROS needs a home for its logs, and a system service is given none.
+    os.environ.setdefault("HOME", str(Path.home()))
     # rclpy's own handlers would shut ROS down before a last stop could go out.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = Node("cba_watchdog")

@@ -70,16 +70,14 @@ def test_a_symmetry_is_dropped_where_the_teacher_breaks_it_and_only_then():
         assert ["left mirrors right" in note for note in learner.model.notes] == [True] * notes
 
 
-def test_a_changed_rule_is_followed_with_nothing_deleted():
-    rng, learner = np.random.default_rng(0), Learner(PLANE)
-
+def test_a_changed_rule_is_followed_with_nothing_deleted(turner):
     def later(state):
         return side((state[1], 0))
 
-    first = teach(learner, side, 200, rng)
-    assert teach(learner, later, 200, rng) <= 2 * first
-    assert agreement(learner, later) > 0.95
-    assert learner.model.notes == ("Later lessons contradict earlier ones, and outweigh them.",)
+    first = len(turner.lessons)
+    assert teach(turner, later, 200, np.random.default_rng(0)) <= 2 * first
+    assert agreement(turner, later) > 0.95
+    assert turner.model.notes == ("Later lessons contradict earlier ones, and outweigh them.",)
 
 
 def test_two_slips_in_a_row_change_no_rule(turner):
