@@ -1,6 +1,7 @@
 """How well a policy that was taught in simulation does through each driver, on its emulator.
 
-The policy is frozen and never asks. An episode is scored on the robots' true positions, not on what they report.
+The modelled person teaches until "ready". The policy is then frozen and never asks.
+An episode is scored on the robots' true positions, not on what they report.
 """
 
 import subprocess
@@ -15,8 +16,9 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from aibo_bridge.rig import WALL_FOLLOWING, play_episodes
+from cba_experiments.benchmarks.teaching import teach
 from support.command import CBA
-from support.live import own_domain, run_to_end
+from support.live import own_domain
 
 SESSIONS = {"tekkotsu": "beacon", "urbi": "beacon", "qrio": "sorting", "base": WALL_FOLLOWING}
 
@@ -33,18 +35,7 @@ def main(episodes: int, seeds: tuple[int, ...], speed: float, drivers: tuple[str
     for driver, seed in product(drivers or SESSIONS, seeds):
         with own_domain() as domain, tempfile.TemporaryDirectory() as name:
             folder, session = Path(name), SESSIONS[driver]
-            taught = run_to_end(
-                domain,
-                session,
-                "--teacher",
-                "scripted",
-                "--speed",
-                1000,
-                "--seed",
-                seed,
-                "--out",
-                folder / "sim",
-            )
+            taught = teach(str(session), seed, folder=folder / "sim", script={"person": True})
             subprocess.run(
                 [CBA, "freeze", folder / "sim", folder / "policy.json"], check=True, stdout=sys.stderr
             )
@@ -54,7 +45,8 @@ def main(episodes: int, seeds: tuple[int, ...], speed: float, drivers: tuple[str
                 domain, folder / "out", episodes, session, *frozen, *body, "--seed", seed, speed=speed
             )
         click.echo(
-            f"{driver}, seed {seed}: {taught['success']:.2f} in simulation, {np.mean(scores):.2f} through the bridge"
+            f"{driver}, seed {seed}: {taught['inputs']} inputs, {taught['success']:.2f} in simulation, "
+            f"{np.mean(scores):.2f} through the bridge"
         )
 
 
