@@ -1,9 +1,10 @@
 """Confident execution for one robot: a state machine that acts, or stops and asks."""
 
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from cba_core.method import RECENT_STEPS, Context, Decision
 from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
@@ -12,6 +13,10 @@ from cba_core.robot.senses import Senses
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import State, Task
+
+T = TypeVar("T")
+# It yields each state that its policy must decide on, and is sent the decision.
+Deciding = Generator[State, Decision, T]
 
 
 class Mode(Enum):
@@ -62,7 +67,8 @@ class Executive:
         self._serial = 0
         self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
 
-    def step(self) -> None:
+    def turn(self) -> Deciding[None]:
+        """One pass of the state machine, for `step_all` to run."""
         seen = self.observation
         if seen is None or self._stoppage():
             self.mode = self._stop()
@@ -71,7 +77,7 @@ class Executive:
         else:
             self.mode = self._asking(self.request, seen) if self.request else Mode.SENSING
             if self.mode is Mode.SENSING:
-                self.mode = self._sensing(seen)
+                self.mode = yield from self._sensing(seen)
 
     def _stop(self) -> Mode:
         self._run_left = 0
@@ -93,12 +99,12 @@ class Executive:
         # A waiting robot looks again only when it has learned something, so noise cannot set it off.
         return Mode.ASKING if self.request and self._outlook(seen) == self._considered else Mode.SENSING
 
-    def _sensing(self, seen: Observation) -> Mode:
+    def _sensing(self, seen: Observation) -> Deciding[Mode]:
         if self._behind():
             return Mode.ASKING if self.request else Mode.SENSING
         self._considered = self._outlook(seen)
         state = self.senses.state
-        decision = self._decide(state, seen)
+        decision = self._overrule((yield state), seen)
         if decision.action is not None and not decision.ask:
             return self._act(state, decision.action, decision.confidence, seen)
         if seen.moving:
@@ -106,17 +112,20 @@ class Executive:
             return Mode.SENSING
         if self.policy.fitting and not self._led and not self.request:
             return Mode.SENSING
-        return self._ask(state, decision, seen)
+        return (yield from self._ask(state, decision, seen))
 
-    def _decide(self, state: State, seen: Observation) -> Decision:
+    def _overrule(self, decision: Decision, seen: Observation) -> Decision:
         """The policy's decision, unless a setback or the phase overrules it."""
-        decision = self.policy.decide(state, float(self._setting("autonomy")), self.context)
         recovers = self.senses.memory.may_recover and not decision.ask
         if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with and not recovers:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
             return replace(decision, ask=True, reason="teleoperation")
         return replace(decision, ask=False) if self._setting("phase") == "autonomous" else decision
+
+    @property
+    def autonomy(self) -> float:
+        return float(self._setting("autonomy"))
 
     @property
     def context(self) -> Context:
@@ -167,12 +176,12 @@ class Executive:
     def _led(self) -> bool:
         return self._run_left > 0 or self._setting("phase") == "teleoperation"
 
-    def _ask(self, state: State, decision: Decision, seen: Observation) -> Mode:
+    def _ask(self, state: State, decision: Decision, seen: Observation) -> Deciding[Mode]:
         reason, setback = decision.reason, decision.reason in SETBACKS
         # An open request keeps the state that the teacher is looking at.
         if self.request and self.request.state != state:
             state = self.request.state
-            decision = self._decide(state, seen)
+            decision = self._overrule((yield state), seen)
         self.request = Request(
             self.request.id if self.request else self._new_id(),
             self.name,
@@ -254,3 +263,27 @@ class Executive:
     def _new_id(self) -> str:
         self._serial += 1
         return f"{self.name}-{self._boot_id}-{self._serial}"
+
+
+Watcher = Callable[[str, State, Decision], None]  # hears each robot's decisions
+
+
+def step_all(executives: Iterable[Executive], watch: Watcher | None = None) -> None:
+    """Let each robot act or ask. A policy decides for all of its robots in one call, which costs far less."""
+    turns: list[tuple[Executive, Deciding[None], Any]] = [(one, one.turn(), None) for one in executives]
+    while turns:
+        batches = defaultdict(list)
+        for executive, turn, decided in turns:
+            try:
+                state = turn.send(decided)
+            except StopIteration:
+                continue
+            batches[executive.policy, executive.autonomy].append((executive, turn, state))
+        turns = []
+        for (policy, autonomy), batch in batches.items():
+            states, contexts = [state for *_, state in batch], [executive.context for executive, *_ in batch]
+            decisions = policy.decide_all(states, autonomy, contexts)
+            for (executive, turn, state), decision in zip(batch, decisions, strict=True):
+                if watch:
+                    watch(executive.name, state, decision)
+                turns.append((executive, turn, decision))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from cba_core.config.session import Session
 from cba_core.method import make_method
 from cba_core.records import Control, Entry, Observation
-from cba_core.robot.executive import Executive, Link, Situation
+from cba_core.robot.executive import Executive, Link, Situation, step_all
 from cba_core.robot.policy import Policy, Worker
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
@@ -80,8 +80,10 @@ class RobotGroup:
         if self.situation.current:
             for policy in self.policies.values():
                 policy.refresh(self.log, self._worker, self._batch(policy))
-        for robot in self.executives if robots is None else robots:
-            self.executives[robot].step()
+        chosen = self.executives.values() if robots is None else [self.executives[robot] for robot in robots]
+        # A user's gate sees the queue, and so must see who has just joined it.
+        for batch in zip(chosen) if "gate" in self._session.method_options else [chosen]:
+            step_all(batch)
 
     def _batch(self, policy: Policy) -> int:
         max_new = self._session.phases.max_new

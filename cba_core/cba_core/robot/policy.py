@@ -53,7 +53,12 @@ class Policy:
             worker(lambda: _fit(method, lessons), adopt)
 
     def decide(self, state: State, autonomy: float, context: Context = NO_CONTEXT) -> Decision:
-        return decide_all(self.model, [state], autonomy, [context])[0]
+        return self.decide_all([state], autonomy, [context])[0]
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        return decide_all(self.model, states, autonomy, contexts)
 
 
 def _fit(method: Method, lessons: Sequence[Lesson]) -> Model | None:

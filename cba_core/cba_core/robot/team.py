@@ -11,40 +11,44 @@ class Team:
         self._episode = 0
         self._shared: dict[str, Shared] = {}
         self._alive: dict[str, str] = {}
+        self._counted: dict[str, dict[str, float]] = {}
         self._computed: dict[object, list[tuple[str, float]]] = {}
 
     def begin(self, episode: int) -> None:
         self._episode = episode
-        self._computed.clear()
+        for robot in self._shared:
+            self._review(robot)
 
     def hear(self, shared: Shared) -> bool:
         """Take a robot's shared features, and say whether they are news."""
         if news := shared != self._shared.get(shared.robot):
             self._shared[shared.robot] = shared
-            self._computed.clear()
+            self._review(shared.robot)
         return news
 
     def alive(self, robot: str, boot_id: str) -> None:
         if self._alive.get(robot) != boot_id:
             self._alive[robot] = boot_id
-            self._computed.clear()
+            self._review(robot)
 
     def gone(self, robot: str) -> None:
         self.alive(robot, "")
 
     def state(self, robot: str, task: Task, reading: Mapping[str, float]) -> State:
         """Robots that share the same have the same teammates' values, so a fleet needs few computations."""
-        own = self._shared.get(robot)
-        key = id(task), own.values if own and self._counts(own) else None
+        key = id(task), self._shared[robot].values if robot in self._counted else None
         if key not in self._computed:
-            others = (
-                shared for shared in self._shared.values() if shared is not own and self._counts(shared)
-            )
-            state = task.assemble(reading, [dict(zip(s.names, s.values, strict=False)) for s in others])
+            others = [values for other, values in self._counted.items() if other != robot]
+            state = task.assemble(reading, others)
             names = ("" if feature.compute else feature.name for feature in task.features)
             self._computed[key] = list(zip(names, state, strict=True))
         return tuple([reading[name] if name else value for name, value in self._computed[key]])
 
-    def _counts(self, shared: Shared) -> bool:
+    def _review(self, robot: str) -> None:
         """A latched value outlives its sender, so it counts only while that very run is alive."""
-        return shared.episode == self._episode and self._alive.get(shared.robot) == shared.boot_id
+        shared = self._shared.get(robot)
+        if shared and shared.episode == self._episode and self._alive.get(robot) == shared.boot_id:
+            self._counted[robot] = dict(zip(shared.names, shared.values, strict=False))
+        else:
+            self._counted.pop(robot, None)
+        self._computed.clear()

@@ -4,21 +4,21 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 
 import numpy as np
 
 from cba_core.domain import Domain, World
-from cba_core.method import NO_CONTEXT, Context, Decision, Model
+from cba_core.method import Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
-from cba_core.robot.executive import Executive, Situation
-from cba_core.robot.policy import Policy, decide_all
+from cba_core.robot.executive import Executive, Situation, Watcher, step_all
+from cba_core.robot.policy import Policy
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import State
 
 Models = Mapping[str, Model | None]
-Watcher = Callable[[str, State, Decision], None]  # hears each robot's decisions
 
 # Training episodes are drawn from [seed, 0, episode].
 _EVALUATION = 1
@@ -125,17 +125,12 @@ def play(
     kept: list[Played] | None = None,
 ) -> Iterator[World]:
     """Play episodes side by side, with one call to each model for all of them, and yield each as it ends."""
-    shared = {id(model): _Batched(model, autonomy) for model in models.values()}
+    shared = {id(model): _Frozen(model, autonomy) for model in models.values()}
     policies = {robot: shared[id(model)] for robot, model in models.items()}
     for batch in [worlds] if domain.side_by_side else ([world] for world in worlds):
         episodes = [_Episode(domain, world, policies, kept is not None) for world in batch]
         while episodes:
-            turns: dict[Policy, list[Executive]] = defaultdict(list)
-            for executive in (executive for episode in episodes for executive in episode.sense()):
-                turns[executive.policy].append(executive)
-            for policy, executives in turns.items():
-                assert isinstance(policy, _Batched)
-                policy.step(executives, watch)
+            step_all([executive for episode in episodes for executive in episode.sense()], watch)
             goes_on = [episode.advance() for episode in episodes]
             for episode in (episode for episode, alive in zip(episodes, goes_on, strict=True) if not alive):
                 if kept is not None:
@@ -144,27 +139,24 @@ def play(
             episodes = list(compress(episodes, goes_on))
 
 
-class _Batched(Policy):
-    """A frozen policy that decides for many executives at once, and then lets each take its step."""
+class _Frozen(Policy):
+    """Decides at its own autonomy, and with none never asks."""
 
     def __init__(self, model: Model | None, autonomy: float | None) -> None:
         super().__init__("", None, model)
         self._autonomy = autonomy
 
-    def step(self, executives: Sequence[Executive], watch: Watcher | None) -> None:
-        states = [executive.senses.state for executive in executives]
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
         if self._autonomy is None and self.model:
-            decisions = [Decision(action, 1.0, False, "confident") for action in self.model.predict(states)]
-        else:
-            contexts = [executive.context for executive in executives]
-            decisions = decide_all(self.model, states, self._autonomy or 0.0, contexts)
-        for executive, state, self._decision in zip(executives, states, decisions, strict=True):
-            if watch:
-                watch(executive.name, state, self._decision)
-            executive.step()
+            return [_sure_of(action) for action in self.model.predict(states)]
+        return super().decide_all(states, self._autonomy or 0.0, contexts)
 
-    def decide(self, state: State, autonomy: float, context: Context = NO_CONTEXT) -> Decision:
-        return self._decision
+
+@cache
+def _sure_of(action: str) -> Decision:
+    return Decision(action, 1.0, False, "confident")
 
 
 class _Episode:

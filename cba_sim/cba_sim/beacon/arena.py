@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ COLORS = {1: "#ff7a1a", 2: "#22b14c", 3: "#2f6bff"}
 # A blocked robot scrapes round the obstacle. Keeping it on the right gets past a whole row of others.
 _DETOURS = [cmath.rect(1, math.radians(angle)) for angle in range(0, 300, 30)]
 _STRIDE = 0.1  # the longest move between checks for collisions
+_NEAR = ROBOT_DIAMETER + _STRIDE  # nothing further off can be in the way
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,21 @@ class Layout:
         return tuple(Landmark(b, spot.real, spot.imag, COLORS[b]) for b, spot in spots.items())
 
 
+class _Obstacles:
+    """Points filed by square, so that finding those near a robot costs the same in any fleet."""
+
+    def __init__(self) -> None:
+        self._squares: dict[tuple[float, float], list[complex]] = defaultdict(list)
+
+    def square(self, spot: complex) -> list[complex]:
+        return self._squares[spot.real // (2 * _NEAR), spot.imag // (2 * _NEAR)]
+
+    def near(self, spot: complex) -> list[complex]:
+        squares, x, y = self._squares, (spot.real - _NEAR) // (2 * _NEAR), (spot.imag - _NEAR) // (2 * _NEAR)
+        around = squares[x, y] + squares[x + 1, y] + squares[x, y + 1] + squares[x + 1, y + 1]
+        return [other for other in around if abs(other - spot) < _NEAR]
+
+
 class Arena:
     def __init__(self, layout: Layout, robots: Sequence[str], rng: np.random.Generator) -> None:
         self.layout = layout
@@ -65,32 +82,41 @@ class Arena:
         self._inside = layout.wall - ROBOT_DIAMETER / 2
         spots = [complex(beacon.x, beacon.y) for beacon in self.beacons]
         self._landmarks = list(zip(BEACONS, spots, strict=True))
-        # The robots, then the beacons, which are obstacles of about the same size.
-        self._spots = np.array([complex(math.inf)] * len(robots) + spots)
-        for number in range(len(robots)):
-            self._spots[number] = self._free_start(rng)
+        # Beacons are obstacles of about a robot's size.
+        self._obstacles = _Obstacles()
+        self._spots: list[complex] = []
+        for spot in spots:
+            self._obstacles.square(spot).append(spot)
+        for _ in robots:
+            self._spots.append(spot := self._free_start(rng))
+            self._obstacles.square(spot).append(spot)
 
     def _free_start(self, rng: np.random.Generator) -> complex:
         while True:
             spot = cmath.rect(self.layout.start * math.sqrt(rng.random()), math.tau * rng.random())
-            if np.abs(self._spots - spot).min() > ROBOT_DIAMETER:
+            if _clear(spot, self._obstacles.near(spot)):
                 return spot
+
+    def _put(self, number: int, spot: complex) -> None:
+        self._obstacles.square(self._spots[number]).remove(self._spots[number])
+        self._obstacles.square(spot).append(spot)
+        self._spots[number] = spot
 
     def pose(self, robot: str) -> tuple[float, float, float]:
         """x, y, and the heading anticlockwise from x."""
         number = self._index[robot]
-        spot = self._spots.item(number)
+        spot = self._spots[number]
         return spot.real, spot.imag, self._headings[number]
 
     def place(self, robot: str, x: float, y: float, heading: float) -> None:
         """Pick a robot up and put it down."""
-        self._spots[self._index[robot]] = complex(x, y)
+        self._put(self._index[robot], complex(x, y))
         self._headings[self._index[robot]] = heading
 
     def bearings(self, robot: str) -> list[tuple[int, float, float]]:
         """Each beacon's id, distance and angle to the left of the robot's heading."""
         number = self._index[robot]
-        spot, facing = self._spots.item(number), cmath.rect(1, self._headings[number])
+        spot, facing = self._spots[number], cmath.rect(1, self._headings[number])
         return [(b, *cmath.polar((beacon - spot) / facing)) for b, beacon in self._landmarks]
 
     def move(self, robot: str, forward: float, turn: float, seconds: float) -> None:
@@ -104,13 +130,21 @@ class Arena:
                 self._stride(number, cmath.rect(forward * seconds / strides, heading))
 
     def _stride(self, number: int, step: complex) -> None:
-        spot = self._spots.item(number)
-        near = self._spots[np.abs(self._spots - spot) < ROBOT_DIAMETER + _STRIDE].tolist()
+        spot = self._spots[number]
+        near = self._obstacles.near(spot)
         near.remove(spot)
         first = max(self._detours[number] - 2, 0) if near else 0
         self._detours[number] = 0
         for detour in range(first, len(_DETOURS)):
             target = spot + step * _DETOURS[detour]
-            if abs(target) <= self._inside and all(abs(target - other) >= ROBOT_DIAMETER for other in near):
-                self._spots[number], self._detours[number] = target, detour
+            if _clear(target, near) and abs(target) <= self._inside:
+                self._put(number, target)
+                self._detours[number] = detour
                 return
+
+
+def _clear(spot: complex, others: Sequence[complex]) -> bool:
+    for other in others:  # noqa: SIM110, since `all` takes twice as long
+        if abs(spot - other) < ROBOT_DIAMETER:
+            return False
+    return True
