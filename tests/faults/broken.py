@@ -33,8 +33,8 @@ def wrong_state():
 
 def overconfident():
     """Acts where it should ask."""
-    decide = Policy.decide
-    Policy.decide = lambda policy, *arguments: replace(decide(policy, *arguments), ask=False)
+    decide = Policy.decide_all
+    Policy.decide_all = lambda *arguments: [replace(one, ask=False) for one in decide(*arguments)]
 
 
 def forgetful_stop():
