@@ -114,10 +114,12 @@ class Deployment(Node):
                 self._state.command("release")
         for executive in executives:
             request = executive.request
-            doing = executive.status.hold or (f"stands still: {request.reason}" if request else "running")
+            doing = executive.status.hold or ("stands still" if request else "running")
+            # Sensor noise can change a standing robot's reason with every reading.
             if doing != self._said.get(executive.name):
                 self._said[executive.name] = doing
-                _say(f"{executive.name}: {doing}")
+                why = f": {request.reason}" if request and not executive.status.hold else ""
+                _say(f"{executive.name}: {doing}{why}")
 
     def _save(self) -> None:
         if self._unsaved:
