@@ -8,11 +8,15 @@ from cba_core.methods.examples import Array, squared_distances
 # All in standard deviations of the demonstrations.
 _NEAR, _FAR = 0.9, 2.0  # the bounds on how far off the nearest demonstration may be
 _OUTSIDE = 4.0  # how far beyond all values shown any one feature may be, even one that has not mattered yet
-_GAPS = 6.0
-_SAMPLE = 64
+_GAPS, _SAMPLE = 6.0, 64  # the limit is this many usual gaps between lessons, measured at this many of them
+_LEAST_SPREAD = 0.03  # of the range, or of the value of a feature that has never changed
+# A spread under this share of the declared range may be a sensor's noise, and is taken up to this much wider.
+_NOISE, _MOST_WIDER = 0.12, 4
+_OPEN_MIND = 0.1  # of the weight is spread evenly, since a feature may yet turn out to matter
 # Lessons after which the limit has grown to its full size, if an action is missing or nothing was corrected.
 _OPENING, _PROBATION = 7, 24
 _ON_PROBATION = 0.35  # of the limit
+_OPENED = 1.5  # the limit at the end of the opening
 
 
 def familiarity(
@@ -20,11 +24,10 @@ def familiarity(
 ) -> Familiarity:
     centre, low, high = points.mean(axis=0), points.min(axis=0), points.max(axis=0)
     constant = (high - low < 1e-12) & (ranges == 0)
-    floor = 0.03 * np.where(constant, np.maximum(np.abs(centre), 1), ranges)
-    # A spread that is small for the declared range may be no more than a sensor's noise.
+    floor = _LEAST_SPREAD * np.where(constant, np.maximum(np.abs(centre), 1), ranges)
     deviations = points.std(axis=0)
-    spread = np.maximum(np.clip(0.12 * ranges, deviations, 4 * deviations), floor)
-    weights = 0.9 * relevance + 0.1 / len(relevance)
+    spread = np.maximum(np.clip(_NOISE * ranges, deviations, _MOST_WIDER * deviations), floor)
+    weights = (1 - _OPEN_MIND) * relevance + _OPEN_MIND / len(relevance)
     # Features that have never changed must not water down those that have.
     scale = np.sqrt(weights / (weights[high > low].sum() or 1)) / spread
     scaled = (points - centre) * scale
@@ -43,4 +46,4 @@ def _limit(points: Array, all_shown: bool, watched: bool) -> float:
         limit *= min(max((len(points) / _PROBATION) ** 2, _ON_PROBATION), 1)
     # No model can be torn about an action that it has never seen. Without this, a robot shown two turns
     # would turn to and fro for ever, and never ask about walking.
-    return limit if all_shown else min(limit, 1.5 * (len(points) / _OPENING) ** 3)
+    return limit if all_shown else min(limit, _OPENED * (len(points) / _OPENING) ** 3)

@@ -11,10 +11,10 @@ from scipy.special import xlogy
 from cba_core.methods.default.committee.fitted import DerivedColumns, signed
 from cba_core.methods.examples import Array
 
-_COMPARISONS, _EXTREMES = 6, 6
+_COMPARISONS, _EXTREMES = 6, 6  # how many are kept, since each widens the search
 _CHANCE = 0.3  # of a split on any column of one kind, against 1 for a split on a feature
-_WIDTHS = (2, 3, 4, 5, 7, 10, 15)
-_MOST_FEATURES, _MOST_ROWS, _MOST_LABELS = 64, 200, 6
+_WIDTHS = (2, 3, 4, 5, 7, 10, 15)  # of the runs of features; those between differ little from these
+_MOST_FEATURES, _MOST_ROWS, _MOST_LABELS = 64, 200, 6  # bound the time of the choice
 _BETTER = 0.5  # how much more an extreme must part two actions than any one feature does
 
 

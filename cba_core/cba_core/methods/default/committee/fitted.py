@@ -8,7 +8,7 @@ import numpy as np
 
 from cba_core.methods.examples import Array, squared_distances
 
-_FURTHEST = 1e3  # standard deviations
+_FURTHEST = 1e3  # standard deviations, so that products of features stay finite
 _SCORES = np.linspace(-8, 8, 8193)
 _NORMAL_CDF = np.array([math.erfc(-score / 2**0.5) / 2 for score in _SCORES.tolist()])
 
@@ -133,7 +133,7 @@ class Vote:
                 votes += say * boundaries(points)
             votes = np.minimum(np.maximum(votes / self.says.sum(axis=0), 1e-4), 1 - 1e-4)
             wins[self.first, self.second], wins[self.second, self.first] = votes, 1 - votes
-        # A label is as strong as the odds against it in all its duels allow.
+        # A label is as strong as the odds against it in all its duels allow (Price et al., 1995).
         strengths = 1 / (1 / wins - 1).sum(axis=1)
         return (strengths / strengths.sum(axis=0)).T
 

@@ -1,4 +1,4 @@
-"""Rules made of thresholds: the Bayesian average of all the decision trees that a search finds.
+"""Rules made of thresholds: the Bayesian average of all the decision trees that a search finds (Buntine, 1992).
 
 A tree is the likelier the fewer splits it needs, and the wider the gaps in which their thresholds may lie.
 """
@@ -17,7 +17,7 @@ _MOST_TRIES, _WORK = 48, 60_000  # tries times examples times about the columns:
 _SLIP = 0.03  # the chance that a label is wrong
 _VAGUE = 0.05  # the chance that a leaf is a place where the teacher does now this and now that
 _LOOSE = 0.5  # the Dirichlet prior of such a leaf
-_HEED, _MOST_HEED = 3.0, 0.7
+_HEED, _MOST_HEED = 3.0, 0.7  # under 1, so that the splits which the search found do not get all the credit
 _NEGLIGIBLE = 0.002  # a split that is less likely is dropped, unless it is its node's best
 _SMOOTHING = 0.2  # how many examples a node's parents count for
 

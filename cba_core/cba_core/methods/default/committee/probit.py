@@ -1,8 +1,8 @@
 """Bayesian boundaries, for many pairs of actions at once.
 
-This is probit regression by expectation propagation, with a spike-and-slab prior that lets most terms drop
-out, and a small chance that any label is a slip. It also gives the evidence: how likely the labels were,
-before they were seen, if the boundary has this shape.
+This is probit regression by expectation propagation (Minka, 2001), with a spike-and-slab prior that lets most
+terms drop out (Hernández-Lobato et al., 2010), and a small chance that any label is a slip. It also gives the
+evidence: how likely the labels were, before they were seen, if the boundary has this shape.
 """
 
 import math
@@ -14,9 +14,11 @@ from cba_core.methods.default.committee.bases import Basis
 from cba_core.methods.default.committee.fitted import Boundaries, design
 from cba_core.methods.examples import Array
 
-_SLIP = 0.01
+_SLIP = 0.01  # that a label is wrong far from the boundary; near it, the probit allows for more
 _SLAB = 1500.0  # the prior variance of a weight: a teacher's boundaries are sharp
-_ROUNDS = 11
+_ROUNDS = 11  # bounds the time of a fit
+_FIRST_STEP, _SLOWING = 0.6, 0.3  # all examples are updated at once, which swings unless it is damped
+_WARM_UP = 2  # rounds before any term may drop out
 _TINY = 1e-9
 
 
@@ -49,9 +51,9 @@ def _propagate(design: Array, real: Array, chances: Array, slabs: Array) -> tupl
         wanted, likelihoods = _match_examples(*without_example)
         if round_ == _ROUNDS:
             break
-        step = 0.6 - 0.3 * round_ / _ROUNDS
+        step = _FIRST_STEP - _SLOWING * round_ / _ROUNDS
         examples += step * (wanted * real - examples)
-        if round_ >= 2 and chances.min() < 1:
+        if round_ >= _WARM_UP and chances.min() < 1:
             priors += step * (_match_priors(without_prior, chances, slabs) - priors)
 
     evidence = ((means * (precision @ means)).sum(axis=(1, 2)) - np.linalg.slogdet(precision)[1]) / 2

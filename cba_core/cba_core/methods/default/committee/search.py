@@ -12,7 +12,7 @@ from scipy.special import xlogy
 
 from cba_core.methods.examples import Array
 
-_DEEPEST = 20
+_DEEPEST = 20  # bounds the time of a decision
 # A guess at the log likelihood of the trees below a split, from what it leaves to be told apart.
 _PER_ENTROPY, _PER_LABEL = 0.7, 1.0
 _TEMPERATURE = 2.0  # the guess is rough, so splits that look worse are tried too

@@ -18,7 +18,12 @@ from cba_core.methods.examples import Array
 # To bound the time of a fit, trees alone decide all but the closest duels, and those learn from a sample.
 _MOST_DUELS, _MOST_ROWS = 21, 2000
 _OWN_EVIDENCE = 0.7  # how much a member's evidence in one duel counts, beside that in all of them
-_FEW_ACTIONS = 5
+_FEW_ACTIONS = 5  # up to which the duels show all that the trees cost
+_SAMPLED = 0.7  # evidence grows with this power of the examples, since later ones surprise less
+_SPREADS, _MOST_WIDER = (
+    4,
+    10,
+)  # a declared range holds about this many spreads, and widens one by at most this
 _OPEN_MIND = 30  # how many examples the belief that all features matter counts for
 _NEEDED = 2.0  # nats that an unlikely column must explain before the other members get it
 # The search misses much of the trees' evidence once they must explain more than this many nats. From there on
@@ -55,7 +60,7 @@ def fit_committee(
     relevance += (useful / useful.sum() - relevance) * len(points) / (len(points) + _OPEN_MIND)
 
     # A feature that has shown only noise so far must not be blown up, if its range says so.
-    spread = np.clip(ranges / 4, points.std(axis=0), 10 * points.std(axis=0))
+    spread = np.clip(ranges / _SPREADS, points.std(axis=0), _MOST_WIDER * points.std(axis=0))
     centre, spread = points.mean(axis=0), np.where(np.ptp(points, axis=0) > 1e-12, spread, np.inf)
     points = standardised(points, centre, spread)
     first, second = _closest_pairs(forest.confusion)
@@ -78,7 +83,7 @@ def _scores(
     """For the trees and then each other member, the logarithm of its say in each duel."""
     # The trees have explained all of a pair's examples, and the others only a sample.
     counts = np.bincount(labels)
-    shrink = (np.count_nonzero(sides, axis=1) / (counts[pairs[0]] + counts[pairs[1]])) ** 0.7
+    shrink = (np.count_nonzero(sides, axis=1) / (counts[pairs[0]] + counts[pairs[1]])) ** _SAMPLED
     evidence = np.array([forest.evidence_between(*pairs) * shrink, *of_others])
     rivals = len(counts) - 1
     overall = evidence.sum(axis=1, keepdims=True) / rivals
