@@ -1,7 +1,8 @@
 """What "free or blocked" costs to teach by camera, against uncertainty sampling by logistic regression.
 
 A scripted driver visits 15 rendered rooms. Both learners may ask, and are corrected when wrong; each is an input.
-They are tested on 15 other rooms. Rooms 0 to 29 were used for tuning, and `--tune` repeats that of the baseline.
+They are tested on 15 other rooms. The regression runs on the encoder's plain numbers, and on the contrasts that the
+default method makes of them. Rooms 0 to 29 were used for tuning; `--tune --first-room 0` repeats the baselines'.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from sklearn.datasets import load_sample_images
 from sklearn.linear_model import LogisticRegression
 
 from cba_core import Decision, Feature, Learner, Task
@@ -23,7 +25,8 @@ sys.path.append(str(Path(__file__).parents[1] / "examples" / "camera"))
 from room import NEAR, Room, acceptable
 
 ROOMS, VISITS, STEPS, BUDGET, MOST = 30, 5, 10, 60, 100
-BASELINE = {"c": 1000, "sure": 0.6}
+TUNED = {"contrasts": (1000, 0.55), "plain numbers": (10000, 0.55)}  # C, and the chance at which it acts
+GRID = list(product((1, 10, 100, 1000, 10000), (0.55, 0.6, 0.75, 0.9)))
 
 
 def visits(seed):
@@ -37,7 +40,7 @@ def visits(seed):
 
 
 class Logistic:
-    """`rows` are the default method's own numbers for each picture."""
+    """`rows` are the numbers for each picture."""
 
     def __init__(self, rows, c, sure):
         self._rows, self._c, self._sure, self._shown, self._actions, self._model = rows, c, sure, [], [], None
@@ -64,7 +67,7 @@ class Logistic:
         )
 
 
-def teach(learner, seen, seed):
+def teach(learner, seen, seed, budget):
     """Inputs until 95% right; the share right at the budget, and with no margin; the share wrong while alone."""
     rng = np.random.default_rng(seed)
     rooms = rng.permutation(np.arange(len(seen)).reshape(ROOMS, VISITS, STEPS))
@@ -86,21 +89,35 @@ def teach(learner, seen, seed):
         if decision.ask or alone[-1]:
             (learner.demonstrate if decision.ask else learner.correct)([picture], wanted[0])
             inputs += 1
-            reached = inputs if reached > inputs and inputs % 3 == 0 and right()[0] >= 0.95 else reached
-            at_budget = right() if inputs == BUDGET else at_budget
-        if inputs >= (MOST if reached > inputs else BUDGET):
+            reached = inputs if reached > inputs and right()[0] >= 0.95 else reached
+            at_budget = right() if inputs == budget else at_budget
+        if inputs >= (MOST if reached > inputs else budget):
             break
-    return reached, *(right() if at_budget is None else at_budget), np.mean(alone), min(inputs, BUDGET)
+    return reached, *(right() if at_budget is None else at_budget), np.mean(alone or 0), min(inputs, BUDGET)
 
 
-def report(name, make, seen, seeds):
-    results = np.array([teach(make(), seen, seed) for seed in range(seeds)])
+def report(name, learners, seen, budget=BUDGET):
+    results = np.array([teach(learner, seen, seed, budget) for seed, learner in enumerate(learners)])
     reached, right, strictly, wrong, given = np.median(results, axis=0)
+    within = (results[:, 0] <= BUDGET).sum()
     print(
-        f"{name}: 95% after {reached:g} inputs (within {BUDGET} in {(results[:, 0] <= BUDGET).sum()} of {seeds}); "
+        f"{name}: 95% after {reached:g} inputs (within {BUDGET} in {within} of {len(results)}); "
         f"after {given:g}, {right:.1%} right ({strictly:.1%} with no margin); {wrong:.1%} wrong while alone",
         flush=True,
     )
+
+
+def scenes(room):
+    """Pictures of each kind that no learner was shown."""
+    rng, new = np.random.default_rng(0), [p.pixels for n in range(4) for p, _ in list(visits(room + n))[::10]]
+    corners = list(product((0, 90, 180), (0, 160, 320)))
+    return {
+        "new rooms": new,
+        "photographs": [x[a : a + 240, b : b + 320] for x in load_sample_images().images for a, b in corners],
+        "a covered or dazzled lens": [rng.integers(x, x + 6, (240, 320, 3)) for x in (0, 20, 120, 250)],
+        "lights out": [pixels // 10 for pixels in new],
+        "upside down": [pixels[::-1, ::-1] for pixels in new],
+    }
 
 
 def main():
@@ -115,17 +132,21 @@ def main():
     pictures, began = [picture for picture, _ in seen], time.process_time()
     album = Album.of(given.encoder, pictures)
     print(f"{given.encoder}: {(time.process_time() - began) / len(seen) * 1000:.0f} ms of CPU for a picture")
-    # A rotation into as many columns as there are pictures changes nothing for the regression but its speed.
-    rows = dict(zip(pictures, np.linalg.qr(vectors(album).T, mode="r").T.astype(float), strict=True))
+    plain = album.numbers.reshape(len(seen), -1)
+    plain = (plain - plain.mean(axis=0)) / np.linalg.norm(plain.std(axis=0))
+    for name, numbers in ("contrasts", vectors(album)), ("plain numbers", plain):
+        # A rotation into as many columns as there are pictures changes nothing for the regression but its speed.
+        rows = dict(zip(pictures, np.linalg.qr(numbers.T, mode="r").T.astype(float), strict=True))
+        for c, sure in GRID if given.tune else [TUNED[name]]:
+            learners = [Logistic(rows, c, sure) for _ in range(given.seeds)]
+            report(f"logistic on {name}, C {c}, sure at {sure}", learners, seen, 0 if given.tune else BUDGET)
+    if given.tune:
+        return
     task = Task([Feature("view", image=True, encoder=given.encoder)], ["forward", "turn"])
-    report("default", lambda: Learner(task), seen, given.seeds)
-    for c, sure in product((10, 100, 1000, 10000), (0.6, 0.75, 0.9)) if given.tune else [BASELINE.values()]:
-        report(
-            f"logistic, C {c}, sure at {sure}",
-            lambda c=c, sure=sure: Logistic(rows, c, sure),
-            seen,
-            given.seeds,
-        )
+    report("default", learners := [Learner(task) for _ in range(given.seeds)], seen)
+    for kind, views in scenes(given.first_room + ROOMS).items():
+        asked = [learner.decide([view]).ask for view in map(Picture.of, views) for learner in learners]
+        print(f"It asks about {np.mean(asked):.0%} of {kind}")
 
 
 if __name__ == "__main__":

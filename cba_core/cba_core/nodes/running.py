@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -108,6 +109,8 @@ def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
         print(f"cba: {error}", file=sys.stderr)
         status = 2 if isinstance(error, InputError) else 1
     finally:
+        # A goal that has only just ended has its reply queued, and rclpy has no public way to drop that.
+        warnings.filterwarnings("ignore", "coroutine 'ActionServer._execute_goal' was never awaited")
         executor.shutdown()
         for node in nodes:
             node.destroy_node()

@@ -1,0 +1,77 @@
+"""Decisions a second of a live session on a 640x480 stream, with the camera example's task and 60 lessons.
+
+The pictures are rendered beforehand and sent at 30 Hz, so the time of rendering is left out.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from array import array
+from itertools import cycle
+from pathlib import Path
+
+import psutil
+from geometry_msgs.msg import Twist
+from sensor_msgs.msg import Image
+
+ROOT = Path(__file__).parents[1]
+sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "examples" / "camera")]
+
+from room import Room, acceptable  # noqa: E402
+
+from cba_core.config.yaml_file import read_yaml  # noqa: E402
+from cba_core.nodes.qos import RECENT  # noqa: E402
+from cba_core.values import Picture  # noqa: E402
+from cba_msgs import msg, srv  # noqa: E402
+from support.command import CBA  # noqa: E402
+from support.live import own_domain, probe, started  # noqa: E402
+
+LESSONS, RATE, SECONDS = 60, 30, 10
+
+
+def prepare(folder):
+    """Writes the session and its lessons, and gives a stream in which no picture is seen twice."""
+    room, rows, ahead = Room(3), ["view,action"], None
+    for _ in range(LESSONS):
+        room.place()
+        rows.append(f'"{Picture.of(pixels := room.picture()).uri}",{acceptable(room.clear())[0]}')
+        ahead = pixels if room.clear() > 1 else ahead
+    room.close()
+    (folder / "lessons.csv").write_text("\n".join(rows) + "\n")
+    session = read_yaml(ROOT / "examples" / "camera" / "session.yaml")
+    session |= {"start_from": "lessons.csv", "phases": {"start": "autonomous"}}
+    (folder / "session.yaml").write_text(json.dumps(session))
+    for shade in cycle(range(256**2)):
+        ahead[:8, :8], ahead[:8, 8:16] = shade * 8 % 256, shade // 32 * 8 % 256
+        yield Image(height=480, width=640, encoding="rgb8", step=3 * 640, data=array("B", ahead.tobytes()))
+
+
+def cpu_seconds(process):
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process(process.pid).children(recursive=True))
+
+
+def main():
+    with own_domain() as domain, tempfile.TemporaryDirectory() as name, probe(domain, "/camera") as ros:
+        folder = Path(name)
+        next(stream := prepare(folder))
+        camera = ros.node.create_publisher(Image, "/camera/image_raw", 1)
+        ros.node.create_timer(1 / RATE, lambda: camera.publish(next(stream)))
+        ros.heard(Twist, "/cmd_vel", 1)
+        command = CBA, "run", folder / "session.yaml", "--teacher", "none", "--out", folder / "out"
+        with started(domain, *command, stdout=subprocess.DEVNULL) as process:
+            steps = ros.heard(msg.Decision, "robot1/decision", RECENT)
+            ros.newest(msg.Observation, "robot1/observation", lambda seen: seen.names)
+            ros.call(srv.Command, "teacher/release")
+            ros.until(lambda: len(steps) > 20)
+            before, cpu, began = len(steps), cpu_seconds(process), time.monotonic()
+            ros.until(lambda: time.monotonic() > began + SECONDS)
+            count, cpu = len(steps) - before, cpu_seconds(process) - cpu
+    print(
+        f"{count / SECONDS:.1f} decisions a second; {1000 * cpu / count:.0f} ms of the session's CPU for each"
+    )
+
+
+if __name__ == "__main__":
+    main()
