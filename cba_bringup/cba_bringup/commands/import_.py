@@ -98,5 +98,7 @@ def _add_field_record(folder: Path, new: Session | None, field: list[Standstill]
         store.set(field=list(map(vars, record.standstills)))
     count = len(record.standstills)
     click.echo(
-        json.dumps({"spot_checks": count}) if as_json else f"{count} states will be offered as spot checks."
+        json.dumps({"spot_checks": count})
+        if as_json
+        else f"The session has {count} states from the field. Each is offered once as a spot check."
     )

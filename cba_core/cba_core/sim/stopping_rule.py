@@ -1,8 +1,7 @@
 """Decides when a scripted session has ended: at success or "ready", at the budget, or with nothing to teach."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -144,26 +143,35 @@ class StoppingRule:
         teaching.store.set(result=self.result | {"revision": teaching.log.revision})
 
     def _start_trial(self) -> "_TrialOnTheClock":
-        session, log, timeline = self._session, self._snapshot(), self._teaching.timeline
-        running = _TrialOnTheClock(timeline, timeline.time)
-        self._apart(
-            lambda: run_trial(
-                self._domain, session.robot_policies, _fitted(self._policies, log), log, session.seed
-            ),
-            partial(setattr, running, "trial"),
-        )
-        return running
+        session, log = self._session, self._snapshot(self._teaching.log.revision)
+
+        def course() -> Iterator[Trial]:
+            models = _fitted(self._policies, log)
+            yield from run_trial(self._domain, session.robot_policies, models, log, session.seed)
+
+        return _TrialOnTheClock(self._teaching.timeline, course(), self._apart)
 
 
-@dataclass
 class _TrialOnTheClock:
-    timeline: Timeline
-    began: float
-    trial: Trial | None = None
+    """Plays no further ahead than the session's clock allows, since an input may cancel it."""
+
+    def __init__(self, timeline: Timeline, course: Iterator[Trial], apart: Worker) -> None:
+        self._timeline, self._began, self._course, self._apart = timeline, timeline.time, course, apart
+        self._trial: Trial | None = None  # none while it plays
+        self._play(0)
 
     def result(self) -> Trial | None:
-        played = (self.timeline.time - self.began) * TRIAL_DECISIONS_A_SECOND
-        return self.trial if self.trial and played >= self.trial.decisions else None
+        trial, allowed = self._trial, (self._timeline.time - self._began) * TRIAL_DECISIONS_A_SECOND
+        if trial is None or trial.decisions > allowed:
+            return None
+        if not trial.ended:
+            self._play(allowed)
+        return trial if trial.ended else None
+
+    def _play(self, allowed: float) -> None:
+        self._trial = None
+        further = (trial for trial in self._course if trial.ended or trial.decisions > allowed)
+        self._apart(partial(next, further), partial(setattr, self, "_trial"))
 
     def cancel(self) -> None:
-        """Its work is done already."""
+        """It plays only when it is asked for its result."""

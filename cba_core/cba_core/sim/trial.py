@@ -1,6 +1,6 @@
 """Tests a session's policies in its simulator, deployed as they would be if they were ready."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ class Trial:
     verdict: Readiness
     doubts: Sequence[Request] = ()  # spot checks, from the episodes that went wrong
     decisions: int = 0
+    ended: bool = True
 
     def stands(self, log: Log) -> bool:
         """Answers that only confirm a ready policy leave it ready. Any lesson may mend one that is not."""
@@ -76,7 +77,8 @@ def trial_of_store(store: Store, recipe: Mapping[str, Any]) -> Trial:
     method, seed, options = recipe["method"], recipe["seed"], recipe["method_options"]
     taught = {name: lessons for name in policies.values() if (lessons := log.lessons(name))}
     models = {name: make_method(method, tasks[name], seed, options).fit(own) for name, own in taught.items()}
-    return run_trial(domain, policies, models, log, seed)
+    *_, trial = run_trial(domain, policies, models, log, seed)
+    return trial
 
 
 def trial_of_folder(folder: Path, recipe: Mapping[str, Any]) -> Trial:
@@ -90,16 +92,21 @@ def run_trial(
     models: Mapping[str, Model | None],
     log: Log,
     seed: int,
-) -> Trial:
-    """`policies` names each robot's policy, and `models` holds those as fitted to the log."""
+) -> Iterator[Trial]:
+    """Yields the trial so far after each batch of episodes, and last the one that has `ended`.
+
+    `policies` names each robot's policy, and `models` holds those as fitted to the log.
+    """
     verdict = Readiness(source="simulated", revision=log.revision)
     trusted = {name: TrustedModel(model) for name, model in models.items() if model}
     if domain is None or set(policies.values()) - set(trusted):
-        return Trial(verdict)
+        yield Trial(verdict)
+        return
     by_robot = {robot: trusted[policies[robot]] for robot in domain.robots}
     played: list[Played] = []
     decisions, taught = 0, max(log.changed.values())
     while not verdict.ready and len(played) < _MOST_EPISODES and decisions < _MOST_DECISIONS:
+        yield Trial(verdict, (), decisions, ended=False)
         stream = _FIRST_STREAM + taught * _MOST_EPISODES + len(played)
         outcomes = [episode.success for episode in played]
         size = min(
@@ -110,10 +117,15 @@ def run_trial(
         verdict = judge([episode.success for episode in played], taught, "simulated")
         if verdict.success < _HOPELESS - 1 / len(played):
             break
-    verdict = replace(verdict, revision=log.revision)
     notes = [note for model in models.values() for note in getattr(model, "notes", ())]
-    if verdict.ready:
-        return Trial(replace(verdict, missing=notes), (), decisions)
+    missing, doubts = ([], []) if verdict.ready else _shortcomings(played, policies, log)
+    yield Trial(replace(verdict, revision=log.revision, missing=missing + notes), doubts, decisions)
+
+
+def _shortcomings(
+    played: Sequence[Played], policies: Mapping[str, str], log: Log
+) -> tuple[list[str], list[Request]]:
+    """What is missing, in words and as spot checks."""
     failed, fine = ([e for e in played if (e.success < 1) == kind] for kind in (True, False))
     standstills = [request for episode in failed for request in episode.standstills]
     missing = [
@@ -132,7 +144,7 @@ def run_trial(
         AFTER_FAILURE,
         "it did this in a test that went wrong",
     )
-    return Trial(replace(verdict, missing=missing + notes), doubts, decisions)
+    return missing, doubts
 
 
 def final_verdict(store: Store, recipe: Mapping[str, Any]) -> Readiness:

@@ -82,11 +82,13 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
         offline.step(examine=False)
         # Also where only success is measured, since the trials lead to spot checks.
         rule.readiness.poll(teaching.timeline.time)
-        ready = "ready" in open_ and rule.readiness.verdict.ready
-        if ready:
+        ready = rule.readiness.verdict.ready
+        if ready and "ready" in open_:
             reach(["ready"])
             result["success_alone"] = _deployed(offline, rule.readiness.verdict.revision)
-        if open_ - {"ready"} and (ready or log.inputs >= max(math.ceil(examined * GROWTH_BETWEEN_EXAMS), 1)):
+        # The inputs of a good policy may never grow enough for another exam.
+        due = ready or rule.exhausted or log.inputs >= math.ceil(examined * GROWTH_BETWEEN_EXAMS)
+        if open_ - {"ready"} and due and log.inputs > examined:
             examined = log.inputs
             reach(_passed(offline, open_))
     verdicts = {"converged": "success" not in open_, "ready": "success_alone" in result}
