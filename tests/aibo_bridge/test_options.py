@@ -87,6 +87,7 @@ def field(kind, name):
         (base(features={"x": {"odometry": "odom", "value": "z"}}), "features.x: value: unknown value 'z'"),
         (base(cmd_vel="~/x"), "cmd_vel: '~/x' is not a ROS name"),
         (field("nothing/msg/Here", "x"), "features.x: type: nothing/msg/Here is not installed"),
+        (field("sensor_msgs/msg/Ranje", "range"), "sensor_msgs: unknown type 'Ranje'; did you mean 'Range'"),
         (field("sensor_msgs/msg/Range", "rnge"), "did you mean 'range'"),
         (field("sensor_msgs/msg/Range", "header"), "'header' is not a number"),
         (field("sensor_msgs/msg/Range", "range") | {"domain": "walls"}, "only laser sectors are simulated"),

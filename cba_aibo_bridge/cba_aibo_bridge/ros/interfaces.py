@@ -16,9 +16,14 @@ def interface(name: str, folder: str) -> Any:
     if not match:
         raise InputError(f"expected PACKAGE/{folder}/TYPE, got {name!r}")
     try:
-        return getattr(importlib.import_module(f"{match[1]}.{folder}"), match[2])
-    except (ImportError, AttributeError):
-        raise InputError(f"{name} is not installed") from None
+        module = importlib.import_module(f"{match[1]}.{folder}")
+    except ImportError:
+        raise InputError(f"{name} is not installed; source a workspace that has {match[1]}") from None
+    # An action's package also exports the parts of each action, as Dock_Goal.
+    known = [kind for kind in dir(module) if kind.isalnum() and kind[0].isupper()]
+    if not hasattr(module, match[2]):
+        raise InputError(f"{match[1]}: {unknown('type', match[2], known)}")
+    return getattr(module, match[2])
 
 
 def fill(kind: Any, values: Any) -> Any:

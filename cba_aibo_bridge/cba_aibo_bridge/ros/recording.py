@@ -148,6 +148,6 @@ def _check_topics(connections: list[Any], kinds: Mapping[str, str]) -> None:
     recorded = {_full(c): c.msgtype.rpartition("/")[2] for c in connections if c.msgcount}
     for name, kind in kinds.items():
         if name not in recorded:
-            raise InputError(f"it has no {kind} to read: {unknown('topic', name, recorded)} See --remap")
+            raise InputError(f"it has no {kind} to read: {unknown('topic', name, recorded)} (see --remap)")
         if recorded[name] not in (kind, _KINDS.get(kind)):
             raise InputError(f"{name} holds {recorded[name]}, but the session expects {kind}")
