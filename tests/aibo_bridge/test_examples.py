@@ -52,6 +52,7 @@ def test_two_arms_sort_with_one_policy_recover_from_a_failed_grasp_and_stop(doma
             watcher.until(lambda heard=heard: alone(heard) & {("red_bin", False), ("blue_bin", False)})
         assert "the gripper closed on nothing" in printed()
         assert "a red cube in red_bin" in printed() or "a blue cube in blue_bin" in printed()
+        assert "a red cube in blue_bin" not in printed() and "a blue cube in red_bin" not in printed()
 
         def stopped_in_mid_skill():
             watcher.newest(msg.Observation, "arm1/observation", lambda seen: "stage" in seen.progress)

@@ -50,6 +50,12 @@ def test_a_robot_that_turns_to_and_fro_asks_unless_it_was_told_to(turner):
     assert not any(turner.decide(state).ask for state in path)
 
 
+def test_a_loop_is_found_at_the_lowest_autonomy(turner):
+    turner.autonomy = 0
+    path = [(0.75, 0.4), (-0.75, 0.4)] * 3
+    assert [turner.decide(state).reason for state in path[:5]] == ["confident"] * 4 + ["circling"]
+
+
 @pytest.mark.parametrize(("headway", "asks"), [(0.0, True), (0.002, False)])
 def test_a_robot_that_gets_nowhere_asks_and_a_slow_one_does_not(turner, headway, asks):
     reasons = {turner.decide((0.3 + headway * step, 0.0)).reason for step in range(40)}

@@ -142,7 +142,7 @@ class Circling:
     def __call__(self, state: State, label: int, recent: Sequence[tuple[State, str]], stretch: float) -> bool:
         action = self.actions[label]
         for period, usual in enumerate(self.steps, 1):
-            steps = round(usual * stretch)
+            steps = max(round(usual * stretch), 2 * period)
             if steps <= len(recent) and recent[-period][1] == action:
                 done = [action for _, action in recent[-steps:]]
                 # One action over and over is no pattern of two.
