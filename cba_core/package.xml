@@ -6,6 +6,7 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -13,6 +14,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>python3-jsonschema</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

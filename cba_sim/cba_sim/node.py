@@ -14,8 +14,9 @@ from cba_core import records
 from cba_core.errors import InputError
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.qos import LATCHED, STREAM
-from cba_core.nodes.running import every, run_node
+from cba_core.nodes.running import every, once_soon, run_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.interlock import Refusal
 from cba_core.robot.liveness import HEARTBEAT
@@ -65,6 +66,7 @@ class SimulatorNode(SessionNode):
         )
         self.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
         self.create_subscription(msg.Settled, "settled", self._on_settled, STREAM)
+        self._pace_soon = once_soon(self, self._pace)
         self._pacer = every(self, 0.05, self._pace)
         every(self, 2 * HEARTBEAT, self._beat)
 
@@ -81,11 +83,8 @@ class SimulatorNode(SessionNode):
         self._show()
 
     def _execute(self, robot: str, goal: records.Goal) -> Refusal | None:
-        refusal = self._simulation.execute(robot, goal)
-        # The clock may have been waiting for this goal.
-        if self.executor and self._all_settled():
-            self.executor.create_task(self._pace)
-        return refusal
+        self._pace_soon()  # the clock may have been waiting for this goal
+        return self._simulation.execute(robot, goal)
 
     def _halt(self, halt: Any, robot: str) -> None:
         halt(robot)
@@ -140,7 +139,7 @@ class SimulatorNode(SessionNode):
 
 
 def main() -> None:
-    run_node(SimulatorNode)
+    run_node(SimulatorNode, FleetExecutor)
 
 
 if __name__ == "__main__":

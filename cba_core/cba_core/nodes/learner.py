@@ -1,11 +1,15 @@
 """One robot's learner node: the topics of an executive."""
 
 import time
+import uuid
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from rclpy.action import ActionClient
+from action_msgs.msg import GoalInfo
+from action_msgs.srv import CancelGoal
 from rclpy.parameter import Parameter
+from unique_identifier_msgs.msg import UUID
 
 from cba_core import records
 from cba_core.nodes.convert import to_message, to_record
@@ -18,7 +22,7 @@ RESEND_SECONDS = 1.0
 
 
 class LearnerNode(FleetNode):
-    def __init__(self, namespace: str, observe: Callable[[records.Observation], None]) -> None:
+    def __init__(self, namespace: str, observe: Callable[[records.Observation], None], real: bool) -> None:
         # Each service is two more endpoints for every process to discover, and a host has the parameters.
         super().__init__(
             "learner",
@@ -32,7 +36,10 @@ class LearnerNode(FleetNode):
         self._decision = self.create_publisher(msg.Decision, "decision", RECENT)
         self._shared = self.create_publisher(msg.Shared, "shared", LATCHED)
         self._status = self.create_publisher(msg.Status, "status", STREAM)
-        self._goals = ActionClient(self, Execute, "execute")
+        # Two of the action's services are all that it needs, at half the endpoints of an action client.
+        self._goals = self.create_client(Execute.Impl.SendGoalService, "execute/_action/send_goal")
+        # Simulated robots decide only at a standstill, and so never cancel.
+        self._cancels = self.create_client(CancelGoal, "execute/_action/cancel_goal") if real else None
         self._sent = 0.0
         self._running: Any = None
         # Results are read from this topic, which unlike a goal's handle outlasts a restart of either side.
@@ -53,15 +60,17 @@ class LearnerNode(FleetNode):
 
     def _send(self, goal: records.Goal) -> None:
         self._sent = time.monotonic()
-        self._goals.send_goal_async(to_message(goal, Execute.Goal)).add_done_callback(self._on_reply)
+        name = UUID(uuid=list(uuid.uuid4().bytes))
+        request = Execute.Impl.SendGoalService.Request(goal_id=name, goal=to_message(goal, Execute.Goal))
+        self._goals.call_async(request).add_done_callback(partial(self._on_reply, name))
 
-    def _on_reply(self, reply: Any) -> None:
+    def _on_reply(self, name: UUID, reply: Any) -> None:
         if reply.result().accepted:
-            self._running = reply.result()
+            self._running = name
 
     def cancel(self) -> None:
-        if self._running:
-            self._running.cancel_goal_async()
+        if self._cancels and self._running is not None:
+            self._cancels.call_async(CancelGoal.Request(goal_info=GoalInfo(goal_id=self._running)))
 
     def share(self, shared: records.Shared) -> None:
         self._shared.publish(to_message(shared, msg.Shared))

@@ -9,9 +9,10 @@ from cba_core import records
 from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
 from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.learner import LearnerNode
 from cba_core.nodes.qos import LATCHED, STREAM
-from cba_core.nodes.running import background, every, run_node
+from cba_core.nodes.running import background, every, once_soon, run_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_link import TeacherLink
 from cba_core.robot.group import RobotGroup
@@ -28,17 +29,21 @@ class LearnerHost(SessionNode):
         )
         for robot in robots:
             self.claim(f"{robot}/learner")
+        self._simulated = [robot for robot in robots if robot in self.session.simulated]
+        self._real = [robot for robot in robots if robot not in self.session.simulated]
         namespace = self.get_namespace().rstrip("/")
-        self.learners = {r: LearnerNode(f"{namespace}/{r}", partial(self._on_observation, r)) for r in robots}
+        self.learners = {
+            r: LearnerNode(f"{namespace}/{r}", partial(self._on_observation, r), r in self._real)
+            for r in robots
+        }
         self._background = background(self)
         policies = frozen_policies(self.session) if self.session.frozen else None
         self._group = RobotGroup(self.session, self.boot_id, self.learners, self._refit, policies)
-        self._simulated = [robot for robot in robots if robot in self.session.simulated]
-        self._real = [robot for robot in robots if robot not in self.session.simulated]
         self._bodies, self._teammates = Watchlist(), Watchlist()
         self._followed = set(robots)
         self._tick: records.Tick | None = None
         self._settled = records.Settled(robots[0], "", 0, 0, 0, tuple(self._simulated))
+        self._step_soon = once_soon(self, self._step)
         self._teacher = TeacherLink(self, self._group, self._step)
         self._settled_publisher = self.create_publisher(msg.Settled, "settled", STREAM)
         self.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
@@ -83,13 +88,13 @@ class LearnerHost(SessionNode):
         if robot in self._real:
             self._group.step([robot])
         elif self._tick and self._settled.tick != self._tick.number:
-            self._step()
+            self._step_soon()
 
     def _on_tick(self, message: Any) -> None:
         tick = to_record(message, records.Tick)
         if tick.robots and tick != self._tick:
             self._tick = tick
-            self._step()
+            self._step_soon()
 
     def _step(self) -> None:
         tick = self._tick
@@ -157,7 +162,7 @@ def main() -> None:
         host = LearnerHost()
         return [host, *host.learners.values()]
 
-    run_node(make_nodes)
+    run_node(make_nodes, FleetExecutor)
 
 
 if __name__ == "__main__":

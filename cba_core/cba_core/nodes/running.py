@@ -1,5 +1,6 @@
 """Runs the nodes of one process until it is told to stop."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,7 +15,7 @@ from typing import Any
 
 import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
@@ -27,6 +28,8 @@ SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`
 # Holds the process id of the `cba run` that started this node, which the node must not outlive.
 SUPERVISOR = "CBA_SUPERVISOR"
 
+MakeNodes = Callable[[], Node | Sequence[Node]]
+
 
 class Finished(Exception):
     """Raised in a callback to end the process with status 0."""
@@ -35,6 +38,24 @@ class Finished(Exception):
 def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Any:
     """A timer on the steady clock, which runs whatever /clock does."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def once_soon(node: Node, callback: Callable[[], Any]) -> Callable[[], None]:
+    """A function that has the callback run after the messages in hand, and once however many ask for it."""
+    due = False
+
+    def run() -> None:
+        nonlocal due
+        due = False
+        callback()
+
+    def ask() -> None:
+        nonlocal due
+        if not due and node.executor:
+            due = True
+            node.executor.create_task(run)
+
+    return ask
 
 
 def background(node: Node) -> Worker:
@@ -58,7 +79,7 @@ def background(node: Node) -> Worker:
     return lambda job, done: jobs.put((job, done))
 
 
-def _spin_for_ever(executor: SingleThreadedExecutor, node: Node) -> None:
+def _spin_for_ever(executor: Executor, node: Node) -> None:
     while True:
         try:
             executor.spin()
@@ -71,12 +92,12 @@ def _spin_for_ever(executor: SingleThreadedExecutor, node: Node) -> None:
             node.get_logger().warning("a caller left before its reply", throttle_duration_sec=10)
 
 
-def run_node(make_nodes: Callable[[], Node | Sequence[Node]]) -> None:
+def run_node(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -> None:
     """The whole of a node's `main`."""
-    sys.exit(spin(make_nodes))
+    sys.exit(spin(make_nodes, kind))
 
 
-def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
+def spin(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -> int:
     """Spin, and return an exit status. However that ends, `destroy_node` runs while ROS is still up."""
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -94,7 +115,7 @@ def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
             raise Finished
 
     nodes: Sequence[Node] = ()
-    executor = SingleThreadedExecutor()
+    executor = kind()
     status = 0
     try:
         made = make_nodes()
@@ -102,6 +123,7 @@ def spin(make_nodes: Callable[[], Node | Sequence[Node]]) -> int:
         every(nodes[0], getattr(nodes[0], "signal_poll", SIGNAL_POLL), check_signals)
         for node in nodes:
             executor.add_node(node)
+        gc.freeze()  # or each full collection would look through every robot's entities
         _spin_for_ever(executor, nodes[0])
     except Finished:
         pass

@@ -15,9 +15,10 @@ from cba_core import records
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
+from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_core.nodes.readiness import ReadinessPublisher
-from cba_core.nodes.running import every, run_node
+from cba_core.nodes.running import every, once_soon, run_node
 from cba_core.nodes.session_clock import SessionClock
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_services import TeacherServices
@@ -58,7 +59,7 @@ class TeacherNode(SessionNode):
         self._about = self.create_publisher(String, "teacher/session", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
         self._declare_settings()
-        self._session_clock = SessionClock(self, teaching, self._recorder)
+        self._poll_clock = once_soon(self, SessionClock(self, teaching, self._recorder).poll)
         self._readiness = ReadinessPublisher(self, teaching)
         TeacherServices(self, teaching, self._recorder, self._follow)
         teaching.stop_state.listeners.insert(0, self._publish_control)
@@ -140,7 +141,7 @@ class TeacherNode(SessionNode):
                 self.get_logger().error(f"ignoring {robot}/{topic}: {problem}", throttle_duration_sec=5)
                 return
             hear(heard)
-            self._session_clock.poll()
+            self._poll_clock()
 
         self.create_subscription(kind, f"{robot}/{topic}", on_message, qos)
 
@@ -210,7 +211,7 @@ class TeacherNode(SessionNode):
 
 
 def main() -> None:
-    run_node(TeacherNode)
+    run_node(TeacherNode, FleetExecutor)
 
 
 if __name__ == "__main__":

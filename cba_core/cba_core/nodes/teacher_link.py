@@ -31,16 +31,18 @@ class TeacherLink:
         node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
 
     def poll(self) -> None:
-        """Ask for the next robot to be admitted, if one is waiting."""
+        """Ask for the next robot that is waiting to be admitted, and for all that have its task."""
         if self._unjoined and self._calls.waited("teacher/join") is None:
             robot, session = self._unjoined[0], self._node.session
+            alike = [other for other in self._unjoined if session.tasks[other] is session.tasks[robot]]
             about = {
+                "others": {other: session.policy_of(other) for other in alike[1:]},
                 "task": session.tasks[robot].to_dict(),
                 "recipe": session.recipe,
                 "boot_id": self._node.boot_id,
             }
             request = srv.Join.Request(robot=robot, policy=session.policy_of(robot), task=json.dumps(about))
-            self._calls.call("teacher/join", request, partial(self._on_joined, robot))
+            self._calls.call("teacher/join", request, partial(self._on_joined, alike))
 
     def _ours(self, session: str) -> bool:
         """The first session heard is the only one obeyed."""
@@ -76,13 +78,14 @@ class TeacherLink:
         self._changed()
         self.poll()
 
-    def _on_joined(self, robot: str, reply: Any) -> None:
+    def _on_joined(self, robots: list[str], reply: Any) -> None:
         if reply.try_again:
             self._node.get_logger().warning(reply.message, throttle_duration_sec=10)
             return
         if not reply.accepted:
-            raise InputError(f"the teacher node refused to admit {robot}: {reply.message}")
-        self._unjoined = [other for other in self._unjoined if other != robot]
-        self._group.executives[robot].admitted = True
+            raise InputError(f"the teacher node refused to admit {robots[0]}: {reply.message}")
+        self._unjoined = [other for other in self._unjoined if other not in robots]
+        for robot in robots:
+            self._group.executives[robot].admitted = True
         self._changed()
         self.poll()

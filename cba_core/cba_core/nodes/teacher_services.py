@@ -83,12 +83,15 @@ class TeacherServices:
         return response
 
     def _join(self, request: Any) -> None:
-        limits.check_ros_name(request.robot)
-        about, member = json.loads(request.task), self._teaching.members.get(request.robot)
-        if member and member.online and member.boot_id != about["boot_id"]:
-            raise Failure(f"another learner is running {request.robot}")
-        self._teaching.join(request.robot, request.policy, Task.from_dict(about["task"]), about["recipe"])
-        self._joined(request.robot)
+        about = json.loads(request.task)
+        task = Task.from_dict(about["task"])
+        for robot, policy in {request.robot: request.policy, **about.get("others", {})}.items():
+            limits.check_ros_name(robot)
+            member = self._teaching.members.get(robot)
+            if member and member.online and member.boot_id != about["boot_id"]:
+                raise Failure(f"another learner is running {robot}")
+            self._teaching.join(robot, policy, task, about["recipe"])
+            self._joined(robot)
 
     def _log_since(self, request: Any, response: Any) -> Any:
         log = self._teaching.log
