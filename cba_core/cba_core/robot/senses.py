@@ -18,6 +18,7 @@ class Senses:
         self._robot, self._boot_id, self._task, self._team, self._tell = robot, boot_id, task, team, share
         self._names = [feature.name for feature in task.sensed]
         self._noise, self.memory, self._episode = Noise(task), Memory(task), 0
+        self._shared: object = None
         self._unfinished: tuple[Goal, dict[str, float]] | None = None  # and the reading that it was chosen on
 
     @property
@@ -67,11 +68,11 @@ class Senses:
 
     def _share(self, episode: int) -> None:
         names = self._task.shared if self.reading else ()
-        shared = Shared(
-            self._robot, self._boot_id, episode, names, tuple([self.reading[name] for name in names])
-        )
-        self._team.alive(self._robot, self._boot_id)
-        if self._team.hear(shared):
+        news = episode, names, tuple([self.reading[name] for name in names])
+        if news != self._shared:
+            self._shared, shared = news, Shared(self._robot, self._boot_id, *news)
+            self._team.alive(self._robot, self._boot_id)
+            self._team.hear(shared)
             self._tell(shared)
 
 

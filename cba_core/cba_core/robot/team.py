@@ -19,12 +19,9 @@ class Team:
         for robot in self._shared:
             self._review(robot)
 
-    def hear(self, shared: Shared) -> bool:
-        """Take a robot's shared features, and say whether they are news."""
-        if news := shared != self._shared.get(shared.robot):
-            self._shared[shared.robot] = shared
-            self._review(shared.robot)
-        return news
+    def hear(self, shared: Shared) -> None:
+        self._shared[shared.robot] = shared
+        self._review(shared.robot)
 
     def alive(self, robot: str, boot_id: str) -> None:
         if self._alive.get(robot) != boot_id:

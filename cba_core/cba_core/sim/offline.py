@@ -47,21 +47,24 @@ class OfflineSession:
 
     def run_until_clean(self) -> None:
         """Teach on, within the budget, to the papers' stopping rule: an episode that needs no teacher."""
-        teaching, script = self.teaching, self.teaching.session.script
-        tally = teaching.timeline.tally
+        teaching, tally = self.teaching, self.teaching.timeline.tally
         # The episode in progress has already needed the teacher.
         before = None
-        for _ in range(script.patience):
-            episode = teaching.control.episode
-            while teaching.control.episode == episode and teaching.log.inputs < script.budget * len(
-                self.group.policies
+        for _ in range(teaching.session.script.patience):
+            if not self.run_episode() or before == (
+                troubles := (tally.waits, tally.wrong, teaching.log.inputs)
             ):
-                self.step(examine=False)
-            troubles = tally.waits, tally.wrong, teaching.log.inputs
-            if troubles == before or teaching.control.episode == episode:
                 break
             before = troubles
         teaching.timeline.save()
+
+    def run_episode(self) -> bool:
+        """Teach, with no test, to the end of the episode. False if the budget is spent first."""
+        teaching, episode = self.teaching, self.teaching.control.episode
+        budget = teaching.session.script.budget * len(self.group.policies)
+        while teaching.control.episode == episode and teaching.log.inputs < budget:
+            self.step(examine=False)
+        return teaching.control.episode != episode
 
     def step(self, examine: bool = True) -> None:
         """One tick: robots decide, the teacher attends, robots hear the answer, and the world moves."""

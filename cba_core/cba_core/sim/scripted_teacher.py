@@ -38,6 +38,10 @@ class ScriptedTeacher:
         self._steps: list[tuple[Step, bool]] = []  # taken alone since it last looked, and whether wrong
         teaching.judge = self._judge
 
+    @property
+    def busy(self) -> bool:
+        return self._errand is not None
+
     def _judge(self, step: Step) -> bool:
         wrong = step.action not in self._acceptable(step.robot, step.state)
         if self._script.corrections:

@@ -20,6 +20,8 @@ from cba_core.teacher.state import TeachingState
 
 # Evaluating after every input would cost far more than teaching does.
 GROWTH_BETWEEN_EXAMS = 1.1
+# A test of more robots takes a minute, so it waits until an episode has shown all that it has to teach.
+LARGE_FLEET = 100
 STOPPING_STREAM, REPORTING_STREAM = 1, 2
 # A trial takes as long on the session clock as it does beside a person, who goes on teaching meanwhile.
 TRIAL_DECISIONS_A_SECOND = 7000
@@ -81,12 +83,14 @@ class StoppingRule:
         """Evaluate the frozen policy if that is due. The evaluation teaches nothing."""
         if self.busy or self.result:
             return
+        between = self._teaching.control.episode != self._episode
         last, inputs = self.exhausted, self._teaching.log.inputs
         if self._script.person:
             self._follow_verdict(last)
             return
         grown = inputs >= math.ceil(self._examined * GROWTH_BETWEEN_EXAMS)
-        if last or (inputs > self._examined and (grown or self._idle_episodes)):
+        due = between if len(self._session.names) > LARGE_FLEET else grown or self._idle_episodes
+        if last or (inputs > self._examined and due):
             self._examined = inputs
             self._apart(partial(self._sit, self._snapshot(), last), partial(self._record, inputs, last))
 

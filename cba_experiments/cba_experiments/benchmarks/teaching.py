@@ -75,19 +75,10 @@ def _teach(session: Session, store: Store, until_clean: bool) -> Result:
     offline = OfflineSession(session, store)
     ended = offline.run()
     history = History(store)
-    result = ended | history.figures() | _course(history)
+    result = ended | history.figures() | history.course()
     if until_clean:
         offline.run_until_clean()
         clean = History(store).inputs_to_clean_episode
         budget = session.script.budget * len(session.policies)
         result["inputs_to_clean_episode"] = budget if clean is None else clean
     return result
-
-
-def _course(history: History) -> Result:
-    return {
-        "autonomy_by_tenth": history.autonomy_over_time(10)[1].tolist(),
-        "waiting_by_tenth": history.waiting_over_time(10)[1].tolist(),
-        "time_by_queue_length": history.time_by_queue_length.tolist(),
-        "requests_by_episode": history.requests_by_episode,
-    }

@@ -147,6 +147,14 @@ class History:
             start = episode.end
         return None
 
+    def course(self) -> dict[str, Any]:
+        return {
+            "autonomy_by_tenth": self.autonomy_over_time(10)[1].tolist(),
+            "waiting_by_tenth": self.waiting_over_time(10)[1].tolist(),
+            "time_by_queue_length": self.time_by_queue_length.tolist(),
+            "requests_by_episode": self.requests_by_episode,
+        }
+
     def figures(self) -> dict[str, Any]:
         by_length = self.time_by_queue_length
         robots = max(len(self.robots), 1)

@@ -14,7 +14,7 @@ from cba_sim.beacon.task import make_task
 from cba_sim.beacon.world import TICK, BeaconWorld
 from cba_sim.options import check_range
 
-CROWDING = ("count", "full")
+CROWDING, OCCUPY = ("count", "full"), ("stop", "near")
 
 
 class Beacon(Domain):
@@ -24,18 +24,25 @@ class Beacon(Domain):
     virtual = True
 
     def __init__(
-        self, robots: Sequence[str], crowding: str = "count", view: float = 120.0, noise: float = 1.0
+        self,
+        robots: Sequence[str],
+        crowding: str = "count",
+        view: float = 120.0,
+        noise: float = 1.0,
+        occupy: str = "stop",
     ) -> None:
         super().__init__(robots)
         if crowding not in CROWDING:
             raise InputError(unknown("crowding", crowding, CROWDING))
+        if occupy not in OCCUPY:
+            raise InputError(unknown("occupy", occupy, OCCUPY))
         check_range("view", view, 60, 180)
         check_range("noise", noise, 0, 5)
         self.layout = Layout.for_fleet(len(robots))
-        # Success is a share of robots, so a large fleet needs fewer episodes for the same precision.
-        self.evaluation_episodes = min(100, math.ceil(1000 / len(robots)))
+        # A large fleet needs fewer episodes, but still several: one overfull beacon fails a third of it.
+        self.evaluation_episodes = min(100, max(math.ceil(1000 / len(robots)), 10))
         self.view = math.radians(view)
-        self._noise = noise
+        self._noise, self._by_nearness = noise, occupy == "near"
         self._full_at = self.layout.capacity if crowding == "count" else 1
         farthest = round(1000 * (self.layout.ring + self.layout.wall), -2)
         self._task = make_task(self.layout.capacity, len(robots) - 1, farthest, crowding)
@@ -44,7 +51,7 @@ class Beacon(Domain):
         return self._task
 
     def world(self, rng: np.random.Generator, robots: Sequence[str]) -> BeaconWorld:
-        return BeaconWorld(self.layout, robots, rng, self.view, self._noise)
+        return BeaconWorld(self.layout, robots, rng, self.view, self._noise, self._by_nearness)
 
     def acceptable(self, robot: str, state: State) -> Sequence[str]:
-        return teacher.acceptable(state, 1000 * self.layout.reach, self._full_at)
+        return teacher.acceptable(state, 1000 * self.layout.reach, self._full_at, self._by_nearness)

@@ -1,5 +1,7 @@
 """The scripted teacher: go to the nearest beacon in view that has room, and leave one that is overfull."""
 
+import math
+
 from cba_core.task import State
 from cba_sim.beacon.task import NO_BEACON, UNSEEN_ANGLE
 
@@ -9,17 +11,19 @@ TURN_AT, TURN_SPAN = 0.35, (0.2, 0.5)  # rad
 AS_NEAR = 1.15  # a beacon this much further off than the nearest is as good
 
 
-def acceptable(state: State, reach: float, full_at: int) -> list[str]:
+def acceptable(state: State, reach: float, full_at: int, by_nearness: bool) -> list[str]:
     mine, crowds = int(state[6]), state[7:10]
-    if mine != NO_BEACON:
-        return ["Stop" if crowds[mine - 1] < full_at else "Search"]
+    if mine != NO_BEACON and crowds[mine - 1] < full_at:
+        return ["Stop"]
+    if mine != NO_BEACON and not by_nearness:
+        return ["Search"]
     sights = zip(state[0:6:2], state[1:6:2], crowds, strict=True)
     free = sorted((d, angle) for d, angle, crowd in sights if angle != UNSEEN_ANGLE and crowd < full_at)
     if not free:
         return ["Search"]
-    choices = [
-        action for d, angle in free if d <= AS_NEAR * free[0][0] for action in _approach(d / reach, angle)
-    ]
+    # By nearness, the robot is told when it has arrived.
+    near = [(math.inf if by_nearness else d / reach, angle) for d, angle in free if d <= AS_NEAR * free[0][0]]
+    choices = [action for reaches, angle in near for action in _approach(reaches, angle)]
     return list(dict.fromkeys(choices))
 
 

@@ -50,13 +50,19 @@ class _Motion:
 
 class BeaconWorld(World):
     def __init__(
-        self, layout: Layout, robots: Sequence[str], rng: np.random.Generator, view: float, noise: float
+        self,
+        layout: Layout,
+        robots: Sequence[str],
+        rng: np.random.Generator,
+        view: float,
+        noise: float,
+        by_nearness: bool,
     ) -> None:
         self.arena = Arena(layout, robots, rng)
         self._view = view
-        self._noise = noise
+        self._noise, self._by_nearness = noise, by_nearness
         self._random = Random(int(rng.integers(2**63)))  # far quicker than numpy for single numbers
-        self._claims = {robot: Claim(1000 * layout.reach) for robot in robots}
+        self._claims = {robot: Claim(1000 * layout.reach, by_nearness) for robot in robots}
         self._sights = {robot: self._look(robot) for robot in robots}
         self._reported: dict[str, dict[int, tuple[float, float]]] = {}  # the sights that each robot was given
         self._motions: dict[str, _Motion] = {}
@@ -65,6 +71,8 @@ class BeaconWorld(World):
         self._steps = dict.fromkeys(robots, 0)
         # Time to walk to a beacon, find it full, and try both others.
         self._deadline = 20 + math.ceil(7 * layout.ring / PRIMITIVES["Forward"][0])
+        # In a large fleet one look of a parked robot takes as long as many steps, and counts for several.
+        self._look_steps = max(layout.capacity // 9, 1)
         self._hurrying = set(robots)  # neither parked nor past the deadline
 
     def _look(self, robot: str) -> dict[int, tuple[float, float]]:
@@ -116,14 +124,18 @@ class BeaconWorld(World):
         claim = self._claims[robot]
         before = claim.beacon
         sights = self._sights[robot] = self._look(robot)
-        claim.update(action, {beacon: sight[0] for beacon, sight in sights.items()})
+        if self._by_nearness:
+            claim.update(action, {beacon: 1000 * far for beacon, far, _ in self.arena.bearings(robot)})
+        else:
+            claim.update(action, {beacon: sight[0] for beacon, sight in sights.items()})
+        steps = self._look_steps if robot in self._parked else 1
         if robot in self._parked:
             self._crowds[self._parked.pop(robot)] -= 1
-        if claim.beacon == before != NO_BEACON:
+        if action == "Stop" and claim.beacon == before != NO_BEACON:
             self._parked[robot] = before
             self._crowds[before] += 1
         resting = self.resting(robot)
-        self._steps[robot] += not resting
+        self._steps[robot] += 0 if resting else steps
         if resting or self._steps[robot] > self._deadline:
             self._hurrying.discard(robot)
         else:
