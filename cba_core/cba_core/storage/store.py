@@ -172,7 +172,7 @@ class Store:
         return {
             key: result[key]
             for key in result
-            if key.startswith(("success", "converged", "asked", "measure."))
+            if key.startswith(("success", "converged", "asked", "teacher_seconds", "measure."))
         }
 
     def tasks(self) -> dict[str, Task]:

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from sklearn import config_context
 from sklearn.svm import SVC
 
 from cba_core.methods.baselines.fitted import Duels
@@ -25,7 +26,9 @@ class SvmModel(StandardisedModel):
         self._c, self._gamma = c, gamma / len(task.features)
 
     def train(self, points: Array, labels: Array) -> Duels:
-        return as_duels(SVC(C=self._c, gamma=self._gamma).fit(points, labels))
+        # States and options have been checked already, and checking again takes longer than a small fit.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return as_duels(SVC(C=self._c, gamma=self._gamma).fit(points, labels))
 
 
 def as_duels(svc: SVC) -> Duels:
