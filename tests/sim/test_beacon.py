@@ -80,3 +80,13 @@ def test_the_declared_symmetries_are_true_of_the_teacher():
     for state, folded, renamed in zip(states, *folding(task)(np.array(states)), strict=True):
         expected = [task.actions[renamed[task.actions.index(a)]] for a in domain.acceptable("", state)]
         assert domain.acceptable("", tuple(folded)) == expected
+
+
+def test_by_the_papers_rule_being_near_is_enough_and_the_teacher_still_parks_the_fleet():
+    claim, held = Claim(reach=500, by_nearness=True), []
+    for action, distance in [("Stop", 600), ("Forward", 400), ("Search", 400), ("Forward", 520)]:
+        claim.update(action, {2: distance, 3: 2000})
+        held.append(claim.beacon)
+    assert held == [-1, 2, 2, -1]
+    domain = Beacon(names(6), occupy="near")
+    assert evaluate(domain, teachers(domain), 0, 0, episodes=10) >= 0.95

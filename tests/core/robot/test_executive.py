@@ -269,3 +269,14 @@ def test_a_robot_says_what_holds_it(tmp_path):
         "",
         "paused",
     ]
+
+
+def test_a_policy_decides_for_all_of_its_waiting_robots_in_one_call(tmp_path):
+    rig = Rig(tmp_path, policy="common")
+    for robot, x in zip("abc", (1.0, 5.0, 9.0), strict=True):
+        rig.see(robot, x)
+    policy, batches = rig.group.executives["a"].policy, []
+    decide_all = policy.decide_all
+    policy.decide_all = lambda states, *rest: batches.append(states) or decide_all(states, *rest)
+    rig.answer("a", "left")
+    assert [[state[0] for state in states] for states in batches] == [[5.0, 9.0]]
