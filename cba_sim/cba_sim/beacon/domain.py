@@ -40,7 +40,7 @@ class Beacon(Domain):
         check_range("noise", noise, 0, 5)
         self.layout = Layout.for_fleet(len(robots))
         # A large fleet needs fewer episodes, but still several: one overfull beacon fails a third of it.
-        self.evaluation_episodes = min(100, max(math.ceil(1000 / len(robots)), 10))
+        self.evaluation_episodes = min(100, max(math.ceil(1000 / len(robots)), 5))
         self.view = math.radians(view)
         self._noise, self._by_nearness = noise, occupy == "near"
         self._full_at = self.layout.capacity if crowding == "count" else 1
