@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +36,14 @@ def test_discovery_stays_on_localhost_whatever_the_shell_says(monkeypatch):
         "",
     )
     assert environment["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith("loopback.xml")
+
+
+def test_a_session_on_a_network_resends_quickly_unless_the_user_has_a_profile(monkeypatch):
+    key = "FASTRTPS_DEFAULT_PROFILES_FILE"
+    monkeypatch.delenv(key, raising=False)
+    assert "heartbeatPeriod" in Path(make_plan("beacon", {"network": "subnet"}).environment[key]).read_text()
+    monkeypatch.setenv(key, "mine.xml")
+    assert key not in make_plan("beacon", {"network": "subnet"}).environment
 
 
 def test_resuming_remembers_the_fleet_and_labels_but_never_the_body(tmp_path):

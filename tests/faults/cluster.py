@@ -61,6 +61,7 @@ class Cluster:
                 },
                 stdout=log,
                 stderr=log,
+                start_new_session=True,  # as under `cba run`, where a busy machine gives each its own share
             )
 
     def namesake(self):
@@ -73,6 +74,7 @@ class Cluster:
             capture_output=True,
             text=True,
             timeout=90,
+            start_new_session=True,
         )
 
     def kill(self, name):

@@ -22,7 +22,8 @@ OBSERVER = "observer"
 @dataclass(frozen=True)
 class Trouble:
     loss: float = 0.0
-    delay: float = 0.0  # each frame waits between half of this and all of it, so frames also change order
+    delay: float = 0.0
+    jitter: float = 0.5  # each frame waits up to this share less, so frames also change order
 
 
 class Network:
@@ -65,7 +66,7 @@ class Network:
                 for target in [by_mac[frame[:6]]] if frame[:6] in by_mac else self._taps.keys() - {source}:
                     trouble = self._between(self._taps[source], self._taps[target])
                     if rng.random() >= trouble.loss:
-                        due = time.monotonic() + trouble.delay * rng.uniform(0.5, 1)
+                        due = time.monotonic() + trouble.delay * rng.uniform(1 - trouble.jitter, 1)
                         heapq.heappush(delayed, (due, next(order), target, frame))
             while delayed and delayed[0][0] <= time.monotonic():
                 os.write(*heapq.heappop(delayed)[2:])

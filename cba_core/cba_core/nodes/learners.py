@@ -11,7 +11,7 @@ from cba_core.frozen import frozen_policies
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.learner import LearnerNode
-from cba_core.nodes.qos import LATCHED, STREAM
+from cba_core.nodes.qos import LATCHED, PULSE, STREAM
 from cba_core.nodes.running import background, every, once_soon, run_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_link import TeacherLink
@@ -67,7 +67,7 @@ class LearnerHost(SessionNode):
         """Listen to teammates in other processes."""
         for robot in set(robots) - self._followed:
             self._followed.add(robot)
-            self.create_subscription(msg.Status, f"{robot}/status", self._on_teammate, STREAM)
+            self.create_subscription(msg.Status, f"{robot}/status", self._on_teammate, PULSE)
             self.create_subscription(
                 msg.Shared,
                 f"{robot}/shared",

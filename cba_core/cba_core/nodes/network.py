@@ -11,21 +11,22 @@ from pathlib import Path
 from cba_core.errors import Failure
 
 RANGE, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS"
+_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 # Models are small, and several processes share the cores.
 _THREADS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 # Under ROS's own LOCALHOST, Fast DDS listens on every interface and ignores a profile's limits.
-_LOOPBACK_ONLY = {
-    RANGE: "SYSTEM_DEFAULT",
-    "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback.xml")),
-}
+_LOOPBACK_ONLY = {RANGE: "SYSTEM_DEFAULT", _PROFILE: str(Path(__file__).with_name("loopback.xml"))}
+_LOSSY = {_PROFILE: str(Path(__file__).with_name("lossy.xml"))}
 
 
 def ros_environment(network: str = "localhost", peers: Sequence[str] = ()) -> dict[str, str]:
     """Variables that keep a session on this machine unless it asks for more."""
     fast_dds = "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps")
-    fence = _LOOPBACK_ONLY if fast_dds and network == "localhost" and not peers else {}
+    # On a network, the user's own profile wins.
+    wide = {} if os.environ.get(_PROFILE) or os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE") else _LOSSY
+    profile = (_LOOPBACK_ONLY if network == "localhost" and not peers else wide) if fast_dds else {}
     # ROS_LOCALHOST_ONLY would overrule the range.
-    return {RANGE: network.upper(), PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _THREADS | fence
+    return {RANGE: network.upper(), PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _THREADS | profile
 
 
 def inherited_environment(given: Mapping[str, str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
 from cba_core.nodes.executor import FleetExecutor
-from cba_core.nodes.qos import LATCHED, RECENT, STREAM
+from cba_core.nodes.qos import LATCHED, PULSE, RECENT, STREAM
 from cba_core.nodes.readiness import ReadinessPublisher
 from cba_core.nodes.running import every, once_soon, run_node
 from cba_core.nodes.session_clock import SessionClock
@@ -115,7 +115,7 @@ class TeacherNode(SessionNode):
         new = [robot for robot in robots if robot not in self._followed]
         for robot in new:
             self._followed.add(robot)
-            self._listen(robot, "status", msg.Status, records.Status, self._on_status, STREAM)
+            self._listen(robot, "status", msg.Status, records.Status, self._on_status, PULSE)
             self._listen(
                 robot,
                 "demonstration_request",
