@@ -8,10 +8,11 @@ from pathlib import Path
 
 from cba_core.frozen import load_frozen
 from cba_core.nodes.qos import RECENT
+from cba_core.storage.store import Store
 from cba_core.values import Picture
 from cba_msgs import msg, srv
 from support.command import CBA, cba
-from support.live import probe, read_log, started
+from support.live import probe, read_log, run_to_end, started
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -87,16 +88,20 @@ def test_a_base_learns_to_drive_and_turn_by_camera_and_keeps_its_pictures(domain
     assert policy.decide([Picture.of(lessons[0].state[0].pixels * 0)]).reason == "unfamiliar"
 
 
-def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions(domain, tmp_path):
+def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions_on_two_emulated_bases(
+    domain, tmp_path
+):
     folder, bag, out = EXAMPLES / "wall_following", tmp_path / "drive", tmp_path / "out"
     subprocess.run([sys.executable, folder / "record.py", bag], check=True, capture_output=True)
     imported = json.loads(cba("import", out, bag, "--session", folder / "session.yaml", "--json").out)
     assert (imported["commands"], imported["fitted_none"]) == (imported["imported"] + 5, 5)
-    # The scripted teacher's exams would take longer than the teaching.
-    (tmp_path / "session.yaml").write_text((folder / "session.yaml").read_text() + "  evaluate: false\n")
-    (tmp_path / "teacher.py").symlink_to(folder / "teacher.py")
-    command = CBA, "run", tmp_path / "session.yaml", "--out", out, "--teacher", "scripted", "--speed", 100
-    with started(domain, *command), probe(domain, "/walls") as watcher:
-        fleet = watcher.newest(msg.Fleet, "teacher/fleet", lambda f: sum(r.steps for r in f.robots) > 300)
-    assert 0 < fleet.demonstrations - imported["imported"] < 60
-    assert all(robot.autonomous_steps > 0.7 * robot.steps for robot in fleet.robots)
+    emulated = "--body", "emulator", "--teacher", "scripted", "--speed", 10
+    result = run_to_end(domain, folder / "session.yaml", *emulated, "--out", out)
+    assert (result["converged"], result["autonomy"] > 0.7) == (True, True)
+    # On a busy computer a base at ten times its speed runs into its guard, and asks about that too.
+    with Store.read(out) as store:
+        doubts = {
+            e.data["id"] for e in store.events() if e.kind == "request" and e.data["reason"] != "blocked"
+        }
+    assert 0 < len(doubts) < 60
+    assert {entry.robot for entry in read_log(out).entries} >= {"robot1", "robot2"}

@@ -3,11 +3,11 @@
 import json
 
 from aibo_bridge.bench import pair, served
-from aibo_bridge.rig import WALL_FOLLOWING, play_episodes
+from aibo_bridge.rig import play_episodes
 from cba_core.storage.store import Store
 from cba_msgs import msg, srv
 from support.command import CBA, cba
-from support.live import probe, read_log, run_to_end, started, until
+from support.live import probe, started, until
 
 EMULATED = ("--teacher", "scripted", "--speed", 10)
 MIXED = [{"name": "tekkotsu", "driver": "tekkotsu"}, {"name": "urbi", "driver": "urbi"}]
@@ -16,14 +16,6 @@ MIXED = [{"name": "tekkotsu", "driver": "tekkotsu"}, {"name": "urbi", "driver": 
 def write(folder, **session):
     (folder / "session.yaml").write_text(json.dumps(session))
     return folder / "session.yaml"
-
-
-def test_the_wall_following_example_is_taught_on_two_emulated_bases(domain, tmp_path):
-    result = run_to_end(
-        domain, WALL_FOLLOWING, "--body", "emulator", "--driver", "base", *EMULATED, "--out", tmp_path
-    )
-    assert result["converged"]
-    assert {entry.robot for entry in read_log(tmp_path).entries} >= {"robot1", "robot2"}
 
 
 def test_two_emulated_qrios_sort_a_batch_of_balls(domain, tmp_path):
@@ -44,10 +36,8 @@ def test_two_emulated_qrios_sort_a_batch_of_balls(domain, tmp_path):
 
 def test_a_policy_from_simulation_homes_through_both_aibo_drivers(domain, tmp_path):
     path = write(tmp_path, domain="beacon", robots=MIXED, driver_options={"patience": 2})
-    assert run_to_end(domain, path, "--teacher", "scripted", "--speed", 1000, "--out", tmp_path / "sim")[
-        "converged"
-    ]
-    assert cba("freeze", tmp_path / "sim", tmp_path / "policy.json").status == 0
+    assert json.loads(cba("bench", path, "--seeds", 1, "--out", tmp_path / "sim", "--json").out)["converged"]
+    assert cba("freeze", tmp_path / "sim" / "seed0", tmp_path / "policy.json").status == 0
     options = ("--body", "emulator", "--frozen", tmp_path / "policy.json", "--when-unsure", "act")
     assert sum(play_episodes(domain, tmp_path / "out", 2, path, *options)) >= 1.5
 

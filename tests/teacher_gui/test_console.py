@@ -244,6 +244,7 @@ def test_the_scene_shows_readings_and_previews_and_zooms_on_the_selected_robot(p
 
 def test_a_key_while_paused_says_so(page):
     page.keyboard.press("p")
+    expect(page.locator("#banner")).to_contain_text("Paused")
     expect(page.locator("#queue li")).to_have_count(0)
     page.keyboard.press("w")
     expect(page.locator("#notice.refused")).to_have_text("Paused.")

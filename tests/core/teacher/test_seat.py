@@ -43,6 +43,15 @@ def test_an_answer_moves_on_and_a_refused_one_comes_back(at):
     assert [item["id"] for item in at.screen["queue"]] == ["q1", "q2"]
 
 
+def test_a_key_that_meets_a_pause_is_told_of_it_however_late_the_pause_is_confirmed(at):
+    at.press("p")
+    stamp = at.seat.stamp
+    at.change(queue=(), control=Control("s", 8, paused=True))
+    at.do("key", stamp, key="w")
+    at.accept()
+    assert (at.sent, at.screen["notice"]["message"]) == (["pause 7"], "Paused.")
+
+
 def test_enter_needs_a_suggestion(at):
     at.change(queue=(asking(1, suggestion=""),))
     at.press("enter")

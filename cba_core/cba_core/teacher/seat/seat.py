@@ -139,8 +139,12 @@ class Seat:
     def send(
         self, verb: str, then: Callable[[Receipt], None] = lambda _: None, quiet: bool = False, **fields: Any
     ) -> None:
+        before = self.notice
+
         def reply(receipt: Receipt) -> None:
-            if not (quiet and receipt.accepted):
+            # A late reply with nothing to say must not wipe what a later key was told.
+            outdated = not receipt.message and self.notice not in (before, wording.NO_REPLY)
+            if not (receipt.accepted and (quiet or outdated)):
                 self.tell(receipt)
             then(receipt)
 
@@ -159,8 +163,10 @@ class Seat:
             self.tell(wording.NOT_CONNECTED)
         elif self.driven:
             self._steering, self._steered_at = action, self.clock()
+        elif not focus.subject and (hold := wording.hold(self.view.control)):
+            self.refuse(hold)
         elif not sight.subject and not focus.subject:
-            self.refuse(wording.hold(self.view.control) or wording.not_asking(focus))
+            self.refuse(wording.not_asking(focus))
         elif not sight.seen:
             self.refuse("Not sent: the view had only just changed. Look, then press again.")
         elif sight.subject != focus.subject:
