@@ -12,7 +12,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.waitable import NumberOfEntities
 
 # A wait costs more with every entity, so beyond a few, waits are this much further apart for each.
-_FEW, _GATHER_SECONDS = 250, 1e-5
+_FEW, _GATHER_SECONDS = 250, 2e-5
 
 
 class FleetExecutor(SingleThreadedExecutor):

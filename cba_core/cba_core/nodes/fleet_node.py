@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rcl_interfaces.msg import ParameterEvent
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 
@@ -21,4 +22,5 @@ class FleetNode(Node):
 
 
 def _ours(message_type: type) -> bool:
-    return message_type.__module__.startswith("cba_msgs.")
+    """Every node also has a publisher of parameter events, whose QoS is rclpy's own."""
+    return message_type is ParameterEvent or message_type.__module__.startswith("cba_msgs.")
