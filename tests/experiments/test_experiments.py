@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
@@ -11,7 +11,7 @@ from cba_experiments.benchmarks.lab import Lab
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
 from cba_experiments.benchmarks.tuning import BEST, CANDIDATES, DOMAINS
-from cba_experiments.papers import beacon
+from cba_experiments.papers import SCRIPT, beacon, couch, driving
 from support.command import cba
 
 
@@ -19,6 +19,7 @@ from support.command import cba
 class MadeUp:
     cost: Callable
     seeds: range = range(2)
+    converged: bool = True
 
     def run(self, experiments):
         curves = dict.fromkeys(("autonomy_by_tenth", "waiting_by_tenth", "time_by_queue_length"), (0.1, 0.5))
@@ -30,10 +31,17 @@ class MadeUp:
             "longest_busy",
             "mean_wait",
             "wrong_steps",
+            "several_waiting",
+            "episodes",
         )
         return {
             key: [
-                {**curves, **dict.fromkeys(keys, self.cost(run)), "converged": True, "wrong_autonomous": 0.1}
+                {
+                    **curves,
+                    **dict.fromkeys(keys, self.cost(run)),
+                    "converged": self.converged,
+                    "wrong_autonomous": 0.1,
+                }
             ]
             * 2
             for key, run in experiments.items()
@@ -62,18 +70,40 @@ def test_on_other_tasks_the_cheapest_setting_of_the_cheaper_rival_counts(trees, 
     assert (measured.split()[0], met) == (ratio, verdict)
 
 
-@pytest.mark.parametrize(("power", "holds"), [(1, True), (2, False)])
-def test_a_finding_that_does_not_hold_is_reported_as_such(power, holds):
-    _, findings = beacon.reproduce(MadeUp(lambda run: 40 * run.keywords["robots"] ** power))
+@pytest.mark.parametrize(
+    ("power", "finished", "holds"), [(1, True, True), (2, True, False), (1, False, False)]
+)
+def test_a_finding_that_does_not_hold_is_reported_as_such(monkeypatch, power, finished, holds):
+    monkeypatch.setattr(beacon, "_charts", lambda runs: [])
+    lab = MadeUp(lambda run: 40 * run.keywords["robots"] ** power, converged=finished)
+    _, findings = beacon.reproduce(lab)
     assert [finding.holds for finding in findings] == [holds, False, False]
+    assert ("over 280" in findings[0].measured) != finished
+
+
+def test_beacon_homing_is_taught_until_an_episode_needs_nobody():
+    run = beacon.home(SCRIPT, 0, robots=1)
+    assert run["converged"]
+    assert run["requests_by_episode"][0] > run["requests_by_episode"][-1] == 0
+    assert not beacon.home(SCRIPT, 0, episodes=1, robots=1)["converged"]
+    assert beacon.reproduce(MadeUp(lambda _: 40))[0].charts
+
+
+def test_the_couch_is_led_for_whole_trips_until_one_is_predicted():
+    run = couch.carry(couch.LED, SCRIPT, 0)
+    assert run["converged"]
+    assert run["steps"] == 39 * run["episodes"] > 39
 
 
 def test_every_baseline_has_tuned_options_from_its_candidates():
     assert all(BEST[method][domain] in CANDIDATES[method] for method in CANDIDATES for domain in DOMAINS)
 
 
-def test_driving_is_reproduced(tmp_path):
-    result = cba("reproduce", "driving", "--seeds", 1, "--json", "--out", tmp_path / "page.html")
+def test_driving_is_reproduced(tmp_path, monkeypatch):
+    once = cache(partial(driving.drive, SCRIPT))
+    monkeypatch.setattr(driving, "drive", lambda arm, seed: once(seed))
+    monkeypatch.setattr(driving, "STAGES", (500, 650))
+    result = cba("reproduce", "driving", "--seeds", 1, "--jobs", 1, "--json", "--out", tmp_path / "page.html")
     stages = {row[0]: float(row[1].rstrip("%")) for row in json.loads(result.out)["tables"][0]["rows"]}
     assert stages["straight ahead"] > 25 > 10 > stages["+150 on request"] >= stages["teacher"] == 0
     assert "Lane use by stage" in (tmp_path / "page.html").read_text()

@@ -8,14 +8,14 @@ import click
 
 from cba_bringup.files import check_output, force_option, write_output
 from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
-from cba_experiments.papers import beacon, couch, driving
+from cba_experiments.papers import ARMS, beacon, couch, driving
 from cba_experiments.reports.page import Section, page
 from cba_experiments.reports.sheet import Sheet, show
 
 EXPERIMENTS = {"beacon": beacon.reproduce, "driving": driving.reproduce, "couch": couch.reproduce}
 
 
-@click.command()
+@click.command(context_settings={"default_map": {"seeds": 3}})
 @click.argument("domains", nargs=-1, type=click.Choice(list(EXPERIMENTS)))
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), default="reproduction.html")
 @force_option
@@ -31,16 +31,23 @@ def command(
     as_json: bool,
     cache: Path | None,
 ) -> None:
-    """Repeat both papers' experiments with a scripted teacher, and write their tables and figures."""
+    """Repeat both papers' experiments by their own rules, and write their tables and figures."""
     lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
     sources = [f"{domain}:{seed}" for domain in domains or EXPERIMENTS for seed in lab.seeds]
     check_output(out, force, sources=sources)
     outcomes = [EXPERIMENTS[domain](lab) for domain in domains or EXPERIMENTS]
     findings = [finding for _, found in outcomes for finding in found]
-    rows = [[f.claim, f.published, f.measured, "yes" if f.holds else "no"] for f in findings]
-    verdict = Sheet("Do the published findings hold?", ["Finding", "Published", "Here", "Holds"], rows)
+    rows = [
+        [f.claim, f.published]
+        + [
+            f"{'yes' if holds else 'no'}: {text}"
+            for text, holds in ((f.measured, f.holds), *f.others.values())
+        ]
+        for f in findings
+    ]
+    verdict = Sheet("Do the published findings hold?", ["Finding", "Published", *ARMS], rows)
     sections = [Section("Findings", sheets=[verdict]), *(section for section, _ in outcomes)]
-    about = f"Chernova and Veloso's experiments with a scripted teacher, on {seeds} seeds from {first_seed}"
+    about = f"Chernova and Veloso's experiments, on {seeds} seeds from {first_seed}"
     write_output(out, page("Confidence-Based Autonomy, reproduced", about, sections), force, sources)
     sheets = [sheet for section in sections for sheet in section.sheets]
     if as_json:

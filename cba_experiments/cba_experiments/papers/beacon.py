@@ -1,122 +1,172 @@
 """Beacon homing, from the scalability paper: an SVM with corrections, for fleets of one to seven."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from cba_experiments.benchmarks.lab import Lab
-from cba_experiments.benchmarks.targets import cost
-from cba_experiments.benchmarks.teaching import teach
+from cba_core.sim.offline import OfflineSession
+from cba_experiments.benchmarks.lab import Lab, Result
 from cba_experiments.benchmarks.tuning import tuned
-from cba_experiments.papers import Finding, Outcome
+from cba_experiments.papers import ARMS, DEFAULT, PERSON, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
+from cba_experiments.papers.rules import (
+    MOST_EPISODES,
+    bounded,
+    finished,
+    needed_nobody,
+    paper_session,
+    run_all,
+    teach_until,
+)
 from cba_experiments.reports.page import Chart, Section, chart
 from cba_experiments.reports.session_report import shares
-from cba_experiments.reports.sheet import FIGURES, Results, Sheet, count, duration, median, typical, values
+from cba_experiments.reports.sheet import FIGURES, Sheet, count, duration, median, typical
 
-FLEETS = (1, 3, 5, 7)
-_KEYS = ("demonstrations", "training_time", "longest_busy", "several_waiting", "mean_wait", "autonomy")
-_PUBLISHED = [
-    ["Published: 7, individual", "-", "about 300", "95 min", "3.5 min", "over 13 min", "12 s", "-"],
-    ["Published: 7, common", "-", "44", "23 min", "-", "-", "1.2 s", "-"],
+FLEETS, COMMON = (1, 3, 5, 7), "7, common"
+_WORK: dict[Hashable, dict[str, Any]] = {
+    **{size: {"robots": size, "policy": "individual"} for size in FLEETS},
+    COMMON: {"robots": 7, "policy": "common"},
+}
+_KEYS = ("episodes", "training_time", "longest_busy", "several_waiting", "mean_wait", "autonomy")
+# The SVM then asks only in unfamiliar states.
+LENIENT, _NO_THRESHOLDS = "no confidence thresholds", {"gate": "agreement", "agreement": 0.0}
+_PERSONS_EPISODES = 30  # its fleets do not finish in 100 either, and would take a quarter of the time
+# Whether the wait depends on the teacher's pace.
+_PACES: dict[tuple[str, Hashable], dict[str, Any]] = {
+    (f"{seconds} s for an answer, 5 episodes", work): {"script": {"seconds": seconds}, "episodes": 5}
+    for seconds in (2, 6)
+    for work in (7, COMMON)
+}
+_PUBLISHED_ROWS = [
+    ["published", "7, individual", "about 300", "-", "-", "95 min", "3.5 min", "over 13 min", "12 s", "-"],
+    ["published", COMMON, "44", "-", "-", "23 min", "-", "-", "1.2 s", "-"],
 ]
+# For each chart: its unit, the size of that, and the published values by robots and for the common policy.
+_GROWTH: dict[str, tuple[str, int, dict[int, float], float | None]] = {
+    "inputs_per_robot": ("", 1, {7: 300 / 7}, 44 / 7),
+    "inputs": ("", 1, {7: 300}, 44),
+    "training_time": ("minutes", 60, {7: 95}, 23),
+    "longest_busy": ("minutes", 60, {7: 3.5}, None),
+    "several_waiting": ("minutes", 60, {5: 3, 7: 13}, None),
+    "mean_wait": ("seconds", 1, {1: 2, 7: 12}, 1.2),
+}
+
+Runs = Mapping[tuple[str, Hashable], list[Result]]
+
+
+def home(arm: str, seed: int, episodes: int = MOST_EPISODES, **settings: Any) -> Result:
+    paper = {"method": "svm", "method_options": tuned("svm", "beacon"), "options": {"occupy": "near"}}
+    offline = OfflineSession(paper_session("beacon", seed, arm, paper | settings))
+    return teach_until(offline, needed_nobody, episodes)
 
 
 def reproduce(lab: Lab) -> Outcome:
-    run = partial(
-        teach, "beacon", method="svm", method_options=tuned("svm", "beacon"), policy="individual", robots=7
-    )
-    results = lab.run(
-        {f"{size}, individual": partial(run, robots=size) for size in FLEETS}
+    runs = run_all(
+        lab,
+        {(SCRIPT, work): partial(home, SCRIPT, **_WORK[work]) for work in _WORK}
         | {
-            "7, common": partial(run, policy="common"),
-            "7, individual, staggered": partial(run, stagger=2),
-            '7, individual, "full" features': partial(run, options={"crowding": "full"}),
-        }
+            (LENIENT, work): partial(home, SCRIPT, method_options=_NO_THRESHOLDS, **_WORK[work])
+            for work in _WORK
+        },
+        {(PERSON, work): partial(home, PERSON, episodes=_PERSONS_EPISODES, **_WORK[work]) for work in _WORK}
+        | {(DEFAULT, work): partial(home, DEFAULT, **_WORK[work]) for work in _WORK}
+        | {key: partial(home, SCRIPT, **_WORK[key[1]], **_PACES[key]) for key in _PACES},
     )
-    fleets = {size: results[f"{size}, individual"] for size in FLEETS}
-    common = results["7, common"]
-    rows = [[name, cost(runs), *(typical(runs, key) for key in _KEYS)] for name, runs in results.items()]
-    note = "Medians, with quartiles for inputs. Staggered: one more robot joins every second episode."
-    columns = ["Robots", "Inputs", *(FIGURES[key][0] for key in _KEYS)]
-    sheet = Sheet("Beacon homing, taught to success", columns, rows + _PUBLISHED, note)
-    return Section("Beacon homing", _charts(fleets, common), [sheet]), _findings(fleets, common)
+    rows = [
+        [
+            arm,
+            COMMON if work == COMMON else f"{work}, individual",
+            typical(some, "inputs"),
+            f"{sum(run['converged'] for run in some)} of {len(some)}",
+            count(median(some, "episodes")),
+            *(typical(some, key) for key in _KEYS[1:]),
+        ]
+        for (arm, work), some in runs.items()
+    ]
+    columns = ["", "Robots", "Inputs", "Finished", "Episodes", *(FIGURES[key][0] for key in _KEYS[1:])]
+    note = (
+        f"Medians. A run is given up after {MOST_EPISODES} episodes, the person's after {_PERSONS_EPISODES}."
+    )
+    sheet = Sheet("Beacon homing, taught to a clean episode", columns, rows + _PUBLISHED_ROWS, note)
+    return Section("Beacon homing", _charts(runs), [sheet]), _findings(runs)
 
 
-def _findings(fleets: Mapping[int, Results], common: Results) -> list[Finding]:
-    costs = [median(runs, "cost") for runs in fleets.values()]
-    power = float(np.polyfit(np.log(FLEETS), np.log(costs), 1)[0])
-    fewer = costs[-1] / median(common, "cost")
-    waits = [median(runs, "mean_wait") for runs in (fleets[7], common)]
+def _findings(runs: Runs) -> list[Finding]:
+    def cost(arm: str, work: Hashable) -> str:
+        return bounded(count(median(runs[arm, work], "cost")), runs[arm, work])
+
+    def linear(arm: str) -> Verdict:
+        costs = [median(runs[arm, size], "cost") for size in FLEETS]
+        power = float(np.polyfit(np.log(FLEETS), np.log(costs), 1)[0])
+        holds = 0.7 <= power <= 1.3 and all(finished(runs[arm, size]) for size in FLEETS)
+        return f"{', '.join(cost(arm, size) for size in FLEETS)}: power {power:.2f}", holds
+
+    def cheaper(arm: str) -> Verdict:
+        ratio = median(runs[arm, 7], "cost") / median(runs[arm, COMMON], "cost")
+        return f"{cost(arm, 7)} to {cost(arm, COMMON)}", ratio >= 3 and finished(runs[arm, COMMON])
+
+    def sooner(arm: str) -> Verdict:
+        waits = [median(runs[arm, work], "mean_wait") for work in (7, COMMON)]
+        return " to ".join(map(duration, waits)), waits[0] >= 3 * waits[1]
+
     return [
-        Finding(
+        Finding.of(
             "Individual cost grows about linearly with the fleet (a power from 0.7 to 1.3)",
             "nearly linear, to about 300",
-            f"{', '.join(map(count, costs))} inputs: power {power:.2f}",
-            0.7 <= power <= 1.3,
+            linear,
         ),
-        Finding(
-            "A common policy cuts inputs several times over (3 or more)",
-            "300 to 44",
-            f"{count(costs[-1])} to {count(median(common, 'cost'))}",
-            fewer >= 3,
-        ),
-        Finding(
-            "A common policy cuts the mean wait several times over (3 or more)",
-            "12 s to 1.2 s",
-            " to ".join(map(duration, waits)),
-            waits[0] >= 3 * waits[1],
+        Finding.of("A common policy cuts inputs several times over (3 or more)", "300 to 44", cheaper),
+        Finding.of(
+            "A common policy cuts the mean wait several times over (3 or more)", "12 s to 1.2 s", sooner
         ),
     ]
 
 
-def _charts(fleets: Mapping[int, Results], common: Results) -> list[Chart]:
-    def growth(key: str, unit: str, scale: float, axes: Axes) -> None:
-        for name, groups in (("individual", fleets), ("common", {7: common})):
-            low, middle, high = (
-                np.array([np.percentile(values(r, key), [25, 50, 75]) for r in groups.values()]).T / scale
-            )
-            axes.errorbar(
-                list(groups), middle, [middle - low, high - middle], marker="o", capsize=3, label=name
-            )
+def _charts(runs: Runs) -> list[Chart]:
+    def growth(key: str, axes: Axes) -> None:
+        unit, scale, published, common = _GROWTH[key]
+        for arm in (*ARMS, LENIENT):
+            medians = [median(runs[arm, size], key) / scale for size in FLEETS]
+            [line] = axes.plot(FLEETS, medians, marker="o", label=arm)
+            axes.plot(7.3, median(runs[arm, COMMON], key) / scale, "s", color=line.get_color())
+        axes.plot(list(published), list(published.values()), label="published", **PUBLISHED)
+        if common:
+            axes.plot(7.3, common, **PUBLISHED)
         axes.set(xlabel="robots", ylabel=unit, xticks=FLEETS, ylim=(0, None))
         axes.legend()
 
     def course(key: str, axes: Axes) -> None:
-        for size, runs in fleets.items():
+        for arm in ARMS:
             curves = [
-                np.interp(np.linspace(0, 1, 10), np.linspace(0, 1, len(run[key])), run[key]) for run in runs
+                np.interp(np.linspace(0, 1, 10), np.linspace(0, 1, len(run[key])), run[key])
+                for run in runs[arm, 5]
             ]
-            shares(
-                axes,
-                np.arange(5, 100, 10),
-                np.mean(curves, axis=0),
-                "% of training",
-                f"{size} robot{'s' * (size > 1)}",
-            )
-        axes.legend(ncols=2)
+            shares(axes, np.arange(5, 100, 10), np.mean(curves, axis=0), "% of training", arm)
+        if key == "autonomy_by_tenth":
+            axes.axhspan(0.8, 0.95, color="black", alpha=0.1, label="published, after the first burst")
+        axes.legend()
 
     def simultaneous(axes: Axes) -> None:
-        for place, (size, runs) in enumerate(fleets.items()):
-            seconds = np.mean(
-                [np.pad(run["time_by_queue_length"], (0, size))[1 : size + 1] for run in runs], axis=0
-            )
+        for place, size in enumerate(FLEETS):
+            seconds = [
+                np.pad(run["time_by_queue_length"], (0, size))[1 : size + 1] for run in runs[SCRIPT, size]
+            ]
             label = f"{size} robot{'s' * (size > 1)}"
-            axes.bar(np.arange(1, size + 1) + 0.2 * (place - 1.5), seconds / 60, 0.2, label=label)
+            axes.bar(
+                np.arange(1, size + 1) + 0.2 * (place - 1.5), np.mean(seconds, axis=0) / 60, 0.2, label=label
+            )
         axes.set(xlabel="requests open at once", ylabel="minutes")
         axes.legend()
 
-    units = {"inputs_per_robot": ("", 1), "inputs": ("", 1), "training_time": ("minutes", 60)}
-    units |= {"longest_busy": ("seconds", 1), "mean_wait": ("seconds", 1)}
+    five, medians = (
+        "Five robots; mean over seeds.",
+        "Medians. The marks on the right are for a common policy.",
+    )
     return [
-        chart("Autonomy", "Individual policies; mean over seeds.", partial(course, "autonomy_by_tenth")),
-        *(
-            chart(FIGURES[key][0], "Median and quartiles.", partial(growth, key, *unit))
-            for key, unit in units.items()
-        ),
-        chart("Simultaneous requests", "Individual policies; mean over seeds.", simultaneous),
-        chart(
-            "Time spent waiting", "Individual policies; mean over seeds.", partial(course, "waiting_by_tenth")
-        ),
+        chart("Autonomy", five, partial(course, "autonomy_by_tenth")),
+        *(chart(FIGURES[key][0], medians, partial(growth, key)) for key in _GROWTH),
+        chart("Simultaneous requests", "Scripted teacher; mean over seeds.", simultaneous),
+        chart("Time spent waiting", five, partial(course, "waiting_by_tenth")),
     ]

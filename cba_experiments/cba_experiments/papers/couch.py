@@ -1,71 +1,123 @@
 """The couch, from the imitation paper: teleoperation, confident execution and Q-learning."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cba_experiments.benchmarks.lab import Lab
-from cba_experiments.benchmarks.teaching import teach
-from cba_experiments.benchmarks.tuning import tuned
-from cba_experiments.papers import Finding, Outcome
+from cba_core.config.session_file import merged
+from cba_core.sim.offline import OfflineSession
+from cba_experiments.benchmarks.lab import Lab, Result
+from cba_experiments.papers import ARMS, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
+from cba_experiments.papers.rules import (
+    PLAIN_EM,
+    bounded,
+    finished,
+    needed_nobody,
+    paper_session,
+    run_all,
+    teach_until,
+)
 from cba_experiments.reports.page import Section, chart
 from cba_experiments.reports.sheet import Sheet, count, median, spread
 from cba_sim.couch.q_learning import q_learning
 
-_OPENING = {"start": "teleoperation", "window": 15, "accuracy": 0.8}
-# With no corrections a confident mistake stays for ever. Lower thresholds failed on the tuning seeds.
-_WARY = {"threshold": 0.99}
-_PUBLISHED = ("156", "86", "-", "58,370", "-")
+WINDOW, ACCURACY = 15, 0.8
+LED, CONFIDENT = "Teleoperation", "Teleoperation, then requests"
+TOLD, SENSING = ("Q-learning", "told the couch's pose"), ("Q-learning", "from the sensors")
+_SETTINGS = {
+    "method": "gmm",
+    # With no corrections a confident mistake stays for ever. Lower thresholds failed on the tuning seeds.
+    "method_options": PLAIN_EM | {"threshold": 0.99},
+    "phases": {"start": "teleoperation", "window": WINDOW},
+    "script": {"corrections": False, "budget": 400},
+}
+_PUBLISHED = {LED: "156", CONFIDENT: "86", "Q-learning": "58,370"}
+_TRIALS, _MOST_TRIPS = 30, 60
+
+
+class _LetGoTogether(OfflineSession):
+    """Teleoperation ends when both models predict well enough. A session's own rule frees each robot alone."""
+
+    def step(self, examine: bool = True) -> None:
+        super().step(examine)
+        members = self.teaching.members.values()
+        predicts = all(member.inputs >= WINDOW and member.accuracy >= ACCURACY for member in members)
+        if predicts and self.teaching.log.setting("phase") == "teleoperation":
+            self.recorder.configure("", "", "phase", "confident")
+
+
+def _all_predicted(offline: OfflineSession, before: int) -> bool:
+    trip = offline.teaching.log.standing()[before:]
+    return offline.teaching.results[-1][1] >= 1 and all(entry.action == entry.predicted for entry in trip)
+
+
+def carry(method: str, arm: str, seed: int, **changes: Any) -> Result:
+    kind, rule = (OfflineSession, _all_predicted) if method == LED else (_LetGoTogether, needed_nobody)
+    result = teach_until(
+        kind(paper_session("couch", seed, arm, merged(_SETTINGS, changes))), rule, _MOST_TRIPS
+    )
+    return result | {"steps": result["inputs_per_robot"]}
 
 
 def reproduce(lab: Lab) -> Outcome:
-    run = partial(teach, "couch", method="gmm", method_options=tuned("gmm", "couch"))
-    results = lab.run(
-        {
-            "Teleoperation": partial(run, baseline="teleoperation"),
-            "Teleoperation, then requests": partial(
-                run, baseline="requests", phases=_OPENING, method_options=_WARY
-            ),
-            "Requests and corrections from the start": run,
-            "Q-learning, told the couch's pose": partial(q_learning),
-            "Q-learning, from the sensors": partial(q_learning, told_pose=False),
+    methods = LED, CONFIDENT
+    runs = run_all(
+        lab,
+        {(method, SCRIPT): partial(carry, method, SCRIPT) for method in methods}
+        | {TOLD: partial(q_learning)},
+        {(method, arm): partial(carry, method, arm) for arm in ARMS[1:] for method in methods}
+        | {
+            (method, "smoothed Gaussians"): partial(carry, method, SCRIPT, method_options={"smoothing": 0.03})
+            for method in methods
         }
+        | {SENSING: partial(q_learning, told_pose=False)},
     )
-    costs = {
-        name: [{"steps": r["cost"] / 2 if "cost" in r else r["steps"]} for r in runs]
-        for name, runs in results.items()
-    }
     rows = [
-        [name, spread(costs[name], "steps"), f"{sum(r['converged'] for r in runs)} of {len(runs)}", published]
-        for (name, runs), published in zip(results.items(), _PUBLISHED, strict=True)
+        [
+            *key,
+            spread(some, "steps"),
+            f"{sum(r['converged'] for r in some)} of {len(some)}",
+            _PUBLISHED[key[0]],
+        ]
+        for key, some in runs.items()
     ]
-    note = "Inputs per agent, or steps of Q-learning: median and quartiles. Failures count at their budget."
-    sheet = Sheet("Couch, taught to success", ["Method", "Cost", "Succeeded", "Published"], rows, note)
+    note = "Inputs per agent, or steps of Q-learning: median and quartiles. An unfinished run counts as it stands."
+    sheet = Sheet("Couch", ["Method", "", "Cost", "Finished", "Published"], rows, note)
 
     def requests(axes: Axes) -> None:
-        courses = [run["requests_by_episode"] for run in results["Teleoperation, then requests"]]
-        longest = min(max(map(len, courses)), 20)
-        means = np.mean([np.pad(course, (0, longest))[:longest] for course in courses], axis=0)
-        axes.bar(np.arange(1, longest + 1), means, 0.7)
-        axes.set_xlabel("trial")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        for arm in ARMS:
+            courses = [
+                np.pad(run["requests_by_episode"], (0, _TRIALS))[:_TRIALS] for run in runs[CONFIDENT, arm]
+            ]
+            axes.plot(np.arange(1, _TRIALS + 1), np.mean(courses, axis=0), marker="o", label=arm)
+        # Teleoperation filled the first trip and ended in the second, and 14 trials had requests.
+        axes.plot([1, 16], [78, 0], label="published", **PUBLISHED)
+        axes.set_xlabel("trip")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend()
 
-    led, confident, _, trial_and_error, _ = (median(runs, "steps") for runs in costs.values())
+    def against(dear: tuple[str, str], times: float, arm: str) -> Verdict:
+        sides = runs[CONFIDENT, arm], runs[dear]
+        costs = [median(some, "steps") for some in sides]
+        measured = " against ".join(
+            bounded(count(cost), some) for cost, some in zip(costs, sides, strict=True)
+        )
+        return measured, finished(sides[0]) and costs[1] >= times * costs[0]
+
     findings = [
-        Finding(
+        Finding.of(
             "Confident execution needs about half of teleoperation's demonstrations (0.65 or less)",
             "86 against 156",
-            f"{count(confident)} against {count(led)}",
-            confident <= 0.65 * led,
+            lambda arm: against((LED, arm), 1 / 0.65, arm),
         ),
-        Finding(
-            "Q-learning needs hundreds of times more steps (200 or more)",
-            "58,370 against 86",
-            f"{count(trial_and_error)} against {count(confident)}",
-            trial_and_error >= 200 * confident,
+        Finding.of(
+            "It needs hundreds of times fewer steps than Q-learning (200 or more)",
+            "86 against 58,370",
+            partial(against, TOLD, 200),
         ),
     ]
     caption = "Both agents, the opening teleoperation included; mean over seeds."
-    return Section("Couch", [chart("Requests per trial", caption, requests)], [sheet]), findings
+    return Section("Couch", [chart("Requests per trip", caption, requests)], [sheet]), findings

@@ -10,8 +10,8 @@ from cba_core.robot.policy import inline
 from cba_core.sim.evaluation import play
 from cba_core.sim.offline import OfflineSession
 from cba_experiments.benchmarks.lab import Lab, Result
-from cba_experiments.benchmarks.teaching import scripted_session
-from cba_experiments.papers import Finding, Outcome
+from cba_experiments.papers import ARMS, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
+from cba_experiments.papers.rules import PLAIN_EM, paper_session, run_all
 from cba_experiments.reports.history import History
 from cba_experiments.reports.page import Section, chart
 from cba_experiments.reports.session_report import shares
@@ -25,22 +25,23 @@ ROAD = 0  # the one evaluation road; training roads are drawn at random from 2**
 TELEOPERATED, WINDOW = 500, 150
 STAGES = (100, 200, 300, 400, 500, 550, 600, 650)
 # A car that has stopped asking would never reach the later stages.
-_MOST_STEPS = 20_000
-_PUBLISHED = {"straight ahead": "30%", "500 teleoperated": "1.3%", "teacher": "0%"}
+_MOST_STEPS = 5000
+_PUBLISHED = {100: 0.304, 500: 0.013}
 
 
 def _stage_name(inputs: int) -> str:
     return f"{inputs} teleoperated" if inputs <= TELEOPERATED else f"+{inputs - TELEOPERATED} on request"
 
 
-def drive(seed: int) -> Result:
+def drive(arm: str, seed: int) -> Result:
     phases = {"start": "teleoperation", "window": WINDOW, "accuracy": 0.0, "at_least": TELEOPERATED}
     settings = {
         "method": "gmm",
+        "method_options": PLAIN_EM,
         "phases": phases | {"max_new": 10, "run_length": 10},
-        "script": {"seconds": 0},
+        "script": {"seconds": 0, "corrections": False},
     }
-    session = scripted_session("driving", seed, "requests", settings)
+    session = paper_session("driving", seed, arm, settings)
     offline, [robot] = OfflineSession(session), session.names
     assert session.simulation
     teaching, policy = offline.teaching, offline.group.executives[robot].policy
@@ -64,57 +65,66 @@ def _without_learning(straight: bool) -> Results:
 
 
 def reproduce(lab: Lab) -> Outcome:
-    runs = lab.run({"": partial(drive)})[""]
-    stages = {
-        "straight ahead": _without_learning(straight=True),
-        **{name: [run["stages"][name] for run in runs] for name in map(_stage_name, STAGES)},
-        "teacher": _without_learning(straight=False),
-    }
-    lanes = {
-        name: [np.mean([r[f"lane: {lane}"] for r in results]) for lane in LANES]
-        for name, results in stages.items()
-    }
-    collisions = {name: median(results, "collisions") for name, results in stages.items()}
+    runs = run_all(lab, {SCRIPT: partial(drive, SCRIPT)}, {arm: partial(drive, arm) for arm in ARMS[1:]})
+    straight, teacher = _without_learning(straight=True), _without_learning(straight=False)
+
+    def at(arm: str, inputs: int) -> Results:
+        return [run["stages"][_stage_name(inputs)] for run in runs[arm]]
+
+    def stages(arm: str) -> dict[str, Results]:
+        return {
+            "straight ahead": straight,
+            **{_stage_name(n): at(arm, n) for n in STAGES},
+            "teacher": teacher,
+        }
+
     rows = [
         [
             name,
-            share(collisions[name]),
-            _PUBLISHED.get(name, "-"),
-            f"{median(results, 'lane_divergence'):.2f}",
+            *(share(median(stages(arm)[name], "collisions")) for arm in ARMS),
+            *(f"{median(stages(arm)[name], 'lane_divergence'):.2f}" for arm in ARMS),
         ]
-        + [share(use) for use in lanes[name]]
-        for name, results in stages.items()
+        for name in stages(SCRIPT)
     ]
-    columns = ["Stage", "Collisions", "Published", "Distance from the teacher's lane use", *LANES]
-    sheet = Sheet(
-        "Driving, on the evaluation road", columns, rows, "Medians over seeds; lane use is the mean."
-    )
+    columns = ["Stage", *(f"{figure}: {arm}" for figure in ("Collisions", "Lane use") for arm in ARMS)]
+    note = "Medians. Lane use is the distance (total variation) from the teacher's."
+    sheet = Sheet("Driving, on the evaluation road", columns, rows, note)
 
-    def lane_use(axes: Axes) -> None:
-        uses = np.array(list(lanes.values()))
-        for lane, widths, ends in zip(LANES, uses.T, uses.cumsum(axis=1).T, strict=True):
-            axes.barh(list(lanes), widths, 0.75, ends - widths, label=lane)
-        axes.set(xlim=(0, 1), ylim=(len(lanes) - 0.5, -0.5))
-        axes.grid(False)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    def collisions(axes: Axes) -> None:
+        for arm in ARMS:
+            axes.plot(STAGES, [median(at(arm, n), "collisions") for n in STAGES], marker="o", label=arm)
+        axes.plot(list(_PUBLISHED), list(_PUBLISHED.values()), label="published", **PUBLISHED)
+        axes.set(xlabel="demonstrations", ylim=(0, None))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.legend()
 
-    accuracy = np.mean([run["accuracy"] for run in runs], axis=0)
+    def accuracy(axes: Axes) -> None:
+        for arm in ARMS:
+            means = np.mean([run["accuracy"] for run in runs[arm]], axis=0)
+            shares(axes, WINDOW + np.arange(len(means)), means, "steps", arm)
+        axes.plot(TELEOPERATED, 0.8, label="published", **PUBLISHED)
+        axes.legend()
+
+    def falls(arm: str) -> Verdict:
+        first, led = (median(results, "collisions") for results in (straight, at(arm, TELEOPERATED)))
+        return f"{share(first)} to {share(led)}", 0.25 <= first <= 0.35 and led < 0.02
+
     charts = [
-        chart("Lane use by stage", "Share of the evaluation road driven in each lane.", lane_use),
-        chart(
-            "Prediction accuracy",
-            f"During teleoperation, over the last {WINDOW} steps.",
-            partial(shares, xs=WINDOW + np.arange(len(accuracy)), ys=accuracy, across="steps"),
-        ),
+        chart("Collisions", "Share of the evaluation road's steps; medians.", collisions),
+        chart("Lane use by stage", "Scripted teacher; mean over seeds.", partial(_lane_use, stages(SCRIPT))),
+        chart("Prediction accuracy", f"During teleoperation, over the last {WINDOW} steps.", accuracy),
     ]
-    first, led, last = (
-        collisions[name] for name in ("straight ahead", *map(_stage_name, (TELEOPERATED, STAGES[-1])))
+    claim = "Driving collisions fall from about 30% to under 2% in 500 steps"
+    return Section("Driving", charts, [sheet]), [Finding.of(claim, "30% to 1.3%", falls)]
+
+
+def _lane_use(stages: dict[str, Results], axes: Axes) -> None:
+    uses = np.array(
+        [[np.mean([r[f"lane: {lane}"] for r in some]) for lane in LANES] for some in stages.values()]
     )
-    finding = Finding(
-        "Driving collisions fall from about 30% to under 2%",
-        "30% to 1.3% after 500 steps",
-        f"{share(first)} to {share(led)} after 500, {share(last)} after 650",
-        0.25 <= first <= 0.35 and last < 0.02,
-    )
-    return Section("Driving", charts, [sheet]), [finding]
+    for lane, widths, ends in zip(LANES, uses.T, uses.cumsum(axis=1).T, strict=True):
+        axes.barh(list(stages), widths, 0.75, ends - widths, label=lane)
+    axes.set(xlim=(0, 1), ylim=(len(stages) - 0.5, -0.5))
+    axes.grid(False)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

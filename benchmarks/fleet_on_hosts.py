@@ -1,0 +1,146 @@
+"""Time from a key to the robot's body taking the action, with the session spread over four network namespaces.
+
+    sudo unshare --net env PYTHONPATH=tests .venv/bin/python benchmarks/fleet_on_hosts.py
+
+One namespace has the teacher node, one the simulator, and two have half of the learners each. Every frame between
+them is delayed, and some are lost. The fleet is taught, and walks to the beacons, while a few robots are led by
+hand. The clock starts when the teacher node is sent the answer, and stops when the body logs the motion.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import rclpy
+from fleet_on_dds import taught
+
+from cba_bringup.plan import make_plan
+from cba_bringup.supervisor import command_line
+from cba_core.nodes.calls import Calls
+from cba_core.nodes.qos import LATCHED
+from cba_msgs import msg, srv
+from faults.network import Network, Trouble
+
+LED = 8  # robots
+BETWEEN_KEYS = 0.5
+
+
+class Keys:
+    """Beside the teacher node, on a link that has no trouble."""
+
+    def __init__(self, motions: Path) -> None:
+        self._node = rclpy.create_node("keys", namespace="/cba")
+        self._calls, self._motions = Calls(self._node), motions
+        self._calls.connect(srv.Input, "teacher/demonstrate")
+        self._calls.connect(srv.Configure, "teacher/configure")
+        self._requests: dict[str, Any] = {}
+        self.replies: list[float] = []  # how long the teacher node took to accept each
+        self.pressed: dict[str, tuple[str, float]] = {}  # by request: the robot, and when
+
+    def spin(self, seconds: float, done: Callable[[], Any] = lambda: False) -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not done():
+            rclpy.spin_once(self._node, timeout_sec=0.05)
+
+    def lead(self, robots: list[str]) -> None:
+        for robot in robots:
+            request = srv.Configure.Request(input_id=robot, robot=robot, key="phase", value="teleoperation")
+            self._calls.call("teacher/configure", request, lambda _: None)
+            self._node.create_subscription(
+                msg.Request,
+                f"{robot}/demonstration_request",
+                lambda m: self._requests.update({m.robot: m}),
+                LATCHED,
+            )
+        self.spin(300, lambda: len(self._open()) == len(robots))
+
+    def _open(self) -> list[Any]:
+        led = (request for request in self._requests.values() if request.reason == "teleoperation")
+        return [request for request in led if request.id not in self.pressed]
+
+    def press(self, rng: np.random.Generator) -> None:
+        self.spin(BETWEEN_KEYS * rng.uniform(0.5, 1.5))
+        if requests := self._open():
+            request = requests[rng.integers(len(requests))]
+            self.pressed[request.id] = request.robot, (at := time.time())
+            answer = srv.Input.Request(input_id=request.id, id=request.id, action=request.suggestion)
+            self._calls.call("teacher/demonstrate", answer, lambda _: self.replies.append(time.time() - at))
+
+    def delays(self) -> list[float]:
+        """A led robot moves only on a key. A key that moved nothing counts as infinitely late."""
+        motions = list(map(json.loads, self._motions.read_text().splitlines()))
+        return [
+            min((m["wall"] - at for m in motions if m["robot"] == robot and m["wall"] > at), default=1e9)
+            for robot, at in self.pressed.values()
+        ]
+
+
+@click.command(help=__doc__)
+@click.option("--robots", default=200, show_default=True)
+@click.option("--delay", default=0.02, show_default=True, help="Seconds, each way.")
+@click.option("--loss", default=0.01, show_default=True)
+@click.option("--seconds", default=60.0, show_default=True)
+@click.option("--lessons", type=click.Path(path_type=Path), help="Keep the teaching here for the next run.")
+def main(robots: int, delay: float, loss: float, seconds: float, lessons: Path | None) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder, names = Path(name), [f"robot{number + 1}" for number in range(robots)]
+        session = {"domain": "beacon", "robots": robots, "teacher": "none", "network": "subnet"}
+        (folder / "s.yaml").write_text(
+            json.dumps(session | {"start_from": taught(robots, lessons or folder)})
+        )
+        parts = (["teacher", "simulator"], names[::2], names[1::2])
+        plans = [make_plan(f"{folder}/s.yaml", {}, folder / "out", only) for only in parts]
+        nodes = {node.name: node for plan in plans for node in plan.nodes}
+        logged = {**nodes["simulator"].parameters, "motion_log": f"{folder}/motions"}
+        nodes["simulator"] = replace(nodes["simulator"], parameters=logged)
+        network = Network(list(nodes))
+        # With shared memory, DDS would go around the network.
+        os.environ.update(plans[0].environment, FASTDDS_BUILTIN_TRANSPORTS="UDPv4")
+        began, own = time.monotonic(), os.environ | {"CBA_SUPERVISOR": str(os.getpid())}
+        hosts = [
+            subprocess.Popen(
+                [*network.inside(host), *command_line(node, "/cba")], env=own, start_new_session=True
+            )
+            for host, node in nodes.items()
+        ]
+        try:
+            rclpy.init()
+            keys, rng = Keys(folder / "motions"), np.random.default_rng(0)
+            keys.lead(names[-LED:])
+            ready = time.monotonic()
+            network.trouble = dict.fromkeys(nodes, Trouble(loss, delay, jitter=0))
+            while time.monotonic() < ready + seconds:
+                keys.press(rng)
+            keys.spin(4)
+            delays = 1000 * np.array(keys.delays())
+            motions = len((folder / "motions").read_text().splitlines())
+        finally:
+            for host in hosts:
+                host.terminate()
+            for host in hosts:
+                host.wait()
+    quantiles = zip(
+        ("median_ms", "p90_ms", "p95_ms", "max_ms"),
+        np.percentile(delays, [50, 90, 95, 100]).round(),
+        strict=True,
+    )
+    figures = {
+        "robots": robots,
+        "ready_seconds": round(ready - began),
+        "keys": len(delays),
+        "motions": motions,
+    }
+    figures["accepted_median_ms"] = round(1000 * np.median(keys.replies))
+    click.echo(json.dumps(figures | dict(quantiles)))
+
+
+if __name__ == "__main__":
+    main()

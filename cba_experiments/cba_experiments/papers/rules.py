@@ -1,0 +1,63 @@
+"""The papers' way of teaching: episode after episode, until one shows the teacher that it is enough."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from cba_core.config.session import Session
+from cba_core.config.session_file import merged
+from cba_core.sim.offline import OfflineSession
+from cba_experiments.benchmarks.lab import Key, Lab, Result
+from cba_experiments.benchmarks.teaching import scripted_session
+from cba_experiments.papers import DEFAULT, PERSON
+from cba_experiments.reports.history import History
+
+# The paper's EM has no smoothing, so this is only enough to keep a Gaussian from collapsing to a point.
+PLAIN_EM = {"smoothing": 0.001}
+MOST_EPISODES = 100
+
+# Whether the episode that has just ended is the last, given how many inputs came before it.
+Rule = Callable[[OfflineSession, int], bool]
+
+
+def paper_session(domain: str, seed: int, arm: str, settings: Mapping[str, Any]) -> Session:
+    """The papers had no spot checks."""
+    if arm == DEFAULT:
+        settings = {key: value for key, value in settings.items() if not key.startswith("method")}
+    script = {"person": arm == PERSON, "spot_checks": False}
+    return scripted_session(domain, seed, "", merged(settings, {"script": script}))
+
+
+def run_all(
+    lab: Lab, main: Mapping[Key, partial[Result]], aside: Mapping[Key, partial[Result]]
+) -> dict[Key, list[Result]]:
+    """What stands beside the reproduction proper gets a third of the seeds, to keep the whole quick."""
+    return lab.run(main) | replace(lab, seeds=lab.seeds[::3]).run(aside)
+
+
+def needed_nobody(offline: OfflineSession, before: int) -> bool:
+    """Every robot did the task, with no request, and with no mistake that the teacher saw."""
+    teaching = offline.teaching
+    return teaching.log.inputs == before and not offline.teacher.busy and teaching.results[-1][1] >= 1
+
+
+def teach_until(offline: OfflineSession, rule: Rule, episodes: int = MOST_EPISODES) -> Result:
+    """A run that spends its budget or its episodes first has not `converged`, and counts as it stands."""
+    teaching, enough = offline.teaching, False
+    for _ in range(episodes):
+        before = teaching.log.inputs
+        if not offline.run_episode() or (enough := rule(offline, before)):
+            break
+    teaching.timeline.save()
+    history = History(teaching.store)
+    return history.figures() | history.course() | {"converged": enough, "cost": teaching.log.inputs}
+
+
+def finished(runs: list[Result]) -> bool:
+    """Whether the median is that of runs which ended by the rule. If not, it is a lower bound."""
+    return 2 * sum(run["converged"] for run in runs) > len(runs)
+
+
+def bounded(text: str, runs: list[Result]) -> str:
+    return text if finished(runs) else f"over {text}"
