@@ -76,14 +76,17 @@ def test_the_gate_tightens_after_corrections_and_relaxes_without_them():
     rng = np.random.default_rng(0)
     states, probes = rng.uniform(-1, 1, (30, 3)), rng.uniform(-1, 1, (300, 3))
 
+    def lessons(correction, uncorrected):
+        return [Lesson(tuple(s), "ab"[int(slanted(s))], correction, uncorrected) for s in states]
+
     def requests(correction, uncorrected):
-        lessons = [Lesson(tuple(s), "ab"[int(slanted(s))], correction, uncorrected) for s in states]
-        model = make_method("default", bare(3), 0).fit(lessons)
+        model = make_method("default", bare(3), 0).fit(lessons(correction, uncorrected))
         return sum(model.decide(tuple(probe), 0.5).reason == "torn" for probe in probes)
 
     assert requests(True, 3) > requests(True, 50) > requests(True, 5000) > 0
     # A teacher who has never corrected may not be watching.
-    assert requests(False, 5000) == requests(False, 0) > requests(True, 5000)
+    assert bar(lessons(False, 5000)) == bar(lessons(False, 0))
+    assert requests(False, 5000) > requests(True, 5000)
 
 
 def test_a_quick_robot_is_more_careful():
