@@ -107,6 +107,8 @@ def test_a_run_with_nothing_more_to_learn_keeps_its_figures(lab):
         "gmm gate=gate.py:never",
         "--set",
         "script.corrections=false",
+        "--set",
+        "script.spot_checks=false",
         "--checkpoints",
         "6,9",
     )

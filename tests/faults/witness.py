@@ -137,7 +137,7 @@ class Witness:
                 *self._session.tasks[step.robot].actions,
             )
             action = next(action for action in actions if action != step.action)
-            if not any(attempt.accepted and attempt.ref == step.id for attempt in self.attempts):
+            if not any(attempt.ref == step.id for attempt in self.attempts):
                 yield self._give(send, "correct", Attempt("correction", step.id, step.state, action))
         elif self.attempts and rng.random() < 0.1:
             yield self._give(send, "undo", Attempt("undo", rng.choice(self.attempts[-20:]).ref, (), ""))
