@@ -181,6 +181,11 @@ class Session:
     def policies(self) -> dict[str, Task]:
         return {self.policy_of(robot): task for robot, task in self.tasks.items()}
 
+    @property
+    def budget(self) -> int:
+        """The scripted teacher's most inputs, for all policies together."""
+        return self.script.budget * len(self.policies)
+
     @cached_property
     def acceptable(self) -> Acceptable:
         """The scripted teacher's rules. Learners never call this."""

@@ -51,9 +51,9 @@ class OfflineSession:
         # The episode in progress has already needed the teacher.
         before = None
         for _ in range(teaching.session.script.patience):
-            if not self.run_episode() or before == (
-                troubles := (tally.waits, tally.wrong, teaching.log.inputs)
-            ):
+            ended = self.run_episode()
+            troubles = tally.waits, tally.wrong, teaching.log.inputs
+            if not ended or troubles == before:
                 break
             before = troubles
         teaching.timeline.save()
@@ -61,8 +61,7 @@ class OfflineSession:
     def run_episode(self) -> bool:
         """Teach, with no test, to the end of the episode. False if the budget is spent first."""
         teaching, episode = self.teaching, self.teaching.control.episode
-        budget = teaching.session.script.budget * len(self.group.policies)
-        while teaching.control.episode == episode and teaching.log.inputs < budget:
+        while teaching.control.episode == episode and teaching.log.inputs < teaching.session.budget:
             self.step(examine=False)
         return teaching.control.episode != episode
 

@@ -74,10 +74,9 @@ class StoppingRule:
         if episode != self._episode:
             self._idle_episodes = self._idle_episodes + 1 if inputs == self._inputs_at_episode else 0
             self._episode, self._inputs_at_episode = episode, inputs
-        patience = self._script.patience * (
-            2 if self._script.person else 1
-        )  # "ready" takes about 100 episodes
-        return inputs >= self._script.budget * len(self._policies) or self._idle_episodes >= patience
+        # "Ready" takes about 100 episodes.
+        patience = self._script.patience * (2 if self._script.person else 1)
+        return inputs >= self._session.budget or self._idle_episodes >= patience
 
     def look(self) -> None:
         """Evaluate the frozen policy if that is due. The evaluation teaches nothing."""

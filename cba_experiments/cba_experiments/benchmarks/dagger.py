@@ -34,7 +34,7 @@ class _Course:
 
     @property
     def over(self) -> bool:
-        return self.converged or self.inputs >= self.session.script.budget * len(self.methods)
+        return self.converged or self.inputs >= self.session.budget
 
     def step(self, robot: str, state: State, led: bool, resting: bool) -> str:
         acceptable, model = self.session.acceptable(robot, state), self.models.get(robot)

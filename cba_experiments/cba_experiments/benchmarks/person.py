@@ -92,7 +92,7 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
             examined = log.inputs
             reach(_passed(offline, open_))
     verdicts = {"converged": "success" not in open_, "ready": "success_alone" in result}
-    script, budget = teaching.session.script, teaching.session.script.budget * len(offline.group.policies)
+    script, budget = teaching.session.script, teaching.session.budget
     for goal in open_:
         result[f"inputs.{goal}"] = max(log.inputs, budget)
         result[f"seconds.{goal}"] = max(teacher_seconds(script, log), budget * script.seconds)

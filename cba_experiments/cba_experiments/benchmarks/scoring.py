@@ -28,7 +28,7 @@ def learning_curve(session: Session, store: Store, checkpoints: Sequence[int]) -
     """Teach to the budget, whatever the success. Every checkpoint, and every method, meets the same episodes."""
     offline = OfflineSession(session, store)
     teaching, script = offline.teaching, session.script
-    budget = script.budget * len(session.policies)
+    budget = session.budget
     wanted = [*takewhile(lambda inputs: inputs < budget, checkpoints or _usual_checkpoints()), budget]
     curve: list[Result] = []
     for checkpoint in [inputs for inputs in wanted if inputs >= teaching.log.inputs]:

@@ -67,8 +67,9 @@ def teach(
     # A curve, or a run with no evaluation, does not stop at success.
     if "converged" not in result:
         return result
-    budget = session.script.budget * len(session.policies)
-    return result | {"cost": result["inputs"] if result["converged"] else max(budget, result["inputs"])}
+    return result | {
+        "cost": result["inputs"] if result["converged"] else max(session.budget, result["inputs"])
+    }
 
 
 def _teach(session: Session, store: Store, until_clean: bool) -> Result:
@@ -79,6 +80,5 @@ def _teach(session: Session, store: Store, until_clean: bool) -> Result:
     if until_clean:
         offline.run_until_clean()
         clean = History(store).inputs_to_clean_episode
-        budget = session.script.budget * len(session.policies)
-        result["inputs_to_clean_episode"] = budget if clean is None else clean
+        result["inputs_to_clean_episode"] = session.budget if clean is None else clean
     return result

@@ -95,6 +95,11 @@ class Seen:
         places = zip(self.pictures.tolist(), self.albums, strict=True)
         return [Album.of(album.encoder, [state[column] for state in states]) for column, album in places]
 
+    def gaps(self, states: Sequence[State]) -> Array:
+        """For each state, how far the strangest of its pictures is from the nearest lesson's."""
+        pairs = zip(self.albums_of(states), self.albums, strict=True)
+        return np.max([own.strangeness(album)[0].min(axis=1) for own, album in pairs], axis=0)
+
     def distances(self, states: Sequence[State]) -> Array:
         return squared_distances(np.array(states)[:, self.others] * self.scale, self.points)
 
@@ -140,12 +145,10 @@ class Wariness:
     def __call__(
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
-        slack, albums = leeway(autonomy), zip(self.seen.albums_of(states), self.seen.albums, strict=True)
-        gaps = [own.strangeness(album)[0].min(axis=1) for own, album in albums]
+        slack = leeway(autonomy)
+        gaps = np.maximum(self.seen.gaps(states), 4 * self.seen.distances(states).min(axis=1))
         # Autonomy may tighten this limit, but never lets a robot act on another scene.
-        far = np.max([*gaps, 4 * self.seen.distances(states).min(axis=1)], axis=0) > self.limit * min(
-            slack**0.5, 1
-        )
+        far = gaps > self.limit * min(slack**0.5, 1)
         ranked = np.sort(np.pad(beliefs, [(0, 0), (0, 1)]), axis=1)
         torn, settled = (
             ranked[:, -2] > self.bar * slack * ranked[:, -1],

@@ -70,17 +70,13 @@ class _Model:
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         """The components cannot show what no lesson had, so another scene is told apart here."""
-        seen = self.projection.seen
-        gaps = [
-            own.strangeness(album)[0].min(axis=1)
-            for own, album in zip(seen.albums_of(states), seen.albums, strict=True)
-        ]
+        gaps = self.projection.seen.gaps(states)
         decisions = decide_all(
             self.model, self.projection(states), autonomy, [replace(c, recent=()) for c in contexts]
         )
         return [
             replace(d, ask=True, reason=UNFAMILIAR) if gap > 1 else d
-            for d, gap in zip(decisions, np.max(gaps, axis=0), strict=True)
+            for d, gap in zip(decisions, gaps, strict=True)
         ]
 
     def decide(self, state: State, autonomy: float) -> Decision:
