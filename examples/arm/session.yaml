@@ -3,7 +3,6 @@ name: arms
 robots: [{name: arm1, address: arm1}, {name: arm2, address: arm2}]
 body: hardware  # as far as cba can tell
 policy: common
-autonomy: 0.25  # at 0.5, an arm that was shown one colour may take the other to the same bin until it is corrected
 
 task:
   name: sort

@@ -7,7 +7,9 @@ from cba_core.methods.examples import Array, squared_distances
 
 # All in standard deviations of the demonstrations.
 _NEAR, _FAR = 0.9, 2.0  # the bounds on how far off the nearest demonstration may be
-_OUTSIDE = 4.0  # how far beyond all values shown any one feature may be, even one that has not mattered yet
+# How far beyond an action's lessons any one feature may be, even one that has not mattered yet. While an action
+# is missing it is less than the 2 that part two clusters, since that feature may be what calls for the action.
+_OUTSIDE, _OUTSIDE_IF_MISSING = 4.0, 1.5
 _GAPS, _SAMPLE = 6.0, 64  # the limit is this many usual gaps between lessons, measured at this many of them
 _LEAST_SPREAD = 0.03  # of the range, or of the value of a feature that has never changed
 # A spread under this share of the declared range may be a sensor's noise, and is taken up to this much wider.
@@ -20,7 +22,7 @@ _OPENED = 1.5  # the limit at the end of the opening
 
 
 def familiarity(
-    points: Array, relevance: Array, ranges: Array, all_shown: bool, watched: bool
+    points: Array, labels: Array, relevance: Array, ranges: Array, all_shown: bool, watched: bool
 ) -> Familiarity:
     centre, low, high = points.mean(axis=0), points.min(axis=0), points.max(axis=0)
     constant = (high - low < 1e-12) & (ranges == 0)
@@ -31,8 +33,15 @@ def familiarity(
     # Features that have never changed must not water down those that have.
     scale = np.sqrt(weights / (weights[high > low].sum() or 1)) / spread
     scaled = (points - centre) * scale
+    boxes = [points[labels == label] for label in np.unique(labels)]
     return Familiarity(
-        low, high, _OUTSIDE * spread, centre, scale, scaled, _limit(scaled, all_shown, watched)
+        np.array([box.min(axis=0) for box in boxes]),
+        np.array([box.max(axis=0) for box in boxes]),
+        (_OUTSIDE if all_shown else _OUTSIDE_IF_MISSING) * spread,
+        centre,
+        scale,
+        scaled,
+        _limit(scaled, all_shown, watched),
     )
 
 

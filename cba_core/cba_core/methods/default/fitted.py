@@ -100,7 +100,7 @@ class Recalling:
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """Whether a point is `outside` the values shown, or beyond `limit` from the nearest of the scaled `points`."""
+    """Whether a point is far `outside` every box from `low` to `high`, or beyond `limit` from the scaled `points`."""
 
     low: Array
     high: Array
@@ -115,7 +115,8 @@ class Familiarity:
         return np.square(self.points).sum(axis=1)
 
     def unfamiliar(self, points: Array, stretch: float) -> list[bool]:
-        outside = (np.maximum(self.low - points, points - self.high) > self.outside * stretch).any(axis=1)
+        beyond = np.maximum(self.low - points[:, None], points[:, None] - self.high)
+        outside = (beyond > self.outside * stretch).any(axis=2).all(axis=1)
         scaled, at_once = (points - self.centre) * self.scale, _DISTANCES_AT_ONCE // len(self.points) + 1
         nearest = np.square(scaled).sum(axis=1)
         for at in range(0, len(points), at_once):

@@ -45,9 +45,11 @@ class DoubtGate(GatePart):
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
             lasting = (second / best) ** 2  # a little doubt is left in any lesson, and says nothing
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
+        points, labels = self._encoding(states)
+        labels = labels[np.arange(len(lessons)), [self._task.actions.index(one.action) for one in lessons]]
         return Doubt(
             self._encoding,
-            familiarity(self._encoding(states)[0], relevance, ranges, all_shown, watched(lessons)),
+            familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
             bar(lessons) if self._adapt else USUAL_BAR,
             np.array([state for state, answers in Counter(states).items() if answers >= SETTLED]),
             lasting,
