@@ -11,6 +11,7 @@ from cba_core.records import Request, Step
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.task import State, Task
+from cba_core.values import Unrecorded
 
 SPOT_CHECK = "spot_check"
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
@@ -21,16 +22,17 @@ _FIRST_ROUTINE = (
 _CATEGORIES = 6  # a feature with fewer whole values is taken for categories
 _SURE = 0.02  # even a step that it was sure of may be wrong
 _LAST = 8  # a mistake often ends its episode, so the last step counts this much more
+_LATEST, _ALIKE = 10, 0.2  # the inputs whose mistakes are traced to a lesson, and how near that must be
 _WHY = {"blocked": "was blocked", "failed": "failed"}
 
 
 class SpotChecks:
-    """From the field record, from episodes that went wrong, and on real robots from time to time."""
+    """From lessons that misled, the field record and episodes that went wrong, and now and then on real robots."""
 
     def __init__(
         self, standstills: Sequence[Standstill], tasks: Mapping[str, Task], robots: Mapping[str, str]
     ):
-        self._field = {}
+        self._robots, self._field = robots, {}
         for standstill in standstills:
             learners = [robot for robot, policy in robots.items() if policy == standstill.policy]
             robot = standstill.robot if standstill.robot in learners else learners[0]
@@ -53,7 +55,7 @@ class SpotChecks:
             field = [request for request in self._field if request.id not in log.labels]
             best = [field[index] for index in _choose(field, [self._field[r] for r in field], log, 1)]
             unanswered = (request for request in self._suggested if request.id not in log.labels)
-            self._next = log.revision, next(iter(best or unanswered), None)
+            self._next = log.revision, _misleading(log, self._robots) or next(iter(best or unanswered), None)
         return self._next[1]
 
     def suggest(self, requests: Sequence[Request]) -> None:
@@ -77,6 +79,25 @@ class SpotChecks:
             detail = "it did this in an episode that went wrong"
             self.suggest(doubtful([self._alone], self._fine, log, AFTER_FAILURE, detail))
         self._alone.clear()
+
+
+def _misleading(log: Log, robots: Mapping[str, str]) -> Request | None:
+    """A lesson that led to a mistake right beside it. It may be a slip, an old rule or the last word before a
+    threshold, and only the teacher knows which. So it is asked once more, and never dropped unasked."""
+    for mistake in reversed(log.standing()[-_LATEST:]):
+        was_sure = mistake.kind == "correction" or mistake.ref.startswith("check-")
+        if not was_sure or mistake.action == mistake.predicted or robots.get(mistake.robot) != mistake.policy:
+            continue
+        lessons = log.standing(mistake.policy)[-_MOST_STATES:]
+        states = [lesson.state for lesson in lessons]
+        blamed = [one.action == mistake.predicted and one.revision < mistake.revision for one in lessons]
+        gaps = np.where(blamed, _gaps(states, [mistake.state])[0], np.inf)
+        old = lessons[gaps.argmin()]
+        whole = not any(isinstance(value, Unrecorded) for value in old.state)
+        if gaps.min() < _ALIKE and whole and states.count(old.state) == 1:
+            step = Step("", mistake.robot, old.policy, old.state, old.action)
+            return _check("check", old.ref, step, "an earlier lesson, which led to a mistake close by")
+    return None
 
 
 def doubtful(

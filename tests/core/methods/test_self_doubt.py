@@ -86,6 +86,14 @@ def test_a_changed_rule_is_followed_with_nothing_deleted(turner):
     assert turner.model.notes == ("Later lessons contradict earlier ones, and outweigh them.",)
 
 
+def test_an_answer_that_replaces_the_first_in_its_state_also_holds_around_it():
+    learner = Learner(PLANE)
+    for state in [(-0.8, 0.5), (-0.7, -0.5), (-0.9, 0.0), (0.8, 0.1)]:
+        learner.demonstrate(state, "right")
+    learner.demonstrate((0.8, 0.1), "left")
+    assert learner.decide((0.75, 0.15)).action == "left" and learner.decide((0.75, 0.15)).confidence > 0.7
+
+
 def test_two_slips_in_a_row_change_no_rule(turner):
     turner.correct((0.5, 0.7), "right")
     turner.correct((0.8, -0.6), "right")

@@ -59,7 +59,7 @@ class Encoding:
     highs: Array
     ranges: Array  # the width of each column's declared range, or 0
 
-    def __call__(self, states: Sequence[State]) -> tuple[Array, Array]:
+    def __call__(self, states: Sequence[State] | Array) -> tuple[Array, Array]:
         """A row for each state, and the label that each of the task's actions has in that row."""
         folded, labels = self.fold(np.array(states, dtype=float))
         if not len(self.flagged):
@@ -68,9 +68,9 @@ class Encoding:
         return np.concatenate([folded, (values >= self.lows) & (values <= self.highs)], axis=1), labels
 
 
-def _keys(states: Array) -> list[bytes]:
-    """Adding zero makes -0.0 into 0.0."""
-    return (states + 0.0).view(f"V{8 * states.shape[1]}").ravel().tolist()
+def keys(states: Array) -> Array:
+    """Each state as one value. Adding zero makes -0.0 into 0.0."""
+    return (states + 0.0).view(f"V{8 * states.shape[1]}").ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +86,12 @@ class Recalling:
 
     @cached_property
     def _rows(self) -> dict[bytes, int]:
-        return {key: row for row, key in enumerate(_keys(self.answered))}
+        return {key: row for row, key in enumerate(keys(self.answered).tolist())}
 
     def __call__(self, states: Sequence[State]) -> Array:
         points, labels = self.encoding(states)
         beliefs = self.committee(points)[np.arange(len(states))[:, None], labels]
-        for belief, key in zip(beliefs, _keys(np.array(states)), strict=True):
+        for belief, key in zip(beliefs, keys(np.array(states)).tolist(), strict=True):
             if (row := self._rows.get(key)) is not None:
                 belief += self.answers[row]
                 belief /= belief.sum()

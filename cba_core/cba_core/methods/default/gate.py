@@ -10,7 +10,7 @@ from cba_core.method import Lesson
 from cba_core.methods.default.encoding import encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
 from cba_core.methods.default.fitted import Circling, Doubt, Recalling
-from cba_core.methods.examples import declared_range, shown_actions
+from cba_core.methods.examples import Array, declared_range, shown_actions
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
 from cba_core.task import Task
@@ -35,7 +35,7 @@ class DoubtGate(GatePart):
         self._encoding, self._adapt = encoding(self._task), adapt
 
     def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Doubt:
-        states, ranges = [lesson.state for lesson in lessons], self._encoding.ranges
+        states, ranges = np.array([lesson.state for lesson in lessons], dtype=float), self._encoding.ranges
         relevance, lasting = np.full(len(ranges), 1 / len(ranges)), None
         # Only the committee knows which columns have mattered, and what it believes apart from its lessons.
         if isinstance(predictor, Recalling):
@@ -47,18 +47,18 @@ class DoubtGate(GatePart):
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
         points, labels = self._encoding(states)
         labels = labels[np.arange(len(lessons)), [self._task.actions.index(one.action) for one in lessons]]
+        answered = Counter(lesson.state for lesson in lessons)
         return Doubt(
             self._encoding,
             familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
             bar(lessons) if self._adapt else USUAL_BAR,
-            np.array([state for state, answers in Counter(states).items() if answers >= SETTLED]),
+            np.array([state for state, answers in answered.items() if answers >= SETTLED]),
             lasting,
             _NEARBY,
-            self._circling(lessons[-_LOOP_LESSONS:], predictor.actions),
+            self._circling(lessons[-_LOOP_LESSONS:], states[-_LOOP_LESSONS:], predictor.actions),
         )
 
-    def _circling(self, lessons: Sequence[Lesson], actions: tuple[str, ...]) -> Circling:
-        states = np.array([lesson.state for lesson in lessons])
+    def _circling(self, lessons: Sequence[Lesson], states: Array, actions: tuple[str, ...]) -> Circling:
         labels = np.array([(*actions, lesson.action).index(lesson.action) for lesson in lessons])
         spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
         ranges = np.array([0 if f.codes else declared_range(f) or shown for f, shown in spans])

@@ -10,7 +10,7 @@ from cba_core.methods.default.committee import MEMBERS, USUAL_MEMBERS
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.default.encoding import encoding, undeclared
-from cba_core.methods.default.fitted import Recalling
+from cba_core.methods.default.fitted import Recalling, keys
 from cba_core.methods.default.live_driving import telling
 from cba_core.methods.default.symmetry import marks
 from cba_core.methods.examples import Array
@@ -56,7 +56,7 @@ class CommitteeModel(ModelPart):
 
     def fit(self, lessons: Sequence[Lesson]) -> Recalling:
         names, lessons = tuple(self._task.actions), telling(lessons, self._task.coast)
-        states = [lesson.state for lesson in lessons]
+        states = np.array([lesson.state for lesson in lessons], dtype=float)
         actions = np.array([names.index(lesson.action) for lesson in lessons])
         points, labels = self._encoding(states)
         labels = labels[np.arange(len(lessons)), actions]
@@ -64,17 +64,14 @@ class CommitteeModel(ModelPart):
         # Time passes only while robots act. Else lessons that came sorted by action would pass for changes of rule.
         moments = np.cumsum([lesson.correction or lesson.uncorrected > 0 for lesson in lessons]) + 1
         points[:, self._time] = moments / moments[-1]
+        firsts, answers = _answers(states, actions, len(names))
+        # A first answer that was taken back in its very state would bend the boundaries all around it.
+        kept = np.delete(np.arange(len(lessons)), firsts[answers.argmax(axis=1) != actions[firsts]])
         committee = fit_committee(
-            points, labels, self._encoding.ranges, len(names), *self._settings, self._priors
+            points[kept], labels[kept], self._encoding.ranges, len(names), *self._settings, self._priors
         )
-
-        rows = {state: row for row, state in enumerate(dict.fromkeys(states))}
-        answers = np.zeros((len(rows), len(names)), dtype=np.float32)
-        for state, action in zip(states, actions.tolist(), strict=True):
-            answers[rows[state]] *= _FADING
-            answers[rows[state], action] += _ANSWER_WEIGHT
         notes = self._notes(committee, committee(lately).argmax(axis=1) != labels[-_LATELY:])
-        return Recalling(names, self._encoding, committee, np.array(list(rows)), answers, notes)
+        return Recalling(names, self._encoding, committee, states[firsts], answers, notes)
 
     def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
         *marks, time = committee.relevance[len(self._task.features) : self._time + 1] > _TELLING
@@ -89,3 +86,13 @@ class CommitteeModel(ModelPart):
         elif time:
             notes.append("Later lessons contradict earlier ones, and outweigh them.")
         return tuple(notes)
+
+
+def _answers(states: Array, actions: Array, count: int) -> tuple[Array, Array]:
+    """The first lesson in each different state, and the weight that every action has there."""
+    _, firsts, rows, times = np.unique(keys(states), True, True, True)
+    order = np.argsort(rows, kind="stable")
+    later = np.repeat(times.cumsum(), times) - np.arange(len(rows)) - 1
+    answers = np.zeros((len(firsts), count), dtype=np.float32)
+    np.add.at(answers, (rows[order], actions[order]), _ANSWER_WEIGHT * _FADING**later)
+    return firsts, answers

@@ -37,9 +37,9 @@ def bumps(points: Array, relevance: Array) -> Basis:
     """Any smooth boundary: a Gaussian process through examples that are far apart."""
     scale = np.sqrt(_SHARPNESS * relevance)
     scaled = points * scale
-    chosen, gaps = [len(points) - 1], np.full(len(points), np.inf)
+    chosen, gaps, squares = [len(points) - 1], np.full(len(points), np.inf), np.square(scaled).sum(axis=1)
     while len(chosen) < _BUMPS:
-        gaps = np.minimum(gaps, np.square(scaled - scaled[chosen[-1]]).sum(axis=1))
+        gaps = np.minimum(gaps, squares + squares[chosen[-1]] - 2 * (scaled @ scaled[chosen[-1]]))
         if gaps.max() < 1e-3:
             break
         chosen.append(int(gaps.argmax()))
