@@ -62,6 +62,26 @@ def test_a_robot_that_gets_nowhere_asks_and_a_slow_one_does_not(turner, headway,
     assert reasons == {"confident", "circling"} if asks else reasons == {"confident"}
 
 
+@pytest.mark.parametrize(("headway", "fewest", "most"), [(0.0, 20, 20), (0.007, 0, 2)])
+def test_noise_hides_neither_a_standstill_nor_headway(headway, fewest, most):
+    asked = 0
+    for seed in range(20):
+        learner, rng = Learner(PLANE), np.random.default_rng(seed)
+        for state in [(x, y) for x in (0.9, 0.1, -0.1, -0.9) for y in (-0.9, -0.4, 0.4, 0.9)]:
+            learner.demonstrate(state, side(state))
+        path = [(0.35 + headway * step + rng.normal(0, 0.03), 0.0) for step in range(40)]
+        asked += "circling" in {learner.decide(state).reason for state in path}
+    assert fewest <= asked <= most
+
+
+def test_a_lesson_to_persist_holds_in_the_mirror_too():
+    learner = Learner(Task(PLANE.features, PLANE.actions, symmetries=[Symmetry(negate=["y"])]))
+    for state in [(x, y) for x in (-0.9, -0.6, -0.1, 0.1, 0.6, 0.9) for y in (0.1, 0.4, 0.6, 0.9)]:
+        learner.demonstrate(state, side(state))
+    assert {learner.decide((0.62, -0.41)).reason for _ in range(30)} == {"confident"}
+    assert "circling" in {learner.decide((0.35, -0.41)).reason for _ in range(30)}
+
+
 def test_a_symmetry_is_dropped_where_the_teacher_breaks_it_and_only_then():
     task = Task(
         PLANE.features, PLANE.actions, symmetries=[Symmetry(negate=["x"], actions=[("left", "right")])]

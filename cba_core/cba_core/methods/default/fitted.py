@@ -134,8 +134,10 @@ class Familiarity:
 class Circling:
     """Whether a robot repeats itself and is back where it was, with no lesson there to say that it should."""
 
-    actions: tuple[str, ...]
-    states: Array
+    actions: tuple[str, ...]  # the predictor's
+    places: Array  # of each among the task's
+    fold: Folding
+    states: Array  # of the lessons, folded
     labels: Array
     tolerance: Array  # of each feature
     steps: tuple[int, ...]  # how long it must have gone on, for a pattern of 1, 2, ... actions
@@ -158,10 +160,24 @@ class Circling:
             return bool((np.abs(path[[-1 - period, -1 - 2 * period]] - path[-1]) <= self.tolerance).all())
         # Slow headway is headway, so it must be no further off than in one step.
         tolerance = np.minimum(self.tolerance, np.median(np.abs(np.diff(path, axis=0)), axis=0))
-        return bool((np.abs(path[: len(path) // 2] - path[-1]) <= tolerance).all(axis=1).any())
+        is_back = (np.abs(path[: len(path) // 2] - path[-1]) <= tolerance).all(axis=1).any()
+        return bool(is_back) and not _has_trend(path)
 
     def _shown(self, state: State, label: int) -> bool:
-        return bool((np.abs(self.states[self.labels == label] - state) <= self.tolerance).all(axis=1).any())
+        folded, labels = self.fold(np.array([state]))
+        lessons = self.states[self.labels == labels[0, self.places[label]]]
+        return bool((np.abs(lessons - folded) <= self.tolerance).all(axis=1).any())
+
+
+def _has_trend(path: Array) -> bool:
+    """Noise can make a robot seem to be back, but hardly makes a feature follow the clock."""
+    varying = path[:, np.ptp(path, axis=0) > 0]
+    if not varying.size:
+        return False
+    times = np.linspace(-1, 1, len(path))
+    scores = times @ (varying - varying.mean(axis=0)) / (varying.std(axis=0) * np.linalg.norm(times))
+    # The greatest of n normal scores is about the root of 2 log n.
+    return bool(np.abs(scores).max() > 1 + math.sqrt(2 * math.log(len(scores))))
 
 
 @dataclass(frozen=True, eq=False)

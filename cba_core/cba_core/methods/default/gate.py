@@ -55,14 +55,15 @@ class DoubtGate(GatePart):
             np.array([state for state, answers in answered.items() if answers >= SETTLED]),
             lasting,
             _NEARBY,
-            self._circling(lessons[-_LOOP_LESSONS:], states[-_LOOP_LESSONS:], predictor.actions),
+            self._circling(points[-_LOOP_LESSONS:], labels[-_LOOP_LESSONS:], predictor.actions),
         )
 
-    def _circling(self, lessons: Sequence[Lesson], states: Array, actions: tuple[str, ...]) -> Circling:
-        labels = np.array([(*actions, lesson.action).index(lesson.action) for lesson in lessons])
+    def _circling(self, points: Array, labels: Array, actions: tuple[str, ...]) -> Circling:
+        states, places = points[:, : len(self._task.features)], list(map(self._task.actions.index, actions))
         spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
         ranges = np.array([0 if f.codes else declared_range(f) or shown for f, shown in spans])
-        return Circling(actions, states, labels, _SAME_PLACE * ranges, _LOOP_STEPS)
+        fold = self._encoding.fold
+        return Circling(actions, np.array(places), fold, states, labels, _SAME_PLACE * ranges, _LOOP_STEPS)
 
 
 def bar(lessons: Sequence[Lesson]) -> float:
