@@ -88,6 +88,10 @@ class Probe:
             self.node.create_subscription(kind, topic, self._heard[topic].append, qos)
         return self._heard[topic]
 
+    def forget(self, topic):
+        """The next to ask subscribes anew, and hears only the nodes that are there by then."""
+        self._heard.pop(topic, None)
+
     def newest(self, kind, topic, condition=lambda message: True, qos=LATCHED):
         heard = self.heard(kind, topic, qos)
         self.until(lambda: heard and condition(heard[-1]))

@@ -195,6 +195,7 @@ def test_a_killed_node_comes_back_and_the_session_goes_on(live):
     boot = live.newest(msg.Revision, "teacher/revision").boot_id
     node_process(live, "cba_core.nodes.teacher").kill()
     live.newest(msg.Revision, "teacher/revision", lambda revision: revision.boot_id != boot)
+    live.forget("teacher/queue")  # the last one heard may be the dead node's
     assert answer(live, "robot2", "right").action == "right"
 
 
