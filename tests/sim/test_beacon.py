@@ -90,3 +90,8 @@ def test_by_the_papers_rule_being_near_is_enough_and_the_teacher_still_parks_the
     assert held == [-1, 2, 2, -1]
     domain = Beacon(names(6), occupy="near")
     assert evaluate(domain, teachers(domain), 0, 0, episodes=10) >= 0.95
+
+
+def test_the_teacher_has_an_answer_for_a_distance_that_was_misread_as_negative():
+    state = (3868.0, -0.19, 4054.0, 0.88, -10.0, 0.64, -1, 0, 0, 0)
+    assert Beacon(["robot1", "robot2", "robot3"]).acceptable("", state) == ["Stop"]

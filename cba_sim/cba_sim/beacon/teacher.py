@@ -21,8 +21,9 @@ def acceptable(state: State, reach: float, full_at: int, by_nearness: bool) -> l
     free = sorted((d, angle) for d, angle, crowd in sights if angle != UNSEEN_ANGLE and crowd < full_at)
     if not free:
         return ["Search"]
+    farthest = AS_NEAR * max(free[0][0], 0)  # a misread distance may be negative
     # By nearness, the robot is told when it has arrived.
-    near = [(math.inf if by_nearness else d / reach, angle) for d, angle in free if d <= AS_NEAR * free[0][0]]
+    near = [(math.inf if by_nearness else d / reach, angle) for d, angle in free if d <= farthest]
     choices = [action for reaches, angle in near for action in _approach(reaches, angle)]
     return list(dict.fromkeys(choices))
 
