@@ -99,9 +99,7 @@ class LearnerHost(SessionNode):
     def _step(self) -> None:
         tick = self._tick
         if tick is None or not self._in_step(tick):
-            self._group.step(
-                robot for robot in self.learners if robot in self._real or robot not in self._bodies
-            )
+            self._group.step(filter(self._needs_no_tick, self.learners))
             return
         self._group.step()
         executives = [self._group.executives[robot] for robot in self._simulated]
@@ -122,6 +120,12 @@ class LearnerHost(SessionNode):
         if settled != self._settled:
             self._settled = settled
             self._settled_publisher.publish(to_message(settled, msg.Settled))
+
+    def _needs_no_tick(self, robot: str) -> bool:
+        """An answer need not wait for another robot's lost observation, unless the run must be repeatable."""
+        request = self._group.executives[robot].request
+        answered = request is not None and request.id in self._group.log.labels
+        return robot in self._real or robot not in self._bodies or (answered and not self.session.repeatable)
 
     def _in_step(self, tick: records.Tick) -> bool:
         """Simulated robots decide only on a whole tick, so that each sees what its teammates saw in it."""
