@@ -125,6 +125,7 @@ class FaultRun:
         for name in self.cluster.nodes:
             self.cluster.start(name)
         teaching = asyncio.create_task(self.witness.teach())
+        teaching.add_done_callback(lambda task: task.cancelled() or task.result())  # shows why it died
         # One robot asks at every step, so that there is always an input in flight when a fault strikes.
         await self.insist("configure", robot="robot2", key="phase", value="teleoperation")
         await self.goes_on()

@@ -93,7 +93,9 @@ class Witness:
     async def _send_through_console(self, verb, id, action=""):
         """Work a page's seat as a person would: find the request or decision, look at it, and press a key."""
         cookies = {f"cba-token-{PORT}": TOKEN.encode().hex()}
-        robot = id.partition("-")[0]
+        # A spot check's id does not name its robot.
+        asking = {item.request.id: item.request.robot for item in self.client.view.queue}
+        robot, task = asking.get(id, id.partition("-")[0]), self._session.tasks["robot1"]
         with contextlib.suppress(aiohttp.ClientError, ConnectionError, TimeoutError):
             async with asyncio.timeout(15), aiohttp.ClientSession(cookies=cookies) as http:
                 page = Page(await http.ws_connect(self._console))
@@ -106,7 +108,7 @@ class Witness:
                     await page.until(lambda screen: screen["decisions"])
                     await page.send("recall", decision=id)
                 await page.until(lambda screen: screen["ready"] == id)
-                return await page.give("key", key=self._session.tasks[robot].keys[action])
+                return await page.give("key", key=task.keys[action])
         return {"accepted": False}
 
     async def _give(self, send, verb, attempt):

@@ -23,7 +23,7 @@ FALLIBLE = {"wrong": 0.05, "missed": 0.5}
 BASELINES: dict[str, dict[str, Any]] = {
     "teleoperation": {"phases": {"start": "teleoperation", "at_least": 10**9}},
     "requests": {"script": {"corrections": False}},
-    "corrections": {"phases": {"start": "autonomous"}},
+    "corrections": {"phases": {"start": "autonomous"}, "script": {"spot_checks": False}},
     "dagger": {},
     "q-learning": {},
 }
