@@ -178,6 +178,8 @@ def own_driving(lab: Lab, log: Path) -> Row:
 
 
 def exact_script(lab: Lab) -> Row:
+    """On no more seeds than the released figures have."""
+    lab = replace(lab, seeds=lab.seeds[:10])
     runs = lab.run({domain: partial(teach, domain, **changes) for domain, changes in DOMAINS.items()})
     ratios = {domain: median(own, "cost") / RELEASED[domain] for domain, own in runs.items()}
     return [

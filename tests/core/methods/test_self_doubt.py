@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cba_core import Feature, Learner, Task
-from cba_core.method import Lesson
+from cba_core.method import Lesson, make_method
 from cba_core.methods.default.live_driving import telling
 from cba_core.task import Symmetry
 
@@ -134,6 +134,20 @@ def test_a_question_that_answers_do_not_settle_is_dropped_and_named():
         learner.demonstrate(state, str(rng.choice(PLANE.actions)))
     assert np.mean([learner.decide(state).ask for state in rng.uniform(-1, 1, (100, 1))]) < 0.1
     assert "cannot explain" in learner.model.notes[0]
+
+
+def test_a_short_run_of_plain_lessons_does_not_explain_a_teacher_and_a_changed_rule_does():
+    rng = np.random.default_rng(0)
+    states = list(map(tuple, rng.uniform(-1, 1, (300, 2)).tolist()))
+    other = {"left": "right", "right": "left"}
+
+    def notes(earlier):
+        actions = [*map(earlier, states[:240]), *map(side, states[240:])]
+        lessons = [Lesson(*pair, uncorrected=1) for pair in zip(states, actions, strict=True)]
+        return " ".join(make_method("default", PLANE, 0).fit(lessons).notes)
+
+    assert "cannot explain" in notes(lambda state: str(rng.choice(PLANE.actions)))
+    assert notes(lambda state: other[side(state)]).startswith("Later lessons")
 
 
 def test_a_live_drive_keeps_its_keys_and_drops_late_and_idle_coasting():

@@ -22,7 +22,8 @@ _BROKEN_SYMMETRY, _CHANGED_RULE = 0.05, 3e-4
 _ANSWER_WEIGHT = 4  # of an answer in the very same state, against 1 for the whole committee
 _FADING = 0.7  # of earlier answers there: one new answer loses against two old ones, and two beat any number
 _TELLING = 0.05  # the relevance from which a broken symmetry or a changed rule is reported
-_LATELY, _UNEXPLAINED = 100, 0.25  # lessons, and the share of them that no policy should contradict
+_ENOUGH, _LATELY = 100, 300  # lessons to judge the teacher by; with fewer the verdict comes and goes
+_UNEXPLAINED = 0.25  # the share of them that no policy should contradict
 
 
 class Default(TwoParts):
@@ -60,7 +61,6 @@ class CommitteeModel(ModelPart):
         actions = np.array([names.index(lesson.action) for lesson in lessons])
         points, labels = self._encoding(states)
         labels = labels[np.arange(len(lessons)), actions]
-        lately = points[-_LATELY:].copy()
         # Time passes only while robots act. Else lessons that came sorted by action would pass for changes of rule.
         moments = np.cumsum([lesson.correction or lesson.uncorrected > 0 for lesson in lessons]) + 1
         points[:, self._time] = moments / moments[-1]
@@ -70,7 +70,9 @@ class CommitteeModel(ModelPart):
         committee = fit_committee(
             points[kept], labels[kept], self._encoding.ranges, len(names), *self._settings, self._priors
         )
-        notes = self._notes(committee, committee(lately).argmax(axis=1) != labels[-_LATELY:])
+        # Each lesson is judged as of its own time, so a changed rule contradicts none.
+        lately = kept[-_LATELY:]
+        notes = self._notes(committee, committee(points[lately]).argmax(axis=1) != labels[lately])
         return Recalling(names, self._encoding, committee, states[firsts], answers, notes)
 
     def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
@@ -80,8 +82,7 @@ class CommitteeModel(ModelPart):
             for claim, broken in zip(self._claims, marks, strict=True)
             if broken
         ]
-        # After one change of rule, only the older half is contradicted.
-        if len(contradicted) == _LATELY and contradicted[_LATELY // 2 :].mean() > _UNEXPLAINED:
+        if len(contradicted) >= _ENOUGH and contradicted.mean() > _UNEXPLAINED:
             notes.append("The features cannot explain the teacher, who gives like states different actions.")
         elif time:
             notes.append("Later lessons contradict earlier ones, and outweigh them.")
