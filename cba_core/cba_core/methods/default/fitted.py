@@ -67,6 +67,11 @@ class Encoding:
         values = folded[:, self.flagged]
         return np.concatenate([folded, (values >= self.lows) & (values <= self.highs)], axis=1), labels
 
+    def labelled(self, states: Array, actions: Array) -> tuple[Array, Array]:
+        """A row for each state, and the label that its own action has there."""
+        points, labels = self(states)
+        return points, labels[np.arange(len(states)), actions]
+
 
 def keys(states: Array) -> Array:
     """Each state as one value. Adding zero makes -0.0 into 0.0."""

@@ -45,8 +45,8 @@ class DoubtGate(GatePart):
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
             lasting = (second / best) ** 2  # a little doubt is left in any lesson, and says nothing
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
-        points, labels = self._encoding(states)
-        labels = labels[np.arange(len(lessons)), [self._task.actions.index(one.action) for one in lessons]]
+        actions = np.array([self._task.actions.index(lesson.action) for lesson in lessons])
+        points, labels = self._encoding.labelled(states, actions)
         answered = Counter(lesson.state for lesson in lessons)
         return Doubt(
             self._encoding,

@@ -59,8 +59,7 @@ class CommitteeModel(ModelPart):
         names, lessons = tuple(self._task.actions), telling(lessons, self._task.coast)
         states = np.array([lesson.state for lesson in lessons], dtype=float)
         actions = np.array([names.index(lesson.action) for lesson in lessons])
-        points, labels = self._encoding(states)
-        labels = labels[np.arange(len(lessons)), actions]
+        points, labels = self._encoding.labelled(states, actions)
         # Time passes only while robots act. Else lessons that came sorted by action would pass for changes of rule.
         moments = np.cumsum([lesson.correction or lesson.uncorrected > 0 for lesson in lessons]) + 1
         points[:, self._time] = moments / moments[-1]
@@ -91,7 +90,9 @@ class CommitteeModel(ModelPart):
 
 def _answers(states: Array, actions: Array, count: int) -> tuple[Array, Array]:
     """The first lesson in each different state, and the weight that every action has there."""
-    _, firsts, rows, times = np.unique(keys(states), True, True, True)
+    _, firsts, rows, times = np.unique(
+        keys(states), return_index=True, return_inverse=True, return_counts=True
+    )
     order = np.argsort(rows, kind="stable")
     later = np.repeat(times.cumsum(), times) - np.arange(len(rows)) - 1
     answers = np.zeros((len(firsts), count), dtype=np.float32)
