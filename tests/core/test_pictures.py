@@ -22,7 +22,7 @@ from cba_core.vision.encoder import DEFAULT, _file, load_encoder
 from support.command import cba
 from support.teaching import open_teaching, session_in
 
-hub = pytest.importorskip("huggingface_hub")
+hub_constants = pytest.importorskip("huggingface_hub.constants")
 VIEW = Feature("view", image=True)
 SESSION = """\
 robots: [a]
@@ -147,8 +147,8 @@ def test_what_is_no_picture_is_refused(value):
     ],
 )
 def test_an_encoder_that_cannot_be_had_is_named(tmp_path, monkeypatch, encoder, config, said):
-    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
-    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(hub_constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(hub_constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "config.json").write_text(json.dumps(config))
     (tmp_path / "mine" / "model.safetensors").write_text("cut short")
