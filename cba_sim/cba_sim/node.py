@@ -14,9 +14,8 @@ from cba_core import records
 from cba_core.errors import InputError
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_message, to_record
-from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.qos import LATCHED, STREAM
-from cba_core.nodes.running import every, once_soon, run_node
+from cba_core.nodes.running import every, once_soon, run_fleet_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.interlock import Refusal
 from cba_core.robot.liveness import HEARTBEAT
@@ -139,7 +138,7 @@ class SimulatorNode(SessionNode):
 
 
 def main() -> None:
-    run_node(SimulatorNode, FleetExecutor)
+    run_fleet_node(SimulatorNode)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from typing import Any
 
 from action_msgs.msg import GoalInfo
 from action_msgs.srv import CancelGoal
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.node import Node
 from rclpy.parameter import Parameter
 from unique_identifier_msgs.msg import UUID
 
@@ -22,11 +24,14 @@ RESEND_SECONDS = 1.0
 
 
 class LearnerNode(FleetNode):
-    def __init__(self, namespace: str, observe: Callable[[records.Observation], None], real: bool) -> None:
+    def __init__(
+        self, host: Node, robot: str, observe: Callable[[records.Observation], None], real: bool
+    ) -> None:
+        self._host = host
         # Each service is two more endpoints for every process to discover, and a host has the parameters.
         super().__init__(
             "learner",
-            namespace=namespace,
+            namespace=f"{host.get_namespace().rstrip('/')}/{robot}",
             use_global_arguments=False,
             enable_rosout=False,
             start_parameter_services=False,
@@ -46,6 +51,12 @@ class LearnerNode(FleetNode):
         self.create_subscription(
             msg.Observation, "observation", lambda m: observe(to_record(m, records.Observation)), LATCHED
         )
+
+    def create_publisher(self, msg_type: Any, *arguments: Any, **options: Any) -> Any:
+        """rclpy gives every node a publisher of parameter events. The host's serves for all."""
+        if msg_type is ParameterEvent:
+            return next(one for one in self._host.publishers if one.msg_type is ParameterEvent)
+        return super().create_publisher(msg_type, *arguments, **options)
 
     def ask(self, request: records.Request) -> None:
         self._request.publish(to_message(request, msg.Request))

@@ -9,10 +9,9 @@ from cba_core import records
 from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
 from cba_core.nodes.convert import to_message, to_record
-from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.learner import LearnerNode
 from cba_core.nodes.qos import LATCHED, PULSE, STREAM
-from cba_core.nodes.running import background, every, once_soon, run_node
+from cba_core.nodes.running import background, every, once_soon, run_fleet_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_link import TeacherLink
 from cba_core.robot.group import RobotGroup
@@ -31,9 +30,8 @@ class LearnerHost(SessionNode):
             self.claim(f"{robot}/learner")
         self._simulated = [robot for robot in robots if robot in self.session.simulated]
         self._real = [robot for robot in robots if robot not in self.session.simulated]
-        namespace = self.get_namespace().rstrip("/")
         self.learners = {
-            r: LearnerNode(f"{namespace}/{r}", partial(self._on_observation, r), r in self._real)
+            r: LearnerNode(self, r, partial(self._on_observation, r), r in self._real)
             for r in robots
         }
         self._background = background(self)
@@ -166,7 +164,7 @@ def main() -> None:
         host = LearnerHost()
         return [host, *host.learners.values()]
 
-    run_node(make_nodes, FleetExecutor)
+    run_fleet_node(make_nodes)
 
 
 if __name__ == "__main__":

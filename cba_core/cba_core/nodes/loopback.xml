@@ -15,6 +15,9 @@
   </transport_descriptors>
   <participant profile_name="loopback" is_default_profile="true">
     <rtps>
+      <propertiesPolicy><properties><property>
+        <name>fastdds.ignore_local_endpoints</name><value>${CBA_IGNORE_OWN_TOPICS}</value>
+      </property></properties></propertiesPolicy>
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports>
         <transport_id>memory</transport_id>

@@ -12,8 +12,9 @@ from cba_core.errors import Failure
 
 RANGE, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS"
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+IGNORE_OWN_TOPICS = "CBA_IGNORE_OWN_TOPICS"  # both profiles read it
 # Models are small, and several processes share the cores.
-_THREADS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_DEFAULTS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", IGNORE_OWN_TOPICS: "false"}
 # Under ROS's own LOCALHOST, Fast DDS listens on every interface and ignores a profile's limits.
 _LOOPBACK_ONLY = {RANGE: "SYSTEM_DEFAULT", _PROFILE: str(Path(__file__).with_name("loopback.xml"))}
 _LOSSY = {_PROFILE: str(Path(__file__).with_name("lossy.xml"))}
@@ -26,13 +27,13 @@ def ros_environment(network: str = "localhost", peers: Sequence[str] = ()) -> di
     wide = {} if os.environ.get(_PROFILE) or os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE") else _LOSSY
     profile = (_LOOPBACK_ONLY if network == "localhost" and not peers else wide) if fast_dds else {}
     # ROS_LOCALHOST_ONLY would overrule the range.
-    return {RANGE: network.upper(), PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _THREADS | profile
+    return {RANGE: network.upper(), PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _DEFAULTS | profile
 
 
 def inherited_environment(given: Mapping[str, str]) -> dict[str, str]:
     """The same for a node that may have been started by hand: it reaches only as far as it was told to."""
     wider = given.get(RANGE, "LOCALHOST") != "LOCALHOST" or given.get(PEERS)
-    return ({} if wider else ros_environment()) | {key: given.get(key, one) for key, one in _THREADS.items()}
+    return ({} if wider else ros_environment()) | {key: given.get(key, one) for key, one in _DEFAULTS.items()}
 
 
 def open_addresses() -> set[str]:

@@ -21,7 +21,8 @@ from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
 
 from cba_core.errors import Failure, InputError
-from cba_core.nodes.network import inherited_environment
+from cba_core.nodes.executor import FleetExecutor
+from cba_core.nodes.network import IGNORE_OWN_TOPICS, inherited_environment
 from cba_core.robot.policy import Worker
 
 SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`
@@ -92,9 +93,15 @@ def _spin_for_ever(executor: Executor, node: Node) -> None:
             node.get_logger().warning("a caller left before its reply", throttle_duration_sec=10)
 
 
-def run_node(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -> None:
+def run_node(make_nodes: MakeNodes) -> None:
     """The whole of a node's `main`."""
-    sys.exit(spin(make_nodes, kind))
+    sys.exit(spin(make_nodes))
+
+
+def run_fleet_node(make_nodes: MakeNodes) -> None:
+    """The same for a process with topics for every robot. It does not hear what it publishes itself."""
+    os.environ[IGNORE_OWN_TOPICS] = "true"  # or Fast DDS compares each of its writers with each of its readers
+    sys.exit(spin(make_nodes, FleetExecutor))
 
 
 def spin(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -> int:

@@ -15,10 +15,9 @@ from cba_core import records
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
-from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.qos import LATCHED, PULSE, RECENT, STREAM
 from cba_core.nodes.readiness import ReadinessPublisher
-from cba_core.nodes.running import every, once_soon, run_node
+from cba_core.nodes.running import every, once_soon, run_fleet_node
 from cba_core.nodes.session_clock import SessionClock
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_services import TeacherServices
@@ -67,7 +66,7 @@ class TeacherNode(SessionNode):
         self.create_subscription(
             String, "scene", lambda scene: setattr(teaching, "scene", scene.data), LATCHED
         )
-        self._follow(*teaching.members)
+        self._describe_session()
         self._publish_control(teaching.control)
         self._beat()
         every(self, HEARTBEAT, self._beat)
@@ -211,7 +210,7 @@ class TeacherNode(SessionNode):
 
 
 def main() -> None:
-    run_node(TeacherNode, FleetExecutor)
+    run_fleet_node(TeacherNode)
 
 
 if __name__ == "__main__":
