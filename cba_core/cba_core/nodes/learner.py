@@ -15,6 +15,7 @@ from unique_identifier_msgs.msg import UUID
 
 from cba_core import records
 from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.digest import Digest
 from cba_core.nodes.fleet_node import FleetNode
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_msgs import msg
@@ -25,9 +26,14 @@ RESEND_SECONDS = 1.0
 
 class LearnerNode(FleetNode):
     def __init__(
-        self, host: Node, robot: str, observe: Callable[[records.Observation], None], real: bool
+        self,
+        host: Node,
+        digest: Digest,
+        robot: str,
+        observe: Callable[[records.Observation], None],
+        real: bool,
     ) -> None:
-        self._host = host
+        self._host, self._digest = host, digest
         # Each service is two more endpoints for every process to discover, and a host has the parameters.
         super().__init__(
             "learner",
@@ -46,6 +52,7 @@ class LearnerNode(FleetNode):
         # Simulated robots decide only at a standstill, and so never cancel.
         self._cancels = self.create_client(CancelGoal, "execute/_action/cancel_goal") if real else None
         self._sent = 0.0
+        self._unanswered: UUID | None = None  # the newest goal
         self._running: Any = None
         # Results are read from this topic, which unlike a goal's handle outlasts a restart of either side.
         self.create_subscription(
@@ -62,20 +69,23 @@ class LearnerNode(FleetNode):
         self._request.publish(to_message(request, msg.Request))
 
     def act(self, step: records.Step, goal: records.Goal) -> None:
-        self._decision.publish(to_message(step, msg.Decision))
+        self._decision.publish(decision := to_message(step, msg.Decision))
+        self._digest.add(decision)
         self._send(goal)
 
     def resend(self, goal: records.Goal) -> None:
-        if time.monotonic() - self._sent > RESEND_SECONDS:
+        if self._unanswered is not None and time.monotonic() - self._sent > RESEND_SECONDS:
             self._send(goal)
 
     def _send(self, goal: records.Goal) -> None:
         self._sent = time.monotonic()
-        name = UUID(uuid=list(uuid.uuid4().bytes))
+        self._unanswered = name = UUID(uuid=list(uuid.uuid4().bytes))
         request = Execute.Impl.SendGoalService.Request(goal_id=name, goal=to_message(goal, Execute.Goal))
         self._goals.call_async(request).add_done_callback(partial(self._on_reply, name))
 
     def _on_reply(self, name: UUID, reply: Any) -> None:
+        if name is self._unanswered:
+            self._unanswered = None
         if reply.result().accepted:
             self._running = name
 
@@ -86,5 +96,5 @@ class LearnerNode(FleetNode):
     def share(self, shared: records.Shared) -> None:
         self._shared.publish(to_message(shared, msg.Shared))
 
-    def beat(self, status: records.Status) -> None:
-        self._status.publish(to_message(status, msg.Status))
+    def beat(self, status: Any) -> None:
+        self._status.publish(status)

@@ -9,8 +9,9 @@ from cba_core import records
 from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
 from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.digest import Digest, hear_statuses
 from cba_core.nodes.learner import LearnerNode
-from cba_core.nodes.qos import LATCHED, PULSE, STREAM
+from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import background, every, once_soon, run_fleet_node
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_link import TeacherLink
@@ -30,8 +31,9 @@ class LearnerHost(SessionNode):
             self.claim(f"{robot}/learner")
         self._simulated = [robot for robot in robots if robot in self.session.simulated]
         self._real = [robot for robot in robots if robot not in self.session.simulated]
+        self._digest = Digest(self, len(self._real))
         self.learners = {
-            r: LearnerNode(self, r, partial(self._on_observation, r), r in self._real)
+            r: LearnerNode(self, self._digest, r, partial(self._on_observation, r), r in self._real)
             for r in robots
         }
         self._background = background(self)
@@ -47,9 +49,12 @@ class LearnerHost(SessionNode):
         self.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
         if any(feature.compute for robot in robots for feature in self.session.tasks[robot].features):
             self._follow(self.session.names)
+            hear_statuses(self, self._on_teammate)
             self.create_subscription(
                 msg.Fleet, "teacher/fleet", lambda fleet: self._follow(r.name for r in fleet.robots), LATCHED
             )
+        if "gate" in self.session.method_options:  # a user's own may look at the queue
+            self.create_subscription(msg.Queue, "teacher/queue", self._on_queue, LATCHED)
         every(self, HEARTBEAT, self._beat)
         if self._real:
             every(self, REAL_ROBOT_HEARTBEAT, partial(self._send_status, self._real))
@@ -65,7 +70,6 @@ class LearnerHost(SessionNode):
         """Listen to teammates in other processes."""
         for robot in set(robots) - self._followed:
             self._followed.add(robot)
-            self.create_subscription(msg.Status, f"{robot}/status", self._on_teammate, PULSE)
             self.create_subscription(
                 msg.Shared,
                 f"{robot}/shared",
@@ -74,8 +78,12 @@ class LearnerHost(SessionNode):
             )
 
     def _on_teammate(self, status: Any) -> None:
-        self._teammates.heard(status.robot)
-        self._group.team.alive(status.robot, status.boot_id)
+        if status.robot in self._followed and status.robot not in self.learners:
+            self._teammates.heard(status.robot)
+            self._group.team.alive(status.robot, status.boot_id)
+
+    def _on_queue(self, queue: Any) -> None:
+        self._group.hear_queue(item.request.robot for item in queue.items)
 
     def _on_observation(self, robot: str, observation: records.Observation) -> None:
         self._bodies.heard(robot)
@@ -154,9 +162,11 @@ class LearnerHost(SessionNode):
             self._settled_publisher.publish(to_message(self._settled, msg.Settled))
 
     def _send_status(self, robots: list[str]) -> None:
-        for robot in robots:
-            if self._group.executives[robot].admitted:
-                self.learners[robot].beat(self._group.executives[robot].status)
+        executives = (self._group.executives[robot] for robot in robots)
+        statuses = [to_message(one.status, msg.Status) for one in executives if one.admitted]
+        for status in statuses:
+            self.learners[status.robot].beat(status)
+        self._digest.beat(statuses)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from cba_core import records
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
-from cba_core.nodes.qos import LATCHED, PULSE, RECENT, STREAM
+from cba_core.nodes.digest import hear_decisions, hear_statuses
+from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.readiness import ReadinessPublisher
 from cba_core.nodes.running import every, once_soon, run_fleet_node
 from cba_core.nodes.session_clock import SessionClock
@@ -59,6 +61,7 @@ class TeacherNode(SessionNode):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
         self._declare_settings()
         self._poll_clock = once_soon(self, SessionClock(self, teaching, self._recorder).poll)
+        self._describe_soon = once_soon(self, self._describe_session)
         self._readiness = ReadinessPublisher(self, teaching)
         TeacherServices(self, teaching, self._recorder, self._follow)
         teaching.stop_state.listeners.insert(0, self._publish_control)
@@ -66,7 +69,8 @@ class TeacherNode(SessionNode):
         self.create_subscription(
             String, "scene", lambda scene: setattr(teaching, "scene", scene.data), LATCHED
         )
-        self._describe_session()
+        hear_statuses(self, partial(self._hear, records.Status, self._on_status))
+        hear_decisions(self, partial(self._hear, records.Step, teaching.hear_step))
         self._publish_control(teaching.control)
         self._beat()
         every(self, HEARTBEAT, self._beat)
@@ -110,39 +114,27 @@ class TeacherNode(SessionNode):
             if (value := parse(self._teaching.log.setting(key))) != self.get_parameter(key).value:
                 self.set_parameters([Parameter(key, value=value)])
 
-    def _follow(self, *robots: str) -> None:
-        new = [robot for robot in robots if robot not in self._followed]
-        for robot in new:
+    def _follow(self, robot: str) -> None:
+        """Discovery costs less once the robot's topics are known, so this waits until it joins."""
+        if robot not in self._followed:
             self._followed.add(robot)
-            self._listen(robot, "status", msg.Status, records.Status, self._on_status, PULSE)
-            self._listen(
-                robot,
-                "demonstration_request",
-                msg.Request,
-                records.Request,
-                self._teaching.hear_request,
-                LATCHED,
-            )
-            self._listen(robot, "decision", msg.Decision, records.Step, self._teaching.hear_step, RECENT)
-        if new:
-            self._describe_session()
+            hear = partial(self._hear, records.Request, self._teaching.hear_request)
+            self.create_subscription(msg.Request, f"{robot}/demonstration_request", hear, LATCHED)
+            self._describe_soon()
 
     def _describe_session(self) -> None:
         self._described = self._teaching.control.episode
         self._about.publish(String(data=json.dumps(self._views.session())))
 
-    def _listen(
-        self, robot: str, topic: str, kind: Any, record: type, hear: Callable[[Any], None], qos: Any
-    ) -> None:
-        def on_message(message: Any) -> None:
-            heard: Any = to_record(message, record)
-            if problem := self._teaching.fault_in(robot, heard):
-                self.get_logger().error(f"ignoring {robot}/{topic}: {problem}", throttle_duration_sec=5)
-                return
-            hear(heard)
-            self._poll_clock()
-
-        self.create_subscription(kind, f"{robot}/{topic}", on_message, qos)
+    def _hear(self, record: type, hear: Callable[[Any], None], message: Any) -> None:
+        heard: Any = to_record(message, record)
+        if problem := self._teaching.fault_in(heard):
+            self.get_logger().error(
+                f"ignoring a message of {heard.robot}: {problem}", throttle_duration_sec=5
+            )
+            return
+        hear(heard)
+        self._poll_clock()
 
     def _on_status(self, status: records.Status) -> None:
         self._learners.heard(status.robot)

@@ -110,15 +110,15 @@ class TeachingState:
         self.members[robot] = Member(robot, policy, deque(maxlen=self.session.phases.window))
         self._uncorrected.setdefault(policy, UncorrectedSteps())
 
-    def fault_in(self, robot: str, heard: Status | Request | Step) -> str:
+    def fault_in(self, heard: Status | Request | Step) -> str:
         """What is wrong with a message from the network, if anything is."""
-        if heard.robot != robot:
-            return f"it names the robot {heard.robot!r}"
-        task = self.tasks[self.members[robot].policy]
+        member = self.members.get(heard.robot)
+        if member is None:
+            return "no such robot has joined"
         try:
             if not isinstance(heard, Status) and heard.id:
-                task.check_state(heard.state)
-                if heard.policy != self.members[robot].policy:
+                self.tasks[member.policy].check_state(heard.state)
+                if heard.policy != member.policy:
                     return f"it names the policy {heard.policy!r}"
         except InputError as error:
             return str(error)

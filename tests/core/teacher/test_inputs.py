@@ -51,8 +51,9 @@ def test_bad_inputs_are_refused_and_the_request_stays_open(at):
 
 @pytest.mark.parametrize("state", [(1.0,), (float("nan"), 0.0, 0.0), (1.0, 7.0, 0.0)])
 def test_a_bad_state_from_the_network_is_caught(at, state):
-    assert at.teaching.fault_in("a", Request("a-boot-1", "a", "line", state))
-    assert not at.teaching.fault_in("a", Request("a-boot-1", "a", "line", (1.0, 0.0, 0.0)))
+    assert at.teaching.fault_in(Request("a-boot-1", "a", "line", state))
+    assert not at.teaching.fault_in(Request("a-boot-1", "a", "line", (1.0, 0.0, 0.0)))
+    assert "no such robot" in at.teaching.fault_in(Request("z-boot-1", "z", "line", (1.0, 0.0, 0.0)))
 
 
 def test_undo_takes_back_inputs_of_every_kind_newest_first(at):

@@ -1,0 +1,2 @@
+# The steps that one process's robots have just taken.
+Decision[] decisions

@@ -1,0 +1,2 @@
+# The heartbeats of several of one process's learners.
+Status[] statuses
