@@ -59,6 +59,7 @@ class Domain(ABC):
 
     tick: float = 0.5  # seconds of simulated time in one `World.advance`
     evaluation_episodes: int = 100
+    standing_ticks: int = 300  # that the others get to end a test episode, once a robot stands still for good
     has_teacher: bool = True  # false when only the session file can supply a scripted teacher
     virtual: bool = False  # true when nothing real can move, so that it may be run unasked
     side_by_side: bool = True  # false when episodes must be played one after another

@@ -27,8 +27,6 @@ _FIRST_BATCH = 10
 _LARGEST_BATCH = 1000
 # A bound on how often a policy that is just good enough is given up, which only delays its passing.
 _RISK = 0.1
-# Once a robot stands still for good, the others get this many ticks to end the episode without it.
-_STANDING_TICKS = 300
 
 
 @dataclass(frozen=True)
@@ -173,7 +171,7 @@ class _Episode:
             for robot in domain.robots
         }
         self._idle: Sequence[str] = domain.robots
-        self._tick, self._ticks, self._patience = domain.tick, 0, _STANDING_TICKS
+        self._tick, self._ticks, self._patience = domain.tick, 0, domain.standing_ticks
 
     def sense(self) -> list[Executive]:
         """Give each idle robot its reading. Only then does any decide, so each knows what the others share."""

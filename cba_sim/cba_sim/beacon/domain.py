@@ -11,7 +11,7 @@ from cba_core.task import State, Task
 from cba_sim.beacon import teacher
 from cba_sim.beacon.arena import Layout
 from cba_sim.beacon.task import make_task
-from cba_sim.beacon.world import TICK, BeaconWorld
+from cba_sim.beacon.world import PRIMITIVES, TICK, BeaconWorld, deadline
 from cba_sim.options import check_range
 
 CROWDING, OCCUPY = ("count", "full"), ("stop", "near")
@@ -41,6 +41,8 @@ class Beacon(Domain):
         self.layout = Layout.for_fleet(len(robots))
         # A large fleet needs fewer episodes, but still several: one overfull beacon fails a third of it.
         self.evaluation_episodes = min(100, max(math.ceil(1000 / len(robots)), 5))
+        walk = math.ceil(deadline(self.layout) * np.mean(PRIMITIVES["Forward"][2:]))
+        self.standing_ticks = max(self.standing_ticks, walk)
         self.view = math.radians(view)
         self._noise, self._by_nearness = noise, occupy == "near"
         self._full_at = self.layout.capacity if crowding == "count" else 1

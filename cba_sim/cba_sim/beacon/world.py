@@ -40,6 +40,11 @@ _NOTHING_SEEN = {
 }
 
 
+def deadline(layout: Layout) -> int:
+    """The steps to walk to a beacon, find it full, and try both others."""
+    return 20 + math.ceil(7 * layout.ring / PRIMITIVES["Forward"][0])
+
+
 @dataclass
 class _Motion:
     action: str
@@ -69,8 +74,7 @@ class BeaconWorld(World):
         self._parked: dict[str, int] = {}  # robots that have stayed at the beacon that they claimed
         self._crowds = dict.fromkeys(BEACONS, 0)  # of those robots
         self._steps = dict.fromkeys(robots, 0)
-        # Time to walk to a beacon, find it full, and try both others.
-        self._deadline = 20 + math.ceil(7 * layout.ring / PRIMITIVES["Forward"][0])
+        self._deadline = deadline(layout)
         # In a large fleet one look of a parked robot takes as long as many steps, and counts for several.
         self._look_steps = max(layout.capacity // 9, 1)
         self._hurrying = set(robots)  # neither parked nor past the deadline

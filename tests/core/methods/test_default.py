@@ -89,6 +89,19 @@ def test_the_gate_tightens_after_corrections_and_relaxes_without_them():
     assert requests(False, 5000) > requests(True, 5000)
 
 
+def test_rare_doubt_is_not_asked_about_again_nearby_but_still_elsewhere():
+    def torn_between(low, high, uncorrected):
+        """There is a boundary at 1 and another at 9. Only the first has just been asked about."""
+        lessons = [Lesson((x,), "ab"[1 < x < 9]) for x in (-2, -1, 0, 2, 3, 5, 7, 8, 10, 11, 12)]
+        lessons += [Lesson((x,), "ab"[x > 1], uncorrected=uncorrected) for x in (0.5, 1.5, 0.8, 1.2)]
+        model = make_method("default", bare(1), 0).fit(lessons)
+        return any(model.decide((x,), 0.5).reason == "torn" for x in np.linspace(low, high, 200))
+
+    assert torn_between(0.8, 1.2, uncorrected=10)
+    assert not torn_between(0.8, 1.2, uncorrected=3000)
+    assert torn_between(8, 10, uncorrected=3000)
+
+
 def test_a_quick_robot_is_more_careful():
     def with_steps_of(seconds):
         return bar([Lesson((0.0,), "a"), Lesson((1.0,), "b", step_seconds=seconds)])

@@ -199,6 +199,24 @@ def test_a_killed_node_comes_back_and_the_session_goes_on(live):
     assert answer(live, "robot2", "right").action == "right"
 
 
+def test_a_gate_sees_who_is_waiting_on_another_host(domain, tmp_path):
+    cba("init", tmp_path)
+    session = tmp_path / "session.yaml"
+    (tmp_path / "gate.py").write_text("def gate(moment):\n    return '_'.join(['behind', *moment.queue])\n")
+    session.write_text(session.read_text() + "teacher: none\nmethod_options: {gate: 'gate.py:gate'}\n")
+    parts = ("--only", "teacher", "--only", "simulator", "--only", "robot1")
+    with (
+        started(domain, CBA, "run", session, *parts, "--out", tmp_path / "out"),
+        started(domain, CBA, "run", session, "--only", "robot2"),
+        probe(domain) as live,
+    ):
+        live.out = tmp_path / "out"
+        request_of(live, "robot2")
+        live.until(
+            lambda: answer(live, "robot1", "left") and request_of(live, "robot1").reason == "behind_robot2"
+        )
+
+
 def test_a_flood_of_inputs_is_refused_but_a_stop_is_not(tmp_path):
     at = open_teaching(session_in(tmp_path))
     with own_domain() as domain, probe(domain) as watcher:

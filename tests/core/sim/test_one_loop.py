@@ -55,6 +55,14 @@ def test_a_robot_that_is_unsure_stands_still_and_the_episode_ends_without_it(nam
     assert (deployed.success, deployed.asked > 0) == (0, True)
 
 
+def test_a_large_fleet_has_time_to_get_home_past_a_robot_that_stands():
+    domain = open_session("beacon", {"robots": 200}).simulation
+    rule = teachers(domain)["robot1"]
+    models = dict.fromkeys(domain.robots, Hesitant(rule, lambda _: False))
+    models["robot1"] = Hesitant(rule, lambda _: True)
+    assert assess(domain, models, 0, 0, 1, autonomy=0.5).success == 199 / 200
+
+
 def test_a_gate_sees_who_else_is_waiting():
     seen = []
 

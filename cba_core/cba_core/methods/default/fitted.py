@@ -193,7 +193,7 @@ class Doubt:
     familiarity: Familiarity
     bar: float
     settled: Array  # states in which asking again would not help
-    # The doubt that is left in each of the last lessons' own states. No answer nearby would remove that much.
+    # For each of the last lessons, the doubt that an answer nearby would not remove, or not be worth asking for.
     lasting: Array | None = None
     radius: float = 0.0
     circling: Circling | None = None

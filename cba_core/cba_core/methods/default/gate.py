@@ -24,6 +24,7 @@ _RECENT = 100  # inputs that set the bar, so that early mistakes are forgotten
 _NOTICE_SECONDS, _MOST_REPEATS = 1.5, 8  # until a teacher has reacted to a mistake
 _LAST_LESSONS = 200  # bounds the time of looking for lasting doubt
 _NEARBY = 0.4  # standard deviations within which a lesson shows what an answer would be worth
+_RARE = 300  # steps between inputs
 _SAME_PLACE = 0.05  # of each feature's range: more than its noise, and less than a few steps' change
 _LOOP_STEPS = (20, 6, 9, 12)  # three rounds of a pattern; one action may well be right for long
 _LOOP_LESSONS = 2000  # bounds the size of a frozen file
@@ -43,7 +44,8 @@ class DoubtGate(GatePart):
             relevance = np.delete(predictor.committee.relevance, marks)
             beliefs = predictor.committee(predictor.encoding(states[-_LAST_LESSONS:])[0])
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
-            lasting = (second / best) ** 2  # a little doubt is left in any lesson, and says nothing
+            doubt = (second / best) ** 2  # a little is left in any lesson, and says nothing
+            lasting = np.maximum(doubt, [_rarity(lesson) for lesson in lessons[-_LAST_LESSONS:]])
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
         actions = np.array([self._task.actions.index(lesson.action) for lesson in lessons])
         points, labels = self._encoding.labelled(states, actions)
@@ -64,6 +66,11 @@ class DoubtGate(GatePart):
         ranges = np.array([0 if f.codes else declared_range(f) or shown for f, shown in spans])
         fold = self._encoding.fold
         return Circling(actions, np.array(places), fold, states, labels, _SAME_PLACE * ranges, _LOOP_STEPS)
+
+
+def _rarity(lesson: Lesson) -> float:
+    """Doubt that came once in many steps is not worth a second answer. In a crowd it would never end."""
+    return 0 if lesson.correction else lesson.uncorrected / (lesson.uncorrected + _RARE)
 
 
 def bar(lessons: Sequence[Lesson]) -> float:
