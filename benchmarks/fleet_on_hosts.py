@@ -8,12 +8,14 @@ hand. The clock starts when the teacher node is sent the answer, and stops when 
 """
 
 import json
+import math
 import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ from fleet_on_dds import taught
 from cba_bringup.plan import make_plan
 from cba_bringup.supervisor import command_line
 from cba_core.nodes.calls import Calls
-from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.qos import LATCHED, RECENT
 from cba_msgs import msg, srv
 from faults.network import Network, Trouble
 
@@ -41,9 +43,12 @@ class Keys:
         self._calls, self._motions = Calls(self._node), motions
         self._calls.connect(srv.Input, "teacher/demonstrate")
         self._calls.connect(srv.Configure, "teacher/configure")
-        self._requests: dict[str, Any] = {}
+        self._queue = msg.Queue()
+        # As a seat does. A robot's own topic may show a request that the teacher node has yet to hear.
+        self._node.create_subscription(msg.Queue, "teacher/queue", partial(setattr, self, "_queue"), LATCHED)
+        self._decisions: dict[str, str] = {}  # by the request that each carries out
         self.replies: list[float] = []  # how long the teacher node took to accept each
-        self.pressed: dict[str, tuple[str, float]] = {}  # by request: the robot, and when
+        self.pressed: dict[str, float] = {}  # when, by request
 
     def spin(self, seconds: float, done: Callable[[], Any] = lambda: False) -> None:
         deadline = time.monotonic() + seconds
@@ -55,31 +60,30 @@ class Keys:
             request = srv.Configure.Request(input_id=robot, robot=robot, key="phase", value="teleoperation")
             self._calls.call("teacher/configure", request, lambda _: None)
             self._node.create_subscription(
-                msg.Request,
-                f"{robot}/demonstration_request",
-                lambda m: self._requests.update({m.robot: m}),
-                LATCHED,
+                msg.Decision,
+                f"{robot}/decision",
+                lambda m: self._decisions.update({m.request_id: m.id}),
+                RECENT,
             )
         self.spin(300, lambda: len(self._open()) == len(robots))
 
     def _open(self) -> list[Any]:
-        led = (request for request in self._requests.values() if request.reason == "teleoperation")
+        led = (item.request for item in self._queue.items if item.request.reason == "teleoperation")
         return [request for request in led if request.id not in self.pressed]
 
     def press(self, rng: np.random.Generator) -> None:
         self.spin(BETWEEN_KEYS * rng.uniform(0.5, 1.5))
         if requests := self._open():
             request = requests[rng.integers(len(requests))]
-            self.pressed[request.id] = request.robot, (at := time.time())
+            self.pressed[request.id] = at = time.time()
             answer = srv.Input.Request(input_id=request.id, id=request.id, action=request.suggestion)
             self._calls.call("teacher/demonstrate", answer, lambda _: self.replies.append(time.time() - at))
 
     def delays(self) -> list[float]:
-        """A led robot moves only on a key. A key that moved nothing counts as infinitely late."""
-        motions = list(map(json.loads, self._motions.read_text().splitlines()))
+        """A key that moved nothing counts as infinitely late."""
+        moved = {m["decision_id"]: m["wall"] for m in map(json.loads, self._motions.read_text().splitlines())}
         return [
-            min((m["wall"] - at for m in motions if m["robot"] == robot and m["wall"] > at), default=1e9)
-            for robot, at in self.pressed.values()
+            moved.get(self._decisions.get(request), math.inf) - at for request, at in self.pressed.items()
         ]
 
 
@@ -129,7 +133,7 @@ def main(robots: int, delay: float, loss: float, seconds: float, lessons: Path |
                 host.wait()
     quantiles = zip(
         ("median_ms", "p90_ms", "p95_ms", "max_ms"),
-        np.percentile(delays, [50, 90, 95, 100]).round(),
+        np.percentile(delays, [50, 90, 95, 100], method="higher").round(),
         strict=True,
     )
     figures = {
