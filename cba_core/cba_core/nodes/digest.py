@@ -1,6 +1,7 @@
 """All robots' heartbeats and steps on two topics, so that a listener needs no endpoints for each robot."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -41,9 +42,14 @@ class Digest:
 def hear_statuses(node: Node, hear: Callable[[Any], None]) -> None:
     # The next heartbeat is as good as a lost one, and must not wait for it to be sent again.
     qos = QoSProfile(depth=_BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT)
-    node.create_subscription(msg.Statuses, STATUSES, lambda some: list(map(hear, some.statuses)), qos)
+    node.create_subscription(msg.Statuses, STATUSES, partial(_hear_each, hear, "statuses"), qos)
 
 
 def hear_decisions(node: Node, hear: Callable[[Any], None]) -> None:
     qos = QoSProfile(depth=_BACKLOG, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    node.create_subscription(msg.Decisions, DECISIONS, lambda some: list(map(hear, some.decisions)), qos)
+    node.create_subscription(msg.Decisions, DECISIONS, partial(_hear_each, hear, "decisions"), qos)
+
+
+def _hear_each(hear: Callable[[Any], None], field: str, batch: Any) -> None:
+    for message in getattr(batch, field):
+        hear(message)

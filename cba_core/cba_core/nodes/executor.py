@@ -9,6 +9,7 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.subscription import Subscription
 from rclpy.waitable import NumberOfEntities
 
 # A wait costs more with every entity, so beyond a few, waits are this much further apart for each.
@@ -40,7 +41,11 @@ class FleetExecutor(SingleThreadedExecutor):
             if self._stale:
                 self._survey()
             for take, entity in self._wait():
-                _finish(take(entity))
+                # A topic that many hosts share may get several messages in a round.
+                for _ in range(entity.qos_profile.depth if isinstance(entity, Subscription) else 1):
+                    if (job := take(entity)) is None:
+                        break
+                    _finish(job)
             for _ in range(len(self._jobs)):
                 _finish(self._jobs.popleft())
 
@@ -98,8 +103,8 @@ class FleetExecutor(SingleThreadedExecutor):
         return ready + [(self._take_waitable, one) for one in self._waitables if one.is_ready(wait_set)]
 
 
-def _finish(job: Callable[[], Any] | None) -> None:
-    if job and inspect.iscoroutine(running := job()):
+def _finish(job: Callable[[], Any]) -> None:
+    if inspect.iscoroutine(running := job()):
         try:
             running.send(None)
         except StopIteration:

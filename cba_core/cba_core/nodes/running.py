@@ -100,9 +100,8 @@ def run_node(make_nodes: MakeNodes) -> None:
 
 def run_fleet_node(make_nodes: MakeNodes) -> None:
     """The same for a process with topics for every robot. It does not hear what it publishes itself."""
-    os.environ[IGNORE_OWN_TOPICS] = (
-        "true"  # or Fast DDS compares each of its writers with each of its readers
-    )
+    # Or Fast DDS would compare each of its writers with each of its readers.
+    os.environ[IGNORE_OWN_TOPICS] = "true"
     sys.exit(spin(make_nodes, FleetExecutor))
 
 
