@@ -1,15 +1,16 @@
 """Return on human effort (Hoque and others, Fleet-DAgger, 2022) for each order of the queue, in beacon homing.
 
 It is teachers / robots * reward / (1 + the teachers' time, in hundreds of steps), after a fixed time. The reward
-is the number of robots that have parked, over all episodes, and a step is one tick.
+is the number of robots that have parked, over all episodes, and a step is one tick. Each figure is a mean over
+seeds, then its difference from the first order's on the same seeds, then the standard error of that difference.
 """
 
 import json
 from collections.abc import Sequence
-from functools import partial
 
 import click
 import numpy as np
+from scipy.stats import sem
 
 from cba_core.method import NO_CONTEXT, Lesson, make_method
 from cba_core.methods.default.encoding import encoding
@@ -20,7 +21,7 @@ from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import Errand, ScriptedTeacher
 from cba_experiments.benchmarks.teaching import scripted_session
 
-ORDERS = ("random", "fifo", "alike", "freeing")
+ORDERS = ("fifo", "random", "alike", "freeing")
 CANDIDATES = 4
 
 
@@ -94,18 +95,17 @@ def run(order: str, robots: int, teachers: int, seconds: float, seed: int) -> li
     "--order", "orders", multiple=True, type=click.Choice(ORDERS), default=ORDERS, show_default=True
 )
 @click.option("--seconds", default=120.0, show_default=True)
-@click.option("--seeds", default=5, show_default=True)
+@click.option("--seeds", type=click.IntRange(2), default=30, show_default=True)
 @click.option("--first-seed", default=0)
 def main(
     robots: int, teachers: Sequence[int], orders: Sequence[str], seconds: float, seeds: int, first_seed: int
 ) -> None:
+    chosen = range(first_seed, first_seed + seeds)
     for count in teachers:
-        for order in orders:
-            runs = list(
-                map(partial(run, order, robots, count, seconds), range(first_seed, first_seed + seeds))
-            )
-            quartiles = np.percentile(runs, [50, 25, 75], axis=0).round(2).T.tolist()
-            figures = dict(zip(("return", "parked", "inputs", "seconds_waiting"), quartiles, strict=True))
+        runs = np.array([[run(order, robots, count, seconds, seed) for seed in chosen] for order in orders])
+        for order, own, gains in zip(orders, runs, runs - runs[0], strict=True):
+            columns = np.round([own.mean(axis=0), gains.mean(axis=0), sem(gains)], 3).T.tolist()
+            figures = dict(zip(("return", "parked", "inputs", "seconds_waiting"), columns, strict=True))
             click.echo(json.dumps({"teachers": count, "order": order, **figures}))
 
 
