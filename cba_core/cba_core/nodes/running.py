@@ -13,6 +13,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
 import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import Executor, SingleThreadedExecutor
@@ -115,6 +116,8 @@ def spin(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -
     os.environ.setdefault("HOME", str(Path.home()))
     # A refit on another thread holds the interpreter for this long each time a callback lets go of it.
     sys.setswitchinterval(0.0005)
+    # rclpy formats each goal's id four times for logs that are off. Unaligned, that takes half as long.
+    np.set_printoptions(formatter={"int": str})
     # rclpy's own handlers would shut the context down before a last stop command could go out.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
 
