@@ -103,5 +103,7 @@ def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions_on_two_e
         doubts = {
             e.data["id"] for e in store.events() if e.kind == "request" and e.data["reason"] != "blocked"
         }
+        examined = [e.data["inputs"] for e in store.events() if e.kind == "evaluation"]
     assert 0 < len(doubts) < 60
+    assert examined[-1] == result["inputs"]
     assert {entry.robot for entry in read_log(out).entries} >= {"robot1", "robot2"}

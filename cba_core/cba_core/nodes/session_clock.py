@@ -82,8 +82,9 @@ class SessionClock:
             # Emulated robots put themselves back. Only a person can say that real ones are in place.
             if self._teaching.control.repositioning and not self._teaching.control.paused and not real:
                 self._teaching.stop_state.command("resume")
-            self._scripted[0].attend()
-            self._examined()
+            # A verdict holds only for the lessons that were examined, so the script adds none meanwhile.
+            if self._examined():
+                self._scripted[0].attend()
 
     def _examined(self) -> bool:
         """Apply the stopping rule, and say whether its evaluation has finished."""

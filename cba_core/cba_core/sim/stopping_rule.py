@@ -62,7 +62,7 @@ class StoppingRule:
         self.readiness = ReadinessWatch(
             teaching, self._start_trial if tries else None, teaching.timeline.time
         )
-        self._examined = 0
+        self._examined = self._revision = 0  # the log's inputs and length, when last examined
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
         self._idle_episodes = 0
@@ -94,13 +94,13 @@ class StoppingRule:
             self._apart(partial(self._sit, self._snapshot(), last), partial(self._record, inputs, last))
 
     def _apart(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
-        """The session's clock waits for the job."""
+        """The scripted teacher waits for the job, and in lockstep so does the clock."""
 
         def finish(result: Any) -> None:
             self.busy = False
             done(result)
 
-        self.busy = True
+        self.busy, self._revision = True, self._teaching.log.revision
         self._worker(job, finish)
 
     def _snapshot(self, revision: int | None = None) -> Log:
@@ -143,7 +143,7 @@ class StoppingRule:
         if ready is not None:
             self.result |= {"ready": ready, "converged": ready}
         teaching.timeline.save()
-        teaching.store.set(result=self.result | {"revision": teaching.log.revision})
+        teaching.store.set(result=self.result | {"revision": self._revision})
 
     def _start_trial(self) -> "_TrialOnTheClock":
         session, log = self._session, self._snapshot(self._teaching.log.revision)
