@@ -160,6 +160,28 @@ def test_every_stop_cancels_an_action_until_it_has_ended_even_one_from_an_earlie
     play(domain, scenario)
 
 
+def test_an_arm_that_refuses_a_cancel_before_its_goals_are_discovered_is_not_taken_to_rest(domain):
+    async def scenario(driver, robot):
+        lists = [one for one in robot.node.subscriptions if one.topic_name == "/arm/_action/status"]
+        for one in lists:
+            one.callback, one.get_publisher_count = lambda _: None, lambda: 0
+        earlier = ActionClient(robot.node, Execute, "/arm")
+        await eventually(earlier.server_is_ready)
+        earlier.send_goal_async(Execute.Goal(action="linger"))
+        await eventually(lambda: robot.goals)
+        bridge, robot.stubborn = Bridge(driver), True
+        readings = lambda: [news for news in bridge.news if type(news) is Reading]  # noqa: E731
+        await eventually(lambda: readings() or robot.refusals > 3 * len(lists))
+        assert not readings()
+        robot.stubborn = False
+        await eventually(lambda: not robot.goals[0].is_active)
+        for one in lists:
+            del one.get_publisher_count
+        await bridge.reading()
+
+    play(domain, scenario)
+
+
 def test_a_skill_shows_its_progress_and_the_watchdog_cancels_it_when_the_bridge_falls_silent(domain):
     async def scenario(driver, robot):
         tick, _ = watchdog._watch_action(robot.node, "/arm", 2)

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 
 import rclpy
+from rclpy.action import ActionServer
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -125,5 +126,8 @@ def probe(domain, namespace="/cba", reach="LOCALHOST"):
     try:
         yield Probe(node, executor)
     finally:
+        # rclpy leaves these to the garbage collector, and the next test would hear their latched status.
+        for server in [one for one in node.waitables if isinstance(one, ActionServer)]:
+            server.destroy()
         node.destroy_node()
         context.shutdown()

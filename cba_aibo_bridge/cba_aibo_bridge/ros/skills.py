@@ -125,7 +125,7 @@ class Action(Skill):
         node.create_subscription(
             parts.FeedbackMessage, f"{name}/feedback", partial(on_loop, self._hear_feedback), watchdog.NEWEST
         )
-        node.create_subscription(
+        self._goals = node.create_subscription(
             GoalStatusArray, f"{name}/status", partial(on_loop, self._hear_status), LATCHED
         )
         self._lease = node.create_publisher(Bool, self.name + watchdog.RUNNING, watchdog.NEWEST)
@@ -198,9 +198,12 @@ class Action(Skill):
 
     async def _cancel_until_ended(self) -> None:
         while not self._swept:
+            discovered = self._goals.get_publisher_count() > 0
             if reply := await _ask(self._cancel, _REPEAT):
+                # A refusal names no goal, so the server's own list must have time to arrive.
+                await asyncio.sleep(_REPEAT)
                 self._open |= self._active | {bytes(goal.goal_id.uuid) for goal in reply.goals_canceling}
-                self._swept = True
+                self._swept = discovered
         while self._open:
             for goal in list(self._open):
                 await _ask(self._cancel, _REPEAT, goal_info=GoalInfo(goal_id=_id(goal)))
