@@ -72,6 +72,9 @@ class SessionClock:
 
     def _follow_steady_clock(self) -> None:
         before, self._now = self._now, time.monotonic()
+        # A verdict holds only for the lessons that were examined, so the script and its clock wait for it.
+        if self._scripted and not self._examined():
+            return
         real = any(robot.body == "hardware" for robot in self._session.robots)
         self._teaching.advance(
             (self._now - before) * (self._session.speed if self._scripted and not real else 1)
@@ -82,9 +85,7 @@ class SessionClock:
             # Emulated robots put themselves back. Only a person can say that real ones are in place.
             if self._teaching.control.repositioning and not self._teaching.control.paused and not real:
                 self._teaching.stop_state.command("resume")
-            # A verdict holds only for the lessons that were examined, so the script adds none meanwhile.
-            if self._examined():
-                self._scripted[0].attend()
+            self._scripted[0].attend()
 
     def _examined(self) -> bool:
         """Apply the stopping rule, and say whether its evaluation has finished."""

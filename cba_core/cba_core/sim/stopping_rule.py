@@ -94,7 +94,7 @@ class StoppingRule:
             self._apart(partial(self._sit, self._snapshot(), last), partial(self._record, inputs, last))
 
     def _apart(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
-        """The scripted teacher waits for the job, and in lockstep so does the clock."""
+        """The session's clock and the scripted teacher wait for the job."""
 
         def finish(result: Any) -> None:
             self.busy = False
