@@ -16,9 +16,9 @@ from cba_aibo_bridge.aibo import beacons
 from cba_aibo_bridge.aibo.emulated_camera import Camera
 from cba_aibo_bridge.aibo.tekkotsu import protocol as tekkotsu
 from cba_aibo_bridge.aibo.urbi import protocol as urbi
-from cba_aibo_bridge.drivers.framing import Framer, ProtocolError
 from cba_aibo_bridge.qrio import protocol as qrio
 from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.transport.framing import Framer, ProtocolError
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=["too_slow"]

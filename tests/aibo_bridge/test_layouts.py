@@ -6,7 +6,7 @@ import pytest
 
 from cba_aibo_bridge.aibo.tekkotsu import protocol as tekkotsu
 from cba_aibo_bridge.aibo.urbi import protocol as urbi
-from cba_aibo_bridge.drivers.framing import Framer, ProtocolError
+from cba_aibo_bridge.transport.framing import Framer, ProtocolError
 
 ZERO, HALF, ONE, MINUS_ONE = "00000000", "0000003f", "0000803f", "000080bf"  # little-endian float32
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageColor
 from scipy import ndimage
 
-from cba_aibo_bridge.drivers.framing import ProtocolError
+from cba_aibo_bridge.transport.framing import ProtocolError
 from cba_core.errors import Failure
 
 WIDTH, HEIGHT, FOCAL_LENGTH = 208, 160, 198.8  # pixels

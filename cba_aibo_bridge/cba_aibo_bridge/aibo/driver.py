@@ -9,8 +9,8 @@ from typing import Any
 from cba_aibo_bridge.aibo.beacons import decode
 from cba_aibo_bridge.aibo.homing import BeaconDomain, Homing
 from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, NoReading, Setup
-from cba_aibo_bridge.drivers.options import POSITIVE, TEXT, record, table
-from cba_aibo_bridge.drivers.tcp import TcpDriver
+from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record, table
+from cba_aibo_bridge.transport.tcp import TcpDriver
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError
 

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, cast
 
-from cba_aibo_bridge.drivers.tcp import LOOPBACK
 from cba_aibo_bridge.emulators.emulator import DELAY, Emulator, SharedWorld
+from cba_aibo_bridge.transport.tcp import LOOPBACK
 
 if TYPE_CHECKING:
     from rclpy.node import Node

@@ -7,8 +7,8 @@ from typing import Any
 
 from cba_aibo_bridge import qrio_server
 from cba_aibo_bridge.driver import Blocked, Failed, LinkError, Setup
-from cba_aibo_bridge.drivers.tcp import TcpDriver
 from cba_aibo_bridge.qrio import protocol as qrio
+from cba_aibo_bridge.transport.tcp import TcpDriver
 
 _POLL = 0.03
 

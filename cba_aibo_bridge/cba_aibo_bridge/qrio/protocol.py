@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from cba_aibo_bridge.drivers.framing import Cursor, ProtocolError
 from cba_aibo_bridge.qrio_server import MOST_LINE_BYTES
+from cba_aibo_bridge.transport.framing import Cursor, ProtocolError
 
 
 def request(number: int, op: str, **fields: Any) -> bytes:

@@ -23,8 +23,7 @@ from cba_aibo_bridge.driver import (
     Setup,
     check_covers,
 )
-from cba_aibo_bridge.drivers.inbox import Inbox
-from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record, table
+from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.features import FIELD, check_topic, field_source
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
@@ -32,6 +31,7 @@ from cba_aibo_bridge.ros.recording import Playback
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.skills import Skill, make_skill
 from cba_aibo_bridge.ros.subscription import subscribe_as_offered
+from cba_aibo_bridge.transport.inbox import Inbox
 from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about

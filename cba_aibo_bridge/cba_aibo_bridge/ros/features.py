@@ -13,7 +13,7 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
-from cba_aibo_bridge.drivers.options import FLAG, NUMBER, POSITIVE, TEXT, record
+from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.camera import picture_in
 from cba_aibo_bridge.ros.interfaces import interface
 from cba_aibo_bridge.ros.laser import Laser

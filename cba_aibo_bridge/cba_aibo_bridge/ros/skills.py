@@ -17,7 +17,7 @@ from unique_identifier_msgs.msg import UUID
 
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Failed
-from cba_aibo_bridge.drivers.options import POSITIVE, TEXT, record
+from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.features import check_topic
 from cba_aibo_bridge.ros.interfaces import fill, interface
 from cba_aibo_bridge.ros.motors import COMMANDS

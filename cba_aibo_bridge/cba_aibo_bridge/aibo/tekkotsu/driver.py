@@ -10,7 +10,7 @@ from cba_aibo_bridge.aibo.beacons import level
 from cba_aibo_bridge.aibo.driver import PAN_TOLERANCE, Aibo
 from cba_aibo_bridge.aibo.tekkotsu import protocol as tekkotsu
 from cba_aibo_bridge.driver import LinkError
-from cba_aibo_bridge.drivers.framing import Parser
+from cba_aibo_bridge.transport.framing import Parser
 
 # Colour JPEG at full size, over TCP.
 _CAMERA = {"transport": "TCP", "compression": "jpeg", "encoding": "color", "y_skip": 1, "uv_skip": 2}

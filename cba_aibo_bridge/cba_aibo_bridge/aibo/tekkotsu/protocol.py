@@ -4,7 +4,7 @@ import math
 import struct
 from dataclasses import dataclass
 
-from cba_aibo_bridge.drivers.framing import Cursor, ProtocolError
+from cba_aibo_bridge.transport.framing import Cursor, ProtocolError
 
 CONTROLLER_PORT = 10020
 # Each service's names in the controller's menu, in release 5 and in 4.0, and its port.

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from cba_aibo_bridge.drivers.framing import Cursor, ProtocolError
+from cba_aibo_bridge.transport.framing import Cursor, ProtocolError
 
 PORT = 54000
 TOP_SPEED, TOP_TURN = 1 / 12, math.tau / 10  # m/s and rad/s of the stock gaits

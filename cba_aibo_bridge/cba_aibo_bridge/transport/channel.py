@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
-from cba_aibo_bridge.drivers.framing import Framer, Parser, ProtocolError
+from cba_aibo_bridge.transport.framing import Framer, Parser, ProtocolError
 
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cba_aibo_bridge.driver import Driver, LinkError, Setup
-from cba_aibo_bridge.drivers.channel import Channel
-from cba_aibo_bridge.drivers.framing import Parser
-from cba_aibo_bridge.drivers.inbox import Inbox
+from cba_aibo_bridge.transport.channel import Channel
+from cba_aibo_bridge.transport.framing import Parser
+from cba_aibo_bridge.transport.inbox import Inbox
 from cba_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,1 +1,0 @@
-"""Parts from which each robot's driver is built."""

@@ -1,0 +1,1 @@
+"""Sockets, framing and waiting for messages, which every protocol needs."""
