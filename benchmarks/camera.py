@@ -16,10 +16,9 @@ from sklearn.datasets import load_sample_images
 from sklearn.linear_model import LogisticRegression
 
 from cba_core import Decision, Feature, Learner, Task
-from cba_core.methods.sight.fitted import Album
-from cba_core.methods.sight.projected import vectors
-from cba_core.values import Picture
+from cba_core.vision.album import Album
 from cba_core.vision.encoder import DEFAULT, load_encoder
+from cba_core.vision.picture import Picture
 
 sys.path.append(str(Path(__file__).parents[1] / "examples" / "camera"))
 from room import NEAR, Room, acceptable
@@ -130,11 +129,11 @@ def main():
     seen = [step for room in range(ROOMS) for step in visits(given.first_room + room)]
     load_encoder(given.encoder)
     pictures, began = [picture for picture, _ in seen], time.process_time()
-    album = Album.of(given.encoder, pictures)
+    album = Album.of(given.encoder, [picture.uri for picture in pictures])
     print(f"{given.encoder}: {(time.process_time() - began) / len(seen) * 1000:.0f} ms of CPU for a picture")
     plain = album.numbers.reshape(len(seen), -1)
     plain = (plain - plain.mean(axis=0)) / np.linalg.norm(plain.std(axis=0))
-    for name, numbers in ("contrasts", vectors(album)), ("plain numbers", plain):
+    for name, numbers in ("contrasts", album.vectors), ("plain numbers", plain):
         # A rotation into as many columns as there are pictures changes nothing for the regression but its speed.
         rows = dict(zip(pictures, np.linalg.qr(numbers.T, mode="r").T.astype(float), strict=True))
         for c, sure in GRID if given.tune else [TUNED[name]]:

@@ -23,7 +23,7 @@ from room import Room, acceptable  # noqa: E402
 
 from cba_core.config.yaml_file import read_yaml  # noqa: E402
 from cba_core.nodes.qos import RECENT  # noqa: E402
-from cba_core.values import Picture  # noqa: E402
+from cba_core.vision.picture import Picture  # noqa: E402
 from cba_msgs import msg, srv  # noqa: E402
 from support.command import CBA  # noqa: E402
 from support.live import own_domain, probe, started  # noqa: E402

@@ -12,11 +12,11 @@ import click
 import numpy as np
 from scipy.stats import sem
 
-from cba_core.method import NO_CONTEXT, Lesson, make_method
+from cba_core.arrays import squared_distances
+from cba_core.method import NO_CONTEXT, Lesson
+from cba_core.methods.chain import make_method
 from cba_core.methods.default.encoding import encoding
-from cba_core.methods.examples import squared_distances
 from cba_core.records import Request
-from cba_core.robot.policy import decide_all
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import Errand, ScriptedTeacher
 from cba_experiments.benchmarks.teaching import scripted_session
@@ -67,7 +67,7 @@ class Colleagues(ScriptedTeacher):
 
         def still_asking(request: Request) -> int:
             model = self._method.fit([*lessons, Lesson(request.state, request.suggestion)])
-            decisions = decide_all(model, states, self._teaching.session.autonomy, [NO_CONTEXT] * len(states))
+            decisions = model.decide_all(states, self._teaching.session.autonomy, [NO_CONTEXT] * len(states))
             return sum(decision.ask for decision in decisions)
 
         candidates = [one for one in requests[:: -(-len(requests) // CANDIDATES)] if one.suggestion]

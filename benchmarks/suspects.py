@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from cba_core.explain.suspects import doubtful
-from cba_core.method import make_method
+from cba_core.methods.chain import make_method
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 

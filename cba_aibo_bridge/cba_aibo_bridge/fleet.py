@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from cba_aibo_bridge.driver import Driver, Setup
 from cba_core import plugins
 from cba_core.config.session import RobotSpec, Session
-from cba_core.config.user_code import load_object
 from cba_core.errors import InputError, about
+from cba_core.user_code import load_object
 
 # An emulator is driven through real sockets, whose delays would distort motions at a higher speed.
 TOP_EMULATOR_SPEED = 10.0

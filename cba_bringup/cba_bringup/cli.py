@@ -8,8 +8,8 @@ import sys
 import click
 
 from cba_bringup import commands
-from cba_core.config.user_code import users_faults
 from cba_core.errors import Failure, InputError
+from cba_core.user_code import users_faults
 
 
 class Commands(click.Group):

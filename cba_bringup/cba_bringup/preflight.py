@@ -11,7 +11,7 @@ from cba_bringup.options import say
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.frozen import frozen_policies
-from cba_core.method import make_method
+from cba_core.methods.chain import make_method
 from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
 from cba_core.storage.store import Store, holds_session

@@ -1,11 +1,25 @@
 """Confidence-Based Autonomy: act alone while confident, ask when not, accept corrections."""
 
+from cba_core.action import Action
+from cba_core.computed import Computed
 from cba_core.errors import InputError
+from cba_core.feature import Feature
 from cba_core.learner import Learner
 from cba_core.method import Decision
-from cba_core.task import Computed, Feature, Symmetry, Task
+from cba_core.symmetry import Symmetry
+from cba_core.task import Task
 
-__all__ = ["Classifier", "Computed", "Decision", "Feature", "InputError", "Learner", "Symmetry", "Task"]
+__all__ = [
+    "Action",
+    "Classifier",
+    "Computed",
+    "Decision",
+    "Feature",
+    "InputError",
+    "Learner",
+    "Symmetry",
+    "Task",
+]
 
 
 def __getattr__(name: str) -> type:

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cba_core.scene import Scene
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 
 class World(ABC):

@@ -1,8 +1,8 @@
 """A policy in a file: its fitted model, the lessons that it came from, and decisions that it must still make."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,27 +10,25 @@ from typing import Any
 
 import numpy as np
 
-from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
-from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, make_method
+from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
+from cba_core.methods.chain import make_method
 from cba_core.methods.gated import GatedModel
 from cba_core.methods.growth.fitted import Grown
+from cba_core.methods.trusted import TrustedModel
 from cba_core.records import SETBACKS
-from cba_core.robot.policy import Policy, TrustedModel, decide_all
+from cba_core.robot.policy import Policy
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
+from cba_core.storage.policy_file import FORMAT, KIND, opened, taught
 from cba_core.storage.store import Store
-from cba_core.storage.user_files import read_limited
-from cba_core.task import State, Task
-from cba_core.values import state_from_plain, state_to_plain
+from cba_core.task import Task
+from cba_core.values import State, state_from_plain, state_to_plain
 
-KIND = "cba frozen policy"
-# Format 3 has only numbers in its states, 2 holds no model, and in 1 lessons also end before their step_seconds.
-FORMAT = 4
-CHECKS, PICTURE_CHECKS = 400, 20
+CHECKS, FEW_CHECKS = 400, 20
 _RECIPE = ("method", "method_options", "seed")
 Recipe = Mapping[str, Any]
 
@@ -78,14 +76,15 @@ def _frozen(
 
 def outcomes(model: Model, states: Sequence[State], autonomy: float) -> list[tuple[str | None, bool]]:
     """For each state, the action and whether it asks."""
-    return [(d.action, bool(d.ask)) for d in decide_all(model, states, autonomy, [NO_CONTEXT] * len(states))]
+    return [(d.action, bool(d.ask)) for d in model.decide_all(states, autonomy, [NO_CONTEXT] * len(states))]
 
 
 def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
     """Demonstrated states, and states between them, where a changed model would show first."""
-    if task.pictures:
-        # Each costs a run of the encoder, and there is nothing between two pictures.
-        return [lesson.state for lesson in lessons[::-1][:: len(lessons) // PICTURE_CHECKS + 1]]
+    if task.not_numbers:
+        # There is nothing between two such values.
+        most = FEW_CHECKS if task.heavy else CHECKS
+        return [lesson.state for lesson in lessons[::-1][:: len(lessons) // most + 1]]
     rng, states = np.random.default_rng(0), np.array([lesson.state for lesson in lessons])
     shown = states[rng.permutation(len(states))[: CHECKS // 2]]
     first, second = states[rng.integers(len(states), size=(2, CHECKS - len(shown)))]
@@ -94,7 +93,7 @@ def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
     return [tuple(state) for state in np.vstack([shown, between]).tolist()]
 
 
-class FrozenModel:
+class FrozenModel(Model):
     """Keeps the gate at which the policy was validated, whatever the session's setting."""
 
     def __init__(self, task: Task, model: Model, autonomy: float) -> None:
@@ -113,7 +112,7 @@ class FrozenModel:
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        return decide_all(self._model, list(map(self._as_taught, states)), self._autonomy, contexts)
+        return self._model.decide_all(list(map(self._as_taught, states)), self._autonomy, contexts)
 
     def predict(self, states: Any) -> list[str]:
         checked = [self._as_taught(state) for state in self.task.check_states(states)]
@@ -140,7 +139,7 @@ def load_frozen(
 
     `encoders` says, by feature, where an encoder is to be found if its folder is not on this computer.
     """
-    with _opened(Path(path)) as data:
+    with opened(Path(path)) as data:
         data["policies"] = {
             name: _relocated(policy, encoders or {}) for name, policy in data["policies"].items()
         }
@@ -179,10 +178,10 @@ def field_changes(frozen: dict[str, Any], standstills: Sequence[Standstill]) -> 
 
 def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
     """Fit a file's lessons anew. Gives the new file, the recorded decisions that differ, and the number of all."""
-    with _opened(path) as data:
+    with opened(path) as data:
         policies, changes = {}, []
         for name, policy in data["policies"].items():
-            task, lessons = _taught(policy)
+            task, lessons = taught(policy)
             model = _fit(data, task, lessons)
             policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False)
             changes += _changes(name, policy, task, model)
@@ -190,41 +189,11 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
         return data | {"format": FORMAT, "policies": policies}, changes, recorded
 
 
-def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
-    """What each policy in a file was taught, whether or not it can still be run."""
-    with _opened(path) as data:
-        return {name: _taught(policy) for name, policy in data["policies"].items()}
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[dict[str, Any]]:
-    with about(str(path)):
-        try:
-            data = json.loads(read_limited(path, 4 * limits.DATA_FILE_BYTES))
-            if data["kind"] != KIND:
-                raise InputError("not a frozen policy; make one with cba freeze")
-            if data["format"] > FORMAT:
-                raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
-            yield data
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
-            raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
-
-
-def _taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
-    task = Task.from_dict(policy["task"])
-    return task, [
-        Lesson(task.check_state(state_from_plain(state)), task.check_action(a), *rest)
-        for state, a, *rest in policy["lessons"]
-    ]
-
-
 def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
     task = Task.from_dict(policy["task"])
     if not policy["lessons"] or not policy["checks"]:
         raise InputError(f"policy {name!r} has no lessons or no recorded decisions")
-    model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *_taught(policy))
+    model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *taught(policy))
     if "model" in policy and not isinstance(model, GatedModel | Grown):
         raise TypeError("no model")
     if policy.get("ready"):

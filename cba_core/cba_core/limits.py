@@ -1,6 +1,9 @@
 """Stated limits. Input past one is refused."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 from cba_core.errors import InputError
 
@@ -25,3 +28,31 @@ def check_ros_name(name: str) -> str:
             f"{name!r} is not a ROS name: use up to 41 letters, digits and single underscores, a letter first"
         )
     return name
+
+
+def check_name(kind: str, name: object) -> None:
+    if not isinstance(name, str) or not name or name != name.strip() or not name.isprintable():
+        raise InputError(f"{kind} name {name!r}: expected printable text with no space at either end")
+    if len(name) > NAME_LENGTH:
+        raise InputError(f"{kind} name {name[:20]!r}...: longer than {NAME_LENGTH} characters")
+
+
+def check_names(kind: str, names: Sequence[str], limit: int) -> None:
+    if not 1 <= len(names) <= limit:
+        raise InputError(f"a task needs 1 to {limit} {kind}s, got {len(names)}")
+    # CSV files are matched without regard to case, so names must differ by more than that.
+    name, count = Counter(name.casefold() for name in names).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{kind} {name!r} is listed twice")
+
+
+def read_limited(path: Path, most_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(error.strerror) from None
+    if len(content) > most_bytes:
+        limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes // 2**10} KiB"
+        raise InputError(f"larger than the limit of {limit}")
+    return content

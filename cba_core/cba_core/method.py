@@ -1,14 +1,14 @@
 """What a learning method is: a pure function from lessons to a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
-from cba_core import plugins
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 DEFAULT_AUTONOMY = 0.5
+CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,6 @@ class Decision:
 
 
 UNTAUGHT = Decision(None, 0.0, True, "untaught")
-
-
-class Model(Protocol):
-    """A fitted policy. It never changes, so one thread may use it while another fits the next."""
-
-    def decide(self, state: State, autonomy: float) -> Decision:
-        """Choose an action and whether to ask. `autonomy` runs from 0 (ask readily) to 1 (hardly ever)."""
-
-    def predict(self, states: Sequence[State]) -> list[str]:
-        """The best action for each state."""
-
-
-class Method(Protocol):
-    """Built as `Method(task, seed, **options)`."""
-
-    def fit(self, lessons: Sequence[Lesson]) -> Model:
-        """Fit at least one lesson. Earlier calls may speed this up, but must not change its result."""
 
 
 @dataclass(frozen=True)
@@ -76,18 +59,41 @@ class Moment:
     queue: Sequence[str]
 
 
-def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Method:
-    from cba_core.methods.growth.method import Growing
+class Model:
+    """A fitted policy. It never changes, so one thread may use it while another fits the next.
 
-    return Growing(task, partial(_method, name, seed, options or {}))
+    A plugin's model may be any object with `decide` and `predict`.
+    """
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the fit has found out about the teaching, in sentences."""
+        return ()
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        """For each state, an action and whether to ask. `autonomy` runs from 0 (ask readily) to 1 (hardly ever)."""
+        raise NotImplementedError
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        """The best action for each state."""
+        raise NotImplementedError
+
+    def decide(self, state: State, autonomy: float) -> Decision:
+        return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
+
+    def beliefs(self, state: State) -> dict[str | None, float]:
+        """Its confidence in each action that it can tell of."""
+        decision = self.decide(state, DEFAULT_AUTONOMY)
+        return {decision.action: decision.confidence}
 
 
-def _method(name: str, seed: int, options: Mapping[str, Any], task: Task) -> Method:
-    if task.pictures:
-        from cba_core.methods.sight.model import Seeing
-        from cba_core.methods.sight.projected import Projected
+class Method(Protocol):
+    """Built as `Method(task, seed, **options)`."""
 
-        own = name == "default" and not options
-        return Seeing(task) if own else Projected(task, partial(_method, name, seed, options))
-    method: Method = plugins.construct(plugins.load("method", name), task, seed, options=options)
-    return method
+    def fit(self, lessons: Sequence[Lesson]) -> Model:
+        """Fit at least one lesson. Earlier calls may speed this up, but must not change its result."""
+
+
+Build = Callable[[Task], Method]

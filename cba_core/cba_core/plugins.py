@@ -1,4 +1,4 @@
-"""Finds domains, methods, arbitration orders and drivers by name."""
+"""Finds domains, methods, arbitration orders, drivers and kinds of value by name."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -7,8 +7,8 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cba_core.config.user_code import load_object
 from cba_core.errors import InputError, unknown
+from cba_core.user_code import load_object
 
 T = TypeVar("T")
 _GROUPS = {
@@ -16,6 +16,7 @@ _GROUPS = {
     "method": "cba.methods",
     "arbitration": "cba.arbitration",
     "driver": "cba.drivers",
+    "kind": "cba.kinds",
 }
 
 

@@ -1,11 +1,11 @@
 """What the parts of a session tell each other. Each record has the fields of its namesake in cba_msgs.
 
-A message's `pictures` and `unrecorded` are in the values of its record's state.
+A message's `others` are among the values of its record's state.
 """
 
 from dataclasses import dataclass
 
-from cba_core.task import State
+from cba_core.values import State
 
 PHASES = ("teleoperation", "confident", "autonomous")
 LABELS = ("demonstration", "correction")

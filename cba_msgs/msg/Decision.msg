@@ -10,4 +10,4 @@ string chooser    # robot or teacher
 string request_id # the request whose answer this step carries out
 uint32 episode
 bool resting
-Picture[] pictures
+Value[] others

@@ -14,5 +14,4 @@ string value
 float64 time       # seconds on the session clock
 float64 step_seconds # how long this robot's recent steps took, or 0 if it has finished none
 string teacher     # who gave it; empty if nobody was named
-Picture[] pictures
-uint16[] unrecorded # places in the state whose features the task gained later; they hold stand-ins
+Value[] others

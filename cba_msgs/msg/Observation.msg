@@ -14,5 +14,5 @@ bool steerable        # read while moving: a goal decided on it replaces the run
 string outcome        # of last_decision: done, blocked, failed, cancelled or refused; empty while it runs
 string detail         # why, unless it is done
 string hold           # why the body is held or has no reading, in words for people
-Picture[] pictures
+Value[] others
 string progress       # how far a running skill has got, in words for people

@@ -11,5 +11,4 @@ uint64 revision
 uint32 episode
 string detail      # why a blocked or failed robot asks, in words for people
 string decision_id # the step that was blocked or failed
-Picture[] pictures
-uint16[] unrecorded # places in the state whose features the task gained later; they hold stand-ins
+Value[] others

@@ -13,5 +13,5 @@ uint64 revision
 float64[] state   # at its newest request or decision
 string action     # its newest action
 string hold       # what keeps it from moving, in words for people; empty if nothing does
-Picture[] pictures
+Value[] others
 string progress   # how far its running skill has got, in words for people

@@ -18,7 +18,7 @@ from cba_core import records
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED, RECENT
 from cba_core.nodes.running import run_node
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 from cba_msgs import msg, srv
 
 TIMEOUT = 0.5
@@ -59,7 +59,7 @@ class Teacher:
     """A script in the person's place. It knows what was in the way in each picture, and uses the public services."""
 
     def __init__(self, node: Node) -> None:
-        self._right: dict[float, list[str]] = {}
+        self._right: dict[str, list[str]] = {}
         self._corrected, self._request = 0.0, records.Request("", "")
         self._clients = {
             name: node.create_client(srv.Input, f"/camera/teacher/{name}")
@@ -72,7 +72,7 @@ class Teacher:
         node.create_timer(0.3, self._answer)
 
     def know(self, picture: Picture, actions: list[str]) -> None:
-        self._right[float(picture)] = actions
+        self._right[picture.uri] = actions
         if len(self._right) > 10_000:
             del self._right[next(iter(self._right))]
 
@@ -84,7 +84,7 @@ class Teacher:
             self._give("demonstrate", self._request.id, right[0])
 
     def _on_decision(self, step: Any) -> None:
-        right = self._right.get(step.state[0], [step.action])
+        right = self._right.get(to_record(step, records.Step).state[0], [step.action])
         if step.action not in right and time.monotonic() > self._corrected + 1:
             self._corrected = time.monotonic()
             self._give("correct", step.id, right[0])

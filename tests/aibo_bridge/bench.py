@@ -9,7 +9,7 @@ import numpy as np
 from cba_aibo_bridge.emulators.emulator import SharedWorld
 from cba_aibo_bridge.fleet import make_driver
 from cba_core.config.packaged import open_session
-from cba_core.config.user_code import load_object
+from cba_core.user_code import load_object
 from support.live import PATIENCE, until
 
 SESSIONS = {"tekkotsu": "beacon", "urbi": "beacon", "qrio": "sorting"}

@@ -19,7 +19,7 @@ from tf2_msgs.msg import TFMessage
 from aibo_bridge.test_skills import link
 from cba_aibo_bridge.ros.camera import picture_in
 from cba_core import InputError
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 from support.command import cba
 
 SESSION = {

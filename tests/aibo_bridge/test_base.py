@@ -20,7 +20,8 @@ from aibo_bridge.bench import eventually
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Blocked, NoReading, Setup
 from cba_aibo_bridge.ros.driver import STATIC, RosBase
-from cba_core.task import Feature, Task
+from cba_core.feature import Feature
+from cba_core.task import Task
 from support.live import PATIENCE, probe, started
 
 TASK = Task([Feature("front", 0, 2), Feature("yaw"), Feature("load")], ["ahead", "back", "spin", "far"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from cba_core.frozen import load_frozen
 from cba_core.nodes.qos import RECENT
 from cba_core.storage.store import Store
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 from cba_msgs import msg, srv
 from support.command import CBA, cba
 from support.live import probe, read_log, run_to_end, started

@@ -20,7 +20,8 @@ from cba_aibo_bridge.diagnosis import examine
 from cba_aibo_bridge.driver import Setup
 from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.frames import Frames
-from cba_core.task import Feature, Task
+from cba_core.feature import Feature
+from cba_core.task import Task
 from cba_msgs.action import Execute
 from support.live import PATIENCE, probe
 

@@ -10,7 +10,8 @@ import pytest
 
 from cba_core import InputError
 from cba_core.frozen import load_frozen
-from cba_core.method import Lesson, make_method
+from cba_core.method import Lesson
+from cba_core.methods.chain import make_method
 from support.command import cba
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -11,14 +11,14 @@ from sklearn.datasets import load_sample_images
 from cba_core import Feature, InputError, Learner, Task
 from cba_core.frozen import load_frozen
 from cba_core.method import Lesson
-from cba_core.methods.sight.model import MOST_LESSONS, thinned
+from cba_core.methods.thinning import MOST_LESSONS, thinned
 from cba_core.records import Request
 from cba_core.robot.noise import Noise
 from cba_core.storage.field_record import FieldRecord, read_field_record
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.values import Picture
 from cba_core.vision.encoder import DEFAULT, _file, load_encoder
+from cba_core.vision.picture import Picture
 from support.command import cba
 from support.teaching import open_teaching, session_in
 
@@ -77,7 +77,7 @@ def test_a_picture_and_a_category_decide_together():
 
 def test_lessons_keep_their_pictures_for_another_encoder_an_export_and_a_frozen_policy(tmp_path):
     rng, out = np.random.default_rng(0), tmp_path / "out"
-    shown = [(Picture.of(scene(rng, side)), side) for side in ["left", "right"] * 3]
+    shown = [(Picture.of(scene(rng, side)).uri, side) for side in ["left", "right"] * 3]
     with Store.write(out) as store:
         at = open_teaching(session_in(tmp_path, SESSION), store)
         for number, (picture, side) in enumerate(shown):
@@ -92,9 +92,7 @@ def test_lessons_keep_their_pictures_for_another_encoder_an_export_and_a_frozen_
     assert cba("export", out, tmp_path / "all.csv").status == 0
     assert cba("import", tmp_path / "copy", tmp_path / "all.csv", "--session", session.path).status == 0
     with Store.read(tmp_path / "copy") as store:
-        assert [(x.state[0].jpeg, x.action) for x in Log(store.entries()).standing()] == [
-            (p.jpeg, a) for p, a in shown
-        ]
+        assert [(x.state[0], x.action) for x in Log(store.entries()).standing()] == shown
     assert cba("freeze", out, tmp_path / "policy.json").status == cba("explain", out).status == 0
     assert load_frozen(tmp_path / "policy.json")["ball"].predict([[scene(rng, "right")]]) == ["right"]
     # On the robot's computer the folder is somewhere else.
@@ -116,12 +114,36 @@ def test_a_policy_with_pictures_and_an_added_feature_that_was_frozen_in_format_4
     assert policy.predict([[scene(np.random.default_rng(9), "left"), 0.5]]) == ["left"]
 
 
+def test_an_option_never_picks_another_learner_unseen():
+    rng, task = np.random.default_rng(0), Task([VIEW], ["left", "right"])
+    learners = [Learner(task, options=options) for options in ({}, {"adapt": True}, {"model": "committee"})]
+    for side in ["left", "right"] * 2:
+        state = [scene(rng, side)]
+        for learner in learners:
+            learner.demonstrate(state, side)
+    state = [scene(rng, "left")]
+    plain, usual, committee = (learner.decide(state) for learner in learners)
+    assert plain == usual != committee
+    with pytest.raises(InputError, match="adapt: this option is for the committee"):
+        Learner(task, options={"adapt": False})
+
+
+def test_pictures_that_an_option_gave_to_the_committee_in_format_4_stay_with_it(tmp_path):
+    old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "pictures_with_option", tmp_path / "old")
+    assert cba("freeze", old, tmp_path / "new.json").status == 0
+    state = [scene(np.random.default_rng(9), "right")]
+    before, after = (
+        load_frozen(file)["ball"].decide(state) for file in (old / "policy.json", tmp_path / "new.json")
+    )
+    assert before == after
+
+
 def test_an_answer_moves_the_robot_despite_noise_but_not_when_something_has_come_into_view():
     rng, noise = np.random.default_rng(0), Noise(Task([VIEW], ["go"]))
     floor = lambda: rng.integers(90, 120, (120, 160, 3))  # noqa: E731
-    shown = (Picture.of(floor()),)
-    assert noise.explains(shown, {"view": Picture.of(floor())})
-    assert not noise.explains(shown, {"view": Picture.of(scene(rng, "left"))})
+    shown = (Picture.of(floor()).uri,)
+    assert noise.explains(shown, {"view": Picture.of(floor()).uri})
+    assert not noise.explains(shown, {"view": Picture.of(scene(rng, "left")).uri})
 
 
 def test_many_lessons_are_thinned_but_keep_the_newest_and_a_rare_action():

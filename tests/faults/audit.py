@@ -4,7 +4,7 @@ from collections import Counter
 from functools import lru_cache
 from itertools import product
 
-from cba_core.method import make_method
+from cba_core.methods.chain import make_method
 from cba_core.records import LABELS
 from cba_core.storage.log import Log
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from sensor_msgs.msg import Joy
 
 from cba_core.teacher.seat.pad import BROWSER
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 from cba_msgs.msg import Observation
 from support.command import cba
 from support.live import probe, until

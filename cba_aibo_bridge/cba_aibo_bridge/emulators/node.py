@@ -13,12 +13,12 @@ from cba_aibo_bridge.emulators.emulator import FAULTS, Emulator, SharedWorld
 from cba_aibo_bridge.fleet import emulator_speed, make_drivers
 from cba_aibo_bridge.loop import LoopThread
 from cba_core import records
-from cba_core.config.user_code import load_object
 from cba_core.errors import InputError, about, unknown
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_core.nodes.running import run_node
 from cba_core.nodes.session_node import SessionNode
+from cba_core.user_code import load_object
 from cba_msgs import msg
 
 SCENE_PERIOD = 0.1

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from cba_core.errors import InputError
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 
 # Each encoding's bytes in a pixel, and which of them make up its colour.
 _RGB = {

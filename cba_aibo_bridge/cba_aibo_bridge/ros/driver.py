@@ -36,7 +36,8 @@ from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 from cba_core.storage.bags import Bag
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _MOVING_FRAMES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)

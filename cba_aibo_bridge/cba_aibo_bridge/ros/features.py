@@ -19,7 +19,7 @@ from cba_aibo_bridge.ros.interfaces import interface
 from cba_aibo_bridge.ros.laser import Laser
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
-from cba_core.task import Feature
+from cba_core.feature import Feature
 
 
 def _yaw(odometry: Any) -> float:

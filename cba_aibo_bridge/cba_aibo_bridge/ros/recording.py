@@ -12,7 +12,7 @@ from cba_core.errors import InputError, unknown
 from cba_core.progress import tracked
 from cba_core.robot.memory import Memory
 from cba_core.storage.bags import Bag
-from cba_core.task import State
+from cba_core.values import State
 
 # A command fits a primitive within this distance, on axes scaled to the primitives' top speeds.
 _TOLERANCE = 0.5

@@ -8,7 +8,9 @@ import numpy as np
 
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about, unknown
-from cba_core.task import Feature, State, Task
+from cba_core.feature import Feature
+from cba_core.task import Task
+from cba_core.values import State
 
 # How many states the scripted teacher remembers, to guess at features that a task leaves out.
 _REMEMBERED = 5000

@@ -11,11 +11,12 @@ from typing import Any
 
 from cba_core import plugins
 from cba_core.config.own_tasks import with_own_tasks
-from cba_core.config.user_code import function_teacher
 from cba_core.domain import Domain
 from cba_core.errors import InputError
 from cba_core.method import DEFAULT_AUTONOMY
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.user_code import load_object
+from cba_core.values import State
 
 Acceptable = Callable[[str, State], Sequence[str]]
 
@@ -215,3 +216,20 @@ class Session:
     def present(self, episode: int) -> tuple[str, ...]:
         """The simulated robots that take part in an episode."""
         return self.simulated[: 1 + episode // self.stagger] if self.stagger else self.simulated
+
+
+def function_teacher(reference: str, folder: Path, tasks: Mapping[str, Task]) -> Acceptable:
+    """Wrap a function from named features to an action, or to a list of actions with the favourite first."""
+    function = load_object(reference, folder)
+
+    def acceptable(robot: str, state: State) -> Sequence[str]:
+        task = tasks[robot]
+        named = task.named(state)
+        try:
+            answer = function(named)
+            actions = answer if isinstance(answer, list | tuple) and answer else [answer]
+            return [task.check_action(str(action)) for action in actions]
+        except Exception as error:
+            raise InputError(f"{reference} failed on {named}: {type(error).__name__}: {error}") from error
+
+    return acceptable

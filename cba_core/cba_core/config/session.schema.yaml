@@ -113,6 +113,7 @@ $defs:
             capacity: {type: integer, minimum: 1}
             image: {type: boolean}
             encoder: {type: string}
+            type: {type: string}
             compute:
               type: object
               additionalProperties: false

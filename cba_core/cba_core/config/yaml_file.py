@@ -1,8 +1,7 @@
 """Reads a YAML file that a person wrote, and checks it against a schema."""
 
-import json
 import math
-import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from cba_core import limits
 from cba_core.errors import InputError, unknown
-from cba_core.storage.user_files import read_limited
 
 _TYPE_WORDS = {
     "object": "keys with values",
@@ -24,29 +22,35 @@ _TYPE_WORDS = {
     "number": "a number",
     "boolean": "true or false",
 }
-# Text pasted from a page or a document brings no-break and zero-width spaces. In quotes they may be meant.
-_PASTED = re.compile(
-    r"""("[^"\n]*"|'[^'\n]*')|([\xa0\u2000-\u200a\u202f\u205f\u3000])|[\u200b\u2060\ufeff]"""
-)
 
 
 def read_yaml(path: Path) -> Any:
     """Parse as YAML 1.2, where `no` and `on` are words, `1e-3` is a number and a repeated key is an error."""
-    content = read_limited(path, limits.SESSION_FILE_BYTES)
+    content = limits.read_limited(path, limits.SESSION_FILE_BYTES)
     try:
-        text = content.decode(json.detect_encoding(content))
-        text = _PASTED.sub(lambda found: found[1] or " " * bool(found[2]), text)
-        return _plain(YAML(typ="safe", pure=True).load(text), (), iter(range(limits.SESSION_FILE_BYTES)))
+        for token in YAML(typ="safe", pure=True).scan(content):
+            _refuse_invisible(token)
+        return _plain(YAML(typ="safe", pure=True).load(content), (), iter(range(limits.SESSION_FILE_BYTES)))
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        problem = "indent with spaces, not tabs" if text.startswith("\t", mark.index) else error.problem
+        problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
         raise InputError(f"line {mark.line + 1}: {problem}") from None
-    except (YAMLError, UnicodeError) as error:
+    except YAMLError as error:
         raise InputError(f"not UTF-8 text: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise InputError("nested too deeply") from None
     except (ValueError, TypeError) as error:
         raise InputError(str(error)) from None
+
+
+def _refuse_invisible(token: Any) -> None:
+    """Text pasted from a page or a document brings no-break and zero-width spaces. In quotes they may be meant."""
+    for character in token.value if getattr(token, "plain", False) else "":
+        if character != " " and unicodedata.category(character) in ("Zs", "Cf"):
+            raise InputError(
+                f"line {token.start_mark.line + 1}: there is an invisible character, "
+                f"U+{ord(character):04X} {unicodedata.name(character, '')}; delete it, or type a plain space"
+            )
 
 
 def _plain(value: Any, where: tuple[Any, ...], allowance: Any) -> Any:

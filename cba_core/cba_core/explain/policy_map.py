@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.errors import InputError
+from cba_core.feature import Feature
 from cba_core.method import Lesson, Model
-from cba_core.methods.examples import Array
-from cba_core.task import Feature, State, Task
+from cba_core.task import Task
+from cba_core.values import State, numbers
 
 _CELLS = 48
 
@@ -30,7 +32,7 @@ class PolicyMap:
 
 def typical(lessons: Sequence[Lesson]) -> State:
     """The lesson nearest to the median. The median itself may be a state that cannot occur."""
-    shown = np.array([lesson.state for lesson in lessons])
+    shown = numbers([lesson.state for lesson in lessons])
     gaps = np.abs(shown - np.median(shown, axis=0)) / (np.ptp(shown, axis=0) + 1e-9)
     return lessons[int(gaps.sum(axis=1).argmin())].state
 
@@ -39,7 +41,7 @@ def policy_map(
     task: Task, model: Model, lessons: Sequence[Lesson], names: Sequence[str], around: State
 ) -> PolicyMap:
     """The other features are as in the state `around`."""
-    shown, (x, y) = np.array([lesson.state for lesson in lessons]), map(task.index, names)
+    shown, (x, y) = numbers([lesson.state for lesson in lessons]), map(task.index, names)
     across, up = (_axis(task.features[at], shown[:, at]) for at in (x, y))
     changes = ({x: one, y: other} for other in up.values for one in across.values)
     states = [tuple(change.get(at, value) for at, value in enumerate(around)) for change in changes]
@@ -48,8 +50,8 @@ def policy_map(
 
 
 def _axis(feature: Feature, shown: Array) -> Axis:
-    if feature.image:
-        raise InputError(f"a map cannot be over {feature.name}, which is a picture")
+    if not feature.kind.numeric:
+        raise InputError(f"a map cannot be over {feature.name}, which is not a number")
     if feature.codes:
         values = np.array(sorted(feature.codes.values()))
     else:

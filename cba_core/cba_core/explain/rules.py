@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from cba_core.methods.examples import Array
-from cba_core.task import Feature, State, Task
+from cba_core.arrays import Array
+from cba_core.feature import Feature
+from cba_core.task import Task
+from cba_core.values import State, numbers
 
 FIDELITY = 0.96  # on one held-out part; it is reported on another
 _SIZES = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64)
@@ -33,14 +35,13 @@ class _Columns:
         alike = [
             (a, b)
             for (a, one), (b, other) in combinations(enumerate(features), 2)
-            if not any(f.codes or f.compute or f.image for f in (one, other))
+            if not any(f.compute or not f.kind.continuous for f in (one, other))
             and (one.unit, one.range) == (other.unit, other.range)
         ]
         self.pairs = alike if len(alike) <= _MOST_PAIRS else []
 
     def __call__(self, states: Array) -> Array:
-        numbers = states * [not feature.image for feature in self.features]
-        return np.column_stack([numbers, *(states[:, a] - states[:, b] for a, b in self.pairs)])
+        return np.column_stack([states, *(states[:, a] - states[:, b] for a, b in self.pairs)])
 
     def words(self, column: int, low: float, high: float) -> str:
         if column >= len(self.features):
@@ -84,7 +85,7 @@ def _leaves(tree: Any, node: int, bounds: Bounds) -> Iterator[tuple[int, Bounds,
 def distil(task: Task, states: Sequence[State], actions: Sequence[str]) -> Rules:
     """The fewest rules that are faithful. The last fifth of the states is used only to say how faithful."""
     columns = _Columns(task)
-    points, labels = columns(np.array(states)), np.array(actions)
+    points, labels = columns(numbers(states)), np.array(actions)
     fit, choose, test = np.split(np.arange(len(states)), [len(states) * 3 // 5, len(states) * 4 // 5])
     best, tree = -1.0, None
     for size in _SIZES:
@@ -104,12 +105,12 @@ def distil(task: Task, states: Sequence[State], actions: Sequence[str]) -> Rules
     for pair, weight in zip(columns.pairs, tree.feature_importances_[len(task.features) :], strict=True):
         weights[list(pair)] += weight / 2
     deciding = [
-        task.names[index] for index in np.argsort(-weights, kind="stable") if index not in task.pictures
+        task.names[index] for index in np.argsort(-weights, kind="stable") if index not in task.not_numbers
     ]
-    if task.pictures:
-        seen = " and ".join(_name(task.features[at]) for at in task.pictures)
+    if task.not_numbers:
+        seen = " and ".join(_name(task.features[at]) for at in task.not_numbers)
         sentences = [
-            f"It goes by {seen}, and rules cannot describe a picture.",
+            f"It goes by {seen}, which rules cannot describe.",
             *sentences * (len(sentences) > 1),
         ]
     return Rules(sentences, float(tree.score(points[test], labels[test])), deciding)

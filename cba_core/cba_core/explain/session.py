@@ -14,13 +14,14 @@ from cba_core.errors import InputError
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.rules import Rules, distil
 from cba_core.explain.suspects import doubtful
-from cba_core.method import Lesson, Method, Model, make_method
+from cba_core.method import Lesson, Method, Model
+from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import assess
 from cba_core.sim.trial import stored_domain
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.task import State, Task
-from cba_core.values import Unrecorded, state_from_plain
+from cba_core.task import Task
+from cba_core.values import State, Unrecorded, numbers, state_from_plain
 
 _STATES, _MOST_BATCHES = 5000, 20
 _STREAM = 500  # clear of the benchmarks' and the trials'
@@ -72,11 +73,7 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
         "fidelity_on": "simulated episodes"
         if all(one.simulated for one in explained.values())
         else "states near its lessons",
-        "notes": [
-            f"{p}: " * several + note
-            for p, one in explained.items()
-            for note in getattr(one.model, "notes", ())
-        ],
+        "notes": [f"{p}: " * several + note for p, one in explained.items() for note in one.model.notes],
         "suspects": sorted(doubts, key=lambda row: -doubts[row]),
     }
 
@@ -96,9 +93,9 @@ def map_of_folder(folder: str, policy: str, names: Sequence[str], around: Sequen
     """As JSON values. Without `names` it is over the two features that decide most."""
     with Store.read(Path(folder)) as store:
         log, task = Log(store.entries()), store.tasks()[policy]
-    features = [feature for feature in task.features if not feature.image]
+    features = [feature for feature in task.features if feature.kind.numeric]
     if not (lessons := tuple(log.lessons(policy))) or len(features) < 2:
-        raise InputError("A map needs a lesson, and two features that are not pictures.")
+        raise InputError("A map needs a lesson, and two features that are numbers.")
     model = _fitted(folder, policy, lessons)
     if not all(names):
         near = _states_near(task, lessons)[: _STATES // 5]
@@ -116,8 +113,8 @@ def map_of_folder(folder: str, policy: str, names: Sequence[str], around: Sequen
 def _states_met(store: Store, models: Mapping[str, Model]) -> dict[str, list[State]]:
     """By policy, episode after episode, so that the last of them are new to rules fitted to the first."""
     met: dict[str, list[State]] = defaultdict(list)
-    # Thousands of pictures would take minutes to render and encode.
-    domain = None if any(task.pictures for task in store.tasks().values()) else stored_domain(store)
+    # Thousands of such states would take minutes to make and to decide on.
+    domain = None if any(task.heavy for task in store.tasks().values()) else stored_domain(store)
     policies = store.get("robots")
     if domain is None or any(policies[robot] not in models for robot in domain.robots):
         return met
@@ -141,15 +138,11 @@ def _states_met(store: Store, models: Mapping[str, Model]) -> dict[str, list[Sta
 
 
 def _states_near(task: Task, lessons: Sequence[Lesson]) -> list[State]:
-    rng, shown = np.random.default_rng(0), np.array([lesson.state for lesson in lessons])
+    rng, shown = np.random.default_rng(0), numbers([lesson.state for lesson in lessons])
     chosen = rng.integers(len(shown), size=(2, _STATES))
     first, second = shown[chosen]
     unseen = np.array([np.nan if f.unseen is None else f.unseen for f in task.features])
-    free = (
-        np.array([not (f.codes or f.is_count or f.image) for f in task.features])
-        & (first != unseen)
-        & (second != unseen)
-    )
+    free = np.array([f.kind.continuous for f in task.features]) & (first != unseen) & (second != unseen)
     steps = free * rng.random(first.shape) * (second - first) / 2
     # A value that stays is kept as it is, since it may be more than a number.
     return [

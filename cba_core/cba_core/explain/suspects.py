@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from cba_core.errors import TooFewLessons
-from cba_core.method import DEFAULT_AUTONOMY, Lesson, Method, Model
-from cba_core.methods.gated import GatedModel
+from cba_core.method import Lesson, Method
 from cba_core.records import Entry
-from cba_core.task import State, Task
+from cba_core.task import Task
 from cba_core.teacher.neighbours import Neighbours
 
 _FOLDS = 15
@@ -26,16 +25,8 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
         with suppress(TooFewLessons):
             model = method.fit([lesson for index, lesson in enumerate(lessons) if index % _FOLDS != fold])
             for index in range(fold, len(lessons), _FOLDS):
-                beliefs = _beliefs(model, lessons[index].state)
+                beliefs = model.beliefs(lessons[index].state)
                 own, best = beliefs.get(lessons[index].action, 0.0), max(beliefs.values())
                 if best > own:
                     doubts[index] = math.log((best + _LEAST) / (own + _LEAST) * neighbours.isolation(index))
     return doubts
-
-
-def _beliefs(model: Model, state: State) -> dict[str | None, float]:
-    """A whole method from a plugin tells only of its best action."""
-    if isinstance(model, GatedModel):
-        return dict(zip(model.predictor.actions, model.predictor([state])[0].tolist(), strict=True))
-    decision = model.decide(state, DEFAULT_AUTONOMY)
-    return {decision.action: decision.confidence}

@@ -1,31 +1,42 @@
 """Lessons as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.method import Lesson
-from cba_core.task import Feature, State, Task
+from cba_core.task import Task
+from cba_core.values import State, numbers
 
-Array = np.ndarray[Any, Any]
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
 class Examples:
-    states: Array  # one row each
-    labels: Array  # indices into `actions`
-    actions: tuple[str, ...]  # those that have been shown, in the task's order
+    """A model and its gate get the same object, so that whatever both need is worked out once."""
 
-    @classmethod
-    def of(cls, task: Task, lessons: Sequence[Lesson]) -> "Examples":
-        shown = {lesson.action for lesson in lessons}
-        actions = tuple(action for action in task.actions if action in shown)
-        index = {action: number for number, action in enumerate(actions)}
-        states = np.array([lesson.state for lesson in lessons], dtype=float)
-        return cls(states, np.array([index[lesson.action] for lesson in lessons]), actions)
+    def __init__(self, task: Task, lessons: Sequence[Lesson]) -> None:
+        self.task, self.lessons = task, lessons
+        places = {action: place for place, action in enumerate(task.actions)}
+        self.places = np.array([places[lesson.action] for lesson in lessons])  # among the task's actions
+        shown, self.labels = np.unique(self.places, return_inverse=True)  # among `actions`
+        self.actions: tuple[str, ...] = tuple(task.actions[place] for place in shown)
+        self._views: dict[object, Any] = {}
+
+    @cached_property
+    def states(self) -> Array:
+        """One row each."""
+        states = [lesson.state for lesson in self.lessons]
+        return numbers(states) if self.task.not_numbers else np.array(states, dtype=float)
+
+    def once(self, view: Callable[..., T], *arguments: Any) -> T:
+        if view not in self._views:
+            self._views[view] = view(self, *arguments)
+        return self._views[view]
 
 
 def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
@@ -35,13 +46,6 @@ def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
     for _ in pairs:
         actions = actions.union(*(pair for pair in pairs if pair & actions))
     return actions
-
-
-def declared_range(feature: Feature) -> float:
-    """The width of a feature's range, or 0 if it declares none."""
-    codes = feature.codes.values()
-    low, high = (min(codes), max(codes)) if codes else (feature.low, feature.high)
-    return 0.0 if low is None or high is None else high - low
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,7 @@ class Standardiser:
     def of(cls, task: Task, states: Array) -> "Standardiser":
         spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
         for column, feature in enumerate(task.features):
-            if width := declared_range(feature):
+            if width := feature.width:
                 spread[column] = width / 12**0.5
         return cls(states.mean(axis=0), spread)
 
@@ -78,8 +82,3 @@ def milestone(count: int, growth: float = 1.15) -> int:
     while (following := max(reached + 1, int(reached * growth))) <= count:
         reached = following
     return reached
-
-
-def squared_distances(rows: Array, others: Array) -> Array:
-    squares = (rows * rows).sum(axis=1)[:, None] + (others * others).sum(axis=1)
-    return np.maximum(squares - 2 * rows @ others.T, 0.0)

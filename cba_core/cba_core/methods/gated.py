@@ -6,11 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from cba_core.method import NO_CONTEXT, Context, Decision
-from cba_core.methods.examples import Array
-from cba_core.task import State
+from cba_core.arrays import Array
+from cba_core.method import CONFIDENT, Context, Decision, Model
+from cba_core.values import State
 
-CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"
 _BATCH = 256  # states at a time, which bounds the memory of a prediction
 
 
@@ -30,13 +29,12 @@ class Gate(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class GatedModel:
+class GatedModel(Model):
     predictor: Predictor
     gate: Gate
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the fit has found out about the teaching, in sentences."""
         return getattr(self.predictor, "notes", ())
 
     def decide_all(
@@ -49,8 +47,8 @@ class GatedModel:
             decisions.append(Decision(actions[best], belief[best], reason != CONFIDENT, reason, rival))
         return decisions
 
-    def decide(self, state: State, autonomy: float) -> Decision:
-        return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
+    def beliefs(self, state: State) -> dict[str | None, float]:
+        return dict(zip(self.predictor.actions, self.predictor([state])[0].tolist(), strict=True))
 
     def predict(self, states: Sequence[State]) -> list[str]:
         return [self.predictor.actions[best] for best in self._beliefs(states).argmax(axis=1).tolist()]

@@ -10,11 +10,13 @@ from itertools import compress
 from typing import Any
 
 from cba_core import plugins
+from cba_core.arrays import Array
 from cba_core.errors import InputError, about, unknown
-from cba_core.method import Context, Lesson, Moment
-from cba_core.methods.examples import Array
-from cba_core.methods.gated import CONFIDENT, Gate, GatedModel, Predictor
-from cba_core.task import State, Task
+from cba_core.method import CONFIDENT, Context, Lesson, Moment
+from cba_core.methods.examples import Examples
+from cba_core.methods.gated import Gate, GatedModel, Predictor
+from cba_core.task import Task
+from cba_core.values import State
 
 # Each is imported only when it is used, since most need scikit-learn.
 MODELS = {
@@ -36,18 +38,18 @@ class ModelPart(ABC):
     """Built as `ModelPart(task, seed, **options)`."""
 
     @abstractmethod
-    def fit(self, lessons: Sequence[Lesson]) -> Predictor: ...
+    def fit(self, examples: Examples) -> Predictor: ...
 
-    def fit_some(self, lessons: Sequence[Lesson], chosen: Array) -> Predictor:
+    def fit_some(self, examples: Examples, chosen: Array) -> Predictor:
         """Learn the labels of only some lessons, for cross-validation."""
-        return self.fit(list(compress(lessons, chosen)))
+        return self.fit(Examples(examples.task, list(compress(examples.lessons, chosen))))
 
 
 class GatePart(ABC):
     """Built as `GatePart(task, seed, **options)`."""
 
     @abstractmethod
-    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Gate: ...
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate: ...
 
 
 class TwoParts:
@@ -58,8 +60,9 @@ class TwoParts:
 
     def __init__(self, task: Task, seed: int, model: Any = None, gate: Any = None, **options: Any) -> None:
         self._arguments = partial(type(self), model=model, gate=gate, **options), (task, seed)
+        self._task = task
         parts = _model(self.model if model is None else model), _gate(self.gate if gate is None else gate)
-        taken = [list(inspect.signature(part).parameters)[2:] for part in parts]
+        taken = [list(_options(part)) for part in parts]
         if strangers := [key for key in options if key not in taken[0] + taken[1]]:
             raise InputError(unknown("option", strangers[0], ["model", "gate", *taken[0], *taken[1]]))
         self._model, self._gate = (
@@ -67,13 +70,23 @@ class TwoParts:
             for part, keys in zip(parts, taken, strict=True)
         )
 
+    @classmethod
+    def options(cls) -> dict[str, inspect.Parameter]:
+        """Those that its own parts take."""
+        return _options(_model(cls.model)) | _options(_gate(cls.gate))
+
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
-        predictor = self._model.fit(lessons)
-        return GatedModel(predictor, self._gate.fit(lessons, predictor, self._model))
+        examples = Examples(self._task, lessons)
+        predictor = self._model.fit(examples)
+        return GatedModel(predictor, self._gate.fit(examples, predictor, self._model))
 
     def __reduce__(self) -> Any:
         """The parts hold caches, which cannot be pickled and need not be."""
         return self._arguments
+
+
+def _options(part: Any) -> dict[str, inspect.Parameter]:
+    return dict(list(inspect.signature(part).parameters.items())[2:])
 
 
 def _own(path: str) -> Any:
@@ -108,8 +121,10 @@ class FunctionGate(GatePart):
     def __init__(self, function: Callable[..., Any], task: Task, seed: int, /, **options: Any) -> None:
         self._function, self._task, self._options = function, task, options
 
-    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Gate:
-        return _UsersGate(self._function, self._options, self._task, predictor.actions, tuple(lessons))
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate:
+        return _UsersGate(
+            self._function, self._options, self._task, predictor.actions, tuple(examples.lessons)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
 """Copies records to and from the messages that have the same fields."""
 
-from array import array
+import json
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from builtin_interfaces.msg import Time
 
-from cba_core.values import Picture, Unrecorded
+from cba_core.values import Unrecorded, is_number, value_from_plain, value_to_plain
 from cba_msgs import msg
 
 R = TypeVar("R")
@@ -15,33 +15,33 @@ Converter = Callable[[Any], Any]
 
 
 def to_message(record: Any, message_type: Any) -> Any:
-    fields = {name: write(getattr(record, name)) for name, write in _writers(message_type)}
-    for index, value in enumerate(getattr(record, key) if (key := _state_key(message_type)) else ()):
-        if type(value) is Picture:
-            fields.setdefault("pictures", []).append(msg.Picture(index=index, jpeg=array("B", value.jpeg)))
-        elif type(value) is Unrecorded and hasattr(message_type, "unrecorded"):
-            fields.setdefault("unrecorded", []).append(index)
-    return message_type(**fields)
+    given = {name: getattr(record, name) for name, _ in _writers(message_type)}
+    others = []
+    if key := _state_key(message_type):
+        others = [
+            msg.Value(index=index, json=json.dumps(value_to_plain(value)))
+            for index, value in enumerate(given[key])
+            if type(value) is not float and (type(value) is Unrecorded or not is_number(value))
+        ]
+    if others:
+        given[key] = [value if is_number(value) else 0.0 for value in given[key]]
+    fields = {name: write(given[name]) for name, write in _writers(message_type)}
+    return message_type(**fields, others=others) if others else message_type(**fields)
 
 
 def to_record(message: Any, record_type: type[R]) -> R:
     readers = _readers(record_type)  # type: ignore[arg-type]
     fields = {name: read(getattr(message, name)) for name, read in readers}
-    if key := _state_key(type(message)):  # type: ignore[arg-type]
-        pictures, unrecorded = message.pictures, getattr(message, "unrecorded", ())
-        if pictures or unrecorded:
-            shown = {picture.index: Picture(bytes(picture.jpeg)) for picture in pictures}
-            fields[key] = tuple(
-                Unrecorded(x) if index in unrecorded else shown.get(index, x)
-                for index, x in enumerate(fields[key])
-            )
+    if (key := _state_key(type(message))) and message.others:  # type: ignore[arg-type]
+        others = {other.index: value_from_plain(json.loads(other.json)) for other in message.others}
+        fields[key] = tuple(others.get(index, number) for index, number in enumerate(fields[key]))
     return record_type(**fields)
 
 
 @cache
 def _state_key(message_type: Any) -> str:
-    """The field whose values may be pictures, if there is one."""
-    if not hasattr(message_type, "pictures"):
+    """The field whose values may be more than numbers, if there is one."""
+    if not hasattr(message_type, "others"):
         return ""
     return "state" if hasattr(message_type, "state") else "values"
 
@@ -49,7 +49,7 @@ def _state_key(message_type: Any) -> str:
 @cache
 def _writers(message_type: Any) -> list[tuple[str, Converter]]:
     kinds = message_type.get_fields_and_field_types()
-    return [(name, _writer(kind)) for name, kind in kinds.items() if name not in ("pictures", "unrecorded")]
+    return [(name, _writer(kind)) for name, kind in kinds.items() if name != "others"]
 
 
 def _writer(kind: str) -> Converter:

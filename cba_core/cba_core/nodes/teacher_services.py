@@ -19,7 +19,7 @@ from cba_core.teacher.state import TeachingState
 from cba_core.teacher.stop_state import COMMANDS
 from cba_msgs import msg, srv
 
-PAGE, PAGE_OF_PICTURES = 200, 20
+PAGE, HEAVY_PAGE = 200, 20
 HISTORY = 30
 
 
@@ -96,7 +96,7 @@ class TeacherServices:
     def _log_since(self, request: Any, response: Any) -> Any:
         log = self._teaching.log
         response.session, response.revision = self._teaching.control.session, log.revision
-        page = PAGE_OF_PICTURES if any(task.pictures for task in self._teaching.tasks.values()) else PAGE
+        page = HEAVY_PAGE if any(task.heavy for task in self._teaching.tasks.values()) else PAGE
         response.entries = [
             to_message(e, msg.Entry) for e in log.entries[request.revision : request.revision + page]
         ]

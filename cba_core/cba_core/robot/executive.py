@@ -12,7 +12,8 @@ from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 T = TypeVar("T")
 # It yields each state that its policy must decide on, and is sent the decision.

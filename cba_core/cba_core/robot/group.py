@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from cba_core.config.session import Session
-from cba_core.method import make_method
+from cba_core.methods.chain import make_method
 from cba_core.records import Control, Entry, Observation
 from cba_core.robot.executive import Executive, Link, Situation, step_all
 from cba_core.robot.policy import Policy, Worker

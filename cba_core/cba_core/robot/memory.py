@@ -4,7 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from cba_core.task import NOTHING_YET, Computed, Feature, State, Task
+from cba_core.computed import NOTHING_YET, Computed
+from cba_core.feature import Feature
+from cba_core.task import Task
+from cba_core.values import State
 
 RETRIES = 2  # failures of one action, with no success between, that a policy may deal with alone
 

@@ -1,14 +1,12 @@
 """Keeps a model in step with the log."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from cba_core.errors import TooFewLessons
 from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Method, Model
-from cba_core.methods.gated import TORN
 from cba_core.storage.log import Log
-from cba_core.task import State
+from cba_core.values import State
 
 # Runs a slow job somewhere, then gives its result to a callback on the caller's own thread.
 Worker = Callable[[Callable[[], Any], Callable[[Any], None]], None]
@@ -58,7 +56,7 @@ class Policy:
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        return decide_all(self.model, states, autonomy, contexts)
+        return self.model.decide_all(states, autonomy, contexts) if self.model else [UNTAUGHT] * len(states)
 
 
 def _fit(method: Method, lessons: Sequence[Lesson]) -> Model | None:
@@ -66,31 +64,3 @@ def _fit(method: Method, lessons: Sequence[Lesson]) -> Model | None:
         return method.fit(lessons)
     except TooFewLessons:
         return None
-
-
-def decide_all(
-    model: Model | None, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
-) -> list[Decision]:
-    """A whole method from a plugin decides one state at a time, and sees no context."""
-    if model and hasattr(model, "decide_all"):
-        return model.decide_all(states, autonomy, contexts)
-    return [model.decide(state, autonomy) if model else UNTAUGHT for state in states]
-
-
-@dataclass(frozen=True)
-class TrustedModel:
-    """A policy that is ready acts on close calls. A state unlike any shown still stops it, as at any autonomy."""
-
-    model: Model
-
-    def decide_all(
-        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
-    ) -> list[Decision]:
-        decisions = decide_all(self.model, states, 1.0, contexts)
-        return [replace(d, ask=False, reason="confident") if d.reason == TORN else d for d in decisions]
-
-    def decide(self, state: State, autonomy: float) -> Decision:
-        return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
-
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return self.model.predict(states)

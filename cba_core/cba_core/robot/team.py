@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from cba_core.records import Shared
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 
 class Team:

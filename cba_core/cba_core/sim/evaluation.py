@@ -16,7 +16,7 @@ from cba_core.robot.executive import Executive, Situation, Watcher, step_all
 from cba_core.robot.policy import Policy
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
-from cba_core.task import State
+from cba_core.values import State
 
 Models = Mapping[str, Model | None]
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cba_core.methods.examples import declared_range
 from cba_core.records import Request, Step
 from cba_core.sim.scripted_teacher import ScriptedTeacher
-from cba_core.task import State
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
+from cba_core.values import State
 
 ATTENTION_SECONDS, REACTION_SECONDS = 10.0, 0.3
 EYE = 0.02  # of a feature's range, or of its spread
@@ -36,9 +35,9 @@ class Person(ScriptedTeacher):
         seen.append(subject.state)
         read = []
         for index, (feature, value) in enumerate(zip(features, subject.state, strict=True)):
-            noise = EYE * (declared_range(feature) or float(np.std([state[index] for state in seen])))
-            # Categories, pictures, "not seen" and small counts are read as they are.
-            exact = feature.codes or feature.is_count or feature.image or value == feature.unseen
+            # Only measurements are misread: not categories, counts, "not seen" or small whole numbers.
+            exact = not feature.kind.continuous or value == feature.unseen
+            noise = 0 if exact else EYE * (feature.width or float(np.std([state[index] for state in seen])))
             exact = exact or (value == round(value) and noise < 0.5)
             read.append(value if exact else value + noise * self._rng.normal())
         return self._acceptable(subject.robot, tuple(read))

@@ -7,8 +7,9 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.method import Model
+from cba_core.methods.trusted import TrustedModel
 from cba_core.robot.executive import Watcher
-from cba_core.robot.policy import Policy, TrustedModel, Worker, inline
+from cba_core.robot.policy import Policy, Worker, inline
 from cba_core.sim.evaluation import Models, assess, evaluate
 from cba_core.sim.scripted_teacher import teacher_seconds
 from cba_core.sim.trial import Trial, run_trial

@@ -7,9 +7,10 @@ from typing import Any
 
 from cba_core.config.session import RobotSpec, Session
 from cba_core.domain import Domain
-from cba_core.method import Model, make_method
+from cba_core.method import Model
+from cba_core.methods.chain import make_method
+from cba_core.methods.trusted import TrustedModel
 from cba_core.records import Request, Step
-from cba_core.robot.policy import TrustedModel
 from cba_core.sim.evaluation import Played, assess
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -117,7 +118,7 @@ def run_trial(
         verdict = judge([episode.success for episode in played], taught, "simulated")
         if verdict.success < _HOPELESS - 1 / len(played):
             break
-    notes = [note for model in models.values() for note in getattr(model, "notes", ())]
+    notes = [note for model in models.values() if model for note in model.notes]
     missing, doubts = ([], []) if verdict.ready else _shortcomings(played, policies, log)
     yield Trial(replace(verdict, revision=log.revision, missing=missing + notes), doubts, decisions)
 

@@ -15,7 +15,8 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.storage.csv_layout import Row
 from cba_core.storage.exporting import capacity_column, has_capacity
 from cba_core.storage.tables import PREFIX, Table
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 _FATES = {
     "fitted_none": "fitted no primitive",
@@ -68,7 +69,7 @@ def read_bag(
             Counter(dict.fromkeys(("commands", *_FATES), 0)),
         )
         driver = plugins.load("driver", given["driver"])
-        most, size = limits.PICTURES if task.pictures else limits.DEMONSTRATIONS, 0
+        most, size = limits.PICTURES if task.heavy else limits.DEMONSTRATIONS, 0
         capacities = {capacity_column(f.name): f.capacity for f in task.features if has_capacity(f)}
         spool = tempfile.TemporaryFile("w+")  # noqa: SIM115
         for size, (state, action) in enumerate(

@@ -4,12 +4,13 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
+from cba_core.feature import Feature
 from cba_core.storage.store import Store
-from cba_core.task import Feature, Task
+from cba_core.task import Task
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
 REMEMBERED = ("robots", "policy", "method", "seed", "labels")
-_MEANING = ("categories", "unit", "unseen", "compute", "capacity", "image")
+_MEANING = ("categories", "unit", "unseen", "compute", "capacity", "image", "type")
 
 
 def changed_meaning(stored: Task, given: Task) -> str:
@@ -49,7 +50,7 @@ def difference(one: Task, other: Task) -> str:
 
 def changed_scale(old: Feature, new: Feature) -> str:
     """Why the numbers of one feature may mean something else as the other's, if they may."""
-    keys = ["compute", "image"] + ["unseen"] * (old.unseen is not None and new.unseen is not None)
+    keys = ["compute", "image", "type"] + ["unseen"] * (old.unseen is not None and new.unseen is not None)
     if old.unit and new.unit:
         keys.append("unit")
     # Without units, a wider range cannot be told from another scale.

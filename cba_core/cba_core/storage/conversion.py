@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.errors import InputError, unknown
+from cba_core.feature import Feature
 from cba_core.storage.cells import NUMBER, meaning, spelled
 from cba_core.storage.compatibility import changed_scale
 from cba_core.storage.exporting import capacity_column
-from cba_core.task import Feature, Task
+from cba_core.task import Task
 from cba_core.values import UNRECORDED
 
 _FUNCTIONS = {

@@ -9,16 +9,16 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
+from cba_core.feature import Feature
+from cba_core.limits import read_limited
 from cba_core.records import SETBACKS, Request
 from cba_core.storage.compatibility import outgrown
 from cba_core.storage.store import Store
-from cba_core.storage.user_files import read_limited
-from cba_core.task import Feature, Task
-from cba_core.values import UNRECORDED, Picture
+from cba_core.task import Task
+from cba_core.values import UNRECORDED, Unrecorded
 
 KIND, FORMAT = "cba field record", 1
 MOST_STATES = 500
-_CELLS = 20  # states in one such part of each feature's range count as one
 _SETBACK_WEIGHT = 3  # a step that went wrong matters more than one that was not tried
 
 
@@ -58,7 +58,7 @@ class FieldRecord:
 
     def _add(self, new: Standstill, combine: Any) -> None:
         task = self._tasks[new.policy]
-        cell = new.policy, new.reason, *map(_cell, task.features, task.check_state(new.state))
+        cell = new.policy, new.reason, *map(_coarse, task.features, task.check_state(new.state))
         known = self._cells.pop(cell, None)
         if len(self._cells) >= MOST_STATES:
             del self._cells[min(self._cells, key=lambda key: self._cells[key].weight)]
@@ -70,14 +70,8 @@ class FieldRecord:
         return json.dumps({"kind": KIND, "format": FORMAT, "tasks": tasks, "states": states})
 
 
-def _cell(feature: Feature, value: float) -> object:
-    if isinstance(value, Picture):
-        return (value.resized(2, 2) * _CELLS / 2).round().tobytes()
-    if feature.codes:
-        return value
-    if feature.low is None or feature.high is None or feature.low == feature.high:
-        return f"{value:.2g}"
-    return round((value - feature.low) / (feature.high - feature.low) * _CELLS)
+def _coarse(feature: Feature, value: Any) -> object:
+    return UNRECORDED if isinstance(value, Unrecorded) else feature.kind.coarse(value)
 
 
 def stored_standstills(store: Store) -> list[Standstill]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
-from cba_core.frozen import frozen_lessons
+from cba_core.feature import Feature
 from cba_core.method import Lesson
 from cba_core.progress import tracked
 from cba_core.records import LABELS, Entry
@@ -18,10 +18,11 @@ from cba_core.storage.conversion import Conversion
 from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.merging import Merge
+from cba_core.storage.policy_file import frozen_lessons
 from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
-from cba_core.task import Feature, Task
+from cba_core.task import Task
 from cba_core.values import UNRECORDED
 
 # Noise takes readings a little past a range. Most of them past this share of its width is another scale.

@@ -12,11 +12,12 @@ from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
 from cba_core.methods.growth import fitted as growth
 from cba_core.methods.sight import fitted as sight
+from cba_core.vision import album
 
 # Their names and fields are part of the frozen format: add a class rather than change what one computes.
 _CLASSES: dict[str, Any] = {
     name: value
-    for module in (baselines, default, committee, growth, sight)
+    for module in (baselines, default, committee, growth, sight, album)
     for name, value in vars(module).items()
     if is_dataclass(value) and value.__module__ == module.__name__
 } | {"GatedModel": gated.GatedModel, "Standardiser": examples.Standardiser}

@@ -16,10 +16,10 @@ from typing import IO, Any
 
 from cba_core.errors import Failure, InputError
 from cba_core.records import GROWN, Entry, Event
-from cba_core.task import State, Task
-from cba_core.values import UNRECORDED, state_from_plain, state_to_plain
+from cba_core.task import Task
+from cba_core.values import UNRECORDED, State, state_from_plain, state_to_plain
 
-FORMAT = 4
+FORMAT = 5
 FILE_NAME = "session.db"
 # What a session writes beside it. SQLite would take over, or delete, a stranger's journal.
 COMPANIONS = ("control.json", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
@@ -39,11 +39,19 @@ PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-# What brings a session of each earlier format to the next. Reading needs none of it.
+# What brings a session of each released format to the next, and the number of that.
 _MIGRATIONS = {
-    1: "ALTER TABLE log ADD COLUMN step_seconds REAL DEFAULT 0",
-    2: "ALTER TABLE log ADD COLUMN teacher TEXT DEFAULT ''",
-    3: "",  # states may now hold pictures and unrecorded values
+    1: ("ALTER TABLE log ADD COLUMN step_seconds REAL DEFAULT 0", 2),
+    2: ("ALTER TABLE log ADD COLUMN teacher TEXT DEFAULT ''", 4),
+    # In format 4, any option of `default` gave a task with pictures the committee.
+    4: (
+        """UPDATE meta SET value = json_insert(value, '$.method_options.model', 'committee')
+        WHERE key = 'recipe' AND json_extract(value, '$.method') = 'default'
+        AND json_extract(value, '$.method_options') != '{}'
+        AND EXISTS (SELECT 1 FROM meta, json_tree(meta.value) AS part
+                    WHERE meta.key = 'tasks' AND part.key = 'image' AND part.type = 'true')""",
+        5,
+    ),
 }
 
 
@@ -75,7 +83,7 @@ class Store:
             # The backup would wait for a lock without end. A query gives up, and holds it for the backup.
             database.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
             database.backup(copy)
-        return cls(copy, folder)._checked(migrate=False)
+        return cls(copy, folder)._checked()
 
     @classmethod
     def write(cls, folder: Path) -> Store:
@@ -99,13 +107,13 @@ class Store:
                 with cls.in_memory() as new, closing(sqlite3.connect(draft)) as database:
                     new._database.backup(database)
                 draft.rename(folder / FILE_NAME)
-            store = cls(sqlite3.connect(folder / FILE_NAME), folder)._checked(migrate=True)
+            store = cls(sqlite3.connect(folder / FILE_NAME), folder)._checked()
             store._lock = lock
             # With a write-ahead log, a report can read while the teacher writes.
             store._database.executescript("PRAGMA journal_mode = WAL; PRAGMA busy_timeout = 250")
         return store
 
-    def _checked(self, migrate: bool) -> Store:
+    def _checked(self) -> Store:
         try:
             with _explained(self.folder):
                 if not self._one("SELECT count(*) FROM sqlite_master"):
@@ -121,10 +129,11 @@ class Store:
                     raise sqlite3.DatabaseError(finding.splitlines()[-1])
                 if self._one("SELECT count(*) != coalesce(max(revision), 0) FROM log"):
                     raise sqlite3.DatabaseError("entries are missing from the log")
-                for old in range(version, FORMAT) if migrate else ():
-                    self._database.executescript(
-                        f"BEGIN; {_MIGRATIONS[old]}; PRAGMA user_version = {old + 1}; COMMIT"
-                    )
+                while version < FORMAT:
+                    if version not in _MIGRATIONS:
+                        raise InputError(f"{self.folder}: no release of cba wrote format {version}")
+                    script, version = _MIGRATIONS[version]
+                    self._database.executescript(f"BEGIN; {script}; PRAGMA user_version = {version}; COMMIT")
         except (InputError, Failure):
             self._database.close()
             raise

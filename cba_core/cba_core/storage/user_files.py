@@ -18,18 +18,6 @@ _FORMATS: dict[str, tuple[str, tuple[bytes, ...]]] = {
 }
 
 
-def read_limited(path: Path, most_bytes: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(most_bytes + 1)
-    except OSError as error:
-        raise InputError(error.strerror) from None
-    if len(content) > most_bytes:
-        limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes // 2**10} KiB"
-        raise InputError(f"larger than the limit of {limit}")
-    return content
-
-
 def is_bag(path: Path) -> bool:
     if path.is_dir():
         return (path / "metadata.yaml").exists() or any(path.glob("*.mcap")) or any(path.glob("*.db3"))
@@ -43,7 +31,7 @@ def read_log(path: Path) -> bytes:
     for kind, (suffixes, _) in _FORMATS.items():
         if path.suffix.casefold() in suffixes.split():
             raise _not_csv(kind)
-    content = read_limited(path, limits.DATA_FILE_BYTES)
+    content = limits.read_limited(path, limits.DATA_FILE_BYTES)
     for kind, (_, beginnings) in _FORMATS.items():
         if content.startswith(beginnings):
             raise _not_csv(kind)

@@ -5,7 +5,8 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.scene import Reading, arc, sector
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 
 def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:

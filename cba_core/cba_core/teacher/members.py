@@ -6,7 +6,7 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
 from cba_core.records import Request, Step
-from cba_core.task import State
+from cba_core.values import State
 
 RECENT_STEPS = 200
 TIMED_STEPS = 9

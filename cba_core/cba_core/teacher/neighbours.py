@@ -4,15 +4,11 @@ import numpy as np
 
 from cba_core.records import Entry
 from cba_core.storage.log import Log
-from cba_core.task import State, Task
-from cba_core.values import Picture, Unrecorded
+from cba_core.task import Task
+from cba_core.values import State, is_whole, numbers
 
 SIMILAR = 3
 _NEAR, _FAR = 0.05, 2.0  # distances beyond which nearer or further makes no odds
-
-
-def _difference(one: float, other: float) -> float:
-    return one.differs(other) if isinstance(one, Picture) and isinstance(other, Picture) else 1.0
 
 
 class Neighbours:
@@ -20,21 +16,21 @@ class Neighbours:
 
     def __init__(self, task: Task, entries: list[Entry]) -> None:
         self._entries = entries
-        self._states = np.array([entry.state for entry in entries]).reshape(len(entries), len(task.features))
+        self._states = numbers([entry.state for entry in entries]).reshape(len(entries), len(task.features))
         self._actions = np.array([entry.action for entry in entries], dtype=str)
         spans = np.ptp(self._states, axis=0) if entries else np.ones(len(task.features))
         self._spans = np.where(spans > 0, spans, 1.0)
         self._categorical = np.array(
-            [feature.categories is not None or feature.image for feature in task.features]
+            [bool(feature.codes) or not feature.kind.numeric for feature in task.features]
         )
-        self._pictures = task.pictures
+        self._others = {at: task.features[at] for at in task.not_numbers}
         self._conflicts: list[str] | None = None
 
     def _gaps(self, state: State) -> np.ndarray:
-        gaps = np.abs(self._states - state) / self._spans
+        gaps = np.abs(self._states - numbers([state])) / self._spans
         gaps = np.where(self._categorical, gaps > 0, gaps)
-        for at in self._pictures:
-            gaps[:, at] = [_difference(state[at], entry.state[at]) for entry in self._entries]
+        for at, feature in self._others.items():
+            gaps[:, at] = [feature.gap(state[at], entry.state[at]) for entry in self._entries]
         return np.square(gaps)
 
     def nearest(self, state: State) -> tuple[Entry, ...]:
@@ -66,11 +62,12 @@ class Neighbours:
             from scipy.spatial import cKDTree
 
             points = self._states / np.where(self._categorical, 1e-6, self._spans)
+            for at in self._others:
+                places: dict[object, int] = {}
+                points[:, at] = [places.setdefault(entry.state[at], len(places)) for entry in self._entries]
             clashing = np.zeros(len(points), dtype=bool)
             # Lessons from before the task gained a feature may have differed in just that.
-            whole = np.array(
-                [Unrecorded not in map(type, entry.state) for entry in self._entries], dtype=bool
-            )
+            whole = np.array([is_whole(entry.state) for entry in self._entries], dtype=bool)
             for action in set(self._actions[whole]):
                 own, other = whole & (self._actions == action), whole & (self._actions != action)
                 tree = cKDTree(np.unique(points[own], axis=0))

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cba_core.methods.examples import Array, squared_distances
+from cba_core.arrays import Array, squared_distances
 from cba_core.records import Request, Step
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
-from cba_core.task import State, Task
-from cba_core.values import Unrecorded
+from cba_core.task import Task
+from cba_core.values import State, Unrecorded
 
 SPOT_CHECK = "spot_check"
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess

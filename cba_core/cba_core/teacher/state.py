@@ -7,7 +7,7 @@ from typing import Any
 from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError
-from cba_core.methods.gated import TORN
+from cba_core.method import TORN
 from cba_core.records import LABELS, Control, Entry, Receipt, Request, Status, Step
 from cba_core.sim.trial import simulator_of
 from cba_core.storage.compatibility import difference, register_session

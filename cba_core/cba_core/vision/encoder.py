@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.errors import InputError, about
-from cba_core.methods.examples import Array
-from cba_core.values import Picture
 from cba_core.vision.networks import Dinov2, ResNet
+from cba_core.vision.picture import Picture
 
 DEFAULT = "timm/resnet18.a1_in1k"
 ROWS, COLUMNS = 9, 6

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cba_core.methods.examples import Array
+from cba_core.arrays import Array
 
 
 class Dinov2:

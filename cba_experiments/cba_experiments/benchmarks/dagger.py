@@ -13,10 +13,11 @@ import numpy as np
 from cba_core.config.session import Session
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError
-from cba_core.method import Decision, Lesson, Model, make_method
+from cba_core.method import Lesson, Model
+from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import evaluate, play
 from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM
-from cba_core.task import State
+from cba_core.values import State
 from cba_experiments.benchmarks.lab import Result
 
 
@@ -39,9 +40,10 @@ class _Course:
     def step(self, robot: str, state: State, led: bool, resting: bool) -> str:
         acceptable, model = self.session.acceptable(robot, state), self.models.get(robot)
         action = acceptable[0] if led or model is None else model.predict([state])[0]
-        if not self.over and not (resting and action in acceptable):
+        right = self.session.tasks[robot].accepts(acceptable, action)
+        if not self.over and not (resting and right):
             self.alone += not led
-            self.wrong += action not in acceptable
+            self.wrong += not right
             self._learn(robot, Lesson(state, acceptable[0]))
         return action
 
@@ -60,7 +62,7 @@ class _Course:
 
 
 @dataclass(frozen=True)
-class _Pupil:
+class _Pupil(Model):
     """Stands in for one robot's model during an episode."""
 
     course: _Course
@@ -70,9 +72,6 @@ class _Pupil:
 
     def predict(self, states: Sequence[State]) -> list[str]:
         return [self.course.step(self.robot, s, self.led, self.world.resting(self.robot)) for s in states]
-
-    def decide(self, state: State, autonomy: float) -> Decision:
-        return Decision(self.predict([state])[0], 1.0, False, "confident")
 
 
 def dagger(session: Session) -> Result:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import Learner
-from cba_core.task import State
+from cba_core.values import State
 from cba_experiments.benchmarks.recording import read_recording
 
 
@@ -18,7 +18,7 @@ def replay(learner: Learner, steps: Iterable[tuple[State, str]]) -> dict[str, An
         if decision.ask:
             answers += 1
             learner.demonstrate(state, action)
-        elif decision.action != action:
+        elif not learner.task.agree(action, decision.action):
             corrections += 1
             learner.correct(state, action)
     return {
@@ -29,7 +29,7 @@ def replay(learner: Learner, steps: Iterable[tuple[State, str]]) -> dict[str, An
         "autonomy": (total - answers) / total,
         "wrong_autonomous": corrections / max(total - answers, 1),
         "ready": False,  # that takes episodes, and a log has none
-        "notes": list(getattr(learner.model, "notes", ())),
+        "notes": list(learner.model.notes if learner.model else ()),
     }
 
 

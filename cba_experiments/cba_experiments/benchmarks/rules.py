@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cba_core import Feature, Learner, Task
-from cba_core.methods.examples import Array
+from cba_core.arrays import Array
 from cba_experiments.benchmarks.lab import Result
 from cba_experiments.benchmarks.replay import replay
 

@@ -14,7 +14,7 @@ from cba_core.sim.stopping_rule import report_on, robots_models
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import summarize
-from cba_core.task import State
+from cba_core.values import State
 from cba_experiments.benchmarks.lab import Result
 
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
-from cba_core.method import DEFAULT_AUTONOMY, Decision, Lesson, make_method
+from cba_core.method import DEFAULT_AUTONOMY, Lesson, Model
+from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import play
-from cba_core.task import State
+from cba_core.values import State
 from cba_experiments.reports.sheet import Sheet
 from cba_sim.beacon import Beacon
 
@@ -19,7 +20,7 @@ SIZES = (100, 1000, 10_000, 50_000)
 _DECISIONS = 300
 
 
-class _Recorder:
+class _Recorder(Model):
     """The scripted teacher in the place of a model, keeping every state with its answer."""
 
     def __init__(self, domain: Beacon) -> None:
@@ -30,9 +31,6 @@ class _Recorder:
         lessons = [Lesson(state, self._domain.acceptable("", state)[0]) for state in states]
         self.lessons += lessons
         return [lesson.action for lesson in lessons]
-
-    def decide(self, state: State, autonomy: float) -> Decision:
-        return Decision(self.predict([state])[0], 1.0, False, "confident")
 
 
 def _milliseconds(call: Callable[[Any], object], arguments: Iterable[Any]) -> float:

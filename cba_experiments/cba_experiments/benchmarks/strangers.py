@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from cba_core.methods.examples import Array
+from cba_core.arrays import Array
 from cba_experiments.benchmarks.lab import Lab, Result
 from cba_experiments.benchmarks.rules import Rule, replay_stream
 from cba_experiments.benchmarks.tuning import CANDIDATES, Options

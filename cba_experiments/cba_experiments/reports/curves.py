@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy import stats
 
+from cba_core.arrays import Array
 from cba_core.errors import InputError
-from cba_core.methods.examples import Array
 from cba_experiments.reports.page import COLORS, Chart, Section, chart
 from cba_experiments.reports.sheet import Sheet
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.methods.examples import Array
+from cba_core.arrays import Array
 from cba_core.records import Entry, Event
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.store import Store

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from cba_core.methods.examples import Array
+from cba_core.arrays import Array
 from cba_experiments.reports.history import History
 from cba_experiments.reports.page import Chart, Section, chart, page
 from cba_experiments.reports.sheet import FIGURES, Sheet, comparison, typical

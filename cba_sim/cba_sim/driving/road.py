@@ -3,7 +3,7 @@
 import bisect
 from random import Random
 
-from cba_core.task import State
+from cba_core.values import State
 
 TICK = 0.25
 MPH = 0.44704

@@ -9,7 +9,8 @@ import numpy as np
 
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 
 class Body(Protocol):

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.config.user_code import import_from
 from cba_core.errors import InputError
-from cba_core.task import Task, Value
+from cba_core.task import Task
+from cba_core.user_code import import_from
+from cba_core.values import Word
 from cba_sim.own.bodies import Body, SeparateBodies, users_code
 
 
@@ -99,7 +100,7 @@ class _Episode:
         for number in taken:
             self._step(number)
 
-    def observe(self) -> Mapping[str, Value]:
+    def observe(self) -> Mapping[str, Word]:
         values, places = self._domain.spaces.values(self._observation), self._domain.places[self._robot]
         # A task's words name the environment's 0, 1, 2, ... in order.
         return {f.name: f.decode(values[places[f.name]]) for f in self._domain.tasks[self._robot].sensed}

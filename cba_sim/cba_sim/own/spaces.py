@@ -9,7 +9,8 @@ from gymnasium import spaces
 
 from cba_core import limits
 from cba_core.errors import InputError
-from cba_core.task import Feature, Task
+from cba_core.feature import Feature
+from cba_core.task import Task
 
 
 def _leaves(space: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:

@@ -1,6 +1,8 @@
 """What a sorter senses, shares and does."""
 
-from cba_core.task import Computed, Feature, Task
+from cba_core.computed import Computed
+from cba_core.feature import Feature
+from cba_core.task import Task
 
 CHANNELS = ("red", "green", "blue")
 # Under full light, as the camera sees them.

@@ -8,7 +8,8 @@ import numpy as np
 from cba_core.config.yaml_file import check
 from cba_core.domain import Domain
 from cba_core.errors import InputError, about
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 from cba_sim.walls.room import RAYS
 from cba_sim.walls.world import TICK, Base, WallsWorld
 

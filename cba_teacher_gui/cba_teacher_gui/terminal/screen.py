@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cba_core.teacher.seat.screen import Screen
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 
 FRAME_ROWS = 10  # all but the lists, at the least
 PICTURE_ROWS = 24

@@ -4,9 +4,10 @@ from typing import Any
 
 from rclpy.node import Node
 
-from cba_core.teacher.seat.lessons import listing
+from cba_core.teacher.seat.lessons import listing, pictures_of
 from cba_core.teacher.seat.seat import Seat
-from cba_core.values import Picture, state_to_plain
+from cba_core.values import state_to_plain
+from cba_core.vision.picture import Picture
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.web.explainer import Explainer
@@ -23,7 +24,7 @@ class Pages:
         self._windows: dict[Page, Window] = {}
         self._listed: dict[Page, object] = {}
         self._trend = Trend()
-        self.pictures: dict[str, bytes] = {}  # of the lessons, which a page fetches as they scroll into view
+        self.pictures: dict[str, Picture] = {}  # of the lessons; a page fetches them as it scrolls
         # Rules take far longer than a map, which must not wait behind them.
         self._rules, self._maps = Explainer("summary_of_folder"), Explainer("map_of_folder")
         self._later = Inbox(node).later
@@ -85,8 +86,7 @@ class Pages:
             )
             if search is not None and source != self._listed.get(page):
                 self._listed[page] = source
-                values = (value for entry in view.log.labels.values() for value in entry.state)
-                self.pictures |= {
-                    str(int(value)): value.jpeg for value in values if isinstance(value, Picture)
-                }
+                for entry in view.log.labels.values():
+                    if entry.policy in view.tasks:
+                        self.pictures |= pictures_of(view.tasks[entry.policy], entry)
                 page.show({"lessons": listing(view, search, window.seat.listed)})

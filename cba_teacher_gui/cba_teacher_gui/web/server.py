@@ -8,6 +8,7 @@ from typing import Any
 
 from aiohttp import WSMsgType, web
 
+from cba_core.vision.picture import Picture
 from cba_teacher_gui.web.access import Access, add_headers
 
 STATIC = Path(__file__).parent / "static"
@@ -52,7 +53,7 @@ class Server:
         opened: Callable[[Page], object],
         received: Callable[[Page, str | bytes], object],
         closed: Callable[[Page], object],
-        pictures: Mapping[str, bytes],
+        pictures: Mapping[str, Picture],
     ) -> None:
         self._opened, self._received, self._closed = opened, received, closed
         self._pages, self._pictures = 0, pictures
@@ -71,9 +72,9 @@ class Server:
         return web.FileResponse(path)
 
     async def _picture(self, request: web.Request) -> web.Response:
-        if (jpeg := self._pictures.get(request.match_info["name"])) is None:
+        if (picture := self._pictures.get(request.match_info["name"])) is None:
             raise web.HTTPNotFound
-        return web.Response(body=jpeg, content_type="image/jpeg")
+        return web.Response(body=picture.jpeg, content_type="image/jpeg")
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:
         if self._pages >= PAGES:

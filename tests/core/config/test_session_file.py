@@ -23,12 +23,24 @@ def saved(tmp_path, content):
         SESSION.encode("utf-16"),
         f"# title\n\n---\n{SESSION}\n\n",
         SESSION.replace("high: 10", "high: 1e1"),
-        SESSION.replace(" ", "\xa0").replace("unit", "\u200bunit"),
     ],
-    ids=["bom", "crlf", "utf-16", "comments", "exponent", "no-break spaces"],
+    ids=["bom", "crlf", "utf-16", "comments", "exponent"],
 )
 def test_a_file_as_people_save_it_means_the_same(tmp_path, content):
     assert load_session(saved(tmp_path, content)).tasks == session_in(tmp_path).tasks
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("body: ", "body:\xa0", r"line 2: .* U\+00A0 NO-BREAK SPACE"),
+        ("  name: line", "\xa0\xa0name: line", r"line 5: .* U\+00A0 NO-BREAK SPACE"),
+        ("unit", "\u200bunit", r"line 7: .* U\+200B ZERO WIDTH SPACE"),
+    ],
+)
+def test_an_invisible_character_is_named(tmp_path, old, new, said):
+    with pytest.raises(InputError, match=said):
+        load_session(saved(tmp_path, SESSION.replace(old, new).encode()))
 
 
 def test_actions_named_like_yaml_values_stay_words(tmp_path):

@@ -8,9 +8,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from cba_core import Feature, Learner, Symmetry, Task
-from cba_core.method import Lesson, make_method
+from cba_core.method import Lesson
 from cba_core.methods.baselines.ensemble import grow
 from cba_core.methods.baselines.svm import as_duels
+from cba_core.methods.chain import make_method
 from cba_core.methods.default.gate import USUAL_BAR, bar
 from cba_core.methods.default.symmetry import MOST_IMAGES, folding
 from cba_experiments.benchmarks.rules import RULES, replay_stream

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from cba_core import Feature, Learner, Task
-from cba_core.method import Lesson, make_method
+from cba_core.method import Lesson
+from cba_core.methods.chain import make_method
 from cba_core.methods.default.live_driving import telling
-from cba_core.task import Symmetry
+from cba_core.symmetry import Symmetry
 
 PLANE = Task([Feature("x", -1, 1), Feature("y", -1, 1)], ["left", "right"])
 

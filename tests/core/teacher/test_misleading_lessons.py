@@ -2,7 +2,7 @@
 
 import pytest
 
-from cba_core.method import make_method
+from cba_core.methods.chain import make_method
 from support.teaching import open_teaching, session_in
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
+from cba_core.arrays import Array
 from cba_core.methods.baselines.fitted import Trees
 from cba_core.methods.baselines.standardised import StandardisedModel
-from cba_core.methods.examples import Array, check_positive
+from cba_core.methods.examples import check_positive
 from cba_core.methods.parts import TwoParts
 from cba_core.task import Task
 

@@ -11,9 +11,9 @@ from sklearn.base import clone
 from sklearn.utils import all_estimators
 
 from cba_core import plugins
+from cba_core.arrays import Array
 from cba_core.errors import Failure, InputError, TooFewLessons, unknown
 from cba_core.methods.baselines.standardised import StandardisedModel
-from cba_core.methods.examples import Array
 from cba_core.methods.parts import MODELS, TwoParts
 from cba_core.task import Task
 

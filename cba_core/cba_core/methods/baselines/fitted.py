@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cba_core.method import Context
-from cba_core.methods.examples import Array, Standardiser, squared_distances
-from cba_core.methods.gated import CONFIDENT, TORN, UNFAMILIAR, best_two, leeway
-from cba_core.task import State
+from cba_core.arrays import Array, squared_distances
+from cba_core.method import CONFIDENT, TORN, UNFAMILIAR, Context
+from cba_core.methods.examples import Standardiser
+from cba_core.methods.gated import best_two, leeway
+from cba_core.values import State
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from cba_core.arrays import Array
 from cba_core.errors import InputError, TooFewLessons
 from cba_core.method import Lesson
 from cba_core.methods.baselines.fitted import NearAndSure, Threshold
-from cba_core.methods.examples import Array, Examples, Standardiser, check_positive, milestone
+from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
 from cba_core.methods.gated import Predictor, best_two
 from cba_core.methods.parts import GatePart, ModelPart
 from cba_core.task import Task
@@ -20,11 +21,10 @@ from cba_core.task import Task
 FOLDS = 3
 
 
-def _near_and_sure(task: Task, lessons: Sequence[Lesson], reach: float, thresholds: Array) -> NearAndSure:
+def _near_and_sure(examples: Examples, reach: float, thresholds: Array) -> NearAndSure:
     """A state is unfamiliar beyond `reach` times the mean distance between neighbouring demonstrations."""
-    states = Examples.of(task, lessons).states
-    standardise = Standardiser.of(task, states)
-    points = standardise(states)
+    standardise = Standardiser.of(examples.task, examples.states)
+    points = standardise(examples.states)
     gap = cKDTree(points).query(points, k=2)[0][:, 1].mean() if len(points) > 1 else 0
     return NearAndSure(standardise, points, float(reach * gap + 1e-9), thresholds)
 
@@ -34,22 +34,24 @@ class AutomaticGate(GatePart):
 
     def __init__(self, task: Task, seed: int, reach: float = 3.0) -> None:
         check_positive(reach=reach)
-        self._task, self._reach = task, reach
-        self._thresholds = lru_cache(maxsize=2)(_boundary_thresholds)
+        self._reach = reach
+        self._thresholds = lru_cache(maxsize=2)(partial(_boundary_thresholds, task))
 
-    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> NearAndSure:
-        known = self._thresholds(model, tuple(lessons[: milestone(len(lessons))]))
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> NearAndSure:
+        known = self._thresholds(model, tuple(examples.lessons[: milestone(len(examples.lessons))]))
         thresholds = [[known.get((a, b), 0.0) for b in predictor.actions] for a in predictor.actions]
-        return _near_and_sure(self._task, lessons, self._reach, np.array(thresholds))
+        return _near_and_sure(examples, self._reach, np.array(thresholds))
 
 
-def _boundary_thresholds(model: ModelPart, lessons: Sequence[Lesson]) -> dict[tuple[str, str], float]:
+def _boundary_thresholds(
+    task: Task, model: ModelPart, lessons: Sequence[Lesson]
+) -> dict[tuple[str, str], float]:
     """For each best and second-best action, the mean confidence of held-out points misclassified there."""
-    mistakes = defaultdict(list)
+    mistakes, examples = defaultdict(list), Examples(task, lessons)
     for fold in range(FOLDS if len(lessons) >= FOLDS else 0):
         held = np.arange(len(lessons)) % FOLDS == fold
         with suppress(TooFewLessons):
-            predictor, tests = model.fit_some(lessons, ~held), list(compress(lessons, held))
+            predictor, tests = model.fit_some(examples, ~held), list(compress(lessons, held))
             for lesson, belief in zip(tests, predictor([lesson.state for lesson in tests]), strict=True):
                 best, second = (predictor.actions[index] for index in best_two(belief))
                 if best != lesson.action:
@@ -64,11 +66,11 @@ class AgreementGate(GatePart):
         check_positive(reach=reach)
         if not 0 <= agreement <= 1:
             raise InputError(f"agreement: expected a number from 0 to 1, got {agreement!r}")
-        self._task, self._agreement, self._reach = task, agreement, reach
+        self._agreement, self._reach = agreement, reach
 
-    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> NearAndSure:
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> NearAndSure:
         thresholds = np.full([len(predictor.actions)] * 2, self._agreement)
-        return _near_and_sure(self._task, lessons, self._reach, thresholds)
+        return _near_and_sure(examples, self._reach, thresholds)
 
 
 class ThresholdGate(GatePart):
@@ -79,5 +81,5 @@ class ThresholdGate(GatePart):
             raise InputError(f"threshold: expected a number between 0 and 1, got {threshold!r}")
         self._gate = Threshold(threshold)
 
-    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Threshold:
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Threshold:
         return self._gate

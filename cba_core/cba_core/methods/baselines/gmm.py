@@ -1,17 +1,17 @@
 """The imitation paper's method: a Gaussian mixture for each action, and a threshold that the teacher sets."""
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from cba_core.method import Lesson
+from cba_core.arrays import Array
 from cba_core.methods.baselines.fitted import Mixture, Mixtures
 from cba_core.methods.baselines.gates import FOLDS
-from cba_core.methods.examples import Array, Examples, Standardiser, check_positive, milestone
+from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
 from cba_core.methods.parts import ModelPart, TwoParts
-from cba_core.task import State, Task
+from cba_core.task import Task
+from cba_core.values import State
 
 _POINTS_PER_COMPONENT = 3
 _MOST_ROUNDS, _SMALLEST_GAIN = 50, 0.01
@@ -32,8 +32,8 @@ class GmmModel(ModelPart):
         self._mixture = lru_cache(maxsize=2 * len(task.actions))(self._fit_mixture)
         self._components = lru_cache(maxsize=2 * len(task.actions))(self._count_components)
 
-    def fit(self, lessons: Sequence[Lesson]) -> Mixtures:
-        examples = Examples.of(self._task, lessons)
+    def fit(self, examples: Examples) -> Mixtures:
+        lessons = examples.lessons
         spread = tuple(Standardiser.of(self._task, examples.states[: milestone(len(lessons), 2)]).spread)
         mixtures = [
             self._mixture(tuple(lesson.state for lesson in lessons if lesson.action == action), spread)

@@ -1,13 +1,13 @@
 """What the models that classify standardised states have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from cba_core.method import Lesson
+from cba_core.arrays import Array
 from cba_core.methods.baselines.fitted import Standardised
-from cba_core.methods.examples import Array, Examples, Standardiser
+from cba_core.methods.examples import Examples, Standardiser
 from cba_core.methods.parts import ModelPart
 from cba_core.task import Task
 
@@ -20,11 +20,10 @@ class StandardisedModel(ModelPart):
     def train(self, points: Array, labels: Array) -> Callable[[Array], Array]:
         """Fit standardised states to the labels 0, 1, ..., of which there are at least two."""
 
-    def fit(self, lessons: Sequence[Lesson]) -> Standardised:
-        return self.fit_some(lessons, np.ones(len(lessons), dtype=bool))
+    def fit(self, examples: Examples) -> Standardised:
+        return self.fit_some(examples, np.ones(len(examples.lessons), dtype=bool))
 
-    def fit_some(self, lessons: Sequence[Lesson], chosen: Array) -> Standardised:
-        examples = Examples.of(self._task, lessons)
+    def fit_some(self, examples: Examples, chosen: Array) -> Standardised:
         standardise = Standardiser.of(self._task, examples.states)
         known, labels = np.unique(examples.labels[chosen], return_inverse=True)
         classify = self.train(standardise(examples.states[chosen]), labels) if len(known) > 1 else None

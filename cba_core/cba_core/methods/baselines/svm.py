@@ -6,9 +6,10 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
+from cba_core.arrays import Array
 from cba_core.methods.baselines.fitted import Duels
 from cba_core.methods.baselines.standardised import StandardisedModel
-from cba_core.methods.examples import Array, check_positive
+from cba_core.methods.examples import check_positive
 from cba_core.methods.parts import TwoParts
 from cba_core.task import Task
 

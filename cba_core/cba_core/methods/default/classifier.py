@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 
+from cba_core.arrays import Array
 from cba_core.methods.default.committee import USUAL_MEMBERS
 from cba_core.methods.default.committee.vote import fit_committee
-from cba_core.methods.examples import Array
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

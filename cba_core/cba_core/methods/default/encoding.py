@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from cba_core.methods.default.fitted import Encoding
+from cba_core.feature import Feature
+from cba_core.methods.default.fitted import Encoding, keys
 from cba_core.methods.default.symmetry import folding
-from cba_core.methods.examples import declared_range
-from cba_core.task import Feature, Task
+from cba_core.methods.examples import Examples
+from cba_core.task import Task
 
 _MOST_CATEGORIES = 32
 
@@ -29,5 +30,16 @@ def encoding(task: Task, marked: bool = False) -> Encoding:
     flagged, lows, highs = np.array(flags).reshape(-1, 3).T
     fold = folding(task, marked)
     added = len(flags) + (0 if fold.marks is None else fold.marks.shape[1])
-    ranges = np.array([*map(declared_range, task.features), *[1.0] * added])
+    ranges = np.array([*(feature.width for feature in task.features), *[1.0] * added])
     return Encoding(fold, flagged.astype(int), lows, highs, ranges)
+
+
+class Encoded:
+    """The lessons as a marked encoding gives them, for the model and the gate alike."""
+
+    def __init__(self, examples: Examples, marked: Encoding) -> None:
+        self.points, self.labels = marked.labelled(examples.states, examples.places)
+        # The first lesson in each different state, which of those states each lesson has, and how many have each.
+        _, self.firsts, self.groups, self.repeats = np.unique(
+            keys(examples.states), return_index=True, return_inverse=True, return_counts=True
+        )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cba_core.arrays import Array, squared_distances
 from cba_core.methods.default.fitted import Familiarity
-from cba_core.methods.examples import Array, squared_distances
 
 # All in standard deviations of the demonstrations.
 _NEAR, _FAR = 0.9, 2.0  # the bounds on how far off the nearest demonstration may be

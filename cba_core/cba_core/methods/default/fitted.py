@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cba_core.method import Context
+from cba_core.arrays import Array
+from cba_core.method import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, Context
 from cba_core.methods.default.committee.fitted import Committee
-from cba_core.methods.examples import Array
-from cba_core.methods.gated import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, leeway
-from cba_core.task import State
+from cba_core.methods.gated import leeway
+from cba_core.values import State
 
 _UNSETTLED = 2  # how many lessons the belief counts for that an answer would remove all doubt
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
@@ -30,7 +30,7 @@ class Folding:
     signs: Array
     special: Array
     unseen: Array
-    marks: Array | None = None
+    marks: Array | None
 
     def __call__(self, states: Array) -> tuple[Array, Array]:
         """The folded states and, for each, the index that every action takes there."""
@@ -87,7 +87,7 @@ class Recalling:
     committee: Committee
     answered: Array  # states
     answers: Array  # for each, the weight of every action
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
 
     @cached_property
     def _rows(self) -> dict[bytes, int]:
@@ -194,9 +194,9 @@ class Doubt:
     bar: float
     settled: Array  # states in which asking again would not help
     # For each of the last lessons, the doubt that an answer nearby would not remove, or not be worth asking for.
-    lasting: Array | None = None
-    radius: float = 0.0
-    circling: Circling | None = None
+    lasting: Array | None
+    radius: float
+    circling: Circling
 
     @cached_property
     def _settled(self) -> set[State]:
@@ -213,7 +213,7 @@ class Doubt:
                 reasons.append(UNFAMILIAR)
             elif self._torn(state, points[row], second / best, self.bar * slack):
                 reasons.append(TORN)
-            elif self.circling and self.circling(state, belief.index(best), contexts[row].recent, slack**0.5):
+            elif self.circling(state, belief.index(best), contexts[row].recent, slack**0.5):
                 reasons.append(CIRCLING)
             else:
                 reasons.append(CONFIDENT)

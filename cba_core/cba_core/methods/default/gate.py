@@ -1,16 +1,16 @@
 """The default method's rule for asking, which follows from how the teaching has gone."""
 
 import statistics
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.method import Lesson
-from cba_core.methods.default.encoding import encoding, undeclared
+from cba_core.methods.default.encoding import Encoded, encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
 from cba_core.methods.default.fitted import Circling, Doubt, Recalling
-from cba_core.methods.examples import Array, declared_range, shown_actions
+from cba_core.methods.examples import Examples, shown_actions
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
 from cba_core.task import Task
@@ -33,28 +33,34 @@ _LOOP_LESSONS = 2000  # bounds the size of a frozen file
 class DoubtGate(GatePart):
     def __init__(self, task: Task, seed: int, declarations: bool = True, adapt: bool = True) -> None:
         self._task = task if declarations else undeclared(task)
-        self._encoding, self._adapt = encoding(self._task), adapt
+        self._encoding, self._marked, self._adapt = (
+            encoding(self._task),
+            encoding(self._task, marked=True),
+            adapt,
+        )
+        self._marks = len(task.features) + np.arange(len(self._marked.ranges) - len(self._encoding.ranges))
 
-    def fit(self, lessons: Sequence[Lesson], predictor: Predictor, model: ModelPart) -> Doubt:
-        states, ranges = np.array([lesson.state for lesson in lessons], dtype=float), self._encoding.ranges
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Doubt:
+        lessons, encoded, ranges = (
+            examples.lessons,
+            examples.once(Encoded, self._marked),
+            self._encoding.ranges,
+        )
+        points, labels = np.delete(encoded.points, self._marks, axis=1), encoded.labels
         relevance, lasting = np.full(len(ranges), 1 / len(ranges)), None
         # Only the committee knows which columns have mattered, and what it believes apart from its lessons.
         if isinstance(predictor, Recalling):
-            marks = len(self._task.features) + np.arange(len(predictor.encoding.ranges) - len(ranges))
-            relevance = np.delete(predictor.committee.relevance, marks)
-            beliefs = predictor.committee(predictor.encoding(states[-_LAST_LESSONS:])[0])
+            relevance = np.delete(predictor.committee.relevance, self._marks)
+            beliefs = predictor.committee(encoded.points[-_LAST_LESSONS:])
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
             doubt = (second / best) ** 2  # a little is left in any lesson, and says nothing
             lasting = np.maximum(doubt, [_rarity(lesson) for lesson in lessons[-_LAST_LESSONS:]])
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
-        actions = np.array([self._task.actions.index(lesson.action) for lesson in lessons])
-        points, labels = self._encoding.labelled(states, actions)
-        answered = Counter(lesson.state for lesson in lessons)
         return Doubt(
             self._encoding,
             familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
             bar(lessons) if self._adapt else USUAL_BAR,
-            np.array([state for state, answers in answered.items() if answers >= SETTLED]),
+            examples.states[encoded.firsts[encoded.repeats >= SETTLED]],
             lasting,
             _NEARBY,
             self._circling(points[-_LOOP_LESSONS:], labels[-_LOOP_LESSONS:], predictor.actions),
@@ -63,7 +69,7 @@ class DoubtGate(GatePart):
     def _circling(self, points: Array, labels: Array, actions: tuple[str, ...]) -> Circling:
         states, places = points[:, : len(self._task.features)], list(map(self._task.actions.index, actions))
         spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
-        ranges = np.array([0 if f.codes else declared_range(f) or shown for f, shown in spans])
+        ranges = np.array([0 if f.codes else f.width or shown for f, shown in spans])
         fold = self._encoding.fold
         return Circling(actions, np.array(places), fold, states, labels, _SAME_PLACE * ranges, _LOOP_STEPS)
 

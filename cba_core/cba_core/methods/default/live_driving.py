@@ -12,9 +12,10 @@ _AROUND = 8  # coasting steps on either side of a key, which show where it is ca
 _FAR_COASTING = 100  # how many of the other coasting steps are kept
 
 
-def telling(lessons: Sequence[Lesson], coast: str | None) -> Sequence[Lesson]:
+def telling(lessons: Sequence[Lesson], coast: str | None) -> list[int]:
+    """Their places among the lessons."""
     if coast is None:
-        return lessons
+        return list(range(len(lessons)))
     late: set[int] = set()
     far: list[int] = []
     for driven, run in groupby(
@@ -30,4 +31,4 @@ def telling(lessons: Sequence[Lesson], coast: str | None) -> Sequence[Lesson]:
             reaction = range(key - math.ceil(KEY_SECONDS / seconds), key) if 0 < seconds < 1 else ()
             late.update(index for index in reaction if index not in keys)
     dropped = late | set(far) - set(far[:: len(far) // _FAR_COASTING + 1])
-    return [lesson for index, lesson in enumerate(lessons) if index not in dropped]
+    return [index for index in range(len(lessons)) if index not in dropped]

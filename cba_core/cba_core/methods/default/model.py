@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.errors import InputError, unknown
-from cba_core.method import Lesson
 from cba_core.methods.default.committee import MEMBERS, USUAL_MEMBERS
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
-from cba_core.methods.default.encoding import encoding, undeclared
-from cba_core.methods.default.fitted import Recalling, keys
+from cba_core.methods.default.encoding import Encoded, encoding, undeclared
+from cba_core.methods.default.fitted import Recalling
 from cba_core.methods.default.live_driving import telling
 from cba_core.methods.default.symmetry import marks
-from cba_core.methods.examples import Array
+from cba_core.methods.examples import Examples
 from cba_core.methods.parts import ModelPart, TwoParts
 from cba_core.task import Task
 
@@ -55,15 +55,19 @@ class CommitteeModel(ModelPart):
             _CHANGED_RULE,
         ]
 
-    def fit(self, lessons: Sequence[Lesson]) -> Recalling:
-        names, lessons = tuple(self._task.actions), telling(lessons, self._task.coast)
-        states = np.array([lesson.state for lesson in lessons], dtype=float)
-        actions = np.array([names.index(lesson.action) for lesson in lessons])
-        points, labels = self._encoding.labelled(states, actions)
+    def fit(self, examples: Examples) -> Recalling:
+        names, encoded = tuple(self._task.actions), examples.once(Encoded, self._encoding)
+        rows = telling(examples.lessons, self._task.coast)
+        lessons, states, actions = (
+            [examples.lessons[row] for row in rows],
+            examples.states[rows],
+            examples.places[rows],
+        )
+        points, labels = encoded.points[rows], encoded.labels[rows]
         # Time passes only while robots act. Else lessons that came sorted by action would pass for changes of rule.
         moments = np.cumsum([lesson.correction or lesson.uncorrected > 0 for lesson in lessons]) + 1
         points[:, self._time] = moments / moments[-1]
-        firsts, answers = _answers(states, actions, len(names))
+        firsts, answers = _answers(encoded.groups[rows], actions, len(names))
         # A first answer that was taken back in its very state would bend the boundaries all around it.
         kept = np.delete(np.arange(len(lessons)), firsts[answers.argmax(axis=1) != actions[firsts]])
         committee = fit_committee(
@@ -88,11 +92,9 @@ class CommitteeModel(ModelPart):
         return tuple(notes)
 
 
-def _answers(states: Array, actions: Array, count: int) -> tuple[Array, Array]:
+def _answers(groups: Array, actions: Array, count: int) -> tuple[Array, Array]:
     """The first lesson in each different state, and the weight that every action has there."""
-    _, firsts, rows, times = np.unique(
-        keys(states), return_index=True, return_inverse=True, return_counts=True
-    )
+    _, firsts, rows, times = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     order = np.argsort(rows, kind="stable")
     later = np.repeat(times.cumsum(), times) - np.arange(len(rows)) - 1
     answers = np.zeros((len(firsts), count), dtype=np.float32)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cba_core.methods.default.fitted import Folding
-from cba_core.task import Symmetry, Task
+from cba_core.symmetry import Symmetry
+from cba_core.task import Task
 
 # Five interchangeable things and a mirror. A larger group is used in part, which is still sound.
 MOST_IMAGES = 240

@@ -6,12 +6,9 @@ from itertools import compress
 
 import numpy as np
 
-from cba_core.method import NO_CONTEXT, Context, Decision, Model
-from cba_core.methods.examples import Array
-from cba_core.methods.gated import UNFAMILIAR
-from cba_core.robot.policy import decide_all
-from cba_core.task import State
-from cba_core.values import Unrecorded
+from cba_core.arrays import Array
+from cba_core.method import UNFAMILIAR, Context, Decision, Model
+from cba_core.values import State, is_whole, numbers
 
 
 def part(state: State, columns: Array) -> State:
@@ -19,7 +16,7 @@ def part(state: State, columns: Array) -> State:
 
 
 @dataclass(frozen=True, eq=False)
-class Grown:
+class Grown(Model):
     """Asks about each thing that it used to do, until that has been checked at about these new values."""
 
     kept: Array  # the columns that the earlier lessons have
@@ -32,7 +29,7 @@ class Grown:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return getattr(self.after or self.before, "notes", ())
+        return (self.after or self.before).notes
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
@@ -40,15 +37,14 @@ class Grown:
         habits, checked = self._habits(states)
         some = list(compress(states, checked))
         known = iter(
-            decide_all(self.after, some, autonomy, list(compress(contexts, checked))) if some else ()
+            self.after.decide_all(some, autonomy, list(compress(contexts, checked)))
+            if self.after and some
+            else ()
         )
         unsure = Decision(None, 0.0, True, UNFAMILIAR)
         return [
             next(known) if ok else replace(unsure, action=h) for h, ok in zip(habits, checked, strict=True)
         ]
-
-    def decide(self, state: State, autonomy: float) -> Decision:
-        return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
 
     def predict(self, states: Sequence[State]) -> list[str]:
         habits, checked = self._habits(states)
@@ -62,6 +58,6 @@ class Grown:
         shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(habits)}
         for state, habit in zip(states, habits, strict=True):
             values = part(state, self.added)
-            near = (np.abs(shown[habit] - values) <= self.reach).any(axis=0).all()
-            checked.append(bool(self.after and near) and Unrecorded not in map(type, values))
+            near = (np.abs(shown[habit] - numbers([values])) <= self.reach).any(axis=0).all()
+            checked.append(bool(self.after and near) and is_whole(values))
         return habits, checked

@@ -1,18 +1,19 @@
 """Earlier lessons borrow their missing values from later ones in which the teacher still did the same."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from cba_core.arrays import Array, squared_distances
 from cba_core.errors import TooFewLessons
-from cba_core.method import Lesson, Method, Model
-from cba_core.methods.examples import Array, declared_range, squared_distances
+from cba_core.feature import Feature
+from cba_core.method import Build, Lesson, Model
 from cba_core.methods.growth.fitted import Grown, part
-from cba_core.task import Feature, Task
-from cba_core.values import Unrecorded
+from cba_core.task import Task
+from cba_core.values import Unrecorded, is_whole, numbers
 
 _REACH = 0.2  # of a feature's range
 
@@ -20,12 +21,12 @@ _REACH = 0.2  # of a feature's range
 class Growing:
     """While every lesson has every feature, this is the method that `build` gives."""
 
-    def __init__(self, task: Task, build: Callable[[Task], Method]) -> None:
+    def __init__(self, task: Task, build: Build) -> None:
         self._task, self._build, self._method = task, build, build(task)
         self._earlier: dict[tuple[str, ...], tuple[list[Lesson], Model]] = {}
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        partial = [Unrecorded in map(type, lesson.state) for lesson in lessons]
+        partial = [not is_whole(lesson.state) for lesson in lessons]
         if not any(partial):
             return self._method.fit(lessons)
         old = [lesson for lesson, lacks in zip(lessons, partial, strict=True) if lacks]
@@ -38,7 +39,7 @@ class Growing:
         kept, added = np.flatnonzero(~newest), np.flatnonzero(newest)
         before = self._before(kept, old)
         habits = tuple(before.predict([part(lesson.state, kept) for lesson in new]) if new else ())
-        values = np.array([part(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
+        values = numbers([part(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
         reach = np.array(
             [_reach(self._task.features[i], x) for i, x in zip(added.tolist(), values.T, strict=True)]
         )
@@ -58,8 +59,7 @@ class Growing:
 
     def _completed(self, old: Sequence[Lesson], new: Sequence[Lesson], grown: Grown) -> Iterator[Lesson]:
         """No lesson borrows a value at which the teacher, in a state nearer to its own, did something else."""
-        numbers = np.setdiff1d(grown.kept, self._task.pictures)
-        points = np.array([lesson.state for lesson in (*old, *new)])[:, numbers]
+        points = numbers([lesson.state for lesson in (*old, *new)])[:, grown.kept]
         points = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-12)
         distances = squared_distances(points[: len(old)], points[len(old) :])
         habits, answers = np.array(grown.habits), np.array([lesson.action for lesson in new])
@@ -77,6 +77,6 @@ class Growing:
 
 
 def _reach(feature: Feature, values: Array) -> float:
-    if feature.image or feature.codes:
-        return np.inf if feature.image else 0.0
-    return _REACH * (declared_range(feature) or float(np.abs(values).max(initial=0)))
+    if feature.codes or not feature.kind.numeric:
+        return 0.0 if feature.codes else np.inf
+    return _REACH * (feature.width or float(np.abs(values).max(initial=0)))

@@ -2,83 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from cba_core.method import Context
-from cba_core.methods.examples import Array, squared_distances
-from cba_core.methods.gated import CONFIDENT, TORN, UNFAMILIAR, leeway
-from cba_core.task import State
-from cba_core.values import Picture
-from cba_core.vision.encoder import COLUMNS, ROWS, load_encoder
-
-
-def _window(row: float, column: float, width: float = 1.0) -> Array:
-    rows, columns = np.mgrid[:ROWS, :COLUMNS]
-    weights = np.exp(-(((rows - row) / 1.5) ** 2 + ((columns - column) / 1.3) ** 2) / width**2).ravel()
-    return weights / weights.sum()
-
-
-# Where what matters may lie: the middle, the whole picture, left, right, top and bottom.
-_WINDOWS = np.array(
-    [
-        _window(4, 2.5),
-        _window(4, 2.5, np.inf),
-        _window(4, 0.5),
-        _window(4, 4.5),
-        _window(1, 2.5),
-        _window(7, 2.5),
-    ],
-    np.float32,
-)
-_BLUR = np.exp(-0.5 * (np.subtract.outer(*[np.arange(COLUMNS, dtype=np.float32)] * 2) / 0.6) ** 2)
-LOOK = len(_WINDOWS)  # the view of a picture's overall look; the next is of what it shows anywhere
-
-
-def _unit(x: Array) -> Array:
-    return x / (np.linalg.norm(x, axis=-1, keepdims=True) + 1e-6)
-
-
-@dataclass(frozen=True, eq=False)
-class Album:
-    """Pictures, as an encoder's numbers."""
-
-    encoder: str
-    numbers: Array  # pictures x rows x columns x channels
-
-    @classmethod
-    def of(cls, encoder: str, pictures: Sequence[float]) -> "Album":
-        if not all(isinstance(picture, Picture) for picture in pictures):
-            raise TypeError("a state has lost its picture")
-        return cls(encoder, np.array([load_encoder(encoder).numbers(picture) for picture in pictures]))
-
-    @cached_property
-    def cells(self) -> Array:
-        """How each cell differs from its picture, and which other cells it is like. Neither minds the decor much."""
-        count = len(self.numbers)
-        own = _unit(self.numbers - self.numbers.mean(axis=(1, 2), keepdims=True)).reshape(
-            count, ROWS * COLUMNS, -1
-        )
-        parts = (
-            _unit(_BLUR @ part.reshape(count, ROWS, COLUMNS, -1)) for part in (own, own @ own.swapaxes(1, 2))
-        )
-        return np.concatenate(list(parts), axis=3).reshape(count, ROWS * COLUMNS, -1) / 2**0.5
-
-    @cached_property
-    def wholes(self) -> Array:
-        return _unit(np.array([self.numbers.mean(axis=(1, 2)), self.numbers.max(axis=(1, 2))]))
-
-    def strangeness(self, other: "Album") -> Array:
-        """From 0, between each two pictures, in their look and in what they show anywhere. 1 is another scene."""
-        return (1 - self.wholes @ other.wholes.swapaxes(1, 2)) / load_encoder(self.encoder).novelty
-
-    def likeness(self, other: "Album") -> Array:
-        """From 0 to 1, between each two pictures, in each view."""
-        windows = np.zeros((len(_WINDOWS), len(self.numbers), len(other.numbers)), np.float32)
-        for cell, weights in enumerate(_WINDOWS.T):
-            windows += weights[:, None, None] * (self.cells[:, cell] @ other.cells[:, cell].T)
-        return np.exp(np.concatenate([windows - 1, -self.strangeness(other) / 2]), dtype=float)
+from cba_core.arrays import Array, squared_distances
+from cba_core.method import CONFIDENT, TORN, UNFAMILIAR, Context
+from cba_core.methods.gated import leeway
+from cba_core.values import State, numbers
+from cba_core.vision.album import Album
+from cba_core.vision.picture import Picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +33,13 @@ class Seen:
         return np.max([own.strangeness(album)[0].min(axis=1) for own, album in pairs], axis=0)
 
     def distances(self, states: Sequence[State]) -> Array:
-        return squared_distances(np.array(states)[:, self.others] * self.scale, self.points)
+        return squared_distances(numbers(states)[:, self.others] * self.scale, self.points)
+
+    def keys(self, states: Sequence[State]) -> list[State]:
+        """The states as numbers, which are equal only where the states are."""
+        return [
+            tuple(float(Picture(x).digest) if isinstance(x, str) else x for x in state) for state in states
+        ]
 
     def kernels(self, states: Sequence[State], choices: Array) -> list[Array]:
         """A choice is a view of each picture, or -1 to ignore it, and then how sharply the other features count."""
@@ -155,6 +93,6 @@ class Wariness:
             set(map(tuple, self.settled.tolist())),
         )
         return [
-            UNFAMILIAR if strange else TORN if close and state not in settled else CONFIDENT
-            for state, strange, close in zip(states, far, torn, strict=True)
+            UNFAMILIAR if strange else TORN if close and key not in settled else CONFIDENT
+            for key, strange, close in zip(self.seen.keys(states), far, torn, strict=True)
         ]

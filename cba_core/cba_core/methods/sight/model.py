@@ -8,48 +8,52 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cba_core.arrays import Array
+from cba_core.kinds.view import View
 from cba_core.method import Lesson
-from cba_core.methods.examples import Array, Examples, declared_range
+from cba_core.methods.examples import Examples
 from cba_core.methods.gated import GatedModel
-from cba_core.methods.sight.fitted import LOOK, Album, Seen, Sight, Wariness
+from cba_core.methods.sight.fitted import Seen, Sight, Wariness
 from cba_core.task import Task
-from cba_core.vision.encoder import DEFAULT, load_encoder
+from cba_core.values import State
+from cba_core.vision.album import LOOK, Album
+from cba_core.vision.encoder import load_encoder
 
-MOST_LESSONS = 500  # a refit takes their cube
 _NOISES, _SHARPNESS, _BAR = (0.03, 0.3), 3.0, 0.2
 _MIDDLE = 2.0  # the log odds, before any lesson, that a camera is pointed at what matters
 _NUMBERS = (0, 2, 16)  # how sharply the other features may count
 _OPENING, _SETTLED = 8, 3
 
 
+def pictures_in(task: Task) -> dict[int, View]:
+    """By their places in a state."""
+    return {at: feature.kind for at, feature in enumerate(task.features) if isinstance(feature.kind, View)}
+
+
 class Seeing:
     def __init__(self, task: Task) -> None:
-        self._task = task
-        self._encoders = [task.features[column].encoder or DEFAULT for column in task.pictures]
+        self._task, self._pictures = task, list(pictures_in(task))
+        self._encoders = [view.encoder for view in pictures_in(task).values()]
         for name in self._encoders:
             load_encoder(name)
 
-    def seen(self, lessons: Sequence[Lesson]) -> Seen:
-        task, states = self._task, [lesson.state for lesson in lessons]
+    def _seen(self, examples: Examples) -> Seen:
+        task, states = self._task, [lesson.state for lesson in examples.lessons]
         albums = (
             Album.of(name, [state[column] for state in states])
-            for name, column in zip(self._encoders, task.pictures, strict=True)
+            for name, column in zip(self._encoders, self._pictures, strict=True)
         )
-        others = np.setdiff1d(np.arange(len(task.features)), task.pictures)
-        values, scale = np.array(states)[:, others], []
+        others = np.setdiff1d(np.arange(len(task.features)), self._pictures)
+        values, scale = examples.states[:, others], []
         for feature, column in zip((task.features[i] for i in others.tolist()), values.T, strict=True):
             # Any two categories are far apart.
             step = min(np.diff(sorted(feature.codes.values())), default=0)
-            scale.append(1 / (step or declared_range(feature) or np.ptp(column) or max(abs(column[0]), 1)))
-        return Seen(np.array(task.pictures), tuple(albums), others, np.array(scale), values * scale)
+            scale.append(1 / (step or feature.width or np.ptp(column) or max(abs(column[0]), 1)))
+        return Seen(np.array(self._pictures), tuple(albums), others, np.array(scale), values * scale)
 
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
-        lessons = thinned(lessons)
-        examples, seen, states = (
-            Examples.of(self._task, lessons),
-            self.seen(lessons),
-            [x.state for x in lessons],
-        )
+        examples, states = Examples(self._task, lessons), [lesson.state for lesson in lessons]
+        seen = self._seen(examples)
         targets, choices = 2 * np.eye(len(examples.actions))[examples.labels] - 1, self._choices()
         fits = [
             max((_fitted(k, noise, targets) for noise in _NOISES), key=lambda fit: fit[0])
@@ -62,10 +66,10 @@ class Seeing:
         # No model can be torn about an action that it has never seen, so at first every new picture is asked about.
         shown = len(examples.actions) == len(self._task.actions)
         limit = min((len(lessons) / _OPENING) ** 2, 1) * (1 if shown or len(lessons) > 3 * _OPENING else 0.1)
-        settled = np.array([state for state, answers in Counter(states).items() if answers >= _SETTLED])
+        repeated: list[State] = [state for state, answers in Counter(states).items() if answers >= _SETTLED]
         return GatedModel(
             Sight(examples.actions, seen, choices[kept], weights, _SHARPNESS),
-            Wariness(seen, limit, _BAR, settled),
+            Wariness(seen, limit, _BAR, np.array(seen.keys(repeated))),
         )
 
     def _choices(self) -> Array:
@@ -85,18 +89,3 @@ def _fitted(kernel: Array, noise: float, targets: Array) -> tuple[float, Array]:
     weights = np.linalg.solve(matrix, targets)
     fit = len(kernel) * np.log((targets * weights).sum()) + np.linalg.slogdet(matrix)[1]
     return -0.5 * max(targets.shape[1] - 1, 1) * float(fit), weights
-
-
-def thinned(lessons: Sequence[Lesson]) -> Sequence[Lesson]:
-    """The newest, and a spread of each action's older ones that seldom changes, so that few are encoded anew."""
-    newest = MOST_LESSONS // 2
-    by_action = [
-        [x for x in lessons[:-newest] if x.action == action] for action in sorted({x.action for x in lessons})
-    ]
-    kept = list(by_action)
-    while sum(map(len, kept)) > MOST_LESSONS - newest:
-        most = max(range(len(kept)), key=lambda index: len(kept[index]))
-        kept[most] = kept[most][::2]
-    return (
-        lessons if len(lessons) <= MOST_LESSONS else [*(x for some in kept for x in some), *lessons[-newest:]]
-    )

@@ -7,9 +7,10 @@ from typing import Any
 
 from cba_core.records import Entry
 from cba_core.storage.cells import NUMBER
+from cba_core.task import Task
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
-from cba_core.values import Picture
+from cba_core.vision.picture import Picture
 
 LISTED = 200
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "=": operator.eq}
@@ -43,6 +44,16 @@ def _test(view: View, word: str) -> Test:
     return has
 
 
+def pictures_of(task: Task, entry: Entry) -> dict[str, Picture]:
+    """By the names under which a page fetches them."""
+    shown = (
+        Picture(uri)
+        for f, value in zip(task.features, entry.state, strict=False)
+        if (uri := f.picture(value))
+    )
+    return {str(picture.digest): picture for picture in shown}
+
+
 def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
     """The newest demonstrations that match every word of `search`."""
     conflicts, entries = set(view.fleet.conflicts), view.log.standing()
@@ -61,7 +72,7 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
             "action": entry.action,
             "actions": task.actions,
             "state": " · ".join(map(": ".join, readings)),
-            "pictures": [str(int(value)) for value in entry.state if isinstance(value, Picture)],
+            "pictures": list(pictures_of(task, entry)),
             "conflict": entry.ref in conflicts,
         }
 

@@ -5,8 +5,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from cba_core.feature import Feature
 from cba_core.records import SETBACKS, Entry, QueueItem, Robot
-from cba_core.task import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND
 from cba_core.teacher.seat.focus import Focus
@@ -15,7 +15,7 @@ from cba_core.teacher.seat.pad import controls
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.spot_checks import SPOT_CHECK
-from cba_core.values import Picture, Unrecorded
+from cba_core.values import Unrecorded
 
 Screen = dict[str, Any]
 
@@ -180,7 +180,11 @@ def _because(focus: Focus) -> str:
     )
     values = [
         f"{features[at].label or features[at].name} "
-        + ("looks like this" if features[at].image else f"is {features[at].describe(record.state[at])}")
+        + (
+            "looks like this"
+            if features[at].picture(record.state[at])
+            else f"is {features[at].describe(record.state[at])}"
+        )
         for at in telling
     ]
     return f"Why {action}: as in its lessons, {', and '.join(values)}." if values else ""
@@ -238,15 +242,15 @@ def _pictures(focus: Focus) -> list[dict[str, Any]]:
     return [
         {
             "name": feature.label or feature.name,
-            "uri": value.uri,
+            "uri": uri,
             "similar": [
-                {"id": entry.ref, "action": entry.action, "uri": theirs.uri}
+                {"id": entry.ref, "action": entry.action, "uri": theirs}
                 for entry in _similar(focus)
-                if isinstance(theirs := entry.state[at], Picture)
+                if (theirs := feature.picture(entry.state[at]))
             ],
         }
         for at, (feature, value) in enumerate(zip(features, state, strict=False))
-        if isinstance(value, Picture)
+        if (uri := feature.picture(value))
     ]
 
 
@@ -267,7 +271,7 @@ def _senses(focus: Focus) -> dict[str, Any]:
         "rows": [
             _sense(feature, [state[at] for state in states])
             for at, feature in enumerate(features)
-            if not feature.image
+            if not any(feature.picture(state[at]) for state in states)
         ],
     }
 
@@ -277,7 +281,12 @@ def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
         "name": feature.label or feature.name,
         "texts": [feature.describe(value) for value in values],
         "values": [
-            None if feature.codes or value == feature.unseen or isinstance(value, Unrecorded) else value
+            None
+            if feature.codes
+            or not feature.kind.numeric
+            or value == feature.unseen
+            or isinstance(value, Unrecorded)
+            else value
             for value in values
         ],
         "low": feature.low,

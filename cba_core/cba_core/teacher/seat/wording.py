@@ -1,9 +1,10 @@
 """How a session is put into words."""
 
 from cba_core.records import Control, Receipt, Request, Robot
-from cba_core.task import State, Task
+from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.spot_checks import SPOT_CHECK
+from cba_core.values import State
 
 ACTIVITIES = {"no_body": "no sensor readings"}
 STUCK = {"blocked": "was blocked", "failed": "failed"}

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from cba_core.arrays import Array, squared_distances
 from cba_core.methods.default.committee.fitted import Bumps, Polynomial
-from cba_core.methods.examples import Array, squared_distances
 
 # These bound the time of a fit: the features that count at all, those that are multiplied, and the bumps.
 _LINEAR, _MULTIPLIED, _BUMPS = 12, 4, 32

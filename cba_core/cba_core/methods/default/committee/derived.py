@@ -8,8 +8,8 @@ many to offer them all, so those are kept that best tell some two actions apart.
 import numpy as np
 from scipy.special import xlogy
 
+from cba_core.arrays import Array
 from cba_core.methods.default.committee.fitted import DerivedColumns, signed
-from cba_core.methods.examples import Array
 
 _COMPARISONS, _EXTREMES = 6, 6  # how many are kept, since each widens the search
 _CHANCE = 0.3  # of a split on any column of one kind, against 1 for a split on a feature

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cba_core.methods.examples import Array, squared_distances
+from cba_core.arrays import Array, squared_distances
 
 _FURTHEST = 1e3  # standard deviations, so that products of features stay finite
 _SCORES = np.linspace(-8, 8, 8193)

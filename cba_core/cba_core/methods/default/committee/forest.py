@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, xlogy
 
+from cba_core.arrays import Array
 from cba_core.methods.default.committee.fitted import Depth, TreeAverage
 from cba_core.methods.default.committee.search import Splits, search
-from cba_core.methods.examples import Array
 
 _MOST_TRIES, _WORK = 48, 60_000  # tries times examples times about the columns: it bounds the time of a fit
 _SLIP = 0.03  # the chance that a label is wrong

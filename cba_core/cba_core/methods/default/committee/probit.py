@@ -10,9 +10,9 @@ import math
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
+from cba_core.arrays import Array
 from cba_core.methods.default.committee.bases import Basis
 from cba_core.methods.default.committee.fitted import Boundaries, design
-from cba_core.methods.examples import Array
 
 _SLIP = 0.01  # that a label is wrong far from the boundary; near it, the probit allows for more
 _SLAB = 1500.0  # the prior variance of a weight: a teacher's boundaries are sharp

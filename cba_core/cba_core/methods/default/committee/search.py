@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from cba_core.methods.examples import Array
+from cba_core.arrays import Array
 
 _DEEPEST = 20  # bounds the time of a decision
 # A guess at the log likelihood of the trees below a split, from what it leaves to be told apart.

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
+from cba_core.arrays import Array
 from cba_core.methods.default.committee.bases import BASES
 from cba_core.methods.default.committee.derived import Derived
 from cba_core.methods.default.committee.fitted import Committee, Vote, standardised
 from cba_core.methods.default.committee.forest import Forest
 from cba_core.methods.default.committee.probit import fit_boundaries
-from cba_core.methods.examples import Array
 
 # To bound the time of a fit, trees alone decide all but the closest duels, and those learn from a sample.
 _MOST_DUELS, _MOST_ROWS = 21, 2000

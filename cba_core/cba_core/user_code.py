@@ -4,13 +4,12 @@ import importlib
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from cba_core.errors import Failure, InputError, unknown
-from cba_core.task import State, Task
 
 _LOADED: set[str] = set()
 
@@ -53,22 +52,3 @@ def load_object(reference: str, folder: Path) -> Any:
     if name not in members:
         raise InputError(f"{source}: {unknown('name', name, (key for key in members if key[0] != '_'))}")
     return members[name]
-
-
-def function_teacher(
-    reference: str, folder: Path, tasks: Mapping[str, Task]
-) -> Callable[[str, State], Sequence[str]]:
-    """Wrap a function from named features to an action, or to a list of actions with the favourite first."""
-    function = load_object(reference, folder)
-
-    def acceptable(robot: str, state: State) -> Sequence[str]:
-        task = tasks[robot]
-        named = task.named(state)
-        try:
-            answer = function(named)
-            actions = answer if isinstance(answer, list | tuple) and answer else [answer]
-            return [task.check_action(str(action)) for action in actions]
-        except Exception as error:
-            raise InputError(f"{reference} failed on {named}: {type(error).__name__}: {error}") from error
-
-    return acceptable

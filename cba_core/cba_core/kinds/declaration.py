@@ -1,0 +1,45 @@
+"""What a task may say about a feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cba_core.computed import Computed
+from cba_core.values import Word
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    low: float | None = None
+    high: float | None = None
+    categories: Sequence[Word] | None = None
+    unit: str = ""
+    source: str = "private"
+    unseen: float | None = None  # the value that stands for "not seen"
+    compute: Computed | None = None
+    capacity: int | None = None  # the count at which there is no room for this robot
+    label: str = ""  # what a teacher is shown in place of the name
+    image: bool = False  # its value is a picture
+    encoder: str = ""  # of its pictures: a model on the hub, or a folder; empty for the default
+    type: str = ""  # the name of a kind of your own, registered under `cba.kinds`
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def is_count(self) -> bool:
+        return self.compute is not None and self.compute.op == "count"
+
+    @property
+    def remembers(self) -> bool:
+        return self.compute is not None and self.compute.remembers
+
+    @property
+    def range(self) -> tuple[float | None, float | None]:
+        return self.low, self.high
+
+    @property
+    def range_text(self) -> str:
+        low, high = ("unbounded" if bound is None else f"{bound:.15g}" for bound in self.range)
+        return f"{low} to {high} {self.unit}".strip()

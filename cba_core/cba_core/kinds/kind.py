@@ -1,0 +1,118 @@
+"""What a kind of value must say about its values."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from cba_core.arrays import Array
+from cba_core.errors import InputError
+from cba_core.kinds.declaration import Declaration
+from cba_core.values import Word, value_from_plain
+
+# Two readings of one world may differ by this share of a feature's range, or by so many times its usual jitter.
+RANGE_SHARE, JITTERS = 0.05, 5
+
+
+class Columns(Protocol):
+    def __call__(self, values: Sequence[Any]) -> Array:
+        """A row for each value."""
+
+    def strange(self, values: Sequence[Any]) -> Array:
+        """For each value, whether it is unlike all lessons in a way that its row cannot show."""
+
+
+class Kind(ABC):
+    """Built as `Kind(feature)`. A kind of your own needs `check`, `columns` and `numbers`.
+
+    A value is what `check` gives: text, or tuples of numbers and text, nested as you like. Being plain data, it is
+    stored and sent as it is.
+    """
+
+    numeric = False  # its value is one float, which a model takes as it is
+    continuous = False  # there are other values between any two
+    heavy = False  # its values are large, and slow to learn from
+    codes: Mapping[Word, float] = {}  # the number that stands for each category, if it has categories
+
+    def __init__(self, feature: Declaration) -> None:
+        self.feature = feature
+        numeric = (feature.low, feature.high, feature.categories, feature.unseen, feature.capacity)
+        if not self.numeric and (feature.source != "private" or any(x is not None for x in numeric)):
+            raise InputError(
+                f"a {feature.type or 'picture'} is private, and has no range, categories, 'unseen' or capacity"
+            )
+
+    # Checking and storing
+
+    @abstractmethod
+    def check(self, given: Any) -> Any:
+        """The value for what a body or a program gives, or for a value itself. Raises InputError."""
+
+    def read(self, given: Any) -> Any:
+        """As `check`, but it also takes what `write` gave."""
+        try:
+            return self.check(value_from_plain(json.loads(given)) if _is_listed(given) else given)
+        except (json.JSONDecodeError, RecursionError, KeyError):
+            raise InputError(f"expected a list as JSON, got {given!r:.60}") from None
+
+    def write(self, value: Any) -> Word:
+        """One cell of a CSV file."""
+        return json.dumps(value) if isinstance(value, tuple) else value
+
+    # Comparing
+
+    def gap(self, one: Any, other: Any) -> float:
+        """How much two values differ: for a number in its unit, and else from 0 to 1."""
+        return float(one != other)
+
+    def tolerance(self, value: Any, jitter: float) -> float:
+        """The gap within which another reading shows the same world."""
+        return max(RANGE_SHARE, JITTERS * jitter)
+
+    def coarse(self, value: Any) -> object:
+        """A key that values share when they are much the same."""
+        return value
+
+    # Showing
+
+    def decode(self, value: Any) -> Any:
+        """The value as a user's own code gets it."""
+        return value
+
+    def describe(self, value: Any) -> str:
+        return str(self.write(value))
+
+    def picture(self, value: Any) -> str:
+        """A JPEG to show in place of words, as a data URI; or nothing."""
+        return ""
+
+    # Learning
+
+    @property
+    def columns(self) -> Sequence[str]:
+        """The names of the numbers that a model gets for a value."""
+        raise NotImplementedError
+
+    def numbers(self, value: Any) -> Sequence[float]:
+        raise NotImplementedError
+
+    def fit_columns(self, shown: Sequence[Any]) -> Columns:
+        """Replace this, and not `numbers`, if the columns depend on the values in the lessons."""
+        return _FixedColumns(self)
+
+
+class _FixedColumns:
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
+
+    def __call__(self, values: Sequence[Any]) -> Array:
+        return np.array([self._kind.numbers(value) for value in values], dtype=float)
+
+    def strange(self, values: Sequence[Any]) -> Array:
+        return np.zeros(len(values), dtype=bool)
+
+
+def _is_listed(given: Any) -> bool:
+    return isinstance(given, str) and given.startswith("[")

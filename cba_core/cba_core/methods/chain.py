@@ -1,0 +1,94 @@
+"""From lessons to a decision. Each link prepares the lessons and states for the next, if the task needs it to."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from cba_core import plugins
+from cba_core.errors import InputError, unknown
+from cba_core.method import Build, Context, Decision, Lesson, Method, Model
+from cba_core.methods.columns import InColumns
+from cba_core.methods.growth.method import Growing
+from cba_core.methods.parts import TwoParts
+from cba_core.methods.sight.model import Seeing, pictures_in
+from cba_core.methods.thinning import Thinned
+from cba_core.task import Task
+from cba_core.values import State
+
+
+def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Method:
+    chosen = _Chosen(name, seed, options or {})
+    links: list[Callable[..., Method]] = [
+        Growing,  # completes the lessons from before the task gained a feature
+        _thinning,  # keeps a few hundred lessons, if they are slow to learn from
+        chosen.in_columns,  # turns the values that the method cannot take into numbers
+    ]
+    build: Build = chosen.method  # a model and its gate, or a whole method from a plugin
+    for link in reversed(links):
+        build = partial(link, build=build)
+    return build(task)
+
+
+def _thinning(task: Task, build: Build) -> Method:
+    return Thinned(build(task)) if task.heavy else build(task)
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    name: str
+    seed: int
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def sees(self) -> bool:
+        """`default` has a model and a gate of its own for pictures, unless the options name others."""
+        return self.name == "default" and not self.options.keys() & {"model", "gate"}
+
+    def in_columns(self, task: Task, build: Build) -> Method:
+        places = [at for at in task.not_numbers if not (self.sees and at in pictures_in(task))]
+        return InColumns(task, places, build) if places else build(task)
+
+    def method(self, task: Task) -> Method:
+        factory = plugins.load("method", self.name)
+        if pictures_in(task):
+            self._refuse_changed(factory.options())
+            return Seeing(task)
+        method = plugins.construct(factory, task, self.seed, options=self.options)
+        return method if isinstance(method, TwoParts) else _Plugin(method)
+
+    def _refuse_changed(self, usual: Mapping[str, inspect.Parameter]) -> None:
+        for key, value in self.options.items():
+            if key not in usual:
+                raise InputError(unknown("option", key, ["model", "gate", *usual]))
+            if (tuple(value) if isinstance(value, list) else value) != usual[key].default:
+                raise InputError(
+                    f"{key}: this option is for the committee, which does not look at pictures. Leave it out, or "
+                    "add 'model: committee' to give the committee each picture as a few numbers"
+                )
+
+
+@dataclass(frozen=True)
+class _Plugin:
+    """A whole method of the user's own, whose models need only `decide` and `predict`."""
+
+    method: Any
+
+    def fit(self, lessons: Sequence[Lesson]) -> Model:
+        model = self.method.fit(lessons)
+        complete = isinstance(model, Model) and type(model).decide_all is not Model.decide_all
+        return model if complete else _OneAtATime(model)
+
+
+@dataclass(frozen=True, eq=False)
+class _OneAtATime(Model):
+    model: Any
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        return [self.model.decide(state, autonomy) for state in states]
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        return list(self.model.predict(states))

@@ -1,0 +1,55 @@
+"""Opens a frozen policy's file, and reads what it was taught. `cba_core.frozen` makes and runs one."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cba_core import limits
+from cba_core.errors import InputError, about
+from cba_core.method import Lesson
+from cba_core.task import Task
+from cba_core.values import state_from_plain
+
+KIND = "cba frozen policy"
+# Format 2 holds no model, and in 1 lessons also end before their step_seconds. There is no format 3.
+FORMAT = 5
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[dict[str, Any]]:
+    with about(str(path)):
+        try:
+            data = json.loads(limits.read_limited(path, 4 * limits.DATA_FILE_BYTES))
+            if data["kind"] != KIND:
+                raise InputError("not a frozen policy; make one with cba freeze")
+            if data["format"] > FORMAT:
+                raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
+            yield _with_model_named(data) if data["format"] == 4 else data
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+            raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
+
+
+def _with_model_named(data: dict[str, Any]) -> dict[str, Any]:
+    """In format 4, any option of `default` gave a task with pictures the committee."""
+    features = (feature for policy in data["policies"].values() for feature in policy["task"]["features"])
+    if data["method"] == "default" and data["method_options"] and any(f.get("image") for f in features):
+        return data | {"method_options": {"model": "committee"} | data["method_options"]}
+    return data
+
+
+def taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
+    task = Task.from_dict(policy["task"])
+    return task, [
+        Lesson(task.check_state(state_from_plain(state)), task.check_action(action), *rest)
+        for state, action, *rest in policy["lessons"]
+    ]
+
+
+def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
+    """What each policy in a file was taught, whether or not it can still be run."""
+    with opened(path) as data:
+        return {name: taught(policy) for name, policy in data["policies"].items()}

@@ -1,0 +1,54 @@
+"""Situations that a task declares to be alike."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cba_core.errors import InputError, unknown
+from cba_core.feature import Feature
+from cba_core.values import Word
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A change of state under which the teacher's answer changes in a known way.
+
+    `features` and `actions` list the pairs that trade places, `negate` the features that change sign, and
+    `values` the pairs of values that trade places within a feature.
+    """
+
+    features: Sequence[Sequence[str]] = ()
+    negate: Sequence[str] = ()
+    values: Mapping[str, Sequence[Sequence[Word]]] = field(default_factory=dict)
+    actions: Sequence[Sequence[str]] = ()
+
+    def __post_init__(self) -> None:
+        # Equal however it was written, in Python or in a file.
+        for key in ("features", "actions"):
+            object.__setattr__(self, key, tuple(map(tuple, getattr(self, key))))
+        object.__setattr__(self, "negate", tuple(self.negate))
+        object.__setattr__(self, "values", {name: tuple(map(tuple, p)) for name, p in self.values.items()})
+
+    def check(self, features: Mapping[str, Feature], actions: Sequence[str]) -> None:
+        for name in (*(name for pair in self.features for name in pair), *self.negate, *self.values):
+            if name not in features:
+                raise InputError(unknown("feature", name, features))
+        for name, feature in features.items():
+            if not feature.kind.numeric:
+                raise InputError(f"a task with a {feature.type or 'picture'} cannot declare symmetries")
+            last, pairs = feature.compute and feature.compute.op == "last_action", self.values.get(name, ())
+            if last and set(map(frozenset, pairs)) != set(map(frozenset, self.actions)):
+                raise InputError(f"a symmetry must list its actions under values.{name} too")
+            for value in (value for pair in pairs for value in pair):
+                feature.encode(value)
+        for action in (action for pair in self.actions for action in pair):
+            if action not in actions:
+                raise InputError(unknown("action", action, actions))
+
+    def restricted(self, names: Collection[str], gone: set[str]) -> "Symmetry":
+        """With only these features, and without the actions that are `gone`."""
+        return Symmetry(
+            [pair for pair in self.features if set(pair) <= set(names)],
+            [name for name in self.negate if name in names],
+            {n: [p for p in pairs if gone.isdisjoint(p)] for n, pairs in self.values.items() if n in names},
+            [pair for pair in self.actions if gone.isdisjoint(pair)],
+        )

@@ -1,0 +1,82 @@
+"""A small JPEG, made from whatever a camera or a simulator gives."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cba_core.arrays import Array
+from cba_core.errors import InputError
+
+URI = "data:image/jpeg;base64,"
+_SIDE, _QUALITY = 320, 85  # more than encoders take, in about 10 KiB
+
+
+@dataclass(frozen=True)
+class Picture:
+    uri: str  # the picture as text, which a state holds and a browser can show
+
+    @classmethod
+    def of(cls, value: Any) -> Picture:
+        """From RGB bytes as height x width x 3, a Pillow image, the bytes of an image file, or a `uri`."""
+        from PIL import Image
+
+        try:
+            if isinstance(value, str) and value.startswith(URI):
+                image = _opened(cls(value).jpeg)
+                if image.format == "JPEG" and max(image.size) <= _SIDE:
+                    return cls(value)
+            elif isinstance(value, bytes):
+                image = _opened(value)
+            else:
+                image = value if isinstance(value, Image.Image) else Image.fromarray(_rgb(value))
+            image, file = image.convert("RGB"), io.BytesIO()
+            image.thumbnail((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=1.0)
+            image.save(file, "JPEG", quality=_QUALITY)
+        except InputError:
+            raise
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+            raise InputError("the picture is damaged, or is no JPEG or PNG") from None
+        return cls(URI + base64.b64encode(file.getvalue()).decode())
+
+    @property
+    def jpeg(self) -> bytes:
+        return base64.b64decode(self.uri.removeprefix(URI))
+
+    @property
+    def digest(self) -> int:
+        """A short name for it. Frozen files hold these."""
+        return int.from_bytes(hashlib.sha256(self.jpeg).digest()[:6], "big")
+
+    @property
+    def pixels(self) -> Array:
+        return np.asarray(_opened(self.jpeg).convert("RGB"))
+
+    def resized(self, width: int, height: int) -> Array:
+        """RGB from 0 to 1."""
+        return np.asarray(_opened(self.jpeg).convert("RGB").resize((width, height)), dtype=np.float32) / 255
+
+
+def _opened(content: bytes) -> Any:
+    from PIL import Image
+
+    image = Image.open(io.BytesIO(content), formats=("JPEG", "PNG"))
+    image.load()
+    return image
+
+
+def _rgb(value: Any) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:  # ragged
+        array = np.asarray(None)
+    whole = array.dtype.kind in "iu" and array.size and 0 <= array.min() <= array.max() <= 255
+    if array.ndim != 3 or array.shape[2] != 3 or not whole:
+        got = f"{array.dtype} of shape {array.shape}" if array.ndim else f"{value!r:.40}"
+        raise InputError(f"expected a picture as height x width x 3 bytes (RGB), got {got}")
+    return array.astype(np.uint8, copy=False)

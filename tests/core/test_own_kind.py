@@ -1,0 +1,82 @@
+"""A new kind of value is one file outside the package, and one line that registers it."""
+
+import json
+import subprocess
+import sys
+
+from support.command import CBA
+from support.live import environment
+
+KIND = '''
+import math
+from cba_core import InputError
+from cba_core.kinds.kind import Kind
+
+
+class Route(Kind):
+    """Any number of points."""
+
+    columns = ("length",)
+
+    def check(self, given):
+        try:
+            return tuple((float(x), float(y)) for x, y in given)
+        except (TypeError, ValueError):
+            raise InputError(f"expected a list of points, got {given!r}") from None
+
+    def numbers(self, value):
+        return [sum(map(math.dist, value, value[1:]))]
+'''
+BODY = """
+class Courier:
+    def __init__(self, rng):
+        self.rng, self.steps, self.done, self.success = rng, 0, False, 1
+
+    def observe(self):
+        self.far = self.rng.random() < 0.5
+        stride = self.rng.uniform(*((3, 4) if self.far else (0, 0.5)))
+        return {"route": [[stride * n, 0] for n in range(self.rng.integers(2, 5))]}
+
+    def act(self, action):
+        self.steps += 1
+        self.done, self.success = self.steps == 5, self.success * (self.far == (action == "drive"))
+
+
+def teacher(state):
+    return "drive" if state["route"][-1][0] > 2 else "walk"
+"""
+SESSION = """
+domain: python
+options: {body: "courier.py:Courier"}
+script: {function: "courier.py:teacher"}
+task: {name: errand, features: [{name: route, type: route}], actions: [walk, drive]}
+"""
+
+
+def test_it_is_taught_over_dds_stored_exported_and_frozen(tmp_path, domain):
+    (tmp_path / "route-1.dist-info").mkdir()
+    for name, text in {
+        "route.py": KIND,
+        "route-1.dist-info/METADATA": "Name: route\nVersion: 1\n",
+        "route-1.dist-info/entry_points.txt": "[cba.kinds]\nroute = route:Route\n",
+        "courier.py": BODY,
+        "session.yaml": SESSION,
+    }.items():
+        (tmp_path / name).write_text(text)
+
+    def output(*command):
+        variables = environment(domain) | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
+
+    run = output(
+        CBA, "run", "session.yaml", "--teacher", "scripted", "--speed", "500", "--out", "out", "--json"
+    )
+    assert json.loads(run)["success"] >= 0.95
+    output(CBA, "export", "out", "lessons.csv")
+    assert '"[[0.0, 0.0], [' in (tmp_path / "lessons.csv").read_text()
+    output(CBA, "import", "copy", "lessons.csv", "--session", "session.yaml")
+    output(CBA, "freeze", "copy", "policy.json")
+    decide = "print(*load_frozen('policy.json')['errand'].predict([[[[0, 0], [0, 9]]], [[[5, 5]]]]))"
+    assert (
+        output(sys.executable, "-c", f"from cba_core.frozen import load_frozen; {decide}") == "drive walk\n"
+    )
