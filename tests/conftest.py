@@ -1,6 +1,6 @@
 import pytest
 
-from support.live import own_domain
+from cba_experiments.rigs.processes import own_domain
 from support.running import run_session
 
 

@@ -28,7 +28,7 @@ def _truth(value: Any) -> bool:
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, str | Collection) and getattr(value, "ndim", 1):
+    if isinstance(value, str | Collection) and getattr(value, "ndim", True):
         raise TypeError(f"expected a number, got {value!r:.40}")
     return float(value)
 

@@ -14,6 +14,7 @@ from cba_core import records
 from cba_core.errors import InputError
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_message, to_record
+from cba_core.nodes.goals import hear_batches
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import every, once_soon, run_fleet_node
 from cba_core.nodes.session_node import SessionNode
@@ -57,6 +58,7 @@ class SimulatorNode(SessionNode):
             )
             for robot in self.session.simulated
         }
+        hear_batches(self, lambda robot, goal: robot in self._ports and self._ports[robot].take(goal))
         self._ticks = self.create_publisher(msg.Tick, "world", LATCHED)
         self._scenes = self.create_publisher(String, "scene", LATCHED)
         # /clock is global, so it is published only for a session that asks for it.

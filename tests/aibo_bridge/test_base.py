@@ -22,7 +22,7 @@ from cba_aibo_bridge.driver import Blocked, NoReading, Setup
 from cba_aibo_bridge.ros.driver import STATIC, RosBase
 from cba_core.feature import Feature
 from cba_core.task import Task
-from support.live import PATIENCE, probe, started
+from cba_experiments.rigs.processes import PATIENCE, probe, started
 
 TASK = Task([Feature("front", 0, 2), Feature("yaw"), Feature("load")], ["ahead", "back", "spin", "far"])
 OPTIONS = {

@@ -10,8 +10,8 @@ import pytest
 
 from aibo_bridge.bench import pair, served
 from cba_aibo_bridge.aibo.beacons import Look, hue_gap
-from support.command import CBA, cba
-from support.live import environment
+from cba_experiments.rigs.processes import CBA, environment
+from support.command import cba
 
 
 def doctor(domain, *arguments):

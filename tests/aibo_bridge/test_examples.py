@@ -10,9 +10,9 @@ from cba_core.frozen import load_frozen
 from cba_core.nodes.qos import RECENT
 from cba_core.storage.store import Store
 from cba_core.vision.picture import Picture
+from cba_experiments.rigs.processes import CBA, probe, read_log, run_to_end, started
 from cba_msgs import msg, srv
-from support.command import CBA, cba
-from support.live import probe, read_log, run_to_end, started
+from support.command import cba
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -85,7 +85,7 @@ def test_a_base_learns_to_drive_and_turn_by_camera_and_keeps_its_pictures(domain
     assert {lesson.state[0].pixels.shape for lesson in lessons} == {(240, 320, 3)}
     assert cba("freeze", tmp_path / "out", tmp_path / "policy.json").status == 0
     policy = load_frozen(tmp_path / "policy.json")["free_or_blocked"]
-    assert policy.decide([Picture.of(lessons[0].state[0].pixels * 0)]).reason == "unfamiliar"
+    assert policy.decide([Picture.of(Picture(lessons[0].state[0]).pixels * 0)]).reason == "unfamiliar"
 
 
 def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions_on_two_emulated_bases(

@@ -1,8 +1,8 @@
-"""Each fault stops a robot in mid-primitive, and the session goes on. benchmarks/standstill.py times them."""
+"""Each fault stops a robot in mid-primitive, and the session goes on."""
 
 import pytest
 
-from aibo_bridge.rig import live_rig
+from cba_experiments.rigs.emulated import live_rig
 from cba_msgs import msg
 
 # test_drivers.py reboots the robots that have sockets.

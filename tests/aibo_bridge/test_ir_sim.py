@@ -1,11 +1,11 @@
-"""The ir-sim example. benchmarks/ir_sim.py measures it."""
+"""The ir-sim example. python -m cba_experiments.live.ir_sim measures it."""
 
 from contextlib import ExitStack
 
 import psutil
 
-from aibo_bridge.outside import Session, base_in
 from cba_core.nodes.qos import RECENT
+from cba_experiments.rigs.ir_sim import Session, base_in
 from cba_msgs import msg
 
 

@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from aibo_bridge.rig import WALL_FOLLOWING
 from cba_aibo_bridge.fleet import make_drivers
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.records import Control, Goal
 from cba_core.sim.bodies import Simulation
+from cba_experiments.rigs.emulated import WALL_FOLLOWING
 from cba_sim.beacon import Beacon
 from cba_sim.walls import domain as walls
 from support.command import cba

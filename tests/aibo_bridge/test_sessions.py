@@ -3,11 +3,11 @@
 import json
 
 from aibo_bridge.bench import pair, served
-from aibo_bridge.rig import play_episodes
 from cba_core.storage.store import Store
+from cba_experiments.rigs.emulated import play_episodes
+from cba_experiments.rigs.processes import CBA, probe, started, until
 from cba_msgs import msg, srv
-from support.command import CBA, cba
-from support.live import probe, started, until
+from support.command import cba
 
 EMULATED = ("--teacher", "scripted", "--speed", 10)
 MIXED = [{"name": "tekkotsu", "driver": "tekkotsu"}, {"name": "urbi", "driver": "urbi"}]

@@ -22,8 +22,8 @@ from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.frames import Frames
 from cba_core.feature import Feature
 from cba_core.task import Task
+from cba_experiments.rigs.processes import PATIENCE, probe
 from cba_msgs.action import Execute
-from support.live import PATIENCE, probe
 
 
 def arm(goal, **options):

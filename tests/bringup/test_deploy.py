@@ -8,9 +8,9 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from cba_core.nodes.qos import RECENT
+from cba_experiments.rigs.processes import CBA, probe, started, until
 from cba_msgs import msg, srv
-from support.command import CBA, cba
-from support.live import probe, started, until
+from support.command import cba
 from support.running import run_session
 
 

@@ -16,9 +16,9 @@ from visualization_msgs.msg import MarkerArray
 from cba_core.config.packaged import find_session
 from cba_core.nodes.qos import RECENT
 from cba_core.storage.store import Store
+from cba_experiments.rigs.processes import environment, probe, started, until
 from cba_msgs import msg
 from support.command import cba
-from support.live import environment, probe, started, until
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("ros2") and find_spec("launch_ros")),

@@ -8,9 +8,9 @@ from cba_core.config.packaged import open_session
 from cba_core.sim.offline import OfflineSession
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
+from cba_experiments.rigs.processes import CBA, probe, read_log, run_to_end, started
 from cba_msgs import msg
-from support.command import CBA, cba
-from support.live import probe, read_log, run_to_end, started
+from support.command import cba
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCRIPTED = ("--teacher", "scripted", "--speed", 1000)

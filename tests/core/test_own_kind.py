@@ -4,8 +4,7 @@ import json
 import subprocess
 import sys
 
-from support.command import CBA
-from support.live import environment
+from cba_experiments.rigs.processes import CBA, environment
 
 KIND = '''
 import math

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import pytest
 
-from cba_experiments.benchmarks.lab import Lab
+from cba_experiments.benchmarks.over_seeds import OverSeeds
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
 from cba_experiments.benchmarks.tuning import BEST, CANDIDATES, DOMAINS
@@ -117,7 +117,7 @@ def test_cached_runs_are_not_repeated(tmp_path):
         return {"inputs": size + seed}
 
     for seeds in (range(1), range(2)):
-        results = Lab(seeds, 1, tmp_path).run({size: partial(experiment, size) for size in (10, 20)})
+        results = OverSeeds(seeds, 1, tmp_path).run({size: partial(experiment, size) for size in (10, 20)})
     assert results == {10: [{"inputs": 10}, {"inputs": 11}], 20: [{"inputs": 20}, {"inputs": 21}]}
     assert calls == [(10, 0), (20, 0), (10, 1), (20, 1)]
 

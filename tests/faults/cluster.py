@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cba_bringup.plan import make_plan
 from cba_bringup.supervisor import command_line
-from faults.network import Network
+from cba_experiments.rigs.network import Network
 
 PORT, TOKEN = 8642, "fault-run"
 SESSION = {

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import psutil
 
+from cba_experiments.rigs.network import Network
+from cba_experiments.rigs.processes import CBA, probe, started, until
 from cba_msgs import srv
-from faults.network import Network
-from support.command import CBA
-from support.live import probe, started, until
 
 
 def main(folder):

@@ -17,9 +17,9 @@ from pathlib import Path
 import click
 
 from cba_core.storage.store import Store
+from cba_experiments.rigs.network import Trouble
 from faults.audit import MotionAudit, audit_inputs
 from faults.cluster import Cluster
-from faults.network import Trouble
 from faults.witness import Witness
 
 RECOVERY_SECONDS = 90

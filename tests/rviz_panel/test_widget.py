@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.live import environment
+from cba_experiments.rigs.processes import environment
 
 
 def test_the_panel_teaches_a_live_session(tmp_path, fleet):

@@ -1,16 +1,12 @@
 """The cba command, as a process and in this one."""
 
 import io
-import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 from cba_bringup.cli import main
-
-CBA = shutil.which("cba", path=Path(sys.executable).parent) or shutil.which("cba")
 
 
 def cba(*arguments):

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 import psutil
 
 from cba_core.storage.store import Store
-from support.command import CBA
-from support.live import own_domain, read_log, started, until
+from cba_experiments.rigs.processes import CBA, own_domain, read_log, started, until
 
 
 class Running:

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support.live import PATIENCE
+from cba_experiments.rigs.processes import PATIENCE
 
 
 @pytest.fixture(scope="module")

@@ -12,9 +12,9 @@ from sensor_msgs.msg import Joy
 
 from cba_core.teacher.seat.pad import BROWSER
 from cba_core.vision.picture import Picture
+from cba_experiments.rigs.processes import probe, until
 from cba_msgs.msg import Observation
 from support.command import cba
-from support.live import probe, until
 from support.running import run_session
 
 ANY = re.compile(".")

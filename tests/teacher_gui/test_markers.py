@@ -16,9 +16,9 @@ from cba_core.config.yaml_file import read_yaml
 from cba_core.records import QueueItem, Request
 from cba_core.teacher.bodies import describe_bodies
 from cba_core.teacher.seat.view import View
+from cba_experiments.rigs.processes import probe, started
 from cba_teacher_gui.markers import drawing, shapes
 from cba_teacher_gui.window import own_name
-from support.live import probe, started
 
 
 def drawn(view, selected=""):

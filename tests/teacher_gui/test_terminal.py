@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import pexpect
 import pytest
 
-from support.command import CBA
-from support.live import PATIENCE, environment, own_domain, read_log, until
+from cba_experiments.rigs.processes import CBA, PATIENCE, environment, own_domain, read_log, until
 
 ASKS = "Your answer:"
 

@@ -11,9 +11,9 @@ from cba_bringup.files import check_output, force_option, write_output
 from cba_bringup.options import refuse_unused, say
 from cba_core.errors import InputError
 from cba_core.storage.store import holds_session
-from cba_experiments.benchmarks.arms import Design, choices
-from cba_experiments.benchmarks.lab import Lab, Result, seed_options
+from cba_experiments.benchmarks.over_seeds import OverSeeds, Result, seed_options
 from cba_experiments.benchmarks.study import RUNS, Arm, StudyFolder, tidy
+from cba_experiments.benchmarks.study_design import Design, choices
 from cba_experiments.benchmarks.teaching import BASELINES, FALLIBLE
 from cba_experiments.reports.bench_tables import medians, tables
 from cba_experiments.reports.sheet import show
@@ -83,7 +83,7 @@ def command(
     )
     arms, notes = design.arms()
     say(notes)
-    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, out / RUNS if out else None)
+    lab = OverSeeds(range(first_seed, first_seed + seeds), jobs or -1, out / RUNS if out else None)
     if out:
         results = _kept(lab, arms, StudyFolder(out), options["force"], alone=len(arms) == 1 and curve is None)
     else:
@@ -124,12 +124,14 @@ def _checkpoints(listed: str | None) -> list[int]:
     return sorted(set(numbers))
 
 
-def _seeded(lab: Lab, experiments: list[partial[Result]]) -> list[list[Result]]:
+def _seeded(lab: OverSeeds, experiments: list[partial[Result]]) -> list[list[Result]]:
     results = lab.run(dict(enumerate(experiments))).values()
     return [[run | {"seed": seed} for seed, run in zip(lab.seeds, runs, strict=True)] for runs in results]
 
 
-def _kept(lab: Lab, arms: list[Arm], study: StudyFolder, force: bool, alone: bool) -> list[list[Result]]:
+def _kept(
+    lab: OverSeeds, arms: list[Arm], study: StudyFolder, force: bool, alone: bool
+) -> list[list[Result]]:
     """An arm that is alone keeps its sessions as seed0, seed1, ..."""
     replaceable = force or study.has_own_table
     if study.table.exists():
@@ -141,7 +143,9 @@ def _kept(lab: Lab, arms: list[Arm], study: StudyFolder, force: bool, alone: boo
             )
     if done := sum(lab.has(arm.run, seed) for arm in arms for seed in lab.seeds):
         say([f"Resuming: {done} of {len(arms) * len(lab.seeds)} runs are done."])
-    results = _seeded(Lab(lab.seeds, lab.jobs, lab.cache, keep_sessions=True), [arm.run for arm in arms])
+    results = _seeded(
+        OverSeeds(lab.seeds, lab.jobs, lab.cache, keep_sessions=True), [arm.run for arm in arms]
+    )
     for run in (run for runs in results for run in runs if "folder" in run):
         run["folder"] = f"{RUNS}/{run['folder']}"
         if alone:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from cba_bringup.options import refuse_unused
-from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
+from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.benchmarks.person_targets import person_targets
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
@@ -52,7 +52,7 @@ def command(
         refuse_unused(
             "speed is timed afresh, in one process and on one seed", "--log", "--seeds", "--jobs", "--cache"
         )
-    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
+    lab = OverSeeds(range(first_seed, first_seed + seeds), jobs or -1, cache)
     given, replayed = ([path.resolve() for path in paths] for paths in (files, logs))
     sheets = {
         "person": partial(person_targets, lab, given, replayed),

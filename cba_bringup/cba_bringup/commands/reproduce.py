@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from cba_bringup.files import check_output, force_option, write_output
-from cba_experiments.benchmarks.lab import Lab, cache_option, seed_options
+from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.papers import ARMS, beacon, couch, driving
 from cba_experiments.reports.page import Section, page
 from cba_experiments.reports.sheet import Sheet, show
@@ -32,7 +32,7 @@ def command(
     cache: Path | None,
 ) -> None:
     """Repeat both papers' experiments by their own rules, and write their tables and figures."""
-    lab = Lab(range(first_seed, first_seed + seeds), jobs or -1, cache)
+    lab = OverSeeds(range(first_seed, first_seed + seeds), jobs or -1, cache)
     sources = [f"{domain}:{seed}" for domain in domains or EXPERIMENTS for seed in lab.seeds]
     check_output(out, force, sources=sources)
     outcomes = [EXPERIMENTS[domain](lab) for domain in domains or EXPERIMENTS]

@@ -29,10 +29,14 @@ def read_yaml(path: Path) -> Any:
     content = limits.read_limited(path, limits.SESSION_FILE_BYTES)
     try:
         for token in YAML(typ="safe", pure=True).scan(content):
-            _refuse_invisible(token)
+            if getattr(token, "plain", False):
+                _refuse_invisible(token.value, token.start_mark.line)
         return _plain(YAML(typ="safe", pure=True).load(content), (), iter(range(limits.SESSION_FILE_BYTES)))
     except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
+        mark, began = error.problem_mark or error.context_mark, error.context_mark or error.problem_mark
+        _refuse_invisible(
+            "".join(content.decode("utf-8-sig", "ignore").split("\n")[began.line :][:1]), began.line
+        )
         problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
         raise InputError(f"line {mark.line + 1}: {problem}") from None
     except YAMLError as error:
@@ -43,12 +47,12 @@ def read_yaml(path: Path) -> Any:
         raise InputError(str(error)) from None
 
 
-def _refuse_invisible(token: Any) -> None:
+def _refuse_invisible(text: str, line: int) -> None:
     """Text pasted from a page or a document brings no-break and zero-width spaces. In quotes they may be meant."""
-    for character in token.value if getattr(token, "plain", False) else "":
+    for character in text:
         if character != " " and unicodedata.category(character) in ("Zs", "Cf"):
             raise InputError(
-                f"line {token.start_mark.line + 1}: there is an invisible character, "
+                f"line {line + 1}: there is an invisible character, "
                 f"U+{ord(character):04X} {unicodedata.name(character, '')}; delete it, or type a plain space"
             )
 

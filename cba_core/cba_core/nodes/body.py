@@ -79,15 +79,18 @@ class BodyPort:
             running.execute(conclude)
 
     def _on_goal(self, message: Any) -> GoalResponse:
-        goal, before = to_record(message, records.Goal), self._newest
+        return GoalResponse.ACCEPT if self.take(to_record(message, records.Goal)) else GoalResponse.REJECT
+
+    def take(self, goal: records.Goal) -> bool:
+        before = self._newest
         if self._execute(goal):
-            return GoalResponse.REJECT
+            return False
         self._conclude("done")  # a goal that is replaced on the move has served its turn
         if self._motion_log:
             reading = dict(zip(before.names, before.values, strict=True))
             motion = vars(goal) | {"robot": self._robot, "wall": time.time(), "reading": reading}
             print(json.dumps(motion), file=self._motion_log)
-        return GoalResponse.ACCEPT
+        return True
 
     def _on_accepted(self, handle: Any) -> None:
         self._running = handle

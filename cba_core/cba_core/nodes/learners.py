@@ -10,6 +10,7 @@ from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.digest import Digest, hear_statuses
+from cba_core.nodes.goals import MOST_ACTIONS, Batches
 from cba_core.nodes.learner import LearnerNode
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import background, every, once_soon, run_fleet_node
@@ -32,8 +33,11 @@ class LearnerHost(SessionNode):
         self._simulated = [robot for robot in robots if robot in self.session.simulated]
         self._real = [robot for robot in robots if robot not in self.session.simulated]
         self._digest = Digest(self, len(self._real))
+        batches = Batches(self) if len(self.session.simulated) > MOST_ACTIONS else None
         self.learners = {
-            r: LearnerNode(self, self._digest, r, partial(self._on_observation, r), r in self._real)
+            r: LearnerNode(
+                self, self._digest, r, partial(self._on_observation, r), None if r in self._real else batches
+            )
             for r in robots
         }
         self._background = background(self)
@@ -154,7 +158,7 @@ class LearnerHost(SessionNode):
         for robot, executive in self._group.executives.items():
             goal, seen = executive.goal, executive.observation
             if goal and seen and seen.last_decision != goal.decision_id:
-                self.learners[robot].resend(goal)
+                self.learners[robot].goals.resend(goal)
         self._teacher.poll()
         self._step()
         self._send_status(self._simulated)

@@ -18,7 +18,7 @@ from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import evaluate, play
 from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM
 from cba_core.values import State
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 
 
 class _Course:

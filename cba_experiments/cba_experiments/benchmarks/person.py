@@ -15,7 +15,7 @@ from cba_core.sim.scripted_teacher import teacher_seconds
 from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM, robots_models
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.teaching import scripted_session
 from cba_sim.beacon import Beacon
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
-from cba_experiments.benchmarks.lab import Lab
+from cba_experiments.benchmarks.over_seeds import OverSeeds
 from cba_experiments.benchmarks.person import always_looks_right, rule_changed, to_ready, to_success
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.targets import by_domain, met
@@ -28,7 +28,7 @@ SWAPS = {"beacon": ["Left", "Right"], "couch": ["left", "right"], "sorting": ["r
 AUTONOMIES = (0.25, 0.5, 1.0)
 
 
-def person_targets(lab: Lab, files: Sequence[Path], logs: Sequence[Path]) -> list[Sheet]:
+def person_targets(lab: OverSeeds, files: Sequence[Path], logs: Sequence[Path]) -> list[Sheet]:
     sessions = sessions_of(files)
     rows, costs = until_ready(lab, sessions)
     rows += [*habits(lab), *(own_driving(lab, log) for log in logs), exact_script(lab)]
@@ -48,7 +48,7 @@ def sessions_of(files: Sequence[Path]) -> Sessions:
     return {domain: (domain, changes) for domain, changes in DOMAINS.items()} | dict(own)
 
 
-def until_ready(lab: Lab, sessions: Sessions) -> tuple[list[Row], Sheet]:
+def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
     runs = lab.run(
         {(d, "default"): partial(to_ready, name, **changes) for d, (name, changes) in sessions.items()}
         | {
@@ -108,7 +108,7 @@ def _cost(runs: Results) -> str:
     return f"{_quartiles(runs, 'seconds.success')}; {share(median(runs, 'wrong_autonomous'))}"
 
 
-def habits(lab: Lab) -> list[Row]:
+def habits(lab: OverSeeds) -> list[Row]:
     habit = {"function": f"{always_looks_right.__module__}:{always_looks_right.__name__}"}
     looks_right = partial(to_success, "beacon", **DOMAINS["beacon"], script=habit)
     runs = lab.run(
@@ -151,7 +151,7 @@ def _reached(runs: Results) -> str:
     return f"{sum(run['converged'] for run in runs)} of {len(runs)}"
 
 
-def own_driving(lab: Lab, log: Path) -> Row:
+def own_driving(lab: OverSeeds, log: Path) -> Row:
     """One seed, since the log is the same for all. A baseline's inputs are interpolated between its settings."""
     replay = partial(replay_file, str(log), options={})
     tried = {
@@ -177,7 +177,7 @@ def own_driving(lab: Lab, log: Path) -> Row:
     ]
 
 
-def exact_script(lab: Lab) -> Row:
+def exact_script(lab: OverSeeds) -> Row:
     """On no more seeds than the released figures have."""
     lab = replace(lab, seeds=lab.seeds[:10])
     runs = lab.run({domain: partial(teach, domain, **changes) for domain, changes in DOMAINS.items()})

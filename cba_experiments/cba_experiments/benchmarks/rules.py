@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from cba_core import Feature, Learner, Task
 from cba_core.arrays import Array
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.replay import replay
 
 STEPS = 1000

@@ -15,7 +15,7 @@ from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import summarize
 from cba_core.values import State
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 
 
 def _usual_checkpoints() -> Iterator[int]:

@@ -17,7 +17,7 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.storage.store import FILE_NAME
 from cba_core.storage.tables import write_table
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 
 RESULTS, RUNS = "results.csv", "runs"
 

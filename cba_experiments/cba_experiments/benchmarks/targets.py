@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from cba_experiments.benchmarks.lab import Lab, Result
+from cba_experiments.benchmarks.held_out_rules import RIVALS, held_out_rules
+from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.recording import read_recording
 from cba_experiments.benchmarks.replay import replay_file
-from cba_experiments.benchmarks.strangers import RIVALS, strangers
 from cba_experiments.benchmarks.teaching import FALLIBLE, teach
 from cba_experiments.benchmarks.tuning import DOMAINS, tuned
 from cba_experiments.reports.sheet import Results, Sheet, count, median, share, spread, stream_cost, typical
@@ -37,18 +37,18 @@ def contenders(domain: str) -> dict[str, partial[Result]]:
     }
 
 
-def targets(lab: Lab, logs: Sequence[Path]) -> list[Sheet]:
+def targets(lab: OverSeeds, logs: Sequence[Path]) -> list[Sheet]:
     widths = {log: len(read_recording(log).task.features) for log in logs}
     table = lab.run({(name, domain): run for domain in DOMAINS for name, run in contenders(domain).items()})
     large = lab.run({"": partial(teach, "beacon", robots=LARGE_FLEET)})[""]
     replays = lab.run({log: partial(replay_file, str(log), method="default", options={}) for log in logs})
-    on_strangers, strangers_sheet = strangers(lab)
+    on_held_out, held_out_sheet = held_out_rules(lab)
     rows = [
         *_against_published(table),
         *(_log_row(log, widths[log], runs) for log, runs in replays.items()),
         _fallible_row(table),
         _fleet_row(table["default", "beacon"], large),
-        _strangers_row(on_strangers),
+        _held_out_row(on_held_out),
     ]
     seeds = f"{len(lab.seeds)} seeds from {lab.seeds.start}"
     note = f"Medians of {seeds}. The baseline is the cheaper of svm and gmm in each domain."
@@ -69,7 +69,7 @@ def targets(lab: Lab, logs: Sequence[Path]) -> list[Sheet]:
             [[name, *(_wrong(table[name, domain]) for domain in DOMAINS)] for name in names],
             "Median share of autonomous steps, and median number.",
         ),
-        strangers_sheet,
+        held_out_sheet,
     ]
     return sheets + ([_other_methods_on(lab, logs)] if logs else [])
 
@@ -166,13 +166,13 @@ def _fleet_row(small: Results, large: Results) -> list[str]:
     return [f"Beacon, {LARGE_FLEET} robots over 7", "at most 1.5", measured, met(many <= 1.5 * few)]
 
 
-def _strangers_row(ratios: Mapping[str, float]) -> list[str]:
+def _held_out_row(ratios: Mapping[str, float]) -> list[str]:
     mean = geometric_mean(ratios.values())
     work = "Inputs over the cheaper of an SVM and extra trees, six other tasks"
     return [work, "geometric mean at most 0.33", f"{mean:.2f} ({by_domain(ratios)})", met(mean <= 1 / 3)]
 
 
-def _other_methods_on(lab: Lab, logs: Sequence[Path]) -> Sheet:
+def _other_methods_on(lab: OverSeeds, logs: Sequence[Path]) -> Sheet:
     experiments = {
         (m, log): partial(replay_file, str(log), method=m, options={}) for m in RIVALS for log in logs
     }

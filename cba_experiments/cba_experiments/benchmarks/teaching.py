@@ -12,7 +12,7 @@ from cba_core.sim.offline import OfflineSession
 from cba_core.storage.import_export import start_from
 from cba_core.storage.store import Store
 from cba_experiments.benchmarks.dagger import dagger
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.scoring import learning_curve
 from cba_experiments.reports.history import History
 from cba_sim.couch import Couch

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cba_core.sim.offline import OfflineSession
-from cba_experiments.benchmarks.lab import Lab, Result
+from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.tuning import tuned
 from cba_experiments.papers import ARMS, DEFAULT, PERSON, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
 from cba_experiments.papers.rules import (
@@ -62,7 +62,7 @@ def home(arm: str, seed: int, episodes: int = MOST_EPISODES, **settings: Any) ->
     return teach_until(offline, needed_nobody, episodes)
 
 
-def reproduce(lab: Lab) -> Outcome:
+def reproduce(lab: OverSeeds) -> Outcome:
     runs = run_all(
         lab,
         {(SCRIPT, work): partial(home, SCRIPT, **_WORK[work]) for work in _WORK}

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cba_core.config.session_file import merged
 from cba_core.sim.offline import OfflineSession
-from cba_experiments.benchmarks.lab import Lab, Result
+from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.papers import ARMS, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
 from cba_experiments.papers.rules import (
     PLAIN_EM,
@@ -62,7 +62,7 @@ def carry(method: str, arm: str, seed: int, **changes: Any) -> Result:
     return result | {"steps": result["inputs_per_robot"]}
 
 
-def reproduce(lab: Lab) -> Outcome:
+def reproduce(lab: OverSeeds) -> Outcome:
     methods = LED, CONFIDENT
     runs = run_all(
         lab,

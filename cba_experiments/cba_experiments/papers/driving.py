@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from cba_core.robot.policy import inline
 from cba_core.sim.evaluation import play
 from cba_core.sim.offline import OfflineSession
-from cba_experiments.benchmarks.lab import Lab, Result
+from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.papers import ARMS, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
 from cba_experiments.papers.rules import PLAIN_EM, paper_session, run_all
 from cba_experiments.reports.history import History
@@ -64,7 +64,7 @@ def _without_learning(straight: bool) -> Results:
     return [world.measures()]
 
 
-def reproduce(lab: Lab) -> Outcome:
+def reproduce(lab: OverSeeds) -> Outcome:
     runs = run_all(lab, {SCRIPT: partial(drive, SCRIPT)}, {arm: partial(drive, arm) for arm in ARMS[1:]})
     straight, teacher = _without_learning(straight=True), _without_learning(straight=False)
 

@@ -8,7 +8,7 @@ from typing import Any
 from cba_core.config.session import Session
 from cba_core.config.session_file import merged
 from cba_core.sim.offline import OfflineSession
-from cba_experiments.benchmarks.lab import Key, Lab, Result
+from cba_experiments.benchmarks.over_seeds import Key, OverSeeds, Result
 from cba_experiments.benchmarks.teaching import scripted_session
 from cba_experiments.papers import DEFAULT, PERSON
 from cba_experiments.reports.history import History
@@ -30,7 +30,7 @@ def paper_session(domain: str, seed: int, arm: str, settings: Mapping[str, Any])
 
 
 def run_all(
-    lab: Lab, main: Mapping[Key, partial[Result]], aside: Mapping[Key, partial[Result]]
+    lab: OverSeeds, main: Mapping[Key, partial[Result]], aside: Mapping[Key, partial[Result]]
 ) -> dict[Key, list[Result]]:
     """What stands beside the reproduction proper gets a third of the seeds, to keep the whole quick."""
     return lab.run(main) | replace(lab, seeds=lab.seeds[::3]).run(aside)

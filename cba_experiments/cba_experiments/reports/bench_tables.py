@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 from typing import Any
 
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.study import Arm
 from cba_experiments.reports.sheet import FIGURES, Results, Sheet, comparison, median, share, spread, values
 

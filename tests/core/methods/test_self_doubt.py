@@ -155,6 +155,6 @@ def test_a_live_drive_keeps_its_keys_and_drops_late_and_idle_coasting():
     drive = [
         Lesson((float(i),), "left" if i % 500 == 499 else "stay", step_seconds=0.25) for i in range(3000)
     ]
-    kept = {int(lesson.state[0]) for lesson in telling(drive, "stay")}
+    kept = set(telling(drive, "stay"))
     assert {496, 499, 500} <= kept and not {497, 498} & kept and len(kept) < 200
     assert telling(drive[470:505], "stay") == drive[470:505] and telling(drive, None) == drive

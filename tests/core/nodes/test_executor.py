@@ -7,7 +7,7 @@ from std_msgs.msg import String
 
 from cba_core.nodes.executor import FleetExecutor
 from cba_core.nodes.running import Finished
-from support.live import until
+from cba_experiments.rigs.processes import until
 
 
 def test_a_round_takes_all_that_has_gathered_on_a_topic(domain, monkeypatch):

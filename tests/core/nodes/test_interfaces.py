@@ -18,10 +18,10 @@ from std_srvs.srv import Trigger
 from cba_core import limits
 from cba_core.nodes.qos import RECENT, STREAM
 from cba_core.nodes.teacher_services import TeacherServices
+from cba_experiments.rigs.processes import CBA, environment, own_domain, probe, read_log, started, until
 from cba_msgs import msg, srv
 from cba_msgs.action import Execute
-from support.command import CBA, cba
-from support.live import environment, own_domain, probe, read_log, started, until
+from support.command import cba
 from support.teaching import open_teaching, session_in
 
 

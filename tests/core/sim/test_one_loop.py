@@ -4,7 +4,7 @@ import pytest
 
 from cba_core import Learner
 from cba_core.config.packaged import open_session
-from cba_core.method import Decision
+from cba_core.method import Decision, Model
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
 from support.policies import teachers
@@ -35,14 +35,14 @@ def test_a_learner_makes_the_decisions_of_a_robot_in_a_session():
     assert list(learner.lessons)[1:] == offline.teaching.log.lessons("driving")[1:]
 
 
-class Hesitant:
+class Hesitant(Model):
     """Knows what to do, and yet asks where `unsure` says."""
 
     def __init__(self, rule, unsure):
         self.predict, self._unsure = rule.predict, unsure
 
-    def decide(self, state, autonomy):
-        return Decision(self.predict([state])[0], 0.5, self._unsure(state), "torn")
+    def decide_all(self, states, autonomy, contexts):
+        return [Decision(self.predict([state])[0], 0.5, self._unsure(state), "torn") for state in states]
 
 
 @pytest.mark.parametrize("name", ["couch", "sorting", "driving"])

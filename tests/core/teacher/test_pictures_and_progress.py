@@ -19,7 +19,7 @@ from cba_teacher_gui.terminal.screen import draw
 from support.seats import Bench, asking, robot
 
 TASK = Task([Feature("view", image=True), Feature("gap")], ["forward", "left"])
-BLACK, DARK, WHITE = (Picture.of(np.full((6, 8, 3), shade, np.uint8)) for shade in (0, 30, 255))
+BLACK, DARK, WHITE = (Picture.of(np.full((6, 8, 3), shade, np.uint8)).uri for shade in (0, 30, 255))
 LESSONS = [
     Entry(1, policy="p", ref="far", state=(WHITE, 1.0), action="forward"),
     Entry(2, policy="p", ref="near", state=(BLACK, 1.0), action="left"),
@@ -34,7 +34,7 @@ def test_a_question_shows_its_picture_beside_those_of_the_lessons_that_look_most
         at.view.log.append(lesson)
     at.change(queue=(replace(asking(1, state=(DARK, 1.0)), similar=neighbours.nearest((DARK, 1.0))),))
     [picture] = at.screen["pictures"]
-    assert (picture["uri"], picture["similar"][0]["uri"]) == (DARK.uri, BLACK.uri)
+    assert (picture["uri"], picture["similar"][0]["uri"]) == (DARK, BLACK)
     assert [row["name"] for row in at.screen["senses"]["rows"]] == ["gap"]
     assert listing(at.view, "id:near")["rows"][0]["pictures"] == [str(int(BLACK))]
     assert neighbours.conflicts() == []

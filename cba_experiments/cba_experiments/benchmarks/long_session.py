@@ -1,6 +1,6 @@
 """Memory over a long simulated session, and the time that its report takes.
 
-.venv/bin/python benchmarks/long_session.py --hours 8
+python -m cba_experiments.benchmarks.long_session --hours 8
 """
 
 import json

@@ -5,17 +5,14 @@ caused, and stops when the emulator last sets the robot's speed to zero, so brak
 """
 
 import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 import click
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
-from aibo_bridge.rig import FAULTS, KINDS, live_rig
-from support.live import own_domain
+from cba_experiments.rigs.emulated import FAULTS, KINDS, live_rig
+from cba_experiments.rigs.processes import own_domain
 
 PROTOCOLS = {"qrio1": "qrio", "qrio2": "qrio", "twist": "base", "stamped": "base"}
 

@@ -13,8 +13,10 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -22,32 +24,31 @@ import shapely
 from nav_msgs.msg import Odometry
 from std_srvs.srv import Trigger
 
+from cba_core.arrays import Array
 from cba_core.config.yaml_file import read_yaml
 from cba_core.nodes.qos import RECENT, STREAM
+from cba_experiments.rigs.network import Network, Trouble
+from cba_experiments.rigs.processes import CBA, EXAMPLES, Probe, probe, started
 from cba_msgs import msg, srv
-from faults.network import Network, Trouble
-from support.command import CBA
-from support.live import probe, started
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 SESSION = read_yaml(EXAMPLES / "wall_following" / "session.yaml")
 WATCHDOG = (sys.executable, "-P", "-m", "cba_aibo_bridge.watchdog")
 RADIUS = 0.1
 
 
 @contextmanager
-def base_in(room, domain):
+def base_in(room: str, domain: int) -> Iterator[str]:
     base = (sys.executable, "-P", EXAMPLES / "ir_sim" / "base.py", EXAMPLES / "ir_sim" / room)
-    apart = {"stdout": sys.stderr, "start_new_session": True}
+    apart: dict[str, Any] = {"stdout": sys.stderr, "start_new_session": True}
     with started(domain, *base, **apart), started(domain, *WATCHDOG, **apart):
         yield room
 
 
-def walls_of(room):
+def walls_of(room: str) -> shapely.LineString:
     return shapely.LineString(read_yaml(EXAMPLES / "ir_sim" / room)["obstacle"][0]["shape"]["vertices"])
 
 
-def write_session(folder, changes):
+def write_session(folder: Path, changes: dict[str, Any]) -> tuple[object, ...]:
     script = {"function": str(EXAMPLES / "wall_following" / "teacher.py:follow_wall")} | changes.get(
         "script", {}
     )
@@ -57,22 +58,23 @@ def write_session(folder, changes):
 
 
 class Observer:
-    def __init__(self, watcher):
-        self.watcher, self.track = watcher, []  # its clock, x, y, speed and turn rate
+    def __init__(self, watcher: Probe) -> None:
+        self.watcher = watcher
+        self.track: list[tuple[float, ...]] = []  # its clock, x, y, speed and turn rate
         watcher.node.create_subscription(Odometry, "/odom", self._hear, 100)
 
-    def _hear(self, odometry):
+    def _hear(self, odometry: Odometry) -> None:
         stamp, at, twist = odometry.header.stamp, odometry.pose.pose.position, odometry.twist.twist
         self.track.append((stamp.sec + stamp.nanosec / 1e9, at.x, at.y, twist.linear.x, twist.angular.z))
 
-    def wait(self, seconds):
+    def wait(self, seconds: float) -> None:
         end = time.time() + seconds
         self.watcher.until(lambda: time.time() > end)
 
-    def set_going(self):
+    def set_going(self) -> None:
         """Release the base as a person would, until it is at speed."""
 
-        def attempt():
+        def attempt() -> bool:
             self.wait(0.3)
             if "release" in self.watcher.newest(msg.Observation, "robot1/observation").hold:
                 self.watcher.call(srv.Command, "teacher/release")
@@ -80,36 +82,40 @@ class Observer:
 
         self.watcher.until(attempt)
 
-    def at_speed(self):
-        return self.track and (abs(self.track[-1][3]) > 0.1 or abs(self.track[-1][4]) > 0.6)
+    def at_speed(self) -> bool:
+        return bool(self.track) and (abs(self.track[-1][3]) > 0.1 or abs(self.track[-1][4]) > 0.6)
 
 
 class Session(Observer):
-    def __init__(self, stack, domain, folder, room, changes):
+    def __init__(
+        self, stack: ExitStack, domain: int, folder: Path, room: str, changes: dict[str, Any]
+    ) -> None:
         self.process = stack.enter_context(
             started(domain, *write_session(folder, changes), stdout=sys.stderr)
         )
         super().__init__(stack.enter_context(probe(domain)))
         self.out, self._walls = folder / "out", walls_of(room)
 
-    def gaps(self, track):
+    def gaps(self, track: Sequence[Sequence[float]]) -> Array:
         return shapely.distance(self._walls, shapely.points(np.array(track)[:, 1:3])) - RADIUS
 
-    def drive(self, laps):
+    def drive(self, laps: float) -> dict[str, float]:
         """Go round until the laps are done, or the base has made no headway for a minute."""
-        steps, asked, primitives = [], {}, SESSION["driver_options"]["primitives"]
+        steps: list[tuple[float, str]] = []
+        asked: dict[str, tuple[str, float]] = {}
+        primitives = SESSION["driver_options"]["primitives"]
         subscribe = self.watcher.node.create_subscription
         subscribe(
             msg.Decision, "robot1/decision", lambda step: steps.append((time.time(), step.action)), RECENT
         )
 
-        def on_request(request):
+        def on_request(request: msg.Request) -> None:
             if request.id:
                 asked.setdefault(request.id, (request.reason, max(map(abs, self.track[-1][3:]))))
 
         self.set_going()
         subscribe(msg.Request, "robot1/demonstration_request", on_request, STREAM)
-        first, centre, best = len(self.track), complex(*self._walls.centroid.coords[0]), (0, time.time())
+        first, centre, best = len(self.track), complex(*self._walls.centroid.coords[0]), (0.0, time.time())
         while best[0] < laps and time.time() < best[1] + 60:
             self.wait(1)
             when, x, y, speed, turn = np.array(self.track[first:]).T
@@ -157,7 +163,7 @@ FAULTS = (
 class FaultRun(Observer):
     """The base and its watchdog are one host, and `cba run` is another. Make it under `unshare --net`."""
 
-    def __init__(self, stack, folder, policy, seed):
+    def __init__(self, stack: ExitStack, folder: Path, policy: str, seed: int) -> None:
         self._network, self._random = Network(["robot", "lab"]), random.Random(seed)
         self._stack, self._environment = (
             stack,
@@ -166,7 +172,6 @@ class FaultRun(Observer):
                 "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
                 "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
                 "ROS_DOMAIN_ID": "0",
-                "PYTHONPATH": str(Path(__file__).parents[1]),
             },
         )
         self._command = write_session(folder, {"frozen": policy, "when_unsure": "act", "network": "subnet"})
@@ -176,7 +181,7 @@ class FaultRun(Observer):
         os.environ.update(self._environment)
         super().__init__(stack.enter_context(probe(0, reach="SUBNET")))
 
-    def _start(self, host, *command):
+    def _start(self, host: str, *command: object) -> psutil.Popen:
         process = psutil.Popen(
             [*self._network.inside(host), *map(str, command)],
             env=self._environment,
@@ -186,7 +191,7 @@ class FaultRun(Observer):
         self._stack.callback(lambda: process.poll() is None and (process.terminate(), process.wait()))
         return process
 
-    def strike(self, fault):
+    def strike(self, fault: str) -> float:
         """The seconds from the fault until the base stands for as long as it is watched."""
         self.set_going()
         self.wait(self._random.uniform(0.3, 0.8))
@@ -206,7 +211,7 @@ class FaultRun(Observer):
         self._mend(fault, nodes)
         return stood - struck
 
-    def _cause(self, fault, nodes):
+    def _cause(self, fault: str, nodes: list[psutil.Process]) -> float:
         """Give the seconds for which the fault lasts."""
         stop, lasts = next((word for word in _STOPS if word in fault), ""), 1.2
         if "outage" in fault:
@@ -227,7 +232,7 @@ class FaultRun(Observer):
             self.watcher.call(*_STOPS[stop])
         return lasts
 
-    def _mend(self, fault, nodes):
+    def _mend(self, fault: str, nodes: list[psutil.Process]) -> None:
         if fault == "board":
             self._base.send_signal(signal.SIGUSR1)
         if self._lab.poll() is not None:
@@ -239,22 +244,24 @@ class FaultRun(Observer):
 _STOPS = {"stop-all": (srv.Command, "teacher/stop_all"), "robot's stop": (Trigger, "robot1/stop")}
 
 
-def base_with_a_board(room):
+def base_with_a_board(room: str) -> Any:
     base = runpy.run_path(str(EXAMPLES / "ir_sim" / "base.py"))["Base"](room)
     board = base.env.create_obstacle(
         shape={"name": "rectangle", "length": 0.004, "width": 0.2}, state=[-9, -9, 0]
     )
     base.env.add_object(board)
-    held = []
+    held: list[bool] = []
 
-    def carry():
+    step = base.env.step
+
+    def carry(action: Any) -> None:
         # Just clear of the base, so that it is the bridge that stops it and not a collision.
         x, y, yaw = base.env.robot.state[:3, 0]
         at = complex(x, y) + cmath.rect(0.118, yaw) if len(held) % 2 else complex(-9, -9)
         board.set_state([at.real, at.imag, yaw])
+        step(action)
 
-    step = base.env.step
-    base.env.step = lambda action: (carry(), step(action))
+    base.env.step = carry
     signal.signal(signal.SIGUSR1, lambda *_: held.append(True))
     return base
 

@@ -1,6 +1,6 @@
 """Time from a key to the robot's body taking the action, with the session spread over four network namespaces.
 
-    sudo unshare --net env PYTHONPATH=tests .venv/bin/python benchmarks/fleet_on_hosts.py
+    sudo unshare --net .venv/bin/python -m cba_experiments.live.fleet_on_hosts
 
 One namespace has the teacher node, one the simulator, and two have half of the learners each. Every frame between
 them is delayed, and some are lost. The fleet is taught, and walks to the beacons, while a few robots are led by
@@ -11,10 +11,10 @@ import json
 import math
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,14 +22,14 @@ from typing import Any
 import click
 import numpy as np
 import rclpy
-from fleet_on_dds import taught
 
-from cba_bringup.plan import make_plan
-from cba_bringup.supervisor import command_line
 from cba_core.nodes.calls import Calls
+from cba_core.nodes.network import ros_environment
 from cba_core.nodes.qos import LATCHED, RECENT
+from cba_experiments.live.fleet_on_dds import taught
+from cba_experiments.rigs.network import Network, Trouble
+from cba_experiments.rigs.processes import CBA
 from cba_msgs import msg, srv
-from faults.network import Network, Trouble
 
 LED = 8  # robots
 BETWEEN_KEYS = 0.5
@@ -59,13 +59,11 @@ class Keys:
         for robot in robots:
             request = srv.Configure.Request(input_id=robot, robot=robot, key="phase", value="teleoperation")
             self._calls.call("teacher/configure", request, lambda _: None)
-            self._node.create_subscription(
-                msg.Decision,
-                f"{robot}/decision",
-                lambda m: self._decisions.update({m.request_id: m.id}),
-                RECENT,
-            )
+            self._node.create_subscription(msg.Decision, f"{robot}/decision", self._on_decision, RECENT)
         self.spin(300, lambda: len(self._open()) == len(robots))
+
+    def _on_decision(self, step: Any) -> None:
+        self._decisions[step.request_id] = step.id
 
     def _open(self) -> list[Any]:
         led = (item.request for item in self._queue.items if item.request.reason == "teleoperation")
@@ -98,29 +96,31 @@ def main(robots: int, delay: float, loss: float, seconds: float, lessons: Path |
         folder, names = Path(name), [f"robot{number + 1}" for number in range(robots)]
         session = {"domain": "beacon", "robots": robots, "teacher": "none", "network": "subnet"}
         (folder / "s.yaml").write_text(
-            json.dumps(session | {"start_from": taught(robots, lessons or folder)})
+            json.dumps(session | {"start_from": taught(robots, (lessons or folder).absolute())})
         )
-        parts = (["teacher", "simulator"], names[::2], names[1::2])
-        plans = [make_plan(f"{folder}/s.yaml", {}, folder / "out", only) for only in parts]
-        nodes = {node.name: node for plan in plans for node in plan.nodes}
-        logged = {**nodes["simulator"].parameters, "motion_log": f"{folder}/motions"}
-        nodes["simulator"] = replace(nodes["simulator"], parameters=logged)
-        network = Network(list(nodes))
+        run = [CBA, "run", "s.yaml"]
+        simulator = ["-r", "__ns:=/cba", "-p", "session:=s.yaml", "-p", "motion_log:=motions"]
+        commands = {
+            "teacher": [*run, "--only=teacher"],
+            "world": [sys.executable, "-m", "cba_sim.node", "--ros-args", *simulator],
+            "even": [*run, *(f"--only={name}" for name in names[::2])],
+            "odd": [*run, *(f"--only={name}" for name in names[1::2])],
+        }
+        network, began = Network(list(commands)), time.monotonic()
         # With shared memory, DDS would go around the network.
-        os.environ.update(plans[0].environment, FASTDDS_BUILTIN_TRANSPORTS="UDPv4")
-        began, own = time.monotonic(), os.environ | {"CBA_SUPERVISOR": str(os.getpid())}
+        os.environ.update(ros_environment("subnet"), FASTDDS_BUILTIN_TRANSPORTS="UDPv4")
         hosts = [
             subprocess.Popen(
-                [*network.inside(host), *command_line(node, "/cba")], env=own, start_new_session=True
+                [*network.inside(host), *command], cwd=folder, stdout=sys.stderr, start_new_session=True
             )
-            for host, node in nodes.items()
+            for host, command in commands.items()
         ]
         try:
             rclpy.init()
             keys, rng = Keys(folder / "motions"), np.random.default_rng(0)
             keys.lead(names[-LED:])
             ready = time.monotonic()
-            network.trouble = dict.fromkeys(nodes, Trouble(loss, delay, jitter=0))
+            network.trouble = dict.fromkeys(commands, Trouble(loss, delay, jitter=0))
             while time.monotonic() < ready + seconds:
                 keys.press(rng)
             keys.spin(4)

@@ -6,29 +6,32 @@ default method makes of them. Rooms 0 to 29 were used for tuning; `--tune --firs
 """
 
 import argparse
-import sys
+import runpy
 import time
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_sample_images
 from sklearn.linear_model import LogisticRegression
 
 from cba_core import Decision, Feature, Learner, Task
+from cba_core.arrays import Array
 from cba_core.vision.album import Album
 from cba_core.vision.encoder import DEFAULT, load_encoder
 from cba_core.vision.picture import Picture
 
-sys.path.append(str(Path(__file__).parents[1] / "examples" / "camera"))
-from room import NEAR, Room, acceptable
-
+_ROOM = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "camera" / "room.py"))
+NEAR, Room, acceptable = _ROOM["NEAR"], _ROOM["Room"], _ROOM["acceptable"]
+Seen = Sequence[tuple[Picture, float]]  # each with the metres that are clear ahead
 ROOMS, VISITS, STEPS, BUDGET, MOST = 30, 5, 10, 60, 100
 TUNED = {"contrasts": (1000, 0.55), "plain numbers": (10000, 0.55)}  # C, and the chance at which it acts
 GRID = list(product((1, 10, 100, 1000, 10000), (0.55, 0.6, 0.75, 0.9)))
 
 
-def visits(seed):
+def visits(seed: int) -> Iterator[tuple[Picture, float]]:
     room = Room(seed)
     for _ in range(VISITS):
         room.place()
@@ -41,10 +44,13 @@ def visits(seed):
 class Logistic:
     """`rows` are the numbers for each picture."""
 
-    def __init__(self, rows, c, sure):
-        self._rows, self._c, self._sure, self._shown, self._actions, self._model = rows, c, sure, [], [], None
+    def __init__(self, rows: Mapping[Picture, Array], c: float, sure: float) -> None:
+        self._rows, self._c, self._sure = rows, c, sure
+        self._shown: list[Array] = []
+        self._actions: list[str] = []
+        self._model: Any = None
 
-    def demonstrate(self, state, action):
+    def demonstrate(self, state: Sequence[Picture], action: str) -> None:
         self._shown.append(self._rows[state[0]])
         self._actions.append(action)
         if len(set(self._actions)) > 1:
@@ -52,7 +58,7 @@ class Logistic:
 
     correct = demonstrate
 
-    def decide(self, state):
+    def decide(self, state: Sequence[Picture]) -> Decision:
         if self._model is None:
             return Decision(None, 0, True, "untaught")
         (chances,) = self._model.predict_proba([self._rows[state[0]]])
@@ -60,20 +66,20 @@ class Logistic:
             self._model.classes_[chances.argmax()], chances.max(), chances.max() < self._sure, "torn"
         )
 
-    def predict(self, states):
+    def predict(self, states: Sequence[Sequence[Picture]]) -> Sequence[str | None]:
         return (
             self._model.predict([self._rows[s[0]] for s in states]) if self._model else [None] * len(states)
         )
 
 
-def teach(learner, seen, seed, budget):
+def teach(learner: Learner | Logistic, seen: Seen, seed: int, budget: int) -> tuple[Any, ...]:
     """Inputs until 95% right; the share right at the budget, and with no margin; the share wrong while alone."""
     rng = np.random.default_rng(seed)
     rooms = rng.permutation(np.arange(len(seen)).reshape(ROOMS, VISITS, STEPS))
     stream = rng.permutation(rooms[: ROOMS // 2].reshape(-1, STEPS)).ravel()
     test = [seen[index] for index in rooms[ROOMS // 2 :].ravel()]
 
-    def right():
+    def right() -> Array:
         guesses = learner.predict([[picture] for picture, _ in test])
         ranks = [
             (guess in acceptable(clear), guess == acceptable(clear)[0])
@@ -81,7 +87,8 @@ def teach(learner, seen, seed, budget):
         ]
         return np.mean(ranks, axis=0)
 
-    inputs, reached, at_budget, alone = 0, np.inf, None, []
+    inputs, reached, at_budget = 0, np.inf, None
+    alone: list[bool] = []
     for picture, clear in (seen[index] for index in stream):
         decision, wanted = learner.decide([picture]), acceptable(clear)
         alone += [] if decision.ask else [decision.action not in wanted]
@@ -95,7 +102,7 @@ def teach(learner, seen, seed, budget):
     return reached, *(right() if at_budget is None else at_budget), np.mean(alone or 0), min(inputs, BUDGET)
 
 
-def report(name, learners, seen, budget=BUDGET):
+def report(name: str, learners: Sequence[Learner | Logistic], seen: Seen, budget: int = BUDGET) -> None:
     results = np.array([teach(learner, seen, seed, budget) for seed, learner in enumerate(learners)])
     reached, right, strictly, wrong, given = np.median(results, axis=0)
     within = (results[:, 0] <= BUDGET).sum()
@@ -106,7 +113,7 @@ def report(name, learners, seen, budget=BUDGET):
     )
 
 
-def scenes(room):
+def scenes(room: int) -> dict[str, list[Array]]:
     """Pictures of each kind that no learner was shown."""
     rng, new = np.random.default_rng(0), [p.pixels for n in range(4) for p, _ in list(visits(room + n))[::10]]
     corners = list(product((0, 90, 180), (0, 160, 320)))
@@ -119,7 +126,7 @@ def scenes(room):
     }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--encoder", default=DEFAULT)
     parser.add_argument("--first-room", type=int, default=100)
@@ -135,9 +142,9 @@ def main():
     plain = (plain - plain.mean(axis=0)) / np.linalg.norm(plain.std(axis=0))
     for name, numbers in ("contrasts", album.vectors), ("plain numbers", plain):
         # A rotation into as many columns as there are pictures changes nothing for the regression but its speed.
-        rows = dict(zip(pictures, np.linalg.qr(numbers.T, mode="r").T.astype(float), strict=True))
+        rows = dict(zip(pictures, np.asarray(np.linalg.qr(numbers.T, mode="r")).T.astype(float), strict=True))
         for c, sure in GRID if given.tune else [TUNED[name]]:
-            learners = [Logistic(rows, c, sure) for _ in range(given.seeds)]
+            learners: list[Any] = [Logistic(rows, c, sure) for _ in range(given.seeds)]
             report(f"logistic on {name}, C {c}, sure at {sure}", learners, seen, 0 if given.tune else BUDGET)
     if given.tune:
         return

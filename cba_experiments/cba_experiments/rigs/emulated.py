@@ -5,8 +5,11 @@ import random
 import signal
 import subprocess
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 from action_msgs.srv import CancelGoal
@@ -17,11 +20,10 @@ from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.nodes.qos import RECENT, STREAM
 from cba_core.storage.store import Store
+from cba_experiments.rigs.processes import CBA, EXAMPLES, Probe, probe, started
 from cba_msgs import msg, srv
-from support.command import CBA
-from support.live import probe, started
 
-WALL_FOLLOWING = Path(__file__).parents[2] / "examples" / "wall_following" / "session.yaml"
+WALL_FOLLOWING = EXAMPLES / "wall_following" / "session.yaml"
 LINK_FAULTS = ("blind", "garbage", "delay", "half_open", "reboot")
 # No stop can arrive after these, so the robot has to stop itself.
 UNREACHABLE = ("half_open", "reboot", "bridge killed", "bridge frozen")
@@ -35,7 +37,7 @@ SIGNALS = {
 FAULTS = ("stop_all", "robot stop", "robot stop, teacher killed", "cancel", *SIGNALS, *LINK_FAULTS)
 
 
-def _bases():
+def _bases() -> dict[str, Any]:
     session = read_yaml(WALL_FOLLOWING)
     session["driver_options"]["primitives"]["left"]["seconds"] = 20
     robots = ["twist", {"name": "stamped", "driver_options": {"stamped": True}}]
@@ -43,7 +45,7 @@ def _bases():
 
 
 # Each kind's session, and a long action that stays on the spot.
-KINDS = {
+KINDS: dict[str, tuple[dict[str, Any], str]] = {
     "aibo": (
         {
             "domain": "beacon",
@@ -58,37 +60,39 @@ KINDS = {
 
 
 class Rig:
-    def __init__(self, process, watcher, robots, action):
+    def __init__(
+        self, process: subprocess.Popen[str], watcher: Probe, robots: Sequence[str], action: str
+    ) -> None:
         self.watcher, self.robots, self._process, self._action = watcher, robots, process, action
         self._motions = {r: watcher.heard(String, f"{r}/emulator/motion", RECENT) for r in robots}
         self._stops = {r: watcher.heard(Empty, f"{r}/emulator/stop", RECENT) for r in robots}
         self._faults = [watcher.node.create_publisher(String, f"{r}/emulator/fault", STREAM) for r in robots]
         self._random = random.Random(0)
-        self._frozen = None
+        self._frozen: psutil.Process | None = None
 
-    def motions(self, robot):
+    def motions(self, robot: str) -> list[Any]:
         return [json.loads(message.data) for message in self._motions[robot]]
 
-    def moving(self, robot):
+    def moving(self, robot: str) -> bool:
         return any(motion["moving"] for motion in self.motions(robot)[-1:])
 
-    def newest(self, kind, topic):
+    def newest(self, kind: Any, topic: str) -> list[Any]:
         return [(self.watcher.heard(kind, f"{robot}/{topic}") or [kind()])[-1] for robot in self.robots]
 
-    def command(self, name):
+    def command(self, name: str) -> None:
         assert self.watcher.call(srv.Command, f"teacher/{name}").accepted
 
-    def wait(self, seconds):
+    def wait(self, seconds: float) -> None:
         end = time.monotonic() + seconds
         self.watcher.until(lambda: time.monotonic() > end)
 
-    def set_moving(self):
+    def set_moving(self) -> None:
         """Do what a teacher would, until every robot has just begun the long action."""
         self.command("new_episode")
         self.command("resume")
         self.watcher.until(lambda: not any(map(self.moving, self.robots)))
 
-        def attempt():
+        def attempt() -> bool:
             if any(seen.held and seen.names for seen in self.newest(msg.Observation, "observation")):
                 self.command("release")
                 self.wait(0.3)
@@ -103,7 +107,7 @@ class Rig:
 
         self.watcher.until(attempt)
 
-    def node(self, name):
+    def node(self, name: str) -> psutil.Process:
         children = psutil.Process(self._process.pid).children
         return self.watcher.until(
             lambda: next(
@@ -111,12 +115,12 @@ class Rig:
             )
         )
 
-    def inflict(self, fault):
+    def inflict(self, fault: str) -> None:
         self.watcher.until(lambda: all(publisher.get_subscription_count() for publisher in self._faults))
         for publisher in self._faults:
             publisher.publish(String(data=fault))
 
-    def strike(self, fault):
+    def strike(self, fault: str) -> dict[str, float]:
         """The seconds from the fault until each robot's last standstill. The fault is lifted afterwards.
 
         A robot that stands because its own time-out or its primitive has run out does not pass for stopped.
@@ -140,7 +144,7 @@ class Rig:
         self.inflict("none")
         return {robot: self.motions(robot)[-1]["wall"] - struck[robot] for robot in self.robots}
 
-    def _cause(self, fault):
+    def _cause(self, fault: str) -> dict[str, float]:
         if fault == "robot stop, teacher killed":
             self.node("teacher").kill()
             return self._cause("robot stop")
@@ -164,14 +168,14 @@ class Rig:
             self.inflict(fault)
         return struck
 
-    def thaw(self):
+    def thaw(self) -> None:
         if self._frozen:
             self._frozen.resume()
         self._frozen = None
 
 
 @contextmanager
-def live_rig(kind, domain, folder, **options):
+def live_rig(kind: str, domain: int, folder: Path, **options: Any) -> Iterator[Rig]:
     session, action = KINDS[kind]
     path = folder / "session.yaml"
     path.write_text(json.dumps(session | {"body": "emulator", "phases": {"start": "teleoperation"}}))
@@ -184,7 +188,9 @@ def live_rig(kind, domain, folder, **options):
             rig.thaw()
 
 
-def play_episodes(domain, folder, episodes, session, *options, speed=10):
+def play_episodes(
+    domain: int, folder: Path, episodes: int, session: object, *options: object, speed: float = 10
+) -> list[float]:
     """Run with no teacher, releasing and resuming as an operator would. Gives each episode's success.
 
     An episode in which a robot stays blocked is given up, and scores 0.
@@ -194,7 +200,7 @@ def play_episodes(domain, folder, episodes, session, *options, speed=10):
     with started(domain, *command, stdout=subprocess.DEVNULL), probe(domain, f"/{loaded.name}") as watcher:
         bodies = [watcher.heard(msg.Observation, f"{robot}/observation") for robot in loaded.names]
 
-        def operate(episode):
+        def operate(episode: int) -> bool:
             control = watcher.newest(msg.Control, "teacher/control")
             seen = [heard[-1] for heard in bodies if heard and heard[-1].epoch == control.epoch]
             if control.episode <= episode and len(seen) == len(bodies):
@@ -204,14 +210,12 @@ def play_episodes(domain, folder, episodes, session, *options, speed=10):
                     watcher.call(srv.Command, "teacher/new_episode", epoch=control.epoch)
                 elif any(body.held for body in seen) and all(body.names for body in seen):
                     watcher.call(srv.Command, "teacher/release", epoch=control.epoch)
-                    watcher.newest(
-                        msg.Control, "teacher/control", lambda new, old=control: new.epoch > old.epoch
-                    )
+                    watcher.newest(msg.Control, "teacher/control", lambda new: new.epoch > control.epoch)
                     time.sleep(0.2)
             return control.episode > episode
 
         for episode in range(episodes):
-            watcher.until(lambda episode=episode: operate(episode))
+            watcher.until(partial(operate, episode))
     with Store.read(folder) as store:
         scores = {e.data["episode"]: e.data["success"] for e in store.events() if e.kind == "episode"}
     return [scores.get(episode, 0.0) for episode in range(episodes)]

@@ -1,6 +1,6 @@
 """Start-up time, memory and pace of a scripted beacon session on real DDS, whose robots are already taught.
 
-.venv/bin/python benchmarks/fleet_on_dds.py --robots 500
+python -m cba_experiments.live.fleet_on_dds --robots 500
 """
 
 import json

@@ -21,7 +21,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
-class Lab:
+class OverSeeds:
     seeds: range
     jobs: int = -1
     cache: Path | None = None

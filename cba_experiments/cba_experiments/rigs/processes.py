@@ -1,12 +1,17 @@
-"""Real sessions for tests: processes on a ROS domain of their own, and a node to watch them with."""
+"""Real sessions: processes on a ROS domain of their own, and a node to watch them with."""
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import rclpy
 from rclpy.action import ActionServer
@@ -16,12 +21,13 @@ from rclpy.signals import SignalHandlerOptions
 from cba_core.nodes.qos import LATCHED
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from support.command import CBA
 
+CBA = shutil.which("cba", path=Path(sys.executable).parent) or "cba"
+EXAMPLES = Path(__file__).parents[3] / "examples"  # of a checkout
 PATIENCE = float(os.environ.get("CBA_TEST_PATIENCE", 60))  # seconds
 
 
-def until(condition, pause=lambda: time.sleep(0.03)):
+def until(condition: Callable[[], Any], pause: Callable[[], Any] = lambda: time.sleep(0.03)) -> Any:
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
@@ -30,7 +36,7 @@ def until(condition, pause=lambda: time.sleep(0.03)):
 
 
 @contextmanager
-def own_domain():
+def own_domain() -> Iterator[int]:
     """A ROS domain that no other test is using."""
     for domain in range(50, 90):
         with socket.socket(socket.AF_UNIX) as claim:
@@ -43,18 +49,20 @@ def own_domain():
     raise RuntimeError("no free ROS domain")
 
 
-def environment(domain):
+def environment(domain: int) -> dict[str, str]:
     own = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     return os.environ | own | {"ROS_PYTHON_CHECK_FIELDS": "1", "TERM": "xterm-256color"}
 
 
-def read_log(folder):
+def read_log(folder: Path) -> Log:
     with Store.read(folder) as store:
         return Log(store.entries())
 
 
 @contextmanager
-def started(domain, *command, stop=signal.SIGINT, **options):
+def started(
+    domain: int, *command: object, stop: int = signal.SIGINT, **options: Any
+) -> Iterator[subprocess.Popen[str]]:
     process = subprocess.Popen(
         list(map(str, command)), env=environment(domain), stdin=subprocess.DEVNULL, text=True, **options
     )
@@ -68,7 +76,7 @@ def started(domain, *command, stop=signal.SIGINT, **options):
             process.kill()
 
 
-def run_to_end(domain, *arguments):
+def run_to_end(domain: int, *arguments: object) -> Any:
     with started(domain, CBA, "run", *arguments, "--json", stdout=subprocess.PIPE) as process:
         output, _ = process.communicate(timeout=230)
     assert process.returncode == 0
@@ -76,38 +84,46 @@ def run_to_end(domain, *arguments):
 
 
 class Probe:
-    def __init__(self, node, executor):
-        self.node, self._executor, self._heard, self._clients = node, executor, {}, {}
+    def __init__(self, node: Any, executor: Any) -> None:
+        self.node, self._executor = node, executor
+        self._heard: dict[str, list[Any]] = {}
+        self._clients: dict[str, Any] = {}
 
-    def until(self, condition):
+    def until(self, condition: Callable[[], Any]) -> Any:
         return until(condition, lambda: self._executor.spin_once(0.03))
 
-    def heard(self, kind, topic, qos=LATCHED):
+    def heard(self, kind: Any, topic: str, qos: Any = LATCHED) -> list[Any]:
         """Every message on a topic so far, in a list that goes on growing."""
         if topic not in self._heard:
             self._heard[topic] = []
             self.node.create_subscription(kind, topic, self._heard[topic].append, qos)
         return self._heard[topic]
 
-    def forget(self, topic):
+    def forget(self, topic: str) -> None:
         """The next to ask subscribes anew, and hears only the nodes that are there by then."""
         self._heard.pop(topic, None)
 
-    def newest(self, kind, topic, condition=lambda message: True, qos=LATCHED):
+    def newest(
+        self,
+        kind: Any,
+        topic: str,
+        condition: Callable[[Any], Any] = lambda message: True,
+        qos: Any = LATCHED,
+    ) -> Any:
         heard = self.heard(kind, topic, qos)
         self.until(lambda: heard and condition(heard[-1]))
         return heard[-1]
 
-    def ready(self, kind, name):
+    def ready(self, kind: Any, name: str) -> bool:
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         return self._clients[name].service_is_ready()
 
-    def call(self, kind, name, **fields):
+    def call(self, kind: Any, name: str, **fields: Any) -> Any:
         """Call a service, again if the reply is lost."""
         self.until(lambda: self.ready(kind, name))
 
-        def attempt():
+        def attempt() -> Any:
             future = self._clients[name].call_async(kind.Request(**fields))
             self._executor.spin_until_future_complete(future, timeout_sec=5)
             return future.result()
@@ -116,7 +132,7 @@ class Probe:
 
 
 @contextmanager
-def probe(domain, namespace="/cba", reach="LOCALHOST"):
+def probe(domain: int, namespace: str = "/cba", reach: str = "LOCALHOST") -> Iterator[Probe]:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = reach
     context = rclpy.Context()
     rclpy.init(context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)

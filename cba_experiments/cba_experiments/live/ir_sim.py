@@ -1,8 +1,8 @@
 """The wall follower on a base in ir-sim, in real time. Everything is measured on the base's true motion.
 
-python benchmarks/ir_sim.py teach policy.json
-python benchmarks/ir_sim.py laps policy.json
-sudo unshare --net python benchmarks/ir_sim.py faults policy.json
+python -m cba_experiments.live.ir_sim teach policy.json
+python -m cba_experiments.live.ir_sim laps policy.json
+sudo unshare --net python -m cba_experiments.live.ir_sim faults policy.json
 """
 
 import json
@@ -10,16 +10,15 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
-from aibo_bridge.outside import FAULTS, FaultRun, Session, base_in
-from support.command import CBA
-from support.live import own_domain
+from cba_experiments.rigs.ir_sim import FAULTS, FaultRun, Session, base_in
+from cba_experiments.rigs.processes import CBA, own_domain
 
 
 @click.group()
@@ -28,7 +27,7 @@ def main() -> None:
 
 
 @contextmanager
-def session_in(room, changes):
+def session_in(room: str, changes: dict[str, Any]) -> Iterator[Session]:
     with ExitStack() as stack:
         domain, folder = (
             stack.enter_context(own_domain()),
@@ -72,7 +71,7 @@ def laps(policy: str, count: int, when_unsure: str) -> None:
 def faults(policy: str, count: int, seed: int, only: tuple[str, ...]) -> None:
     """Strike the moving base, which has a host of its own, and time each standstill."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    seconds = {fault: [] for fault in only}
+    seconds: dict[str, list[float]] = {fault: [] for fault in only}
     with ExitStack() as stack:
         run = FaultRun(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), policy, seed)
         for number in range(count):

@@ -53,7 +53,7 @@ class Colleagues(ScriptedTeacher):
         return requests[0]
 
     def random(self, requests: Sequence[Request]) -> Request:
-        return requests[self._rng.integers(len(requests))]
+        return requests[int(self._rng.integers(len(requests)))]
 
     def alike(self, requests: Sequence[Request]) -> Request:
         """The state that most other waiting robots are near."""

@@ -13,12 +13,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
-from aibo_bridge.rig import WALL_FOLLOWING, play_episodes
 from cba_experiments.benchmarks.teaching import teach
-from support.command import CBA
-from support.live import own_domain
+from cba_experiments.rigs.emulated import WALL_FOLLOWING, play_episodes
+from cba_experiments.rigs.processes import CBA, own_domain
 
 SESSIONS = {"tekkotsu": "beacon", "urbi": "beacon", "qrio": "sorting", "base": WALL_FOLLOWING}
 

@@ -17,11 +17,11 @@ from cba_core.frozen import frozen_policies
 from cba_core.methods.chain import make_method
 from cba_core.storage.import_export import Source
 from cba_core.task import Task
-from cba_experiments.benchmarks.lab import Result
+from cba_experiments.benchmarks.held_out_rules import TASKS
+from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.rules import RULES, replay_stream
 from cba_experiments.benchmarks.scoring import score_frozen
-from cba_experiments.benchmarks.strangers import TASKS
 from cba_experiments.benchmarks.study import Arm, digest, fingerprint, text
 from cba_experiments.benchmarks.teaching import BASELINES, scripted_session, teach
 from cba_experiments.benchmarks.tuning import tuned

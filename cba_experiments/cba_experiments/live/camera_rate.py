@@ -4,43 +4,42 @@ The pictures are rendered beforehand and sent at 30 Hz, so the time of rendering
 """
 
 import json
+import runpy
 import subprocess
-import sys
 import tempfile
 import time
 from array import array
+from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import psutil
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import Image
 
-ROOT = Path(__file__).parents[1]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "examples" / "camera")]
+from cba_core.config.yaml_file import read_yaml
+from cba_core.nodes.qos import RECENT
+from cba_core.vision.picture import Picture
+from cba_experiments.rigs.processes import CBA, EXAMPLES, own_domain, probe, started
+from cba_msgs import msg, srv
 
-from room import Room, acceptable  # noqa: E402
-
-from cba_core.config.yaml_file import read_yaml  # noqa: E402
-from cba_core.nodes.qos import RECENT  # noqa: E402
-from cba_core.vision.picture import Picture  # noqa: E402
-from cba_msgs import msg, srv  # noqa: E402
-from support.command import CBA  # noqa: E402
-from support.live import own_domain, probe, started  # noqa: E402
-
+_ROOM = runpy.run_path(str(EXAMPLES / "camera" / "room.py"))
+Room, acceptable = _ROOM["Room"], _ROOM["acceptable"]
 LESSONS, RATE, SECONDS = 60, 30, 10
 
 
-def prepare(folder):
+def prepare(folder: Path) -> Iterator[Image]:
     """Writes the session and its lessons, and gives a stream in which no picture is seen twice."""
-    room, rows, ahead = Room(3), ["view,action"], None
+    room, rows = Room(3), ["view,action"]
+    ahead: Any = None
     for _ in range(LESSONS):
         room.place()
         rows.append(f'"{Picture.of(pixels := room.picture()).uri}",{acceptable(room.clear())[0]}')
         ahead = pixels if room.clear() > 1 else ahead
     room.close()
     (folder / "lessons.csv").write_text("\n".join(rows) + "\n")
-    session = read_yaml(ROOT / "examples" / "camera" / "session.yaml")
+    session = read_yaml(EXAMPLES / "camera" / "session.yaml")
     session |= {"start_from": "lessons.csv", "phases": {"start": "autonomous"}}
     (folder / "session.yaml").write_text(json.dumps(session))
     for shade in cycle(range(256**2)):
@@ -48,11 +47,11 @@ def prepare(folder):
         yield Image(height=480, width=640, encoding="rgb8", step=3 * 640, data=array("B", ahead.tobytes()))
 
 
-def cpu_seconds(process):
+def cpu_seconds(process: subprocess.Popen[str]) -> float:
     return sum(sum(child.cpu_times()[:2]) for child in psutil.Process(process.pid).children(recursive=True))
 
 
-def main():
+def main() -> None:
     with own_domain() as domain, tempfile.TemporaryDirectory() as name, probe(domain, "/camera") as ros:
         folder = Path(name)
         next(stream := prepare(folder))

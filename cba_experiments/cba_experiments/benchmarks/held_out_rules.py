@@ -10,7 +10,7 @@ from statistics import geometric_mean
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_experiments.benchmarks.lab import Lab, Result
+from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.rules import Rule, replay_stream
 from cba_experiments.benchmarks.tuning import CANDIDATES, Options
 from cba_experiments.reports.sheet import Sheet, median, stream_cost
@@ -71,7 +71,7 @@ def replay_stranger(name: str, seed: int, method: str, options: Options) -> Resu
     return replay_stream(TASKS[name], seed, method, options)
 
 
-def strangers(lab: Lab) -> tuple[dict[str, float], Sheet]:
+def held_out_rules(lab: OverSeeds) -> tuple[dict[str, float], Sheet]:
     """For each task, the default method's inputs over those of the cheaper rival; and the figures behind that."""
     trials = {
         (task, method, number): partial(replay_stranger, task, method=method, options=options)

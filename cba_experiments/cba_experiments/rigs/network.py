@@ -9,11 +9,12 @@ import struct
 import subprocess
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from support.live import until
+from cba_experiments.rigs.processes import until
 
 TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
 OBSERVER = "observer"
@@ -29,10 +30,11 @@ class Trouble:
 class Network:
     """Make it inside a new network namespace, which becomes the observer's. The observer's link never fails."""
 
-    def __init__(self, hosts):
+    def __init__(self, hosts: Sequence[str]) -> None:
         routes = Path("/proc/net/route").read_text().splitlines()[1:]
-        assert not routes, "run this under `unshare --net`, so that it cannot reach a real network"
-        self.trouble = {}
+        if routes:
+            raise RuntimeError("run this under `unshare --net`, so that it cannot reach a real network")
+        self.trouble: dict[str, Trouble] = {}
         self.addresses = {host: f"10.77.0.{number}" for number, host in enumerate([OBSERVER, *hosts], 1)}
         self._holders = {
             host: subprocess.Popen(["unshare", "--net", "cat"], stdin=subprocess.PIPE) for host in hosts
@@ -40,10 +42,10 @@ class Network:
         self._taps = {self._connect(host): host for host in self.addresses}
         threading.Thread(target=self._switch, daemon=True).start()
 
-    def inside(self, host):
+    def inside(self, host: str) -> list[str]:
         return ["nsenter", "--net", "--target", str(self._holders[host].pid)] if host != OBSERVER else []
 
-    def _connect(self, host):
+    def _connect(self, host: str) -> int:
         tap = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
         name = f"tap{tap}"
         fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH", name.encode(), TAP_WITHOUT_HEADER))
@@ -56,8 +58,10 @@ class Network:
         subprocess.run([*self.inside(host), "ip", "-batch", "-"], input=steps, text=True, check=True)
         return tap
 
-    def _switch(self):
-        rng, order, delayed, by_mac = random.Random(0), count(), [], {}
+    def _switch(self) -> None:
+        rng, order = random.Random(0), count()
+        delayed: list[tuple[float, int, int, bytes]] = []
+        by_mac: dict[bytes, int] = {}
         while True:
             wait = max(delayed[0][0] - time.monotonic(), 0) if delayed else None
             for source in select.select(list(self._taps), [], [], wait)[0]:
@@ -71,6 +75,6 @@ class Network:
             while delayed and delayed[0][0] <= time.monotonic():
                 os.write(*heapq.heappop(delayed)[2:])
 
-    def _between(self, *hosts):
+    def _between(self, *hosts: str) -> Trouble:
         trouble = self.trouble.get(hosts[0]) or self.trouble.get(hosts[1])
         return trouble if trouble and OBSERVER not in hosts else Trouble()

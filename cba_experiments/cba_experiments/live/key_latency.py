@@ -24,6 +24,7 @@ from playwright.sync_api import sync_playwright
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_action_status_default
 
+from cba_core.nodes.goals import MOST_ACTIONS
 from cba_core.nodes.network import ros_environment
 
 WARM_UP = 5
@@ -69,7 +70,7 @@ def press_keys(address: str, robots: int, presses: int) -> list[float]:
 
 
 @click.command(help=__doc__)
-@click.option("--robots", default=3, show_default=True)
+@click.option("--robots", type=click.IntRange(1, MOST_ACTIONS), default=3, show_default=True)
 @click.option("--presses", default=100, show_default=True)
 def main(robots: int, presses: int) -> None:
     os.environ.update(ros_environment())
@@ -84,7 +85,9 @@ def main(robots: int, presses: int) -> None:
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as session:
             try:
-                address = next(found[0] for line in session.stderr if (found := re.search(r"http\S+", line)))
+                address = next(
+                    found[0] for line in session.stderr or () if (found := re.search(r"http\S+", line))
+                )
                 times = 1000 * np.array(press_keys(address, robots, presses))
             finally:
                 session.terminate()
