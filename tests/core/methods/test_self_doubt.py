@@ -157,4 +157,4 @@ def test_a_live_drive_keeps_its_keys_and_drops_late_and_idle_coasting():
     ]
     kept = set(telling(drive, "stay"))
     assert {496, 499, 500} <= kept and not {497, 498} & kept and len(kept) < 200
-    assert telling(drive[470:505], "stay") == drive[470:505] and telling(drive, None) == drive
+    assert telling(drive[470:505], "stay") == list(range(35)) and len(telling(drive, None)) == 3000

@@ -36,7 +36,7 @@ def test_a_question_shows_its_picture_beside_those_of_the_lessons_that_look_most
     [picture] = at.screen["pictures"]
     assert (picture["uri"], picture["similar"][0]["uri"]) == (DARK, BLACK)
     assert [row["name"] for row in at.screen["senses"]["rows"]] == ["gap"]
-    assert listing(at.view, "id:near")["rows"][0]["pictures"] == [str(int(BLACK))]
+    assert listing(at.view, "id:near")["rows"][0]["pictures"] == [str(Picture(BLACK).digest)]
     assert neighbours.conflicts() == []
     console = Console(file=io.StringIO(), color_system="truecolor", force_terminal=True, width=80, height=24)
     console.print(draw(at.screen, 24))
@@ -46,7 +46,7 @@ def test_a_question_shows_its_picture_beside_those_of_the_lessons_that_look_most
 def test_rules_do_not_read_a_picture_as_a_number():
     rules = distil(TASK, [lesson.state for lesson in LESSONS[:2]] * 50, ["forward", "left"] * 50)
     assert (rules.sentences, rules.deciding) == (
-        ["It goes by view, and rules cannot describe a picture."],
+        ["It goes by view, which rules cannot describe."],
         ["gap"],
     )
 
