@@ -71,11 +71,17 @@ class Window:
     def _on_joy(self, joy: Joy) -> None:
         """A moving stick is reported at up to 1 kHz, so the screen is left to the timer."""
         seat, held = self.seat, self.seat.joy_pad.held
-        if layout := joy_layout(len(joy.buttons), len(joy.axes)):
-            operate(seat, seat.sights.get(seat.painted, Sight()), seat.joy_pad, layout, joy.buttons, joy.axes)
-        elif any(joy.buttons):
-            seat.refuse("The ROS gamepad's layout is unknown. Run game_controller_node in place of joy_node.")
-            self._stale = True
+        publishers = [info.node_name for info in self._node.get_publishers_info_by_topic(seat.joy_topic)]
+        try:
+            layout = joy_layout(
+                os.environ.get("CBA_GAMEPAD", ""), publishers, len(joy.buttons), len(joy.axes)
+            )
+        except InputError as error:
+            if any(joy.buttons):
+                seat.refuse(str(error))
+                self._stale = True
+            return
+        operate(seat, seat.sights.get(seat.painted, Sight()), seat.joy_pad, layout, joy.buttons, joy.axes)
         self._stale |= held != seat.joy_pad.held
 
     def _changed(self, part: str) -> None:

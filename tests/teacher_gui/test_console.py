@@ -7,6 +7,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import pytest
+import rclpy
 from playwright.sync_api import expect
 from sensor_msgs.msg import Joy
 
@@ -297,7 +298,8 @@ def test_the_browsers_gamepad_answers_and_drives_until_it_is_unplugged(page, fle
 
 def test_a_ros_gamepad_answers_and_drives_in_the_window_that_takes_it(page, fleet):
     with probe(fleet.domain) as ros:
-        publisher, state = ros.node.create_publisher(Joy, "joy", 10), []
+        driver = rclpy.create_node("game_controller_node", namespace="cba", context=ros.node.context)
+        publisher, state = driver.create_publisher(Joy, "joy", 10), []
         ros.node.create_timer(0.05, lambda: state and publisher.publish(state[0]))
 
         def hold(held):

@@ -25,7 +25,7 @@ class Player(Bench):
             self.wait(0.1)
 
     def joy(self, *held):
-        layout, seat = pad.joy_layout(21, 6), self.seat
+        layout, seat = pad.joy_layout("", ["game_controller_node"], 21, 6), self.seat
         buttons = [name in held for name in layout.buttons.split()]
         operate(seat, seat.sights[seat.painted], seat.joy_pad, layout, buttons, [0] * 6)
         self.wait(0.1)
@@ -151,8 +151,23 @@ def test_the_ros_gamepad_only_stops_until_one_seat_alone_has_taken_it(at):
     assert at.sent == ["stop_all", "demonstrate q1 forward"]
 
 
-def test_an_unknown_layout_is_not_guessed(at):
-    assert pad.joy_layout(13, 8) is None
+@pytest.mark.parametrize(
+    ("stated", "publishers", "counts", "said"),
+    [
+        ("", ["joy_node"], (17, 6), "layout is unknown"),  # a PS3 pad
+        ("", ["joy_node"], (11, 8), "layout is unknown"),
+        ("", ["game_controller_node", "joy_node"], (21, 6), "layout is unknown"),
+        ("xbox", ["joy_node"], (17, 6), "does not have the layout xbox"),
+        ("ps3", ["joy_node"], (17, 6), "unknown layout 'ps3'"),
+    ],
+)
+def test_no_layout_is_guessed_from_counts(stated, publishers, counts, said):
+    with pytest.raises(InputError, match=said):
+        pad.joy_layout(stated, publishers, *counts)
+    assert pad.joy_layout("xbox", ["joy_node"], 11, 8).buttons.split()[4] == pad.DEAD_MAN
+
+
+def test_a_browsers_unknown_layout_is_not_guessed_either(at):
     with pytest.raises(InputError, match="layout"):
         at.do("pad", mapping="", buttons="1", axes="")
 

@@ -1,9 +1,10 @@
 """A gamepad's state: which of its controls are down, whichever driver reports them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from cba_core.errors import InputError, unknown
 from cba_core.task import Task
 
 # Drivers repeat an unchanged state at 10 Hz or more, and fall silent when the pad is unplugged.
@@ -20,16 +21,33 @@ class Layout:
     buttons: str  # their names in order; a dash is one that is not used
     sticks: Sequence[tuple[int, int]] = ((0, 1),)  # the axes that go left and up
     sign: int = 1
+    axes: int = 2  # that it reports
 
 
 BROWSER = Layout("A B X Y LB RB - - Back Start - - ↑ ↓ ← →", sign=-1)  # the W3C's standard mapping
-_GAME_CONTROLLER = Layout("A B X Y Back - Start - - LB RB ↑ ↓ ← →")
-_XBOX = Layout("A B X Y LB RB Back Start", ((0, 1), (6, 7)))
+JOY_LAYOUTS = {
+    "game_controller": Layout("A B X Y Back - Start - - LB RB ↑ ↓ ← →", axes=6),
+    "xbox": Layout("A B X Y LB RB Back Start - - -", ((0, 1), (6, 7)), axes=8),  # through joy_node
+}
 
 
-def joy_layout(buttons: int, axes: int) -> Layout | None:
-    """Of `game_controller_node`, or of `joy_node` with an Xbox pad. A guess could misplace the dead man's button."""
-    return _GAME_CONTROLLER if buttons >= 15 and axes == 6 else _XBOX if (buttons, axes) == (11, 8) else None
+def joy_layout(stated: str, publishers: Collection[str], buttons: int, axes: int) -> Layout:
+    """As the teacher has stated, or else by the names of the nodes that publish it.
+
+    Counts can rule a layout out, and never show one: a guess could misplace the dead man's button.
+    """
+    if stated and stated not in JOY_LAYOUTS:
+        raise InputError(f"CBA_GAMEPAD: {unknown('layout', stated, JOY_LAYOUTS)}")
+    if not stated and set(publishers) != {"game_controller_node"}:
+        raise InputError(
+            "The ROS gamepad's layout is unknown. Run game_controller_node under that name, or set CBA_GAMEPAD."
+        )
+    layout = JOY_LAYOUTS[stated := stated or "game_controller"]
+    if axes != layout.axes or buttons < len(layout.buttons.split()):
+        raise InputError(
+            f"A gamepad with {buttons} buttons and {axes} axes does not have the layout {stated}."
+        )
+    return layout
 
 
 def controls(task: Task) -> dict[str, str]:
