@@ -7,6 +7,7 @@ from functools import lru_cache
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_CONTROLS = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|(?<=[^\r])\r(?!\n)")
 
 
 @lru_cache(maxsize=1024)
@@ -23,8 +24,11 @@ def spelled(cell: str, words: Collection[str]) -> str:
 
 
 def escaped(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. What a terminal would obey is lost."""
+    if not isinstance(cell, str):
+        return cell
+    text = _CONTROLS.sub("\ufffd", cell)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unescaped(cell: str) -> str:
