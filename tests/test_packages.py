@@ -13,7 +13,16 @@ PACKAGES = sorted(path.parent.name for path in ROOT.glob("cba_*/setup.py"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ROSDEP_KEYS = {"PIL": "python3-pil", "ruamel": "python3-ruamel.yaml"}
 # Extras have no rosdep key that apt can install, and only the feature that needs one imports it.
-OPTIONAL = {"gymnasium", "irsim", "huggingface_hub", "safetensors", "rosbags", "playwright", "shapely"}
+OPTIONAL = {
+    "backports",
+    "gymnasium",
+    "irsim",
+    "huggingface_hub",
+    "safetensors",
+    "rosbags",
+    "playwright",
+    "shapely",
+}
 
 
 def imported(package):

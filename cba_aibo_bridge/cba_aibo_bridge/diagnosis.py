@@ -2,14 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from cba_aibo_bridge.connection import CONNECT_SECONDS
 from cba_aibo_bridge.driver import Driver, NoReading
-from cba_core.errors import Failure, InputError
-from cba_core.nodes.network import claim
+from cba_core.errors import InputError
 
 LOW_BATTERY = 0.2
 _SAMPLING_SECONDS, _STEP_SECONDS = 1.0, 5.0
@@ -21,20 +20,6 @@ class Finding:
     check: str
     status: str  # ok, warning or failed
     detail: str
-
-
-@contextmanager
-def undisturbed(session: str, drivers: Iterable[Driver]) -> Iterator[None]:
-    """Some robots take one client at a time, so a visit would cut off a running session."""
-    with ExitStack() as claims:
-        for driver in drivers:
-            try:
-                claims.enter_context(claim(f"/{session}/{driver.setup.robot}/body"))
-            except Failure:
-                raise Failure(
-                    f"the session {session!r} is driving {driver.setup.robot}; stop it first"
-                ) from None
-        yield
 
 
 @asynccontextmanager

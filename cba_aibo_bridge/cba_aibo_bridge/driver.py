@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
-from cba_core.storage.bags import Bag
+from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
 from cba_core.values import State
 
@@ -71,6 +70,11 @@ class Driver(ABC):
     def target(self) -> str:
         """Where commands go. No two robots may have the same."""
 
+    @property
+    def controls(self) -> set[str]:
+        """All that it commands and that can have only one master."""
+        return {self.target}
+
     def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:  # noqa: B027
         """Create publishers and subscriptions."""
 
@@ -113,6 +117,10 @@ class Driver(ABC):
         """How far the running primitive has got, in words."""
         return ""
 
+    def unfinished(self) -> str:
+        """What shows that the robot has not stopped, although it was halted. Called from another thread."""
+        return ""
+
     def unblocked(self) -> bool:
         """Whether a robot that was blocked, and that nobody will answer, may decide again."""
         return False
@@ -148,9 +156,9 @@ class Driver(ABC):
 
     @classmethod
     def read_bag(
-        cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], counts: Counter[str]
+        cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], account: Account
     ) -> Iterator[tuple[State, str]]:
-        """The states and actions in a recording of such a robot. `counts` gets what became of its commands."""
+        """The states and actions in a recording of such a robot. `account` gets what became of its commands."""
         raise InputError("this is a ROS bag, which only the driver 'base' can read")
 
     async def pause(self, seconds: float) -> None:

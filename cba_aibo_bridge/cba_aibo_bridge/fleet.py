@@ -1,11 +1,13 @@
 """Builds the drivers of a session's robots, which also checks their options."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 
 from cba_aibo_bridge.driver import Driver, Setup
 from cba_core import plugins
 from cba_core.config.session import RobotSpec, Session
 from cba_core.errors import InputError, about
+from cba_core.nodes.network import claim
 from cba_core.user_code import load_object
 
 # An emulator is driven through real sockets, whose delays would distort motions at a higher speed.
@@ -30,8 +32,16 @@ def make_drivers(session: Session, robots: Sequence[RobotSpec] | None = None) ->
     return drivers
 
 
+def check_idle_drivers(session: Session) -> None:
+    """The options that simulated robots will have as real ones."""
+    for robot in session.robots:
+        if robot.body == "sim" and robot.driver:
+            with about(f"robot {robot.name}: driver {robot.driver}"):
+                make_driver(session, robot)
+
+
 def make_driver(session: Session, robot: RobotSpec) -> Driver:
-    emulated = robot.body == "emulator"
+    emulated = robot.body != "hardware"
     setup = Setup(
         robot.name,
         session.tasks[robot.name],
@@ -45,8 +55,24 @@ def make_driver(session: Session, robot: RobotSpec) -> Driver:
     if "setup" in options:
         raise InputError("unknown option 'setup'")
     driver: Driver = plugins.construct(plugins.load("driver", robot.driver), setup, options=options)
-    if emulated:
+    if robot.body == "emulator":
         if not driver.emulator:
             raise InputError("body: this driver has no emulator")
         load_object(driver.emulator, session.path.parent).check(driver)
     return driver
+
+
+def controls(drivers: Iterable[Driver]) -> set[str]:
+    return {name for driver in drivers if not driver.setup.emulated for name in driver.controls}
+
+
+def hold(drivers: Iterable[Driver]) -> ExitStack:
+    """Keep other programs of cba on this computer from these robots, until the result is closed."""
+    with ExitStack() as claims:
+        for name in sorted(controls(drivers)):
+            refusal = (
+                f"another cba on this computer is driving {name}, and a robot has one master; stop that first"
+            )
+            # A ROS name is of one domain, and a host is not.
+            claims.enter_context(claim(f"robot {name}", refusal, any_domain=not name.startswith("/")))
+        return claims.pop_all()

@@ -9,6 +9,7 @@ from cba_aibo_bridge.connection import Connection
 from cba_aibo_bridge.driver import Driver
 from cba_aibo_bridge.fleet import make_drivers
 from cba_aibo_bridge.loop import LoopThread
+from cba_aibo_bridge.mastery import Mastery
 from cba_aibo_bridge.safety import Outlets, SafetyController
 from cba_core import records
 from cba_core.errors import about
@@ -33,14 +34,19 @@ class BridgeNode(SessionNode):
         robots = self.chosen_robots(
             drivers, "real or emulated robot", "Comma-separated robots to drive; empty for all not simulated."
         )
+        # Until no other master can turn up, not even a stop is sent: it would disturb that one.
+        self._mastery = Mastery(self, self.session, [drivers[robot] for robot in robots], self._start)
         self._thread = LoopThread(self)
         self._controllers: list[SafetyController] = []
         self._warned: dict[str, float] = {}
         motion_log = open_motion_log(self)
-        connections = [self._add(robot, drivers[robot], motion_log) for robot in robots]
+        self._connections = [self._add(robot, drivers[robot], motion_log) for robot in robots]
         self.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
         every(self, POLL_PERIOD, self._poll)
-        for connection in connections:
+        self._mastery.watch()
+
+    def _start(self) -> None:
+        for connection in self._connections:
             self._thread.start(connection.run())
 
     def _add(self, robot: str, driver: Driver, motion_log: IO[str] | None) -> Connection:
@@ -50,6 +56,7 @@ class BridgeNode(SessionNode):
             partial(thread.on_loop, connection.obey),
             lambda observation: port.report(observation),
             partial(self._warn, robot),
+            driver.unfinished,
         )
         unattended = driver.setup.emulated and self.session.teacher == "scripted"
         controller: SafetyController = SafetyController(

@@ -21,6 +21,7 @@ class Outlets:
     order: Callable[[Order], None]
     report: Callable[[Observation], None]
     warn: Callable[[str], None]
+    unfinished: Callable[[], str] = str  # what shows that the robot has not stopped
 
 
 class SafetyController:
@@ -120,7 +121,7 @@ class SafetyController:
             self._report()
 
     def _give_up(self, reason: str) -> None:
-        self._outlets.warn(f"stands still: {reason}")
+        self._outlets.warn(f"{'is told to stop' if self._outlets.unfinished() else 'stands still'}: {reason}")
         self._trouble = reason
         if self._reading or self._interlock.moving:
             self.halt()
@@ -163,4 +164,6 @@ class SafetyController:
         waiting = "its learner is silent" if held else "" if self._reading else "taking a new reading"
         hold = self._trouble or self._interlock.hold or waiting
         seen = self._interlock.observation(self._stamp, self._reading, self._resting, held, hold)
-        self._outlets.report(replace(seen, progress=self._progress if seen.moving else ""))
+        if not (seen.moving or self._reading) and (unfinished := self._outlets.unfinished()):
+            seen = replace(seen, moving=True, hold=unfinished)
+        self._outlets.report(replace(seen, progress=self._progress if self._interlock.moving else ""))

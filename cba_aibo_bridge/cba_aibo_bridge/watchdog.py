@@ -5,8 +5,8 @@
 It sends its steady clock to the bridge, and passes on only commands that carry a recent reading of it. So a dead
 link, a slow one and a dead bridge all stop the base, and no clocks need agree.
 
-With `-p actions:=[dock,grasp]` it also cancels those actions when the bridge that started one falls silent. A robot
-with no wheels adds `-p wheels:=false`.
+With `-p actions:=[dock,grasp]` it also cancels the bridge's goal for those actions when the bridge falls silent. A
+robot with no wheels adds `-p wheels:=false`.
 """
 
 import math
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import rclpy
+from action_msgs.msg import GoalInfo
 from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.msg import ParameterDescriptor
@@ -27,10 +28,11 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
-from std_msgs.msg import Bool, Header
+from std_msgs.msg import Header
+from unique_identifier_msgs.msg import UUID
 
 BEAT, COMMAND = "/watchdog/beat", "/watchdog/command"  # after the name of cmd_vel
-RUNNING = "/watchdog/running"  # after the name of an action
+GOAL = "/watchdog/goal"  # after the name of an action
 # A best-effort subscription hears reliable and best-effort publishers alike.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 PERIOD, TIMEOUT = 0.025, 0.25
@@ -79,17 +81,17 @@ class Watchdog:
 
 
 class Lease:
-    """The bridge keeps saying that it wants an action's goal, and says when that has ended."""
+    """The bridge keeps naming the goal that it wants, and sends zeros when that has ended."""
 
     def __init__(
-        self, cancel: Callable[[], Any], timeout: float, clock: Callable[[], float] = time.monotonic
+        self, cancel: Callable[[Any], Any], timeout: float, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._cancel, self._timeout, self._clock = cancel, timeout, clock
-        self._due, self._left = math.inf, 0
+        self._goal, self._due, self._left = UUID(), math.inf, 0
 
-    def hear(self, running: Any) -> None:
+    def hear(self, goal: Any) -> None:
         # Several times, since the goal itself may still be on its way.
-        self._due, self._left = self._clock() + self._timeout, CANCELS if running.data else 0
+        self._goal, self._due, self._left = goal, self._clock() + self._timeout, CANCELS * any(goal.uuid)
 
     def tick(self) -> None:
         if self._clock() > self._due:
@@ -98,14 +100,12 @@ class Lease:
     def stop(self) -> None:
         if self._left:
             self._due, self._left = self._clock() + self._timeout, self._left - 1
-            self._cancel()
+            self._cancel(self._goal)
 
 
-def wrap(twist: Any, stamped: bool, node: Node) -> Any:
-    """A command in the form that the base takes."""
-    return (
-        TwistStamped(header=Header(stamp=node.get_clock().now().to_msg()), twist=twist) if stamped else twist
-    )
+def wrap(twist: Any, stamped: bool) -> Any:
+    """A command in the form that the base takes. With no stamp, the base times it by its own clock."""
+    return TwistStamped(twist=twist) if stamped else twist
 
 
 Watcher = tuple[Callable[[], None], Callable[[], None]]  # what to call at each period, and at the end
@@ -114,7 +114,7 @@ Watcher = tuple[Callable[[], None], Callable[[], None]]  # what to call at each 
 def _watch_base(node: Node, topic: str, stamped: bool, timeout: float) -> Watcher:
     kind = TwistStamped if stamped else Twist
     base, beats = node.create_publisher(kind, topic, 1), node.create_publisher(Header, topic + BEAT, NEWEST)
-    watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped, node)), timeout)
+    watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped)), timeout)
 
     def tick() -> None:
         beat = watchdog.tick()
@@ -128,8 +128,10 @@ def _watch_base(node: Node, topic: str, stamped: bool, timeout: float) -> Watche
 
 def _watch_action(node: Node, name: str, timeout: float) -> Watcher:
     client = node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
-    lease = Lease(lambda: client.call_async(CancelGoal.Request()), timeout)
-    node.create_subscription(Bool, name + RUNNING, lease.hear, NEWEST)
+    lease = Lease(
+        lambda goal: client.call_async(CancelGoal.Request(goal_info=GoalInfo(goal_id=goal))), timeout
+    )
+    node.create_subscription(UUID, name + GOAL, lease.hear, NEWEST)
     return lease.tick, lease.stop
 
 

@@ -25,18 +25,28 @@ def bag_options(command: Command) -> Command:
     every = click.option(
         "--every", default=0.0, metavar="SECONDS", help="For a bag: the least time between lessons."
     )
-    return robot(remap(every(command)))
+    clock = click.option(
+        "--clock-offset",
+        type=float,
+        metavar="SECONDS",
+        help="For a bag: how far the robot's clock was behind the recorder's. By default it is worked out.",
+    )
+    return robot(remap(every(clock(command))))
 
 
-def bag_in(file: Path, robot: str, remap: dict[str, str] | None, every: float) -> Bag | None:
+def bag_in(
+    file: Path, robot: str, remap: dict[str, str] | None, every: float, clock_offset: float | None
+) -> Bag | None:
     """None if the file is something else."""
     if not is_bag(file):
         if file.exists():
-            refuse_unused(f"{file} is not a bag", "--robot", "--remap", "--every")
+            refuse_unused(f"{file} is not a bag", "--robot", "--remap", "--every", "--clock-offset")
         return None
     refuse_unused(
         "a bag has no columns", "--label", "--columns", "--rename", "--derive", "--ignore", "--keep"
     )
     if not 0 <= every < math.inf:
         raise InputError(f"--every: expected seconds from 0 up, got {every}")
-    return Bag(file, robot, remap or {}, every)
+    if not math.isfinite(clock_offset or 0):
+        raise InputError(f"--clock-offset: expected seconds, got {clock_offset}")
+    return Bag(file, robot, remap or {}, every, clock_offset)

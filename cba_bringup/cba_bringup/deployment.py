@@ -114,11 +114,13 @@ class Deployment(Node):
                 self._state.command("release")
         for executive in executives:
             request = executive.request
-            doing = executive.status.hold or ("stands still" if request else "running")
+            status = executive.status
+            doing = status.hold or ("stands still" if request else "running")
+            doing = f"not stopped yet: {doing}" if status.activity == "stopping" else doing
             # Sensor noise can change a standing robot's reason with every reading.
             if doing != self._said.get(executive.name):
                 self._said[executive.name] = doing
-                why = f": {request.reason}" if request and not executive.status.hold else ""
+                why = f": {request.reason}" if request and not status.hold else ""
                 _say(f"{executive.name}: {doing}{why}")
 
     def _save(self) -> None:

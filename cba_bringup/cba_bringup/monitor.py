@@ -15,6 +15,7 @@ from cba_bringup.plan import Plan
 from cba_bringup.supervisor import Supervisor
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import Finished, every
+from cba_core.teacher.seat.wording import doing
 from cba_msgs import msg
 
 # Without a terminal there is no line to redraw, so progress is printed this often.
@@ -27,7 +28,9 @@ def describe_holds(robots: Iterable[Any]) -> list[str]:
     held: dict[str, list[str]] = {}
     for robot in robots:
         if robot.hold:
-            held.setdefault(robot.hold, []).append(robot.name)
+            held.setdefault(doing(robot) if robot.activity == "stopping" else robot.hold, []).append(
+                robot.name
+            )
     rarest = sorted(held.items(), key=lambda item: len(item[1]))[:MOST_HOLDS]
     return [
         f"{', '.join(names) if len(names) < 4 else f'{len(names)} robots'}: {hold}" for hold, names in rarest
@@ -57,7 +60,9 @@ class Monitor(Node):
 
     def _on_control(self, control: Any) -> None:
         if control.stopped:
-            self._console.print("Stopped. Release the robots from a front end, or with R in `cba teach`.")
+            self._console.print(
+                "Told to stop. Release the robots from a front end, or with R in `cba teach`."
+            )
 
     def _on_address(self, address: Any) -> None:
         self._console.print(f"Console: {address.data}")

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_bringup.preflight import check_session
 from cba_bringup.rviz_layout import layout_in
 from cba_core.config.packaged import open_session
@@ -75,6 +76,8 @@ def make_plan(
         *(_world_nodes(session, common) if not only or "simulator" in only else ()),
         *(_robot_nodes(session, common, robots) if robots else ()),
     ]
+    # Before the names, since another name is no way round this.
+    hold(make_drivers(session, list(map(session.robot, robots))).values()).close()
     for node in nodes:
         claim(f"/{session.name}/{node.name}").close()
     return Plan(session, out, nodes)

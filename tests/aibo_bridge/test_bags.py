@@ -7,7 +7,9 @@ import math
 import tracemalloc
 
 import numpy as np
+import PIL.Image
 import pytest
+from backports import zstd
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -137,6 +139,20 @@ def test_a_damaged_bag_is_named_and_adds_nothing(tmp_path, session, storage):
     assert f"{bag}: cannot read this bag" in refused.err
 
 
+@pytest.mark.parametrize("loss", ["metadata", "storage", "packed", "packed alone"])
+def test_an_intact_recording_is_read_whatever_became_of_its_folder(tmp_path, session, loss):
+    bag = write_bag(tmp_path / "bag", drive())
+    metadata, file = bag / "metadata.yaml", bag / "bag.mcap"
+    metadata.write_text(metadata.read_text().replace("storage_identifier: mcap", "storage_identifier: ''"))
+    if loss != "storage":
+        metadata.unlink()
+    if "packed" in loss:
+        file.write_bytes(zstd.compress(file.read_bytes()))
+        file = file.rename(bag / "bag.mcap.zstd")
+    assert cba("import", tmp_path / "out", file if "alone" in loss else bag, "--session", session).status == 0
+    assert lessons(tmp_path / "out") == LESSONS
+
+
 def image(pixels, encoding, padding=0, **fields):
     rows = np.pad(pixels.reshape(len(pixels), -1), [(0, 0), (0, padding)]).astype(np.uint8)
     size = {"height": pixels.shape[0], "width": pixels.shape[1], "step": rows.shape[1]}
@@ -147,8 +163,10 @@ def test_a_bag_of_pictures_is_read_in_bounded_memory(tmp_path, session):
     camera = {"task": {"features": [{"name": "view", "image": True}], "actions": ["forward", "left"]}}
     options = SESSION["driver_options"] | {"features": {"view": {"image": "camera"}}}
     session.write_text(json.dumps(SESSION | camera | {"driver_options": options}))
-    frame = image(np.zeros((480, 640, 3)), "rgb8")
-    messages = (m for n in range(50) for m in ((n, "/camera", frame), (n + 0.1, "/cmd_vel", twist(0.2))))
+    frames = [image(np.full((480, 640, 3), shade), "rgb8") for shade in (0, 9)]
+    messages = (
+        m for n in range(50) for m in ((n, "/camera", frames[n % 2]), (n + 0.1, "/cmd_vel", twist(0.2)))
+    )
     bag = write_bag(tmp_path / "bag", messages)
     cba("import", tmp_path / "warm", bag, "--session", session, "--every", 99)
     tracemalloc.start()
@@ -157,7 +175,7 @@ def test_a_bag_of_pictures_is_read_in_bounded_memory(tmp_path, session):
         tracemalloc.get_traced_memory()[1],
     )
     tracemalloc.stop()
-    assert (done.out, peak < 20 * len(frame.data)) == ("Imported 50; 0 were already there.\n", True)
+    assert (done.out, peak < 20 * len(frames[0].data)) == ("Imported 50; 0 were already there.\n", True)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +192,23 @@ def test_a_bag_of_pictures_is_read_in_bounded_memory(tmp_path, session):
 def test_each_encoding_gives_its_colour(encoding, pixels, colour):
     picture = picture_in(image(np.tile(pixels, (6, 4, 1)), encoding, padding=3))
     assert picture.pixels == pytest.approx(np.broadcast_to(colour, (6, 8, 3)), abs=3)
-    assert picture_in(CompressedImage(format="jpeg", data=picture.jpeg)).differs(picture) < 0.02
+    assert picture_in(CompressedImage(format="jpeg", data=picture.jpeg)).pixels == pytest.approx(
+        picture.pixels, abs=3
+    )
+
+
+def png(brightest):
+    file = io.BytesIO()
+    PIL.Image.fromarray(np.linspace([0] * 8, [brightest] * 8, 16).astype(np.uint16)).save(file, "PNG")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("brightest", "bits"), [(65535, None), (1023, 10), (4095, 12)])
+def test_a_16_bit_picture_shows_its_scene(brightest, bits):
+    grey = np.asarray(PIL.Image.open(io.BytesIO(png(brightest)))).astype(">u2")
+    raw = image(grey.view(np.uint8).reshape(16, 8, 2), "mono16", is_bigendian=1)
+    for message in (raw, CompressedImage(format="png", data=png(brightest))):
+        assert picture_in(message, bits).pixels[:, 0, 0] == pytest.approx(np.linspace(0, 255, 16), abs=4)
 
 
 @pytest.mark.parametrize(
@@ -182,6 +216,14 @@ def test_each_encoding_gives_its_colour(encoding, pixels, colour):
     [
         (image(np.zeros((2, 2, 4)), "32FC1"), "the encoding '32FC1' is not read"),
         (image(np.zeros((2, 2, 1)), "rgb8"), "4 bytes in rows of 2 are no rgb8 picture of 2x2"),
+        (image(np.tile([255, 3], (2, 2, 1)), "mono16"), "brightest pixel of this 16-bit picture is 1023"),
+        (
+            CompressedImage(format="mono16; png compressed mono16", data=png(1023)),
+            "give its source the 'bits'",
+        ),
+        (CompressedImage(format="16UC1; compressedDepth png", data=bytes(12) + png(900)), "depth or Bayer"),
+        (CompressedImage(format="16UC1; png compressed ", data=png(40000)), "depth or Bayer"),
+        (CompressedImage(format="bayer_rggb8; png compressed ", data=png(40000)), "depth or Bayer"),
         (CompressedImage(format="h264", data=b"\0\0\1"), "is no JPEG or PNG"),
         (CompressedImage(data=Picture.of(np.zeros((9, 9, 3), np.uint8)).jpeg[:-9]), "is damaged"),
     ],

@@ -19,7 +19,8 @@ from tf2_msgs.msg import TFMessage
 from aibo_bridge.bench import eventually
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Blocked, NoReading, Setup
-from cba_aibo_bridge.ros.driver import STATIC, RosBase
+from cba_aibo_bridge.ros.driver import RosBase
+from cba_aibo_bridge.ros.live import STATIC
 from cba_core.feature import Feature
 from cba_core.task import Task
 from cba_experiments.rigs.processes import PATIENCE, probe, started
@@ -67,6 +68,7 @@ def drive(domain, scenario, stamped=False, options=OPTIONS):
         scan.header.frame_id = base.frame
         pose = Odometry()
         pose.twist.twist = Twist() if base.stuck else base.twist
+        pose.pose.pose.position.x = time.monotonic() / 1e6
         pose.pose.pose.orientation.z, pose.pose.pose.orientation.w = math.sin(0.25), math.cos(0.25)
         bumps.publish(Bool(data=base.bumped))
         loads.publish(Float32MultiArray(data=[1.0, 2.5]))
@@ -126,6 +128,8 @@ def test_features_come_from_topics_and_primitives_go_to_cmd_vel(domain, stamped)
         driver.halt()
         twists = lambda: [getattr(command, "twist", command) for command in base.commands]  # noqa: E731
         await eventually(lambda: twists()[-1] == Twist())
+        # A base that is given no stamp times a command by its own clock.
+        assert all(command.header == Header() for command in base.commands if stamped)
         assert (twists()[0].linear.x, twists()[0].angular.z > 0) == (0, True)
 
     drive(domain, scenario, stamped)
@@ -217,6 +221,7 @@ def test_the_laser_is_placed_by_tf(domain):
 
     async def scenario(driver, base):
         base.frame, base.rays = "laser", {270: 0.5, 90: 1.5}
+        await eventually(lambda: "TF does not place" in driver.complaint())
         await scans(driver, 3)
         assert "no TF" in driver.advice()["mounting"]
         static, turn = base.node.create_publisher(TFMessage, "/tb1/tf_static", STATIC), math.sqrt(0.5)

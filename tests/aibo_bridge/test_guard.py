@@ -17,8 +17,8 @@ BLANKS = pytest.mark.parametrize("blank", [0.0, math.nan, math.inf])
 AHEAD = np.arange(-40, 41)
 
 
-def seen(*scans, first=0.0, step=1.0, yaw=0.0):
-    laser = Laser()
+def seen(*scans, first=0.0, step=1.0, yaw=0.0, rep_117=False):
+    laser = Laser(rep_117)
     angles = {"angle_min": math.radians(first), "angle_increment": math.radians(step)}
     for ranges in scans:
         scan = LaserScan(ranges=list(map(float, ranges)), range_min=0.12, range_max=8.0, **angles)
@@ -66,6 +66,15 @@ def test_what_is_put_against_the_laser_is_near_until_returns_come_back(blank):
     assert seen(room(), covered).nearest(-35, 35) == 0
     assert seen(room(), covered, covered[1:], covered).nearest(-35, 35) == 0
     assert seen(room(), covered, room([5], blank)).nearest(-35, 35) == 2
+
+
+def test_a_laser_that_keeps_to_rep_117_is_believed_when_a_person_steps_out_of_an_open_view():
+    person, open_view = room(value=0.6), room(value=math.inf)
+    assert seen(person, open_view).nearest(-35, 35) == 0
+    assert seen(person, open_view, rep_117=True).nearest(-35, 35) == math.inf
+    assert seen(room(value=0.05), rep_117=True).nearest(-35, 35) == math.inf
+    for near in (-math.inf, math.nan):
+        assert seen(person, room(value=near), rep_117=True).nearest(-35, 35) == 0
 
 
 @BLANKS

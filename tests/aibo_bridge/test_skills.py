@@ -6,21 +6,27 @@ from types import SimpleNamespace
 
 import pytest
 from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
+from nav_msgs.srv import LoadMap
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
+from unique_identifier_msgs.msg import UUID
 
 from aibo_bridge.bench import eventually
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.connection import Connection, Order, Reading, Trouble
 from cba_aibo_bridge.diagnosis import examine
-from cba_aibo_bridge.driver import Setup
+from cba_aibo_bridge.driver import Failed, Setup
 from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.frames import Frames
+from cba_aibo_bridge.ros.skills import make_skill
+from cba_aibo_bridge.safety import Outlets, SafetyController
+from cba_core.errors import InputError
 from cba_core.feature import Feature
+from cba_core.records import Control, Goal
 from cba_core.task import Task
 from cba_experiments.rigs.processes import PATIENCE, probe
 from cba_msgs.action import Execute
@@ -46,9 +52,9 @@ def link(parent, child, x=0.0, y=0.0, yaw=0.0):
     return TransformStamped(header=Header(frame_id=parent), child_frame_id=child, transform=pose)
 
 
-def play(domain, scenario):
-    """The robot's arm lingers until it is cancelled, and refuses that while it is `stubborn`."""
-    robot = SimpleNamespace(goals=[], points=[], stubborn=False, refusals=0)
+def play(domain, scenario, primitives=PRIMITIVES):
+    """The robot's arm lingers until it is cancelled. It may be `stubborn` and refuse, or `heedless` and go on."""
+    robot = SimpleNamespace(goals=[], points=[], stubborn=False, heedless=False, refusals=0)
 
     def end(handle):
         ending = handle.canceled if handle.is_cancel_requested else getattr(handle, handle.request.action)
@@ -64,7 +70,8 @@ def play(domain, scenario):
         robot.refusals += robot.stubborn
         if robot.stubborn:
             return CancelResponse.REJECT
-        robot.node.executor.create_task(handle.execute)
+        if not robot.heedless:
+            robot.node.executor.create_task(handle.execute)
         return CancelResponse.ACCEPT
 
     async def main(node):
@@ -85,7 +92,7 @@ def play(domain, scenario):
             0.05, lambda: frames.publish(TFMessage(transforms=[link("base_link", "cup", 3.0, 4.0)]))
         )
         features = {"cup": {"tf": "cup", "value": "distance", "max_age": 30}}
-        driver = RosBase(Setup("r", TASK), primitives=PRIMITIVES, features=features, patience=2)
+        driver = RosBase(Setup("r", TASK), primitives=primitives, features=features, patience=2)
         driver.attach(node, asyncio.get_running_loop())
         playing = asyncio.create_task(asyncio.wait_for(scenario(driver, robot), PATIENCE))
         while not playing.done():
@@ -138,12 +145,21 @@ def test_each_skill_ends_in_an_outcome_and_the_doctor_starts_none(domain):
     play(domain, scenario)
 
 
+async def start_goal(robot, driver=None):
+    """Another program's, or one that a bridge of this driver's robot began before it was killed."""
+    client, count = ActionClient(robot.node, Execute, "/arm"), len(robot.goals)
+    await eventually(client.server_is_ready)
+    earlier = driver and UUID(uuid=list(driver.skills["linger"]._mark + bytes(10)))
+    client.send_goal_async(Execute.Goal(action="linger"), goal_uuid=earlier)
+    return await eventually(lambda: robot.goals[count:] and robot.goals[count])
+
+
 def test_every_stop_cancels_an_action_until_it_has_ended_even_one_from_an_earlier_bridge(domain):
     async def scenario(driver, robot):
-        earlier = ActionClient(robot.node, Execute, "/arm")
-        await eventually(earlier.server_is_ready)
-        earlier.send_goal_async(Execute.Goal(action="linger"))
-        await eventually(lambda: robot.goals)
+        strangers = await start_goal(robot)
+        await start_goal(robot, driver)
+        await examine(driver)
+        assert not any(goal.is_cancel_requested for goal in robot.goals)
         bridge, robot.stubborn = Bridge(driver), True
         await eventually(lambda: Trouble("/arm has yet to end") in bridge.news)
         robot.stubborn = False
@@ -157,30 +173,49 @@ def test_every_stop_cancels_an_action_until_it_has_ended_even_one_from_an_earlie
         await eventually(lambda: bridge.news[-1] == Trouble("/arm has yet to end") and robot.refusals > 1)
         robot.stubborn = False
         assert ((await bridge.reading()).outcome, robot.goals[-1].is_active) == ("cancelled", False)
+        assert strangers.is_active and not strangers.is_cancel_requested
 
     play(domain, scenario)
 
 
-def test_an_arm_that_refuses_a_cancel_before_its_goals_are_discovered_is_not_taken_to_rest(domain):
+def test_a_stop_is_done_only_when_the_goal_has_ended_and_a_skill_can_name_what_else_stops_it(domain):
     async def scenario(driver, robot):
-        lists = [one for one in robot.node.subscriptions if one.topic_name == "/arm/_action/status"]
-        for one in lists:
-            one.callback, one.get_publisher_count = lambda _: None, lambda: 0
-        earlier = ActionClient(robot.node, Execute, "/arm")
-        await eventually(earlier.server_is_ready)
-        earlier.send_goal_async(Execute.Goal(action="linger"))
+        seen, robot.heedless = [], True
+        connection = Connection(driver, lambda news: safety.hear_connection(news))
+        outlets = Outlets(connection.obey, seen.append, lambda _: None, driver.unfinished)
+        safety = SafetyController("boot", TASK, 9, False, outlets)
+        robot.node.create_timer(0.02, lambda: (safety.hear_learner(), safety.poll()))
+        running = asyncio.create_task(connection.run())
+        safety.hear_control(Control(epoch=1))
+        await eventually(lambda: seen[-1].names and not seen[-1].held)
+        assert not safety.execute(Goal("1", "linger", "boot", 1, seen[-1].number))
         await eventually(lambda: robot.goals)
-        bridge, robot.stubborn = Bridge(driver), True
-        readings = lambda: [news for news in bridge.news if type(news) is Reading]  # noqa: E731
-        await eventually(lambda: readings() or robot.refusals > 3 * len(lists))
-        assert not readings()
-        robot.stubborn = False
-        await eventually(lambda: not robot.goals[0].is_active)
-        for one in lists:
-            del one.get_publisher_count
-        await bridge.reading()
+        safety.hear_control(Control(epoch=2, stopped=True))
+        await eventually(lambda: robot.goals[0].is_cancel_requested and len(robot.points) > 1)
+        assert {(s.moving, s.hold) for s in seen if s.epoch == 2} == {(True, "/arm has yet to end")}
+        robot.goals[0].execute()
+        await eventually(lambda: not seen[-1].moving)
+        running.cancel()
 
-    play(domain, scenario)
+    play(domain, scenario, PRIMITIVES | {"linger": arm("linger", stop=PRIMITIVES["point"])})
+
+
+def test_a_code_in_a_reply_must_be_judged_and_the_teacher_sees_the_servers_reason(domain):
+    load = {"service": "load", "type": "nav_msgs/srv/LoadMap"}
+    with pytest.raises(InputError, match='success: "result == RESULT_SUCCESS"'):
+        make_skill(load, str, "r")
+    with pytest.raises(InputError, match=r"success: .*unknown name 'reslt'"):
+        make_skill(load | {"success": "reslt == 0"}, str, "r")
+
+    async def scenario(driver, robot):
+        codes = [0, 255]
+        robot.node.create_service(LoadMap, "/load", lambda *_: LoadMap.Response(result=codes.pop()))
+        await driver.check()
+        with pytest.raises(Failed, match=r"/load failed: result 255 \(RESULT_UNDEFINED_FAILURE\)"):
+            await driver.perform("grip")
+        await driver.perform("grip")
+
+    play(domain, scenario, PRIMITIVES | {"grip": load | {"success": "result == RESULT_SUCCESS"}})
 
 
 def test_a_skill_shows_its_progress_and_the_watchdog_cancels_it_when_the_bridge_falls_silent(domain):
@@ -188,6 +223,8 @@ def test_a_skill_shows_its_progress_and_the_watchdog_cancels_it_when_the_bridge_
         tick, _ = watchdog._watch_action(robot.node, "/arm", 2)
         robot.node.create_timer(0.05, tick)
         await eventually(lambda: "/arm" not in driver.advice()["skills"])
+        strangers = await start_goal(robot)
+        robot.goals.clear()
         performing = asyncio.create_task(driver.perform("linger"))
         await eventually(lambda: robot.goals)
         await eventually(
@@ -200,6 +237,7 @@ def test_a_skill_shows_its_progress_and_the_watchdog_cancels_it_when_the_bridge_
         assert robot.goals[0].is_active
         performing.cancel()  # with no halt
         await eventually(lambda: not robot.goals[0].is_active)
+        assert strangers.is_active and not strangers.is_cancel_requested
 
     play(domain, scenario)
 
@@ -241,10 +279,9 @@ def test_a_best_effort_camera_is_heard_too_and_the_doctor_names_an_unknown_encod
 def test_a_frame_is_located_through_a_common_ancestor_until_a_transform_between_is_stale():
     now = [0.0]
     frames = Frames(lambda: now[0])
-    frames.hear(
-        TFMessage(transforms=[link("map", "dock", 1.0, 3.0), link("base_link", "hand", 0.5)]), static=True
-    )
-    frames.hear(TFMessage(transforms=[link("map", "base_link", 2.0, 1.0, math.pi / 2)]))
+    frames.hear(link("map", "dock", 1.0, 3.0), static=True)
+    frames.hear(link("base_link", "hand", 0.5), static=True)
+    frames.hear(link("map", "base_link", 2.0, 1.0, math.pi / 2))
     assert frames.locate("dock", ["base_link"], 1) == pytest.approx([2, 1, 0])
     now[0] = 2
     assert frames.locate("dock", ["base_link"], 1) is None

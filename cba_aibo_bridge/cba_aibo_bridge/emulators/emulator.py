@@ -15,7 +15,18 @@ from cba_core.errors import InputError
 if TYPE_CHECKING:
     from rclpy.node import Node
 
-FAULTS = ("none", "split", "garbage", "half_open", "delay", "reboot", "blind", "covered", "clock_ahead")
+FAULTS = (
+    "none",
+    "split",
+    "garbage",
+    "half_open",
+    "delay",
+    "reboot",
+    "blind",
+    "covered",
+    "frozen",
+    "clock_ahead",
+)
 DELAY = 0.5
 BATTERY = 0.8
 

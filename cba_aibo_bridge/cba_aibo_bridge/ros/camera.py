@@ -1,5 +1,6 @@
 """The picture in an Image or a CompressedImage."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,22 @@ _RGB = {
     "rgb8": (3, [0, 1, 2]),
     "rgba8": (4, [0, 1, 2]),
     "bgra8": (4, [2, 1, 0]),
-    "mono16": (2, [1, 1, 1]),
+    "mono16": (2, []),
 }
 # Two pixels share four bytes: the places of the first one's Y, and of U and V.
 _YUV = {**dict.fromkeys(("yuv422", "uyvy"), (1, 0, 2)), **dict.fromkeys(("yuv422_yuy2", "yuyv"), (0, 1, 3))}
+# In a compressed picture's format, which begins with the encoding that it was made from.
+_NO_SCENE = re.compile(r"depth|^(16[US]|32[FS]|64F)C|^bayer[^;]*(;(?!.*(bgr|rgb)\d)|$)", re.IGNORECASE)
 
 
-def picture_in(message: Any) -> Picture:
+def picture_in(message: Any, bits: int | None = None) -> Picture:
+    """`bits` is how many of a 16-bit picture's are used."""
     if hasattr(message, "format"):
-        return Picture.of(bytes(message.data))
+        if _NO_SCENE.search(message.format):
+            raise InputError(
+                f"the format {message.format!r} is of a depth or Bayer picture, which is not read"
+            )
+        return Picture.of(bytes(message.data), bits)
     encoding, height, width = message.encoding, message.height, message.width
     if encoding not in _RGB and encoding not in _YUV:
         raise InputError(f"the encoding {encoding!r} is not read; expected one of: {', '.join(_RGB | _YUV)}")
@@ -36,11 +44,11 @@ def picture_in(message: Any) -> Picture:
             f"{len(data)} bytes in rows of {message.step} are no {encoding} picture of {width}x{height}"
         )
     rows = data[: height * message.step].reshape(height, -1)[:, : width * size]
+    if encoding == "mono16":
+        grey = np.ascontiguousarray(rows).view(">u2" if message.is_bigendian else "<u2")
+        return Picture.of(Image.fromarray(grey.astype(np.uint16)), bits)
     if encoding in _RGB:
-        pixels = rows.reshape(height, width, size)
-        return Picture.of(
-            (pixels[..., ::-1] if size == 2 and message.is_bigendian else pixels).take(channels, 2)
-        )
+        return Picture.of(rows.reshape(height, width, size).take(channels, 2))
     y, u, v = _YUV[encoding]
     planes = np.dstack([rows[:, y::2], rows[:, u::4].repeat(2, axis=1), rows[:, v::4].repeat(2, axis=1)])
     return Picture.of(Image.frombytes("YCbCr", (width, height), planes.tobytes()))

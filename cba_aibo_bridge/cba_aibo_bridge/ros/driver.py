@@ -2,17 +2,13 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import BatteryState, CompressedImage, Image
-from tf2_msgs.msg import TFMessage
+from sensor_msgs.msg import BatteryState
 
 from cba_aibo_bridge.driver import (
     LONGEST_PRIMITIVE,
@@ -24,23 +20,20 @@ from cba_aibo_bridge.driver import (
     check_covers,
 )
 from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record, table
-from cba_aibo_bridge.ros.features import FIELD, check_topic, field_source
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
+from cba_aibo_bridge.ros.interfaces import check_topic
+from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
-from cba_aibo_bridge.ros.recording import Playback
 from cba_aibo_bridge.ros.sensors import Sensors
-from cba_aibo_bridge.ros.skills import Skill, make_skill
-from cba_aibo_bridge.ros.subscription import subscribe_as_offered
+from cba_aibo_bridge.ros.skills import Action, Skill, make_skill
+from cba_aibo_bridge.ros.sources import FIELD, Field
 from cba_aibo_bridge.transport.inbox import Inbox
-from cba_aibo_bridge.watchdog import NEWEST
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
-from cba_core.storage.bags import Bag
+from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
 from cba_core.values import State
 
-STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_MOVING_FRAMES = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 _STANDSTILL_SECONDS = 3.0
 _DEFAULTS: dict[str, Any] = {
     "cmd_vel": "cmd_vel",
@@ -52,6 +45,7 @@ _DEFAULTS: dict[str, Any] = {
     "settle": 0.1,
     "odometry": "odom",
     "zero_is_far": False,
+    "rep_117": False,
     "check_stamps": True,
     "battery": "battery_state",
     "patience": 0.45,  # outlasts one lost scan at 5 Hz
@@ -72,8 +66,8 @@ _OPTIONS = record(
     settle=NUMBER | {"minimum": 0, "maximum": 5},
     laser_yaw=NUMBER,
     cmd_vel_timeout=NUMBER | {"minimum": 2 * PERIOD},
-    **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame"), TEXT),
-    **dict.fromkeys(("stamped", "zero_is_far", "check_stamps"), FLAG),
+    **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame", "tf"), TEXT),
+    **dict.fromkeys(("stamped", "zero_is_far", "rep_117", "check_stamps"), FLAG),
     **dict.fromkeys(
         ("max_linear", "max_angular", "acceleration", "angular_acceleration", "patience"), POSITIVE
     ),
@@ -91,7 +85,8 @@ class RosBase(Driver):
         super().__init__(setup, options["patience"])
         namespace = {"address": setup.address.rstrip("/")} if setup.address.strip("/") else {}
         for key, name in (
-            namespace | {key: str(options[key]) for key in ("cmd_vel", "odometry", "battery")}
+            namespace
+            | {key: options[key] for key in ("cmd_vel", "odometry", "battery", "tf") if key in options}
         ).items():
             with about(key):
                 check_topic(name)
@@ -100,17 +95,21 @@ class RosBase(Driver):
         self._wheeled = any(
             move.get("linear") or move.get("angular") for move in options["primitives"].values()
         )
-        self.motors = Motors(options, setup.speed)
         guard = self._wheeled and options["guard"]
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
-        self._sensors = Sensors(
-            setup, options, self.resolve, self._has_tf, time.monotonic, self._guard.get("scan")
-        )
-        with about("bumper"):
-            self.bumper = field_source(options["bumper"], lists=True) if "bumper" in options else None
-        self._prompt = list(dict.fromkeys(s.topic for s in self._sensors.sources if s.max_age is None))
+        self._live = Live(self.resolve)
+        self._sensors = Sensors(setup, options, self._live, self._guard.get("scan"))
+        self.motors = Motors(options, setup.speed, self._sensors.odometer, self._sensors.hear_command)
+        self._prompt, self._battery = self._sensors.prompt, self.resolve(options["battery"])
         self.sensor = self._prompt[0] if self._prompt else "its features"
-        self.topics = self._collect_topics()
+        self.topics = {self._battery: BatteryState} | self._sensors.topics  # by full name
+        self._bumper, self._bumper_topic, self._bumped = None, "", 0.0
+        if "bumper" in options:
+            with about("bumper"):
+                self._bumper = Field(options["bumper"], lists=True)
+                self._bumper_topic = self.resolve(check_topic(options["bumper"]["topic"]))
+            if self.topics.setdefault(self._bumper_topic, self._bumper.kind) is not self._bumper.kind:
+                raise InputError(f"the topic {options['bumper']['topic']} is given two message types")
         self._inbox = Inbox()
         self._running: tuple[Skill, float] | None = None  # and since when
         self._samples_at_rest, self._speeds = 0, (0.0, 0.0)
@@ -120,7 +119,9 @@ class RosBase(Driver):
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
         for action, primitive in self.options["primitives"].items():
             with about(f"primitives.{action}"):
-                if skill := make_skill(primitive, self.resolve):
+                if skill := make_skill(
+                    primitive, self.resolve, self.setup.address.strip("/") or self.setup.robot
+                ):
                     self.skills[action] = skill
                     continue
             check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
@@ -129,13 +130,6 @@ class RosBase(Driver):
                     raise InputError(
                         f"primitives.{action}.{axis}: {primitive[axis]} is past max_{axis} ({limit})"
                     )
-
-    def _collect_topics(self) -> dict[str, type]:
-        topics: dict[str, type] = {self.options["battery"]: BatteryState}
-        for source in (*self._sensors.sources, *([self.bumper] if self.bumper else [])):
-            if topics.setdefault(source.topic, source.kind) is not source.kind:
-                raise InputError(f"the topic {source.topic} is given two message types")
-        return {self.options["odometry"]: Odometry} | topics
 
     def resolve(self, topic: str) -> str:
         """An emulated robot's topics are all below the session's namespace, even those written with a /."""
@@ -149,12 +143,22 @@ class RosBase(Driver):
         skills = () if self._wheeled else self.skills.values()
         return next((skill.name for skill in skills), self.resolve(self.options["cmd_vel"]))
 
+    @property
+    def controls(self) -> set[str]:
+        """Robots may share a topic to speak on, or a lift to call, outside their own namespaces."""
+        actions = (skill.name for skill in self.skills.values() if isinstance(skill, Action))
+        return {self.target, *(name for name in actions if name.startswith(self.resolve("")))}
+
     @classmethod
     def read_bag(
-        cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], counts: Counter[str]
+        cls, bag: Bag, task: Task, address: str, options: Mapping[str, Any], account: Account
     ) -> Iterator[tuple[State, str]]:
+        from cba_aibo_bridge.ros.recording import files, lessons, playback  # which no live robot needs
+
         driver = cls(Setup("", task, address=address), **{str(key): value for key, value in options.items()})
-        return Playback(bag, driver.setup, driver.options, driver.resolve).lessons(counts)
+        with files.opened(bag.path) as recorded:
+            played = playback.Playback(bag, recorded, driver.setup, driver.options, driver.resolve)
+            yield from lessons.Lessons(played, task, driver.options, bag.every, account)
 
     def attach(self, node: Node, loop: asyncio.AbstractEventLoop) -> None:
         self._node = node
@@ -163,28 +167,16 @@ class RosBase(Driver):
             self.motors.attach(node, on_loop, self.target)
         for skill in self.skills.values():
             skill.attach(node, on_loop)
-        for topic, kind in self.topics.items():
-            subscription = kind, self.resolve(topic), partial(on_loop, self._receive, topic)
-            if kind in (Image, CompressedImage):
-                subscribe_as_offered(node, *subscription)
-            else:
-                node.create_subscription(*subscription, NEWEST)
-        # A robot in a namespace may have a TF tree of its own, or a branch of the common one.
-        for topic, qos in (("tf_static", STATIC), ("tf", _MOVING_FRAMES)) if self._sensors.uses_tf else ():
-            hear = partial(self._sensors.frames.hear, static=qos is STATIC, age=self._age)
-            for name in {self.resolve(topic), self.resolve(f"/{topic}")}:
-                node.create_subscription(TFMessage, name, partial(on_loop, hear), qos)
+        self._live.attach(node, self.topics, partial(on_loop, self._receive))
 
-    def _has_tf(self) -> bool:
-        return any(self._node.count_publishers(self.resolve(topic)) for topic in ("tf_static", "/tf_static"))
-
-    def _receive(self, topic: str, message: Any) -> None:
-        if topic == self.options["odometry"] and isinstance(message, Odometry):
-            self.motors.hear_odometry(message)
-        if self._sensors.hear(topic, message, self._stamp_flaw(message) if topic in self._prompt else ""):
-            if topic == self.sensor:
-                self._sampled()
-            self._inbox.put(topic, message)
+    def _receive(self, name: str, message: Any) -> None:
+        if self._bumper and name == self._bumper_topic:
+            self._bumped = self._bumper.read(message)
+        counts = self._sensors.hear(name, message)
+        if counts and name == self.sensor:
+            self._sampled()
+        if counts or name == self._battery:
+            self._inbox.put(name, message)
 
     def _sampled(self) -> None:
         self.motors.hear_sensor()
@@ -194,19 +186,9 @@ class RosBase(Driver):
     def _busy_skill(self) -> str:
         return next((f"{skill.name} has yet to end" for skill in self.skills.values() if skill.busy), "")
 
-    def _age(self, message: Any) -> float:
-        """By its stamp; 0 if that is not to be checked."""
-        if not self.options["check_stamps"] or not hasattr(message, "header"):
-            return 0.0
-        stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-        return float(stamp and self._node.get_clock().now().nanoseconds / 1e9 - stamp)
-
-    def _stamp_flaw(self, message: Any) -> str:
-        # A scan may be stamped with its first ray.
-        if -self.patience <= (age := self._age(message)) <= self.patience + getattr(message, "scan_time", 0):
-            return ""
-        when = f"{float(f'{abs(age):.1g}'):g} s in the {'past' if age > 0 else 'future'}"
-        return f"is stamped {when}; are the clocks in step?"
+    def unfinished(self) -> str:
+        rolling = self._wheeled and self.motors.rolling
+        return self._busy_skill() or ("its odometry shows it moving" if rolling else "")
 
     async def connect(self) -> None:
         with suppress(TimeoutError):
@@ -218,14 +200,14 @@ class RosBase(Driver):
         if complaint := self._sensors.complaint():
             return complaint
         # A bumper may speak only when it is pressed, so only its presence can be checked.
-        if self.bumper and not self._node.count_publishers(self.resolve(self.bumper.topic)):
-            return f"nothing publishes the bumper on {self.resolve(self.bumper.topic)}"
+        if self._bumper and not self._node.count_publishers(self._bumper_topic):
+            return f"nothing publishes the bumper on {self._bumper_topic}"
         parts: list[Any] = [self.motors] if self._wheeled else []
         return next(filter(None, (part.complaint() for part in (*parts, *self.skills.values()))), "")
 
     def advice(self) -> Mapping[str, str]:
         advice = {}
-        if self._wheeled and not self.motors.has_odometry:
+        if self._wheeled and self._sensors.odometer.heard < 0:
             advice["odometry"] = (
                 f"none on {self.resolve(self.options['odometry'])}, so no stop or stall is seen"
             )
@@ -311,11 +293,10 @@ class RosBase(Driver):
         return not self.motors.has_stalled
 
     def _check_guards(self, linear: float, angular: float) -> None:
-        if self.bumper and self.bumper.topic in self._sensors.newest:
-            check_bumper(self.bumper.read(self._sensors.newest[self.bumper.topic][0]), linear, angular)
+        check_bumper(self._bumped, linear, angular)
         if self._guard:
             check_laser(
-                self._sensors.lasers[self._guard["scan"]], self._guard, self.patience, linear, angular
+                self._sensors.feeds.lasers[self._guard["scan"]], self._guard, self.patience, linear, angular
             )
 
     async def brake(self) -> None:
@@ -329,12 +310,11 @@ class RosBase(Driver):
             skill.halt()
 
     def forget(self) -> None:
-        for laser in self._sensors.lasers.values():
-            laser.forget()
+        self._sensors.forget()
 
     async def battery(self) -> float | None:
         try:
-            state = await asyncio.wait_for(self._inbox.next(self.options["battery"]), 1.5)
+            state = await asyncio.wait_for(self._inbox.next(self._battery), 1.5)
         except TimeoutError:
             return None
         # The message asks for 0 to 1, but some bases send per cent.

@@ -24,7 +24,8 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge.emulators.emulator import BATTERY, DELAY, Emulator, SharedWorld
-from cba_aibo_bridge.ros.driver import STATIC, RosBase
+from cba_aibo_bridge.ros.driver import RosBase
+from cba_aibo_bridge.ros.live import STATIC
 from cba_aibo_bridge.watchdog import BEAT, COMMAND, NEWEST, PERIOD, Watchdog
 from cba_core.errors import InputError
 from cba_sim.walls import Walls
@@ -44,7 +45,7 @@ class BaseEmulator(Emulator):
         super().__init__(driver, shared, on_motion)
         self._driver, self._watchdog = driver, Watchdog(self._obey)
         self._yaw = round(driver.options.get("laser_yaw", 90))
-        self._wanted, self._velocity = np.zeros(2), np.zeros(2)
+        self._wanted, self._velocity, self._ranges = np.zeros(2), np.zeros(2), array("f")
         self._commanded = self._rolled = time.monotonic()
         self._rng = np.random.default_rng(random.Random(f"{driver.setup.seed} {self.robot}").getrandbits(32))
 
@@ -56,9 +57,9 @@ class BaseEmulator(Emulator):
 
     def attach(self, node: Node, on_loop: Callable[..., None]) -> None:
         driver, self._ros_clock = self._driver, node.get_clock()
+        self._topics = {name: kind for name, kind in driver.topics.items() if kind is not TFMessage}
         self._publishers = {
-            topic: node.create_publisher(kind, driver.resolve(topic), NEWEST)
-            for topic, kind in driver.topics.items()
+            name: node.create_publisher(kind, name, NEWEST) for name, kind in self._topics.items()
         }
         carry = partial(on_loop, self._carry)
         node.create_subscription(driver.motors.kind, driver.target, partial(carry, self._hear), 10)
@@ -69,9 +70,9 @@ class BaseEmulator(Emulator):
         base = Header(frame_id=driver.options.get("base_frame", "base_link"))
         mounting, half = TransformStamped(header=base, child_frame_id="laser"), math.radians(self._yaw) / 2
         mounting.transform.rotation.z, mounting.transform.rotation.w = math.sin(half), math.cos(half)
-        node.create_publisher(TFMessage, driver.resolve("tf_static"), STATIC).publish(
-            TFMessage(transforms=[mounting])
-        )
+        node.create_publisher(
+            TFMessage, driver.resolve(driver.options.get("tf", "tf") + "_static"), STATIC
+        ).publish(TFMessage(transforms=[mounting]))
 
     def _carry(self, deliver: Callable[[Any], None], message: Any) -> None:
         if self.fault == "delay":
@@ -115,7 +116,7 @@ class BaseEmulator(Emulator):
     async def _sense(self) -> None:
         for number in count(1):
             self._roll()
-            for topic, kind in self._driver.topics.items():
+            for topic, kind in self._topics.items():
                 if kind is not LaserScan or (self.fault != "blind" and number % _LOST_SCAN):
                     self._carry(self._publishers[topic].publish, self._message(kind))
             await asyncio.sleep(_SCAN_PERIOD / max(self.shared.speed, 1))
@@ -136,7 +137,9 @@ class BaseEmulator(Emulator):
         ranges[lost] = self._rng.choice([math.nan] if self.fault == "garbage" else [0, math.nan], lost.sum())
         scan = LaserScan(angle_max=math.tau * (1 - 1 / RAYS), angle_increment=math.tau / RAYS)
         scan.range_min, scan.range_max = _RANGE
-        scan.ranges = array("f", np.roll(ranges, -self._yaw).astype(np.float32).tobytes())
+        if self.fault != "frozen" or not self._ranges:
+            self._ranges = array("f", np.roll(ranges, -self._yaw).astype(np.float32).tobytes())
+        scan.ranges = self._ranges
         stamp = self._ros_clock.now() + Duration(seconds=5 if self.fault == "clock_ahead" else 0)
         scan.header = Header(stamp=stamp.to_msg(), frame_id="laser")
         return scan

@@ -1,11 +1,17 @@
 """Where a robot's sensors and its targets are, from TF."""
 
 import math
-import time
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from cba_aibo_bridge.ros.supplier import stamp_of
+
+_OVERTAKEN = (
+    1.0  # seconds; a stamp that is older than the last by more than this is of a clock that was set back
+)
 
 
 def turn(x: float, y: float, z: float, w: float) -> np.ndarray:
@@ -18,52 +24,84 @@ def yawed(degrees: float) -> np.ndarray:
     return turn(0, 0, math.sin(math.radians(degrees) / 2), math.cos(math.radians(degrees) / 2))
 
 
+@dataclass
+class _Link:
+    parent: str
+    transform: Any
+    stamp: float
+    heard: float
+    true_at: float
+    late: str  # why it was already old when it came, if it was
+
+
+_Test = Callable[[_Link], bool]
+
+
 class Frames:
-    """The newest transform to each frame. tf2_ros has no wheel, and nothing here needs its history."""
+    """The newest transform to each frame of one tree. tf2_ros has no wheel, and nothing here needs its history."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self.count = 0  # of the transforms that were news
         self._clock = clock
-        self._to: dict[str, tuple[str, Any, float]] = {}  # the parent, the transform, and when it was heard
-
-    @property
-    def heard(self) -> float:
-        """When something last moved."""
-        return max((heard for _, _, heard in self._to.values() if heard < math.inf), default=0.0)
+        self._to: dict[str, _Link] = {}
+        self._names: set[str] = set()
 
     def knows(self, frame: str) -> bool:
-        return frame.lstrip("/") in {*self._to, *(parent for parent, _, _ in self._to.values())}
+        return frame.lstrip("/") in self._names
 
-    def hear(self, message: Any, static: bool = False, age: Callable[[Any], float] = lambda _: 0.0) -> None:
-        """`age` is by a transform's stamp: some detectors go on repeating the last that they saw."""
-        for stamped in message.transforms:
-            heard = math.inf if static else self._clock() - max(age(stamped), 0)
-            link = stamped.header.frame_id.lstrip("/"), stamped.transform, heard
-            self._to[stamped.child_frame_id.lstrip("/")] = link
+    def hear(self, stamped: Any, static: bool = False, age: float = 0.0, late: str = "") -> None:
+        child, parent = stamped.child_frame_id.lstrip("/"), stamped.header.frame_id.lstrip("/")
+        known, stamp, now = self._to.get(child), stamp_of(stamped), self._clock()
+        # Some detectors go on repeating the last that they saw, which shows that no clock is to blame for its age.
+        if known and stamp and not static and 0 <= known.stamp - stamp < _OVERTAKEN:
+            known.late = ""
+            return
+        self._to[child] = _Link(
+            parent, stamped.transform, stamp, now, math.inf if static else now - age, late
+        )
+        self._names |= {child, parent}
+        self.count += 1
 
-    def _ancestors(self, frame: str, max_age: float) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    def _ancestors(self, frame: str, fresh: _Test) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         """The frame's rotation and position in itself, and in each frame above it by fresh transforms."""
         frame, rotation, at = frame.lstrip("/"), np.eye(3), np.zeros(3)
         for _ in range(len(self._to) + 1):
             yield frame, rotation, at
-            if frame not in self._to:
+            if (link := self._to.get(frame)) is None:
                 return
-            frame, transform, heard = self._to[frame]
-            q, shift = transform.rotation, transform.translation
-            if self._clock() - heard > max_age or not 0 < math.hypot(q.x, q.y, q.z, q.w) < math.inf:
+            frame, q, shift = link.parent, link.transform.rotation, link.transform.translation
+            if not fresh(link) or not 0 < math.hypot(q.x, q.y, q.z, q.w) < math.inf:
                 return
             step = turn(q.x, q.y, q.z, q.w)
             rotation, at = step @ rotation, step @ at + (shift.x, shift.y, shift.z)
 
     def rotation(self, frame: str, bases: Collection[str]) -> np.ndarray | None:
         """Of a frame, in the first of these above it. A robot's prefix, as in `tb1/base_link`, is allowed for."""
-        above = self._ancestors(frame, math.inf)
+        above = self._ancestors(frame, lambda _: True)
         return next((r for name, r, _ in above if name in bases or name.rpartition("/")[2] in bases), None)
 
     def locate(self, frame: str, bases: Sequence[str], max_age: float) -> np.ndarray | None:
         """Where a frame is in the first of these that fresh transforms join it to."""
-        places = {name: at for name, _, at in self._ancestors(frame, max_age)}
+        return self._place(frame, bases, lambda link: self._clock() - link.true_at <= max_age)
+
+    def trouble(self, frame: str, bases: Sequence[str], max_age: float) -> str:
+        """Why a frame cannot be located although its transforms keep coming, if that is so."""
+        excuses = []
+
+        def coming(link: _Link) -> bool:
+            if self._clock() - link.true_at <= max_age:
+                return True
+            excuses.append(link.late * (self._clock() - link.heard <= max_age))
+            return bool(excuses[-1])
+
+        if self.locate(frame, bases, max_age) is None and self._place(frame, bases, coming) is not None:
+            return next(filter(None, excuses), "")
+        return ""
+
+    def _place(self, frame: str, bases: Sequence[str], fresh: _Test) -> np.ndarray | None:
+        places = {name: at for name, _, at in self._ancestors(frame, fresh)}
         for base in bases:
-            for name, rotation, at in self._ancestors(base, max_age):
+            for name, rotation, at in self._ancestors(base, fresh):
                 if name in places:
                     return rotation.T @ (places[name] - at)
         return None

@@ -32,7 +32,9 @@ def check_laser(laser: Laser, guard: Mapping[str, Any], lag: float, linear: floa
     ahead, side = (180, "behind") if linear < 0 else (0, "ahead")
     nearest = laser.nearest(ahead - guard["angle"] / 2, ahead + guard["angle"] / 2)
     if nearest == 0:
-        raise Blocked(f"something {side} is too near for the laser; if nothing is, start a new episode")
+        raise Blocked(
+            f"something {side} is too near for the laser; if nothing is, start a new episode, and see 'rep_117'"
+        )
     if linear and nearest is None:
         raise Blocked(f"the laser does not look {side}")
     if linear and nearest is not None and nearest < guard["distance"] + abs(linear) * lag:

@@ -1,13 +1,30 @@
-"""ROS types by their names, and messages from YAML."""
+"""ROS names and types, and messages from YAML."""
 
 import importlib
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_full_topic_name import validate_full_topic_name
 from rosidl_parser.definition import AbstractNestedType, BasicType, NamespacedType
 
 from cba_core.errors import InputError, about, unknown
+
+
+def check_topic(name: str) -> str:
+    try:
+        # As a full name it can hold no ~ or {}, which would mean the bridge's own node.
+        validate_full_topic_name(name if name.startswith("/") else f"/{name}")
+    except (InvalidTopicNameException, ValueError):
+        raise InputError(f"{name!r} is not a ROS name, such as 'scan' or '/tb1/scan'") from None
+    return name
+
+
+def fields_of(message: Any) -> Mapping[str, Any]:
+    """Empty for what is no message. One out of a bag is a dataclass."""
+    fields: Mapping[str, Any] = getattr(message, "get_fields_and_field_types", dict)()
+    return fields or getattr(message, "__dataclass_fields__", {})
 
 
 def interface(name: str, folder: str) -> Any:

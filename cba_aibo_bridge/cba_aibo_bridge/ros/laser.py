@@ -15,7 +15,8 @@ _SUDDEN, _LASTING = 30, 10
 class Laser:
     """A ray with no return means open space, unless its neighbours or the scan before show something too near."""
 
-    def __init__(self) -> None:
+    def __init__(self, rep_117: bool = False) -> None:
+        self._rep_117 = rep_117  # it can be trusted to send +inf only for open space
         self._degrees = self._ranges = self._measured = np.empty(0)
         self._covered = np.empty(0, dtype=bool)
         self.blank = 1.0  # the share of rays that are taken for open space without proof
@@ -26,14 +27,16 @@ class Laser:
         angles = message.angle_min + message.angle_increment * np.arange(len(measured))
         x, y, _ = mounting[:, :2] @ np.array([np.cos(angles), np.sin(angles)])
         self.has_seen |= bool(np.any((measured > 0) | np.isinf(measured)))
-        near = (measured == -math.inf) | ((measured > 0) & (measured < message.range_min))
-        measured[~((measured > 0) & (measured <= message.range_max))] = math.inf
+        under = (measured > 0) & (measured < message.range_min)
+        near, far = (measured == -math.inf) | (under & (not self._rep_117)), measured == math.inf
+        doubtful = ~(far & self._rep_117)
+        measured[under | ~((measured > 0) & (measured <= message.range_max))] = math.inf
         measured[near] = 0.0
-        self._covered = self._hidden(measured, message)
-        closing_in = _beside(measured, (message.range_min or _LEAST_RANGE) + _MARGIN, message)
+        self._covered = self._hidden(measured, message) & doubtful
+        closing_in = _beside(measured, (message.range_min or _LEAST_RANGE) + _MARGIN, message) & doubtful
         self._degrees, self._measured = np.degrees(np.arctan2(y, x)), measured
         self._ranges = np.where(self._covered | closing_in, 0.0, measured)
-        self.blank = float(np.isinf(self._ranges).mean())
+        self.blank = float((np.isinf(self._ranges) & doubtful).mean())
 
     def _hidden(self, measured: np.ndarray, message: Any) -> np.ndarray:
         """Returns do not vanish many at a time, unless something covers them. That holds until they are back."""

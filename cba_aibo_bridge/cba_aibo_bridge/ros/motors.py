@@ -16,37 +16,46 @@ from std_msgs.msg import Header
 
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Blocked
-from cba_aibo_bridge.ros.features import ODOMETRY
+from cba_aibo_bridge.ros.odometry import Odometer, moves
 
 # A command that could not be delivered in time is never delivered.
 COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))
+# A stop has no lifespan, which DDS may reckon by the two computers' clocks.
+STOPS = QoSProfile(depth=1)
 PERIOD = 0.05
-_STILL = (0.02, 0.1)  # m/s and rad/s, below which odometry shows only noise
 _LAST_STOPS = 6  # sent after the base is seen to stand
 _UNSEEN_STOP_SECONDS = 3.0  # for a base without odometry
-_STALL_SECONDS, _PROGRESS = 2.0, 0.02  # and metres or radians
+_STALL_SECONDS = 2.0
 
 
 class Motors:
     """Lives on the driver's loop. Motion goes through the watchdog, unless the base has a time-out of its own."""
 
-    def __init__(self, options: Mapping[str, Any], speed: float) -> None:
+    def __init__(
+        self,
+        options: Mapping[str, Any],
+        speed: float,
+        odometer: Odometer,
+        tell: Callable[[float, float], None],
+    ) -> None:
+        """`tell` hears each command."""
         self.kind = TwistStamped if options["stamped"] else Twist
         self.guarded = "cmd_vel_timeout" not in options
-        self.has_odometry = self.has_stalled = False
-        self._options, self._speed = options, speed
+        self.has_stalled = False
+        self._options, self._speed, self._odometer, self._tell = options, speed, odometer, tell
         self._period = PERIOD / max(speed / 3, 1)
         self._velocity = (0.0, 0.0)
         self._beat = Header()
-        self._sent = self._beat_heard = self._stopped = self._odometry_heard = self._sensed = -math.inf
-        self._rolling, self._news = False, asyncio.Event()
-        self._pose, self._stalled = (0.0, 0.0, 0.0), 0.0  # where it last made progress, and for how long not
+        self._sent = self._beat_heard = self._stopped = self._sensed = -math.inf
+        self._news = asyncio.Event()
+        self._stalled = 0.0  # seconds for which it has been told to move, and has not
         self._stopping: asyncio.Task[None] | None = None
 
     def attach(self, node: Node, on_loop: Callable[..., None], topic: str) -> None:
-        self._node = node
-        self._base = node.create_publisher(self.kind, topic, COMMANDS)
-        if self.guarded:
+        self._stops = node.create_publisher(self.kind, topic, STOPS)
+        if not self.guarded:
+            self._base = node.create_publisher(self.kind, topic, COMMANDS)
+        else:
             self._watchdog = node.create_publisher(TwistStamped, topic + watchdog.COMMAND, watchdog.NEWEST)
             node.create_subscription(
                 Header, topic + watchdog.BEAT, partial(on_loop, self._hear_beat), watchdog.NEWEST
@@ -58,24 +67,24 @@ class Motors:
         if not any(self._velocity):
             self._watchdog.publish(TwistStamped(header=beat))
 
-    def hear_odometry(self, odometry: Any) -> None:
-        x, y, yaw, *twist = (ODOMETRY[key](odometry) for key in ("x", "y", "yaw", "speed", "turn_rate"))
-        self.has_odometry, self._odometry_heard = True, time.monotonic()
-        self._rolling = _moves(twist)
-        if self._rolling or math.dist((x, y, yaw), self._pose) > _PROGRESS:
-            self._pose, self._stalled = (x, y, yaw), 0.0
+    @property
+    def has_odometry(self) -> bool:
+        return self._sensed - self._odometer.heard < _UNSEEN_STOP_SECONDS
+
+    @property
+    def rolling(self) -> bool:
+        return self._odometer.rolling and time.monotonic() - self._odometer.heard < _UNSEEN_STOP_SECONDS
 
     def hear_sensor(self) -> None:
         self._sensed = time.monotonic()
         self._news.set()
-        self.has_odometry &= self._sensed - self._odometry_heard < _UNSEEN_STOP_SECONDS
 
     @property
     def _unguarded(self) -> bool:
         return self.guarded and time.monotonic() - self._beat_heard > watchdog.TIMEOUT
 
     def complaint(self) -> str:
-        if not self._base.get_subscription_count():
+        if not self._stops.get_subscription_count():
             return f"nothing subscribes to it as {self.kind.__name__}; is 'stamped' right?"
         if self._unguarded:
             return "no watchdog is heard; run watchdog.py on the robot, or state the base's own 'cmd_vel_timeout'"
@@ -83,9 +92,9 @@ class Motors:
 
     @property
     def standing(self) -> bool:
-        heard = self._odometry_heard if self.has_odometry else self._sensed
+        heard = self._odometer.heard if self.has_odometry else self._sensed
         settled = heard > self._stopped + self._options["settle"] / self._speed
-        return settled and not any(self._velocity) and not (self.has_odometry and self._rolling)
+        return settled and not any(self._velocity) and not (self.has_odometry and self._odometer.rolling)
 
     async def drive(self, linear: float, angular: float, seconds: float, check: Callable[[], None]) -> None:
         """`check` raises to end it. The base is left at speed, for the next primitive or for `brake`."""
@@ -94,8 +103,9 @@ class Motors:
             check()
             if self._stopping:
                 self._stopping.cancel()
+            self._stalled *= self._odometer.progressed < self._sent
             elapsed = self._approach(linear, angular)
-            self._stalled += elapsed if self.has_odometry and _moves(self._velocity) else 0
+            self._stalled += elapsed if self.has_odometry and moves(self._velocity) else 0
             if self._stalled > _STALL_SECONDS:
                 self.has_stalled = True
                 raise Blocked("the base does not move, says its odometry")
@@ -134,10 +144,14 @@ class Motors:
     def _send(self, linear: float, angular: float) -> None:
         self._velocity, twist = (linear, angular), Twist()
         twist.linear.x, twist.angular.z = float(linear), float(angular)
+        command = watchdog.wrap(twist, self._options["stamped"])
         if self.guarded:
             self._watchdog.publish(TwistStamped(header=self._beat, twist=twist))
-        if not self.guarded or not any(self._velocity):
-            self._base.publish(watchdog.wrap(twist, self._options["stamped"], self._node))
+        else:
+            self._base.publish(command)
+        if not any(self._velocity):
+            self._stops.publish(command)
+        self._tell(linear, angular)
 
     def halt(self) -> None:
         self._send(0, 0)
@@ -154,7 +168,3 @@ class Motors:
             self._send(0, 0)
             seen = self.has_odometry or self._sensed > self._stopped + _UNSEEN_STOP_SECONDS
             left = left - 1 if seen and self.standing else _LAST_STOPS
-
-
-def _moves(velocity: Any) -> bool:
-    return not all(abs(speed) <= still for speed, still in zip(velocity, _STILL, strict=True))

@@ -1,113 +1,123 @@
-"""What a ROS robot senses, from its messages as they come: live, or out of a recording."""
+"""The one way from a ROS robot's messages to its features, whether they come live or out of a recording."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from sensor_msgs.msg import LaserScan
+from nav_msgs.msg import Odometry
+from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge.driver import NoReading, Setup, check_covers
-from cba_aibo_bridge.ros.features import Source, check_topic, feature_source
-from cba_aibo_bridge.ros.frames import Frames, yawed
-from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.ros.feeds import Feeds
+from cba_aibo_bridge.ros.odometry import Odometer, moves
+from cba_aibo_bridge.ros.sources import Source, make_source
+from cba_aibo_bridge.ros.supplier import Supplier
 from cba_core.errors import InputError, about
 
-_BASE_FRAMES = ["base_link", "base_footprint"]
+_RECENT = 0.3  # seconds for which odometry's word holds
 
 
 class Sensors:
-    """`resolve` gives a topic's full name, and `has_tf` whether anything publishes static transforms."""
-
     def __init__(
-        self,
-        setup: Setup,
-        options: Mapping[str, Any],
-        resolve: Callable[[str], str],
-        has_tf: Callable[[], bool],
-        clock: Callable[[], float],
-        guard_scan: str | None = None,
+        self, setup: Setup, options: Mapping[str, Any], supplier: Supplier, guard_scan: str | None = None
     ) -> None:
-        self._options, self._resolve, self._has_tf, self._clock = options, resolve, has_tf, clock
-        self._bases = [options["base_frame"]] if "base_frame" in options else _BASE_FRAMES
-        self._own_bases = [f"{setup.address.strip('/')}/{base}" for base in self._bases] + self._bases
-        self.frames = Frames(clock)
-        with about("guard.scan"):
-            guarding = [] if guard_scan is None else [Source(check_topic(guard_scan), LaserScan, bool)]
-        self.lasers = {source.topic: Laser() for source in guarding}
+        self._supplier, self._options = supplier, options
+        self.feeds, self.odometer = Feeds(setup.address, options, supplier), Odometer()
+        if guard_scan is not None:
+            with about("guard.scan"):
+                self.feeds.laser(guard_scan)
         check_covers("features", "feature", options["features"], (f.name for f in setup.task.sensed))
-        self._features: dict[str, Source] = {}
+        self._sources: dict[str, Source] = {}
         for feature in setup.task.sensed:
             with about(f"features.{feature.name}"):
-                given = options["features"][feature.name]
-                self._features[feature.name] = feature_source(feature, given, self.lasers, self._locate)
-        self._located = [given["tf"] for given in options["features"].values() if "tf" in given]
-        self.sources = [source for source in (*guarding, *self._features.values()) if source.topic]
-        self.uses_tf = bool(self.lasers or self._located)
-        self.newest: dict[str, tuple[Any, float]] = {}
-        self._flaws: dict[str, str] = {}
+                self._sources[feature.name] = make_source(
+                    feature, options["features"][feature.name], self.feeds
+                )
+        # The topics that are waited for, by full name. The first sets the pace.
+        feeds = self.feeds.topics.values()
+        self.prompt = list(dict.fromkeys(feed.name for feed in feeds if feed.max_age is None))
+        self.odometry = supplier.resolve(options["odometry"])
+        self._command, self._commanded = (0.0, 0.0), -math.inf
+        self._moved, self._counted = 0.0, math.inf  # seconds of motion in all, and up to when
 
-    def hear(self, topic: str, message: Any, flaw: str = "") -> bool:
-        """Whether the message counts."""
-        self._flaws[topic] = flaw or (self._scan(topic, message) if topic in self.lasers else "")
-        if not self._flaws[topic]:
-            self.newest[topic] = message, self._clock()
-        return not self._flaws[topic]
+    @property
+    def needed(self) -> dict[str, type]:
+        """The topics that it cannot do without, by full name."""
+        return {feed.name: feed.kind for feed in self.feeds.topics.values()}
 
-    def _scan(self, topic: str, message: Any) -> str:
-        """Take a scan, or say why it is as good as none."""
-        if not len(message.ranges) or not math.isfinite(message.angle_min + message.angle_increment):
-            return "has no rays"
-        mounting = self._mounting(message)
-        if mounting is None and self._has_tf():
-            frame = message.header.frame_id
-            return f"is in the frame {frame!r}, which TF does not place on the base; set 'base_frame' or 'laser_yaw'"
-        self.lasers[topic].update(message, yawed(0) if mounting is None else mounting)
-        if not (self.lasers[topic].has_seen or self._options["zero_is_far"]):
-            return "has had no valid ray; if the laser works and nothing is in its range, set 'zero_is_far'"
-        return "has no valid ray" if self.lasers[topic].blind else ""
+    @property
+    def topics(self) -> dict[str, type]:
+        """All that it listens to."""
+        trees = self.feeds.trees
+        frames = dict.fromkeys(trees.topics if trees.watched or self.feeds.lasers else (), TFMessage)
+        return {self.odometry: Odometry} | frames | self.needed
 
-    def _mounting(self, scan: Any) -> np.ndarray | None:
-        if "laser_yaw" in self._options or not scan.header.frame_id:
-            return yawed(self._options.get("laser_yaw", 0))
-        return self.frames.rotation(scan.header.frame_id, self._bases)
+    def hear(self, name: str, message: Any) -> bool:
+        """Take a message from the topic of this full name. Gives whether it is a new reading."""
+        self._count_motion()
+        if name in self.feeds.trees.topics:
+            for stamped in message.transforms:
+                self.feeds.trees.hear(name, stamped)
+        if name == self.odometry and hasattr(message, "twist"):
+            self.odometer.hear(message, self._supplier.now())
+        believed = [
+            feed.hear(message, self._moved) for feed in self.feeds.topics.values() if feed.name == name
+        ]
+        return any(believed)
 
-    def _locate(self, frame: str, max_age: float) -> np.ndarray | None:
-        return self.frames.locate(frame, self._own_bases, max_age)
+    def hear_command(self, linear: float, angular: float) -> None:
+        self._count_motion()
+        self._command, self._commanded = (linear, angular), self._supplier.now()
+
+    @property
+    def command(self) -> tuple[float, float]:
+        """The speeds that the base obeys now. Without a time-out of its own, it keeps the last for ever."""
+        lapsed = self._supplier.now() - self._commanded > self._options.get("cmd_vel_timeout", math.inf)
+        return (0.0, 0.0) if lapsed else self._command
+
+    @property
+    def moving(self) -> bool:
+        """By its odometry, as far as that can tell, and else by what it was told."""
+        now, command = self._supplier.now(), self.command
+        can_tell = now - self.odometer.heard < _RECENT and moves(command)
+        return now - self.odometer.progressed < _RECENT or (any(command) and not can_tell)
+
+    def _count_motion(self) -> None:
+        now = self._supplier.now()
+        self._moved, self._counted = self._moved + self.moving * max(now - self._counted, 0), now
+
+    def forget(self) -> None:
+        """Someone has looked at the robot, and its sensors are free and working."""
+        for laser in self.feeds.lasers.values():
+            laser.forget()
+        for feed in self.feeds.topics.values():
+            feed.forget()
 
     def complaint(self) -> str:
-        for source in self.sources:
-            topic = self._resolve(source.topic)
-            if flaw := self._flaws.get(source.topic):
-                return f"{topic} {flaw}"
-            if self._clock() - self.newest.get(source.topic, (None, -math.inf))[1] > (source.max_age or 1):
-                return f"no fresh {source.kind.__name__} on {topic}"
-        # Otherwise a robot with no TF at all would act on "not seen".
-        if self._located and not any(map(self.frames.knows, self._own_bases)):
-            return f"TF has no frame {' or '.join(self._bases)}; set 'base_frame'"
-        return ""
+        complaints = (feed.complaint() for feed in self.feeds.topics.values())
+        return next(filter(None, complaints), "") or self.feeds.trees.complaint()
 
     def advice(self) -> dict[str, str]:
-        advice = {}
-        for topic, laser in self.lasers.items():
-            if self._mounting(self.newest[topic][0]) is None:
-                advice["mounting"] = f"no TF for {self._resolve(topic)}, so its zero is taken to point ahead"
+        advice, trees = {}, self.feeds.trees
+        for topic, laser in self.feeds.lasers.items():
+            feed = self.feeds.topics[topic]
+            if self.feeds.mounting(feed.message) is None:
+                advice["mounting"] = f"no TF for {feed.name}, so its zero is taken to point ahead"
             if laser.blank > 0.1:
                 advice["laser"] = f"{laser.blank:.0%} of its rays have no return; see that this is open space"
-        if never := sorted({frame for frame in self._located if not self.frames.knows(frame)}):
-            advice["frames"] = f"TF has not named {', '.join(never)}; see that it does when in view"
+        if never := sorted(frame for frame in trees.watched if not trees.frames.knows(frame)):
+            advice["frames"] = f"its TF tree has not named {', '.join(never)}; see that it does when in view"
         return advice
 
-    def values(self) -> dict[str, float]:
+    def values(self) -> dict[str, Any]:
+        if complaint := self.complaint():
+            raise NoReading(complaint)
         values = {}
-        for name, source in self._features.items():
+        for name, source in self._sources.items():
             try:
-                values[name] = source.read(source.topic and self.newest[source.topic][0])
+                values[name] = source.read()
             except InputError as error:
-                raise NoReading(f"{self._resolve(source.topic)}: {error}") from None
+                raise NoReading(f"{source.origin}: {error} (for {name})") from None
             if values[name] is None:
-                hint = "" if source.topic else "; give the feature an 'unseen' value"
-                raise NoReading(
-                    f"{self._resolve(source.topic or 'tf')} holds no valid value for {name}{hint}"
-                )
+                raise NoReading(f"{source.origin} holds no valid value for {name}")
         return values

@@ -10,8 +10,8 @@ import click
 from cba_aibo_bridge.aibo import beacons
 from cba_aibo_bridge.aibo.driver import Aibo
 from cba_aibo_bridge.connection import CONNECT_SECONDS
-from cba_aibo_bridge.diagnosis import undisturbed, visit
-from cba_aibo_bridge.fleet import make_driver
+from cba_aibo_bridge.diagnosis import visit
+from cba_aibo_bridge.fleet import hold, make_driver
 from cba_bringup.files import check_output, force_option
 from cba_core.config.packaged import open_session
 from cba_core.errors import Failure, InputError, about
@@ -47,7 +47,7 @@ def command(
         if not isinstance(aibo, Aibo):
             raise InputError("driver: only an AIBO has a camera to calibrate")
     try:
-        with undisturbed(loaded.name, [aibo]):
+        with hold([aibo]):
             jpeg = asyncio.run(_photograph(aibo))
     except OSError as error:
         raise Failure(f"{aibo.target}: {str(error) or 'no answer'}") from None

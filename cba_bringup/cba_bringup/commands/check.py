@@ -4,9 +4,11 @@ import json
 
 import click
 
+from cba_aibo_bridge.fleet import check_idle_drivers
 from cba_bringup.options import say
 from cba_bringup.preflight import check_session, try_world
 from cba_core.config.packaged import open_session
+from cba_core.errors import about
 
 
 @click.command()
@@ -19,6 +21,8 @@ def command(session: str, act: bool, as_json: bool) -> None:
     """Check a session file, and try a packaged simulator and the teacher function. Nothing real is moved."""
     loaded = open_session(session)
     check_session(loaded)
+    with about(str(loaded.path)):
+        check_idle_drivers(loaded)
     if loaded.simulation and not (loaded.simulation.virtual or act):
         say(["Its body was not tried, in case it is real. If it is a simulation, add --act."])
     else:

@@ -8,9 +8,11 @@ from typing import Any
 
 import click
 
+from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_bringup.files import check_output
+from cba_bringup.options import say
 from cba_core.config.packaged import open_session
-from cba_core.errors import InputError, unknown
+from cba_core.errors import InputError, about, unknown
 from cba_core.nodes.network import ros_environment
 from cba_core.storage.field_record import FieldRecord, read_field_record
 
@@ -49,11 +51,16 @@ def command(
             "--robot: a rehearsal has all its robots in one world; add --body hardware, or leave it out"
         )
     file = record or Path(f"{policy.stem}.{robots[0]}.field.json")
-    earlier = read_field_record(file, loaded.policies) if file.is_file() else None
-    check_output(file, force=earlier is not None)
+    with about(str(loaded.path)):
+        # Before the nodes' names, since another name is no way round this.
+        hold(make_drivers(loaded, list(map(loaded.robot, robots))).values()).close()
+    check_output(file, force=True)
+    earlier = read_field_record(file, loaded.policies, say) if file.is_file() else []
+    if earlier is None:
+        raise InputError(f"{file}: it is no field record, and would be lost; choose another with --record")
     if not os.access(file.absolute().parent, os.W_OK):
         raise InputError(f"{file}: cannot write the field record here; choose another place with --record")
-    field = FieldRecord(loaded.policies, earlier or ())
+    field = FieldRecord(loaded.policies, earlier)
 
     # Each computer has a stop state of its own, and its nodes names of their own.
     control, own = f"{robots[0]}/control", f"_{robots[0]}" * bool(chosen)
@@ -67,6 +74,7 @@ def command(
         "session": str(loaded.path),
         "overrides": json.dumps(overrides),
         "robots": ",".join(robots * bool(chosen)),
+        "use_sim_time": loaded.use_sim_time,
     }
     sys.argv = ["cba", "--ros-args", *(word for rule in rules for word in ("-r", rule))]
     sys.argv += [word for key, value in parameters.items() for word in ("-p", f"{key}:={json.dumps(value)}")]

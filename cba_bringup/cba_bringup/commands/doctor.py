@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from cba_aibo_bridge.diagnosis import Finding, undisturbed
-from cba_aibo_bridge.fleet import make_drivers
+from cba_aibo_bridge.diagnosis import Finding
+from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_core.config.packaged import open_session
 from cba_core.errors import about
 
@@ -38,7 +38,8 @@ def command(
     except ImportError as error:
         findings = [Finding("ROS", "install", "failed", str(error))]
     else:
-        with undisturbed(loaded.name, real):
+        # Some robots take one client at a time, so a visit would cut off a running session.
+        with hold(real):
             findings = check_all(loaded, real)
     healthy = all(finding.status != "failed" for finding in findings)
     if as_json:

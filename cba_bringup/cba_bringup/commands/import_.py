@@ -41,6 +41,7 @@ def command(
     robot: str,
     remap: dict[str, str] | None,
     every: float,
+    clock_offset: float | None,
     as_json: bool,
 ) -> None:
     """Add demonstrations from a CSV file, a bag, a frozen policy or another session's folder to a session.
@@ -64,10 +65,10 @@ def command(
         tasks, robots, drivers = new.policies, new.robot_policies, drivers_of(new)
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
-    if file.suffix.casefold() == ".json" and (field := read_field_record(file, tasks)) is not None:
+    if file.suffix.casefold() == ".json" and (field := read_field_record(file, tasks, say)) is not None:
         refuse_unused("a field record has no columns", "--label", "--columns", "--rename", "--derive")
         return _add_field_record(folder, new, field, as_json)
-    bag = bag_in(file, robot, remap, every)
+    bag = bag_in(file, robot, remap, every, clock_offset)
     recorded = read_bag(bag, tasks, robots, drivers) if bag else None
     conversion = Conversion(tasks.values(), rename or {}, derive or {})
     source = Source(file, tasks, robots, Layout(label, columns), conversion, recorded)

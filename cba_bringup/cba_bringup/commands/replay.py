@@ -56,6 +56,7 @@ def command(
     robot: str,
     remap: dict[str, str] | None,
     every: float,
+    clock_offset: float | None,
     method: str,
     autonomy: float,
     seed: int,
@@ -66,7 +67,7 @@ def command(
     """Stream a CSV log or a bag past a learner, in order, with the log as the teacher."""
     if not 0 <= holdout < 1:
         raise InputError(f"--holdout: expected a share from 0 to below 1, got {holdout}")
-    bag = bag_in(file, robot, remap, every)
+    bag = bag_in(file, robot, remap, every, clock_offset)
     if bag is None and file.exists():
         refuse_unused(f"{file} is not a bag", "--session")
     recording = _read_bag(bag, session) if bag else read_recording(file, Layout(label, columns), ignore, keep)

@@ -103,5 +103,8 @@ class BodyPort:
 
     def _on_stop(self, _: Any, response: Any) -> Any:
         self._stop()
-        response.success, response.message = True, f"{self._robot} is stopped until the next release"
+        state = (
+            f"has not stopped yet ({self._newest.hold}), and is held" if self._newest.moving else "is stopped"
+        )
+        response.success, response.message = True, f"{self._robot} {state} until the next release"
         return response

@@ -22,7 +22,10 @@ def diagnose(teaching: TeachingState, problem: str) -> DiagnosticArray:
         message=problem or ("stopped" if stopped else "recording"),
         values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
     )
-    levels = {"offline": DiagnosticStatus.STALE, "no_body": DiagnosticStatus.WARN}
+    levels = {
+        "offline": DiagnosticStatus.STALE,
+        **dict.fromkeys(("no_body", "stopping"), DiagnosticStatus.WARN),
+    }
     robots = [
         DiagnosticStatus(
             level=levels.get(member.activity, DiagnosticStatus.OK),

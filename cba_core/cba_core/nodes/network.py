@@ -52,9 +52,10 @@ def open_addresses() -> set[str]:
     return found - {"127.0.0.1", "::1"}
 
 
-def claim(name: str) -> socket.socket:
+def claim(name: str, refusal: str = "", any_domain: bool = False) -> socket.socket:
     """Hold a fully qualified name on this machine until the socket is closed or the process dies."""
-    key = hashlib.sha256(f"{os.environ.get('ROS_DOMAIN_ID') or 0}{name}".encode()).hexdigest()
+    domain = "" if any_domain else os.environ.get("ROS_DOMAIN_ID") or 0
+    key = hashlib.sha256(f"{domain}{name}".encode()).hexdigest()
     holder = socket.socket(socket.AF_UNIX)
     try:
         holder.bind(f"\0cba-{key}")
@@ -63,6 +64,7 @@ def claim(name: str) -> socket.socket:
         if error.errno != errno.EADDRINUSE:
             raise
         raise Failure(
-            f"{name} is already running on this machine; stop it, or give this session another name with --name"
+            refusal
+            or f"{name} is already running on this machine; stop it, or give this session another name with --name"
         ) from None
     return holder

@@ -256,6 +256,8 @@ class Executive:
         request, moving = self.request, self.observation and self.observation.moving
         activity = "acting" if moving or self.mode is Mode.ACTING else "asking" if request else "learning"
         activity, hold = self._stoppage() or (activity, request.detail if request else "")
+        if moving and self._stoppage():
+            activity, hold = "stopping", self.observation.hold if self.observation else hold
         asked, progress = request.id if request else "", self.observation.progress if self.observation else ""
         return Status(
             self.name, self._boot_id, activity, self.policy.revision, asked, hold, progress=progress

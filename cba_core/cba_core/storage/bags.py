@@ -31,13 +31,40 @@ class Bag:
     robot: str = ""  # whose sources and primitives apply; by default the first
     remap: Mapping[str, str] = field(default_factory=dict)  # the session's topic to the recorded one
     every: float = 0.0  # the least seconds between two lessons
+    clock_offset: float | None = (
+        None  # seconds by which the robot's clock was behind the recorder's, if known
+    )
+
+
+@dataclass
+class Account:
+    """What became of a recording."""
+
+    counts: Counter[str] = field(
+        default_factory=lambda: Counter(dict.fromkeys(("commands", *_FATES, "held", "idle"), 0))
+    )
+    actions: Counter[str] = field(default_factory=Counter)  # of the lessons
+    notes: list[str] = field(default_factory=list)
+
+    def told(self) -> list[str]:
+        counts, by_action = self.counts, ", ".join(f"{n:,} {action}" for action, n in self.actions.items())
+        fates = ", ".join(f"{counts[key]:,} {words}" for key, words in _FATES.items())
+        held = f"{counts['held']:,} of the lessons are of a command that still held from before."
+        idle = f"Left out {counts['idle']:,} steps in which the base stood idle: before, after or between drives."
+        return [
+            f"It gave {self.actions.total():,} lessons: {by_action}.",
+            f"Of its {counts['commands']:,} commands, {fates}.",
+            *[held] * bool(counts["held"]),
+            *[idle] * bool(counts["idle"]),
+            *self.notes,
+        ]
 
 
 @dataclass(frozen=True)
 class Recorded:
     task: Task
     table: Table
-    counts: Mapping[str, int]  # of the commands, and of those that became no lesson
+    counts: Mapping[str, Any]  # of the commands, of what became of them, and of the lessons by action
 
     @property
     def notes(self) -> list[str]:
@@ -63,22 +90,19 @@ def read_bag(
             raise InputError(
                 "this is a ROS bag; give a --session whose driver has features and primitives for it"
             )
-        task, given, counts = (
-            tasks[robots[robot]],
-            drivers[robot],
-            Counter(dict.fromkeys(("commands", *_FATES), 0)),
-        )
+        task, given, account = tasks[robots[robot]], drivers[robot], Account()
         driver = plugins.load("driver", given["driver"])
         most, size = limits.PICTURES if task.heavy else limits.DEMONSTRATIONS, 0
         capacities = {capacity_column(f.name): f.capacity for f in task.features if has_capacity(f)}
         spool = tempfile.TemporaryFile("w+")  # noqa: SIM115
         for size, (state, action) in enumerate(
-            driver.read_bag(bag, task, given["address"], given["options"], counts), 1
+            driver.read_bag(bag, task, given["address"], given["options"], account), 1
         ):
             if size > most:
                 raise InputError(
                     f"more than the limit of {most:,} lessons; thin them out with --every SECONDS"
                 )
+            account.actions[action] += 1
             cells = *(f.write(x) for f, x in zip(task.features, state, strict=True)), *capacities.values()
             print(json.dumps([*map(str, cells), task.name, action]), file=spool)
 
@@ -88,6 +112,5 @@ def read_bag(
 
     weakref.finalize(rows, spool.close)
     columns = [*task.names, *capacities, f"{PREFIX}policy", f"{PREFIX}action"]
-    fates = ", ".join(f"{counts[key]:,} {words}" for key, words in _FATES.items())
-    note = f"Of {counts['commands']:,} commands, {size:,} became lessons: {fates}."
-    return Recorded(task, Table(columns, len(columns) - 1, size, rows, [note]), counts)
+    table = Table(columns, len(columns) - 1, size, rows, account.told())
+    return Recorded(task, table, {**account.counts, "lessons": dict(account.actions)})

@@ -2,7 +2,9 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -78,19 +80,36 @@ def stored_standstills(store: Store) -> list[Standstill]:
     return [Standstill(**fields) for fields in store.get("field", [])]
 
 
-def read_field_record(path: Path, tasks: Mapping[str, Task]) -> list[Standstill] | None:
+def read_field_record(
+    path: Path, tasks: Mapping[str, Task], say: Callable[[list[str]], Any] = list
+) -> list[Standstill] | None:
     """Its states, which must be of these policies' tasks; or None if the file is no field record."""
     with about(str(path)):
+        # A power cut can leave zeros in the place of a file's end.
+        text = read_limited(path, limits.DATA_FILE_BYTES).decode("utf-8-sig", "replace").rstrip("\0")
         try:
-            data = json.loads(read_limited(path, limits.DATA_FILE_BYTES))
+            data = json.loads(text)
         except (ValueError, RecursionError):
-            return None
+            if data := _until_cut(text):
+                say([f"{path} was cut off. Its {len(data['states'])} whole states are kept."])
         if not isinstance(data, dict) or data.get("kind") != KIND:
             return None
         try:
             return _checked(data, tasks)
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"the field record is damaged ({error!r})") from None
+
+
+def _until_cut(text: str) -> dict[str, Any] | None:
+    """What is whole of a record that ends too soon, or None if it is something else."""
+    empty = {"kind": KIND, "format": FORMAT, "tasks": {}, "states": []}
+    opening = json.dumps({"kind": KIND})[:-1]
+    if not (text.startswith(opening) or opening.startswith(text)):
+        return None
+    for end in reversed([whole.end() for whole in re.finditer(r'"times": \d+}', text)]):
+        with suppress(ValueError, RecursionError):
+            return empty | json.loads(text[:end] + "]}")
+    return empty
 
 
 def _checked(data: Mapping[str, Any], tasks: Mapping[str, Task]) -> list[Standstill]:

@@ -16,12 +16,17 @@ _FORMATS: dict[str, tuple[str, tuple[bytes, ...]]] = {
     "JSON": (".json .jsonl .ndjson", (b'{"', b"[{")),
     "a compressed file": (".gz .zip .bz2 .xz .zst", (b"\x1f\x8b", b"PK\x03\x04")),
 }
+_BAG_FILES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
+
+
+def bag_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if file.name.endswith(_BAG_FILES))
 
 
 def is_bag(path: Path) -> bool:
     if path.is_dir():
-        return (path / "metadata.yaml").exists() or any(path.glob("*.mcap")) or any(path.glob("*.db3"))
-    return path.suffix in (".mcap", ".db3", ".bag") and path.exists()
+        return (path / "metadata.yaml").exists() or bool(bag_files(path))
+    return (path.name.endswith((*_BAG_FILES, ".bag")) or path.name == "metadata.yaml") and path.exists()
 
 
 def read_log(path: Path) -> bytes:

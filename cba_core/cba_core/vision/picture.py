@@ -15,6 +15,7 @@ from cba_core.errors import InputError
 
 URI = "data:image/jpeg;base64,"
 _SIDE, _QUALITY = 320, 85  # more than encoders take, in about 10 KiB
+_BRIGHT = 2**14  # a 16-bit picture with a pixel above this uses all of its bits
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,11 @@ class Picture:
     uri: str  # the picture as text, which a state holds and a browser can show
 
     @classmethod
-    def of(cls, value: Any) -> Picture:
-        """From RGB bytes as height x width x 3, a Pillow image, the bytes of an image file, or a `uri`."""
+    def of(cls, value: Any, bits: int | None = None) -> Picture:
+        """From RGB bytes as height x width x 3, a Pillow image, the bytes of an image file, or a `uri`.
+
+        `bits` is how many of a 16-bit picture's are used.
+        """
         from PIL import Image
 
         try:
@@ -33,9 +37,10 @@ class Picture:
                     return cls(value)
             elif isinstance(value, bytes):
                 image = _opened(value)
+                _check_deep_colour(value, image)
             else:
                 image = value if isinstance(value, Image.Image) else Image.fromarray(_rgb(value))
-            image, file = image.convert("RGB"), io.BytesIO()
+            image, file = _in_bytes(image, bits).convert("RGB"), io.BytesIO()
             image.thumbnail((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=1.0)
             image.save(file, "JPEG", quality=_QUALITY)
         except InputError:
@@ -68,6 +73,32 @@ def _opened(content: bytes) -> Any:
     image = Image.open(io.BytesIO(content), formats=("JPEG", "PNG"))
     image.load()
     return image
+
+
+def _in_bytes(image: Any, bits: int | None) -> Any:
+    """Pillow would clip a 16-bit picture to white. Nothing in one says how many of its bits the camera uses."""
+    from PIL import Image
+
+    if image.mode == "F":
+        raise InputError("a picture of real numbers, such as depths, is not read")
+    if not image.mode.startswith("I"):
+        return image
+    grey = np.asarray(image)
+    if not (0 <= grey.max() < 2**bits if bits else _BRIGHT <= grey.max() < 2**16):
+        raise InputError(
+            f"the brightest pixel of this 16-bit picture is {grey.max()}; "
+            "if it is no depth picture, give its source the 'bits' that the camera uses, from 8 to 16"
+        )
+    return Image.fromarray((grey >> (bits or 16) - 8).astype(np.uint8))
+
+
+def _check_deep_colour(file: bytes, image: Any) -> None:
+    """Of a 16-bit PNG in colour, Pillow keeps only the upper bytes."""
+    deep = image.format == "PNG" and file[24] == 16 and not image.mode.startswith("I")
+    if deep and np.asarray(image.convert("RGB")).max() < _BRIGHT >> 8:
+        raise InputError(
+            "this 16-bit colour picture uses too few of its bits; have the camera send 8-bit ones"
+        )
 
 
 def _rgb(value: Any) -> Array:

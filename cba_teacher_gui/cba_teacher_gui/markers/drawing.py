@@ -83,7 +83,11 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
     size, questions, bodies = place.text_height, _questions(view), place.bodies
     selected = selected or next(iter(questions), "")
     why = wording.why(questions[selected]) if selected in questions else ""
-    warning = wording.hold(view.control) if view.connected else "No connection to the teacher node."
+    warning = (
+        wording.hold(view.control, view.fleet.robots)
+        if view.connected
+        else "No connection to the teacher node."
+    )
     for shape in place.scene.shapes:
         yield replace(shape, width=min(max(shape.width, size), 1.5 * size)) if shape.kind == "text" else shape
         if shape.label and shape.kind not in ("text", "robot"):

@@ -101,7 +101,7 @@ def _totals(view: View) -> dict[str, Any]:
 def _banner(view: View) -> dict[str, Any]:
     if not view.connected:
         return {"text": wording.LOST if view.lost else wording.STARTING, "grave": view.lost}
-    text = f"{wording.hold(view.control)} {view.fleet.problem}".strip()
+    text = f"{wording.hold(view.control, view.fleet.robots)} {view.fleet.problem}".strip()
     return {"text": text, "grave": view.control.stopped or bool(view.fleet.problem)}
 
 

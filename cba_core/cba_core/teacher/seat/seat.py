@@ -163,7 +163,7 @@ class Seat:
             self.tell(wording.NOT_CONNECTED)
         elif self.driven:
             self._steering, self._steered_at = action, self.clock()
-        elif not focus.subject and (hold := wording.hold(self.view.control)):
+        elif not focus.subject and (hold := wording.hold(self.view.control, self.view.fleet.robots)):
             self.refuse(hold)
         elif not sight.subject and not focus.subject:
             self.refuse(wording.not_asking(focus))
@@ -291,7 +291,9 @@ class Seat:
         self.focus.select(sight.robot or self.focus.name)
         robot = self.focus.robot
         if not (robot and self._free_to_drive and sight.epoch == self.view.control.epoch):
-            return self.refuse(wording.hold(self.view.control) or "It cannot be driven now.")
+            return self.refuse(
+                wording.hold(self.view.control, self.view.fleet.robots) or "It cannot be driven now."
+            )
         if self.view.phase(robot) != "teleoperation":
             self.toggle_phase("teleoperation")
         self._let_go.pop(robot.name, None)

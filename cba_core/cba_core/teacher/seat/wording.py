@@ -1,5 +1,7 @@
 """How a session is put into words."""
 
+from collections.abc import Sequence
+
 from cba_core.records import Control, Receipt, Request, Robot
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
@@ -45,6 +47,8 @@ def doing(robot: Robot) -> str:
         return "offline"
     if robot.activity == "acting" and robot.action:
         return f"{robot.action}: {robot.progress}" if robot.progress else robot.action
+    if robot.activity == "stopping":
+        return f"not stopped yet: {robot.hold}"
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
 
@@ -52,6 +56,8 @@ def idle(robot: Robot) -> str:
     """What to say of a robot that is not asking."""
     if not robot.online:
         return "It has stopped reporting."
+    if robot.activity == "stopping":
+        return f"It has not stopped yet: {robot.hold}."
     if robot.hold:
         return f"It stands still: {robot.hold}."
     if robot.progress:
@@ -100,8 +106,15 @@ def readings(task: Task | None, state: State) -> list[str]:
     return [feature.describe(value) for feature, value in zip(task.features, state, strict=True)]
 
 
-def hold(control: Control) -> str:
-    """Why no robot may move, if none may."""
+def hold(control: Control, robots: Sequence[Robot]) -> str:
+    """Why no robot may move, if none may. A stop is done only when every robot says so."""
+    going = [robot for robot in robots if robot.activity in ("acting", "stopping")]
+    if control.holds and going:
+        first, more = going[0], f" and {len(going) - 1} more" * (len(going) > 1)
+        cause = f": {first.hold}" if first.hold else ""
+        return f"Told to stop, but {first.name}{more} {'have' if more else 'has'} not stopped yet{cause}."
+    if control.stopped and (silent := [robot.name for robot in robots if not robot.online]):
+        return f"Told to stop. {silent[0]} is offline, and has not confirmed it."
     if control.stopped:
         return "All robots are stopped."
     if control.repositioning:

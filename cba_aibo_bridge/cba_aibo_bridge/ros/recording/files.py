@@ -1,0 +1,98 @@
+"""Opens a rosbag, whatever is left of its folder."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from backports import zstd
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+from cba_core.config.yaml_file import read_yaml
+from cba_core.errors import InputError
+from cba_core.progress import tracked
+from cba_core.storage.user_files import bag_files
+
+_ZSTD = b"\x28\xb5\x2f\xfd"
+
+
+class BagFiles:
+    def __init__(self, reader: AnyReader, title: str) -> None:
+        self._reader, self._title = reader, title
+        self._connections = [connection for connection in reader.connections if connection.msgcount]
+        self.types = {_full(c): str(c.msgtype).rpartition("/")[2] for c in self._connections}
+
+    def messages(self, names: Collection[str], doing: str) -> Iterator[tuple[float, str, Any]]:
+        """Each with the time at which it was recorded, and its topic."""
+        chosen = [connection for connection in self._connections if _full(connection) in names]
+        total = sum(connection.msgcount for connection in chosen)
+        read = tracked(self._reader.messages(chosen), f"{doing} {self._title}", total, "messages")
+        with _explained():
+            for connection, nanoseconds, raw in read:
+                plain = zstd.decompress(raw) if raw[:4] == _ZSTD else raw
+                yield (
+                    nanoseconds / 1e9,
+                    _full(connection),
+                    self._reader.deserialize(plain, connection.msgtype),
+                )
+
+
+def _full(connection: Any) -> str:
+    return "/" + str(connection.topic).lstrip("/")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BagFiles]:
+    with TemporaryDirectory() as folder:
+        with _explained():
+            files = [_unpacked(file, Path(folder)) for file in _parts(path)]
+            # Older recorders store no definitions of their types.
+            reader = AnyReader(files, default_typestore=get_typestore(Stores.ROS2_HUMBLE))
+            reader.open()
+        try:
+            yield BagFiles(reader, path.name)
+        finally:
+            reader.close()
+
+
+def _parts(path: Path) -> list[Path]:
+    """The files hold all that is needed. A folder's metadata, which a crash leaves out, only says which they are."""
+    folder = path.parent if path.name == "metadata.yaml" else path
+    if not folder.is_dir():
+        return [path]
+    found, listed = {file.name.removesuffix(".zstd"): file for file in reversed(bag_files(folder))}, []
+    with suppress(InputError, KeyError, TypeError):
+        names = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]["relative_file_paths"]
+        listed = [Path(name).name.removesuffix(".zstd") for name in names]
+    if missing := [name for name in listed if name not in found]:
+        raise InputError(f"its file {missing[0]} is missing; name one that is there to read that alone")
+    if not found:
+        raise InputError("it holds no .mcap or .db3 file")
+    if not listed and len({re.sub(r"_\d+\.\w+$", "", name) for name in found}) > 1:
+        raise InputError(f"it holds several recordings; name one of: {', '.join(sorted(found))}")
+    return [found[name] for name in listed or sorted(found)]
+
+
+def _unpacked(file: Path, folder: Path) -> Path:
+    if file.suffix != ".zstd":
+        return file
+    with zstd.open(file) as packed, (folder / file.stem).open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
+    return folder / file.stem
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file fails in any of several libraries
+        raise InputError(
+            f"cannot read this bag ({str(error) or type(error).__name__}); "
+            "if its recording was cut short, try `ros2 bag reindex` or `mcap recover`"
+        ) from None

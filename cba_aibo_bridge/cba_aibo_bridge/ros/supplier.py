@@ -1,0 +1,37 @@
+"""All that differs between a live robot and a recording of one."""
+
+from typing import Any, Protocol
+
+_SIMULATED = 1e9  # seconds: no wall clock is this near to its zero
+
+
+class Supplier(Protocol):
+    """It passes each message to `Sensors.hear`, and answers these."""
+
+    def now(self) -> float:
+        """Seconds on a clock that never jumps."""
+
+    def ros_time(self) -> float:
+        """The stamp that a message would have if it were true now."""
+
+    def resolve(self, topic: str) -> str:
+        """The full name of one of the session's topics."""
+
+    def published(self, name: str) -> bool | None:
+        """Whether the robot has such a topic, or None if that cannot be told."""
+
+
+def stamp_of(message: Any) -> float:
+    """0 for a message with none."""
+    stamp = getattr(getattr(message, "header", None), "stamp", None)
+    return float(stamp.sec + stamp.nanosec / 1e9) if stamp else 0.0
+
+
+def clock_trouble(stamp: float, ros_time: float) -> str:
+    """Why a message that has just come may be stamped so far from now."""
+    if stamp < _SIMULATED < ros_time:
+        return "is stamped by a simulated or unset clock, and cba is on the wall clock; set 'use_sim_time'"
+    if ros_time < _SIMULATED < stamp:
+        return "is stamped by the wall clock, and cba is on simulated time; unset 'use_sim_time'"
+    seconds, side = float(f"{abs(ros_time - stamp):.1g}"), "past" if stamp < ros_time else "future"
+    return f"is stamped {seconds:g} s in the {side}; are the robot's clock and this computer's in step?"

@@ -1,0 +1,88 @@
+"""Which TF tree is a robot's own, and where things are in it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from cba_aibo_bridge.ros.frames import Frames
+from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
+
+_BASE_FRAMES = ["base_link", "base_footprint"]
+
+
+class Trees:
+    """A robot in a namespace may have a tree of its own there, or be in the common one. They are never mixed."""
+
+    def __init__(self, address: str, options: Mapping[str, Any], supplier: Supplier) -> None:
+        self._options, self._supplier = options, supplier
+        self._plain = [options["base_frame"].lstrip("/")] if "base_frame" in options else _BASE_FRAMES
+        self._prefixed = [base if "/" in base else f"{address.strip('/')}/{base}" for base in self._plain]
+        self._roots = [options["tf"]] if "tf" in options else ["tf", "/tf"]
+        self._frames = {supplier.resolve(root): Frames(supplier.now) for root in self._roots}
+        self._own, self._common = (self._frames[supplier.resolve(self._roots[end])] for end in (0, -1))
+        # By full name, each with its tree and whether it is static.
+        self.topics = {
+            supplier.resolve(root + suffix): (self._frames[supplier.resolve(root)], bool(suffix))
+            for root in self._roots
+            for suffix in ("", "_static")
+        }
+        self.watched: dict[str, float] = {}  # frames, and their least max_age
+
+    def hear(self, name: str, stamped: Any) -> None:
+        """Take one transform from the topic of this full name."""
+        frames, static = self.topics[name]
+        stamp, ros_time = stamp_of(stamped), self._supplier.ros_time()
+        # A localiser dates its transforms ahead on purpose.
+        age = max(stamp and ros_time - stamp, 0) * self._options["check_stamps"]
+        late = f"{name} {clock_trouble(stamp, ros_time)}" if age > self._options["patience"] else ""
+        frames.hear(stamped, static, age, late)
+
+    def _published(self, *topics: str) -> set[bool | None]:
+        return {self._supplier.published(self._supplier.resolve(topic)) for topic in topics}
+
+    @property
+    def frames(self) -> Frames:
+        if self._own is self._common or self._own.count:
+            return self._own
+        if any(map(self._common.knows, self._prefixed)):
+            return self._common
+        # Frames with plain names are taken for this robot's only if they can be no other's.
+        others = (f"/{topic}" for topic in ("odom", "scan", "cmd_vel"))
+        rival = True in self._published(*(name for name in others if name not in self._absolute))
+        return self._common if self._published("tf") == {False} and not rival else self._own
+
+    @property
+    def _absolute(self) -> set[str]:
+        """The names outside its namespace that the session gives to this robot."""
+        sources = (self._options, *self._options["features"].values())
+        return {name for source in sources for name in source.values() if isinstance(name, str)}
+
+    @property
+    def bases(self) -> list[str]:
+        """The names that its base has in its tree."""
+        frames = self.frames
+        return next(
+            filter(None, (list(filter(frames.knows, names)) for names in (self._prefixed, self._plain))), []
+        )
+
+    @property
+    def absent(self) -> bool:
+        """Whether the robot is known to have no TF."""
+        return self._published(*(f"{root}_static" for root in self._roots)) == {False}
+
+    def rotation(self, frame: str) -> np.ndarray | None:
+        return self.frames.rotation(frame, self._plain)
+
+    def watch(self, frame: str, max_age: float) -> Callable[[], np.ndarray | None]:
+        """A function that gives the frame's place from the base, or None while it is not seen."""
+        self.watched[frame] = min(max_age, self.watched.get(frame, max_age))
+        return lambda: self.frames.locate(frame, self.bases, max_age)
+
+    def complaint(self) -> str:
+        """Why "not seen" could be false."""
+        if self.watched and not self.bases:
+            where = self._supplier.resolve(self._roots[0])
+            return f"TF has no frame {' or '.join(self._plain)} on {where}; set 'base_frame' or 'tf'"
+        troubles = (self.frames.trouble(frame, self.bases, age) for frame, age in self.watched.items())
+        return next(filter(None, troubles), "")
