@@ -30,6 +30,7 @@ class FrozenLearners(LearnerHost):
         super().__init__()
         self.executives = self._group.executives
         self._group.hear_entries((), 0)
+        self._group.situation.episodes = {}  # nobody would begin the next
         for executive in self.executives.values():
             executive.admitted = True
 

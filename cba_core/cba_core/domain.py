@@ -39,6 +39,20 @@ class World(ABC):
     def success(self) -> float:
         """How well the episode went, from 0 to 1."""
 
+    @property
+    def apart(self) -> bool:
+        """Whether each robot has a world to itself, so that its run says nothing of another's."""
+        return False
+
+    @property
+    def runs(self) -> Sequence[float]:
+        """The success of each robot, which a world needs to give only if they work `apart`."""
+        return [self.success]
+
+    def why_failed(self) -> str:
+        """Why the episode fell short, if it did, as in "a ball went in the wrong bin"."""
+        return ""
+
     def blocked(self, robot: str) -> str:
         """Why the robot's last primitive could not be carried out, if it could not. The robot then asks."""
         return ""
@@ -63,6 +77,7 @@ class Domain(ABC):
     standing_ticks: int = 300  # that the others get to end a test episode, once a robot stands still for good
     has_teacher: bool = True  # false when only the session file can supply a scripted teacher
     virtual: bool = False  # true when nothing real can move, so that it may be run unasked
+    ending: str = ""  # what ends an episode and makes it a success, in a sentence for the teacher
     side_by_side: bool = True  # false when episodes must be played one after another
 
     def __init__(self, robots: Sequence[str]) -> None:

@@ -17,6 +17,7 @@ from cba_core.methods.chain import make_method
 from cba_core.methods.gated import GatedModel
 from cba_core.methods.growth.fitted import Grown
 from cba_core.methods.trusted import TrustedModel
+from cba_core.readiness.testimony import check_code
 from cba_core.records import SETBACKS
 from cba_core.robot.policy import Policy
 from cba_core.storage.compatibility import changed_meaning
@@ -186,6 +187,7 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
             policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False)
             changes += _changes(name, policy, task, model)
         recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
+        data.pop("tested", None)
         return data | {"format": FORMAT, "policies": policies}, changes, recorded
 
 
@@ -218,6 +220,8 @@ def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> lis
 
 def frozen_policies(session: Session) -> dict[str, Policy]:
     path = session.file(session.frozen)
+    with opened(path) as data:
+        check_code(data.get("tested"), session)
     encoders = {f.name: f.encoder for task in session.policies.values() for f in task.features if f.encoder}
     models, policies = load_frozen(path, session.recipe, encoders), {}
     with about(str(path)):

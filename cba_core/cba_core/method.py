@@ -43,7 +43,7 @@ class Context:
 
 
 NO_CONTEXT = Context()
-RECENT_STEPS = 20
+RECENT_STEPS = 40
 
 
 @dataclass(frozen=True)

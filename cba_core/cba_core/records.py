@@ -3,6 +3,7 @@
 A message's `others` are among the values of its record's state.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cba_core.values import State
@@ -10,6 +11,8 @@ from cba_core.values import State
 PHASES = ("teleoperation", "confident", "autonomous")
 LABELS = ("demonstration", "correction")
 SETBACKS = ("blocked", "failed")  # the outcomes after which a robot asks
+FINISHED = {"succeeded": 1.0, "failed": 0.0}  # the activities of a robot whose episode has ended
+TEST, MARK = "test", "outcome"  # the keys of the settings that begin or end a test, and that mark an episode
 GROWN = "grown"  # the key of the setting that marks where a task gained a feature
 
 
@@ -60,6 +63,7 @@ class Status:
     request_id: str = ""
     hold: str = ""
     progress: str = ""
+    episode: int = 0
 
 
 @dataclass(frozen=True)
@@ -196,6 +200,8 @@ class Tick:
     over: bool = False
     success: float = 0.0
     measures: str = ""
+    runs: tuple[float, ...] = ()
+    why: str = ""
 
 
 @dataclass(frozen=True)
@@ -211,6 +217,40 @@ class Settled:
 
 
 @dataclass(frozen=True)
+class Ending:
+    """How an episode ended. One with no `runs` was no attempt, or was given up outside a test."""
+
+    episode: int
+    runs: Sequence[float | None] = ()  # each robot's success, or the team's; None leaves it to the `mark`
+    why: str = ""  # it fell short, or has no runs
+    apart: bool = False  # no run says anything of another
+    mark: str = ""  # good or bad, by a teacher's hand
+
+    @property
+    def scores(self) -> tuple[float, ...]:
+        return tuple(float(self.mark == "good") if run is None else run for run in self.runs)
+
+    @property
+    def success(self) -> float:
+        return sum(self.scores) / len(self.runs) if self.runs else 0.0
+
+    @property
+    def reason(self) -> str:
+        """Why it is no full success, if it is not."""
+        marked = {"good": "", "bad": "it was marked as bad", "": "its mark was taken back"}[self.mark]
+        return self.why or (marked if None in self.runs else "")
+
+    @property
+    def kind(self) -> str:
+        return {0.0: "failed", 1.0: "succeeded"}.get(self.success, "partial") if self.runs else "uncounted"
+
+    def __str__(self) -> str:
+        """As it goes on after "Episode 7"."""
+        words = {"partial": f"scored {self.success:.0%}", "uncounted": "does not count"}
+        return words.get(self.kind, self.kind) + f": {self.reason}" * bool(self.reason)
+
+
+@dataclass(frozen=True)
 class Event:
     """A line of the session's history, kept for reports. It has no part in any policy.
 
@@ -220,6 +260,7 @@ class Event:
       request     id, reason
       closed      id, waited, outcome (answered, released or dropped)
       episode     episode, success and the world's measures
+      ending      the fields of an Ending; a later one for the same episode replaces it
       evaluation  inputs, success
       control     stopped, paused, repositioning, episode
       presence    online

@@ -1,6 +1,7 @@
 # A Gymnasium environment as the body.
 domain: gymnasium
 options: {id: CartPole-v1}
+simulated: true
 
 # Optional. Without it the features are x0, x1, ... and the actions 0, 1, ...
 task:

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from cba_core.config.session_file import load_session
+from cba_core.readiness.examiner import Examiner
 from cba_core.records import Request, Status, Step
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs import InputRecorder
@@ -27,22 +28,33 @@ def session_in(folder, text=SESSION, **overrides):
     return load_session(folder / "session.yaml", overrides)
 
 
-def open_teaching(session, store=None):
+def open_teaching(session, store=None, start=None):
     teaching = TeachingState(session, store or Store.in_memory())
     for robot in session.names:
         teaching.hear_status(Status(robot, "boot", "acting"))
     serials = iter(range(teaching.log.revision * 1000 + 1, 10**9))
 
-    def ask(robot, x=1.0, suggestion=""):
+    def now():
+        return {"episode": teaching.control.episode, "revision": teaching.log.revision}
+
+    def ask(robot, x=1.0, suggestion="", **fields):
         name = f"{robot}-boot-{next(serials)}"
-        teaching.hear_request(Request(name, robot, session.policy_of(robot), (x, 0.0, 0.0), suggestion))
+        policy, state = session.policy_of(robot), (x, 0.0, 0.0)[: len(session.tasks[robot].features)]
+        teaching.hear_request(Request(name, robot, policy, state, suggestion, **now() | fields))
         return name
 
     def step(robot, x=1.0, action="left", **fields):
         name = f"{robot}-boot-{next(serials)}"
-        teaching.hear_step(Step(name, robot, session.policy_of(robot), (x, 0.0, 0.0), action, **fields))
+        policy, state = session.policy_of(robot), (x, 0.0, 0.0)[: len(session.tasks[robot].features)]
+        teaching.hear_step(Step(name, robot, policy, state, action, **now() | fields))
         return name
 
+    recorder = InputRecorder(teaching)
     return SimpleNamespace(
-        teaching=teaching, recorder=InputRecorder(teaching), log=teaching.log, ask=ask, step=step
+        teaching=teaching,
+        recorder=recorder,
+        examiner=Examiner(teaching, recorder, start),
+        log=teaching.log,
+        ask=ask,
+        step=step,
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from cba_core.explain.session import explain, summary
-from cba_core.sim.trial import final_verdict
+from cba_core.sim.stored import final_verdict
 from cba_core.storage.store import Store
 from cba_experiments.reports.learned import rules_sheet
 from cba_experiments.reports.sheet import show
@@ -21,7 +21,7 @@ def command(folder: Path, as_json: bool) -> None:
     """Say what a session's policy has learned, which lessons are doubtful, and whether it is ready."""
     with Store.read(folder) as store:
         explained = explain(store)
-        verdict = final_verdict(store, store.get("recipe"))
+        verdict = final_verdict(store)
     if as_json:
         click.echo(json.dumps(summary(explained) | {"ready": verdict.ready}))
     else:

@@ -99,7 +99,7 @@ def command(session: str, out: Path | None, only: tuple[str, ...], as_json: bool
 
 
 _SHARES = ("autonomy", "wrong_autonomous", "success", "success_alone")
-_SHOWN = ("demonstrations", "corrections", "steps", "converged", *_SHARES)
+_SHOWN = ("demonstrations", "corrections", "steps", "converged", "ready", *_SHARES)
 
 
 def _overrides(options: dict[str, Any]) -> dict[str, Any]:

@@ -54,7 +54,7 @@ class _OwnTasks(Domain):
         super().__init__(domain.robots)
         self.tick, self.evaluation_episodes = domain.tick, domain.evaluation_episodes
         self.has_teacher, self.side_by_side = domain.has_teacher, domain.side_by_side
-        self.virtual = domain.virtual
+        self.virtual, self.ending = domain.virtual, domain.ending
         self._domain, self._tasks = domain, tasks
         self._memories: dict[str, np.ndarray] = {}
 

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import plugins
+from cba_core.config.judged import Judged
 from cba_core.config.own_tasks import with_own_tasks
 from cba_core.domain import Domain
+from cba_core.episode import Episode
 from cba_core.errors import InputError
 from cba_core.method import DEFAULT_AUTONOMY
 from cba_core.task import Task
@@ -47,7 +49,8 @@ class Script:
     """The scripted teacher's habits, and when it stops."""
 
     function: str = ""
-    person: bool = False  # the modelled person, who stops when the session says that the policy is ready
+    person: bool = False  # the modelled person
+    until: str = "ready"  # as the session says it; or "success", by a hidden test against `target`
     seconds: float = 2.0
     corrections: bool = True
     spot_checks: bool = True
@@ -57,6 +60,14 @@ class Script:
     evaluate: bool = True
     target: float = 0.95
     patience: int = 100  # episodes in a row with nothing to teach
+
+
+@dataclass(frozen=True)
+class Ready:
+    """What a test must show."""
+
+    success: float = 0.9
+    of: str = "robots"  # the share of their runs; or "team", of episodes in which every robot succeeds
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,9 @@ class Session:
     teacher: str = "web"
     phases: Phases = Phases()
     script: Script = Script()
+    virtual: bool | None = None  # the key `simulated`; None leaves it to the domain
+    episode: Episode = field(default_factory=Episode)
+    ready: Ready = Ready()
     stagger: int = 0
     seed: int = 0
     speed: float = 1.0
@@ -144,6 +158,7 @@ class Session:
         # A domain that wraps a user's own body asks for these in its signature.
         driver_options = {robot.name: robot.driver_options for robot in self.robots}
         offered = {"tasks": given, "folder": self.path.parent, "driver_options": driver_options}
+        offered["episode"] = self.episode
         wanted = {
             key: value for key, value in offered.items() if key in inspect.signature(factory).parameters
         }
@@ -158,7 +173,17 @@ class Session:
         domain = plugins.construct(factory, self.names, options={**self.options, **wanted})
         if not isinstance(domain, Domain):
             raise InputError(f"expected a cba_core.domain.Domain, got {type(domain).__name__}")
-        return with_own_tasks(domain, given) if given and "tasks" not in wanted else domain
+        domain.virtual = domain.virtual if self.virtual is None else self.virtual
+        domain.evaluation_episodes = self.episode.evaluations or domain.evaluation_episodes
+        domain = with_own_tasks(domain, given) if given and "tasks" not in wanted else domain
+        judged = self.episode.ends and "episode" not in wanted and self.simulated == self.names
+        return Judged(domain, self.episode) if judged else domain
+
+    @cached_property
+    def apart(self) -> bool:
+        """Whether the robots have one policy and know nothing of each other, so that each tests it by itself."""
+        features = (feature for task in self.policies.values() for feature in task.features)
+        return len(self.policies) == 1 and not any(feature.source == "shared" for feature in features)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:

@@ -49,6 +49,7 @@ properties:
     properties:
       function: {type: string}
       person: {type: boolean}
+      until: {enum: [ready, success]}
       seconds: {type: number, minimum: 0}
       corrections: {type: boolean}
       spot_checks: {type: boolean}
@@ -58,6 +59,22 @@ properties:
       evaluate: {type: boolean}
       target: {$ref: "#/$defs/share"}
       patience: {type: integer, minimum: 1}
+  simulated: {type: boolean}
+  episode:
+    type: object
+    additionalProperties: false
+    properties:
+      success: {type: string, minLength: 1}
+      failure: {type: string, minLength: 1}
+      seconds: {type: number, exclusiveMinimum: 0}
+      put_back: {type: boolean}
+      evaluations: {type: integer, minimum: 1, maximum: 100000}
+  ready:
+    type: object
+    additionalProperties: false
+    properties:
+      success: {type: number, minimum: 0.01, maximum: 0.999}
+      of: {enum: [robots, team]}
   stagger: {type: integer, minimum: 0}
   seed: {type: integer, minimum: 0, maximum: 4294967295}
   speed: {type: number, exclusiveMinimum: 0}

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import limits, plugins
-from cba_core.config.session import Console, Phases, RobotSpec, Script, Session
+from cba_core.config.judged import Judged
+from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
 from cba_core.config.yaml_file import check, read_yaml
+from cba_core.episode import Episode
 from cba_core.errors import InputError, about, unknown
 from cba_core.task import Task
 
@@ -107,9 +109,9 @@ def _overridden(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, An
 
 def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Session:
     robots = _robots(data, overrides, path.parent)
-    sections = {"phases": Phases, "script": Script, "console": Console}
+    sections = {"phases": Phases, "script": Script, "console": Console, "episode": Episode, "ready": Ready}
     parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
-    return Session(path, robots, overrides, **data, **parts)
+    return Session(path, robots, overrides, virtual=data.pop("simulated", None), **data, **parts)
 
 
 def _robots(data: dict[str, Any], overrides: dict[str, Any], folder: Path) -> tuple[RobotSpec, ...]:
@@ -187,6 +189,7 @@ def _check_meaning(session: Session) -> None:
     with about(f"domain {session.domain}"):
         _ = session.simulation
     _check_tasks(session)
+    _check_episode(session)
     for robot in session.robots:
         with about(f"robot {robot.name}"):
             _check_body(session, robot)
@@ -224,6 +227,16 @@ def _check_tasks(session: Session) -> None:
             if feature.compute and isinstance(feature.compute.equals, str):
                 with about(f"task: feature {feature.name!r}: compute.equals"):
                     task.features[task.index(feature.compute.of)].encode(feature.compute.equals)
+
+
+def _check_episode(session: Session) -> None:
+    """A real robot judges its state, and a simulated world its readings, unless its domain does that itself."""
+    if session.virtual and not session.domain:
+        raise InputError("simulated: only the world of a 'domain' can be run unasked; leave this key out")
+    for robot, task in session.tasks.items():
+        if robot not in session.simulated or isinstance(session.simulation, Judged):
+            known = task.sensed if robot in session.simulated else task.features
+            session.episode.check([f.name for f in known], {f.name: list(f.codes) for f in known if f.codes})
 
 
 def _check_body(session: Session, robot: RobotSpec) -> None:

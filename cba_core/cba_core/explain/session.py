@@ -17,7 +17,7 @@ from cba_core.explain.suspects import doubtful
 from cba_core.method import Lesson, Method, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import assess
-from cba_core.sim.trial import stored_domain
+from cba_core.sim.stored import stored_domain
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task

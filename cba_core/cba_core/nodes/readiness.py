@@ -1,60 +1,95 @@
-"""Publishes the session's readiness, and runs its trials in a process of their own."""
+"""Publishes the session's readiness, and plays its tests in a process of their own."""
 
 import json
 import multiprocessing
 import os
 import signal
-import threading
 import time
-from dataclasses import asdict
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import asdict, replace
 from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
 
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from cba_core.config.session_file import load_session
+from cba_core.errors import InputError
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
-from cba_core.sim.trial import Trial, trial_of_folder
-from cba_core.teacher.readiness import Readiness
-from cba_core.teacher.readiness_watch import ReadinessWatch
+from cba_core.readiness.background import Progress
+from cba_core.readiness.examiner import Examiner, has_simulator
+from cba_core.readiness.ledger import Test
+from cba_core.readiness.subject import changed, subject_of
+from cba_core.sim.trial import play_test
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 
 class ReadinessPublisher:
-    def __init__(self, node: Node, teaching: TeachingState) -> None:
+    def __init__(
+        self, node: Node, teaching: TeachingState, recorder: InputRecorder, scripted: Examiner | None
+    ) -> None:
+        """A `scripted` session runs its examiner on its own clock, so as not to depend on the machine's pace."""
+        start = partial(_Apart, teaching) if has_simulator(teaching.session) else None
+        self._examiner, self._polls = scripted or Examiner(teaching, recorder, start), scripted is None
         self._publisher = node.create_publisher(String, "teacher/readiness", LATCHED)
-        # A scripted session is tested by its stopping rule, and must not depend on the machine's pace.
-        tests = teaching.store.get("simulator") and teaching.session.teacher != "scripted"
-        self._watch = ReadinessWatch(teaching, partial(_Apart, teaching) if tests else None, time.monotonic())
         self._shown: object = None
-        self.close = self._watch.close
-        every(node, 1.0, self._update)
+        self.close = self._examiner.close
+        every(node, 0.25, self._update)
 
     def _update(self) -> None:
-        self._watch.poll(time.monotonic())
-        if (verdict := self._watch.verdict) != self._shown:
+        if self._polls:
+            self._examiner.poll(time.monotonic())
+        if (verdict := self._examiner.verdict) != self._shown:
             self._shown = verdict
-            self._publisher.publish(String(data=json.dumps(asdict(verdict) | {"summary": verdict.summary})))
+            offered = {"by_key": not self._examiner.in_background}
+            self._publisher.publish(String(data=json.dumps(asdict(verdict) | offered)))
 
 
 class _Apart:
-    def __init__(self, teaching: TeachingState) -> None:
-        self._revision = teaching.log.revision
-        self._pool = multiprocessing.get_context("spawn").Pool(1, _in_background)
-        self._job = self._pool.apply_async(trial_of_folder, (teaching.store.folder, teaching.session.recipe))
+    def __init__(self, teaching: TeachingState, test: Test) -> None:
+        session, context = teaching.session, multiprocessing.get_context("spawn")
+        self._progress = Progress(test)
+        self._pipe, theirs = context.Pipe(duplex=False)
+        job = session.path, dict(session.overrides), teaching.store.folder, test, theirs
+        self._process = context.Process(target=_play, args=job)
+        self._process.start()
+        theirs.close()
 
-    def result(self) -> Trial | None:
+    def progress(self) -> Progress:
         try:
-            return self._job.get() if self._job.ready() else None
-        except Exception as error:
-            missing = [f"The test failed: {error}"]
-            return Trial(Readiness(source="simulated", missing=missing, revision=self._revision))
+            while not (self._progress.ended or self._progress.error) and self._pipe.poll():
+                self._progress = self._pipe.recv()
+        except EOFError:
+            self._progress = replace(self._progress, error="its process died")
+        return self._progress
 
     def cancel(self) -> None:
-        # Ending it may take a moment, and a stop may be next in line on this thread.
-        threading.Thread(target=self._pool.terminate).start()
+        self._process.terminate()
+        self._pipe.close()
 
 
-def _in_background() -> None:
+def _play(path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pipe: Connection) -> None:
     os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    progress = Progress(test)
+    try:
+        session = load_session(path, overrides)
+        if edited := changed(test.subject, subject_of(session).tested(background=True)):
+            raise InputError(f"{edited[0]} has changed since the session began; start the session again")
+        with Store.read(folder) as store:
+            log = Log(store.entries()[: test.revision], tasks=store.tasks())
+        assert session.simulation
+        with closing(session.simulation):
+            for progress in play_test(session, test, log):
+                pipe.send(progress)
+    except BrokenPipeError:
+        return
+    except Exception as error:
+        pipe.send(replace(progress, error=str(error) or repr(error)))

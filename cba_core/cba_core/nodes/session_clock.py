@@ -10,6 +10,7 @@ from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import Finished, background, every
 from cba_core.nodes.session_node import SessionNode
+from cba_core.readiness.examiner import Examiner
 from cba_core.robot.group import learning_policy
 from cba_core.robot.liveness import HEARTBEAT
 from cba_core.sim.lockstep import TEACHER, Barrier, request_mark
@@ -38,7 +39,7 @@ class SessionClock:
             policies = {name: learning_policy(self._session, name) for name in self._session.policies}
             self._scripted = (
                 scripted_teacher(teaching, recorder),
-                StoppingRule(teaching, policies, self._examine),
+                StoppingRule(teaching, recorder, policies, self._examine),
             )
         node.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
         if not self._session.repeatable:
@@ -51,6 +52,10 @@ class SessionClock:
         self._publisher = node.create_publisher(msg.Settled, "settled", STREAM)
         node.create_subscription(msg.Settled, "settled", self._on_settled, STREAM)
         every(node, HEARTBEAT, self._beat)
+
+    @property
+    def examiner(self) -> Examiner | None:
+        return self._scripted[1].readiness if self._scripted else None
 
     def _examine(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
         def record(marks: Any) -> None:
@@ -68,7 +73,7 @@ class SessionClock:
     def _end_episode(self) -> None:
         tick, control = self._tick, self._teaching.control
         if tick and tick.over and tick.episode == control.episode and not control.holds:
-            self._teaching.end_episode(tick.success, json.loads(tick.measures or "{}"))
+            self._teaching.end_episode(tick.success, json.loads(tick.measures or "{}"), tick.runs, tick.why)
 
     def _follow_steady_clock(self) -> None:
         before, self._now = self._now, time.monotonic()

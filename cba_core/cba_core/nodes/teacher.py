@@ -51,7 +51,7 @@ class TeacherNode(SessionNode):
         self._recorder, self._views = InputRecorder(teaching), Views(teaching)
         self._learners = Watchlist()
         self._followed: set[str] = set()
-        self._shown_queue = self._described = -1
+        self._shown_queue = -1
         self._unsaved = ""
         self._control = self.create_publisher(msg.Control, "teacher/control", LATCHED)
         self._revision = self.create_publisher(msg.Revision, "teacher/revision", LATCHED)
@@ -60,18 +60,21 @@ class TeacherNode(SessionNode):
         self._about = self.create_publisher(String, "teacher/session", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
         self._declare_settings()
-        self._poll_clock = once_soon(self, SessionClock(self, teaching, self._recorder).poll)
+        clock = SessionClock(self, teaching, self._recorder)
+        self._poll_clock = once_soon(self, clock.poll)
         self._describe_soon = once_soon(self, self._describe_session)
-        self._readiness = ReadinessPublisher(self, teaching)
+        self._readiness = ReadinessPublisher(self, teaching, self._recorder, clock.examiner)
         TeacherServices(self, teaching, self._recorder, self._follow)
         teaching.stop_state.listeners.insert(0, self._publish_control)
-        self._recorder.listeners.append(self._on_entry)
+        self._recorder.listeners.insert(0, self._on_entry)
+        teaching.referee.listeners.append(lambda _: self._describe_soon())
         self.create_subscription(
             String, "scene", lambda scene: setattr(teaching, "scene", scene.data), LATCHED
         )
         hear_statuses(self, partial(self._hear, records.Status, self._on_status))
         hear_decisions(self, partial(self._hear, records.Step, teaching.hear_step))
         self._publish_control(teaching.control)
+        self._describe_session()
         self._beat()
         every(self, HEARTBEAT, self._beat)
         every(self, QUEUE_PERIOD * (10 if self.session.repeatable else 1), self._publish_changed_queue)
@@ -123,7 +126,6 @@ class TeacherNode(SessionNode):
             self._describe_soon()
 
     def _describe_session(self) -> None:
-        self._described = self._teaching.control.episode
         self._about.publish(String(data=json.dumps(self._views.session())))
 
     def _hear(self, record: type, hear: Callable[[Any], None], message: Any) -> None:
@@ -170,8 +172,6 @@ class TeacherNode(SessionNode):
             self.get_logger().warning(f"{robot} is offline")
             self._teaching.lose(robot)
         self._teaching.end_standstill()
-        if self._described != self._teaching.control.episode:
-            self._describe_session()
         self._save_events()
         self._mirror_settings()
         self._shown_queue = -1

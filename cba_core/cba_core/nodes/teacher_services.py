@@ -110,7 +110,9 @@ class TeacherServices:
         response.ages = [float(teaching.timeline.time - seen.time) for seen in recent]
         response.scenes = [seen.scene for seen in recent]
         response.corrections = [
-            label.action if label and label.action != seen.step.action else ""
+            label.action
+            if label and not teaching.tasks[label.policy].agree(label.action, seen.step.action)
+            else ""
             for label, seen in zip(labels, recent, strict=True)
         ]
         return response

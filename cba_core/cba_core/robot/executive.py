@@ -1,14 +1,16 @@
 """Confident execution for one robot: a state machine that acts, or stops and asks."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
-from cba_core.method import RECENT_STEPS, Context, Decision
+from cba_core.episode import Episode
+from cba_core.method import RECENT_STEPS, TORN, Context, Decision
 from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.policy import Policy
+from cba_core.robot.run import Run
 from cba_core.robot.senses import Senses
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
@@ -47,6 +49,7 @@ class Situation:
     run_length: int = 1
     wait_for_refits: bool = False
     unattended: bool = False  # nobody will answer, so a waiting robot keeps looking
+    episodes: Mapping[str, Episode] = field(default_factory=dict)  # of the robots that end their own
     queue: dict[str, None] = field(default_factory=dict)  # the robots that are asking, oldest first
 
 
@@ -66,6 +69,7 @@ class Executive:
         self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
         self._serial = 0
+        self._run = Run()
         self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
 
     def turn(self) -> Deciding[None]:
@@ -73,12 +77,24 @@ class Executive:
         seen = self.observation
         if seen is None or self._stoppage():
             self.mode = self._stop()
+        elif self._finished(seen):
+            if seen.moving or self.goal:
+                self._link.cancel()
+            self.mode = self._stop()
         elif self._under_way(seen):
             self.mode = Mode.ACTING
         else:
             self.mode = self._asking(self.request, seen) if self.request else Mode.SENSING
             if self.mode is Mode.SENSING:
                 self.mode = yield from self._sensing(seen)
+
+    def _finished(self, seen: Observation) -> bool:
+        """Whether its episode has ended. One that is taken over may be driven anywhere."""
+        episode = self._situation.episodes.get(self.name)
+        if episode and self._setting("phase") != "teleoperation":
+            acting = self.mode is Mode.ACTING
+            self._run.hear(episode, self.task.named(self.senses.state), seen.stamp, acting)
+        return self._run.outcome is not None
 
     def _stop(self) -> Mode:
         self._run_left = 0
@@ -122,11 +138,13 @@ class Executive:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
             return replace(decision, ask=True, reason="teleoperation")
-        return replace(decision, ask=False) if self._setting("phase") == "autonomous" else decision
+        # In a test it does as it would if it were ready, and deployed.
+        bold = decision.reason == TORN if self._situation.log.test else self._setting("phase") == "autonomous"
+        return replace(decision, ask=False) if bold else decision
 
     @property
     def autonomy(self) -> float:
-        return float(self._setting("autonomy"))
+        return 1.0 if self._situation.log.test else float(self._setting("autonomy"))
 
     @property
     def context(self) -> Context:
@@ -164,11 +182,11 @@ class Executive:
             entry.policy == policy.name and (entry.robot == self.name or entry.kind != "demonstration")
             for entry in situation.log.entries[policy.revision :]
         )
-        return situation.wait_for_refits or (not self._led and any(own_lessons))
+        return situation.wait_for_refits or situation.log.test > 0 or (not self._led and any(own_lessons))
 
     def _outlook(self, seen: Observation) -> object:
         reading = seen.number if self._situation.unattended else 0
-        return self.policy.model, self._setting("phase"), self._setting("autonomy"), reading
+        return self.policy.model, self._setting("phase"), self.autonomy, self._situation.log.test, reading
 
     def _setting(self, key: str) -> str:
         return self._situation.log.setting(key, self.name)
@@ -245,6 +263,8 @@ class Executive:
             self.goal = None
         elif self.observation and self.observation.episode < observation.episode:
             self._recent.clear()
+        if observation and observation.episode != self._run.episode:
+            self._run = Run(observation.episode)
         self.senses.hear(observation)
 
     @property
@@ -258,10 +278,13 @@ class Executive:
         activity, hold = self._stoppage() or (activity, request.detail if request else "")
         if moving and self._stoppage():
             activity, hold = "stopping", self.observation.hold if self.observation else hold
+        elif (outcome := self._run.outcome) and activity != "held":
+            activity, hold = (
+                ("succeeded", "its episode has succeeded") if outcome.success else ("failed", outcome.why)
+            )
         asked, progress = request.id if request else "", self.observation.progress if self.observation else ""
-        return Status(
-            self.name, self._boot_id, activity, self.policy.revision, asked, hold, progress=progress
-        )
+        revision, episode = self.policy.revision, self._run.episode
+        return Status(self.name, self._boot_id, activity, revision, asked, hold, progress, episode)
 
     def _new_id(self) -> str:
         self._serial += 1

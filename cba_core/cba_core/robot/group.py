@@ -29,6 +29,9 @@ class RobotGroup:
             run_length=session.phases.run_length,
             wait_for_refits=session.repeatable,
             unattended=bool(session.frozen),
+            episodes={
+                r: session.episode for r in links if session.episode.ends and r not in session.simulated
+            },
         )
         names = dict.fromkeys(session.policy_of(robot) for robot in links)
         self.policies = policies or {name: learning_policy(session, name) for name in names}

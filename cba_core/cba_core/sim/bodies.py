@@ -102,6 +102,8 @@ class Simulation:
             over=self.over,
             success=float(ended.success) if ended else 0.0,
             measures=json.dumps(ended.measures(), default=float) if ended else "",
+            runs=tuple(ended.runs) if ended and ended.apart else (),
+            why=ended.why_failed() if ended and ended.success < 1 else "",
         )
 
     def observation(self, robot: str) -> Observation:

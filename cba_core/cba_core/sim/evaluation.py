@@ -34,6 +34,8 @@ class Played:
     success: float
     steps: Sequence[Step]
     standstills: Sequence[Request]
+    runs: Sequence[float] = ()  # each robot's success, if they worked apart
+    why: str = ""
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def play(
             goes_on = [episode.advance() for episode in episodes]
             for episode in (episode for episode, alive in zip(episodes, goes_on, strict=True) if not alive):
                 if kept is not None:
-                    kept.append(Played(episode.world.success, list(episode.steps), episode.standstills))
+                    kept.append(episode.played())
                 yield episode.world
             episodes = list(compress(episodes, goes_on))
 
@@ -199,6 +201,13 @@ class _Episode:
             if self.world.over or self._idle:
                 return not self.world.over
         return False
+
+    def played(self) -> Played:
+        world = self.world
+        why = world.why_failed() if world.success < 1 else ""
+        return Played(
+            world.success, list(self.steps), self.standstills, world.runs if world.apart else (), why
+        )
 
     def act(self, step: Step, goal: Goal) -> None:
         self.steps.append(step)

@@ -29,15 +29,15 @@ class OfflineSession:
         self.group = RobotGroup(session, boot_id, dict.fromkeys(session.names, self), inline)
         self.simulation = Simulation(session, session.simulation, boot_id, self._observed)
         self.teacher = scripted_teacher(self.teaching, self.recorder)
-        self.stopping_rule = StoppingRule(self.teaching, self.group.policies, inline)
         self._tick = session.simulation.tick
         self.recorder.listeners.append(lambda entry: self.group.hear_entries([entry], entry.revision))
         self.teaching.stop_state.listeners.append(self._control_changed)
         self.group.hear_entries(self.teaching.log.entries, self.teaching.log.revision)
         for robot, executive in self.group.executives.items():
             executive.admitted = True
-            self.teaching.hear_status(Status(robot, boot_id, "starting"))
+            self.teaching.hear_status(Status(robot, boot_id, "acting"))
         self._control_changed(self.teaching.control)
+        self.stopping_rule = StoppingRule(self.teaching, self.recorder, self.group.policies, inline)
 
     def run(self) -> dict[str, Any]:
         """Teach until success or the budget, and return the figures."""
@@ -82,7 +82,7 @@ class OfflineSession:
         self.teaching.advance(self._tick)
         if self.simulation.over:
             tick = self.simulation.next_tick()
-            self.teaching.end_episode(tick.success, json.loads(tick.measures))
+            self.teaching.end_episode(tick.success, json.loads(tick.measures), tick.runs, tick.why)
             self.teaching.timeline.save()
 
     def ask(self, request: Request) -> None:

@@ -48,7 +48,10 @@ class Person(ScriptedTeacher):
             self._watched = robots[self._rng.integers(len(robots))]
             self._watched_until = now + ATTENTION_SECONDS
         seen = [(step, self._wanted(step)) for step, _ in steps if step.robot == self._watched]
-        return [(step, wanted) for step, wanted in seen if step.action not in wanted]
+        tasks = self._teaching.tasks
+        return [
+            (step, wanted) for step, wanted in seen if not tasks[step.policy].accepts(wanted, step.action)
+        ]
 
     def _answer(self, request: Request) -> None:
         coast = self._teaching.tasks[request.policy].coast
@@ -56,7 +59,7 @@ class Person(ScriptedTeacher):
             return super()._answer(request)
         # In live driving the robot coasts on until the key comes.
         now, wanted = self._teaching.timeline.time, self._wanted(request)
-        if wanted[0] != coast:
+        if not self._teaching.tasks[request.policy].agree(wanted[0], coast):
             self._keys.setdefault(request.robot, (now + REACTION_SECONDS, wanted))
         if now >= self._keys.get(request.robot, (np.inf,))[0]:
             return self._begin(self._recorder.demonstrate, request, self._keys.pop(request.robot)[1], 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.config.session import Script
-from cba_core.records import Receipt, Request, Step
+from cba_core.records import TEST, Receipt, Request, Step
 from cba_core.storage.log import Log
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
@@ -16,7 +16,13 @@ PERSON_CORRECTS_IN = 3  # times the seconds of an answer
 
 def teacher_seconds(script: Script, log: Log) -> float:
     extra = (PERSON_CORRECTS_IN - 1) * log.counts["correction"] if script.person else 0
-    return script.seconds * (log.inputs + extra)
+    keys = sum(entry.key == TEST and entry.value == "on" for entry in log.entries)
+    return script.seconds * (log.inputs + extra + keys * bool(script.person))
+
+
+def watching_seconds(script: Script, log: Log, time: float) -> float:
+    """The rest of the session's time, for which the teacher is there and gives no input."""
+    return max(time - teacher_seconds(script, log), 0.0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,9 @@ class ScriptedTeacher:
         return self._errand is not None
 
     def _judge(self, step: Step) -> bool:
-        wrong = step.action not in self._acceptable(step.robot, step.state)
+        wrong = not self._teaching.tasks[step.policy].accepts(
+            self._acceptable(step.robot, step.state), step.action
+        )
         if self._script.corrections:
             self._steps.append((step, wrong))
         return wrong
@@ -56,7 +64,7 @@ class ScriptedTeacher:
             errand.give("", errand.ref, errand.action)
             # The answer may free other robots, so the queue is looked at again only after they have heard it.
             return
-        if self._errand or self._teaching.control.holds:
+        if self._errand or self._teaching.control.holds or self._teaching.log.test:
             return
         if self._teaching.queue:
             self._answer(self._teaching.ordered()[0])
@@ -86,7 +94,8 @@ class ScriptedTeacher:
         wanted: Sequence[str],
         seconds: float,
     ) -> None:
-        others = [action for action in self._teaching.tasks[subject.policy].actions if action not in wanted]
+        task = self._teaching.tasks[subject.policy]
+        others = [action for action in task.actions if not task.accepts(wanted, action)]
         slips = others and self._rng.random() < self._slips
         action = others[self._rng.integers(len(others))] if slips else wanted[0]
         self._errand = Errand(self._teaching.timeline.time + seconds, give, subject.id, action)

@@ -1,22 +1,26 @@
-"""Decides when a scripted session has ended: at success or "ready", at the budget, or with nothing to teach."""
+"""Decides when a scripted session has ended: at "ready" or success, at the budget, or with nothing to teach."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from cba_core.config.session import Session
-from cba_core.method import Model
-from cba_core.methods.trusted import TrustedModel
+from cba_core.errors import Failure
+from cba_core.readiness.background import Progress
+from cba_core.readiness.examiner import Examiner, has_simulator
+from cba_core.readiness.ledger import Test
+from cba_core.records import TEST
 from cba_core.robot.executive import Watcher
 from cba_core.robot.policy import Policy, Worker, inline
 from cba_core.sim.evaluation import Models, assess, evaluate
-from cba_core.sim.scripted_teacher import teacher_seconds
-from cba_core.sim.trial import Trial, run_trial
+from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
+from cba_core.sim.trial import fitted, play_test, trusted
 from cba_core.storage.log import Log
 from cba_core.storage.summary import summarize
 from cba_core.storage.timeline import Timeline
-from cba_core.teacher.readiness_watch import ReadinessWatch
+from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 # Evaluating after every input would cost far more than teaching does.
@@ -26,17 +30,13 @@ LARGE_FLEET = 100
 STOPPING_STREAM, REPORTING_STREAM = 1, 2
 # A trial takes as long on the session clock as it does beside a person, who goes on teaching meanwhile.
 TRIAL_DECISIONS_A_SECOND = 7000
-
-
-def _fitted(policies: Mapping[str, Policy], log: Log) -> dict[str, Model | None]:
-    for policy in policies.values():
-        policy.refresh(log, inline)
-    return {name: policy.model for name, policy in policies.items()}
+_TRIES = 3  # of a test that raises an error
+_CALM_EPISODES = 2  # that succeed with no surprise, after which the script tests its own robots
 
 
 def robots_models(session: Session, policies: Mapping[str, Policy], log: Log, ready: bool = False) -> Models:
-    fitted = {name: TrustedModel(m) if m and ready else m for name, m in _fitted(policies, log).items()}
-    return {robot: fitted[session.policy_of(robot)] for robot in session.names}
+    models = fitted(session, log, policies)
+    return trusted(models) if ready else models
 
 
 def report_on(session: Session, models: Models, watch: Watcher | None = None) -> dict[str, float]:
@@ -51,18 +51,22 @@ def report_on(session: Session, models: Models, watch: Watcher | None = None) ->
 
 
 class StoppingRule:
-    """The exact script stops at a hidden test of success, and the person when the session says "ready"."""
+    """The script stops when the session says "ready", or else at a hidden test of success."""
 
-    def __init__(self, teaching: TeachingState, policies: Mapping[str, Policy], worker: Worker) -> None:
+    def __init__(
+        self, teaching: TeachingState, recorder: InputRecorder, policies: Mapping[str, Policy], worker: Worker
+    ) -> None:
         self.busy = False
         self.result: dict[str, Any] | None = None
-        self._teaching, self._policies, self._worker = teaching, policies, worker
-        self._session, self._script = teaching.session, teaching.session.script
-        self._domain = self._session.simulation if self._script.evaluate else None
-        tries = self._domain and self._script.person and self._session.repeatable
-        self.readiness = ReadinessWatch(
-            teaching, self._start_trial if tries else None, teaching.timeline.time
-        )
+        self._teaching, self._recorder, self._policies, self._worker = teaching, recorder, policies, worker
+        self._session, self._script = session, script = teaching.session, teaching.session.script
+        real = any(robot.body == "hardware" for robot in session.robots)
+        # A script cannot see how a real robot's episode went, unless the session file says.
+        self._until_ready = script.until == "ready" and script.evaluate and (session.episode.ends or not real)
+        self._domain = session.simulation if script.evaluate and not (real and self._until_ready) else None
+        tries = self._until_ready and has_simulator(session)
+        self.readiness = Examiner(teaching, recorder, self._start_test if tries else None)
+        self._calm = 0, teaching.control.episode  # the newest surprise, and the first episode to follow it
         self._examined = self._revision = 0  # the log's inputs and length, when last examined
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
@@ -72,12 +76,13 @@ class StoppingRule:
     def exhausted(self) -> bool:
         """Whether the budget is spent, or there has long been nothing to teach."""
         inputs, episode = self._teaching.log.inputs, self._teaching.control.episode
+        background = self.readiness.background
         if episode != self._episode:
-            self._idle_episodes = self._idle_episodes + 1 if inputs == self._inputs_at_episode else 0
+            idle = not (self._teaching.log.test or (background and background.running))
+            self._idle_episodes = self._idle_episodes + idle if inputs == self._inputs_at_episode else 0
             self._episode, self._inputs_at_episode = episode, inputs
-        # "Ready" takes about 100 episodes.
-        patience = self._script.patience * (2 if self._script.person else 1)
-        return inputs >= self._session.budget or self._idle_episodes >= patience
+        waits = bool(background and background.pending)
+        return inputs >= self._session.budget or (self._idle_episodes >= self._script.patience and not waits)
 
     def look(self) -> None:
         """Evaluate the frozen policy if that is due. The evaluation teaches nothing."""
@@ -85,7 +90,7 @@ class StoppingRule:
             return
         between = self._teaching.control.episode != self._episode
         last, inputs = self.exhausted, self._teaching.log.inputs
-        if self._script.person:
+        if self._until_ready:
             self._follow_verdict(last)
             return
         grown = inputs >= math.ceil(self._examined * GROWTH_BETWEEN_EXAMS)
@@ -106,11 +111,32 @@ class StoppingRule:
 
     def _snapshot(self, revision: int | None = None) -> Log:
         log = self._teaching.log
-        return log if self._worker is inline and not revision else Log(log.entries[:revision])
+        return (
+            log
+            if self._worker is inline and not revision
+            else Log(log.entries[:revision], tasks=self._teaching.tasks)
+        )
+
+    def pursue_verdict(self) -> None:
+        """With no simulator to test in, the script begins a test once teaching has gone calm."""
+        teaching, examiner, log = self._teaching, self.readiness, self._teaching.log
+        examiner.poll(teaching.timeline.time)
+        if background := examiner.background:
+            if background.errors >= _TRIES and background.progress:
+                raise Failure(f"the test failed {_TRIES} times: {background.progress.error}")
+        elif test := examiner.running:
+            self._calm = log.last_surprise, teaching.control.episode
+            if not teaching.referee.begun and examiner.next_test().left < test.left and test.spent:
+                self._recorder.configure("", "", TEST, "off")
+        elif log.last_surprise != self._calm[0]:
+            self._calm = log.last_surprise, teaching.control.episode + 1
+        elif self._until_ready and not examiner.verdict.ready:
+            since = [success for episode, success in teaching.results if episode >= self._calm[1]]
+            if sum(since[-_CALM_EPISODES:]) >= _CALM_EPISODES:
+                self._recorder.configure("", "", TEST, "on")
 
     def _follow_verdict(self, last: bool) -> None:
-        teaching = self._teaching
-        self.readiness.poll(teaching.timeline.time)
+        self.pursue_verdict()
         verdict = self.readiness.verdict
         if not self.busy and (verdict.ready or last):
             log = self._snapshot(verdict.revision if verdict.ready else None)
@@ -141,41 +167,41 @@ class StoppingRule:
         teaching = self._teaching
         self.result = summarize(teaching.log, teaching.timeline.tally, teaching.timeline.time) | reported
         self.result["teacher_seconds"] = teacher_seconds(self._script, teaching.log)
+        self.result["watching_seconds"] = watching_seconds(self._script, teaching.log, teaching.timeline.time)
         if ready is not None:
             self.result |= {"ready": ready, "converged": ready}
         teaching.timeline.save()
         teaching.store.set(result=self.result | {"revision": self._revision})
 
-    def _start_trial(self) -> "_TrialOnTheClock":
-        session, log = self._session, self._snapshot(self._teaching.log.revision)
-
-        def course() -> Iterator[Trial]:
-            models = _fitted(self._policies, log)
-            yield from run_trial(self._domain, session.robot_policies, models, log, session.seed)
-
-        return _TrialOnTheClock(self._teaching.timeline, course(), self._apart)
+    def _start_test(self, test: Test) -> "_TestOnTheClock":
+        course = play_test(self._session, test, self._snapshot(test.revision), self._policies)
+        return _TestOnTheClock(self._teaching.timeline, test, course, self._apart)
 
 
-class _TrialOnTheClock:
+class _TestOnTheClock:
     """Plays no further ahead than the session's clock allows, since an input may cancel it."""
 
-    def __init__(self, timeline: Timeline, course: Iterator[Trial], apart: Worker) -> None:
+    def __init__(self, timeline: Timeline, test: Test, course: Iterator[Progress], apart: Worker) -> None:
         self._timeline, self._began, self._course, self._apart = timeline, timeline.time, course, apart
-        self._trial: Trial | None = None  # none while it plays
-        self._play(0)
+        self._shown = Progress(test)
+        self._played: Progress | None = self._shown  # none while it plays
 
-    def result(self) -> Trial | None:
-        trial, allowed = self._trial, (self._timeline.time - self._began) * TRIAL_DECISIONS_A_SECOND
-        if trial is None or trial.decisions > allowed:
-            return None
-        if not trial.ended:
-            self._play(allowed)
-        return trial if trial.ended else None
+    def progress(self) -> Progress:
+        played, allowed = self._played, (self._timeline.time - self._began) * TRIAL_DECISIONS_A_SECOND
+        if played and played.decisions <= allowed:
+            self._shown = played
+            if not (played.ended or played.error):
+                self._played = None
+                self._apart(partial(self._play, allowed), partial(setattr, self, "_played"))
+        return self._shown
 
-    def _play(self, allowed: float) -> None:
-        self._trial = None
-        further = (trial for trial in self._course if trial.ended or trial.decisions > allowed)
-        self._apart(partial(next, further), partial(setattr, self, "_trial"))
+    def _play(self, allowed: float) -> Progress:
+        try:
+            return next(
+                progress for progress in self._course if progress.ended or progress.decisions > allowed
+            )
+        except Exception as error:
+            return replace(self._shown, error=str(error) or repr(error))
 
     def cancel(self) -> None:
-        """It plays only when it is asked for its result."""
+        """It plays only when it is asked for its progress."""

@@ -5,18 +5,26 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from cba_core.method import Lesson
-from cba_core.records import GROWN, LABELS, Entry
+from cba_core.records import GROWN, LABELS, MARK, TEST, Entry
+from cba_core.task import Task
 
-# An undo or relabel with this key takes back the newest input, rather than being an input itself.
+# An undo or relabel with this key, or a setting with this action, takes back the newest input and is none itself.
 TAKE_BACK = "take_back"
 # The key of a label that was given in another session, and whose time is on that session's clock.
 IMPORTED = "imported"
 
 
 class Log:
+    """Without each policy's `tasks`, only the very action that was suggested confirms a suggestion."""
+
     def __init__(
-        self, entries: Iterable[Entry] = (), first_settings: Mapping[str, str] | None = None
+        self,
+        entries: Iterable[Entry] = (),
+        first_settings: Mapping[str, str] | None = None,
+        tasks: Mapping[str, Task] | None = None,
     ) -> None:
+        self._tasks = {} if tasks is None else tasks
+        self.test = 0  # the revision that began the test which the robots are in, if they are in one
         self.entries: list[Entry] = []
         self.by_input: dict[str, Entry] = {}
         self.labels: dict[str, Entry] = {}  # by ref, relabelled where they were, withdrawn ones included
@@ -49,14 +57,11 @@ class Log:
             # A setting for every robot replaces those made for single robots.
             earlier = self._settings.get(entry.key, {}) if entry.robot else {}
             self._settings[entry.key] = earlier | {entry.robot: entry.value}
-            if entry.key == GROWN:
-                self.last_surprise = entry.revision
-            if entry.key == "phase":
-                self._follow_take_overs(entry)
+            self._follow_setting(entry)
             return True
         self._apply(entry)
-        self.changed[entry.policy] = entry.revision
-        if entry.kind != "demonstration" or entry.action != entry.predicted:
+        self.changed[entry.policy], self.test = entry.revision, 0
+        if entry.kind != "demonstration" or not self.foreseen(entry):
             self.last_surprise = entry.revision
         own = self.undoable[entry.teacher]
         if entry.key == TAKE_BACK:
@@ -65,13 +70,46 @@ class Log:
             own.append(entry)
         return True
 
-    def _follow_take_overs(self, entry: Entry) -> None:
-        for robot in [entry.robot] if entry.robot else list(self.taken_over):
-            if earlier := self.taken_over.pop(robot, None):
-                self.undoable[earlier.teacher].remove(earlier)
+    def foreseen(self, label: Entry) -> bool:
+        """Whether a label says what the policy would have done anyway."""
+        task = self._tasks.get(label.policy)
+        return task.agree(label.action, label.predicted or None) if task else label.action == label.predicted
+
+    def _follow_setting(self, entry: Entry) -> None:
+        own = self.undoable[entry.teacher]
+        if entry.action == TAKE_BACK:
+            del own[-1:]
+        if entry.key == GROWN:
+            self.last_surprise, self.test = entry.revision, 0
+        elif entry.key == TEST:
+            self.test = entry.revision if entry.value == "on" else 0
+        elif entry.key == "phase" and self._hands_back(entry):
+            return
+        if entry.action != TAKE_BACK and (entry.predicted or (entry.key == MARK and entry.value)):
+            own.append(entry)
+
+    def _hands_back(self, entry: Entry) -> bool:
+        """Follow who has taken over which robot. Handing one back leaves nothing to undo."""
+        robots = [entry.robot] if entry.robot else list(self.taken_over)
+        ended = [self.taken_over.pop(robot) for robot in robots if robot in self.taken_over]
+        for earlier in ended:
+            self.undoable[earlier.teacher] = [e for e in self.undoable[earlier.teacher] if e is not earlier]
         if entry.robot and entry.value == "teleoperation" and entry.predicted:
             self.taken_over[entry.robot] = entry
-            self.undoable[entry.teacher].append(entry)
+        return bool(ended)
+
+    def as_taught_at(self, revision: int) -> bool:
+        """Whether the lessons since then only confirm the policy, or have all been taken back."""
+        if self.last_surprise <= revision:
+            return True
+        since = self.entries[revision:]
+        if any(entry.key == GROWN for entry in since) or all(entry.kind in LABELS for entry in since):
+            return False
+        then = Log(self.entries[:revision])
+        return all(
+            now == old or (old is None and now and now.kind == "demonstration" and self.foreseen(now))
+            for now, old in ((self.label(e.ref), then.label(e.ref)) for e in since if e.kind != "setting")
+        )
 
     def _apply(self, entry: Entry) -> None:
         if before := self.label(entry.ref):

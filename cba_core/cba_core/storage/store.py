@@ -181,7 +181,9 @@ class Store:
         return {
             key: result[key]
             for key in result
-            if key.startswith(("success", "converged", "asked", "teacher_seconds", "measure."))
+            if key.startswith(
+                ("success", "converged", "ready", "asked", "teacher_seconds", "watching", "measure.")
+            )
         }
 
     def tasks(self) -> dict[str, Task]:

@@ -3,8 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from cba_core.records import Event
+from cba_core.records import Ending, Event
 from cba_core.storage.log import Log
+
+_ENDINGS = 20
 
 
 class Tally:
@@ -17,7 +19,7 @@ class Tally:
         self.waits = 0
         self.waited = 0.0
         self.episodes = 0
-        self.unaided: dict[int, list[float]] = {}  # each episode's success, since the newest surprise
+        self.endings: dict[int, Ending] = {}  # of the newest episodes
 
     def add(self, event: Event) -> None:
         data = event.data
@@ -37,10 +39,16 @@ class Tally:
         elif event.kind == "closed":
             self.waits += 1
             self.waited += data["waited"]
-        elif event.kind == "unaided":
-            self.unaided = {data["since"]: [*self.unaided.get(data["since"], ()), data["success"]]}
+        elif event.kind == "ending":
+            self._keep(Ending(**data))
         elif event.kind == "episode":
             self.episodes += 1
+            self._keep(Ending(data["episode"], (data["success"],)))
+
+    def _keep(self, ending: Ending) -> None:
+        self.endings[ending.episode] = ending
+        if len(self.endings) > _ENDINGS:
+            del self.endings[min(self.endings)]
 
     @property
     def mean_wait(self) -> float:

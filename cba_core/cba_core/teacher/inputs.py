@@ -5,19 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cba_core.errors import Failure, InputError, unknown
-from cba_core.records import LABELS, PHASES, Entry, Receipt
+from cba_core.records import LABELS, MARK, PHASES, TEST, Entry, Receipt
 from cba_core.storage.log import TAKE_BACK
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
-SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick", "outcome")
-OUTCOMES = {"good": 1.0, "bad": 0.0}
+SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick", MARK, TEST)
 
 
 class InputRecorder:
     def __init__(self, teaching: TeachingState) -> None:
         self.listeners: list[Callable[[Entry], None]] = []
-        self._marked = ""
+        self.test_obstacle: Callable[[], str] = lambda: "This session makes no tests."
         self.problem = ""  # why the last write failed
         self._teaching, self._log = teaching, teaching.log
         teaching.step_listeners.append(self._follow_phase_rule)
@@ -49,7 +48,8 @@ class InputRecorder:
             if first := self._log.label(decision_id):
                 raise InputError(f"that decision has already been corrected to {first.action!r}{_by(first)}")
             # Naming the action that it took confirms it.
-            kind = "demonstration" if action == step.action else "correction"
+            task = self._teaching.tasks[step.policy]
+            kind = "demonstration" if task.agree(task.check_action(action), step.action) else "correction"
             return self._label(kind, step.robot, decision_id, step.state, action, step.action)
 
         return self._accept(input_id, teacher, entry)
@@ -68,18 +68,7 @@ class InputRecorder:
             self._teaching.queue.picked = robot
             self._teaching.queue.version += 1
             return Receipt(True, revision=self._log.revision)
-        if key == "outcome" and value in OUTCOMES:
-            return self._mark(input_id, value)
         return self._accept(input_id, teacher, lambda: self._setting(robot, key, value))
-
-    def _mark(self, input_id: str, outcome: str) -> Receipt:
-        """No simulator scores real robots, so the teacher ends their episode with its outcome."""
-        if not input_id or input_id != self._marked:
-            if self._teaching.control.holds or self._teaching.session.simulated:
-                return Receipt(False, "only a running episode of real robots can be marked")
-            self._marked = input_id
-            self._teaching.end_episode(OUTCOMES[outcome], {})
-        return Receipt(True, f"the episode was {outcome}", self._log.revision)
 
     def _label(self, kind: str, robot: str, ref: str, state: tuple, action: str, predicted: str) -> Entry:
         member = self._teaching.members[robot]
@@ -111,9 +100,14 @@ class InputRecorder:
             raise InputError("there is nothing to undo that you gave")
         newest = self._log.undoable[teacher][-1]
         if newest.kind == "setting":
-            return self._setting(newest.robot, newest.key, newest.predicted)
+            again = Entry(kind="setting", robot=newest.robot, ref=newest.ref, key=newest.key)
+            return replace(again, value=newest.predicted, action=TAKE_BACK)
         standing = self._log.label(newest.ref)
-        if (standing.action if standing else "") != newest.action:
+        if (
+            not self._teaching.tasks[newest.policy].agree(standing.action, newest.action or None)
+            if standing
+            else newest.action
+        ):
             raise InputError(f"your last input, for {newest.robot}, has been changed by someone else since")
         before = "" if newest.kind in LABELS else newest.predicted
         return replace(self._amendment("relabel" if before else "undo", newest.ref, before), key=TAKE_BACK)
@@ -125,7 +119,8 @@ class InputRecorder:
             raise InputError(unknown("setting", key, SETTINGS))
         choices = {
             "phase": PHASES,
-            "outcome": OUTCOMES,
+            MARK: ("good", "bad"),
+            TEST: ("on", "off"),
             "arbitration": self._teaching.session.arbitrations,
             "suggestions": ("true", "false"),
         }
@@ -133,9 +128,13 @@ class InputRecorder:
             raise InputError(unknown(key, value, choices[key]))
         if key == "autonomy" and not _is_share(value):
             raise InputError(f"autonomy: expected a number from 0 to 1, got {value!r}")
+        if key == MARK:
+            return Entry(kind="setting", ref=str(self._teaching.referee.markable()), key=key, value=value)
+        if (key, value) == (TEST, "on") and (obstacle := self.test_obstacle()):
+            raise InputError(obstacle)
         own = robot if key in ("phase", "autonomy") else ""
-        # What a robot that is taken over is handed back to.
-        before = self._log.setting(key, own) if key == "phase" and own else ""
+        # What undo would set again, and what a robot that is taken over is handed back to.
+        before = "" if key in (TEST, "pick") else self._log.setting(key, own)
         return Entry(
             kind="setting", robot=own, key=key, value=value, predicted="" if before == value else before
         )
@@ -165,6 +164,7 @@ class InputRecorder:
         teaching.credit(entry)
         for listener in self.listeners:
             listener(entry)
+        teaching.referee.hear_entry(entry)
         if entry.kind == "demonstration":
             if teaching.queue.picked == entry.robot and not self._holds_pick(entry.robot):
                 teaching.queue.picked = ""
@@ -172,6 +172,15 @@ class InputRecorder:
         return Receipt(True, self._describe(entry), entry.revision)
 
     def _describe(self, entry: Entry) -> str:
+        if entry.key == MARK:
+            marked = (
+                f"marked as {entry.value}"
+                if entry.value
+                else "no longer marked, and fails unless you mark it again"
+            )
+            return f"Episode {int(entry.ref) + 1} is {marked}."
+        if entry.key == TEST:
+            return "The test has begun." if entry.value == "on" else "The test has ended."
         if entry.kind == "setting":
             return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
         if entry.kind in LABELS:
@@ -193,9 +202,10 @@ class InputRecorder:
         else:
             # The newest step of the streak has only begun, and may yet be blocked.
             due = phase == "confident" and member.streak > (rule.autonomous_after or float("inf"))
-        if due:
+        if due and not self._log.test:
             following = PHASES[PHASES.index(phase) + 1]
-            self.configure(f"rule-{member.name}-{following}", member.name, "phase", following)
+            change = replace(self._setting(member.name, "phase", following), predicted="")  # nobody's to undo
+            self._accept(f"rule-{member.name}-{following}", "", lambda: change)
 
 
 def _is_share(text: str) -> bool:

@@ -17,7 +17,7 @@ class Neighbours:
     def __init__(self, task: Task, entries: list[Entry]) -> None:
         self._entries = entries
         self._states = numbers([entry.state for entry in entries]).reshape(len(entries), len(task.features))
-        self._actions = np.array([entry.action for entry in entries], dtype=str)
+        self._task, self._actions = task, [entry.action for entry in entries]
         spans = np.ptp(self._states, axis=0) if entries else np.ones(len(task.features))
         self._spans = np.where(spans > 0, spans, 1.0)
         self._categorical = np.array(
@@ -33,13 +33,17 @@ class Neighbours:
             gaps[:, at] = [feature.gap(state[at], entry.state[at]) for entry in self._entries]
         return np.square(gaps)
 
+    def _agreeing(self, action: str) -> np.ndarray:
+        agrees = {own: self._task.agree(own, action) for own in set(self._actions)}
+        return np.array([agrees[own] for own in self._actions], dtype=bool)
+
     def nearest(self, state: State) -> tuple[Entry, ...]:
         order = np.argsort(self._gaps(state).sum(axis=1), kind="stable")
         return tuple(self._entries[index] for index in order[:SIMILAR])
 
     def telling(self, state: State, action: str) -> list[int]:
         """The features in which a state is most like the near lessons of an action, and unlike the others."""
-        gaps, own = self._gaps(state), self._actions == action
+        gaps, own = self._gaps(state), self._agreeing(action)
         if own.all() or not own.any():
             return []
         like, unlike = (g[np.argsort(g.sum(axis=1))[:SIMILAR]].mean(axis=0) for g in (gaps[own], gaps[~own]))
@@ -50,7 +54,7 @@ class Neighbours:
         """How many times further a lesson is from the nearest of its own action than from that of another."""
         distances, own = (
             np.sqrt(self._gaps(self._entries[index].state).sum(axis=1)),
-            self._actions == self._actions[index],
+            self._agreeing(self._actions[index]),
         )
         distances[index] = _FAR
         return float((distances[own].min(initial=_FAR) + _NEAR) / (distances[~own].min(initial=_FAR) + _NEAR))
@@ -68,8 +72,9 @@ class Neighbours:
             clashing = np.zeros(len(points), dtype=bool)
             # Lessons from before the task gained a feature may have differed in just that.
             whole = np.array([is_whole(entry.state) for entry in self._entries], dtype=bool)
-            for action in set(self._actions[whole]):
-                own, other = whole & (self._actions == action), whole & (self._actions != action)
+            actions = np.array(self._actions, dtype=str)
+            for action in set(actions[whole].tolist()):
+                own, other = whole & (actions == action), whole & ~self._agreeing(action)
                 tree = cKDTree(np.unique(points[own], axis=0))
                 clashing[other] |= np.isfinite(
                     tree.query(points[other], p=np.inf, distance_upper_bound=0.01)[0]

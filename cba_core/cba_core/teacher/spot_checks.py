@@ -3,15 +3,16 @@
 import hashlib
 from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
-from cba_core.records import Request, Step
+from cba_core.records import Ending, Request, Step
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.task import Task
-from cba_core.values import State, Unrecorded
+from cba_core.values import State, Unrecorded, is_number, numbers
 
 SPOT_CHECK = "spot_check"
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
@@ -32,7 +33,7 @@ class SpotChecks:
     def __init__(
         self, standstills: Sequence[Standstill], tasks: Mapping[str, Task], robots: Mapping[str, str]
     ):
-        self._robots, self._field = robots, {}
+        self._robots, self._tasks, self._field = robots, tasks, {}
         for standstill in standstills:
             learners = [robot for robot, policy in robots.items() if policy == standstill.policy]
             robot = standstill.robot if standstill.robot in learners else learners[0]
@@ -55,7 +56,10 @@ class SpotChecks:
             field = [request for request in self._field if request.id not in log.labels]
             best = [field[index] for index in _choose(field, [self._field[r] for r in field], log, 1)]
             unanswered = (request for request in self._suggested if request.id not in log.labels)
-            self._next = log.revision, _misleading(log, self._robots) or next(iter(best or unanswered), None)
+            self._next = (
+                log.revision,
+                _misleading(log, self._robots, self._tasks) or next(iter(best or unanswered), None),
+            )
         return self._next[1]
 
     def suggest(self, requests: Sequence[Request]) -> None:
@@ -71,33 +75,44 @@ class SpotChecks:
         if routine and steps % _FIRST_ROUTINE == 0 and (steps // _FIRST_ROUTINE).bit_count() == 1:
             self.suggest(doubtful([list(self._alone)[-steps:]], (), log, 1, "it handled this alone"))
 
-    def end_episode(self, success: float, corrected: bool, log: Log) -> None:
+    def end_episode(self, ending: Ending, corrected: bool, stood: Sequence[Request], log: Log) -> None:
         """A failure that nobody corrected holds a mistake that nobody saw."""
-        if success >= 1:
+        if stood:
+            self.suggest(standstills(stood, log))
+        elif ending.success >= 1:
             self._fine.extend(self._alone)
-        elif not corrected:
+        elif ending.runs and self._alone and not corrected:
             detail = "it did this in an episode that went wrong"
             self.suggest(doubtful([self._alone], self._fine, log, AFTER_FAILURE, detail))
         self._alone.clear()
 
 
-def _misleading(log: Log, robots: Mapping[str, str]) -> Request | None:
+def _misleading(log: Log, robots: Mapping[str, str], tasks: Mapping[str, Task]) -> Request | None:
     """A lesson that led to a mistake right beside it. It may be a slip, an old rule or the last word before a
     threshold, and only the teacher knows which. So it is asked once more, and never dropped unasked."""
     for mistake in reversed(log.standing()[-_LATEST:]):
         was_sure = mistake.kind == "correction" or mistake.ref.startswith("check-")
-        if not was_sure or mistake.action == mistake.predicted or robots.get(mistake.robot) != mistake.policy:
+        if not was_sure or log.foreseen(mistake) or robots.get(mistake.robot) != mistake.policy:
             continue
         lessons = log.standing(mistake.policy)[-_MOST_STATES:]
         states = [lesson.state for lesson in lessons]
-        blamed = [one.action == mistake.predicted and one.revision < mistake.revision for one in lessons]
+        agree = tasks[mistake.policy].agree
+        blamed = [
+            agree(one.action, mistake.predicted or None) and one.revision < mistake.revision
+            for one in lessons
+        ]
         gaps = np.where(blamed, _gaps(states, [mistake.state])[0], np.inf)
         old = lessons[gaps.argmin()]
         whole = not any(isinstance(value, Unrecorded) for value in old.state)
         if gaps.min() < _ALIKE and whole and states.count(old.state) == 1:
-            step = Step("", mistake.robot, old.policy, old.state, old.action)
+            step = Step(old.ref, mistake.robot, old.policy, old.state, old.action)
             return _check("check", old.ref, step, "an earlier lesson, which led to a mistake close by")
     return None
+
+
+def standstills(requests: Sequence[Request], log: Log) -> list[Request]:
+    steps = [Step(one.id, one.robot, one.policy, one.state, one.suggestion) for one in requests]
+    return doubtful([steps], (), log, AFTER_FAILURE, "it stood still here in a test")
 
 
 def doubtful(
@@ -112,13 +127,20 @@ def doubtful(
     ]
     weighed = sorted(weighed, key=lambda pair: -pair[0])[:_MOST_STATES]
     weights, suspects = np.array([weight for weight, _ in weighed]), [step for _, step in weighed]
-    fine = sorted(fine, key=lambda step: (step.robot, step.state))[:: len(fine) // _MOST_STATES + 1]
-    for kind in {(step.policy, step.action) for step in suspects} if fine else ():
-        own = [index for index, step in enumerate(suspects) if (step.policy, step.action) == kind]
-        known = [step.state for step in fine if (step.policy, step.action) == kind]
+    fine = sorted(fine, key=lambda step: (step.robot, *filter(is_number, step.state)))[
+        :: len(fine) // _MOST_STATES + 1
+    ]
+    for kind in set(map(_kind, suspects)) if fine else ():
+        own = [index for index, step in enumerate(suspects) if _kind(step) == kind]
+        known = [step.state for step in fine if _kind(step) == kind]
         weights[own] *= _gaps([suspects[index].state for index in own], known)[0]
     chosen = (suspects[index] for index in _choose(suspects, weights, log, count))
     return [_check("check", repr((s.policy, s.state, log.last_surprise)), s, detail) for s in chosen]
+
+
+def _kind(step: Step) -> tuple[str, str]:
+    """Its policy and its action, whatever values that was given."""
+    return step.policy, step.action.partition("(")[0]
 
 
 def _choose(
@@ -145,7 +167,7 @@ def _choose(
 
 def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array]:
     """How far each state is from the nearest known one, and the states on the scale that was used."""
-    every = np.array([*states, *known])
+    every = numbers([*states, *known])
     spans = np.ptp(every, axis=0).clip(1e-12)
     # Neighbouring categories are as different as any.
     every = (every - every[0]) / np.where((every % 1 == 0).all(axis=0) & (spans < _CATEGORIES), 1, spans)
@@ -155,4 +177,5 @@ def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array
 
 def _check(kind: str, name: str, step: Step, detail: str) -> Request:
     id_ = f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-    return Request(id_, step.robot, step.policy, step.state, step.action, reason=SPOT_CHECK, detail=detail)
+    request = Request(id_, step.robot, step.policy, step.state, step.action, reason=SPOT_CHECK, detail=detail)
+    return replace(request, decision_id=step.id)

@@ -1,15 +1,13 @@
 """What the teacher node knows: it hears what robots ask and do, and keeps the queue."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from cba_core import limits
 from cba_core.config.session import Session
 from cba_core.errors import InputError
-from cba_core.method import TORN
-from cba_core.records import LABELS, Control, Entry, Receipt, Request, Status, Step
-from cba_core.sim.trial import simulator_of
+from cba_core.records import LABELS, Control, Ending, Entry, Receipt, Request, Status, Step
 from cba_core.storage.compatibility import difference, register_session
 from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.log import IMPORTED, Log
@@ -19,6 +17,7 @@ from cba_core.task import Task
 from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
+from cba_core.teacher.referee import Referee, why_it_stood
 from cba_core.teacher.spot_checks import SpotChecks
 from cba_core.teacher.stop_state import StopState
 
@@ -30,7 +29,7 @@ class TeachingState:
         register_session(store, session)
         self.session, self.store = session, store
         self.tasks = store.tasks()
-        self.log = Log(store.entries(), session.first_settings)
+        self.log = Log(store.entries(), session.first_settings, self.tasks)
         self.timeline = Timeline(store)
         self.timeline.time = max(
             [self.timeline.time, *(e.time for e in self.log.entries if e.key != IMPORTED)]
@@ -40,7 +39,6 @@ class TeachingState:
         self.stop_state.listeners.append(self._control_changed)
         self.members: dict[str, Member] = {}
         self.scene = ""
-        self.results: deque[tuple[int, float]] = deque(maxlen=20)  # episodes, each with its success
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
         self.step_listeners: list[Callable[[Member], None]] = []
         self._uncorrected: dict[str, UncorrectedSteps] = {}
@@ -48,15 +46,21 @@ class TeachingState:
             self._add_member(robot, policy)
         for entry in self.log.entries:
             self.credit(entry)
-        store.set(simulator=simulator_of(session))
         field = stored_standstills(store)
         self.spot_checks = SpotChecks(field, self.tasks, store.get("robots"))
-        self._episode, self._corrections = self.control.episode, self.log.counts["correction"]
-        self._episode_since, self._stood_still = -1, False  # an episode that was under way counts for nothing
+        self.referee = Referee(session, self.log, self.timeline, self.stop_state)
+        self.referee.listeners.append(self._ended)
+        self._corrections = self.log.counts["correction"]  # when the episode began
+        self._stood: list[Request] = []  # where robots stood still in this episode of a test
 
     @property
     def control(self) -> Control:
         return self.stop_state.control
+
+    @property
+    def results(self) -> list[tuple[int, float]]:
+        """The newest episodes that were scored, each with its success."""
+        return [(one.episode, one.success) for one in self.timeline.tally.endings.values() if one.runs]
 
     def command(self, name: str, input_id: str = "", epoch: int = 0) -> Receipt:
         """A new episode puts simulated robots back, and nothing may move while they are held."""
@@ -69,18 +73,20 @@ class TeachingState:
         if self.session.frozen and self.session.simulated == self.session.names and not self.control.holds:
             waits = (self.queue.waited(request) for request in self.ordered())
             if max(waits, default=0.0) * self.session.speed > STANDSTILL_SECONDS:
-                self.end_episode(0.0, {"stood_still": 1.0})
+                self.end_episode(0.0, {"stood_still": 1.0}, why="a robot stood still")
 
     def advance(self, seconds: float) -> None:
         if not self.control.holds:
             self.timeline.time += seconds
+        self.referee.poll()
 
     def ordered(self) -> list[Request]:
         order = self.session.arbitrations.get(self.log.setting("arbitration"), self.session.arbitration)
         return self.queue.ordered(order, self.tasks)
 
     def spot_check(self) -> Request | None:
-        request = None if self.queue or self.session.frozen else self.spot_checks.next(self.log)
+        busy = self.queue or self.session.frozen or self.log.test
+        request = None if busy else self.spot_checks.next(self.log)
         if request:
             self.queue.remember(request)
         return request
@@ -128,6 +134,9 @@ class TeachingState:
         member = self.members[status.robot]
         member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
         member.hold, member.progress = status.hold, status.progress
+        if self.log.test and member.request and not self.queue.open_for(member.name):
+            member.activity, member.hold = "failed", why_it_stood(member.request)
+        self.referee.hear_status(status)
         if not member.online:
             member.online = True
             self.timeline.note("presence", member.name, online=True)
@@ -139,6 +148,7 @@ class TeachingState:
             member.online, member.activity, member.hold, member.progress = False, "offline", OFFLINE, ""
             self.timeline.note("presence", robot, online=False)
             self.queue.close(robot, "dropped")
+            self.referee.hear_status(Status(robot, member.boot_id, "offline", hold="its program has gone"))
 
     def hear_request(self, request: Request) -> None:
         member = self.members[request.robot]
@@ -147,7 +157,8 @@ class TeachingState:
             self.queue.close(member.name, "released")
             return
         self.queue.remember(request)
-        self._stood_still |= request.reason != TORN
+        self.referee.hear_request(request)
+        self._stood += [request] * bool(self.log.test)
         if not precedes(request.id, member.newest_id):
             member.request, member.state, member.newest_id = request, request.state, request.id
             member.pace.end(self.timeline.time)
@@ -168,8 +179,11 @@ class TeachingState:
         )
 
     def _enqueue(self, member: Member) -> None:
-        if member.online and member.request and member.request.id not in self.log.labels:
-            self.queue.put(member.request)
+        request = member.request if member.online else None
+        # An answer would end a test, so what a robot asks in one comes back afterwards, as a spot check.
+        shown = request and (not self.log.test or request.reason == "teleoperation")
+        if request and shown and request.id not in self.log.labels:
+            self.queue.put(request)
 
     def hear_step(self, step: Step) -> None:
         member, newest = self.members[step.robot], self.timeline.tally.newest_step.get(step.robot, "")
@@ -185,6 +199,7 @@ class TeachingState:
         if member.request and precedes(member.request.id, step.id):
             member.request = None
             self.queue.close(member.name, "released")
+        self.referee.hear_step(step)
         alone = step.chooser == "robot"
         verdict = {"wrong": self.judge(step)} if self.judge and alone else {}
         self.timeline.note(
@@ -199,8 +214,10 @@ class TeachingState:
         if alone and not step.resting:
             member.streak += 1
             self._uncorrected[member.policy].add(self.timeline.time)
-            if self.log.setting("phase", step.robot) == "confident" and not self.session.frozen:
-                self.spot_checks.hear(step, self.log, routine=not self.session.simulated)
+            if self.log.test or (
+                self.log.setting("phase", step.robot) == "confident" and not self.session.frozen
+            ):
+                self.spot_checks.hear(step, self.log, routine=not (self.session.simulated or self.log.test))
         member.counted = step
         self._discount(member)
         for listener in self.step_listeners:
@@ -217,30 +234,25 @@ class TeachingState:
         member.inputs, member.streak = member.inputs + 1, 0
         self._uncorrected[member.policy].clear()
         if entry.kind == "demonstration":
-            member.matches.append(entry.action == entry.predicted)
+            member.matches.append(self.log.foreseen(entry))
         request = self.queue.open_for(member.name)
         if request and request.id == entry.ref:
             self.queue.close(member.name, "answered")
 
-    def end_episode(self, success: float, measures: Mapping[str, float]) -> None:
-        episode, since = self.control.episode, self.log.last_surprise
-        # Only a robot that may ask shows whether it would have stood still.
-        free = all(self.log.setting("phase", robot) == "confident" for robot in self.members)
-        unaided, outcome = free and since == self._episode_since, 0.0 if self._stood_still else success
+    def end_episode(
+        self, success: float, measures: Mapping[str, float], runs: Sequence[float] = (), why: str = ""
+    ) -> None:
+        self.referee.end_in_world(success, measures, runs, why)
+
+    def _ended(self, ending: Ending) -> None:
         corrected = self.log.counts["correction"] > self._corrections
-        if self.stop_state.command("new_episode").accepted:
-            self.spot_checks.end_episode(success, corrected, self.log)
-            self.timeline.note("episode", "", **{**measures, "episode": episode, "success": success})
-            self.results.append((episode, success))
-            if unaided:
-                self.timeline.note("unaided", since=since, success=outcome)
+        self.spot_checks.end_episode(ending, corrected, self._stood, self.log)
+        self._corrections, self._stood = self.log.counts["correction"], []
 
     def _control_changed(self, control: Control) -> None:
-        if control.episode != self._episode:
-            self._episode, self._episode_since = control.episode, self.log.last_surprise
-            self._stood_still, self._corrections = False, self.log.counts["correction"]
         for member in self.members.values():
             member.request = None
             self.queue.close(member.name, "dropped")
+        self.referee.hear_control(control)
         state = {key: getattr(control, key) for key in ("stopped", "paused", "repositioning", "episode")}
         self.timeline.note("control", **state)

@@ -39,13 +39,13 @@ class StopState:
             # It may have held a stop. The epoch must pass any that a body has heard.
             self.control = replace(self.control, stopped=True, epoch=time.time_ns() // 1000)
 
-    def command(self, name: str, input_id: str = "", epoch: int = 0) -> Receipt:
+    def command(self, name: str, input_id: str = "", epoch: int = 0, put_back: bool = True) -> Receipt:
         halts = name in ("stop_all", "pause")
         if input_id and input_id in self._done:
             return Receipt(True)
         if not halts and epoch not in (0, self.control.epoch):
             return Receipt(False, "the session was stopped, paused or restarted in the meantime; look again")
-        control = replace(self.control, epoch=self.control.epoch + 1, **self._changes(name))
+        control = replace(self.control, epoch=self.control.epoch + 1, **self._changes(name, put_back))
         problem = ""
         try:
             self._save(control, input_id, flush=not halts)
@@ -61,13 +61,14 @@ class StopState:
             self._flush()
         return Receipt(True, problem)
 
-    def _changes(self, name: str) -> dict[str, Any]:
+    def _changes(self, name: str, put_back: bool) -> dict[str, Any]:
+        waits = self._real_robots and (put_back or self.control.repositioning)
         changes: dict[str, dict[str, Any]] = {
             "stop_all": {"stopped": True},
             "release": {"stopped": False, "releases": self.control.epoch + 1},
             "pause": {"paused": True},
             "resume": {"paused": False, "repositioning": False},
-            "new_episode": {"episode": self.control.episode + 1, "repositioning": self._real_robots},
+            "new_episode": {"episode": self.control.episode + 1, "repositioning": waits},
         }
         return changes[name]
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from cba_core.config.session import Session
 from cba_core.records import Fleet, QueueItem, Request, Robot
 from cba_core.teacher.bodies import describe_bodies
 from cba_core.teacher.neighbours import NeighbourCache, Neighbours
@@ -73,6 +74,15 @@ class Views:
             "frozen": bool(teaching.session.frozen),
             "real": not teaching.session.simulated,
             "bodies": describe_bodies(teaching.session),
-            "results": list(teaching.results),
+            "ending": _what_ends_an_episode(teaching.session),
+            "endings": [vars(ending) for ending in teaching.timeline.tally.endings.values()],
             "tasks": {policy: task.to_dict() for policy, task in teaching.tasks.items()},
         }
+
+
+def _what_ends_an_episode(session: Session) -> str:
+    if session.episode.ends:
+        return str(session.episode)
+    if session.simulation and any(robot.body != "hardware" for robot in session.robots):
+        return session.simulation.ending or "The simulated world ends each episode, and scores it."
+    return "You end each episode, with ] if it went well and [ if it went badly."

@@ -11,7 +11,7 @@ from cba_core.config.session_file import merged
 from cba_core.records import Entry
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
-from cba_core.sim.scripted_teacher import teacher_seconds
+from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
 from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM, robots_models
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -26,6 +26,11 @@ def to_ready(name: str, seed: int, **overrides: Any) -> Result:
     """Teach until the session says "ready", and until hidden tests of `success` and `success_alone` pass."""
     offline = OfflineSession(_session(name, seed, overrides))
     return _course(offline, ("success", "alone", "ready"))
+
+
+def with_no_simulator(name: str, seed: int, **overrides: Any) -> Result:
+    """Teach until "ready" as on real robots, where each test is made in the session's own episodes."""
+    return _course(OfflineSession(_session(name, seed, overrides | {"simulated": False})), ("ready",))
 
 
 def to_success(name: str, seed: int, **overrides: Any) -> Result:
@@ -77,11 +82,14 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
             open_.remove(goal)
             result[f"inputs.{goal}"] = log.inputs
             result[f"seconds.{goal}"] = teacher_seconds(teaching.session.script, log)
+            result[f"watching.{goal}"] = watching_seconds(
+                teaching.session.script, log, teaching.timeline.time
+            )
 
     while open_ and not rule.exhausted:
         offline.step(examine=False)
-        # Also where only success is measured, since the trials lead to spot checks.
-        rule.readiness.poll(teaching.timeline.time)
+        # Also where only success is measured, since the tests lead to spot checks.
+        rule.pursue_verdict()
         ready = rule.readiness.verdict.ready
         if ready and "ready" in open_:
             reach(["ready"])
@@ -96,6 +104,7 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
     for goal in open_:
         result[f"inputs.{goal}"] = max(log.inputs, budget)
         result[f"seconds.{goal}"] = max(teacher_seconds(script, log), budget * script.seconds)
+        result[f"watching.{goal}"] = watching_seconds(script, log, teaching.timeline.time)
     return (
         result
         | verdicts

@@ -23,6 +23,7 @@ class Beacon(Domain):
 
     tick = TICK
     virtual = True
+    ending = "A robot succeeds if it has parked at a beacon that is not overfull before time is up."
 
     def __init__(
         self,

@@ -158,6 +158,13 @@ class BeaconWorld(World):
         home = [self.resting(robot) and steps <= self._deadline for robot, steps in self._steps.items()]
         return sum(home) / len(home)
 
+    def why_failed(self) -> str:
+        late = [
+            robot for robot, steps in self._steps.items() if not self.resting(robot) or steps > self._deadline
+        ]
+        named = ", ".join(late) if len(late) < 4 else f"{len(late)} robots"
+        return f"{named} did not park in time at a beacon with room" if late else ""
+
     def measures(self) -> dict[str, float]:
         return {"steps_per_robot": sum(self._steps.values()) / len(self._steps)}
 

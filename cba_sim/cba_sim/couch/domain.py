@@ -47,6 +47,7 @@ class Couch(Domain):
 
     tick = 1.0
     virtual = True
+    ending = f"An episode succeeds if the couch is at the goal within {ALLOWED} steps."
 
     def __init__(self, robots: Sequence[str], noise: float = 0.08) -> None:
         super().__init__(robots)

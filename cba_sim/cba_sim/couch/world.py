@@ -55,6 +55,11 @@ class CouchWorld(World):
     def success(self) -> float:
         return float(self._now.delivered and self._steps <= ALLOWED)
 
+    def why_failed(self) -> str:
+        if not self._now.delivered:
+            return f"the couch was not at the goal after {self._steps} steps"
+        return f"it took {self._steps} steps, and {ALLOWED} are allowed" if self._steps > ALLOWED else ""
+
     def measures(self) -> dict[str, float]:
         return {"steps": self._steps, "delivered": float(self._now.delivered)}
 

@@ -13,7 +13,7 @@ from cba_sim.driving.road import LANES, SHIFTS, SIGHT, TICK
 from cba_sim.driving.world import FEATURES, DrivingWorld
 from cba_sim.options import check_range, check_team
 
-EVALUATION_STEPS = 1000
+EVALUATION_STEPS = 1000  # of the papers' evaluation road
 
 TASK = Task(
     [
@@ -41,17 +41,20 @@ TASK = Task(
 
 
 class Driving(Domain):
-    """`steps` is the length of a training drive."""
+    """`steps` is the length of a drive."""
 
     tick = TICK
     virtual = True
-    evaluation_episodes = 10
+    evaluation_episodes = 40
 
     def __init__(self, robots: Sequence[str], steps: int = 250) -> None:
         super().__init__(robots)
         check_team("driving", robots, 1)
         check_range("steps", steps, 1, 100_000)
         self._steps = steps
+        self.ending = (
+            f"A drive of {steps} steps succeeds with no collision, and at most two thirds of it on a shoulder."
+        )
 
     def task(self, robot: str) -> Task:
         return TASK
@@ -60,7 +63,7 @@ class Driving(Domain):
         return DrivingWorld(self.robots[0], int(rng.integers(2**63)), self._steps)
 
     def evaluation_world(self, rng: np.random.Generator) -> DrivingWorld:
-        return DrivingWorld(self.robots[0], int(rng.integers(2**63)), EVALUATION_STEPS, until_failed=True)
+        return DrivingWorld(self.robots[0], int(rng.integers(2**63)), self._steps, until_failed=True)
 
     def acceptable(self, robot: str, state: State) -> Sequence[str]:
         return teacher.acceptable(state)

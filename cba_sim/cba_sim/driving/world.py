@@ -10,8 +10,7 @@ from cba_sim.driving.road import LANES, Road
 from cba_sim.driving.scene import draw
 
 FEATURES = ("lane", "left_car", "middle_car", "right_car")
-MOST_COLLISIONS = 0.01  # of steps
-MOST_DIVERGENCE = 0.15  # total variation from the teacher's lane use
+MOST_ON_SHOULDERS = 2 / 3  # of steps; the scripted teacher spends a third there
 
 
 @lru_cache(maxsize=64)
@@ -30,8 +29,7 @@ class DrivingWorld(World):
         self._road = Road(seed, steps)
         self._length = steps
         self._until_failed = until_failed
-        self._teachers = teachers_drive(seed, steps).lane_steps
-        self._astray = 0  # steps in lanes that the teacher had used less by the end of its drive
+        self._seed = seed
         self._action: str | None = None
 
     def observe(self, robot: str) -> Mapping[str, float]:
@@ -46,29 +44,32 @@ class DrivingWorld(World):
     def advance(self) -> Sequence[str]:
         if self._action is None:
             return []
-        road = self._road
-        road.drive(self._action)
+        self._road.drive(self._action)
         self._action = None
-        self._astray += road.lane_steps[road.lane] > self._teachers[road.lane]
         return [self._robot]
 
-    @property
-    def _failed(self) -> bool:
-        crashed = self._road.collisions >= MOST_COLLISIONS * self._length
-        return crashed or self._astray > MOST_DIVERGENCE * self._length
+    def why_failed(self) -> str:
+        road = self._road
+        if road.collisions:
+            return "it hit a car"
+        hid = road.lane_steps[0] + road.lane_steps[-1] > MOST_ON_SHOULDERS * self._length
+        return "it spent over two thirds of the drive on a shoulder" if hid else ""
 
     @property
     def over(self) -> bool:
-        return self._road.steps >= self._length or (self._until_failed and self._failed)
+        return self._road.steps >= self._length or (self._until_failed and bool(self.why_failed()))
 
     @property
     def success(self) -> float:
-        return float(self.over and not self._failed)
+        return float(self.over and not self.why_failed())
 
     def measures(self) -> dict[str, float]:
         steps = max(self._road.steps, 1)
         lanes = {f"lane: {name}": n / steps for name, n in zip(LANES, self._road.lane_steps, strict=True)}
-        return {"collisions": self._road.collisions / steps, "lane_divergence": self._astray / steps, **lanes}
+        # For the papers' comparison: the total variation from the teacher's lane use on the same road.
+        theirs = teachers_drive(self._seed, self._length).lane_steps
+        astray = sum(max(own - its, 0) for own, its in zip(self._road.lane_steps, theirs, strict=True))
+        return {"collisions": self._road.collisions / steps, "lane_divergence": astray / steps, **lanes}
 
     def scene(self) -> Scene:
         return draw(self._road, self._robot)

@@ -99,6 +99,14 @@ class SeparateWorld(World):
         return not any(self._steps_left.values())
 
     @property
-    def success(self) -> float:
+    def apart(self) -> bool:
+        return True
+
+    @property
+    def runs(self) -> Sequence[float]:
         with users_code("the body's success"):
-            return float(np.mean([checked_success(body.success) for body in self._bodies.values()]))
+            return [checked_success(body.success) for body in self._bodies.values()]
+
+    @property
+    def success(self) -> float:
+        return float(np.mean(self.runs))

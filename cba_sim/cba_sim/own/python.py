@@ -71,6 +71,10 @@ class _SharedWorld(SeparateWorld):
         self._world = world
 
     @property
+    def apart(self) -> bool:
+        return False
+
+    @property
     def over(self) -> bool:
         with users_code("the world's done"):
             return bool(self._world.done) or super().over

@@ -15,6 +15,7 @@ from cba_sim.sorting.world import SortingWorld
 
 class Sorting(Domain):
     virtual = True
+    ending = "An episode succeeds if every ball is in its own bin, sooner than it would be with no passing."
 
     def __init__(self, robots: Sequence[str]) -> None:
         super().__init__(robots)

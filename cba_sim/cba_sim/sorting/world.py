@@ -86,6 +86,11 @@ class SortingWorld(World):
     def success(self) -> float:
         return float(not any(self._queues.values()) and not self._failed)
 
+    def why_failed(self) -> str:
+        if self._misplaced:
+            return "a ball went in the wrong bin"
+        return "it took too long, so the work was not shared well" if self._failed else ""
+
     def measures(self) -> dict[str, float]:
         return {"passes": self._passes, "misplaced": self._misplaced}
 

@@ -11,7 +11,7 @@ from cba_core.errors import InputError, about
 from cba_core.task import Task
 from cba_core.values import State
 from cba_sim.walls.room import RAYS
-from cba_sim.walls.world import TICK, Base, WallsWorld
+from cba_sim.walls.world import LAP_SECONDS, TICK, Base, WallsWorld
 
 _NUMBER = {"type": "number"}
 _SECTOR = {"type": "object", "required": ["from", "to"], "properties": {"from": _NUMBER, "to": _NUMBER}}
@@ -30,6 +30,9 @@ class Walls(Domain):
     evaluation_episodes = 20
     has_teacher = False
     virtual = True
+    ending = (
+        f"A lap succeeds if the robot passes every green mark within {LAP_SECONDS:g} s, and touches no wall."
+    )
 
     def __init__(
         self,

@@ -126,8 +126,23 @@ class WallsWorld(World):
         return all(lap.over for lap in self._laps.values())
 
     @property
+    def apart(self) -> bool:
+        return True
+
+    @property
+    def runs(self) -> Sequence[float]:
+        return [float(not lap.ahead) for lap in self._laps.values()]
+
+    @property
     def success(self) -> float:
-        return sum(not lap.ahead for lap in self._laps.values()) / len(self._laps)
+        return sum(self.runs) / len(self._laps)
+
+    def why_failed(self) -> str:
+        robot, lap = next(((robot, lap) for robot, lap in self._laps.items() if lap.ahead), ("", None))
+        if lap is None:
+            return ""
+        missed = f"was blocked: {lap.blocked}" if lap.abandoned else f"missed {len(lap.ahead)} of the marks"
+        return f"{robot} {'touched a wall' if lap.bumped else missed}"
 
     def measures(self) -> dict[str, float]:
         return {"bumps": sum(lap.bumped for lap in self._laps.values())}

@@ -20,11 +20,12 @@ task:
 
 # The body. This one is simulated by a class in body.py.
 domain: python
+simulated: true  # nothing real can move, so the policy may be tested in the background
 options:
   body: body.py:Courier
   max_steps: 40
 # For a Gymnasium environment:  domain: gymnasium  and  options: {id: CartPole-v1}
-# For a real robot on ROS topics, leave out the domain:  body: hardware  and  driver: base
+# For a real robot on ROS topics, leave out `domain` and `simulated`:  body: hardware  and  driver: base
 
 # With `--teacher scripted`, this function teaches in your place.
 script:

@@ -12,6 +12,7 @@ task:
   actions: [left, right, pick, charge, wait]
 
 domain: python
+simulated: true  # nothing real can move, so the policy may be tested in the background
 options:
   world: world.py:Warehouse
   make: {drain: 4.0}  # arguments for the class

@@ -13,6 +13,7 @@ from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
 from cba_core.values import State
 
+_SWAY_STEPS, _VERY_NEAR = 24, 0.05  # after so many steps to and fro, only a lesson this much nearer excuses them
 _UNSETTLED = 2  # how many lessons the belief counts for that an answer would remove all doubt
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
@@ -146,6 +147,7 @@ class Circling:
     labels: Array
     tolerance: Array  # of each feature
     steps: tuple[int, ...]  # how long it must have gone on, for a pattern of 1, 2, ... actions
+    stages: tuple[int, ...] = ()  # the columns of the categories that the robot senses
 
     def __call__(self, state: State, label: int, recent: Sequence[tuple[State, str]], stretch: float) -> bool:
         action = self.actions[label]
@@ -156,7 +158,8 @@ class Circling:
                 # One action over and over is no pattern of two.
                 if done[period:] == done[:-period] and (period == 1 or done[1:] != done[:-1]):
                     path = np.array([*(then for then, _ in recent[-steps:]), state])
-                    return self._is_back(path, period) and not self._shown(state, label)
+                    nearness = _VERY_NEAR if period == 2 and _sways(recent) else 1
+                    return self._is_back(path, period) and not self._shown(path, label, nearness)
         return False
 
     def _is_back(self, path: Array, period: int) -> bool:
@@ -168,10 +171,21 @@ class Circling:
         is_back = (np.abs(path[: len(path) // 2] - path[-1]) <= tolerance).all(axis=1).any()
         return bool(is_back) and not _has_trend(path)
 
-    def _shown(self, state: State, label: int) -> bool:
-        folded, labels = self.fold(np.array([state]))
+    def _shown(self, path: Array, label: int, nearness: float) -> bool:
+        folded, labels = self.fold(path[-1:])
         lessons = self.states[self.labels == labels[0, self.places[label]]]
-        return bool((np.abs(lessons - folded) <= self.tolerance).all(axis=1).any())
+        # Work that goes through stages, such as holding and not, needs a lesson only at the same stage.
+        staged = np.ptp(path, axis=0)[list(self.stages)].any()
+        tolerance = np.where(self.tolerance > 0, np.inf, 0) if staged else nearness * self.tolerance
+        return bool((np.abs(lessons - folded) <= tolerance).all(axis=1).any())
+
+
+def _sways(recent: Sequence[tuple[State, str]]) -> bool:
+    """Whether it has long gone to and fro with no headway, as a step that overshoots does between two good lessons."""
+    last = recent[-_SWAY_STEPS:]
+    actions = [action for _, action in last]
+    long = len(last) == _SWAY_STEPS and actions[2:] == actions[:-2]
+    return long and not _has_trend(np.array([state for state, _ in last]))
 
 
 def _has_trend(path: Array) -> bool:
@@ -211,10 +225,11 @@ class Doubt:
             best, second, *_ = sorted([*belief, 0.0], reverse=True)
             if unfamiliar[row]:
                 reasons.append(UNFAMILIAR)
-            elif self._torn(state, points[row], second / best, self.bar * slack):
-                reasons.append(TORN)
+            # Before a close call, on which a ready policy acts.
             elif self.circling(state, belief.index(best), contexts[row].recent, slack**0.5):
                 reasons.append(CIRCLING)
+            elif self._torn(state, points[row], second / best, self.bar * slack):
+                reasons.append(TORN)
             else:
                 reasons.append(CONFIDENT)
         return reasons

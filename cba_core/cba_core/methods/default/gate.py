@@ -71,7 +71,9 @@ class DoubtGate(GatePart):
         spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
         ranges = np.array([0 if f.codes else f.width or shown for f, shown in spans])
         fold = self._encoding.fold
-        return Circling(actions, np.array(places), fold, states, labels, _SAME_PLACE * ranges, _LOOP_STEPS)
+        stages = tuple(at for at, f in enumerate(self._task.features) if f.codes and not f.compute)
+        tolerance = _SAME_PLACE * ranges
+        return Circling(actions, np.array(places), fold, states, labels, tolerance, _LOOP_STEPS, stages)
 
 
 def _rarity(lesson: Lesson) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cba_core.records import MARK, TEST
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat, Sight
 
@@ -42,9 +43,18 @@ def _outcome(key: str, value: str, label: str) -> Command:
 
     def run(seat: Seat, _: Sight) -> None:
         if seat.confirmed(key, f"end this episode as {value}"):
-            seat.send("configure", robot="", key="outcome", value=value)
+            seat.send("configure", robot="", key=MARK, value=value)
 
     return Command(key, lambda _: label, run, lambda seat: bool(seat.view.session.get("real")))
+
+
+def _testing(seat: Seat) -> bool:
+    return bool(seat.view.log.test)
+
+
+def _test(seat: Seat, _: Sight) -> None:
+    if not _testing(seat) or seat.confirmed("=", "end the test; an episode that is under way then fails"):
+        seat.send("configure", robot="", key=TEST, value="off" if _testing(seat) else "on")
 
 
 def _setting(key: str, label: str, run: Callable[[Seat], None]) -> Command:
@@ -67,6 +77,12 @@ COMMANDS = {
     "new-episode": Command("n", lambda _: "New episode", _new_episode),
     "went-well": _outcome("]", "good", "Episode went well"),
     "went-badly": _outcome("[", "bad", "Episode went badly"),
+    "test": Command(
+        "=",
+        lambda seat: "End the test" if _testing(seat) else "Begin a test",
+        _test,
+        lambda seat: _teaches(seat) and bool(seat.view.readiness.get("by_key")),
+    ),
     "undo": Command("u", lambda _: "Undo", lambda seat, _: seat.send("undo"), _teaches),
     "correct": Command(
         "c",

@@ -13,6 +13,7 @@ from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.keys import COMMANDS, STOP
 from cba_core.teacher.seat.pad import controls
 from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.standing import standing
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.spot_checks import SPOT_CHECK
 from cba_core.values import Unrecorded
@@ -31,7 +32,7 @@ def screen(seat: Seat) -> Screen:
         "notice": vars(seat.notice) if seat.notice else None,
         "totals": _totals(view),
         "banner": _banner(view),
-        "standing": _standing(seat),
+        "standing": standing(seat),
         "commands": _commands(seat),
         "queue": [_waiting(focus, item) for item in focus.waiting],
         "fleet": _fleet(focus),
@@ -61,28 +62,6 @@ def _waiting(focus: Focus, item: QueueItem) -> dict[str, Any]:
         "note": f"with {holder}" if holder else wording.REASONS.get(request.reason, request.reason),
         "waited": "" if _is_spot_check(item) else wording.duration(item.waited),
     }
-
-
-def _standing(seat: Seat) -> dict[str, Any]:
-    """What stays in view: the aim, how near it is, and who is here."""
-    view, task = seat.view, seat.focus.task
-    frozen, readiness = bool(view.session.get("frozen")), view.readiness
-    others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
-    return {
-        "goal": task.goal if task else "",
-        "frozen": frozen,
-        "ready": bool(readiness.get("ready")) and not frozen,
-        "readiness": wording.FROZEN
-        if frozen
-        else " ".join([readiness.get("summary", ""), *_missing(readiness)]),
-        "results": wording.results(view.session.get("results", [])),
-        "others": f"Also here: {', '.join(others)}." if others else "",
-    }
-
-
-def _missing(readiness: dict[str, Any]) -> list[str]:
-    missing = readiness.get("missing", [])
-    return ["Missing:", *missing] if missing and not readiness.get("ready") else missing
 
 
 def _totals(view: View) -> dict[str, Any]:
@@ -227,7 +206,9 @@ def _actions(focus: Focus, padded: bool) -> list[dict[str, Any]]:
 
 def _corrected(focus: Focus, past: Past) -> str:
     label = focus.view.label_on(past.step)
-    return label.action if label and label.action != past.step.action else ""
+    return (
+        label.action if label and focus.task and not focus.task.agree(label.action, past.step.action) else ""
+    )
 
 
 def _similar(focus: Focus) -> tuple[Entry, ...]:

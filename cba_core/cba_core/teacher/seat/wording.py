@@ -73,16 +73,6 @@ def not_asking(focus: Focus) -> str:
     return f"{focus.name or 'The fleet'} is not asking. Press C to correct it, or T to take over."
 
 
-def results(episodes: list[list[float]]) -> str:
-    """Newest first."""
-    words: dict[float, str] = {0: "failed", 1: "succeeded"}
-    told = (
-        f"{number + 1:.0f} {words.get(success, f'scored {success:.0%}')}"
-        for number, success in episodes[:-5:-1]
-    )
-    return f"Episode {', '.join(told)}." if episodes else ""
-
-
 def take_over(robot: Robot | None) -> str:
     return "Hand back" if robot and robot.phase == "teleoperation" else "Take over"
 

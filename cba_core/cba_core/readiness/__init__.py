@@ -1,0 +1,1 @@
+"""Tests of one fixed policy, and the verdict that they give."""

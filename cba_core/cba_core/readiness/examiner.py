@@ -1,0 +1,174 @@
+"""Keeps a running session's verdict up to date, and holds the tests that the teacher begins."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from cba_core.config.session import Session
+from cba_core.readiness.background import Background, Running
+from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
+from cba_core.readiness.subject import subject_of
+from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, verdict_of
+from cba_core.records import TEST, Ending, Entry
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.members import Member
+from cba_core.teacher.state import TeachingState
+
+
+def has_simulator(session: Session) -> bool:
+    """One that may be run unasked. A simulator says nothing of real robots, so they have none."""
+    domain, real = session.simulation, any(robot.body == "hardware" for robot in session.robots)
+    # A scripted teacher that evaluates has asked for it.
+    asked = session.teacher == "scripted" and session.script.evaluate and session.virtual is None
+    return bool(domain and (domain.virtual or asked) and not (real or session.frozen))
+
+
+class Examiner:
+    def __init__(
+        self, teaching: TeachingState, recorder: InputRecorder, start: Callable[[Test], Running] | None = None
+    ) -> None:
+        """`start` begins a test in the background."""
+        self._teaching, self._recorder, self._session, self._log = (
+            teaching,
+            recorder,
+            teaching.session,
+            teaching.log,
+        )
+        self.subject, self._ledger = subject_of(teaching.session), Ledger(teaching.store)
+        self.background = Background(teaching, self._ledger, self.subject, start) if start else None
+        self._judged: tuple[object, Readiness] = None, Readiness()
+        self._resuming = False
+        teaching.store.set(subject=asdict(self.subject), simulator=_simulator(self._session))
+        recorder.test_obstacle = self.obstacle
+        recorder.listeners.append(self._hear_entry)
+        teaching.step_listeners.append(self._hear_step)
+        teaching.referee.listeners.append(self._hear_ending)
+        self._resume()
+
+    @property
+    def _live(self) -> Test | None:
+        """The newest test of the session's own robots."""
+        return next((test for test in reversed(self._ledger.tests) if test.source != BACKGROUND), None)
+
+    @property
+    def running(self) -> Test | None:
+        return self._live if self._log.test else None
+
+    def _resume(self) -> None:
+        """A test goes on where it was left, but an episode that was cut off has failed."""
+        test, episode = self._live, self._teaching.control.episode
+        if test and test.under_way:
+            self._ledger.keep(test.after(Ending(episode, (0.0,), "the session ended during it")))
+            self._teaching.stop_state.command("new_episode")
+        if self._log.test and not (test and holds(test, self.subject, self._log)):
+            self._recorder.configure("", "", TEST, "off")
+
+    def obstacle(self) -> str:
+        """Why the teacher cannot begin a test now, if there is a reason."""
+        session, log = self._session, self._log
+        led = [robot for robot in self._teaching.members if log.setting("phase", robot) == "teleoperation"]
+        reasons = {
+            "A test is running already.": log.test,
+            "A frozen policy keeps the verdict that it was frozen with.": session.frozen,
+            "This simulator is tested in the background, whenever you give no input.": self.in_background,
+            "Test real robots in a session with no simulated ones.": 0
+            < len(session.simulated)
+            < len(session.names),
+            "Teach it first.": not all(log.standing(policy) for policy in session.policies),
+            f"Hand back {', '.join(led)} first.": led,
+            "Wait until every robot has joined.": session.present(self._teaching.control.episode)
+            != session.simulated,
+        }
+        return next((reason for reason, applies in reasons.items() if applies), "")
+
+    @property
+    def in_background(self) -> bool:
+        return self.background is not None and self._session.simulated == self._session.names
+
+    def next_test(self) -> Test:
+        bodies = {robot.body for robot in self._session.robots}
+        source = "real" if "hardware" in bodies else "emulated" if "emulator" in bodies else "live"
+        return self._ledger.declare(source, self.subject.tested(False), self._log, self._session.ready)
+
+    def _hear_entry(self, entry: Entry) -> None:
+        if entry.revision == self._log.test and not self._resuming:
+            if self.background:
+                self.background.close()
+            self._ledger.keep(self.next_test())
+
+    def _hear_step(self, _: Member) -> None:
+        if (test := self.running) and self._teaching.referee.begun and not test.under_way:
+            self._ledger.keep(replace(test, under_way=True))
+
+    def _hear_ending(self, ending: Ending) -> None:
+        self._count(ending)
+        if (test := self.running) and (test.passed or test.hopeless):
+            self._recorder.configure("", "", TEST, "off")
+
+    def _count(self, ending: Ending) -> None:
+        episode, live = ending.episode, self._live
+        for test in self._ledger.tests:
+            if test.source != BACKGROUND and any(known.episode == episode for known in test.endings):
+                self._ledger.keep(amended := replace(test.after(ending), under_way=test.under_way))
+                # The mark that ended the test was a slip.
+                if test is live and (test.passed or test.hopeless) and not amended.passed:
+                    self._reopen(amended)
+                return
+        if live and self._teaching.referee.testing and episode == self._teaching.control.episode - 1:
+            self._ledger.keep(live.after(ending))
+
+    def _reopen(self, test: Test) -> None:
+        if not test.hopeless and holds(test, self.subject, self._log) and not self._teaching.referee.begun:
+            self._resuming = True
+            self._recorder.configure("", "", TEST, "on")
+            self._resuming = False
+
+    def poll(self, now: float) -> None:
+        if self.background and not self.running:
+            self.background.poll(now)
+
+    @property
+    def verdict(self) -> Readiness:
+        progress = self.background and (self.background.progress, self.background.running)
+        evidence = self._log.revision, self._ledger.tests, progress
+        if evidence != self._judged[0]:
+            self._judged = evidence, self._judge()
+        return self._judged[1]
+
+    def _judge(self) -> Readiness:
+        if test := self.running:
+            return verdict_of(test, testing=True)
+        verdict, background = judge(self._ledger.tests, self.subject, self._log), self.background
+        if verdict.ready:
+            return verdict
+        progress = background.progress if background else None
+        if background and progress and background.running:
+            return replace(verdict_of(progress.test, testing=True), ready=False)
+        missing = [*never_shown(self._log, self._teaching.tasks), *(progress.notes if progress else ())]
+        if progress and progress.error:
+            missing.insert(0, f"The test could not be run, and will be tried again: {progress.error}")
+        elif verdict.failures:
+            missing.insert(0, "Answer the spot checks, and watch for mistakes.")
+        elif background:
+            missing.insert(0, "A test runs in the simulator while you give no input.")
+        if (
+            not background
+            and self._session.simulated == self._session.names
+            and self._session.virtual is None
+        ):
+            offer = f"If nothing real can move, add 'simulated: true' to {self._session.path.name}"
+            missing.append(f"{offer}, and it will be tested in the background.")
+        left = verdict.left if self.in_background else self.next_test().left
+        return replace(verdict, missing=missing, left=left)
+
+    def close(self) -> None:
+        if self.background:
+            self.background.close()
+
+
+def _simulator(session: Session) -> dict[str, object] | None:
+    """What `cba freeze` needs to test a policy that the session did not."""
+    if not has_simulator(session):
+        return None
+    robots = {robot.name: robot.driver_options for robot in session.robots}
+    settings = {"episode": asdict(session.episode), "ready": asdict(session.ready)}
+    return {"domain": session.domain, "options": session.options, "robots": robots, **settings}

@@ -1,0 +1,87 @@
+"""The verdict on a stored session, and the simulator that it was taught in."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cba_core import plugins
+from cba_core.config.session import Ready, RobotSpec, Session
+from cba_core.config.session_file import with_references
+from cba_core.domain import Domain
+from cba_core.episode import Episode
+from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
+from cba_core.readiness.subject import UNKNOWN, Subject, subject_of
+from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, verdict_of
+from cba_core.sim.trial import play_test
+from cba_core.storage.log import Log
+from cba_core.storage.store import Store
+
+
+def _session(store: Store, code: Path | None) -> Session | None:
+    """A folder may come from a stranger, so only an installed simulator is run without the user's `code`."""
+    simulator, tasks, policies = store.get("simulator"), store.tasks(), store.get("robots")
+    if not simulator:
+        return None
+    installed = simulator["domain"] in plugins.registered("domain")
+    if not (code or (installed and getattr(plugins.load("domain", simulator["domain"]), "virtual", False))):
+        return None
+    keys = {key: store.get("recipe")[key] for key in ("policy", "method", "method_options", "seed")}
+    keys |= {key: simulator[key] for key in ("domain", "options")}
+    return Session(
+        (code or Path()).absolute() / "session.yaml",
+        tuple(
+            RobotSpec(r, driver_options=o, task=tasks[policies[r]]) for r, o in simulator["robots"].items()
+        ),
+        episode=Episode(**simulator.get("episode", {})),
+        ready=Ready(**simulator.get("ready", {})),
+        **(with_references(keys, code) if code else keys),
+    )
+
+
+def stored_domain(store: Store) -> Domain | None:
+    session = _session(store, None)
+    return session.simulation if session else None
+
+
+def _subject(store: Store, code: Path | None, session: Session | None) -> Subject:
+    kept = store.get("subject")
+    return Subject(**kept).as_now(code) if kept else subject_of(session) if session else UNKNOWN
+
+
+def stored_verdict(store: Store) -> Readiness:
+    """By the tests that the session has made."""
+    return judge(Ledger(store).tests, _subject(store, None, None), Log(store.entries(), tasks=store.tasks()))
+
+
+def final_verdict(store: Store, code: Path | None = None) -> Readiness:
+    """Plays a test now, if the session has a simulator and has not tested the policy as it is."""
+    log, ledger, session = Log(store.entries(), tasks=store.tasks()), Ledger(store), _session(store, code)
+    subject = _subject(store, code, session)
+    verdict, missing = judge(ledger.tests, subject, log), []
+    if not any((test.passed or test.hopeless) and holds(test, subject, log) for test in ledger.tests):
+        if session and log.changed:
+            test = ledger.declare(BACKGROUND, subject.tested(True), log, session.ready, kept=False)
+            verdict = _played(session, test, log)
+        elif store.get("simulator"):
+            missing = ["To test it now, give the folder of its session file with --code."]
+        else:
+            missing = ["To test it, resume the session."]
+    missing += [*verdict.missing, *never_shown(log, store.tasks())]
+    return verdict if verdict.ready else replace(verdict, missing=missing)
+
+
+def _played(session: Session, test: Test, log: Log) -> Readiness:
+    try:
+        assert session.simulation
+        with closing(session.simulation):
+            *_, last = play_test(session, test, log)
+    except Exception as error:
+        return Readiness(missing=[f"The test could not be run: {error}"])
+    return replace(verdict_of(last.test), missing=last.notes)
+
+
+def testimony(store: Store, code: Path | None, verdict: Readiness) -> dict[str, Any]:
+    """What a frozen policy keeps of the test that it passed."""
+    subject = _subject(store, code, _session(store, code))
+    return {"summary": verdict.summary, "source": verdict.source, "subject": subject.parts}

@@ -1,0 +1,57 @@
+"""What stays in view: the aim, how near the policy is to ready, how the last episodes went, and who is here."""
+
+from typing import Any
+
+from cba_core.records import Ending
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.view import View
+
+_RESULTS = 8
+
+
+def standing(seat: Seat) -> dict[str, Any]:
+    """`readiness` and `results` say in one text what `test` and `episodes` give in parts."""
+    view, task = seat.view, seat.focus.task
+    frozen = bool(view.session.get("frozen"))
+    test = _test({"summary": wording.FROZEN} if frozen else view.readiness)
+    others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
+    episodes, ending = _episodes(view), view.session.get("ending", "")
+    return {
+        "goal": task.goal if task else "",
+        "frozen": frozen,
+        "ready": test["ready"],
+        "test": test,
+        "ending": ending,
+        "episodes": episodes,
+        "readiness": " ".join([test["summary"], *test["next"], *test["failures"][:1], ending]).strip(),
+        "results": " ".join(episode["text"] for episode in episodes[:2]),
+        "others": f"Also here: {', '.join(others)}." if others else "",
+    }
+
+
+def _test(readiness: dict[str, Any]) -> dict[str, Any]:
+    ready, testing, left = (readiness.get(key) or False for key in ("ready", "testing", "left"))
+    advice = list(readiness.get("missing", ()))
+    if readiness.get("by_key") and not (ready or testing):
+        advice.insert(0, f"Press = to begin a test, which takes {left} episodes if none fails.")
+    elif readiness.get("by_key") and testing:
+        advice.insert(0, "Only watch: to stop, help or teach a robot fails its episode.")
+    done = readiness.get("episodes", 0)
+    return {
+        "ready": ready,
+        "testing": testing,
+        "summary": readiness.get("summary", ""),
+        "next": advice,
+        "failures": list(readiness.get("failures", ())),
+        "progress": done / (done + left) if testing and left else float(ready),
+    }
+
+
+def _episodes(view: View) -> list[dict[str, Any]]:
+    """Newest first."""
+    endings = [Ending(**ending) for ending in view.session.get("endings", ())]
+    return [
+        {"number": ending.episode + 1, "kind": ending.kind, "text": f"Episode {ending.episode + 1} {ending}."}
+        for ending in sorted(endings, key=lambda ending: -ending.episode)[:_RESULTS]
+    ]

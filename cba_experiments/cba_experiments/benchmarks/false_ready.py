@@ -1,0 +1,73 @@
+"""How often a session says "ready" of robots that are just below the target, under a teacher who tries to make it.
+
+python -m cba_experiments.benchmarks.false_ready --sessions 1000
+
+The robots are synthetic, and everything that hears them is the teacher node's own. The teacher stops or gives
+up each episode that goes badly, marks the rest as good, teaches, and tests again.
+"""
+
+import json
+from itertools import count
+from pathlib import Path
+
+import click
+import numpy as np
+
+from cba_core.config.session import RobotSpec, Session
+from cba_core.feature import Feature
+from cba_core.progress import tracked
+from cba_core.readiness.examiner import Examiner
+from cba_core.records import MARK, TEST, Request, Status, Step
+from cba_core.storage.store import Store
+from cba_core.task import Task
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.state import TeachingState
+
+_TASK = Task([Feature("x")], ["go"])
+
+
+def ever_ready(seed: int, success: float, tests: int = 20) -> bool:
+    """One session of 1 to 3 robots, in which each run succeeds with the chance `success`."""
+    rng, serials = np.random.default_rng(seed), count()
+    robots = tuple(RobotSpec(f"r{n}", "hardware", task=_TASK) for n in range(1 + seed % 3))
+    teaching = TeachingState(Session(Path("session.yaml"), robots), Store.in_memory())
+    recorder, log = InputRecorder(teaching), teaching.log
+    examiner = Examiner(teaching, recorder)
+    for robot in robots:
+        teaching.hear_status(Status(robot.name, "boot", "acting"))
+
+    def episode() -> bool:
+        teaching.command("release")
+        teaching.command("resume")
+        for robot in robots:
+            name, number = f"{robot.name}-boot-{next(serials)}", teaching.control.episode
+            teaching.hear_step(Step(name, robot.name, "task", (0.0,), "go", 1, log.revision, episode=number))
+        if not (well := bool((rng.random(len(robots)) < success).all())):
+            teaching.command(("stop_all", "pause", "new_episode")[rng.integers(3)])
+            teaching.advance(1)
+        recorder.configure("", "", MARK, "good")
+        return well
+
+    for _ in range(tests):
+        teaching.hear_request(request := Request(f"r0-boot-{next(serials)}", "r0", "task", (rng.random(),)))
+        recorder.demonstrate("", request.id, "go")
+        recorder.configure("", "", TEST, "on")
+        patience = 1 + rng.integers(2)  # the bad episodes after which the teacher begins again
+        while log.test and patience:
+            patience -= not episode()
+        if examiner.verdict.ready:
+            return True
+        recorder.configure("", "", TEST, "off")
+    return False
+
+
+@click.command()
+@click.option("--sessions", default=1000, show_default=True)
+@click.option("--success", default=0.899, show_default=True, help="The true chance that a run succeeds.")
+def main(sessions: int, success: float) -> None:
+    ready = sum(ever_ready(seed, success) for seed in tracked(range(sessions), "Sessions", sessions, "run"))
+    click.echo(json.dumps({"sessions": sessions, "ready": ready}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from cba_core.config.packaged import open_session
+from cba_core.episode import Episode
+from cba_core.errors import InputError
+from cba_core.sim.evaluation import assess
+from support.command import cba
+from support.policies import Rule
+from support.teaching import session_in
+
+DOCKING = Episode("to_dock < 0.2", "bumper", 60)
+
+
+@pytest.mark.parametrize(
+    ("episode", "to_dock", "bumper", "seconds", "outcome"),
+    [
+        (DOCKING, 1, 0, 59, None),
+        (DOCKING, 0.1, 0, 60, (1, "")),
+        (DOCKING, 0.1, 1, 5, (0, "it came to bumper")),
+        (DOCKING, 0.1, 0, 61, (0, "60 s passed without to_dock < 0.2")),
+        (Episode(failure="bumper", seconds=60), 1, 0, 61, (1, "")),
+    ],
+)
+def test_an_episode_is_judged_by_its_features(episode, to_dock, bumper, seconds, outcome):
+    assert episode.judge({"to_dock": to_dock, "bumper": bumper}, seconds) == outcome
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"episode": {"success": "y > 1"}}, "episode.success: unknown name 'y'"),
+        ({"episode": {"failure": "flag == 'upp'"}}, "episode.failure: .*did you mean 'up'"),
+        ({"ready": {"success": 90}}, "ready.success"),
+        ({"simulated": True}, "simulated: only the world of a 'domain'"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, changes, cause):
+    with pytest.raises(InputError, match=cause):
+        session_in(tmp_path, **changes)
+
+
+@pytest.mark.parametrize(("seconds", "success"), [(6, 1), (0.5, 0)])
+def test_a_simulated_world_ends_as_the_session_file_says(tmp_path, seconds, success):
+    cba("init", tmp_path)
+    episode = {"success": "abs(to_door) < 0.5", "seconds": seconds, "evaluations": 7}
+    domain = open_session(str(tmp_path / "session.yaml"), {"episode": episode}).simulation
+    walkers = dict.fromkeys(domain.robots, Rule(lambda state: "right" if state[0] > 0 else "left"))
+    score = assess(domain, walkers, 0, 0, keep=True)
+    assert domain.virtual and len(score.episodes) == 7
+    assert np.round(score.success) == success
