@@ -29,7 +29,7 @@ def plant_and_find(folder: Path, rng: np.random.Generator) -> tuple[int, int]:
     for policy, index in planted:
         others = [action for action in tasks[policy].actions if action != lessons[policy][index].action]
         lessons[policy][index] = replace(lessons[policy][index], action=str(rng.choice(others)))
-    doubts: dict[int, float] = {}
+    doubts: dict[tuple[str, int], float] = {}
     for policy, own in lessons.items():
         method = make_method(recipe["method"], tasks[policy], recipe["seed"], recipe["method_options"])
         doubts |= {(policy, index): doubt for index, doubt in doubtful(tasks[policy], method, own).items()}

@@ -45,16 +45,14 @@ class Driving(Domain):
 
     tick = TICK
     virtual = True
-    evaluation_episodes = 40
+    evaluation_episodes = 50
 
-    def __init__(self, robots: Sequence[str], steps: int = 250) -> None:
+    def __init__(self, robots: Sequence[str], steps: int = 100) -> None:
         super().__init__(robots)
         check_team("driving", robots, 1)
         check_range("steps", steps, 1, 100_000)
         self._steps = steps
-        self.ending = (
-            f"A drive of {steps} steps succeeds with no collision, and at most two thirds of it on a shoulder."
-        )
+        self.ending = "A drive succeeds with no collision, and at most two thirds of it on a shoulder."
 
     def task(self, robot: str) -> Task:
         return TASK

@@ -1,6 +1,7 @@
 """The road and its traffic, as seen from a car that does 60 mph. In metres."""
 
 import bisect
+import math
 from random import Random
 
 from cba_core.values import State
@@ -16,6 +17,7 @@ SHIFTS = {"stay": 0, "left": -1, "right": 1}
 # For each lane with traffic: its speed in mph, and the shortest and longest gap from car to car.
 TRAFFIC = {1: (40, 30.0, 70.0), 2: (30, 28.0, 36.0), 3: (20, 36.0, 80.0)}
 CLOSING = {lane: (SPEED - mph * MPH) * TICK for lane, (mph, _, _) in TRAFFIC.items()}  # per step
+_ELBOW_ROOM = CAR_LENGTH + 3.5
 
 
 class Road:
@@ -30,9 +32,23 @@ class Road:
         for lane, (_, shortest, longest) in TRAFFIC.items():
             random = Random(f"{seed} {lane}")
             cars = self._cars[lane] = [-2 * SIGHT, random.uniform(0.8, 2) * SIGHT]
-            while cars[-1] < CLOSING[lane] * (steps + 1) + 4 * SIGHT:
+            while cars[-1] < CLOSING[lane] * (steps + 1) + 8 * SIGHT:
                 cars.append(cars[-1] + random.uniform(shortest, longest))
+        for car in self._cars[MIDDLE][1:-3]:
+            self._leave_a_way_past(car)
         self._look()
+
+    def _leave_a_way_past(self, car: float) -> None:
+        """No driver could avoid a car in the middle lane with both sides blocked for as long as it is in sight."""
+        last = math.floor((car - CAR_LENGTH) / CLOSING[MIDDLE]) - 1  # the last step at which to pull out
+
+        def blocking(lane: int, step: int) -> slice:
+            beside, cars = CLOSING[lane] * (step + 1), self._cars[lane]
+            return slice(bisect.bisect(cars, beside - _ELBOW_ROOM), bisect.bisect(cars, beside + _ELBOW_ROOM))
+
+        sides = MIDDLE - 1, MIDDLE + 1
+        if all(self._cars[lane][blocking(lane, step)] for lane in sides for step in (last - 1, last)):
+            del self._cars[MIDDLE + 1][blocking(MIDDLE + 1, last)]
 
     def drive(self, action: str) -> None:
         self.lane = min(max(self.lane + SHIFTS[action], 0), len(LANES) - 1)

@@ -165,15 +165,20 @@ def test_a_spot_check_shows_its_recorded_state_and_no_robot_as_asking():
     screen = seat.screen
     assert (screen["past_scene"], screen["robot"]["status"]) == ("", "spot check")
     assert "asking" not in [robot["status"] for robot in screen["fleet"]]
-    assert screen["standing"]["readiness"] == "Not ready. Missing: More episodes."
+    assert screen["standing"]["readiness"] == "Not ready. More episodes."
 
 
 def test_a_frozen_session_offers_no_teaching_and_shows_its_results():
     seat = Bench()
-    seat.change(session={"frozen": True, "results": [[0, 1.0], [1, 0.5]]})
+    seat.change(
+        session={"frozen": True, "endings": [{"episode": 0, "runs": [1]}, {"episode": 1, "runs": [1, 0]}]}
+    )
     seat.wait(1)
     seat.press("w", "u", "c", "t")
-    assert (seat.sent, seat.screen["standing"]["results"]) == ([], "Episode 2 scored 50%, 1 succeeded.")
+    assert (seat.sent, seat.screen["standing"]["results"]) == (
+        [],
+        "Episode 2 scored 50%. Episode 1 succeeded.",
+    )
 
 
 def test_a_request_that_is_being_read_is_not_taken_away():

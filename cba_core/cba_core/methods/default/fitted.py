@@ -13,7 +13,10 @@ from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
 from cba_core.values import State
 
-_SWAY_STEPS, _VERY_NEAR = 24, 0.05  # after so many steps to and fro, only a lesson this much nearer excuses them
+_SWAY_STEPS, _VERY_NEAR = (
+    24,
+    0.05,
+)  # after so many steps to and fro, only a lesson this much nearer excuses them
 _UNSETTLED = 2  # how many lessons the belief counts for that an answer would remove all doubt
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
