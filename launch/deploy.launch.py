@@ -10,6 +10,10 @@ OPTIONS = {
     "body": "sim, emulator or hardware.",
     "record": "Where the field record is kept.",
 }
+FLAGS = {
+    "release": "Go once connected.",
+    "accept_changes": "Go on although a source or a primitive has changed since the lessons.",
+}
 
 
 def start(context):
@@ -17,7 +21,7 @@ def start(context):
     command = ["cba", "deploy", values["policy"], values["session"]]
     command += [f"--robot={robot}" for robot in values["robot"].split(",") if robot]
     command += [f"--{key}={values[key]}" for key in ("body", "record") if values[key]]
-    command += ["--release"] * (values["release"] == "true")
+    command += [f"--{key.replace('_', '-')}" for key in FLAGS if values[key] == "true"]
     return [ExecuteProcess(cmd=command, output="screen", on_exit=end)]
 
 
@@ -33,8 +37,9 @@ def generate_launch_description():
         [
             DeclareLaunchArgument("policy", description="A file from `cba freeze`."),
             DeclareLaunchArgument("session", description="The session file."),
-            DeclareLaunchArgument(
-                "release", default_value="false", choices=["true", "false"], description="Go once connected."
+            *(
+                DeclareLaunchArgument(key, default_value="false", choices=["true", "false"], description=text)
+                for key, text in FLAGS.items()
             ),
             *(
                 DeclareLaunchArgument(key, default_value="", description=text)

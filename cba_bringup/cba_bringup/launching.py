@@ -37,6 +37,10 @@ _OVERRIDES: dict[str, tuple[Callable[[str], Any], str]] = {
     "speed": (float, "The most that simulated time may run faster than real time."),
     "name": (str, "The session's namespace."),
     "frozen": (_absolute, "A policy file from `cba freeze` to run."),
+    "accept_changes": (
+        _flag,
+        "true to go on although a source or a primitive has changed since the lessons.",
+    ),
     "use_sim_time": (_flag, "true to publish /clock from the simulator and stamp messages with it."),
 }
 

@@ -10,6 +10,13 @@ from cba_core.errors import InputError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+accept_option = click.option(
+    "--accept-changes",
+    is_flag=True,
+    default=None,
+    help="Go on although a feature's source or a primitive has changed since the lessons were given.",
+)
+
 
 def layout_options(command: Command) -> Command:
     label = click.option(

@@ -10,7 +10,7 @@ from cba_aibo_bridge.fleet import make_drivers
 from cba_bringup.options import say
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
-from cba_core.frozen import frozen_policies
+from cba_core.frozen import check_frozen_meanings, frozen_policies
 from cba_core.methods.chain import make_method
 from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
@@ -32,12 +32,13 @@ def check_session(session: Session, out: Path | None = None) -> None:
         make_drivers(session)
     if session.frozen:
         frozen_policies(session)
+        say(check_frozen_meanings(session))
     elif "when_unsure" in session.overrides:
         raise InputError("--when-unsure would have no effect: it is for a frozen policy; see --frozen")
     taught = False
     if out and holds_session(out):
         with Store.read(out) as store:
-            check_resumable(store, session)
+            say(check_resumable(store, session))
             taught = bool(store.entries())
     if taught and "start_from" in session.overrides:
         raise InputError(

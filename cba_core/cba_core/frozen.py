@@ -23,8 +23,9 @@ from cba_core.robot.policy import Policy
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
+from cba_core.storage.meaning import check_meanings, meanings_in, meanings_of, stored_meanings
 from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
-from cba_core.storage.policy_file import FORMAT, KIND, opened, taught
+from cba_core.storage.policy_file import FORMAT, KIND, opened, seal, taught
 from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.values import State, state_from_plain, state_to_plain
@@ -48,6 +49,8 @@ def freeze(
             policies[name] = _frozen(task, lessons, _fit(recipe, task, lessons), autonomy, ready)
     if not policies:
         raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
+    meanings = stored_meanings(store)
+    policies = {name: policy | {"meaning": meanings.get(name, {})} for name, policy in policies.items()}
     method = {key: recipe[key] for key in _RECIPE}
     return {"kind": KIND, "format": FORMAT, "revision": log.revision, **method, "policies": policies}
 
@@ -62,6 +65,7 @@ def _frozen(
     probes, deployed = _probes(task, lessons), TrustedModel(model) if ready else model
     policy = {
         "task": task.to_dict(),
+        "seal": seal(task.to_dict()),
         "autonomy": autonomy,
         "ready": ready,
         "lessons": [[state_to_plain(x.state), *list(vars(x).values())[1:]] for x in lessons],
@@ -186,6 +190,7 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
             model = _fit(data, task, lessons)
             policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False)
             changes += _changes(name, policy, task, model)
+            policies[name]["meaning"] = policy.get("meaning", {})
         recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
         data.pop("tested", None)
         return data | {"format": FORMAT, "policies": policies}, changes, recorded
@@ -224,6 +229,7 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
         check_code(data.get("tested"), session)
     encoders = {f.name: f.encoder for task in session.policies.values() for f in task.features if f.encoder}
     models, policies = load_frozen(path, session.recipe, encoders), {}
+    check_frozen_meanings(session)
     with about(str(path)):
         for name, task in session.policies.items():
             model = models.get(name) or models.get(task.name)
@@ -233,3 +239,14 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
                 raise InputError(f"frozen for another task: {change}")
             policies[name] = Policy(name, None, model.ordered_as(task))
     return policies
+
+
+def check_frozen_meanings(session: Session) -> list[str]:
+    """Gives what to say of the changes that were accepted."""
+    taught = meanings_in(path := session.file(session.frozen))
+    if not any(taught.values()) and any(robot.driver_options for robot in session.robots):
+        return [
+            f"{path} does not say which sources and primitives it was taught with; freeze its session again."
+        ]
+    with about(str(path)):
+        return check_meanings(taught, meanings_of(session), session.accept_changes)

@@ -17,7 +17,8 @@ from cba_core.robot.noise import Noise
 from cba_core.storage.field_record import FieldRecord, read_field_record
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.vision.encoder import DEFAULT, _file, load_encoder
+from cba_core.vision.album import Album
+from cba_core.vision.encoder import DEFAULT, _file, _load, load_encoder, pinned
 from cba_core.vision.picture import Picture
 from support.command import cba
 from support.teaching import open_teaching, session_in
@@ -97,7 +98,8 @@ def test_lessons_keep_their_pictures_for_another_encoder_an_export_and_a_frozen_
     assert load_frozen(tmp_path / "policy.json")["ball"].predict([[scene(rng, "right")]]) == ["right"]
     # On the robot's computer the folder is somewhere else.
     shutil.move(tmp_path / "mine", tmp_path / "moved")
-    load_encoder.cache_clear()
+    _load.cache_clear()
+    pinned.cache_clear()
     moved = session_in(tmp_path, SESSION.replace("true}", "true, encoder: moved}") + "frozen: policy.json")
     assert cba("check", moved.path).status == 0
 
@@ -176,3 +178,15 @@ def test_an_encoder_that_cannot_be_had_is_named(tmp_path, monkeypatch, encoder, 
     (tmp_path / "mine" / "model.safetensors").write_text("cut short")
     result = cba("check", session_in(tmp_path, SESSION.replace("true}", f"true, encoder: {encoder}}}")).path)
     assert (result.status, said in result.err) == (2, True)
+
+
+def test_an_encoder_standardises_by_its_own_configuration_and_is_stored_by_its_revision(tmp_path):
+    config = json.loads(_file(DEFAULT, "config.json").read_text())
+    config["pretrained_cfg"] |= {"mean": [0.5] * 3, "std": [0.25] * 3}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "model.safetensors").symlink_to(_file(DEFAULT, "model.safetensors"))
+    picture, default = Picture.of(scene(np.random.default_rng(0), "left")), load_encoder(DEFAULT)
+    expected = default._run((picture.resized(192, 144) - 0.5) / 0.25)
+    assert load_encoder(str(tmp_path)).numbers(picture) == pytest.approx(expected, abs=1e-4)
+    assert default.numbers(picture) != pytest.approx(expected, abs=1e-2)
+    assert Album.of(DEFAULT, [picture.uri]).encoder == f"{DEFAULT}@491b427b45c94c7fb0e78b5474cc919aff584bbf"

@@ -10,9 +10,10 @@ import click
 
 from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_bringup.files import check_output
-from cba_bringup.options import say
+from cba_bringup.options import accept_option, say
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError, about, unknown
+from cba_core.frozen import check_frozen_meanings
 from cba_core.nodes.network import ros_environment
 from cba_core.readiness.testimony import reach
 from cba_core.storage.field_record import FieldRecord, read_field_record
@@ -36,6 +37,7 @@ from cba_core.storage.policy_file import opened
     type=click.Path(path_type=Path, dir_okay=False),
     help="Where the field record is kept.  [default: POLICY.ROBOT.field.json, in this folder]",
 )
+@accept_option
 def command(
     policy: Path, session: str, release: bool, chosen: tuple[str, ...], record: Path | None, **options: Any
 ) -> None:
@@ -56,6 +58,7 @@ def command(
     with about(str(loaded.path)):
         # Before the nodes' names, since another name is no way round this.
         hold(make_drivers(loaded, list(map(loaded.robot, robots))).values()).close()
+    say(check_frozen_meanings(loaded))
     check_output(file, force=True)
     earlier = read_field_record(file, loaded.policies, say) if file.is_file() else []
     if earlier is None:

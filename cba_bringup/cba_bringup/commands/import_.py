@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from cba_bringup.bag_options import bag_in, bag_options
-from cba_bringup.options import conversion_options, layout_options, refuse_unused, say
+from cba_bringup.options import accept_option, conversion_options, layout_options, refuse_unused, say
 from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
 from cba_core.errors import InputError
@@ -16,6 +16,7 @@ from cba_core.storage.conversion import Conversion
 from cba_core.storage.field_record import FieldRecord, Standstill, read_field_record, stored_standstills
 from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
+from cba_core.storage.meaning import meanings_of, stored_meanings
 from cba_core.storage.store import Store, holds_session
 from cba_core.storage.tables import Layout
 
@@ -28,6 +29,7 @@ from cba_core.storage.tables import Layout
 )
 @layout_options
 @conversion_options
+@accept_option
 @bag_options
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 def command(
@@ -38,6 +40,7 @@ def command(
     columns: tuple[str, ...],
     rename: dict[str, str] | None,
     derive: dict[str, str] | None,
+    accept_changes: bool | None,
     robot: str,
     remap: dict[str, str] | None,
     every: float,
@@ -54,15 +57,19 @@ def command(
     if holds_session(folder):
         with Store.read(folder) as store:
             tasks, robots, drivers = store.tasks(), store.get("robots", {}), store.get("drivers", {})
+            meanings = stored_meanings(store)
             if session:
-                check_resumable(store, given := open_session(session, remembered(store)))
+                given = open_session(session, remembered(store) | {"accept_changes": accept_changes})
+                say(accepted := check_resumable(store, given))
+                meanings |= meanings_of(given)
                 drivers = {name: driver for name, driver in drivers_of(given).items() if name in robots}
                 # The rows may be for what the task has gained.
-                if any(tasks.get(name, task) != task for name, task in given.policies.items()):
+                if accepted or any(tasks.get(name, task) != task for name, task in given.policies.items()):
                     new, tasks, robots = given, tasks | given.policies, robots | given.robot_policies
     elif session:
         new = open_session(session)
         tasks, robots, drivers = new.policies, new.robot_policies, drivers_of(new)
+        meanings = meanings_of(new)
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
     if file.suffix.casefold() == ".json" and (field := read_field_record(file, tasks, say)) is not None:
@@ -72,6 +79,7 @@ def command(
     recorded = read_bag(bag, tasks, robots, drivers) if bag else None
     conversion = Conversion(tasks.values(), rename or {}, derive or {})
     source = Source(file, tasks, robots, Layout(label, columns), conversion, recorded)
+    source.check_meanings(meanings, bool(accept_changes))
     if new:
         # A bad file must not leave a half-made session behind.
         source.check()

@@ -11,7 +11,7 @@ from typing import Any
 import click
 from rich.console import Console
 
-from cba_bringup.options import conversion_options, pairs, refuse_unused
+from cba_bringup.options import accept_option, conversion_options, pairs, refuse_unused
 from cba_bringup.plan import Plan, make_plan
 from cba_bringup.supervisor import Supervisor
 from cba_core.errors import InputError
@@ -57,6 +57,7 @@ from cba_core.storage.timeline import Timeline
     help="Start with the lessons of a session, CSV or frozen policy.",
 )
 @conversion_options
+@accept_option
 @click.option(
     "--frozen", type=click.Path(path_type=Path), help="Run a policy from cba freeze; nothing is learned."
 )

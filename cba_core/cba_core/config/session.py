@@ -106,6 +106,7 @@ class Session:
     derive: Mapping[str, Any] = field(default_factory=dict)
     frozen: str = ""
     when_unsure: str = "stop"
+    accept_changes: bool = False  # to what features and primitives mean; never in a file, where it would stay
     console: Console = Console()
     rviz: bool = False
     use_sim_time: bool = False

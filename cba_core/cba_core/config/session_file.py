@@ -34,7 +34,9 @@ def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -
     """Read a session file. `overrides` has the file's own keys, and wins over it."""
     path = Path(path)
     with about("options given"):
-        overrides = _checked(dict(overrides or {}))
+        overrides = dict(overrides or {})
+        accepted = {"accept_changes": True} if overrides.pop("accept_changes", False) else {}
+        overrides = _checked(overrides) | accepted
     with about(str(path)):
         data = _checked(read_yaml(path))
         folder = path.absolute().parent

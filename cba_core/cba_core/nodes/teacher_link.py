@@ -15,6 +15,7 @@ from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.liveness import SILENCE
+from cba_core.storage.meaning import meaning_on
 from cba_msgs import msg, srv
 
 
@@ -38,7 +39,7 @@ class TeacherLink:
             about = {
                 "others": {other: session.policy_of(other) for other in alike[1:]},
                 "task": session.tasks[robot].to_dict(),
-                "recipe": session.recipe,
+                "recipe": session.recipe | {"meaning": meaning_on(session.robot(robot))},
                 "boot_id": self._node.boot_id,
             }
             request = srv.Join.Request(robot=robot, policy=session.policy_of(robot), task=json.dumps(about))

@@ -5,6 +5,7 @@ from typing import Any
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.feature import Feature
+from cba_core.storage.meaning import Meaning, check_meanings, encoders_of, meanings_of, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.task import Task
 
@@ -93,7 +94,8 @@ def _names_code(value: Any) -> bool:
     return isinstance(value, str) and ":" in value
 
 
-def check_resumable(store: Store, session: Session) -> None:
+def check_resumable(store: Store, session: Session) -> list[str]:
+    """Gives what to say of the changes that were accepted."""
     stored, recipe = store.tasks(), store.get("recipe", session.recipe)
     changes = [outgrown(stored[name], task) for name, task in session.policies.items() if name in stored]
     if recipe["policy"] != session.policy:
@@ -108,6 +110,14 @@ def check_resumable(store: Store, session: Session) -> None:
                 f"cannot resume: {change}. Nothing was changed. "
                 f"To carry its demonstrations into a new session, use another --out and --from {store.folder}"
             )
+    with about(str(store.folder)):
+        taught = stored_meanings(store) if store.revision else {}
+        return check_meanings(taught, _meanings(session), session.accept_changes)
+
+
+def _meanings(session: Session) -> dict[str, Meaning]:
+    encoders = encoders_of(session)
+    return {policy: meaning | encoders[policy] for policy, meaning in meanings_of(session).items()}
 
 
 def drivers_of(session: Session) -> dict[str, dict[str, Any]]:
@@ -123,8 +133,10 @@ def register_session(store: Store, session: Session) -> None:
     """Record what the session teaches, unless that contradicts what the store already holds."""
     check_resumable(store, session)
     kept: dict[str, Any] = {key: session.overrides[key] for key in REMEMBERED if key in session.overrides}
+    taught = stored_meanings(store)
     store.set_tasks(session.policies)
     store.set(
+        meanings=taught | {name: taught.get(name, {}) | now for name, now in _meanings(session).items()},
         robots=store.get("robots", {}) | session.robot_policies,
         recipe=session.recipe,
         domain=session.domain,

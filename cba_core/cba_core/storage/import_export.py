@@ -17,6 +17,7 @@ from cba_core.storage.compatibility import drivers_of, register_session
 from cba_core.storage.conversion import Conversion
 from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
 from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.meaning import Meaning, check_meanings, meanings_in, meanings_of
 from cba_core.storage.merging import Merge
 from cba_core.storage.policy_file import frozen_lessons
 from cba_core.storage.store import FILE_NAME, Store
@@ -65,7 +66,15 @@ class Source:
         conversion = Conversion(session.policies.values(), session.rename, session.derive)
         path, tasks, robots = session.file(session.start_from), session.policies, session.robot_policies
         recorded = read_bag(Bag(path), tasks, robots, drivers_of(session)) if is_bag(path) else None
-        return cls(path, tasks, robots, None, conversion, recorded)
+        source = cls(path, tasks, robots, None, conversion, recorded)
+        source.check_meanings(meanings_of(session), session.accept_changes)
+        return source
+
+    def check_meanings(self, given: Mapping[str, Meaning], accepted: bool) -> None:
+        """Only a session or a frozen policy says what its features and actions meant."""
+        taught = meanings_in(self._path) if self._taught else {}
+        with about(str(self._path)):
+            self.notes += check_meanings(taught, given, accepted)
 
     def check(self) -> None:
         """Read every row, and keep none."""

@@ -1,5 +1,6 @@
 """Opens a frozen policy's file, and reads what it was taught. `cba_core.frozen` makes and runs one."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,11 +27,21 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
                 raise InputError("not a frozen policy; make one with cba freeze")
             if data["format"] > FORMAT:
                 raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
+            if data["format"] >= 5 and any(p["seal"] != seal(p["task"]) for p in data["policies"].values()):
+                raise InputError(
+                    "its task has been edited or damaged, and no longer says what the model's columns are. Restore "
+                    "the file; to rename a feature, start a session from it with --from and --rename"
+                )
             yield _with_model_named(data) if data["format"] == 4 else data
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
             raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
+
+
+def seal(task: dict[str, Any]) -> str:
+    """The recorded decisions hold states by position, so they cannot show that two names have been swapped."""
+    return hashlib.sha256(json.dumps(json.loads(json.dumps(task)), sort_keys=True).encode()).hexdigest()
 
 
 def _with_model_named(data: dict[str, Any]) -> dict[str, Any]:

@@ -158,8 +158,13 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def revision(self) -> int:
+        with _explained(self.folder):
+            return int(self._one("SELECT count(*) FROM log"))
+
     def get(self, key: str, default: Any = None) -> Any:
-        """Read `id`, `tasks`, `robots`, `recipe`, `domain`, `drivers`, `labels`, `overrides` or `result`."""
+        """Read `id`, `tasks`, `robots`, `recipe`, `domain`, `drivers`, `meanings`, `labels` or the like."""
         with _explained(self.folder):
             value = self._one("SELECT value FROM meta WHERE key = ?", key)
             return default if value is None else json.loads(value)

@@ -11,6 +11,7 @@ from cba_core.records import LABELS, Control, Ending, Entry, Receipt, Request, S
 from cba_core.storage.compatibility import difference, register_session
 from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.meaning import changes, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
 from cba_core.task import Task
@@ -28,7 +29,7 @@ class TeachingState:
     def __init__(self, session: Session, store: Store) -> None:
         register_session(store, session)
         self.session, self.store = session, store
-        self.tasks = store.tasks()
+        self.tasks, self._meanings = store.tasks(), stored_meanings(store)
         self.log = Log(store.entries(), session.first_settings, self.tasks)
         self.timeline = Timeline(store)
         self.timeline.time = max(
@@ -99,6 +100,8 @@ class TeachingState:
         known = self.tasks.get(policy, task)
         if change := difference(known, task):
             raise InputError(f"{robot} has another task than the session's policy {policy!r}: {change}")
+        if changed := changes(self._meanings.get(policy, {}), recipe.get("meaning", {})):
+            raise InputError(f"{robot} has another session file than the teacher node: {changed[0]}")
         if robot in self.members:
             if self.members[robot].policy != policy:
                 raise InputError(f"{robot} has the policy {self.members[robot].policy!r} in this session")

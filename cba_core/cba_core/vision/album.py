@@ -46,7 +46,8 @@ class Album:
 
     @classmethod
     def of(cls, encoder: str, uris: Sequence[str]) -> "Album":
-        return cls(encoder, np.array([load_encoder(encoder).numbers(Picture(uri)) for uri in uris]))
+        loaded = load_encoder(encoder)
+        return cls(loaded.name, np.array([loaded.numbers(Picture(uri)) for uri in uris]))
 
     @cached_property
     def cells(self) -> Array:
