@@ -16,6 +16,7 @@ ROSDEP_KEYS = {"PIL": "python3-pil", "ruamel": "python3-ruamel.yaml"}
 OPTIONAL = {
     "backports",
     "gymnasium",
+    "pettingzoo",
     "irsim",
     "huggingface_hub",
     "safetensors",

@@ -36,7 +36,7 @@ class SafetyController:
         outlets: Outlets,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._interlock = Interlock(boot_id, tuple(task.actions))
+        self._interlock = Interlock(boot_id, task)
         if needs_release:
             self._interlock.stop(_UNRELEASED)
         self._task, self._shelf_life, self._needs_release = task, shelf_life, needs_release

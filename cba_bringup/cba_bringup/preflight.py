@@ -1,8 +1,9 @@
 """Checks that need more than the session file: plugins' options, other files, and the folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from cba_core.methods.chain import make_method
 from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
 from cba_core.storage.store import Store, holds_session
+from cba_core.task import Task
+from cba_core.values import State
 
 
 def check_session(session: Session, out: Path | None = None) -> None:
@@ -71,14 +74,23 @@ def try_world(session: Session) -> None:
     domain = session.simulation
     if domain is None:
         return
-    robot, task = session.names[0], session.tasks[session.names[0]]
+    tasks = {robot: session.tasks[robot] for robot in session.names}
     with about(str(session.path)), closing(domain):
-        for action in task.actions:
+        for number in range(max(len(task.actions) for task in tasks.values())):
             world = domain.world(np.random.default_rng(session.seed), session.names)
-            world.start(robot, action)
-            world.advance()
-            with about(f"the body of {robot}"):
-                values = task.check_reading(world.observe(robot))
-            if session.script.function:
-                reading = {feature.name: value for feature, value in zip(task.sensed, values, strict=True)}
-                session.acceptable(robot, task.assemble(reading))
+            for robot, task in tasks.items():
+                with about(f"the body of {robot}"):
+                    state = _state(task, world.observe(robot))
+                if state and not task.forbids(state, choice := task.samples[number % len(task.samples)]):
+                    world.start(robot, choice)
+            for robot in world.advance():
+                with about(f"the body of {robot}"):
+                    state = _state(tasks[robot], world.observe(robot))
+                if state and session.script.function:
+                    session.acceptable(robot, state)
+
+
+def _state(task: Task, reading: Mapping[str, Any]) -> State:
+    """Empty for a robot that waits for its turn."""
+    names = (feature.name for feature in task.sensed)
+    return task.assemble(dict(zip(names, task.check_reading(reading), strict=True))) if reading else ()

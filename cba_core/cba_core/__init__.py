@@ -1,11 +1,12 @@
 """Confidence-Based Autonomy: act alone while confident, ask when not, accept corrections."""
 
-from cba_core.action import Action
+from cba_core.action import Action, Parameter
 from cba_core.computed import Computed
 from cba_core.errors import InputError
 from cba_core.feature import Feature
 from cba_core.learner import Learner
 from cba_core.method import Decision
+from cba_core.statements import Rule
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
 
@@ -17,6 +18,8 @@ __all__ = [
     "Feature",
     "InputError",
     "Learner",
+    "Parameter",
+    "Rule",
     "Symmetry",
     "Task",
 ]

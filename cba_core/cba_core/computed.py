@@ -7,7 +7,7 @@ from cba_core.errors import InputError, unknown
 from cba_core.values import Word
 
 MEMORIES = ("last_action", "last_outcome", "change", "since")
-OPERATIONS = ("count", "any", "full", "min", "max", *MEMORIES)
+OPERATIONS = ("count", "any", "full", "min", "max", "teammates", *MEMORIES)
 NOTHING_YET = "none"
 OUTCOMES = (NOTHING_YET, "done", "blocked", "failed", "cancelled")
 
@@ -18,6 +18,7 @@ class Computed:
 
     `count`, `any` and `full` look at teammates whose value is `equals` (by default, not zero); `full` is 1
     when the count has reached the feature's capacity. `min` and `max` give `default` with no teammate.
+    `teammates` is a list of objects, whose attributes are the shared features of the same names.
     `change` is since the last action began. `since` is the seconds since the robot's own value was `equals`,
     or `above` and `below` those bounds (by default, seen, or else not zero).
     """
@@ -37,7 +38,7 @@ class Computed:
         """Against what its feature declares."""
         if self.op not in OPERATIONS:
             raise InputError(unknown("op", self.op, OPERATIONS))
-        if bool(self.of) == self.op.startswith("last_"):
+        if bool(self.of) == self.op.startswith(("last_", "teammates")):
             raise InputError(f"op {self.op!r} {'takes no' if self.of else 'needs'} 'of'")
         if self.op != "since" and (self.above, self.below) != (None, None):
             raise InputError("'above' and 'below' are for op 'since'")

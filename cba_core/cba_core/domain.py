@@ -15,7 +15,10 @@ class World(ABC):
 
     @abstractmethod
     def observe(self, robot: str) -> Mapping[str, float]:
-        """The robot's private and shared features. Called at the start and after each of its actions."""
+        """The robot's private and shared features. Called at the start, and whenever `advance` names the robot.
+
+        A robot that has to wait for its turn gets none.
+        """
 
     @abstractmethod
     def start(self, robot: str, action: str) -> None:

@@ -43,11 +43,22 @@ def _extreme(pick: Callable[..., float], of_none: float) -> Callable[..., float]
     return extreme
 
 
+def _pick(pairs: Iterable[Any]) -> Any:
+    """Of pairs such as `[distance, speed]`, the second item of that whose first is least."""
+    known = [(order, value) for first, value in pairs if not math.isnan(order := _number(first))]
+    return min(known, key=operator.itemgetter(0), default=(0, math.nan))[1]
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": lambda value: abs(_number(value)),
     "min": _extreme(min, math.inf),
     "max": _extreme(max, -math.inf),
+    "pick": _pick,
     "len": len,
+    "hypot": lambda *values: math.hypot(*map(_number, values)),
+    "atan2": lambda *values: math.atan2(*map(_number, values)),
+    "sin": lambda value: math.sin(_number(value)),
+    "cos": lambda value: math.cos(_number(value)),
     "sum": lambda values: sum(map(_number, values)),
     "any": lambda values: any(map(_truth, values)),
     "all": lambda values: all(map(_truth, values)),
@@ -103,6 +114,10 @@ class Expression:
             if words is not None and name in words and word.value not in words[name]:
                 raise compiled.fault(word, unknown(f"value of {name}", word.value, map(str, words[name])))
 
+    def rehearse(self, sample: Names) -> None:
+        """Try every branch on sample values, to find a misspelt attribute or a word that is used as a number."""
+        _Compiled(self.text, rehearsal=True).value(sample)
+
     def __call__(self, names: Names) -> Any:
         return _compiled(self.text).value(names)
 
@@ -113,7 +128,8 @@ class Expression:
 class _Compiled:
     """Each node that is allowed becomes a function of the names."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, rehearsal: bool = False) -> None:
+        self._rehearsal = rehearsal
         if len(text) > LENGTH:
             raise InputError(f"{text[:30]!r}...: an expression has at most {LENGTH} characters")
         self.text = text.replace("\r", " ").replace("\n", " ").strip()
@@ -152,6 +168,9 @@ class _Compiled:
             except InputError:
                 raise
             except (TypeError, ValueError, ArithmeticError, LookupError) as error:
+                # These depend on the values, which a rehearsal has made up.
+                if self._rehearsal and isinstance(error, ArithmeticError | ValueError):
+                    return math.nan
                 raise self.fault(node, str(error)) from None
 
         return located
@@ -177,7 +196,13 @@ class _Compiled:
 
     def _subscript(self, node: ast.Subscript) -> _Part:
         owner, key = self._part(node.value), self._part(node.slice)
+        if self._rehearsal:  # a sample list has one item
+            return lambda names: _item(owner(names), 0 if isinstance(at := key(names), int | float) else at)
         return lambda names: _item(owner(names), key(names))
+
+    def _slice(self, node: ast.Slice) -> _Part:
+        ends = [end and self._part(end) for end in (node.lower, node.upper, node.step)]
+        return lambda names: slice(*(end and int(end(names)) for end in ends))
 
     def _list(self, node: ast.List | ast.Tuple) -> _Part:
         items = list(map(self._part, node.elts))
@@ -199,10 +224,13 @@ class _Compiled:
 
     def _boolop(self, node: ast.BoolOp) -> _Part:
         combine, parts = all if isinstance(node.op, ast.And) else any, list(map(self._part, node.values))
-        return lambda names: combine(_truth(part(names)) for part in parts)
+        gather: Callable[[Iterable[bool]], Iterable[bool]] = list if self._rehearsal else iter
+        return lambda names: combine(gather(_truth(part(names)) for part in parts))
 
     def _ifexp(self, node: ast.IfExp) -> _Part:
         test, then, otherwise = map(self._part, (node.test, node.body, node.orelse))
+        if self._rehearsal:
+            return lambda names: [part(names) for part in (test, otherwise, then)][-1]
         return lambda names: then(names) if _truth(test(names)) else otherwise(names)
 
     def _compare(self, node: ast.Compare) -> _Part:
@@ -228,7 +256,7 @@ class _Compiled:
         name = node.func.id
         if name not in FUNCTIONS:
             raise self.fault(node, unknown("function", name, FUNCTIONS))
-        if not node.args or (len(node.args) > 1 and name not in ("min", "max")):
+        if not node.args or (len(node.args) > 1 and name not in ("min", "max", "hypot", "atan2")):
             raise self.fault(node, f"{name} takes one value")
         function, arguments = FUNCTIONS[name], list(map(self._part, node.args))
         return lambda names: function(*(argument(names) for argument in arguments))
@@ -245,7 +273,7 @@ class _Compiled:
                 raise self._forbidden(loop.iter)
             items = self._part(loop.iter)
             self._bound.append(loop.target.id)
-            loops.append((loop.target.id, items, list(map(self._part, loop.ifs))))
+            loops.append((loop.target.id, items, list(map(self._condition, loop.ifs))))
         element = self._part(node.elt)
         del self._bound[outer:]
 
@@ -258,6 +286,10 @@ class _Compiled:
         return value
 
     _listcomp = _generatorexp
+
+    def _condition(self, node: ast.expr) -> _Part:
+        part = self._part(node)
+        return (lambda names: _truth(part(names)) or True) if self._rehearsal else part
 
 
 _compiled = cache(_Compiled)
@@ -278,4 +310,4 @@ def _item(owner: Any, key: Any) -> Any:
         return owner[key]
     if isinstance(key, str):
         raise TypeError(f"{owner!r:.40} has no part named {key!r}")
-    return owner[int(key)]
+    return owner[key if isinstance(key, slice) else int(key)]

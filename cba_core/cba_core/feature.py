@@ -1,5 +1,6 @@
 """One value in a state."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -12,6 +13,7 @@ from cba_core.kinds.category import Category
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
+from cba_core.kinds.objects import Objects
 from cba_core.kinds.view import View
 from cba_core.values import UNRECORDED, Unrecorded, Word
 
@@ -24,8 +26,9 @@ class Feature(Declaration):
 
     def __post_init__(self) -> None:
         limits.check_name("feature", self.name)
-        if self.categories is not None:
-            object.__setattr__(self, "categories", tuple(self.categories))
+        for key in ("categories", "each"):
+            if getattr(self, key) is not None:
+                object.__setattr__(self, key, tuple(getattr(self, key)))
         if self.compute is not None:
             object.__setattr__(self, "source", "computed")
         with about(f"feature {self.name!r}"):
@@ -33,15 +36,21 @@ class Feature(Declaration):
                 raise InputError(unknown("source", self.source, SOURCES))
             if self.encoder and not self.image:
                 raise InputError("only a picture has an encoder; add 'image: true'")
+            if self.most is not None and self.each is None:
+                raise InputError("only a list of objects has a 'most'; add 'each'")
             _ = self.kind
             if self.compute is not None:
                 self.compute.check(self.high, self.capacity)
+                if (self.compute.op == "teammates") != (self.each is not None):
+                    raise InputError("op 'teammates' needs 'each', and no other op takes it")
             elif self.source == "computed":
                 raise InputError("a computed feature needs 'compute'")
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Feature":
-        return cls(**{**data, "compute": Computed(**data["compute"]) if data.get("compute") else None})
+        compute = Computed(**data["compute"]) if data.get("compute") else None
+        each = None if data.get("each") is None else list(map(cls.from_dict, data["each"]))
+        return cls(**{**data, "compute": compute, "each": each})
 
     def __reduce__(self) -> Any:
         """Its kind refers back to it, and is made anew."""
@@ -49,7 +58,8 @@ class Feature(Declaration):
 
     @cached_property
     def kind(self) -> Kind:
-        packaged = View if self.image else Number if self.categories is None else Category
+        plain = Number if self.categories is None else Category
+        packaged = View if self.image else plain if self.each is None else Objects
         kind: Kind = (plugins.load("kind", self.type) if self.type else packaged)(self)
         return kind
 
@@ -87,6 +97,9 @@ class Feature(Declaration):
 
     def decode(self, value: Any) -> Any:
         return UNRECORDED if isinstance(value, Unrecorded) else self.kind.decode(value)
+
+    def known(self, value: Any) -> Any:
+        return math.nan if isinstance(value, Unrecorded) else self.kind.known(value)
 
     def write(self, value: Any) -> Word:
         """The value for a file, which `read` takes back."""

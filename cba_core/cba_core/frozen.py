@@ -14,12 +14,12 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
 from cba_core.methods.chain import make_method
-from cba_core.methods.gated import GatedModel
-from cba_core.methods.growth.fitted import Grown
+from cba_core.methods.stated.fitted import bound_by
 from cba_core.methods.trusted import TrustedModel
 from cba_core.readiness.testimony import check_code
 from cba_core.records import SETBACKS
 from cba_core.robot.policy import Policy
+from cba_core.statements import as_json
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
@@ -31,6 +31,7 @@ from cba_core.task import Task
 from cba_core.values import State, state_from_plain, state_to_plain
 
 CHECKS, FEW_CHECKS = 400, 20
+_ROUNDING = 0.01  # of a tolerance, by which another computer's arithmetic may change a value
 _RECIPE = ("method", "method_options", "seed")
 Recipe = Mapping[str, Any]
 
@@ -46,7 +47,10 @@ def freeze(
         if lessons := log.lessons(name):
             # Of the robots that shared the policy, the most cautious sets its gate.
             autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
-            policies[name] = _frozen(task, lessons, _fit(recipe, task, lessons), autonomy, ready)
+            told, said = log.told(task), list(map(as_json, log.said(task.name).values()))
+            policies[name] = _frozen(told, lessons, _fit(recipe, told, lessons), autonomy, ready) | {
+                "said": said
+            }
     if not policies:
         raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
     meanings = stored_meanings(store)
@@ -81,7 +85,7 @@ def _frozen(
 
 def outcomes(model: Model, states: Sequence[State], autonomy: float) -> list[tuple[str | None, bool]]:
     """For each state, the action and whether it asks."""
-    return [(d.action, bool(d.ask)) for d in model.decide_all(states, autonomy, [NO_CONTEXT] * len(states))]
+    return [(d.choice, bool(d.ask)) for d in model.decide_all(states, autonomy, [NO_CONTEXT] * len(states))]
 
 
 def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
@@ -117,7 +121,8 @@ class FrozenModel(Model):
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        return self._model.decide_all(list(map(self._as_taught, states)), self._autonomy, contexts)
+        pasts = [context.through(lambda past: list(map(self._as_taught, past))) for context in contexts]
+        return self._model.decide_all(list(map(self._as_taught, states)), self._autonomy, pasts)
 
     def predict(self, states: Any) -> list[str]:
         checked = [self._as_taught(state) for state in self.task.check_states(states)]
@@ -176,8 +181,8 @@ def field_changes(frozen: dict[str, Any], standstills: Sequence[Standstill]) -> 
             model = _load(name, policy, frozen)
             for old in own:
                 new, before = model.decide(old.state), (old.action or None, old.reason not in SETBACKS)
-                if (new.action, new.ask) != before:
-                    changes.append(Change(name, old.state, before, (new.action, new.ask)))
+                if not _same(model.task, before, (new.choice, new.ask)):
+                    changes.append(Change(name, old.state, before, (new.choice, new.ask)))
     return changes
 
 
@@ -188,7 +193,8 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
         for name, policy in data["policies"].items():
             task, lessons = taught(policy)
             model = _fit(data, task, lessons)
-            policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False)
+            said = {"said": policy.get("said", [])}
+            policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False) | said
             changes += _changes(name, policy, task, model)
             policies[name]["meaning"] = policy.get("meaning", {})
         recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
@@ -201,7 +207,7 @@ def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
     if not policy["lessons"] or not policy["checks"]:
         raise InputError(f"policy {name!r} has no lessons or no recorded decisions")
     model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *taught(policy))
-    if "model" in policy and not isinstance(model, GatedModel | Grown):
+    if "model" in policy and not isinstance(model, Model):
         raise TypeError("no model")
     if policy.get("ready"):
         model = TrustedModel(model)
@@ -219,8 +225,14 @@ def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> lis
     return [
         Change(name, task.named(state), (action, ask), now)
         for state, (_, action, ask), now in rows
-        if (action, ask) != now
+        if not _same(task, (action, ask), now, _ROUNDING)
     ]
+
+
+def _same(task: Task, one: tuple[str | None, bool], other: tuple[str | None, bool], share: float = 1) -> bool:
+    return one == other or bool(
+        one[0] and one[1] == other[1] and task.action(one[0]).agrees(one[0], other[0], share)
+    )
 
 
 def frozen_policies(session: Session) -> dict[str, Policy]:
@@ -237,7 +249,7 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
                 raise InputError(unknown("policy", name, models))
             if change := changed_meaning(model.task, task):
                 raise InputError(f"frozen for another task: {change}")
-            policies[name] = Policy(name, None, model.ordered_as(task))
+            policies[name] = Policy(name, None, bound_by(task, model.ordered_as(task)))
     return policies
 
 

@@ -70,20 +70,20 @@ class Learner:
         checked = self.task.check_state(state)
         self._policy.refresh(self._log, inline)
         decision = self._policy.decide(checked, self.autonomy, Context(tuple(self._recent)))
-        if decision.action is not None and not decision.ask:
+        if decision.choice is not None and not decision.ask:
             self._uncorrected.add(self._time)
-            self._recent.append((checked, decision.action))
+            self._recent.append((checked, decision.choice))
         self._time += self._step_seconds
         return decision
 
-    def demonstrate(self, state: Any, action: str) -> None:
-        """Learn the answer to a request."""
-        entry = self._learn("demonstration", state, action)
+    def demonstrate(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
+        """Learn the answer to a request. `parameters` has the values of an action that takes any."""
+        entry = self._learn("demonstration", state, self.task.check_action(action, parameters))
         self._recent.append((entry.state, entry.action))
 
-    def correct(self, state: Any, action: str) -> None:
+    def correct(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
         """Learn what the robot should have done when it acted alone."""
-        self._learn("correction", state, action)
+        self._learn("correction", state, self.task.check_action(action, parameters))
 
     def undo(self) -> Lesson:
         """Forget the last input, and return it."""
@@ -93,7 +93,7 @@ class Learner:
         return lessons[-1]
 
     def predict(self, states: Any) -> list[str | None]:
-        """The best action for each state, or None before any demonstration. Never asks."""
+        """The best action for each state, with any values as in `drive(steer=0.4)`, or None if it knows none."""
         checked = self.task.check_states(states)
         return list(self.model.predict(checked)) if checked and self.model else [None] * len(checked)
 
@@ -105,7 +105,7 @@ class Learner:
             policy=self.task.name,
             ref=str(revision),
             state=self.task.check_state(state),
-            action=self.task.check_action(action),
+            action=action,
             uncorrected=self._uncorrected.count(self._time),
             step_seconds=self._step_seconds,
         )

@@ -1,14 +1,16 @@
 """What a learning method is: a pure function from lessons to a model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
+from cba_core.action import as_text
 from cba_core.task import Task
 from cba_core.values import State
 
 DEFAULT_AUTONOMY = 0.5
 CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"
+STATED, FORBIDDEN = "stated", "forbidden"  # a rule says what to do; a rule is against what it would do
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Lesson:
     """One input from the teacher."""
 
     state: State
-    action: str
+    action: str  # with its values, if it has parameters: `drive(steer=0.4)`
     correction: bool = False
     uncorrected: int = 0  # autonomous steps that the teacher let pass since the previous input
     step_seconds: float = 0.0  # how long the robot's recent steps took, or 0 if that is not known
@@ -28,7 +30,16 @@ class Decision:
     confidence: float
     ask: bool
     reason: str  # confident, untaught, unfamiliar, torn, or a word from a gate of your own
-    rival: str | None = None  # the second-best action
+    rival: str | None = None  # the second-best choice
+    parameters: Mapping[str, float] = field(
+        default_factory=dict, hash=False
+    )  # the action's values, if it has any
+    detail: str = ""  # why it asks, where the reason alone does not say
+
+    @property
+    def choice(self) -> str | None:
+        """The action with its values, as text."""
+        return self.action and as_text(self.action, self.parameters)
 
 
 UNTAUGHT = Decision(None, 0.0, True, "untaught")
@@ -40,6 +51,33 @@ class Context:
 
     recent: Sequence[tuple[State, str]] = ()  # its last steps in this episode, oldest first
     queue: Sequence[str] = ()  # the other robots that are waiting for the teacher
+
+    def through(self, convert: Callable[[Sequence[State]], Sequence[State]]) -> "Context":
+        """For a model that gets its states in another form."""
+        return Context(_Converted(self.recent, convert), self.queue) if self.recent else self
+
+
+class _Converted(Sequence[tuple[State, str]]):
+    """A model seldom looks at past states, and converting them would cost many times what a decision does."""
+
+    def __init__(
+        self, steps: Sequence[tuple[State, str]], convert: Callable[[Sequence[State]], Sequence[State]]
+    ) -> None:
+        self._steps, self._convert = steps, convert
+        self.choices: Sequence[str] = choices_in(steps)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, at: Any) -> Any:
+        if not isinstance(at, slice):
+            return self[at:][0]
+        steps = self._steps[at]
+        return list(zip(self._convert([s for s, _ in steps]) if steps else (), self.choices[at], strict=True))
+
+
+def choices_in(steps: Sequence[tuple[State, str]]) -> Sequence[str]:
+    return steps.choices if isinstance(steps, _Converted) else [choice for _, choice in steps]
 
 
 NO_CONTEXT = Context()
@@ -77,7 +115,7 @@ class Model:
         raise NotImplementedError
 
     def predict(self, states: Sequence[State]) -> list[str]:
-        """The best action for each state."""
+        """The best choice for each state."""
         raise NotImplementedError
 
     def decide(self, state: State, autonomy: float) -> Decision:
@@ -86,7 +124,7 @@ class Model:
     def beliefs(self, state: State) -> dict[str | None, float]:
         """Its confidence in each action that it can tell of."""
         decision = self.decide(state, DEFAULT_AUTONOMY)
-        return {decision.action: decision.confidence}
+        return {decision.choice: decision.confidence}
 
 
 class Method(Protocol):

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -29,3 +29,15 @@ def tracked(rows: Iterable[T], doing: str, total: int | None = None, unit: str =
     finally:
         if bar:
             print(_WIPE, end="", file=sys.stderr, flush=True)
+
+
+class Pulse:
+    """For work whose end is not known. It keeps quiet while the work is still short."""
+
+    def __init__(self, period: float = 5 * PERIOD) -> None:
+        self._period, self._due = period, time.monotonic() + period
+
+    def __call__(self, line: Callable[[], str]) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + self._period
+            print(_WIPE * sys.stderr.isatty() + line(), file=sys.stderr, flush=True)

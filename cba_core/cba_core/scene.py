@@ -4,7 +4,11 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from cba_core.vision.picture import Picture
+
+_PICTURE_SIDE = 640  # pixels
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Scene:
     previews: Previews = field(default_factory=dict)  # where each action would take any robot...
     own_previews: Mapping[str, Previews] = field(default_factory=dict)  # ...or one robot, or what it holds
     readings: Mapping[str, Sequence[Reading]] = field(default_factory=dict)  # by robot
+    picture: str = ""  # a JPEG as a data URI, which fills the bounds behind the shapes
 
     def to_json(self) -> str:
         shapes = [{key: _rounded(value) for key, value in vars(shape).items()} for shape in self.shapes]
@@ -61,7 +66,15 @@ class Scene:
             data.get("previews", {}),
             data.get("own_previews", {}),
             {robot: [Reading(*one) for one in own] for robot, own in data.get("readings", {}).items()},
+            data.get("picture", ""),
         )
+
+
+def scene_of_picture(pixels: Any, caption: str = "") -> Scene:
+    """From whatever `Picture.of` takes, such as RGB bytes as height x width x 3."""
+    picture = Picture.of(pixels, side=_PICTURE_SIDE)
+    height, width, _ = picture.pixels.shape
+    return Scene((0, 0, width / 100, height / 100), (), caption, picture=picture.uri)
 
 
 def _rounded(value: object) -> object:

@@ -13,7 +13,8 @@ class Symmetry:
     """A change of state under which the teacher's answer changes in a known way.
 
     `features` and `actions` list the pairs that trade places, `negate` the features that change sign, and
-    `values` the pairs of values that trade places within a feature.
+    `values` the pairs of values that trade places within a feature. `cars.y` names an attribute of a list's
+    objects, and `drive.steer` a parameter of an action.
     """
 
     features: Sequence[Sequence[str]] = ()
@@ -28,13 +29,18 @@ class Symmetry:
         object.__setattr__(self, "negate", tuple(self.negate))
         object.__setattr__(self, "values", {name: tuple(map(tuple, p)) for name, p in self.values.items()})
 
-    def check(self, features: Mapping[str, Feature], actions: Sequence[str]) -> None:
+    def check(
+        self, features: Mapping[str, Feature], actions: Sequence[str], parameters: Sequence[str]
+    ) -> None:
+        plain = [name for name, feature in features.items() if feature.each is None]
+        attributes = [f"{name}.{one.name}" for name, f in features.items() for one in f.each or ()]
+        attributes += parameters
         for name in (*(name for pair in self.features for name in pair), *self.negate, *self.values):
-            if name not in features:
-                raise InputError(unknown("feature", name, features))
+            if name not in plain and not (name in attributes and name in self.negate):
+                raise InputError(unknown("feature", name, [*plain, *attributes]))
         for name, feature in features.items():
-            if not feature.kind.numeric:
-                raise InputError(f"a task with a {feature.type or 'picture'} cannot declare symmetries")
+            if not feature.kind.numeric and feature.each is None:
+                raise InputError(f"a task with a {feature.kind_name} cannot declare symmetries")
             last, pairs = feature.compute and feature.compute.op == "last_action", self.values.get(name, ())
             if last and set(map(frozenset, pairs)) != set(map(frozenset, self.actions)):
                 raise InputError(f"a symmetry must list its actions under values.{name} too")
@@ -45,10 +51,14 @@ class Symmetry:
                 raise InputError(unknown("action", action, actions))
 
     def restricted(self, names: Collection[str], gone: set[str]) -> "Symmetry":
-        """With only these features, and without the actions that are `gone`."""
+        """With only these features, and without the actions that are `gone`, which may name lists too."""
         return Symmetry(
             [pair for pair in self.features if set(pair) <= set(names)],
-            [name for name in self.negate if name in names],
+            [
+                name
+                for name in self.negate
+                if name in names or ("." in name and name.rpartition(".")[0] not in gone)
+            ],
             {n: [p for p in pairs if gone.isdisjoint(p)] for n, pairs in self.values.items() if n in names},
             [pair for pair in self.actions if gone.isdisjoint(pair)],
         )

@@ -9,11 +9,14 @@ from functools import cached_property
 from typing import Any
 
 from cba_core import limits
-from cba_core.action import Action, with_keys
+from cba_core.action import Action, Parameter, split, with_keys
 from cba_core.computed import NOTHING_YET, OUTCOMES, Computed
 from cba_core.errors import InputError, about, unknown
+from cba_core.expressions import Expression
 from cba_core.feature import Feature
 from cba_core.given_states import as_state, as_states
+from cba_core.kinds.objects import Objects
+from cba_core.statements import Definition, Rule, Statement
 from cba_core.symmetry import Symmetry
 from cba_core.values import State
 
@@ -28,6 +31,10 @@ class Task:
     coast: str | None = None  # what real-time teleoperation sends while no key is pressed
     goal: str = ""  # what the teacher is to teach, in a sentence or two
     labels: Mapping[str, str] = field(default_factory=dict)  # what each action does
+    parameters: Mapping[str, Sequence[Parameter]] = field(default_factory=dict)  # of each action that has any
+    define: Mapping[str, str] = field(default_factory=dict)  # further features, each by an expression
+    rules: Sequence[Rule] = ()
+    keep_going: bool = False  # it cannot stand still, so it goes on with its best guess while it asks
 
     def __post_init__(self) -> None:
         if any(isinstance(listed, str | set | frozenset) for listed in (self.features, self.actions)):
@@ -38,19 +45,54 @@ class Task:
         limits.check_name("task", self.name)
         limits.check_names("feature", self.names, limits.FEATURES)
         limits.check_names("action", self.actions, limits.ACTIONS)
-        for action in (*self.keys, *self.labels, *[self.coast] * (self.coast is not None)):
-            self.check_action(action)
+        for action in (*self.keys, *self.labels, *self.parameters):
+            self.check_name(action)
         keyed = with_keys([replace(action, key=self.keys.get(action.name, action.key)) for action in given])
         self._set(
             features=tuple(map(self._with_memory, self.features)),
             keys={action.name: action.key for action in keyed},
             labels={action.name: action.label for action in given if action.label} | dict(self.labels),
+            parameters={
+                a.name: own for a in given if (own := a.parameters or tuple(self.parameters.get(a.name, ())))
+            },
+            define=dict(self.define),
+            rules=tuple(self.rules),
         )
+        self._set(coast=None if self.coast is None else self.check_action(self.coast))
+        self._check_statements()
+        # Only a range that is the same on both sides can be mirrored.
+        signed = [
+            f"{a}.{one.name}" for a, own in self.parameters.items() for one in own if one.low == -one.high
+        ]
         for symmetry in self.symmetries:
-            symmetry.check(dict(zip(self.names, self.features, strict=True)), self.actions)
+            symmetry.check(dict(zip(self.names, self.features, strict=True)), self.actions, signed)
 
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
+
+    def _check_statements(self) -> None:
+        if len(self.define) + len(self.rules) > limits.STATEMENTS:
+            raise InputError(f"a task has at most {limits.STATEMENTS} rules and defined features")
+        words = {f.name: list(f.codes) for f in self.features if f.codes}
+        # A trial with one object in each list finds a misspelt attribute, or a word used as a number.
+        names = {f.name: f.known(_sample(f)) for f in self.features if f.kind.numeric or f.each}
+
+        def tried(text: str) -> None:
+            Expression(text).check(names, words)
+            Expression(text).rehearse(names)
+
+        for definition in self.definitions:
+            with about(f"define: {definition.name}"):
+                if definition.name in self.names:
+                    raise InputError("the task has a feature of that name already")
+                tried(definition.expression)
+                names[definition.name] = 1.0
+        for rule in self.rules:
+            if not isinstance(rule, Rule):
+                raise InputError(f"rules: expected a Rule, got {rule!r:.60}")
+            with about("rules"):
+                tried(rule.when)
+                (self.check_action if rule.do else self.check_name)(rule.do or rule.never)
 
     def _with_memory(self, feature: Feature) -> Feature:
         """The categories of what is remembered follow from the task."""
@@ -94,10 +136,12 @@ class Task:
     def restricted(self, names: Collection[str], actions: Collection[str]) -> Task:
         """As it would have been with only these of its features and actions."""
         gone = set(self.actions) - set(actions)
-        symmetries = (symmetry.restricted(names, gone) for symmetry in self.symmetries)
+        symmetries = (
+            symmetry.restricted(names, gone | (set(self.names) - set(names))) for symmetry in self.symmetries
+        )
         return Task(
             [feature for feature in self.features if feature.name in names],
-            [action for action in self.actions if action not in gone],
+            [self._actions[action] for action in self.actions if action not in gone],
             self.name,
             symmetries=[symmetry for symmetry in symmetries if symmetry != Symmetry()],
         )
@@ -109,15 +153,35 @@ class Task:
 
     @cached_property
     def _actions(self) -> dict[str, Action]:
-        return {name: Action(name, self.keys[name], self.labels.get(name, "")) for name in self.actions}
+        return {
+            name: Action(name, self.parameters.get(name, ()), self.keys[name], self.labels.get(name, ""))
+            for name in self.actions
+        }
 
-    def action(self, chosen: str) -> Action:
-        return self._actions[self.check_action(chosen)]
+    def action(self, choice: str) -> Action:
+        """The action that a choice, or a bare name, is of."""
+        return self._actions.get(choice) or self._actions[self.check_name(split(choice)[0])]
 
-    def check_action(self, action: object) -> str:
+    def values(self, choice: str) -> dict[str, float]:
+        action = self.action(choice)
+        return action.values({} if choice == action.name else split(choice)[1])
+
+    def check_name(self, action: object) -> str:
         if not isinstance(action, str) or action not in self.actions:
             raise InputError(unknown("action", action, self.actions))
         return str(action)
+
+    def check_action(self, choice: object, values: Mapping[str, Any] | None = None) -> str:
+        """A choice as it is stored. Its values may be in its text, or given beside its name."""
+        if values is not None or not isinstance(choice, str):
+            return self._actions[self.check_name(choice)].choice({} if values is None else values)
+        return self.action(choice).choice(self.values(choice))
+
+    @cached_property
+    def samples(self) -> tuple[str, ...]:
+        """A choice of each action, with its values in the middle of their ranges."""
+        actions = self._actions.values()
+        return tuple(a.choice({one.name: (one.low + one.high) / 2 for one in a.parameters}) for a in actions)
 
     def agree(self, wanted: str, done: str | None) -> bool:
         """The one test of whether two choices count as the same."""
@@ -148,6 +212,35 @@ class Task:
         """A state by name, with its categories as they were declared."""
         return {f.name: f.decode(value) for f, value in zip(self.features, state, strict=True)}
 
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        return tuple(Definition(*item) for item in self.define.items())
+
+    def known(self, state: State) -> dict[str, Any]:
+        """A state as expressions get it: with the defined features, and NaN for what is not seen."""
+        names = {f.name: f.known(value) for f, value in zip(self.features, state, strict=True)}
+        for definition in self.definitions:
+            names[definition.name] = definition.value(names)
+        return names
+
+    def forbids(self, state: State, choice: str) -> Rule | None:
+        name = self.action(choice).name
+        rules = [rule for rule in self.rules if rule.never == name]
+        names = self.known(state) if rules else {}
+        return next((rule for rule in rules if rule.applies(names)), None)
+
+    def told(self, said: tuple[Statement, ...]) -> Task:
+        """With what a teacher has stated since. A newer rule comes first, and a newer definition replaces an older."""
+        if said and said not in self._told:
+            define = {one.name: one.expression for one in said if isinstance(one, Definition)}
+            rules = [*(one for one in reversed(said) if isinstance(one, Rule)), *self.rules]
+            self._told[said] = replace(self, define={**self.define, **define}, rules=rules)
+        return self._told[said] if said else self
+
+    @cached_property
+    def _told(self) -> dict[tuple[Statement, ...], Task]:
+        return {}
+
     def assemble(self, own: Mapping[str, Any], teammates: Sequence[Mapping[str, float]] = ()) -> State:
         """Build a state from the body's readings and what the live teammates have shared, with no past."""
         return tuple(
@@ -155,7 +248,12 @@ class Task:
             for feature in self.features
         )
 
-    def _compute(self, feature: Feature, rule: Computed, teammates: Sequence[Mapping[str, float]]) -> float:
+    def _compute(self, feature: Feature, rule: Computed, teammates: Sequence[Mapping[str, float]]) -> Any:
+        if isinstance(kind := feature.kind, Objects):
+            sharing = (told for told in teammates if told.keys() >= set(kind.names))
+            return kind.nearest_first(tuple(told[name] for name in kind.names) for told in sharing)[
+                : kind.most
+            ]
         if rule.remembers:
             return float(feature.high or 0) if rule.op == "since" else 0.0
         wanted = rule.equals
@@ -166,10 +264,27 @@ class Task:
     def to_dict(self) -> dict[str, Any]:
         """Plain data, which `from_dict` and a session file's `task:` take back."""
         data: dict[str, Any] = json.loads(json.dumps(asdict(self), default=lambda number: number.item()))
+        parameters = data.pop("parameters")
+        data["actions"] = [
+            {"name": a, "parameters": parameters[a]} if a in parameters else a for a in self.actions
+        ]
         return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Task:
         features = list(map(Feature.from_dict, data["features"]))
         symmetries = [Symmetry(**item) for item in data.get("symmetries", ())]
-        return cls(**{**data, "features": features, "symmetries": symmetries})
+        actions = [
+            Action(**{**one, "parameters": [Parameter(**item) for item in one.get("parameters", ())]})
+            if isinstance(one, Mapping)
+            else one
+            for one in data["actions"]
+        ]
+        rules = [Rule(**item) for item in data.get("rules", ())]
+        return cls(
+            **{**data, "features": features, "symmetries": symmetries, "actions": actions, "rules": rules}
+        )
+
+
+def _sample(feature: Feature) -> Any:
+    return (tuple(map(_sample, feature.each)),) if feature.each else next(iter(feature.codes.values()), 1.0)

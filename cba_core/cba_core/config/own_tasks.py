@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 
+from cba_core.action import split
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about, unknown
 from cba_core.feature import Feature
@@ -23,10 +25,21 @@ def with_own_tasks(domain: Domain, given: Mapping[str, Task]) -> Domain:
     return domain if own == tasks else _OwnTasks(domain, own)
 
 
+def with_stated(domain: Domain, stated: Mapping[str, Any]) -> Domain:
+    """The domain's own rules stay, after the new ones."""
+
+    def told(task: Task) -> Task:
+        rules, define = [*stated.get("rules", ()), *task.rules], {**task.define, **stated.get("define", {})}
+        return replace(task, **{**stated, "rules": rules, "define": define})
+
+    with about("task"):
+        return _OwnTasks(domain, {robot: told(domain.task(robot)) for robot in domain.robots})
+
+
 def _arranged(task: Task, packaged: Task) -> Task:
     """The task in the domain's order, so that the order in which it was written changes no result."""
     for action in task.actions:
-        packaged.check_action(action)
+        packaged.check_name(action)
     given = {feature.name: feature for feature in task.features}
     known = [_matched(given.pop(f.name), f) for f in packaged.features if f.name in given]
     added = [given[name] for name in sorted(given)]
@@ -75,6 +88,11 @@ class _OwnTasks(Domain):
 
     def acceptable(self, robot: str, state: State) -> Sequence[str]:
         task = self._tasks[robot]
+        if (
+            task.features == self._domain.task(robot).features
+            and task.actions == self._domain.task(robot).actions
+        ):
+            return self._domain.acceptable(robot, state)
         shown = {(f.name, f.compute): value for f, value in zip(task.features, state, strict=True)}
         whole = np.array([shown.get((f.name, f.compute), np.nan) for f in self._domain.task(robot).features])
         if (dropped := np.isnan(whole)).any():
@@ -83,7 +101,7 @@ class _OwnTasks(Domain):
             gaps = (met - whole)[:, ~dropped] / (np.ptp(met, axis=0)[~dropped] + 1e-9)
             whole[dropped] = met[np.square(gaps).sum(axis=1).argmin(), dropped]
         wanted = self._domain.acceptable(robot, tuple(whole.tolist()))
-        if possible := [action for action in wanted if action in task.actions]:
+        if possible := [action for action in wanted if split(action)[0] in task.actions]:
             return possible
         raise InputError(f"task: the domain's scripted teacher needs the action {wanted[0]!r}")
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from cba_core import plugins
 from cba_core.config.judged import Judged
-from cba_core.config.own_tasks import with_own_tasks
+from cba_core.config.own_tasks import with_own_tasks, with_stated
 from cba_core.domain import Domain
 from cba_core.episode import Episode
 from cba_core.errors import InputError
@@ -85,6 +85,7 @@ class Session:
     name: str = "cba"
     domain: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
+    stated: Mapping[str, Any] = field(default_factory=dict)  # what `task` adds to a domain's own
     policy: str = "common"
     method: str = "default"
     method_options: Mapping[str, Any] = field(default_factory=dict)
@@ -177,6 +178,7 @@ class Session:
         domain.virtual = domain.virtual if self.virtual is None else self.virtual
         domain.evaluation_episodes = self.episode.evaluations or domain.evaluation_episodes
         domain = with_own_tasks(domain, given) if given and "tasks" not in wanted else domain
+        domain = with_stated(domain, self.stated) if self.stated else domain
         judged = self.episode.ends and "episode" not in wanted and self.simulated == self.names
         return Judged(domain, self.episode) if judged else domain
 
@@ -251,11 +253,20 @@ def function_teacher(reference: str, folder: Path, tasks: Mapping[str, Task]) ->
     def acceptable(robot: str, state: State) -> Sequence[str]:
         task = tasks[robot]
         named = task.named(state)
+        if task.define:
+            named = task.known(state) | named
         try:
             answer = function(named)
-            actions = answer if isinstance(answer, list | tuple) and answer else [answer]
-            return [task.check_action(str(action)) for action in actions]
+            several = isinstance(answer, list | tuple) and answer and not isinstance(answer[-1], Mapping)
+            return [_choice(task, one) for one in (answer if several else [answer])]
         except Exception as error:
             raise InputError(f"{reference} failed on {named}: {type(error).__name__}: {error}") from error
 
     return acceptable
+
+
+def _choice(task: Task, answer: Any) -> str:
+    """An action's name, or its name and its values. Those of a controller may overshoot, so they are held."""
+    if isinstance(answer, list | tuple) and len(answer) == 2:
+        return task.action(task.check_name(answer[0])).choice(answer[1], hold=True)
+    return task.check_action(str(answer))

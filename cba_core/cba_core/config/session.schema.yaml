@@ -104,10 +104,41 @@ $defs:
   task:
     type: object
     additionalProperties: false
-    required: [features, actions]
     properties:
       name: {$ref: "#/$defs/word"}
-      actions: {type: array, items: {$ref: "#/$defs/word"}}
+      keep_going: {type: boolean}
+      actions:
+        type: array
+        items:
+          type: [string, integer, object]
+          additionalProperties: false
+          required: [name]
+          properties:
+            name: {$ref: "#/$defs/word"}
+            parameters:
+              type: array
+              items:
+                type: object
+                additionalProperties: false
+                required: [name, low, high]
+                properties:
+                  name: {type: string}
+                  low: {type: number}
+                  high: {type: number}
+                  tolerance: {type: number, exclusiveMinimum: 0}
+                  unit: {type: string}
+                  label: {type: string}
+      define: {type: object, additionalProperties: {type: string}}
+      rules:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [when]
+          properties:
+            when: {type: string}
+            do: {$ref: "#/$defs/word"}
+            never: {$ref: "#/$defs/word"}
       keys: {type: object, additionalProperties: {$ref: "#/$defs/word"}}
       goal: {type: string}
       labels: {type: object, additionalProperties: {type: string}}
@@ -131,12 +162,14 @@ $defs:
             image: {type: boolean}
             encoder: {type: string}
             type: {type: string}
+            each: {$ref: "#/$defs/task/properties/features"}
+            most: {type: integer, minimum: 1}
             compute:
               type: object
               additionalProperties: false
               required: [op]
               properties:
-                op: {enum: [count, any, full, min, max, last_action, last_outcome, change, since]}
+                op: {enum: [count, any, full, min, max, teammates, last_action, last_outcome, change, since]}
                 of: {$ref: "#/$defs/word"}
                 equals: {$ref: "#/$defs/value"}
                 default: {type: number}

@@ -3,6 +3,7 @@
 import inspect
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,11 @@ from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, S
 from cba_core.config.yaml_file import check, read_yaml
 from cba_core.episode import Episode
 from cba_core.errors import InputError, about, unknown
+from cba_core.statements import Rule
 from cba_core.task import Task
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
+_STATED = ("define", "rules", "keep_going")
 _OPTIONAL = (
     "low",
     "high",
@@ -27,6 +30,8 @@ _OPTIONAL = (
     "above",
     "below",
     "coast",
+    "each",
+    "most",
 )
 
 
@@ -110,6 +115,10 @@ def _overridden(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, An
 
 
 def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Session:
+    # A task that only states things adds them to the domain's own.
+    if data.get("domain") and "task" in data and data["task"].keys() <= set(_STATED):
+        with about("task"):
+            data["stated"] = _stated(data.pop("task"))
     robots = _robots(data, overrides, path.parent)
     sections = {"phases": Phases, "script": Script, "console": Console, "episode": Episode, "ready": Ready}
     parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
@@ -118,7 +127,7 @@ def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Sessi
 
 def _robots(data: dict[str, Any], overrides: dict[str, Any], folder: Path) -> tuple[RobotSpec, ...]:
     addresses = data.pop("addresses", [])
-    listed = data.pop("robots", len(addresses) or 1)
+    listed = data.pop("robots", len(addresses)) or _own_team(data, folder)
     count = listed if isinstance(listed, int) else len(listed)
     if count > limits.ROBOTS:
         raise InputError(f"robots: {count} is past the limit of {limits.ROBOTS}")
@@ -145,15 +154,25 @@ def _robots(data: dict[str, Any], overrides: dict[str, Any], folder: Path) -> tu
     return tuple(robots)
 
 
+def _own_team(data: dict[str, Any], folder: Path) -> Any:
+    """A domain may know how many robots it has, and their names."""
+    name = data.get("domain")
+    if name not in plugins.registered("domain") or not hasattr(
+        domain := plugins.load("domain", name), "team"
+    ):
+        return 1
+    with about(f"domain {name}"):
+        return domain.team(folder, data.get("options", {}))
+
+
 def _located(encoder: str, folder: Path) -> str:
     """A folder is relative to the session file. Anything else names a model on the hub."""
     path = folder / Path(encoder).expanduser()
     return str(path) if path.is_dir() or encoder.startswith((".", "~")) else encoder
 
 
-def _task(data: dict[str, Any], folder: Path) -> Task:
-    """Names such as 1 reach here as numbers."""
-    features = [
+def _feature(item: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return (
         {**item, "name": str(item["name"])}
         | (
             {"compute": {**item["compute"], "of": str(item["compute"].get("of", ""))}}
@@ -161,18 +180,35 @@ def _task(data: dict[str, Any], folder: Path) -> Task:
             else {}
         )
         | ({"encoder": _located(item["encoder"], folder)} if item.get("encoder") else {})
-        for item in data["features"]
-    ]
+        | ({"each": [_feature(one, folder) for one in item["each"]]} if "each" in item else {})
+    )
+
+
+def _task(data: dict[str, Any], folder: Path) -> Task:
+    """Names such as 1 reach here as numbers."""
+    if missing := [key for key in ("features", "actions") if key not in data]:
+        raise InputError(f"expected the key {missing[0]!r}")
+    features = [_feature(item, folder) for item in data["features"]]
     symmetries = [
         item | {key: [list(map(str, pair)) for pair in item.get(key, ())] for key in ("features", "actions")}
         for item in data.get("symmetries", ())
     ]
-    return Task.from_dict(
+    task = Task.from_dict(
         {key: str(data[key]) for key in ("name", "coast", "goal") if key in data}
         | {"features": features, "symmetries": symmetries, "labels": data.get("labels", {})}
-        | {"actions": [str(action) for action in data["actions"]]}
+        | {
+            "actions": [
+                a | {"name": str(a["name"])} if isinstance(a, dict) else str(a) for a in data["actions"]
+            ]
+        }
         | {"keys": {action: str(key) for action, key in data.get("keys", {}).items()}}
     )
+    return replace(task, **_stated(data))
+
+
+def _stated(data: Mapping[str, Any]) -> dict[str, Any]:
+    rules = [Rule(**{key: str(text) for key, text in rule.items()}) for rule in data.get("rules", ())]
+    return {key: rules if key == "rules" else data[key] for key in _STATED if key in data}
 
 
 def _check_meaning(session: Session) -> None:
@@ -223,9 +259,15 @@ def _check_tasks(session: Session) -> None:
                 raise InputError(f"task: the shared feature {feature.name!r} has two lists of categories")
             if feature.remembers:
                 continue
-            if feature.compute and feature.compute.of not in shared:
-                problem = unknown("shared feature", feature.compute.of, sorted(shared))
-                raise InputError(f"task: feature {feature.name!r}: compute.of: {problem}")
+            if rule := feature.compute:
+                key, names = (
+                    ("each", [one.name for one in feature.each])
+                    if feature.each
+                    else ("compute.of", [rule.of])
+                )
+                if missing := [name for name in names if name not in shared]:
+                    problem = unknown("shared feature", missing[0], sorted(shared))
+                    raise InputError(f"task: feature {feature.name!r}: {key}: {problem}")
             if feature.compute and isinstance(feature.compute.equals, str):
                 with about(f"task: feature {feature.name!r}: compute.equals"):
                     task.features[task.index(feature.compute.of)].encode(feature.compute.equals)

@@ -27,7 +27,9 @@ class Axis:
 class PolicyMap:
     across: Axis
     up: Axis
-    cells: list[list[int]]  # each one's action, by its place in the task; the lowest row first
+    cells: list[
+        list[int]
+    ]  # each one's action, by its place in the task, or -1 for none; the lowest row first
 
 
 def typical(lessons: Sequence[Lesson]) -> State:
@@ -45,7 +47,9 @@ def policy_map(
     across, up = (_axis(task.features[at], shown[:, at]) for at in (x, y))
     changes = ({x: one, y: other} for other in up.values for one in across.values)
     states = [tuple(change.get(at, value) for at, value in enumerate(around)) for change in changes]
-    chosen = [task.actions.index(action) for action in model.predict(states)]
+    chosen = [
+        task.actions.index(task.action(choice).name) if choice else -1 for choice in model.predict(states)
+    ]
     return PolicyMap(across, up, np.reshape(chosen, (len(up.values), -1)).tolist())
 
 

@@ -1,116 +1,192 @@
-"""A small decision tree that imitates a policy, read out as sentences."""
+"""A short list of rules that imitates a policy. The first that fits a state says what to do."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from cba_core.arrays import Array
-from cba_core.feature import Feature
+from cba_core.errors import InputError
+from cba_core.explain.curves import Curve, fit_curves
+from cba_core.explain.quantities import Quantity, Span, quantities
+from cba_core.methods.objects.fitted import Term
+from cba_core.methods.stated.fitted import Verdict
+from cba_core.methods.values.grouping import classes
+from cba_core.statements import Rule
 from cba_core.task import Task
-from cba_core.values import State, numbers
+from cba_core.values import State
 
-FIDELITY = 0.96  # on one held-out part; it is reported on another
-_SIZES = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64)
-_MOST_PAIRS = 30
-Bounds = dict[int, tuple[float, float]]
+FIDELITY = 0.965  # on one held-out part; it is reported on another
+_SIZES = (2, 3, 4, 6, 8, 11, 16, 24, 40, 64)  # leaves of the trees from which rules are taken
+_MOST_RULES = 12
+_SLACK = 0.002  # the share of all decisions that a condition must be good for
+Conditions = dict[int, Span]  # by quantity
+Clause = tuple[Conditions, int]  # with the action's place in the task
 
 
 @dataclass(frozen=True)
 class Rules:
-    sentences: list[str]  # the most used first
+    sentences: list[str]
     fidelity: float
-    deciding: list[str]  # the features, the most important first
+    deciding: list[str]  # the features that are numbers, the most important first
+    adoptable: list[Rule | None]  # each sentence as a rule that holds by itself, if it can be one
+    curves: list[Curve]
 
 
-class _Columns:
-    """The features, and the difference of each pair that is measured alike."""
-
-    def __init__(self, task: Task) -> None:
-        self.features = features = task.features
-        alike = [
-            (a, b)
-            for (a, one), (b, other) in combinations(enumerate(features), 2)
-            if not any(f.compute or not f.kind.continuous for f in (one, other))
-            and (one.unit, one.range) == (other.unit, other.range)
-        ]
-        self.pairs = alike if len(alike) <= _MOST_PAIRS else []
-
-    def __call__(self, states: Array) -> Array:
-        return np.column_stack([states, *(states[:, a] - states[:, b] for a, b in self.pairs)])
-
-    def words(self, column: int, low: float, high: float) -> str:
-        if column >= len(self.features):
-            one, other = (self.features[index] for index in self.pairs[column - len(self.features)])
-            return f"{_name(one)} minus {_name(other)} {_span(Feature('gap', unit=one.unit), low, high)}"
-        feature = self.features[column]
-        if feature.codes:
-            inside = [str(category) for category, code in feature.codes.items() if low < code <= high]
-            return f"{_name(feature)} is {' or '.join(inside)}"
-        unseen = feature.unseen is not None and low < feature.unseen <= high
-        return f"{_name(feature)} {_span(feature, low, high)}{' or not seen' * unseen}"
-
-
-def _name(feature: Feature) -> str:
-    return f"“{feature.label}”" if feature.label else feature.name
-
-
-def _span(feature: Feature, low: float, high: float) -> str:
-    if math.isinf(low) or math.isinf(high):
-        return (
-            f"is at most {feature.describe(high)}" if math.isinf(low) else f"is over {feature.describe(low)}"
-        )
-    return f"is between {feature.describe(low)} and {feature.describe(high)}"
-
-
-def _leaves(tree: Any, node: int, bounds: Bounds) -> Iterator[tuple[int, Bounds, int]]:
-    """How many states each leaf takes, its bounds and its class. Sisters that agree are one leaf."""
-    if tree.children_left[node] < 0:
-        yield tree.n_node_samples[node], bounds, int(tree.value[node].argmax())
-        return
-    column, at = int(tree.feature[node]), float(tree.threshold[node])
-    low, high = bounds.get(column, (-math.inf, math.inf))
-    below = [
-        *_leaves(tree, tree.children_left[node], bounds | {column: (low, at)}),
-        *_leaves(tree, tree.children_right[node], bounds | {column: (at, high)}),
-    ]
-    agree = len({label for *_, label in below}) == 1
-    yield from [(tree.n_node_samples[node], bounds, below[0][2])] if agree else below
-
-
-def distil(task: Task, states: Sequence[State], actions: Sequence[str]) -> Rules:
+def distil(
+    task: Task, states: Sequence[State], choices: Sequence[str | None], terms: Sequence[Term] = ()
+) -> Rules:
     """The fewest rules that are faithful. The last fifth of the states is used only to say how faithful."""
-    columns = _Columns(task)
-    points, labels = columns(numbers(states)), np.array(actions)
+    stated, total = [f"As stated: {rule}." for rule in task.rules], len(states)
+    left = [
+        (state, choice)
+        for state, choice in zip(states, choices, strict=True)
+        if choice and not (task.rules and Verdict.of(task, task.known(state)).command)
+    ]
+    numeric = [feature.name for feature in task.features if feature.kind.numeric]
+    if len(left) < 10:
+        return Rules(stated, 1 - len(left) / total, numeric, [None] * len(stated), [])
+    states, chosen = [state for state, _ in left], [choice for _, choice in left]
+    labels = np.array([task.actions.index(task.action(choice).name) for choice in chosen])
     fit, choose, test = np.split(np.arange(len(states)), [len(states) * 3 // 5, len(states) * 4 // 5])
-    best, tree = -1.0, None
+    known = quantities(task, states, classes(task, chosen), terms)
+    points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
+    clauses, weights = _best_clauses(points, labels, fit, choose)
+    curves, near = fit_curves(task, known, chosen, test[0])
+    fidelity = float(np.mean((_decided(clauses, points) == labels)[test] & near[test]))
+
+    sentences = [_sentence(task, known, clause, len(clauses)) for clause in clauses]
+    rules = [_adoptable(task, known, clauses[: at + 1], points) for at in range(len(clauses))]
+    if unspoken := [f.title for f in task.features if not (f.kind.numeric or f.each)]:
+        stated.append(f"It goes by {' and '.join(unspoken)}, which rules cannot describe.")
+    if len(clauses) == 1 and (unspoken or curves):
+        sentences, rules = [], []
+    worth = dict.fromkeys(numeric, 0.0)
+    for one, weight in (*zip(known, weights, strict=False), *((c.quantity, c.reach) for c in curves)):
+        for name in one.sources:
+            worth[name] += weight / len(one.sources)
+    return Rules(
+        [*stated, *sentences, *map(str, curves)],
+        1 - (1 - fidelity) * len(left) / total,
+        sorted(numeric, key=lambda name: -worth[name]),
+        [*[None] * len(stated), *rules, *[None] * len(curves)],
+        curves,
+    )
+
+
+def _best_clauses(points: Array, labels: Array, fit: Array, choose: Array) -> tuple[list[Clause], Array]:
+    """And how much each quantity decides."""
+    best, found = -1.0, ([], np.zeros(0))  # type: tuple[float, tuple[list[Clause], Array]]
     for size in _SIZES:
-        grown = DecisionTreeClassifier(max_leaf_nodes=size, random_state=0).fit(points[fit], labels[fit])
-        if (score := grown.score(points[choose], labels[choose])) > best + 0.002:
-            best, tree = score, grown
+        tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=size, random_state=0)
+        tree.fit(points[fit], labels[fit])
+        leaves = [(spans, int(tree.classes_[at])) for spans, at in _leaves(tree.tree_, 0, {})]
+        clauses = _thinned(_ordered(leaves, points[fit], labels[fit]), points[fit], labels[fit])
+        if (score := np.mean(_decided(clauses, points[choose]) == labels[choose])) > best + 2 * _SLACK:
+            best, found = float(score), (clauses, tree.feature_importances_)
         if best >= FIDELITY:
             break
-    assert tree is not None
-    sentences = []
-    for _, bounds, label in sorted(_leaves(tree.tree_, 0, {}), key=lambda leaf: -leaf[0]):
-        conditions = " and ".join(columns.words(column, *span) for column, span in bounds.items())
-        sentences.append(
-            f"If {conditions}: {tree.classes_[label]}." if bounds else f"Always {tree.classes_[label]}."
-        )
-    weights = tree.feature_importances_[: len(task.features)].copy()
-    for pair, weight in zip(columns.pairs, tree.feature_importances_[len(task.features) :], strict=True):
-        weights[list(pair)] += weight / 2
-    deciding = [
-        task.names[index] for index in np.argsort(-weights, kind="stable") if index not in task.not_numbers
-    ]
-    if task.not_numbers:
-        seen = " and ".join(_name(task.features[at]) for at in task.not_numbers)
-        sentences = [
-            f"It goes by {seen}, which rules cannot describe.",
-            *sentences * (len(sentences) > 1),
+    return found
+
+
+def _leaves(tree: Any, node: int, spans: Conditions) -> Iterator[Clause]:
+    if tree.children_left[node] < 0:
+        yield spans, int(tree.value[node].argmax())
+        return
+    column, at, left = (
+        int(tree.feature[node]),
+        float(tree.threshold[node]),
+        bool(tree.missing_go_to_left[node]),
+    )
+    span = spans.get(column, Span(missing=True))
+    below = Span(span.low, min(at, span.high), span.missing and left)
+    above = Span(max(at, span.low), span.high, span.missing and not left)
+    yield from _leaves(tree, tree.children_left[node], spans | {column: below})
+    yield from _leaves(tree, tree.children_right[node], spans | {column: above})
+
+
+def _fits(conditions: Conditions, points: Array) -> Array:
+    fits = np.ones(len(points), dtype=bool)
+    for column, span in conditions.items():
+        fits &= span.holds(points[:, column])
+    return fits
+
+
+def _decided(clauses: Sequence[Clause], points: Array) -> Array:
+    return np.select([_fits(conditions, points) for conditions, _ in clauses], [x for _, x in clauses])
+
+
+def _ordered(leaves: list[Clause], points: Array, labels: Array) -> list[Clause]:
+    """The simplest leaf comes first. What it covers need not be ruled out by those after it."""
+    clauses, slack = [], _SLACK * len(labels)
+    while len(leaves) > 1 and len(labels):
+        loose = [_loosened(leaf, points, labels, slack) for leaf in leaves]
+        covers = [_fits(conditions, points) for conditions, _ in loose]
+        at = max(range(len(loose)), key=lambda at: covers[at].sum() / 4 ** _length(loose[at][0]))
+        clauses.append(loose[at])
+        points, labels = points[~covers[at]], labels[~covers[at]]
+        leaves = [leaf for leaf in leaves[:at] + leaves[at + 1 :] if _fits(leaf[0], points).any()]
+    last = leaves[0][1] if leaves else clauses.pop()[1]
+    return [*clauses, ({}, last)]
+
+
+def _length(conditions: Conditions) -> float:
+    return sum(1 + span.missing / 2 + np.isfinite(span.high - span.low) / 2 for span in conditions.values())
+
+
+def _loosened(clause: Clause, points: Array, labels: Array, slack: float) -> Clause:
+    conditions, label = clause
+    wrong, right = points[labels != label], points[labels == label]
+    allowed, needed = _fits(conditions, wrong).sum() + slack, _fits(conditions, right).sum() - slack
+    for column, span in list(conditions.items())[::-1]:
+        rest = {at: other for at, other in conditions.items() if at != column}
+        halves = [replace(span, low=-np.inf), replace(span, high=np.inf)] if span.bounded else []
+        spans = [
+            replace(one, missing=missing) for missing in (False, span.missing) for one in (*halves, span)
         ]
-    return Rules(sentences, float(tree.score(points[test], labels[test])), deciding)
+        tries = (rest, *(conditions | {column: one} for one in spans if one.bounded or not span.bounded))
+        conditions = next(
+            (c for c in tries if _fits(c, wrong).sum() <= allowed and _fits(c, right).sum() >= needed),
+            conditions,
+        )
+    return conditions, label
+
+
+def _thinned(clauses: list[Clause], points: Array, labels: Array) -> list[Clause]:
+    """Without the rules that are hardly missed."""
+    while len(clauses) > 1:
+        right = (_decided(clauses, points) == labels).mean()
+        fewer = [clauses[:at] + clauses[at + 1 :] for at in range(len(clauses) - 1)]
+        scores = [(_decided(some, points) == labels).mean() for some in fewer]
+        if len(clauses) <= _MOST_RULES and right - max(scores) > _SLACK:
+            break
+        clauses = fewer[int(np.argmax(scores))]
+    return clauses
+
+
+def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int) -> str:
+    conditions, action = clause[0], task.actions[clause[1]]
+    if not conditions:
+        return f"Otherwise: {action}." if count > 1 else f"Always {action}."
+    order = sorted(conditions, key=lambda at: known[at].subject)
+    before = [None, *(known[at] for at in order)]
+    words = (known[at].words(conditions[at], after) for at, after in zip(order, before, strict=False))
+    return f"If {' and '.join(dict.fromkeys(words))}: {action}."
+
+
+def _adoptable(
+    task: Task, known: Sequence[Quantity], clauses: Sequence[Clause], points: Array
+) -> Rule | None:
+    """The last of the clauses, but not where an earlier one says otherwise."""
+    own, label = clauses[-1]
+    fits = _fits(own, points)
+    rivals = [other for other, its in clauses[:-1] if its != label and (fits & _fits(other, points)).any()]
+    spelt = [[known[at].condition(span) for at, span in one.items()] for one in (own, *rivals)]
+    parts = [*spelt[0], *(f"not ({' and '.join(one)})" for one in spelt[1:])]
+    with suppress(InputError):  # it may be too long
+        if parts and all(map(all, spelt)) and task.actions[label] not in task.parameters:
+            return Rule(" and ".join(parts), task.actions[label])
+    return None

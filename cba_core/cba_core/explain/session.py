@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cba_core.errors import InputError
+from cba_core.explain.deciding import deciding_object, terms_of
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.rules import Rules, distil
 from cba_core.explain.suspects import doubtful
@@ -39,23 +40,24 @@ class Explanation:
     )
 
 
-def _method(store: Store, policy: str) -> Method:
+def _method(store: Store, task: Task) -> Method:
     recipe = store.get("recipe")
-    return make_method(recipe["method"], store.tasks()[policy], recipe["seed"], recipe["method_options"])
+    return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"])
 
 
 def explain(store: Store) -> dict[str, Explanation]:
-    log, tasks = Log(store.entries()), store.tasks()
+    log = Log(store.entries())
+    tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
     taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy))}
     if not taught:
         raise InputError(f"{store.folder}: nothing has been taught, so there is nothing to explain")
-    methods = {policy: _method(store, policy) for policy in taught}
+    methods = {policy: _method(store, tasks[policy]) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
     met, explained = _states_met(store, models), {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= _STATES // 10
         states = met[policy][: 4 * _STATES] if simulated else _states_near(tasks[policy], lessons)
-        rules = distil(tasks[policy], states, models[policy].predict(states))
+        rules = distil(tasks[policy], states, models[policy].predict(states), terms_of(models[policy]))
         rows = [row for row, entry in enumerate(log.standing(), 1) if entry.policy == policy]
         doubts = {
             rows[index]: doubt for index, doubt in doubtful(tasks[policy], methods[policy], lessons).items()
@@ -69,6 +71,11 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
     doubts = {row: doubt for one in explained.values() for row, doubt in one.doubts.items()}
     return {
         "rules": [f"{p}: " * several + rule for p, one in explained.items() for rule in one.rules.sentences],
+        "adoptable": [
+            rule and {"policy": policy, "when": rule.when, "do": rule.do}
+            for policy, one in explained.items()
+            for rule in one.rules.adoptable
+        ],
         "fidelity": min(one.rules.fidelity for one in explained.values()),
         "fidelity_on": "simulated episodes"
         if all(one.simulated for one in explained.values())
@@ -84,19 +91,30 @@ def summary_of_folder(folder: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4)
-def _fitted(folder: str, policy: str, lessons: tuple[Lesson, ...]) -> Model:
+def _fitted(folder: str, policy: str, revision: int) -> tuple[Task, Log, Model | None]:
     with Store.read(Path(folder)) as store:
-        return _method(store, policy).fit(lessons)
+        log = Log(store.entries()[:revision])
+        task, lessons = log.told(store.tasks()[policy]), log.lessons(policy)
+        return task, log, _method(store, task).fit(lessons) if lessons else None
+
+
+def _as_now(folder: str, policy: str) -> tuple[Task, Log, Model | None]:
+    with Store.read(Path(folder)) as store:
+        log = Log(store.entries())
+    return _fitted(folder, policy, max(log.changed.get(policy, 0), log.restated))
+
+
+def object_of_folder(folder: str, policy: str, state: Sequence[Any]) -> tuple[str, int] | None:
+    task, _, model = _as_now(folder, policy)
+    return deciding_object(task, model, state_from_plain(state)) if model else None
 
 
 def map_of_folder(folder: str, policy: str, names: Sequence[str], around: Sequence[Any]) -> dict[str, Any]:
     """As JSON values. Without `names` it is over the two features that decide most."""
-    with Store.read(Path(folder)) as store:
-        log, task = Log(store.entries()), store.tasks()[policy]
-    features = [feature for feature in task.features if feature.kind.numeric]
-    if not (lessons := tuple(log.lessons(policy))) or len(features) < 2:
+    task, log, model = _as_now(folder, policy)
+    features, lessons = [feature for feature in task.features if feature.kind.numeric], log.lessons(policy)
+    if model is None or len(features) < 2:
         raise InputError("A map needs a lesson, and two features that are numbers.")
-    model = _fitted(folder, policy, lessons)
     if not all(names):
         near = _states_near(task, lessons)[: _STATES // 5]
         names = distil(task, near, model.predict(near)).deciding[:2]
@@ -106,7 +124,9 @@ def map_of_folder(folder: str, policy: str, names: Sequence[str], around: Sequen
         "names": names,
         "features": [[feature.name, feature.label or feature.name] for feature in features],
         "actions": task.actions,
-        "lessons": [[entry.ref, task.actions.index(entry.action)] for entry in log.standing(policy)],
+        "lessons": [
+            [entry.ref, task.actions.index(task.action(entry.action).name)] for entry in log.standing(policy)
+        ],
     }
 
 

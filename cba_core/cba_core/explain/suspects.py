@@ -26,7 +26,8 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
             model = method.fit([lesson for index, lesson in enumerate(lessons) if index % _FOLDS != fold])
             for index in range(fold, len(lessons), _FOLDS):
                 beliefs = model.beliefs(lessons[index].state)
-                own, best = beliefs.get(lessons[index].action, 0.0), max(beliefs.values())
+                own = sum(x for choice, x in beliefs.items() if task.agree(lessons[index].action, choice))
+                best = max(beliefs.values())
                 if best > own:
                     doubts[index] = math.log((best + _LEAST) / (own + _LEAST) * neighbours.isolation(index))
     return doubts

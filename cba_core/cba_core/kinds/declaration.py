@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from cba_core.computed import Computed
 from cba_core.values import Word
@@ -22,6 +23,12 @@ class Declaration:
     image: bool = False  # its value is a picture
     encoder: str = ""  # of its pictures: a model on the hub, or a folder; empty for the default
     type: str = ""  # the name of a kind of your own, registered under `cba.kinds`
+    each: Sequence[Any] | None = None  # its value is a list of objects, which have these features
+    most: int | None = None  # objects in the list
+
+    @property
+    def kind_name(self) -> str:
+        return self.type or ("picture" if self.image else "list" if self.each is not None else "number")
 
     @property
     def title(self) -> str:

@@ -39,9 +39,10 @@ class Kind(ABC):
     def __init__(self, feature: Declaration) -> None:
         self.feature = feature
         numeric = (feature.low, feature.high, feature.categories, feature.unseen, feature.capacity)
-        if not self.numeric and (feature.source != "private" or any(x is not None for x in numeric)):
+        sources = ("private", "computed") if feature.each else ("private",)
+        if not self.numeric and (feature.source not in sources or any(x is not None for x in numeric)):
             raise InputError(
-                f"a {feature.type or 'picture'} is private, and has no range, categories, 'unseen' or capacity"
+                f"a {feature.kind_name} is private, and has no range, categories, 'unseen' or capacity"
             )
 
     # Checking and storing
@@ -80,6 +81,10 @@ class Kind(ABC):
     def decode(self, value: Any) -> Any:
         """The value as a user's own code gets it."""
         return value
+
+    def known(self, value: Any) -> Any:
+        """The value as an expression gets it."""
+        return self.decode(value)
 
     def describe(self, value: Any) -> str:
         return str(self.write(value))

@@ -45,6 +45,9 @@ class Number(Kind):
             round((value - (self.feature.low or 0)) / self.width * _PARTS) if self.width else f"{value:.2g}"
         )
 
+    def known(self, value: float) -> Any:
+        return math.nan if value == self.feature.unseen else self.decode(value)
+
     def describe(self, value: float) -> str:
         feature = self.feature
         if value == feature.unseen:

@@ -11,24 +11,36 @@ from cba_core.errors import InputError, unknown
 from cba_core.method import Build, Context, Decision, Lesson, Method, Model
 from cba_core.methods.columns import InColumns
 from cba_core.methods.growth.method import Growing
+from cba_core.methods.mirroring import Mirrored
+from cba_core.methods.objects.method import FindingTerms, has_objects
 from cba_core.methods.parts import TwoParts
 from cba_core.methods.sight.model import Seeing, pictures_in
+from cba_core.methods.stated.method import Stating
 from cba_core.methods.thinning import Thinned
+from cba_core.methods.values.method import WithValues
 from cba_core.task import Task
 from cba_core.values import State
 
 
-def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Method:
+def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Stating:
     chosen = _Chosen(name, seed, options or {})
     links: list[Callable[..., Method]] = [
         Growing,  # completes the lessons from before the task gained a feature
+        _mirroring,  # adds each lesson's images, if a symmetry is of lists or real values
         _thinning,  # keeps a few hundred lessons, if they are slow to learn from
-        chosen.in_columns,  # turns the values that the method cannot take into numbers
+        chosen.in_terms,  # says of each list of objects what best explains the lessons
+        chosen.in_columns,  # turns the other values that the method cannot take into numbers
+        chosen.with_values,  # turns actions with real values into a few plain ones, and adds the values
     ]
     build: Build = chosen.method  # a model and its gate, or a whole method from a plugin
     for link in reversed(links):
         build = partial(link, build=build)
-    return build(task)
+    return Stating(task, build)  # leaves out what rules decide, and adds the defined features
+
+
+def _mirroring(task: Task, build: Build) -> Method:
+    unfoldable = task.parameters or any(feature.each for feature in task.features)
+    return Mirrored(task, build) if task.symmetries and unfoldable else build(task)
 
 
 def _thinning(task: Task, build: Build) -> Method:
@@ -42,12 +54,20 @@ class _Chosen:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
-    def sees(self) -> bool:
-        """`default` has a model and a gate of its own for pictures, unless the options name others."""
+    def whole(self) -> bool:
+        """`default` has its own ways with pictures and objects, unless the options name a model or a gate."""
         return self.name == "default" and not self.options.keys() & {"model", "gate"}
 
+    def in_terms(self, task: Task, build: Build) -> Method:
+        return FindingTerms(task, self.seed, build) if self.whole and has_objects(task) else build(task)
+
+    def with_values(self, task: Task, build: Build) -> Method:
+        able = getattr(plugins.load("method", self.name), "takes_values", False)
+        return WithValues(task, self.seed, build) if task.parameters and not able else build(task)
+
     def in_columns(self, task: Task, build: Build) -> Method:
-        places = [at for at in task.not_numbers if not (self.sees and at in pictures_in(task))]
+        seen = pictures_in(task) if self.whole and not task.parameters else ()
+        places = [at for at in task.not_numbers if at not in seen]
         return InColumns(task, places, build) if places else build(task)
 
     def method(self, task: Task) -> Method:

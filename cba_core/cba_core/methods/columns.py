@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -51,9 +52,9 @@ class _Model(Model):
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         strange = np.any([each.strange([s[at] for s in states]) for at, each in self.columns.items()], axis=0)
-        # Spelling out every recent step would cost many times what the decision does.
+        spell = partial(_spelt, self.columns)
         decisions = self.model.decide_all(
-            _spelt(self.columns, states), autonomy, [replace(context, recent=()) for context in contexts]
+            spell(states), autonomy, [context.through(spell) for context in contexts]
         )
         return [
             replace(d, ask=True, reason=UNFAMILIAR) if far else d

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cba_core.action import split
 from cba_core.method import Lesson, Method, Model
 
 MOST_LESSONS = 500  # a refit takes their cube
@@ -18,8 +19,10 @@ class Thinned:
 
 def thinned(lessons: Sequence[Lesson]) -> list[Lesson]:
     """The newest, and a spread of each action's older ones that seldom changes, so that few are encoded anew."""
-    newest, actions = MOST_LESSONS // 2, sorted({lesson.action for lesson in lessons})
-    kept = [[lesson for lesson in lessons[:-newest] if lesson.action == action] for action in actions]
+    newest, actions = MOST_LESSONS // 2, sorted({split(lesson.action)[0] for lesson in lessons})
+    kept = [
+        [lesson for lesson in lessons[:-newest] if split(lesson.action)[0] == action] for action in actions
+    ]
     while sum(map(len, kept)) > MOST_LESSONS - newest:
         most = max(range(len(kept)), key=lambda index: len(kept[index]))
         kept[most] = kept[most][::2]

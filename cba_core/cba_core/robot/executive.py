@@ -7,8 +7,8 @@ from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
 from cba_core.episode import Episode
-from cba_core.method import RECENT_STEPS, TORN, Context, Decision
-from cba_core.records import SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.method import FORBIDDEN, RECENT_STEPS, TORN, Context, Decision
+from cba_core.records import SAID, SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.policy import Policy
 from cba_core.robot.run import Run
 from cba_core.robot.senses import Senses
@@ -66,6 +66,8 @@ class Executive:
         self._asked_in: tuple[str, int] = ("", 0)
         self._considered: object = None
         self._obeying = False  # its newest goal is the teacher's answer
+        self._doing = ""  # the choice in its newest goal
+        self._calling = False  # it goes on while its request is open
         self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
         self._serial = 0
@@ -103,27 +105,33 @@ class Executive:
 
     def _asking(self, request: Request, seen: Observation) -> Mode:
         log, moved_on = self._situation.log, not self.senses.still_in(request.state)
+        calling = self._calling
         if self._asked_in != (seen.boot_id, seen.epoch):
             self.withdraw()
         elif self._situation.current and request.id in log.labels:
             self.withdraw()
             if answer := log.label(request.id):
                 self._dealt_with = request.decision_id
-                if not moved_on:
+                if not (moved_on or calling or self._forbidden(answer.action)):
                     return self._obey(request, answer.action, seen)
         elif self._situation.unattended and moved_on:
             self._dealt_with = request.decision_id
         # A waiting robot looks again only when it has learned something, so noise cannot set it off.
-        return Mode.ASKING if self.request and self._outlook(seen) == self._considered else Mode.SENSING
+        waits = self.request and not calling and self._outlook(seen) == self._considered
+        return Mode.ASKING if waits else Mode.SENSING
 
     def _sensing(self, seen: Observation) -> Deciding[Mode]:
         if self._behind():
-            return Mode.ASKING if self.request else Mode.SENSING
+            return Mode.ASKING if self.request and not self._calling else Mode.SENSING
         self._considered = self._outlook(seen)
         state = self.senses.state
         decision = self._overrule((yield state), seen)
-        if decision.action is not None and not decision.ask:
-            return self._act(state, decision.action, decision.confidence, seen)
+        if (choice := decision.choice) and (not decision.ask or self._goes_on(decision)):
+            if decision.ask and not (self.request or self._situation.unattended):
+                self._open(state, decision, seen, calling=True)
+            return self._act(state, choice, decision.confidence, seen)
+        if self._calling:
+            self.withdraw()
         if seen.moving:
             self._link.cancel()
             return Mode.SENSING
@@ -131,8 +139,19 @@ class Executive:
             return Mode.SENSING
         return (yield from self._ask(state, decision, seen))
 
+    def _goes_on(self, decision: Decision) -> bool:
+        return self.task.keep_going and decision.reason not in (*SETBACKS, FORBIDDEN, "teleoperation")
+
+    def _forbidden(self, choice: str | None) -> str:
+        """The rule against a choice just now, if any. It holds whatever the policy is, and before that is refitted."""
+        task = self._situation.log.told(self.task)
+        rule = task.forbids(self.senses.state, choice) if choice and task.rules else None
+        return f"{rule}." if rule else ""
+
     def _overrule(self, decision: Decision, seen: Observation) -> Decision:
-        """The policy's decision, unless a setback or the phase overrules it."""
+        """The policy's decision, unless a rule, a setback or the phase overrules it."""
+        if rule := self._forbidden(decision.choice):
+            decision = Decision(None, 0.0, True, FORBIDDEN, detail=f"A rule forbids what it would do. {rule}")
         recovers = self.senses.memory.may_recover and not decision.ask
         if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with and not recovers:
             return replace(decision, ask=True, reason=seen.outcome)
@@ -171,7 +190,8 @@ class Executive:
         ):
             self.goal = None
         # An answer runs to its end, or the teacher would be asked again a few centimetres on.
-        return self.goal is not None or (seen.moving and (self._obeying or not seen.steerable))
+        obeys = self._obeying and not (seen.moving and self._forbidden(self._doing))
+        return self.goal is not None or (seen.moving and (obeys or not seen.steerable))
 
     def _behind(self) -> bool:
         """Only other robots' demonstrations may be left for later: anything else can make an action wrong."""
@@ -179,10 +199,12 @@ class Executive:
         if not situation.current or not policy.fitting:
             return not situation.current
         own_lessons = (
-            entry.policy == policy.name and (entry.robot == self.name or entry.kind != "demonstration")
+            entry.key == SAID
+            or (entry.policy == policy.name and (entry.robot == self.name or entry.kind != "demonstration"))
             for entry in situation.log.entries[policy.revision :]
         )
-        return situation.wait_for_refits or situation.log.test > 0 or (not self._led and any(own_lessons))
+        may_wait = not (self._led or self.task.keep_going)
+        return situation.wait_for_refits or situation.log.test > 0 or (may_wait and any(own_lessons))
 
     def _outlook(self, seen: Observation) -> object:
         reading = seen.number if self._situation.unattended else 0
@@ -196,29 +218,34 @@ class Executive:
         return self._run_left > 0 or self._setting("phase") == "teleoperation"
 
     def _ask(self, state: State, decision: Decision, seen: Observation) -> Deciding[Mode]:
-        reason, setback = decision.reason, decision.reason in SETBACKS
+        reason = decision.reason
         # An open request keeps the state that the teacher is looking at.
         if self.request and self.request.state != state:
             state = self.request.state
-            decision = self._overrule((yield state), seen)
+            decision = replace(self._overrule((yield state), seen), reason=reason)
+        self._open(state, decision, seen)
+        return Mode.ASKING
+
+    def _open(self, state: State, decision: Decision, seen: Observation, calling: bool = False) -> None:
+        setback = decision.reason in SETBACKS
         self.request = Request(
             self.request.id if self.request else self._new_id(),
             self.name,
             self.policy.name,
             state,
-            decision.action or "",
+            decision.choice or "",
             decision.rival or "",
             decision.confidence,
-            reason,
+            decision.reason,
             self.policy.revision,
             seen.episode,
-            seen.detail if setback else "",
+            seen.detail if setback else decision.detail,
             seen.last_decision if setback else "",
         )
-        self._asked_in = (seen.boot_id, seen.epoch)
-        self._situation.queue[self.name] = None
+        self._asked_in, self._calling = (seen.boot_id, seen.epoch), calling
+        if not calling:
+            self._situation.queue[self.name] = None
         self._link.ask(self.request)
-        return Mode.ASKING
 
     def _obey(self, request: Request, action: str, seen: Observation) -> Mode:
         leads_run = request.reason != "teleoperation"
@@ -228,8 +255,9 @@ class Executive:
     def _act(
         self, state: State, action: str, confidence: float, seen: Observation, answered: str = ""
     ) -> Mode:
-        self.withdraw()
-        self.last_decision, self._obeying = self._new_id(), bool(answered)
+        if not self._calling:
+            self.withdraw()
+        self.last_decision, self._obeying, self._doing = self._new_id(), bool(answered), action
         self.goal = Goal(self.last_decision, action, seen.boot_id, seen.epoch, seen.number)
         step = Step(
             self.last_decision,
@@ -253,7 +281,7 @@ class Executive:
     def withdraw(self) -> None:
         """Close the open request. An answer to it will still be learned from, but will not be carried out."""
         if self.request:
-            self.request = None
+            self.request, self._calling = None, False
             self._situation.queue.pop(self.name, None)
             self._link.ask(Request("", self.name))
 

@@ -3,7 +3,9 @@
 from collections import deque
 from enum import Enum
 
+from cba_core.errors import InputError
 from cba_core.records import SETBACKS, Control, Goal, Observation
+from cba_core.task import Task
 
 
 class Refusal(Enum):
@@ -13,19 +15,19 @@ class Refusal(Enum):
     OTHER_EPOCH = "the goal was decided in another control epoch"
     BUSY = "the robot is already moving"
     STALE = "the goal was decided on a stale observation"
-    UNKNOWN_ACTION = "the action is unknown"
+    UNKNOWN_ACTION = "the action is unknown, or a value is missing or out of its range"
 
 
 class Interlock:
     """Belongs to one robot's body, and needs no teacher to hold it still."""
 
-    def __init__(self, boot_id: str, actions: tuple[str, ...]) -> None:
+    def __init__(self, boot_id: str, task: Task) -> None:
         self.boot_id = boot_id
         self.control: Control | None = None
         self.number = 0  # of the newest observation
         self.moving = False
         self.steerable = False  # a goal may replace the one that runs
-        self._actions = actions
+        self._task = task
         self._stopped = ""  # why the body has stopped itself
         self._last_decision = self._outcome = self._detail = ""
         self._valid_from = 1  # observations before this one were made before the robot's motion last changed
@@ -89,7 +91,11 @@ class Interlock:
             return Refusal.BUSY
         if not self._valid_from <= goal.observation <= self.number:
             return Refusal.STALE
-        return None if goal.action in self._actions else Refusal.UNKNOWN_ACTION
+        try:
+            self._task.values(goal.action)
+        except InputError:
+            return Refusal.UNKNOWN_ACTION
+        return None
 
     def finished(self, outcome: str, detail: str = "") -> None:
         """Any motion has ended. Only a reading from now on can justify the next."""

@@ -31,7 +31,7 @@ class Memory:
 
     def began(self, action: str, reading: Mapping[str, float]) -> None:
         """An action that is still under way has gone well so far."""
-        self._action, self._outcome, self._before = action, "done", reading
+        self._action, self._outcome, self._before = self._task.action(action).name, "done", reading
 
     def ended(self, outcome: str) -> None:
         self._outcome = outcome

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cba_core.errors import TooFewLessons
-from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Method, Model
+from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Model
+from cba_core.methods.stated.method import Stating
+from cba_core.statements import Statement
 from cba_core.storage.log import Log
 from cba_core.values import State
 
@@ -19,36 +21,38 @@ def inline(job: Callable[[], Any], done: Callable[[Any], None]) -> None:
 class Policy:
     """One fit serves every robot of the process that has this policy."""
 
-    def __init__(self, name: str, method: Method | None, model: Model | None = None) -> None:
+    def __init__(self, name: str, method: Stating | None, model: Model | None = None) -> None:
         """With no method, the policy is frozen at the given model."""
         self.name = name
         self.model = model
         self.revision = 0  # of the log that the model was fitted to
         self.fitting = False
         self._method = method
-        self._lessons: Sequence[Lesson] = ()
-        self._planned = (0, 1)
+        self._taught: tuple[Sequence[Lesson], Sequence[Statement]] | None = None
+        self._planned = (-1, 1)
 
     def refresh(self, log: Log, worker: Worker, max_new: int = 1) -> None:
         """Start a refit if one is due. Lessons are taken in whole batches of `max_new`."""
         if self.fitting:
             return
-        plan, revision = (log.changed.get(self.name, 0), max_new), log.revision
+        plan, revision = (max(log.changed.get(self.name, 0), log.restated), max_new), log.revision
         if self._method is None or plan == self._planned:
             self.revision = revision
             return
         method, lessons = self._method, log.lessons(self.name)
-        lessons = lessons[: len(lessons) - len(lessons) % max_new]
+        taught = lessons[: len(lessons) - len(lessons) % max_new], list(log.said(method.task.name).values())
 
         def adopt(model: Model | None) -> None:
             self.model, self.revision, self.fitting = model, revision, False
-            self._lessons, self._planned = lessons, plan
+            self._taught, self._planned = taught, plan
 
-        if lessons == self._lessons or not lessons:
-            adopt(self.model if lessons else None)
+        if taught == self._taught:
+            adopt(self.model)
+        elif not taught[0]:
+            adopt(_fit(method, *taught))  # rules alone take no time
         else:
             self.fitting = worker is not inline
-            worker(lambda: _fit(method, lessons), adopt)
+            worker(lambda: _fit(method, *taught), adopt)
 
     def decide(self, state: State, autonomy: float, context: Context = NO_CONTEXT) -> Decision:
         return self.decide_all([state], autonomy, [context])[0]
@@ -59,8 +63,8 @@ class Policy:
         return self.model.decide_all(states, autonomy, contexts) if self.model else [UNTAUGHT] * len(states)
 
 
-def _fit(method: Method, lessons: Sequence[Lesson]) -> Model | None:
+def _fit(method: Stating, lessons: Sequence[Lesson], said: Sequence[Statement]) -> Model | None:
     try:
-        return method.fit(lessons)
+        return method.fit(lessons, said)
     except TooFewLessons:
         return None

@@ -21,9 +21,7 @@ class Simulation:
         self.world: World | None = None
         self.control = Control()
         self.time = 0.0
-        self.interlocks = {
-            robot: Interlock(boot_id, tuple(session.tasks[robot].actions)) for robot in session.simulated
-        }
+        self.interlocks = {robot: Interlock(boot_id, session.tasks[robot]) for robot in session.simulated}
         self._session, self._domain, self._boot_id, self._report = session, domain, boot_id, report
         self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
         self._readings: dict[str, dict[str, float]] = {}
@@ -112,14 +110,19 @@ class Simulation:
         return self.interlocks[robot].observation(self.time, reading, resting, self.over, self._idle(robot))
 
     def _idle(self, robot: str) -> str:
-        return (
-            "the episode has ended" if self.over else "" if robot in self._readings else "not in this episode"
-        )
+        if self.over:
+            return "the episode has ended"
+        if robot not in self._readings:
+            return "not in this episode"
+        return "" if self._readings[robot] else "waiting for its turn"
 
     def _read(self, world: World, robot: str) -> dict[str, float]:
         with about(f"the body of {robot}"):
-            values = self._session.tasks[robot].check_reading(world.observe(robot))
-        return dict(zip(self._names[robot], values, strict=True))
+            if not (reading := world.observe(robot)):
+                return {}
+            return dict(
+                zip(self._names[robot], self._session.tasks[robot].check_reading(reading), strict=True)
+            )
 
     def _halt(self, robot: str) -> None:
         if self.world and self.interlocks[robot].moving:

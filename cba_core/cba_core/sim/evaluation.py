@@ -4,13 +4,14 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
 
+from cba_core.action import split
 from cba_core.domain import Domain, World
-from cba_core.method import Context, Decision, Model
+from cba_core.method import CONFIDENT, Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
 from cba_core.robot.executive import Executive, Situation, Watcher, step_all
 from cba_core.robot.policy import Policy
@@ -154,9 +155,10 @@ class _Frozen(Policy):
         return super().decide_all(states, self._autonomy or 0.0, contexts)
 
 
-@cache
-def _sure_of(action: str) -> Decision:
-    return Decision(action, 1.0, False, "confident")
+@lru_cache(256)
+def _sure_of(choice: str | None) -> Decision:
+    name, values = split(choice or "")
+    return Decision(name or None, 1.0, False, CONFIDENT, None, values)
 
 
 class _Episode:
@@ -179,7 +181,8 @@ class _Episode:
         """Give each idle robot its reading. Only then does any decide, so each knows what the others share."""
         idle = [self._executives[robot] for robot in self._idle]
         for executive in idle:
-            names, values = zip(*self.world.observe(executive.name).items(), strict=True)
+            reading = self.world.observe(executive.name)
+            names, values = tuple(reading), tuple(reading.values())
             executive.admitted = True
             executive.observe(
                 Observation(

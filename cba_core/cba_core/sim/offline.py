@@ -5,6 +5,7 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError
+from cba_core.progress import Pulse
 from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.policy import inline
@@ -29,7 +30,7 @@ class OfflineSession:
         self.group = RobotGroup(session, boot_id, dict.fromkeys(session.names, self), inline)
         self.simulation = Simulation(session, session.simulation, boot_id, self._observed)
         self.teacher = scripted_teacher(self.teaching, self.recorder)
-        self._tick = session.simulation.tick
+        self._tick, self._pulse = session.simulation.tick, Pulse()
         self.recorder.listeners.append(lambda entry: self.group.hear_entries([entry], entry.revision))
         self.teaching.stop_state.listeners.append(self._control_changed)
         self.group.hear_entries(self.teaching.log.entries, self.teaching.log.revision)
@@ -68,6 +69,7 @@ class OfflineSession:
     def step(self, examine: bool = True) -> None:
         """One tick: robots decide, the teacher attends, robots hear the answer, and the world moves."""
         revision = self.teaching.log.revision
+        self._pulse(self._progress)
         self.group.step()
         self.teacher.attend()
         if self.teaching.log.revision != revision:
@@ -76,6 +78,12 @@ class OfflineSession:
             self.stopping_rule.look()
         if not (examine and self.stopping_rule.result):
             self._advance()
+
+    def _progress(self) -> str:
+        session, log, episode = self.teaching.session, self.teaching.log, self.teaching.control.episode
+        return (
+            f"Seed {session.seed}: {log.inputs} of at most {session.budget} inputs, in episode {episode + 1}"
+        )
 
     def _advance(self) -> None:
         self.simulation.advance()

@@ -1,18 +1,21 @@
 """The modelled person: a scripted teacher with one pair of eyes, which are not exact. The figures are estimates."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from cba_core.records import Request, Step
 from cba_core.sim.scripted_teacher import ScriptedTeacher
+from cba_core.task import Task
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 from cba_core.values import State
 
 ATTENTION_SECONDS, REACTION_SECONDS = 10.0, 0.3
 EYE = 0.02  # of a feature's range, or of its spread
+HAND = 0.05  # of a parameter's range
 SLIPS = 0.03
 _SPREAD_OVER = 500  # states
 
@@ -33,14 +36,35 @@ class Person(ScriptedTeacher):
     def _wanted(self, subject: Request | Step) -> Sequence[str]:
         features, seen = self._teaching.tasks[subject.policy].features, self._seen[subject.policy]
         seen.append(subject.state)
-        read = []
-        for index, (feature, value) in enumerate(zip(features, subject.state, strict=True)):
-            # Only measurements are misread: not categories, counts, "not seen" or small whole numbers.
-            exact = not feature.kind.continuous or value == feature.unseen
-            noise = 0 if exact else EYE * (feature.width or float(np.std([state[index] for state in seen])))
-            exact = exact or (value == round(value) and noise < 0.5)
-            read.append(value if exact else value + noise * self._rng.normal())
+        places = enumerate(zip(features, subject.state, strict=True))
+        read = [self._read(feature, value, (state[at] for state in seen)) for at, (feature, value) in places]
         return self._acceptable(subject.robot, tuple(read))
+
+    def _read(self, feature: Any, value: Any, seen: Iterable[Any]) -> Any:
+        """Only measurements are misread: not categories, counts, "not seen" or small whole numbers."""
+        if feature.each:
+            rows = [row for objects in list(seen)[-_SPREAD_OVER // 10 :] for row in objects]
+            columns = [[float(np.std(column))] for column in np.array(rows).T]
+            return tuple(
+                tuple(
+                    self._misread(one, x, *spread)
+                    for one, x, spread in zip(feature.each, row, columns, strict=True)
+                )
+                for row in value
+            )
+        measured = feature.kind.continuous and not feature.width
+        return self._misread(feature, value, float(np.std(list(seen))) if measured else 0.0)
+
+    def _misread(self, feature: Any, value: Any, spread: float) -> Any:
+        if not feature.kind.continuous or value == feature.unseen:
+            return value
+        noise = EYE * (feature.width or spread)
+        return value if value == round(value) and noise < 0.5 else value + noise * self._rng.normal()
+
+    def _given(self, task: Task, choice: str) -> str:
+        action, values = task.action(choice), task.values(choice)
+        noise = {one.name: HAND * (one.high - one.low) * self._rng.normal() for one in action.parameters}
+        return action.choice({name: values[name] + noise[name] for name in values}, hold=True)
 
     def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
         now, robots = self._teaching.timeline.time, sorted(self._teaching.members)

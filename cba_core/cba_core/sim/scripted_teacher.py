@@ -5,19 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cba_core.action import split
 from cba_core.config.session import Script
 from cba_core.records import TEST, Receipt, Request, Step
 from cba_core.storage.log import Log
+from cba_core.task import Task
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
-PERSON_CORRECTS_IN = 3  # times the seconds of an answer
+PERSON_CORRECTS_IN, PERSON_SETS_VALUES_IN = 3, 1.5  # times the seconds of an answer
+
+
+def _effort(script: Script, corrects: bool, choice: str) -> float:
+    if not script.person:
+        return 1
+    return PERSON_CORRECTS_IN if corrects else PERSON_SETS_VALUES_IN if split(choice)[1] else 1
 
 
 def teacher_seconds(script: Script, log: Log) -> float:
-    extra = (PERSON_CORRECTS_IN - 1) * log.counts["correction"] if script.person else 0
+    effort = sum(_effort(script, entry.kind == "correction", entry.action) for entry in log.standing())
     keys = sum(entry.key == TEST and entry.value == "on" for entry in log.entries)
-    return script.seconds * (log.inputs + extra + keys * bool(script.person))
+    return script.seconds * (effort + keys * bool(script.person))
 
 
 def watching_seconds(script: Script, log: Log, time: float) -> float:
@@ -81,10 +89,12 @@ class ScriptedTeacher:
         return [(step, self._wanted(step)) for step, wrong in steps if wrong]
 
     def _answer(self, request: Request) -> None:
-        self._begin(self._recorder.demonstrate, request, self._wanted(request), self._script.seconds)
+        wanted = self._wanted(request)
+        seconds = self._script.seconds * _effort(self._script, False, wanted[0])
+        self._begin(self._recorder.demonstrate, request, wanted, seconds)
 
     def _correct(self, step: Step, wanted: Sequence[str]) -> None:
-        seconds = self._script.seconds * (PERSON_CORRECTS_IN if self._script.person else 1)
+        seconds = self._script.seconds * _effort(self._script, True, wanted[0])
         self._begin(self._recorder.correct, step, wanted, seconds)
 
     def _begin(
@@ -95,7 +105,14 @@ class ScriptedTeacher:
         seconds: float,
     ) -> None:
         task = self._teaching.tasks[subject.policy]
-        others = [action for action in task.actions if not task.accepts(wanted, action)]
+        meant = [task.action(choice) for choice in wanted]
+        others = [choice for choice in task.samples if task.action(choice) not in meant]
         slips = others and self._rng.random() < self._slips
-        action = others[self._rng.integers(len(others))] if slips else wanted[0]
-        self._errand = Errand(self._teaching.timeline.time + seconds, give, subject.id, action)
+        choice = others[self._rng.integers(len(others))] if slips else wanted[0]
+        self._errand = Errand(
+            self._teaching.timeline.time + seconds, give, subject.id, self._given(task, choice)
+        )
+
+    def _given(self, task: Task, choice: str) -> str:
+        """What comes of meaning to give that choice."""
+        return choice

@@ -25,6 +25,9 @@ def changed_meaning(stored: Task, given: Task) -> str:
         # A count's range grows with the fleet, and its numbers mean the same.
         if change := _changed(old, new, *_MEANING, *(() if old.is_count else ("range",))):
             return change
+    for action in stored.actions:
+        if (then := _parameters(stored, action)) != (now := _parameters(given, action)):
+            return f"the parameters of {action!r} were {then or 'none'} and are now {now or 'none'}"
     if (before := _symmetries(stored)) != (after := _symmetries(given)):
         return f"the symmetries were {before or 'none'} and are now {after or 'none'}"
     return ""
@@ -60,7 +63,20 @@ def changed_scale(old: Feature, new: Feature) -> str:
     return _changed(old, new, *keys)
 
 
+def _parameters(task: Task, action: str) -> str:
+    return ", ".join(
+        f"{p.name} from {p.low:g} to {p.high:g} {p.unit}".strip() for p in task.action(action).parameters
+    )
+
+
 def _changed(old: Feature, new: Feature, *keys: str) -> str:
+    # A stored object is a row, so here the order counts.
+    were, are = (", ".join(one.name for one in feature.each or ()) for feature in (old, new))
+    if were != are:
+        return f"each object of {old.name!r} had {were or 'nothing'} and now has {are or 'nothing'}"
+    for one, other in zip(old.each or (), new.each or (), strict=True):
+        if change := _changed(one, other, *keys):
+            return f"in {old.name!r}, {change}"
     for key in keys:
         if (before := getattr(old, key)) != (after := getattr(new, key)):
             if key == "range":

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from cba_core.action import as_text, split
 from cba_core.errors import InputError, unknown
 from cba_core.feature import Feature
 from cba_core.storage.cells import NUMBER, meaning, spelled
@@ -58,6 +59,8 @@ class Conversion:
         return capacities.get(name, name)
 
     def action(self, cell: str) -> str:
+        if self._actions and (parts := split(cell))[1]:
+            return as_text(self.action(parts[0]), parts[1])
         old = spelled(cell, self._actions) if self._actions else cell
         if old in self._actions:
             self._unused.discard(old)

@@ -1,16 +1,18 @@
 """Brings demonstrations into a session, from a CSV file, a bag, another session or a frozen policy."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cba_core import limits
+from cba_core.action import split
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.feature import Feature
 from cba_core.method import Lesson
 from cba_core.progress import tracked
-from cba_core.records import LABELS, Entry
+from cba_core.records import LABELS, SAID, Entry
+from cba_core.statements import Statement, as_json
 from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import drivers_of, register_session
@@ -19,7 +21,7 @@ from cba_core.storage.exporting import capacity_column, demonstration_rows, has_
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.meaning import Meaning, check_meanings, meanings_in, meanings_of
 from cba_core.storage.merging import Merge
-from cba_core.storage.policy_file import frozen_lessons
+from cba_core.storage.policy_file import frozen_lessons, frozen_statements
 from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
@@ -45,8 +47,8 @@ class Source:
     ) -> None:
         self._path, self._tasks, self._robots = path, tasks, robots
         self._conversion = conversion = conversion or Conversion(tasks.values(), {}, {})
-        self._taught, self._table = (
-            ({}, recorded.table) if recorded else _open(path, conversion, layout or Layout())
+        self._taught, self._table, said = (
+            ({}, recorded.table, []) if recorded else _open(path, conversion, layout or Layout())
         )
         features, table = {name for task in tasks.values() for name in task.names}, self._table
         names = [spelled(conversion.column(name), features) for name in table.columns]
@@ -54,11 +56,34 @@ class Source:
         if len(set(self._names)) < len(names):
             raise InputError(f"{path}: rename: two of its columns would have one name")
         self._plans: dict[str, dict[str, dict[str, tuple[str, int]]]] = {}
-        used = {*features, *conversion.reads, names[table.action]}
+        parameters = {one.name for task in tasks.values() for own in task.parameters.values() for one in own}
+        used = {
+            *(name for name in names if meaning(name) in map(meaning, parameters)),
+            *features,
+            *conversion.reads,
+            names[table.action],
+        }
         unused = ", ".join(
             name for name in names if name not in used and not meaning(name).startswith(PREFIX)
         )
         self.notes = table.notes + [f"Left out, as no features of the task: {unused}."] * bool(unused)
+        self._said = list(self._fitting(said))
+
+    def _fitting(self, said: Sequence[tuple[str, Statement]]) -> Iterator[tuple[str, Statement]]:
+        """What was stated for each policy, under the name of each task that takes its lessons."""
+        told = {task.name: task for task in self._tasks.values()}
+        for named, one in said:
+            for name in {
+                self._tasks[policy].name for policy in _recipients(named, self._tasks, self._robots)
+            }:
+                try:
+                    if one not in (*told[name].rules, *told[name].definitions):
+                        told[name] = told[name].told((one,))
+                        yield name, one
+                except InputError as error:
+                    self.notes.append(
+                        f"Left out, as it does not fit the task: “{one}”: {error}. State it again."
+                    )
 
     @classmethod
     def of_start(cls, session: Session) -> "Source":
@@ -84,7 +109,12 @@ class Source:
     def add_to(self, store: Store, log: Log) -> Merge:
         """Add every row or none."""
         merge = Merge(log, edits=not self._taught and f"{PREFIX}time" in self._names)
-        store.extend(merge.entries(self._entries("Importing")))
+        stated = [
+            Entry(kind="setting", policy=name, key=SAID, value=as_json(one), teacher=IMPORTED)
+            for name, one in self._said
+            if one not in log.said(name).values()
+        ]
+        store.extend(merge.entries(self._entries("Importing"), stated))
         return merge
 
     def _entries(self, doing: str) -> Iterator[Entry]:
@@ -147,24 +177,26 @@ def start_from(store: Store, session: Session) -> None:
         Source.of_start(session).add_to(store, Log())
 
 
-def _open(path: Path, conversion: Conversion, layout: Layout) -> tuple[Mapping[str, Task], Table]:
-    """The tasks that the rows were taught for, if that is known, and the rows."""
+def _open(
+    path: Path, conversion: Conversion, layout: Layout
+) -> tuple[Mapping[str, Task], Table, list[tuple[str, Statement]]]:
+    """The tasks that the rows were taught for, if that is known; the rows; and what was stated, by policy."""
     if (path / FILE_NAME).exists():
         with Store.read(path) as store:
-            taught, entries = store.tasks(), Log(store.entries()).standing()
+            taught, entries = store.tasks(), (log := Log(store.entries())).standing()
+        said = [(name, one) for name, task in taught.items() for one in log.said(task.name).values()]
     elif path.suffix.casefold() == ".json":
-        frozen = frozen_lessons(path)
+        frozen, said = frozen_lessons(path), frozen_statements(path)
         taught = {name: task for name, (task, _) in frozen.items()}
         entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
-        return {}, read_table(
-            path, layout, conversion.old_features, conversion.old_actions, limits.DEMONSTRATIONS
-        )
+        known = conversion.old_features, conversion.old_actions
+        return {}, read_table(path, layout, *known, limits.DEMONSTRATIONS), []
     if layout != Layout():
         raise InputError(f"{path}: --label and --columns are for a CSV file")
     columns, rows = demonstration_rows(taught, entries)
     numbered = [(line, [str(cell) for cell in row]) for line, row in enumerate(rows, 1)]
-    return taught, Table(columns, len(columns) - 1, len(rows), lambda: iter(numbered))
+    return taught, Table(columns, len(columns) - 1, len(rows), lambda: iter(numbered)), said
 
 
 def _logged(policy: str, lesson: Lesson) -> Entry:
@@ -210,13 +242,23 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> En
         policy=policy,
         robot=cells.get(f"{PREFIX}robot", ""),
         state=tuple([_value(feature, cells) for feature in task.features]),
-        action=task.check_action(spelled(action, task.actions)),
+        action=_choice(task, action, cells),
         uncorrected=max(0, int(min(_number(cells, "uncorrected"), 1e9))),
         time=_number(cells, "time"),
         step_seconds=max(0.0, _number(cells, "step_seconds")),
         teacher=cells.get(f"{PREFIX}teacher", ""),
         key=IMPORTED,
     )
+
+
+def _choice(task: Task, cell: str, cells: Mapping[str, str]) -> str:
+    """Its values may be in the action's own cell, or each in a column that has its parameter's name."""
+    name, values = split(cell)
+    action = task.action(task.check_name(spelled(name, task.actions)))
+    columns = {
+        one.name: cells.get(meaning(one.name)) for one in action.parameters if one.name not in task.names
+    }
+    return action.choice(values or {key: cell for key, cell in columns.items() if cell})
 
 
 def _number(cells: Mapping[str, str], key: str) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from cba_core.method import Lesson
-from cba_core.records import GROWN, LABELS, MARK, TEST, Entry
+from cba_core.records import GROWN, LABELS, MARK, SAID, TEST, Entry
+from cba_core.statements import Statement, statement
 from cba_core.task import Task
 
 # An undo or relabel with this key, or a setting with this action, takes back the newest input and is none itself.
@@ -32,8 +33,10 @@ class Log:
         self.undoable: defaultdict[str, list[Entry]] = defaultdict(list)  # by teacher, oldest first
         self.taken_over: dict[str, Entry] = {}  # by robot; `predicted` is the phase that it had
         self.changed: dict[str, int] = {}  # the revision at which each policy's lessons last changed
+        self.restated = 0  # the revision at which something was last stated, or taken back
         self.last_surprise = 0  # the revision of the newest input that did not just confirm a suggestion
         self.counts: Counter[str] = Counter()  # standing labels of each kind
+        self._said: dict[str, dict[str, Statement]] = defaultdict(dict)  # by the name of a task, and by ref
         self._refs: dict[str, dict[str, None]] = {}
         self._settings = {key: {"": value} for key, value in (first_settings or {}).items()}
         for entry in entries:
@@ -79,14 +82,23 @@ class Log:
         own = self.undoable[entry.teacher]
         if entry.action == TAKE_BACK:
             del own[-1:]
-        if entry.key == GROWN:
+        if entry.key == SAID:
+            self._follow_statement(entry)
+        if entry.key in (GROWN, SAID):
             self.last_surprise, self.test = entry.revision, 0
         elif entry.key == TEST:
             self.test = entry.revision if entry.value == "on" else 0
         elif entry.key == "phase" and self._hands_back(entry):
             return
-        if entry.action != TAKE_BACK and (entry.predicted or (entry.key == MARK and entry.value)):
+        if entry.action != TAKE_BACK and (entry.predicted or (entry.key in (MARK, SAID) and entry.value)):
             own.append(entry)
+
+    def _follow_statement(self, entry: Entry) -> None:
+        self.restated, said = entry.revision, self._said[entry.policy]
+        if entry.value:
+            said[entry.ref] = statement(entry.value)
+        else:
+            said.pop(entry.ref, None)
 
     def _hands_back(self, entry: Entry) -> bool:
         """Follow who has taken over which robot. Handing one back leaves nothing to undo."""
@@ -106,7 +118,7 @@ class Log:
         if any(entry.key == GROWN for entry in since) or all(entry.kind in LABELS for entry in since):
             return False
         then = Log(self.entries[:revision])
-        return all(
+        return all(then.said(task) == self.said(task) for task in list(self._said)) and all(
             now == old or (old is None and now and now.kind == "demonstration" and self.foreseen(now))
             for now, old in ((self.label(e.ref), then.label(e.ref)) for e in since if e.kind != "setting")
         )
@@ -139,6 +151,13 @@ class Log:
             )
             for entry in self.standing(policy)
         ]
+
+    def said(self, task: str) -> dict[str, Statement]:
+        """What stands of all that was stated for the robots with that task, by ref and oldest first."""
+        return dict(sorted(self._said.get(task, {}).items(), key=lambda item: int(item[0])))
+
+    def told(self, task: Task) -> Task:
+        return task.told(tuple(self.said(task.name).values())) if self.restated else task
 
     def setting(self, key: str, robot: str = "") -> str:
         values = self._settings[key]

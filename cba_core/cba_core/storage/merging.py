@@ -19,13 +19,14 @@ class Merge:
         self.added: Counter[str] = Counter()  # by kind
         self.present = 0
         self._revision, standing = log.revision, log.standing()
-        self._numbers = sorted({number for entry in standing for number in (entry.time, *entry.state)})
+        values = (value for entry in standing for value in (entry.time, *entry.state))
+        self._numbers = sorted({value for value in values if isinstance(value, float | int)})
         self._unclaimed = Counter((self._state(entry), entry.action) for entry in standing)
         self._twins: dict[Any, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for entry in standing if edits else ():
             self._twins[self._moment(entry)][entry.action].append(entry)
 
-    def entries(self, incoming: Iterable[Entry]) -> Iterator[Entry]:
+    def entries(self, incoming: Iterable[Entry], stated: Iterable[Entry] = ()) -> Iterator[Entry]:
         """What to append to the log. Importing a file again adds nothing, but its own repeated rows all count."""
         for entry in self._changes(incoming):
             self.added[entry.kind] += 1
@@ -36,6 +37,8 @@ class Merge:
                 )
             name = f"import-{self._revision}"
             yield replace(entry, revision=self._revision, input_id=name, ref=entry.ref or name)
+        for revision, entry in enumerate(stated, self._revision + 1):
+            yield replace(entry, revision=revision, input_id=f"import-{revision}", ref=str(revision))
 
     def _changes(self, incoming: Iterable[Entry]) -> Iterator[Entry]:
         edited = []
@@ -80,8 +83,10 @@ class Merge:
     def _moment(self, entry: Entry) -> tuple[Any, ...]:
         return entry.robot, self._stored(entry.time), *self._state(entry)
 
-    def _stored(self, number: float) -> float:
+    def _stored(self, number: Any) -> Any:
         """The stored number that a spreadsheet rounds to this one: it keeps 15 digits, or the 9 that it shows."""
+        if not isinstance(number, float | int):
+            return number
         slack = min(1e-9 * max(abs(number), 1), 1e-5 * abs(number))
         place = bisect_left(self._numbers, number - slack)
         found = place < len(self._numbers) and self._numbers[place] <= number + slack

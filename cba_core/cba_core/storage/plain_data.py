@@ -11,13 +11,17 @@ from cba_core.methods.baselines import fitted as baselines
 from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
 from cba_core.methods.growth import fitted as growth
+from cba_core.methods.objects import fitted as objects
 from cba_core.methods.sight import fitted as sight
+from cba_core.methods.stated import fitted as stated
+from cba_core.methods.values import fitted as values
+from cba_core.task import Task
 from cba_core.vision import album
 
 # Their names and fields are part of the frozen format: add a class rather than change what one computes.
 _CLASSES: dict[str, Any] = {
     name: value
-    for module in (baselines, default, committee, growth, sight, album)
+    for module in (baselines, default, committee, growth, sight, album, objects, stated, values)
     for name, value in vars(module).items()
     if is_dataclass(value) and value.__module__ == module.__name__
 } | {"GatedModel": gated.GatedModel, "Standardiser": examples.Standardiser}
@@ -41,6 +45,8 @@ def to_plain(value: Any) -> Any:
             "class": name,
             **{field.name: to_plain(getattr(value, field.name)) for field in fields(value)},
         }
+    if isinstance(value, Task):
+        return {"task": value.to_dict()}
     if isinstance(value, tuple):
         return [to_plain(item) for item in value]
     if value is None or isinstance(value, str | int | float):
@@ -55,6 +61,8 @@ def from_plain(value: Any) -> Any:
         return value
     if value.get("array") in _TYPES:
         return np.frombuffer(base64.b64decode(value["bytes"]), value["array"]).reshape(value["shape"])
+    if "class" not in value:
+        return Task.from_dict(value["task"])
     return _CLASSES[value["class"]](
         **{key: from_plain(item) for key, item in value.items() if key != "class"}
     )

@@ -10,6 +10,7 @@ from typing import Any
 from cba_core import limits
 from cba_core.errors import InputError, about
 from cba_core.method import Lesson
+from cba_core.statements import Statement, statement
 from cba_core.task import Task
 from cba_core.values import state_from_plain
 
@@ -64,3 +65,13 @@ def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
     """What each policy in a file was taught, whether or not it can still be run."""
     with opened(path) as data:
         return {name: taught(policy) for name, policy in data["policies"].items()}
+
+
+def frozen_statements(path: Path) -> list[tuple[str, Statement]]:
+    """What was stated while each policy was taught."""
+    with opened(path) as data:
+        return [
+            (name, statement(text))
+            for name, policy in data["policies"].items()
+            for text in policy.get("said", ())
+        ]

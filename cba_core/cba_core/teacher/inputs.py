@@ -5,12 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cba_core.errors import Failure, InputError, unknown
-from cba_core.records import LABELS, MARK, PHASES, TEST, Entry, Receipt
+from cba_core.methods.stated.fitted import Verdict
+from cba_core.records import LABELS, MARK, PHASES, SAID, TEST, Entry, Receipt, Step
+from cba_core.statements import as_json, statement
 from cba_core.storage.log import TAKE_BACK
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
+from cba_core.values import State
 
-SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick", MARK, TEST)
+SAY, UNSAY = "say", "unsay"  # their values are a statement as JSON, and the ref of one
+SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick", MARK, TEST, SAY, UNSAY)
 
 
 class InputRecorder:
@@ -50,6 +54,7 @@ class InputRecorder:
             # Naming the action that it took confirms it.
             task = self._teaching.tasks[step.policy]
             kind = "demonstration" if task.agree(task.check_action(action), step.action) else "correction"
+            self._check_commands(step, action)
             return self._label(kind, step.robot, decision_id, step.state, action, step.action)
 
         return self._accept(input_id, teacher, entry)
@@ -68,11 +73,55 @@ class InputRecorder:
             self._teaching.queue.picked = robot
             self._teaching.queue.version += 1
             return Receipt(True, revision=self._log.revision)
+        if key in (SAY, UNSAY):
+            return self._accept(input_id, teacher, lambda: self._said(robot, key, value))
         return self._accept(input_id, teacher, lambda: self._setting(robot, key, value))
+
+    def _said(self, robot: str, key: str, value: str) -> Entry:
+        """It holds for all robots that have that robot's task. No robot need be named if all have the same."""
+        tasks = self._teaching.session.tasks
+        if robot not in tasks and (robot or len({task.name for task in tasks.values()}) > 1):
+            raise InputError(unknown("robot", robot, tasks))
+        task = tasks[robot or next(iter(tasks))]
+        said = self._log.said(task.name)
+        if key == SAY:
+            ref = str(self._log.revision + 1)
+            entry = Entry(
+                kind="setting", policy=task.name, ref=ref, key=SAID, value=as_json(statement(value))
+            )
+        elif value in said:
+            entry = Entry(
+                kind="setting", policy=task.name, ref=value, key=SAID, predicted=as_json(said[value])
+            )
+        else:
+            raise InputError(f"there is no statement {value!r} to take back")
+        return self._consistent(entry)
+
+    def _consistent(self, entry: Entry) -> Entry:
+        """A rule must make sense for the task, and so must those that are left when a definition goes."""
+        said = self._log.said(entry.policy) | {entry.ref: statement(entry.value) if entry.value else None}
+        task = next(task for task in self._teaching.tasks.values() if task.name == entry.policy)
+        task.told(tuple(one for ref in sorted(said, key=int) if (one := said[ref])))
+        return entry
+
+    def _allowed(self, policy: str, state: State, choice: str) -> str:
+        """The choice as it is stored."""
+        task = self._log.told(self._teaching.tasks[policy])
+        if rule := task.forbids(state, checked := task.check_action(choice)):
+            raise InputError(f"A rule forbids that here. {rule}.")
+        return checked
+
+    def _check_commands(self, step: Step, choice: str) -> None:
+        task = self._log.told(self._teaching.tasks[step.policy])
+        rule = Verdict.of(task, task.known(step.state)).against(task, choice) if task.rules else None
+        if rule and rule.do:
+            raise InputError(
+                f"That contradicts a rule, so it was not learned. {rule}. Change the rule if it is wrong."
+            )
 
     def _label(self, kind: str, robot: str, ref: str, state: tuple, action: str, predicted: str) -> Entry:
         member = self._teaching.members[robot]
-        self._teaching.tasks[member.policy].check_action(action)
+        action = self._allowed(member.policy, state, action)
         entry = Entry(0, "", kind, member.policy, robot, ref, state, action, predicted)
         return replace(
             entry, uncorrected=self._teaching.uncorrected(member.policy), step_seconds=member.pace.seconds
@@ -87,8 +136,7 @@ class InputRecorder:
 
     def _relabelled(self, ref: str, action: str) -> Entry:
         entry = self._amendment("relabel", ref, action)
-        self._teaching.tasks[entry.policy].check_action(action)
-        return entry
+        return replace(entry, action=self._allowed(entry.policy, self._log.labels[ref].state, action))
 
     def _withdrawn(self, ref: str) -> Entry:
         if ref in self._log.withdrawn:
@@ -100,8 +148,8 @@ class InputRecorder:
             raise InputError("there is nothing to undo that you gave")
         newest = self._log.undoable[teacher][-1]
         if newest.kind == "setting":
-            again = Entry(kind="setting", robot=newest.robot, ref=newest.ref, key=newest.key)
-            return replace(again, value=newest.predicted, action=TAKE_BACK)
+            again = replace(newest, value=newest.predicted, predicted="", action=TAKE_BACK)
+            return self._consistent(again) if again.key == SAID else again
         standing = self._log.label(newest.ref)
         if (
             not self._teaching.tasks[newest.policy].agree(standing.action, newest.action or None)
@@ -151,7 +199,7 @@ class InputRecorder:
                 time=teaching.timeline.time,
                 teacher=teacher,
             )
-            if teaching.session.frozen and entry.kind != "setting":
+            if teaching.session.frozen and (entry.kind != "setting" or entry.key == SAID):
                 raise InputError("this session runs a frozen policy, which cannot be taught")
             teaching.store.append(entry)
         except InputError as error:
@@ -179,6 +227,8 @@ class InputRecorder:
                 else "no longer marked, and fails unless you mark it again"
             )
             return f"Episode {int(entry.ref) + 1} is {marked}."
+        if entry.key == SAID:
+            return f"Stated: {statement(entry.value)}." if entry.value else "The statement is taken back."
         if entry.key == TEST:
             return "The test has begun." if entry.value == "on" else "The test has ended."
         if entry.kind == "setting":

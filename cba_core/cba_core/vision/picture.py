@@ -23,7 +23,7 @@ class Picture:
     uri: str  # the picture as text, which a state holds and a browser can show
 
     @classmethod
-    def of(cls, value: Any, bits: int | None = None) -> Picture:
+    def of(cls, value: Any, bits: int | None = None, side: int = _SIDE) -> Picture:
         """From RGB bytes as height x width x 3, a Pillow image, the bytes of an image file, or a `uri`.
 
         `bits` is how many of a 16-bit picture's are used.
@@ -33,7 +33,7 @@ class Picture:
         try:
             if isinstance(value, str) and value.startswith(URI):
                 image = _opened(cls(value).jpeg)
-                if image.format == "JPEG" and max(image.size) <= _SIDE:
+                if image.format == "JPEG" and max(image.size) <= side:
                     return cls(value)
             elif isinstance(value, bytes):
                 image = _opened(value)
@@ -41,7 +41,7 @@ class Picture:
             else:
                 image = value if isinstance(value, Image.Image) else Image.fromarray(_rgb(value))
             image, file = _in_bytes(image, bits).convert("RGB"), io.BytesIO()
-            image.thumbnail((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=1.0)
+            image.thumbnail((side, side), Image.Resampling.BILINEAR, reducing_gap=1.0)
             image.save(file, "JPEG", quality=_QUALITY)
         except InputError:
             raise

@@ -18,7 +18,7 @@ def replay(learner: Learner, steps: Iterable[tuple[State, str]]) -> dict[str, An
         if decision.ask:
             answers += 1
             learner.demonstrate(state, action)
-        elif not learner.task.agree(action, decision.action):
+        elif not learner.task.agree(action, decision.choice):
             corrections += 1
             learner.correct(state, action)
     return {

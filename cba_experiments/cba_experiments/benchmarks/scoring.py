@@ -63,9 +63,10 @@ def score_frozen(session: Session) -> Result:
     actions = {a: {"steps": 0, "agreed": 0} for task in session.policies.values() for a in task.actions}
 
     def compare(robot: str, state: State, decision: Decision) -> None:
-        accepted = acceptable(robot, state)
-        actions[accepted[0]]["steps"] += 1
-        actions[accepted[0]]["agreed"] += decision.action in accepted
+        accepted, task = acceptable(robot, state), session.tasks[robot]
+        counts = actions[task.action(accepted[0]).name]
+        counts["steps"] += 1
+        counts["agreed"] += task.accepts(accepted, decision.choice)
 
     if session.simulation is None:
         raise InputError("a frozen policy is scored in a simulated domain, and this session has none")

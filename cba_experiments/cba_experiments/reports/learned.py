@@ -7,18 +7,24 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from cba_core.explain.curves import Curve
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.session import Explanation, summary
 from cba_experiments.reports.page import Section, chart
 from cba_experiments.reports.sheet import Sheet, share
 
 _MOST_MAPS, _MOST_SUSPECTS = 4, 20
+_CURVE = "The value that it chooses, with all else as it is on average."
 
 
 def rules_sheet(explained: Mapping[str, Explanation]) -> Sheet:
     told = summary(explained)
     note = " ".join(
-        [f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}.", *told["notes"]]
+        [
+            "The first rule that fits decides.",
+            f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}.",
+            *told["notes"],
+        ]
     )
     if told["suspects"]:
         note += f" Doubtful rows of cba export: {', '.join(map(str, told['suspects'][:_MOST_SUSPECTS]))}."
@@ -31,7 +37,12 @@ def learned(explained: Mapping[str, Explanation], over: Sequence[str] = ()) -> S
     charts = [
         chart(f"The policy {policy}", caption, partial(_map, one, over or one.rules.deciding[:2]))
         for policy, one in list(explained.items())[:_MOST_MAPS]
-        if len(one.rules.deciding) > 1
+        if len(one.rules.deciding) > 1 and len(one.task.actions) > 1
+    ]
+    charts += [
+        chart(f"{curve.action}: {curve.parameter.name}", _CURVE, partial(_curve, curve))
+        for one in list(explained.values())[:_MOST_MAPS]
+        for curve in one.rules.curves
     ]
     return Section("The policy", charts, [rules_sheet(explained)])
 
@@ -39,13 +50,26 @@ def learned(explained: Mapping[str, Explanation], over: Sequence[str] = ()) -> S
 def _map(one: Explanation, names: Sequence[str], axes: Axes) -> None:
     drawn = policy_map(one.task, one.model, one.lessons, names, typical(one.lessons))
     colors = colormaps["tab10"](np.arange(len(one.task.actions)) % 10)
-    axes.imshow(colors[np.array(drawn.cells)], origin="lower", aspect="auto", alpha=0.3)
+    axes.imshow(
+        np.vstack([colors, np.ones(4)])[np.array(drawn.cells)], origin="lower", aspect="auto", alpha=0.3
+    )
     places = np.array([drawn.across.lessons, drawn.up.lessons])
     for action, color in zip(one.task.actions, colors, strict=True):
         axes.plot(
-            *places[:, [lesson.action == action for lesson in one.lessons]], "o", color=color, label=action
+            *places[:, [one.task.action(lesson.action).name == action for lesson in one.lessons]],
+            "o",
+            color=color,
+            label=action,
         )
     for line, axis in ((axes.xaxis, drawn.across), (axes.yaxis, drawn.up)):
         line.set_label_text(axis.title)
         line.set_ticks(list(axis.ticks), list(axis.ticks.values()))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+
+
+def _curve(curve: Curve, axes: Axes) -> None:
+    parameter = curve.parameter
+    axes.plot(curve.knots, curve.values, "o-")
+    axes.set(
+        xlabel=curve.title, ylabel=parameter.label or parameter.name, ylim=(parameter.low, parameter.high)
+    )

@@ -9,6 +9,7 @@ import numpy as np
 
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about
+from cba_core.scene import Scene, scene_of_picture
 from cba_core.task import Task
 from cba_core.values import State
 
@@ -20,7 +21,8 @@ class Body(Protocol):
     success: float
 
     def observe(self) -> Mapping[str, Any]: ...
-    def act(self, action: str) -> None: ...
+    def act(self, action: str, *values: Mapping[str, float]) -> None:
+        """It gets the values only of an action that has parameters."""
 
 
 @contextmanager
@@ -89,10 +91,20 @@ class SeparateWorld(World):
         started, self._started = self._started, {}
         for robot, action in started.items():
             with users_code(f"the body's act({action!r})"):
-                self._bodies[robot].act(action)
+                task = self._tasks[robot]
+                self._bodies[robot].act(task.action(action).name, *filter(None, [task.values(action)]))
                 self._steps_left[robot] = 0 if self._bodies[robot].done else self._steps_left[robot] - 1
         # A robot that has finished gets no new observation, so it decides nothing while the others go on.
         return [robot for robot in started if self._steps_left[robot]]
+
+    def _shown(self) -> Sequence[Any]:
+        return list(self._bodies.values())
+
+    def scene(self) -> Scene | None:
+        """That of the first body that has one. It may be a picture."""
+        with users_code("scene()"):
+            scene = next((one.scene() for one in self._shown() if hasattr(one, "scene")), None)
+            return scene if scene is None or isinstance(scene, Scene) else scene_of_picture(scene)
 
     @property
     def over(self) -> bool:

@@ -1,125 +1,155 @@
-"""`domain: gymnasium`: the body is an environment with discrete actions."""
+"""`domain: gymnasium` and `domain: pettingzoo`: each agent of an environment is a robot."""
 
+import re
 import weakref
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cba_core.errors import InputError
+from cba_core import limits
+from cba_core.domain import Domain, World
+from cba_core.episode import Episode
+from cba_core.errors import InputError, about
 from cba_core.task import Task
 from cba_core.user_code import import_from
-from cba_core.values import Word
-from cba_sim.own.bodies import Body, SeparateBodies, users_code
+from cba_core.values import State
+from cba_sim.own.bodies import users_code
+
+if TYPE_CHECKING:
+    from cba_sim.own.environments import Agent, Environment
 
 
-class GymnasiumBodies(SeparateBodies):
+class GymnasiumBodies(Domain):
+    """Its parts are imported only once their library is known to be there."""
+
+    has_teacher = False
+    library = "gymnasium"
+
     def __init__(
         self,
         robots: Sequence[str],
         tasks: Mapping[str, Task],
         folder: Path,
+        episode: Episode,
         id: str = "",
         make: Mapping[str, Any] | None = None,
+        read: Mapping[str, str] | None = None,
         solved_at: float | None = None,
         seconds: float = 0.1,
         max_steps: int = 10_000,
     ) -> None:
-        if find_spec("gymnasium") is None:
-            raise InputError("Gymnasium is not installed; run: pip install gymnasium")
-        from cba_sim.own.spaces import Spaces
+        super().__init__(robots)
+        if seconds <= 0 or max_steps <= 0:
+            raise InputError("seconds and max_steps must be above 0")
+        self.tick, self._id, self._make, self._folder = float(seconds), id, dict(make or {}), folder
+        with closing((environment := self.opened(folder, id, self._make)).made):
+            from cba_sim.own.judging import Judge
+            from cba_sim.own.play import Play, Rules
+            from cba_sim.own.seats import Seat
 
-        import_from(folder)
-        self._id, self._make = id, make or {}
-        self.episodes: weakref.WeakSet[_Episode] = weakref.WeakSet()
-        with closing(self.environment()) as environment:
-            self.spaces, spec = Spaces(environment, id), environment.spec
+            self._shared, names = len(environment.spaces) > 1, _task_names(environment, id)
+            with about(id):
+                self._seats = {
+                    robot: Seat(environment, agent, names[agent], tasks.get(robot), read or {})
+                    for robot, agent in _agents(environment, robots).items()
+                }
             try:
-                self.environment().close()
+                self.opened(folder, id, self._make).made.close()
             except InputError:
                 self.side_by_side = False
-        threshold = spec.reward_threshold if solved_at is None else solved_at
-        if not isinstance(threshold, int | float):
-            raise InputError(
-                f"options.solved_at: expected the total reward at which an episode of {id} is a success"
-            )
-        self.solved_at = threshold
-        self.limit_is_its_own = "max_episode_steps" not in self._make
-        given = {robot: tasks.get(robot, self.spaces.task) for robot in robots}
-        self.places = {robot: self.spaces.places(task) for robot, task in given.items()}
-        self.numbers = {robot: self.spaces.numbers(task) for robot, task in given.items()}
-        super().__init__(
-            robots, {r: self._arranged(r, task) for r, task in given.items()}, seconds, max_steps
-        )
+        if "rgb_array" in getattr(environment.made, "metadata", {}).get("render_modes", ()):
+            self._draws()
+        self.threshold = environment.threshold if solved_at is None else solved_at
+        judge = Judge(episode, self.threshold, self.tick, self._make)
+        for seat in self._seats.values():
+            judge.check(seat.task)
+        self.ending, self._rules = str(judge), Rules(self._environment, judge, max_steps)
+        self._plays: weakref.WeakSet[Play] = weakref.WeakSet()
 
-    def _arranged(self, robot: str, task: Task) -> Task:
-        """In the environment's order, so that the order in which a task was written changes no result."""
-        sensed = iter(sorted(task.sensed, key=lambda feature: self.places[robot][feature.name]))
-        features = [feature if feature.compute else next(sensed) for feature in task.features]
-        return replace(task, features=features, actions=list(self.numbers[robot]))
+    def _draws(self) -> None:
+        """Asking for frames costs nothing until one is drawn."""
+        drawing = {"render_mode": "rgb_array"} | self._make
+        with suppress(InputError):
+            self.opened(self._folder, self._id, drawing).made.close()
+            self._make = drawing
 
-    def environment(self) -> Any:
-        import gymnasium
+    @classmethod
+    def opened(cls, folder: Path, id: str, make: Mapping[str, Any]) -> "Environment":
+        if find_spec(cls.library) is None:
+            raise InputError(f"{cls.library} is not installed; run: pip install {cls.library}")
+        from cba_sim.own import environments
 
+        import_from(folder)
+        with users_code("options.id"):
+            if not id:
+                raise InputError("expected the name of an environment")
+            return environments.MAKERS[cls.library](id, make)
+
+    @classmethod
+    def team(cls, folder: Path, options: Mapping[str, Any]) -> Sequence[str] | int:
+        """The robots of a session file that lists none."""
+        with closing(
+            (made := cls.opened(folder, str(options.get("id", "")), options.get("make") or {})).made
+        ):
+            named = all(isinstance(a, str) and re.fullmatch(limits.ROS_NAME, a) for a in made.spaces)
+            return list(map(str, made.spaces)) if named and len(made.spaces) > 1 else len(made.spaces)
+
+    def _environment(self) -> "Environment":
         if not self.side_by_side:
             self.close()
-        with users_code("options.id"):
-            return gymnasium.make(self._id, disable_env_checker=True, **self._make)
+        return self.opened(self._folder, self._id, self._make)
 
-    def body(self, robot: str, rng: np.random.Generator) -> Body:
-        episode = _Episode(self, robot, int(rng.integers(2**31)))
-        self.episodes.add(episode)
-        return episode
+    def task(self, robot: str) -> Task:
+        return self._seats[robot].task
+
+    def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:
+        from cba_sim.own.play import Play, PlayedWorld
+
+        if self._shared and len(robots) < len(self.robots):
+            raise InputError(
+                f"all agents of {self._id} must take part in every episode, so it cannot have a 'stagger'"
+            )
+        plays = []
+        for team in [robots] if self._shared else [[robot] for robot in robots]:
+            plays.append(
+                Play(self._rules, {robot: self._seats[robot] for robot in team}, int(rng.integers(2**31)))
+            )
+            self._plays.add(plays[-1])
+        return PlayedWorld(plays)
+
+    def acceptable(self, robot: str, state: State) -> Sequence[str]:
+        raise InputError("this domain has no scripted teacher; name one in script.function")
 
     def close(self) -> None:
-        for episode in self.episodes:
-            episode.close()
+        for play in self._plays:
+            play.close()
 
 
-class _Episode:
-    """Holds its environment until it ends or is dropped, or until another needs the only one there can be."""
+class PettingZooTeam(GymnasiumBodies):
+    library = "pettingzoo"
 
-    def __init__(self, domain: GymnasiumBodies, robot: str, seed: int) -> None:
-        self.done = False
-        self.success = 0.0
-        self._domain, self._robot, self._seed = domain, robot, seed
-        self._taken: list[int] = []
-        self._open()
 
-    def _open(self) -> None:
-        """Begin, or find the way back to where the episode was."""
-        self._environment = self._domain.environment()
-        self.close = weakref.finalize(self, self._environment.close)
-        self._observation, _ = self._environment.reset(seed=self._seed)
-        self._reward = 0.0
-        taken, self._taken = self._taken, []
-        for number in taken:
-            self._step(number)
+def _agents(environment: "Environment", robots: Sequence[str]) -> dict[str, "Agent"]:
+    """By name if the robots have the agents' names, and else in order. A lone agent is played by every robot."""
+    agents = list(environment.spaces)
+    if len(agents) == 1:
+        return dict.fromkeys(robots, agents[0])
+    if len(agents) != len(robots):
+        raise InputError(
+            f"it has {len(agents)} agents, but the session has {len(robots)} robots. Leave 'robots' out, "
+            "or ask for another number of agents in options.make"
+        )
+    return dict(zip(robots, robots if set(robots) == set(agents) else agents, strict=True))
 
-    def observe(self) -> Mapping[str, Word]:
-        values, places = self._domain.spaces.values(self._observation), self._domain.places[self._robot]
-        # A task's words name the environment's 0, 1, 2, ... in order.
-        return {f.name: f.decode(values[places[f.name]]) for f in self._domain.tasks[self._robot].sensed}
 
-    def act(self, action: str) -> None:
-        if not self.close.alive:
-            self._open()
-        self._step(self._domain.numbers[self._robot][action])
-
-    def _step(self, number: int) -> None:
-        if self.done:
-            return
-        domain = self._domain
-        self._observation, reward, terminated, truncated, _ = self._environment.step(number)
-        self._taken.append(number)
-        self._reward += float(reward)
-        # Where steps cost reward, an episode that is cut short is above the threshold for having done nothing.
-        judged = terminated or (truncated and domain.limit_is_its_own) or domain.solved_at > 0
-        self.success = float(judged and self._reward >= domain.solved_at)
-        self.done = terminated or truncated or len(self._taken) >= domain.max_steps
-        if self.done:
-            self.close()
+def _task_names(environment: "Environment", id: str) -> dict["Agent", str]:
+    """Agents are alike, and share a policy, if their spaces are equal and their names differ only by a number."""
+    kinds = {a: (re.sub(r"[\W_]*\d+$", "", str(a)), *own) for a, own in environment.spaces.items()}
+    firsts = {agent: next(first for first in kinds if kinds[first] == kind) for agent, kind in kinds.items()}
+    return {
+        agent: f"{id} {first}" if len(set(firsts.values())) > 1 else id for agent, first in firsts.items()
+    }

@@ -9,7 +9,6 @@ import numpy as np
 
 from cba_core.domain import World
 from cba_core.errors import InputError, about
-from cba_core.scene import Scene
 from cba_core.task import Task
 from cba_core.user_code import load_object
 from cba_sim.options import check_range
@@ -90,6 +89,5 @@ class _SharedWorld(SeparateWorld):
                 str(name): float(value) for name, value in getattr(self._world, "measures", dict)().items()
             }
 
-    def scene(self) -> Scene | None:
-        with users_code("the world's scene()"):
-            return self._world.scene() if hasattr(self._world, "scene") else None
+    def _shown(self) -> Sequence[Any]:
+        return [self._world]

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from cba_core import Feature, Task
 from cba_core.records import Control, Goal
 from cba_core.robot.interlock import Interlock, Refusal
 
@@ -10,7 +11,7 @@ GOAL = Goal("d1", "go", "boot", epoch=1, observation=1)
 
 
 def ready():
-    interlock = Interlock("boot", ("go",))
+    interlock = Interlock("boot", Task([Feature("x")], ["go"]))
     interlock.hear(RUNNING)
     interlock.observed()
     return interlock
@@ -45,7 +46,7 @@ def test_a_reading_on_the_move_lets_one_goal_take_over():
 
 
 def test_a_body_that_has_heard_no_teacher_is_held():
-    assert Interlock("boot", ("go",)).admit(GOAL) is Refusal.HELD
+    assert Interlock("boot", Task([Feature("x")], ["go"])).admit(GOAL) is Refusal.HELD
 
 
 def test_a_bodys_own_stop_clears_only_on_a_new_release_from_its_own_session():

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cba_core import Feature, Task
 from cba_core.records import Control, Goal, Request, Step
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.interlock import Interlock
@@ -111,7 +112,7 @@ def test_a_body_runs_no_goal_twice_and_none_from_before_a_stop_it_has_heard(stop
             replace(controls[-1], epoch=epoch, stopped=stop, **({} if stop else {"releases": epoch}))
         )
     goals = [Goal(f"d{control.epoch}", "go", "boot", control.epoch, 0) for control in controls]
-    interlock, ran, newest = Interlock("boot", ("go",)), [], Control()
+    interlock, ran, newest = Interlock("boot", Task([Feature("x")], ["go"])), [], Control()
     for message in disordered(data, [*controls, *goals]):
         if isinstance(message, Control):
             interlock.hear(message)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.method import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, Context
+from cba_core.method import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, Context, choices_in
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
 from cba_core.values import State
@@ -153,11 +153,11 @@ class Circling:
     stages: tuple[int, ...] = ()  # the columns of the categories that the robot senses
 
     def __call__(self, state: State, label: int, recent: Sequence[tuple[State, str]], stretch: float) -> bool:
-        action = self.actions[label]
+        action, choices = self.actions[label], choices_in(recent)
         for period, usual in enumerate(self.steps, 1):
             steps = max(round(usual * stretch), 2 * period)
-            if steps <= len(recent) and recent[-period][1] == action:
-                done = [action for _, action in recent[-steps:]]
+            if steps <= len(recent) and choices[-period] == action:
+                done = choices[-steps:]
                 # One action over and over is no pattern of two.
                 if done[period:] == done[:-period] and (period == 1 or done[1:] != done[:-1]):
                     path = np.array([*(then for then, _ in recent[-steps:]), state])

@@ -1,11 +1,12 @@
 """A policy for a task that has grown, once fitted. Part of the frozen format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
+from cba_core.action import split
 from cba_core.arrays import Array
 from cba_core.method import UNFAMILIAR, Context, Decision, Model
 from cba_core.values import State, is_whole, numbers
@@ -23,7 +24,7 @@ class Grown(Model):
     added: Array
     before: Model  # of the earlier lessons, in those columns
     after: Model | None
-    habits: tuple[str, ...]  # for each later lesson, what `before` would have done
+    habits: tuple[str, ...]  # for each later lesson, the action that `before` would have taken
     values: Array  # and its values in the added columns
     reach: Array  # how far from such a value a lesson counts
 
@@ -41,10 +42,8 @@ class Grown(Model):
             if self.after and some
             else ()
         )
-        unsure = Decision(None, 0.0, True, UNFAMILIAR)
-        return [
-            next(known) if ok else replace(unsure, action=h) for h, ok in zip(habits, checked, strict=True)
-        ]
+        unsure = (Decision(name, 0.0, True, UNFAMILIAR, None, values) for name, values in map(split, habits))
+        return [next(known) if ok else habit for habit, ok in zip(unsure, checked, strict=True)]
 
     def predict(self, states: Sequence[State]) -> list[str]:
         habits, checked = self._habits(states)
@@ -55,8 +54,9 @@ class Grown(Model):
 
     def _habits(self, states: Sequence[State]) -> tuple[list[str], list[bool]]:
         habits, checked = self.before.predict([part(state, self.kept) for state in states]), []
-        shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(habits)}
-        for state, habit in zip(states, habits, strict=True):
+        names = [split(habit)[0] for habit in habits]
+        shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(names)}
+        for state, habit in zip(states, names, strict=True):
             values = part(state, self.added)
             near = (np.abs(shown[habit] - numbers([values])) <= self.reach).any(axis=0).all()
             checked.append(bool(self.after and near) and is_whole(values))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cba_core.action import split
 from cba_core.arrays import Array, squared_distances
 from cba_core.errors import TooFewLessons
 from cba_core.feature import Feature
@@ -38,7 +39,8 @@ class Growing:
             raise TooFewLessons("some lessons have no feature at all")
         kept, added = np.flatnonzero(~newest), np.flatnonzero(newest)
         before = self._before(kept, old)
-        habits = tuple(before.predict([part(lesson.state, kept) for lesson in new]) if new else ())
+        choices = before.predict([part(lesson.state, kept) for lesson in new]) if new else []
+        habits = tuple(split(choice)[0] for choice in choices)
         values = numbers([part(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
         reach = np.array(
             [_reach(self._task.features[i], x) for i, x in zip(added.tolist(), values.T, strict=True)]
@@ -46,7 +48,9 @@ class Growing:
         grown = Grown(kept, added, before, None, habits, values, reach)
         with suppress(TooFewLessons):
             if new:
-                return replace(grown, after=self._method.fit([*self._completed(old, new, grown), *new]))
+                return replace(
+                    grown, after=self._method.fit([*self._completed(old, new, grown, choices), *new])
+                )
         return grown
 
     def _before(self, kept: Array, old: Sequence[Lesson]) -> Model:
@@ -57,18 +61,21 @@ class Growing:
             self._earlier[names] = lessons, method.fit(lessons)
         return self._earlier[names][1]
 
-    def _completed(self, old: Sequence[Lesson], new: Sequence[Lesson], grown: Grown) -> Iterator[Lesson]:
+    def _completed(
+        self, old: Sequence[Lesson], new: Sequence[Lesson], grown: Grown, choices: Sequence[str]
+    ) -> Iterator[Lesson]:
         """No lesson borrows a value at which the teacher, in a state nearer to its own, did something else."""
         points = numbers([lesson.state for lesson in (*old, *new)])[:, grown.kept]
         points = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-12)
         distances = squared_distances(points[: len(old)], points[len(old) :])
-        habits, answers = np.array(grown.habits), np.array([lesson.action for lesson in new])
-        allowed = np.array([lesson.action for lesson in old])[:, None] == np.where(
-            habits == answers, habits, ""
+        habits = np.array(grown.habits)
+        same = np.array(
+            [self._task.agree(one.action, choice) for one, choice in zip(new, choices, strict=True)]
         )
-        for lender in np.flatnonzero(habits == answers):
+        allowed = (np.array([split(lesson.action)[0] for lesson in old])[:, None] == habits) & same
+        for lender in np.flatnonzero(same):
             alike = (np.abs(grown.values - grown.values[lender]) <= grown.reach).all(axis=1)
-            against = alike & (habits == habits[lender]) & (habits != answers)
+            against = alike & (habits == habits[lender]) & ~same
             allowed[:, lender] &= distances[:, lender] <= distances[:, against].min(axis=1, initial=np.inf)
         for number, (lesson, lenders) in enumerate(zip(old, map(np.flatnonzero, allowed), strict=True)):
             if len(lenders):

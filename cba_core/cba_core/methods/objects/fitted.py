@@ -1,0 +1,160 @@
+"""Terms once they are chosen: plain data that needs only numpy, so that a frozen file can hold it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cba_core.arrays import Array
+from cba_core.method import Context, Decision, Model
+from cba_core.values import State
+
+ANY, COUNT = -1, -2  # what a term may read in place of an attribute
+Test = tuple[int, float, float]  # an attribute, which must be over the first number and at most the second
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Where a state has some objects: in a list at `place`, or else as a row of plain features for each."""
+
+    place: int
+    members: Array
+    unseen: Array  # for each attribute, or NaN
+    placing: tuple[int, ...]  # the attributes that say how far off an object is
+    origin: tuple[
+        int, ...
+    ] = ()  # the features that say where the robot is, if they are to be taken from those
+    owner: int = -1  # a feature that names one of the members...
+    codes: tuple[float, ...] = ()  # ...by these values
+
+    def rows(self, states: Sequence[State]) -> Array:
+        """By state, object and attribute. What is missing or not seen is NaN."""
+        if self.place < 0:
+            table = np.array(
+                [[[s[at] for at in row] for row in self.members.tolist()] for s in states], dtype=float
+            )
+        else:
+            lists = [state[self.place] if type(state[self.place]) is tuple else () for state in states]
+            table = np.full((len(states), max(1, *map(len, lists)), len(self.unseen)), np.nan)
+            for row, objects in zip(table, lists, strict=True):
+                if objects:
+                    row[: len(objects)] = objects
+        table[table == self.unseen] = np.nan
+        if self.origin:
+            table[:, :, self.placing] -= np.array([[state[at] for at in self.origin] for state in states])[
+                :, None
+            ]
+        return table
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    sources: tuple[Source, ...]
+    neighbours: tuple[tuple[int, ...], ...]  # for each, the others whose objects lie in the same frame
+
+    def __call__(self, states: Sequence[State]) -> list[Array]:
+        """For each source, its rows and then what follows from them. `grammar.attributes` names these columns."""
+        raw = [source.rows(states) for source in self.sources]
+        spots = [rows[:, :, source.placing] for source, rows in zip(self.sources, raw, strict=True)]
+        tables = []
+        for source, rows, spot, others in zip(self.sources, raw, spots, self.neighbours, strict=True):
+            distance = np.sqrt(np.square(spot).sum(axis=2))
+            added = [distance]
+            if spot.shape[2] > 1:
+                added.append(np.abs(spot[:, :, 0]) - np.abs(spot[:, :, 1]))
+            if source.owner >= 0:
+                added.append(np.array([[state[source.owner]] for state in states]) == source.codes)
+            for other in others:
+                gaps = np.sqrt(np.square(spot[:, :, None] - spots[other][:, None]).sum(axis=3))
+                nearest = np.fmin.reduce(gaps, axis=2, initial=FAR) + 0 * distance
+                added += [nearest, distance - nearest]
+            tables.append(np.concatenate([rows, np.stack(added, axis=2)], axis=2))
+        return tables
+
+
+FAR = 1e12  # the distance to the nearest of no objects
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Of one source's objects that pass all tests, that with the least of `sign` times the attribute `by`."""
+
+    source: int
+    tests: tuple[Test, ...]
+    by: int
+    sign: int = 1
+
+    def ranks(self, table: Array) -> Array:
+        """By state and object. It is infinite for one that does not pass."""
+        keys = self.sign * table[:, :, self.by]
+        passes = keys == keys
+        for attribute, low, high in self.tests:
+            passes &= (table[:, :, attribute] > low) & (table[:, :, attribute] <= high)
+        return np.where(passes, keys, np.inf)
+
+
+@dataclass(frozen=True)
+class Term:
+    selection: Selection
+    read: int  # an attribute of the object, ANY or COUNT
+    missing: float = 0.0  # its value where there is no such object
+
+
+class Picked(NamedTuple):
+    counts: Array
+    rows: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    lists: Lists
+    terms: tuple[Term, ...]
+
+    def __call__(self, states: Sequence[State], filled: bool = True) -> Array:
+        """By state and term. Unless `filled`, what is missing is NaN."""
+        tables, every = self.lists(states), np.arange(len(states))
+        columns, picks = np.zeros((len(states), len(self.terms))), {}
+        for at, term in enumerate(self.terms):
+            if (chosen := term.selection) not in picks:
+                ranks = chosen.ranks(table := tables[chosen.source])
+                picks[chosen] = Picked((ranks < np.inf).sum(axis=1), table[every, ranks.argmin(axis=1)])
+            counts, rows = picks[chosen]
+            if term.read < 0:
+                columns[:, at] = counts if term.read == COUNT else counts > 0
+            else:
+                there = (counts > 0) & (np.abs(rows[:, term.read]) < FAR / 2)
+                columns[:, at] = np.where(there, rows[:, term.read], term.missing if filled else np.nan)
+        return columns
+
+
+@dataclass(frozen=True, eq=False)
+class InTerms(Model):
+    """`model` gets the `kept` values of each state, and then the terms."""
+
+    kept: tuple[int, ...]
+    terms: Terms
+    model: Model
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.model.notes
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        spell = partial(spelt, self.kept, self.terms)
+        pasts = [context.through(spell) for context in contexts]
+        return self.model.decide_all(spell(states), autonomy, pasts)
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        return self.model.predict(spelt(self.kept, self.terms, states))
+
+    def beliefs(self, state: State) -> dict[str | None, float]:
+        return self.model.beliefs(spelt(self.kept, self.terms, [state])[0])
+
+
+def spelt(kept: Sequence[int], terms: Terms, states: Sequence[State]) -> list[State]:
+    added = terms(states).tolist()
+    return [(*[state[at] for at in kept], *more) for state, more in zip(states, added, strict=True)]

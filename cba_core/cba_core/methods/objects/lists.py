@@ -1,0 +1,115 @@
+"""Finds a task's objects: its lists, and plain features that it declares to be interchangeable."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cba_core.feature import Feature
+from cba_core.kinds.objects import placing
+from cba_core.methods.objects.fitted import Lists, Source
+from cba_core.task import Task
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What is known of a source's objects."""
+
+    title: str  # empty for interchangeable features
+    attributes: tuple[Feature, ...]  # one for each column of its table
+    own: int  # how many of them are the objects' own. The distance comes next
+    mirrored: frozenset[int] = frozenset()  # those that change sign under a symmetry of the task
+
+
+def find_lists(task: Task) -> tuple[Lists, list[Listing]]:
+    found = [pair for at, f in enumerate(task.features) if f.each for pair in _declared(task, at, f.each)]
+    found += _interchangeable(task)
+    frames = [
+        ([listing.attributes[at].name for at in source.placing], bool(source.origin))
+        for source, listing in found
+    ]
+    neighbours = tuple(
+        tuple(other for other, frame in enumerate(frames) if other != at and frame == own and len(own[0]) > 1)
+        for at, own in enumerate(frames)
+    )
+    listings = [
+        _completed(task, source, listing, [found[other][1].title for other in others])
+        for (source, listing), others in zip(found, neighbours, strict=True)
+    ]
+    return Lists(tuple(source for source, _ in found), neighbours), listings
+
+
+def _completed(task: Task, source: Source, listing: Listing, others: Sequence[str]) -> Listing:
+    """With the attributes that `Lists` adds, in its order."""
+    axes = [listing.attributes[at] for at in source.placing]
+    unit = axes[0].unit
+    added = [Feature("distance", unit=unit)]
+    if len(axes) > 1:
+        added.append(Feature("slant", unit=unit, label=f"|{axes[0].title}| minus |{axes[1].title}|"))
+    if source.owner >= 0:
+        added.append(Feature("own", categories=("no", "yes"), label=task.features[source.owner].title))
+    for other in others:
+        added.append(Feature("room", unit=unit, label=f"distance from the nearest of {other}"))
+        added.append(Feature("lead", unit=unit, label=f"distance minus that from the nearest of {other}"))
+    return replace(listing, attributes=(*listing.attributes, *added))
+
+
+def _unseen(attributes: Sequence[Feature]) -> np.ndarray:
+    return np.array([math.nan if one.unseen is None else one.unseen for one in attributes])
+
+
+def _declared(task: Task, place: int, attributes: Sequence[Feature]) -> list[tuple[Source, Listing]]:
+    """If the robot has a position in the objects' own axes, they are also taken from there."""
+    source = Source(place, np.zeros(0, dtype=int), _unseen(attributes), placing(attributes))
+    listing = Listing(task.features[place].title, tuple(attributes), len(attributes))
+    plain = {f.name.casefold(): at for at, f in enumerate(task.features) if f.kind.continuous}
+    axes = [attributes[at].name.casefold() for at in source.placing]
+    for prefix in ("", "my_", "own_", "self_", "robot_", "ego_", "agent_", "pos_", "position_"):
+        if all(prefix + axis in plain for axis in axes):
+            moved = tuple(
+                Feature(one.name, unit=one.unit, label=f"{one.title} from the robot")
+                if at in source.placing
+                else one
+                for at, one in enumerate(attributes)
+            )
+            origin = tuple(plain[prefix + axis] for axis in axes)
+            return [(replace(source, origin=origin), replace(listing, attributes=moved)), (source, listing)]
+    return [(source, listing)]
+
+
+def _interchangeable(task: Task) -> list[tuple[Source, Listing]]:
+    """Symmetries that only swap some features for as many others join those rows of features into a list."""
+    groups: list[dict[tuple[str, ...], float]] = []  # each row, with the value by which an owner names it
+    owners: list[str] = []
+    for symmetry in task.symmetries:
+        if symmetry.negate or symmetry.actions or not symmetry.features or len(symmetry.values) > 1:
+            continue
+        owner, pairs = next(iter(symmetry.values.items()), ("", [(math.nan, math.nan)]))
+        codes = [task.features[task.index(owner)].encode(x) for x in pairs[0]] if owner else pairs[0]
+        rows = dict(zip(zip(*symmetry.features, strict=True), map(float, codes), strict=True))
+        if group := next((group for group in groups if group.keys() & rows.keys()), None):
+            group.update(rows)
+        else:
+            groups.append(rows)
+            owners.append(owner)
+    return [_joined(task, group, owner) for group, owner in zip(groups, owners, strict=True)]
+
+
+def _joined(task: Task, rows: dict[tuple[str, ...], float], owner: str) -> tuple[Source, Listing]:
+    members = np.array([list(map(task.index, row)) for row in rows])
+    attributes = tuple(_common(task.features[one], task.features[other]) for one, other in members[:2].T)
+    negated = {name for symmetry in task.symmetries for name in symmetry.negate}
+    mirrored = frozenset(at for at, name in enumerate(next(iter(rows))) if name in negated)
+    named = (task.index(owner), tuple(rows.values())) if owner else (-1, ())
+    source = Source(-1, members, _unseen(attributes), placing(attributes), (), *named)
+    return source, Listing("", attributes, len(attributes), mirrored)
+
+
+def _common(one: Feature, other: Feature) -> Feature:
+    """`B1_d` and `B2_d` have `d` in common, and "Distance to B1" becomes "Distance to it"."""
+    words, theirs = (re.split(r"[\s_]+", feature.name) for feature in (one, other))
+    name = "_".join(word for word in words if word in theirs) or re.sub(r"\d", "", one.name) or "value"
+    label = " ".join(word if word in other.label.split() else "it" for word in one.label.split())
+    return replace(one, name=name, label=label)

@@ -1,0 +1,62 @@
+"""Gives a method that takes only numbers the terms that best explain the lessons, in place of the lists."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from cba_core.feature import Feature
+from cba_core.method import Build, Lesson, Method, Model
+from cba_core.methods.examples import milestone
+from cba_core.methods.objects.fitted import ANY, InTerms, Selection, Term, Terms, spelt
+from cba_core.methods.objects.lists import find_lists
+from cba_core.methods.objects.search import Search
+from cba_core.methods.values.grouping import classes
+from cba_core.task import Task
+
+
+def has_objects(task: Task) -> bool:
+    return bool(find_lists(task)[1])
+
+
+class FindingTerms:
+    def __init__(self, task: Task, seed: int, build: Build) -> None:
+        self._task, self._seed, self._build = task, seed, build
+        self._lists, self._listings = find_lists(task)
+        self._kept = tuple(at for at, feature in enumerate(task.features) if not feature.each)
+        self._chosen = lru_cache(2)(self._choose)
+        self._method = lru_cache(2)(self._method_for)
+        self._method((Term(Selection(0, (), 0), ANY),))  # so that a wrong option shows at once
+
+    def fit(self, lessons: Sequence[Lesson]) -> Model:
+        chosen = self._chosen(tuple(lessons[: milestone(len(lessons))]))
+        terms = Terms(self._lists, chosen)
+        states = spelt(self._kept, terms, [lesson.state for lesson in lessons])
+        taught = [replace(lesson, state=state) for lesson, state in zip(lessons, states, strict=True)]
+        return InTerms(self._kept, terms, self._method(chosen).fit(taught))
+
+    def _choose(self, lessons: Sequence[Lesson]) -> tuple[Term, ...]:
+        labels = classes(self._task, [lesson.action for lesson in lessons])
+        return Search(self._lists, self._listings, [lesson.state for lesson in lessons], labels).terms(
+            self._seed
+        )
+
+    def _method_for(self, terms: Sequence[Term]) -> Method:
+        task, added, mirrored = self._task, [], []
+        for number, term in enumerate(terms):
+            listing, name = self._listings[term.selection.source], f"term {number}"
+            read = Feature(name, 0, 1) if term.read == ANY else Feature(name)
+            if term.read >= 0:
+                like = listing.attributes[term.read]
+                codes = [*like.codes.values(), term.missing] if like.codes else None
+                read = Feature(name, *like.range, categories=codes and list(dict.fromkeys(codes)))
+            added.append(read)
+            mirrored += [name] * (term.read in listing.mirrored)
+        symmetries = [
+            replace(one, negate=[*one.negate, *mirrored]) if one.negate else one for one in task.symmetries
+        ]
+        features = [*(task.features[at] for at in self._kept), *added]
+        return self._build(replace(task, features=features, symmetries=symmetries))
+
+    def __reduce__(self) -> Any:
+        return FindingTerms, (self._task, self._seed, self._build)

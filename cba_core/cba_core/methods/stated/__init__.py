@@ -1,0 +1,1 @@
+"""What a teacher has stated: rules that outrank the lessons, and features that are defined by expressions."""

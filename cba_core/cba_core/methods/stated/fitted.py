@@ -1,0 +1,121 @@
+"""A model under a task's rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cba_core.action import split
+from cba_core.arrays import Array
+from cba_core.method import (
+    CONFIDENT,
+    FORBIDDEN,
+    NO_CONTEXT,
+    STATED,
+    TORN,
+    UNTAUGHT,
+    Context,
+    Decision,
+    Model,
+)
+from cba_core.statements import Rule
+from cba_core.task import Task
+from cba_core.values import State
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the rules say in one state."""
+
+    barred: Mapping[str, Rule]  # by action
+    command: Rule | None
+
+    @classmethod
+    def of(cls, task: Task, names: Mapping[str, Any]) -> "Verdict":
+        holding = [rule for rule in task.rules if rule.applies(names)]
+        barred = {rule.never: rule for rule in holding if rule.never}
+        commands = (rule for rule in holding if rule.do and task.action(rule.do).name not in barred)
+        return cls(barred, next(commands, None))
+
+    def against(self, task: Task, choice: str) -> Rule | None:
+        overruled = self.command if self.command and not task.agree(self.command.do, choice) else None
+        return self.barred.get(task.action(choice).name, overruled)
+
+
+@dataclass(frozen=True, eq=False)
+class Ruled(Model):
+    """`model` gets each state with the defined features after it, and is None while nothing else is taught."""
+
+    task: Task
+    model: Model | None
+    # For each defined feature, what stands for minus infinity, and for infinity or no value. Empty to add none.
+    ends: Array
+    findings: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.findings, *(self.model.notes if self.model else ()))
+
+    def extended(self, state: State, names: Mapping[str, Any]) -> State:
+        values = zip(self.task.define, self.ends.tolist(), strict=False)
+        added = [
+            x if abs(x := names[name]) < 1e30 else low if x < 0 else high for name, (low, high) in values
+        ]
+        return (*state, *added)
+
+    def _all_extended(self, states: Sequence[State]) -> list[State]:
+        return [self.extended(state, self.task.known(state) if len(self.ends) else {}) for state in states]
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        known = list(map(self.task.known, states))
+        verdicts = [Verdict.of(self.task, names) for names in known]
+        learned = {}
+        if self.model and (left := [at for at, verdict in enumerate(verdicts) if not verdict.command]):
+            pasts = [contexts[at].through(self._all_extended) for at in left]
+            extended = [self.extended(states[at], known[at]) for at in left]
+            learned = dict(zip(left, self.model.decide_all(extended, autonomy, pasts), strict=True))
+        return [self._obeying(verdict, learned.get(at, UNTAUGHT)) for at, verdict in enumerate(verdicts)]
+
+    def _obeying(self, verdict: Verdict, learned: Decision) -> Decision:
+        task, barred = self.task, verdict.barred
+        if verdict.command:
+            do = verdict.command.do
+            return Decision(task.action(do).name, 1.0, False, STATED, None, task.values(do))
+        left = [action for action in task.actions if action not in barred]
+        if not left:
+            why = "; ".join(dict.fromkeys(map(str, barred.values())))
+            return Decision(None, 0.0, True, FORBIDDEN, detail=f"The rules leave it nothing to do. {why}.")
+        rival = learned.rival if learned.rival and task.action(learned.rival).name in left else None
+        if learned.action is None or learned.action not in barred:
+            return learned if rival == learned.rival else replace(learned, rival=rival)
+        if len(left) == 1 and left[0] not in task.parameters and learned.reason in (CONFIDENT, TORN):
+            return Decision(left[0], 1.0, False, STATED)
+        name, values = split(rival) if rival else (None, {})
+        reason = learned.reason if learned.ask and (rival or learned.reason != TORN) else FORBIDDEN
+        why = f"It would have chosen {learned.action}, but a rule forbids that. {barred[learned.action]}."
+        return Decision(name, 0.0, True, reason, None, values, why)
+
+    def predict(self, states: Sequence[State]) -> list[Any]:
+        """None where the rules forbid all that it knows."""
+        return [decision.choice for decision in self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))]
+
+    def beliefs(self, state: State) -> dict[str | None, float]:
+        names = self.task.known(state)
+        if self.model is None or (verdict := Verdict.of(self.task, names)).command or verdict.barred:
+            return super().beliefs(state)
+        return self.model.beliefs(self.extended(state, names))
+
+
+def bound_by(task: Task, model: Model) -> Model:
+    """A model that was taught without the task's "never" rules, held to them."""
+    nevers = [rule for rule in task.rules if rule.never]
+    return Ruled(replace(task, rules=nevers), model, np.zeros((0, 2))) if nevers else model
+
+
+def against_rule(task: Task, rule: Rule, state: State, choice: str) -> bool:
+    """Whether a rule, once stated, would overrule a lesson."""
+    told = task.told((rule,))
+    return Verdict.of(told, told.known(state)).against(told, choice) == rule

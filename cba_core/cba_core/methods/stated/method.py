@@ -1,0 +1,76 @@
+"""Learns only what the rules leave open."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from cba_core.errors import TooFewLessons
+from cba_core.feature import Feature
+from cba_core.method import Build, Lesson, Method, Model
+from cba_core.methods.stated.fitted import Ruled, Verdict
+from cba_core.statements import Statement
+from cba_core.task import Task
+from cba_core.values import State
+
+_BEYOND = 0.25  # of a defined feature's span: where "infinite" and "none" are put
+_REMEMBERED = 20_000  # states whose expressions need not be worked out again
+
+
+class Stating:
+    """The first link of the chain. With no rule and no defined feature, it is the method that `build` gives."""
+
+    def __init__(self, task: Task, build: Build) -> None:
+        self.task, self._build = task, build
+        self._latest = _Told(task, (), build)
+
+    def fit(self, lessons: Sequence[Lesson], said: Iterable[Statement] = ()) -> Model:
+        """`said` is what the teacher has stated since the task was written. With a rule, no lesson is needed."""
+        if (told := self._latest).said != (now := tuple(said)):
+            told = self._latest = _Told(self.task, now, self._build)
+        return told.fit(lessons)
+
+    def __reduce__(self) -> Any:
+        return Stating, (self.task, self._build)
+
+
+class _Told:
+    def __init__(self, task: Task, said: tuple[Statement, ...], build: Build) -> None:
+        self.said, self._task = said, (task := task.told(said))
+        features = [*task.features, *map(Feature, task.define)]
+        self._method: Method = build(replace(task, features=features, define={}, rules=()))
+        self._judged = lru_cache(_REMEMBERED)(partial(_judged, task))
+
+    def fit(self, lessons: Sequence[Lesson]) -> Model:
+        task = self._task
+        if not task.rules and not (task.define and lessons):
+            if not lessons:
+                raise TooFewLessons("nothing has been taught")
+            return self._method.fit(lessons)
+        rows = [(lesson, *self._judged(lesson.state)) for lesson in lessons]
+        against = [verdict.against(task, lesson.action) for lesson, _, verdict in rows]
+        findings = tuple(
+            f"The rule “{rule}” overrules {against.count(rule)} of the lessons."
+            for rule in dict.fromkeys(filter(None, against))
+        )
+        taught = [row[:2] for row, rule in zip(rows, against, strict=True) if not rule and not row[2].command]
+        ends = np.array([_ends([names[name] for _, names in taught]) for name in task.define]).reshape(-1, 2)
+        ruled = Ruled(task, None, ends, findings)
+        with suppress(TooFewLessons):
+            if extended := [replace(one, state=ruled.extended(one.state, names)) for one, names in taught]:
+                return replace(ruled, model=self._method.fit(extended))
+        return ruled
+
+
+def _judged(task: Task, state: State) -> tuple[dict[str, float], Verdict]:
+    names = task.known(state)
+    return {name: names[name] for name in task.define}, Verdict.of(task, names)
+
+
+def _ends(values: Sequence[float]) -> tuple[float, float]:
+    finite = [value for value in values if abs(value) < 1e30] or [0.0]
+    margin = _BEYOND * (max(finite) - min(finite) or abs(finite[0]) or 1)
+    return min(finite) - margin, max(finite) + margin

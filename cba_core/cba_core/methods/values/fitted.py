@@ -1,0 +1,162 @@
+"""Real values once fitted: plain arrays that need only numpy, so that a frozen file can hold them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cba_core.action import as_text, split
+from cba_core.arrays import Array, squared_distances
+from cba_core.method import CONFIDENT, TORN, Context, Decision, Model, choices_in
+from cba_core.methods.examples import Standardiser
+from cba_core.methods.gated import leeway
+from cba_core.values import State
+
+_NEIGHBOURS = 4  # lessons between which a value may have been averaged
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A constant, a plane and smooth bumps, each feature with its own weight in the last two."""
+
+    slopes: Array
+    scales: Array
+    height: float
+
+    def __call__(self, one: Array, other: Array) -> Array:
+        bumps = np.exp(-squared_distances(one * self.scales, other * self.scales) / 2)
+        return 1 + (one * self.slopes**2) @ other.T + self.height**2 * bumps
+
+    def own(self, points: Array) -> Array:
+        return 1 + np.square(points * self.slopes).sum(axis=1) + self.height**2
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A Gaussian process for one parameter. It may run beyond -1 and 1, where the parameter is at its limit."""
+
+    kernel: Kernel
+    weights: Array
+    root: Array  # of the inverse of the lessons' covariance
+
+    def __call__(self, points: Array, lessons: Array) -> tuple[Array, Array]:
+        """The value, and by how much it may be off."""
+        alike = self.kernel(points, lessons)
+        mean = alike @ self.weights
+        spread = np.sqrt(np.maximum(self.kernel.own(points) - np.square(alike @ self.root).sum(axis=1), 0))
+        value, low, high = np.minimum(np.maximum([mean, mean - spread, mean + spread], -1), 1)
+        return value, np.maximum(high - value, value - low)
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """One way of doing an action. Its values, and the tolerances, are scaled so that a range is from -1 to 1."""
+
+    label: str  # its name as an action of the discrete model
+    action: str
+    names: tuple[str, ...]
+    ranges: Array  # the lows, and the highs
+    tolerances: Array
+    points: Array
+    values: Array
+    curves: tuple[Curve, ...]
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        """For each point the values, and the greatest doubt about any of them, in tolerances."""
+        values, spreads = np.array([curve(points, self.points) for curve in self.curves]).transpose(1, 2, 0)
+        doubts = (spreads / self.tolerances).max(axis=1)
+        if len(self.points) > 1:
+            near = np.argsort(squared_distances(points, self.points), axis=1)[:, :_NEIGHBOURS]
+            off = (self.values[near] - values[:, None]) / self.tolerances
+            # Every lesson nearby is far to one side or the other, so the value may be one that nobody would give.
+            between = ((np.abs(off) > 2).all(axis=1) & (off.min(axis=1) < 0) & (off.max(axis=1) > 0)).any(
+                axis=1
+            )
+            between &= (doubts > 1) | self._misfits[near].any(axis=1)
+            values[between], doubts[between] = self.values[near[between, 0]], np.inf
+        return values, doubts
+
+    @cached_property
+    def _misfits(self) -> Array:
+        fitted = np.array([curve(self.points, self.points)[0] for curve in self.curves]).T
+        return (np.abs(fitted - self.values) > 2 * self.tolerances).any(axis=1)
+
+    def named(self, values: Array) -> dict[str, float]:
+        low, high = self.ranges
+        held = np.minimum(np.maximum((low + high + values * (high - low)) / 2, low), high)
+        return dict(zip(self.names, held.tolist(), strict=True))
+
+    def off(self, values: Array, choice: str) -> float:
+        """How far another choice is from these values, in tolerances."""
+        name, other = split(choice)
+        if name != self.action:
+            return np.inf
+        gaps = [abs(value - other[key]) for key, value in self.named(values).items()]
+        return float((2 * np.array(gaps) / (self.ranges[1] - self.ranges[0]) / self.tolerances).max())
+
+
+@dataclass(frozen=True, eq=False)
+class Valued(Model):
+    model: Model  # which chooses among the modes and the plain actions
+    standardise: Standardiser
+    modes: tuple[Mode, ...]
+    bar: float  # the doubt, in tolerances, above which it asks
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.model.notes
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        # Holding one mode for long, as in balancing, is no sign of going in circles.
+        chosen = self.model.decide_all(states, autonomy, [replace(c, recent=()) for c in contexts])
+        wanted = [(d.action, d.rival if d.ask else None) for d in chosen]
+        found, bar = self._values(states, wanted), self.bar * leeway(autonomy) ** 0.5
+        return [
+            self._completed(decision, own, choices_in(context.recent)[-1:], bar)
+            for decision, own, context in zip(chosen, found, contexts, strict=True)
+        ]
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        labels = self.model.predict(states)
+        found = self._values(states, [(label,) for label in labels])
+        return [_choice(label, own) for label, own in zip(labels, found, strict=True)]
+
+    def _values(self, states: Sequence[State], wanted: Sequence[Sequence[str | None]]) -> list["_Found"]:
+        points = self.standardise(states)
+        found: list[_Found] = [{} for _ in states]
+        for mode in self.modes:
+            if rows := [row for row, labels in enumerate(wanted) if mode.label in labels]:
+                for row, values, doubt in zip(rows, *mode(points[rows]), strict=True):
+                    found[row][mode.label] = mode, values, doubt
+        return found
+
+    def _completed(self, decision: Decision, found: "_Found", last: Sequence[str], bar: float) -> Decision:
+        best, rival, reason = decision.action, decision.rival if decision.ask else None, decision.reason
+        if reason == TORN and best in found and rival in found:
+            (mode, values, _), (other, its_values, _) = found[best], found[rival]
+            if mode.off(values, _choice(rival, found)) <= 1:
+                reason, rival = CONFIDENT, None
+            elif last and other.off(its_values, last[0]) < mode.off(values, last[0]):
+                best, rival = rival, best  # between two good ways, it keeps to the one that it has taken
+        if best not in found:
+            return replace(decision, rival=rival and _choice(rival, found))
+        mode, values, doubt = found[best]
+        reason = TORN if reason == CONFIDENT and doubt > bar else reason
+        confidence = decision.confidence / (1 + min(doubt / bar, 10) ** 2)
+        named = mode.named(values)
+        return Decision(
+            mode.action, confidence, reason != CONFIDENT, reason, rival and _choice(rival, found), named
+        )
+
+
+_Found = dict[str | None, tuple[Mode, Array, float]]  # by label: the values in one state, and the doubt
+
+
+def _choice(label: str | None, found: _Found) -> str:
+    if label not in found:
+        return label or ""
+    mode, values, _ = found[label]
+    return as_text(mode.action, mode.named(values))

@@ -1,0 +1,44 @@
+"""Groups answers by their values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.action import Action, split
+from cba_core.arrays import Array, squared_distances
+from cba_core.task import Task
+
+_CLASSES, _ROUNDS = 5, 10
+
+
+def scaled(action: Action, choices: Sequence[str]) -> Array:
+    """A row for each choice, in which each parameter's range runs from -1 to 1."""
+    values = np.array([[split(choice)[1][one.name] for one in action.parameters] for choice in choices])
+    low, high = np.array([(one.low, one.high) for one in action.parameters]).T
+    return (2 * values - low - high) / (high - low)
+
+
+def centres(values: Array, count: int) -> Array:
+    """Of at most `count` clusters, by k-means from values that are far apart, which needs no seed."""
+    found = values[[int(np.square(values - values.mean(axis=0)).sum(axis=1).argmax())]]
+    while len(found) < count and (gaps := squared_distances(values, found).min(axis=1)).max() > 1e-9:
+        found = np.vstack([found, values[gaps.argmax()]])
+    for _ in range(_ROUNDS):
+        groups = nearest(values, found)
+        found = np.array([values[groups == group].mean(axis=0) for group in np.unique(groups)])
+    return found
+
+
+def nearest(values: Array, centres: Array) -> Array:
+    return squared_distances(values, centres).argmin(axis=1)
+
+
+def classes(task: Task, choices: Sequence[str]) -> Array:
+    """A label for each choice, which those of one action share if their values are alike."""
+    names = np.array([task.actions.index(task.action(choice).name) for choice in choices])
+    labels = names * _CLASSES
+    for name in task.parameters:
+        if len(rows := np.flatnonzero(names == task.actions.index(name))):
+            values = scaled(task.action(name), [choices[row] for row in rows.tolist()])
+            labels[rows] += nearest(values, centres(values, _CLASSES))
+    return labels

@@ -1,0 +1,201 @@
+"""Gymnasium's and PettingZoo's ways of stepping, behind one interface in which any number of agents act."""
+
+import importlib
+import inspect
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from cba_core.errors import InputError, unknown
+
+Agent = Hashable
+
+
+@dataclass
+class Progress:
+    """How one agent's episode stands."""
+
+    observation: Any = None
+    info: Mapping[str, Any] = field(default_factory=dict)
+    reward: float = 0.0  # in all
+    terminated: bool = False
+    truncated: bool = False
+
+    def hear(self, observation: Any, reward: float, terminated: bool, truncated: bool, info: Any) -> None:
+        self.observation, self.info, self.reward = observation, info, self.reward + float(reward)
+        self.terminated, self.truncated = bool(terminated), bool(truncated)
+
+    @property
+    def done(self) -> bool:
+        return self.terminated or self.truncated
+
+
+class Environment(ABC):
+    spaces: dict[Agent, tuple[Any, Any]]  # what each agent observes, and what it can do
+    threshold: float | None = None  # the total reward that solves it, if it says
+
+    def __init__(self, made: Any) -> None:
+        self.made, self.unwrapped = made, made.unwrapped
+        self.progress: dict[Agent, Progress] = {}
+
+    @abstractmethod
+    def reset(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def step(self, actions: Mapping[Agent, Any]) -> None:
+        """With an action for each agent that is `due`."""
+
+    @property
+    def due(self) -> list[Agent]:
+        return [agent for agent, progress in self.progress.items() if not progress.done]
+
+    def frame(self) -> Any:
+        # Gym's older interface, which some still have, takes the mode here.
+        if "mode" in inspect.signature(self.unwrapped.render).parameters:
+            return self.unwrapped.render(mode="rgb_array")
+        return self.made.render() if getattr(self.unwrapped, "render_mode", None) == "rgb_array" else None
+
+
+class Gymnasium(Environment):
+    """One agent; or one for each part, where actions and observations are tuples or dicts of the same parts."""
+
+    def __init__(self, id: str, make: Mapping[str, Any]) -> None:
+        _register(id)
+        super().__init__(gymnasium.make(id, disable_env_checker=True, **make))
+        self.threshold = self.made.spec.reward_threshold
+        observed, actions = self.made.observation_space, self.made.action_space
+        self._team = bool(_parts(actions)) and _parts(actions).keys() == _parts(observed).keys()
+        self.spaces = (
+            {a: (observed[a], actions[a]) for a in _parts(actions)}
+            if self._team
+            else {0: (observed, actions)}
+        )
+
+    def reset(self, seed: int) -> None:
+        observation, info = self.made.reset(seed=seed)
+        self.progress = {agent: Progress(self._own(observation, agent), info) for agent in self.spaces}
+
+    def step(self, actions: Mapping[Agent, Any]) -> None:
+        # It still takes an action for an agent that has finished.
+        joint = {agent: actions.get(agent, _idle(self.spaces[agent][1])) for agent in self.spaces}
+        listed = isinstance(self.made.action_space, spaces.Tuple)
+        *parts, info = self.made.step(
+            (tuple(joint.values()) if listed else joint) if self._team else joint[0]
+        )
+        for agent in actions:
+            observation, reward, terminated, truncated = (self._own(part, agent) for part in parts)
+            self.progress[agent].hear(observation, reward, terminated, truncated, info)
+
+    def _own(self, part: Any, agent: Agent) -> Any:
+        """A reward or an ending may be the whole team's."""
+        apart = isinstance(part, Mapping | list | tuple) or np.ndim(part)
+        return part[agent] if self._team and apart else part
+
+
+def _register(id: str) -> None:
+    """Gymnasium knows an environment only once its package is imported. Some packages announce themselves."""
+    if ":" in id or id in gymnasium.registry:
+        return
+    for entry in (*entry_points(group="gymnasium.envs"), *entry_points(group="gymnasium.envs.__root__")):
+        importlib.import_module(entry.module)
+    if not any(spec.name == id or known == id for known, spec in gymnasium.registry.items()):
+        problem = unknown("environment", id, gymnasium.registry)
+        raise InputError(f"{problem}. If a package provides it, install that and write PACKAGE:{id}")
+
+
+def _parts(space: Any) -> dict[Agent, Any]:
+    if isinstance(space, spaces.Tuple):
+        return dict(enumerate(space))
+    return dict(space.items()) if isinstance(space, spaces.Dict) else {}
+
+
+def _idle(space: Any) -> Any:
+    return space.start if isinstance(space, spaces.Discrete) else np.zeros(space.shape, space.dtype)
+
+
+class _Zoo(Environment):
+    def __init__(self, made: Any) -> None:
+        super().__init__(made)
+        self.spaces = {a: (made.observation_space(a), made.action_space(a)) for a in made.possible_agents}
+
+
+class Parallel(_Zoo):
+    def reset(self, seed: int) -> None:
+        observations, infos = self.made.reset(seed=seed)
+        self.progress = {
+            agent: Progress(observations[agent], infos.get(agent, {})) for agent in self.made.agents
+        }
+
+    def step(self, actions: Mapping[Agent, Any]) -> None:
+        observations, *parts = self.made.step(dict(actions))
+        for agent in self.spaces.keys() & {*observations, *actions}:
+            progress = self.progress.setdefault(agent, Progress())
+            reward, terminated, truncated, info = (part.get(agent, 0) for part in parts)
+            gone = agent not in self.made.agents and not truncated
+            progress.hear(
+                observations.get(agent, progress.observation),
+                reward,
+                terminated or gone,
+                truncated,
+                info or {},
+            )
+
+
+class TurnBased(_Zoo):
+    def reset(self, seed: int) -> None:
+        self.made.reset(seed=seed)
+        self.progress = {agent: Progress(self.made.observe(agent)) for agent in self.made.agents}
+        self._next_turn()
+
+    def step(self, actions: Mapping[Agent, Any]) -> None:
+        self.made.step(actions[self.made.agent_selection])
+        self._next_turn()
+
+    def _next_turn(self) -> None:
+        """An agent that has finished gets one more turn, in which it hears so."""
+        while self.made.agents:
+            progress = self.progress.setdefault(self.made.agent_selection, Progress())
+            progress.hear(*self.made.last())
+            if not progress.done:
+                return
+            self.made.step(None)
+
+    @property
+    def due(self) -> list[Agent]:
+        return [self.made.agent_selection] if self.made.agents else []
+
+
+def pettingzoo(id: str, make: Mapping[str, Any]) -> Environment:
+    """`id` is a module with `parallel_env` or `env`, or MODULE:NAME for whatever makes one."""
+    from pettingzoo import ParallelEnv
+
+    source, _, name = id.partition(":")
+    try:
+        module = importlib.import_module(source.removesuffix(".py"))
+    except ModuleNotFoundError as error:
+        raise InputError(_not_found(source, error)) from None
+    if not (maker := getattr(module, name or "parallel_env", None) or getattr(module, name or "env", None)):
+        raise InputError(f"{source} has no {name or 'parallel_env or env'}; name its maker as {source}:NAME")
+    made = maker(**make)
+    return Parallel(made) if isinstance(made, ParallelEnv) else TurnBased(made)
+
+
+def _not_found(source: str, error: ModuleNotFoundError) -> str:
+    package, _, name = source.rpartition(".")
+    if error.name != source or not package:
+        return f"there is no module {error.name!r}; install its package, or put it beside the session file"
+    siblings = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    return f"{package}: {unknown('environment', name, (one.name for one in siblings if one.name[0] != '_'))}"
+
+
+MAKERS: dict[str, Callable[[str, Mapping[str, Any]], Environment]] = {
+    "gymnasium": Gymnasium,
+    "pettingzoo": pettingzoo,
+}

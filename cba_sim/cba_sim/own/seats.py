@@ -1,0 +1,105 @@
+"""One robot's place in an environment: its task, how it reads an observation, and how it acts."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from cba_core.errors import about
+from cba_core.expressions import Expression
+from cba_core.feature import Feature
+from cba_core.statements import Rule
+from cba_core.task import Task
+from cba_sim.own.action_spaces import action_space
+from cba_sim.own.environments import Agent, Environment
+from cba_sim.own.spaces import Observed
+
+WORDS = ("obs", "info", "reward", "team_reward", "terminated", "truncated", "env", "agent")
+
+
+class Seat:
+    def __init__(
+        self, environment: Environment, agent: Agent, name: str, given: Task | None, read: Mapping[str, str]
+    ) -> None:
+        self.agent, self._number = agent, list(environment.spaces).index(agent)
+        observed, acts = environment.spaces[agent]
+        actions = action_space(acts, environment.unwrapped)
+        self._read: dict[str, Expression] = {}
+        for key, text in read.items():
+            with about(f"options.read.{key}"):
+                (expression := Expression(str(text))).check([*WORDS, *self._read])
+            self._read[key] = expression
+        if given is None:
+            features = list(map(Feature, read)) or Observed(observed, environment.unwrapped).features
+            given = _masked(Task(features, actions.actions, name))
+        rest = [feature for feature in given.sensed if feature.name not in read]
+        self._readers = Observed(observed, environment.unwrapped).readers(rest, bool(read)) if rest else {}
+        self.needs_frames = any(feature.name not in self._readers for feature in rest)
+        order, self.value = actions.arranged(given)
+        # In the environment's order, so that the order in which a task was written changes no result.
+        places = {name: at for at, name in enumerate(dict.fromkeys([*self._readers, *read, *given.names]))}
+        sensed = iter(sorted(given.sensed, key=lambda feature: places[feature.name]))
+        features = [feature if feature.compute else next(sensed) for feature in given.features]
+        self.task = replace(given, features=features, actions=list(order))
+
+    def words(self, environment: Environment) -> dict[str, Any]:
+        """What an expression may ask of the environment."""
+        own = environment.progress[self.agent]
+        team = sum(one.reward for one in environment.progress.values())
+        values = own.observation, own.info, own.reward, team, own.terminated, own.truncated
+        return dict(zip(WORDS, (*values, _Data(environment.unwrapped), self._number), strict=True))
+
+    def reading(self, environment: Environment, frame: Callable[[], Any]) -> dict[str, Any]:
+        observation = environment.progress[self.agent].observation
+        names = self.words(environment) if self._read else {}
+        for key, expression in self._read.items():
+            with about(f"options.read.{key}"):
+                names[key] = expression(names)
+        names |= {name: read(observation) for name, read in self._readers.items()}
+        return {f.name: _value(f, names[f.name] if f.name in names else frame()) for f in self.task.sensed}
+
+
+def _value(feature: Feature, given: Any) -> Any:
+    """Floats, so that a task's words name the environment's 0, 1, 2, ... in order. A flat list is cut into rows."""
+    if feature.image or isinstance(given, str):
+        return feature.encode(given)
+    numbers = np.asarray(given, dtype=float)
+    if feature.each and numbers.ndim == 1 and not len(numbers) % len(feature.each):
+        numbers = numbers.reshape(-1, len(feature.each))
+    return feature.encode(numbers.item() if feature.kind.numeric and numbers.size == 1 else numbers.tolist())
+
+
+def _masked(task: Task) -> Task:
+    """PettingZoo's `action_mask` says which actions are legal."""
+    masks = [name for name in task.names if name.startswith("action_mask_")]
+    if len(masks) != len(task.actions):
+        return task
+    return replace(
+        task, rules=[Rule(f"not {mask}", never=a) for mask, a in zip(masks, task.actions, strict=True)]
+    )
+
+
+class _Data(Mapping[str, Any]):
+    """An object's public data, for an expression. It has no method to call."""
+
+    def __init__(self, owner: Any) -> None:
+        self._owner = owner
+
+    def __getitem__(self, name: str) -> Any:
+        if name.startswith("_") or callable(value := getattr(self._owner, name, callable)):
+            raise KeyError(name)
+        return _as_data(value)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in getattr(self._owner, "__dict__", ()) if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _as_data(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_as_data, value))
+    return value.value if isinstance(value, Enum) else _Data(value) if hasattr(value, "__dict__") else value
