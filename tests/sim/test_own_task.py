@@ -64,10 +64,10 @@ def test_check_finds_faults_in_the_users_code(starter, file, old, new, said):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ("{id: Pendulum-v1}", "only Discrete ones"),
+        ("{id: Pendulum-v1}", "does not say what a success is"),
         ("{id: CartPol-v1}", "CartPole"),
         ("{id: Blackjack-v1}", "options.solved_at"),
-        ("{id: Blackjack-v1, solved_at: 1}", "x0, x1, x2 to 0 [1], 1 [2]"),
+        ("{id: Blackjack-v1, solved_at: 1}", "x0, x1, x2 to 0 [0], 1 [1]"),
         ("{id: FrozenLake-v1}", "from x0 to 0"),
     ],
 )

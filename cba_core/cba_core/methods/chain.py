@@ -1,6 +1,7 @@
 """From lessons to a decision. Each link prepares the lessons and states for the next, if the task needs it to."""
 
 import inspect
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +18,6 @@ from cba_core.methods.parts import TwoParts
 from cba_core.methods.sight.model import Seeing, pictures_in
 from cba_core.methods.stated.method import Stating
 from cba_core.methods.thinning import Thinned
-from cba_core.methods.values.method import WithValues
 from cba_core.task import Task
 from cba_core.values import State
 
@@ -62,8 +62,11 @@ class _Chosen:
         return FindingTerms(task, self.seed, build) if self.whole and has_objects(task) else build(task)
 
     def with_values(self, task: Task, build: Build) -> Method:
-        able = getattr(plugins.load("method", self.name), "takes_values", False)
-        return WithValues(task, self.seed, build) if task.parameters and not able else build(task)
+        if not task.parameters or getattr(plugins.load("method", self.name), "takes_values", False):
+            return build(task)
+        # Imported only when it is used, since it needs scipy and a frozen policy must not.
+        link: Method = pkgutil.resolve_name(f"{__package__}.values.method:WithValues")(task, self.seed, build)
+        return link
 
     def in_columns(self, task: Task, build: Build) -> Method:
         seen = pictures_in(task) if self.whole and not task.parameters else ()

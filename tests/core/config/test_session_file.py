@@ -81,7 +81,7 @@ def test_actions_named_like_yaml_values_stay_words(tmp_path):
         (SESSION.replace("low: 0", "lo: 0"), "task.features[0]: unknown key 'lo'; did you mean 'low'?"),
         (
             SESSION.replace("wait]", "true]"),
-            "task.actions[2]: expected text or a whole number, got True; put it in",
+            "task.actions[2]: expected text or a whole number or keys with values, got True; put it in",
         ),
         (SESSION.replace("wait]", "Left]"), "action 'left' is listed twice"),
         (SESSION + "teacher: scripted", "script.function: a scripted teacher needs a function"),

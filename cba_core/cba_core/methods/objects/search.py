@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
 from cba_core.arrays import Array
 from cba_core.methods.objects.fitted import ANY, COUNT, FAR, Lists, Selection, Term
@@ -56,7 +55,8 @@ class Search:
         grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
         plain = [x for at, x in enumerate(numbers(states).T) if np.ptp(x) and at not in grouped]
         self._plain = np.array([np.searchsorted(_edges(np.sort(x)), x) for x in plain]).reshape(-1, len(rows))
-        self._n_log_n = xlogy(np.arange(len(rows) + 1), np.arange(len(rows) + 1)).astype(np.float32)
+        counts = np.arange(len(rows) + 1, dtype=np.float32)
+        self._n_log_n = counts * np.log(counts.clip(1))
 
     def terms(self, seed: int) -> tuple[Term, ...]:
         credit: dict[Selection, float] = defaultdict(float)
