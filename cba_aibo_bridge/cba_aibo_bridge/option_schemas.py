@@ -4,6 +4,7 @@ from typing import Any
 
 NUMBER = {"type": "number"}
 POSITIVE = {"type": "number", "exclusiveMinimum": 0}
+SPEED = {"type": ["number", "string"]}  # or the name of a parameter
 FLAG = {"type": "boolean"}
 TEXT = {"type": "string"}
 

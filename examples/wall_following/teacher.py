@@ -11,3 +11,10 @@ def _rule(front: float, right: float) -> str:
     if right < 0.32:
         return "bear_left"
     return "bear_right" if right > 0.44 else "forward"
+
+
+def steer(state: dict[str, float]) -> tuple[str, dict[str, float]]:
+    """The same with a stick, for stick.yaml."""
+    corner = min(max((0.55 - state["front"]) / 0.2, 0), 1)
+    along = min(max(3 * (0.42 - state["right"]), -0.55), 0.55)
+    return "drive", {"speed": 0.18 * (1 - corner), "turn": (1 - corner) * along + corner * 0.9}

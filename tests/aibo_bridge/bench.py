@@ -8,6 +8,7 @@ import numpy as np
 
 from cba_aibo_bridge.emulators.emulator import SharedWorld
 from cba_aibo_bridge.fleet import make_driver
+from cba_aibo_bridge.timeouts import timeout, within
 from cba_core.config.packaged import open_session
 from cba_core.user_code import load_object
 from cba_experiments.rigs.processes import PATIENCE, until
@@ -30,7 +31,7 @@ def pair(name, speed=5, **options):
 
 
 async def eventually(condition):
-    async with asyncio.timeout(PATIENCE):
+    async with timeout(PATIENCE):
         while not (result := condition()):
             await asyncio.sleep(0.005)
     return result
@@ -41,7 +42,7 @@ def play(driver, emulator, scenario):
         running = asyncio.create_task(emulator.run())
         driver.port = await eventually(lambda: emulator.port)
         try:
-            return await asyncio.wait_for(scenario(), PATIENCE)
+            return await within(scenario(), PATIENCE)
         finally:
             driver.close(flush=False)
             running.cancel()

@@ -18,9 +18,10 @@ from tf2_msgs.msg import TFMessage
 
 from aibo_bridge.bench import eventually
 from cba_aibo_bridge import watchdog
-from cba_aibo_bridge.driver import Blocked, NoReading, Setup
+from cba_aibo_bridge.driver import Blocked, Failed, NoReading, Setup
 from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.live import STATIC
+from cba_core import Action, Parameter
 from cba_core.feature import Feature
 from cba_core.task import Task
 from cba_experiments.rigs.processes import PATIENCE, probe, started
@@ -50,7 +51,7 @@ OPTIONS = {
 }
 
 
-def drive(domain, scenario, stamped=False, options=OPTIONS):
+def drive(domain, scenario, stamped=False, options=OPTIONS, task=TASK):
     """The base has no time-out. It loses commands while it is `deaf`, and stays put while it is `stuck`."""
     base = SimpleNamespace(
         rays={}, frame="", bumped=False, lag=0, commands=[], twist=Twist(), deaf=False, stuck=False
@@ -76,7 +77,7 @@ def drive(domain, scenario, stamped=False, options=OPTIONS):
         scans.publish(scan)
 
     async def main(node):
-        driver = RosBase(Setup("r", TASK, address="tb1"), **options, stamped=stamped)
+        driver = RosBase(Setup("r", task, address="tb1"), **options, stamped=stamped)
         base.node = node
         driver.attach(node, asyncio.get_running_loop())
         node.create_subscription(TwistStamped if stamped else Twist, "/tb1/cmd_vel", obey, 50)
@@ -255,3 +256,34 @@ def test_a_base_with_neither_a_watchdog_nor_a_time_out_is_not_connected(domain):
             under_way.cancel()
 
     drive(domain, scenario, options={key: OPTIONS[key] for key in OPTIONS.keys() - {"cmd_vel_timeout"}})
+
+
+def test_speeds_from_values_are_held_to_their_ranges_and_limits_and_guarded_in_their_direction(domain):
+    ranges = [Parameter("v", -0.1, 0.1), Parameter("side", -0.5, 0.5), Parameter("w", -1, 1)]
+    task, move = (
+        Task(TASK.features, [Action("go", ranges)]),
+        {"linear": "v", "sideways": "side", "angular": "w"},
+    )
+    options = {"primitives": {"go": move | {"seconds": 0.2}}, "acceleration": 99, "angular_acceleration": 99}
+
+    async def scenario(driver, base):
+        await driver.check()
+        await driver.perform("go(v=7, side=-0.5, w=0.25)")
+        await eventually(
+            lambda: (base.twist.linear.x, base.twist.linear.y, base.twist.angular.z) == (0.1, -0.3, 0.25)
+        )
+        driver.halt()
+        await eventually(lambda: base.twist == Twist())
+        for choice in ("go(v=nan, side=0, w=0)", "go(v=0, side=inf, w=0)", "go(v=0.1)", "go"):
+            with pytest.raises(Failed):
+                await driver.perform(choice)
+        base.rays = dict.fromkeys(range(265, 275), 0.25)
+        for _ in range(3):
+            await driver.sample()
+        with pytest.raises(Blocked, match=r"0\.25 m to the right"):
+            await driver.perform("go(v=0, side=-0.3, w=0)")
+        assert base.twist == Twist()
+        await driver.perform("go(v=0, side=0.3, w=0)")
+        driver.halt()
+
+    drive(domain, scenario, options=OPTIONS | options, task=task)

@@ -11,6 +11,7 @@ from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.guard import check_bumper
 from cba_aibo_bridge.ros.laser import Laser
+from cba_core.moves import Speeds
 
 # What an LDS-01, an LDS-02 and an RPLIDAR send for no return.
 BLANKS = pytest.mark.parametrize("blank", [0.0, math.nan, math.inf])
@@ -94,7 +95,7 @@ def test_a_create_3_at_its_limit_on_reversing_can_still_move(hazards, allowed):
     listed = [SimpleNamespace(type=kind, BACKUP_LIMIT=0, BUMP=1) for kind in hazards]
     for motion, speeds in {"ahead": (0.1, 0), "back": (-0.1, 0), "spin": (0, 1)}.items():
         if motion in allowed:
-            check_bumper(listed, *speeds)
+            check_bumper(listed, Speeds(*speeds))
         else:
             with pytest.raises(Blocked):
-                check_bumper(listed, *speeds)
+                check_bumper(listed, Speeds(*speeds))

@@ -17,6 +17,9 @@ from tf2_msgs.msg import TFMessage
 
 from aibo_bridge.test_bags import twist, write_bag
 from aibo_bridge.test_skills import link
+from cba_aibo_bridge.ros.driver import RosBase
+from cba_core import Action, Feature, Parameter, Task
+from cba_core.storage.bags import Account, Bag
 from support.command import cba
 
 EPOCH = 1.7e9
@@ -127,3 +130,32 @@ def test_a_command_holds_no_longer_than_the_bases_time_out(imported):
 def test_a_laser_that_hung_teaches_nothing_from_then_until_it_is_back(imported):
     done = imported(recording(frozen=range(10, 40)))
     assert (done.lessons, "has not changed" in done.err) == (DRIVE[:10] + DRIVE[40:], True)
+
+
+def test_a_drive_keeps_its_true_speeds_where_an_action_has_values(tmp_path):
+    sent = [
+        (0.13, 0.0, 0.4),
+        (0.2, -0.07, -0.9),
+        (0.6, 0.0, 0.0),
+        (math.nan, 0.0, 0.0),
+        (0.0, 0.0, 1.5),
+        (0.01, 0.1, 0.0),
+    ]
+    messages, commands = recording(DRIVE[: len(sent)]), iter(sent)
+    for command in (message for _, topic, message in messages if topic == "/cmd_vel"):
+        command.linear.x, command.linear.y, command.angular.z = next(commands)
+    ranges = [Parameter("v", 0, 0.2), Parameter("side", -0.1, 0.1), Parameter("w", -1, 1)]
+    task = Task([Feature("front", high=2)], [Action("drive", ranges), "spin"])
+    drive = {"linear": "v", "sideways": "side", "angular": "w", "seconds": 1}
+    options = {
+        "features": {"front": {"scan": "scan", "from": -10, "to": 10}},
+        "primitives": {"drive": drive, "spin": {"angular": 1.5, "seconds": 1}},
+    }
+    bag, account = Bag(write_bag(tmp_path / "bag", messages)), Account()
+    assert [choice for _, choice in RosBase.read_bag(bag, task, "", options, account)] == [
+        "drive(v=0.13, side=0, w=0.4)",
+        "drive(v=0.2, side=-0.07, w=-0.9)",
+        "spin",
+        "drive(v=0.01, side=0.1, w=0)",
+    ]
+    assert account.counts["fitted_none"] == 2

@@ -8,12 +8,14 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import rclpy
+from geometry_msgs.msg import Point, Pose, PoseArray
 from nav_msgs.msg import Odometry
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan, Range
-from std_msgs.msg import Float32, Header
+from std_msgs.msg import Float32, Float32MultiArray, Header
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker, MarkerArray
 
 from aibo_bridge.test_bags import image, twist, write_bag
 from aibo_bridge.test_recorded_drives import EPOCH, stamp
@@ -23,7 +25,9 @@ from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.live import STATIC, Live
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_core.computed import Computed
+from cba_core.errors import InputError
 from cba_core.feature import Feature
+from cba_core.moves import Speeds
 from cba_core.robot.memory import Memory
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
@@ -80,18 +84,18 @@ def test_a_sensor_that_does_not_change_while_the_robot_moves_has_failed(source, 
     robot = Robot(source)
     failed = lambda content: "has not changed" in str(robot.after("/eye", make(content)))  # noqa: E731
     assert not any(failed(1) for _ in range(50))
-    robot.sensors.hear_command(0.2, 0)
+    robot.sensors.hear_command(Speeds(0.2, 0))
     assert [failed(1) for _ in range(12)][7::4] == [False, True]
-    robot.sensors.hear_command(0, 0)
+    robot.sensors.hear_command(Speeds(0, 0))
     assert (failed(1), failed(2)) == (True, False)
 
 
 def test_neither_open_space_nor_a_base_that_is_stuck_is_taken_for_a_failed_laser():
     robot = Robot({"scan": "scan", "from": -9, "to": 9})
-    robot.sensors.hear_command(0.2, 0)
+    robot.sensors.hear_command(Speeds(0.2, 0))
     assert {robot.after("/scan", scan(math.inf)) for _ in range(30)} == {4}
     robot = Robot({"scan": "scan", "from": -9, "to": 9})
-    robot.sensors.hear_command(0.2, 0)
+    robot.sensors.hear_command(Speeds(0.2, 0))
     assert {(robot.after("/odom", Odometry()), robot.after("/scan", scan(1.0)))[1] for _ in range(30)} == {1}
 
 
@@ -138,6 +142,63 @@ def test_a_range_may_be_infinite(declared, far):
     assert read == [far, 0, 1.5]
 
 
+def flat(value):
+    return [len(value), *(x for part in value for x in flat(part))] if isinstance(value, tuple) else [value]
+
+
+def poses(*places, header):
+    return PoseArray(header=header, poses=[Pose(position=Point(x=float(x), y=float(y))) for x, y in places])
+
+
+def listed(*attributes, **options):
+    return {"each": [one if isinstance(one, Feature) else Feature(one) for one in attributes], **options}
+
+
+BALLS = {"topic": "balls", "type": "geometry_msgs/msg/PoseArray", "list": "poses", "position": "position"}
+
+
+def test_objects_in_a_message_are_placed_from_the_base_and_the_nearest_are_kept():
+    robot, header = (
+        Robot(BALLS, declared=listed("x", Feature("bearing", unit="deg"), most=2)),
+        Header(frame_id="eye"),
+    )
+    assert "TF does not place" in robot.after("/balls", poses((1, 0), header=header))
+    robot.after("/tf_static", TFMessage(transforms=[link("base_link", "eye", 1.0, yaw=math.pi / 2)]))
+    seen = robot.after("/balls", poses((0, -8), (1, 0), (0, -1), header=header))
+    assert seen == [pytest.approx({"x": 1, "bearing": 45}), pytest.approx({"x": 2, "bearing": 0})]
+    assert robot.after("/balls", poses(header=header)) == []
+    assert "finite" in robot.after("/balls", poses((math.nan, 0), header=header))
+    assert "no fresh PoseArray" in robot.after("/odom", Odometry(), 1)
+
+
+def test_objects_may_have_words_or_be_rows_of_numbers():
+    source = {"topic": "things", "type": "visualization_msgs/msg/MarkerArray", "list": "markers"}
+    declared = listed("size", Feature("ns", categories=["cup", "ball"]))
+    robot = Robot(source | {"each": {"size": "scale.x"}}, declared=declared)
+    assert robot.after("/things", MarkerArray(markers=[Marker(ns="ball")])) == [{"size": 0, "ns": "ball"}]
+    assert "'dog'" in robot.after("/things", MarkerArray(markers=[Marker(ns="dog")]))
+    with pytest.raises(InputError, match=r"each\.size: .*'scael'"):
+        Robot(source | {"each": {"size": "scael.x"}}, declared=declared)
+    robot = Robot(
+        source | {"type": "std_msgs/msg/Float32MultiArray", "list": "data"}, declared=listed("x", "y")
+    )
+    assert robot.after("/things", Float32MultiArray(data=[3.0, 4, 1, 2])) == [
+        {"x": 1, "y": 2},
+        {"x": 3, "y": 4},
+    ]
+    assert "no rows of 2" in robot.after("/things", Float32MultiArray(data=[3.0]))
+
+
+def test_a_set_of_frames_lists_those_that_are_seen_now():
+    robot = Robot(
+        {"frames": "tag*"}, declared=listed("distance", Feature("frame", categories=["tag1", "tag2"]))
+    )
+    frames = [link("base_link", name, x) for name, x in (("tag1", 2.0), ("tag2", 1.0), ("dock", 0.5))]
+    both = [{"distance": 1, "frame": "tag2"}, {"distance": 2, "frame": "tag1"}]
+    assert robot.after("/tf", TFMessage(transforms=frames)) == both
+    assert robot.after("/tf", TFMessage(transforms=frames[:1]), 2) == both[1:]
+
+
 SOURCES = {
     "front": {"scan": "scan", "from": -10, "to": 10},
     "x": {"odometry": "odom", "value": "x"},
@@ -145,12 +206,15 @@ SOURCES = {
     "sonar": SONAR | {"max_age": 0.9},
     "load": {"topic": "load", "type": "std_msgs/msg/Float32", "field": "data", "max_age": 60},
     "view": {"image": "eye"},
+    "tags": {"frames": "do*"},
+    "balls": BALLS,
 }
 TASK = Task(
     [
         *(Feature(name, high=4) for name in ("front", "x", "sonar", "load")),
         Feature("dock", unseen=9),
         Feature("view", image=True),
+        *(Feature(name, each=[Feature("x"), Feature("y")], most=2) for name in ("tags", "balls")),
         Feature("did", compute=Computed("last_action")),
         Feature("nearing", compute=Computed("change", of="front")),
         Feature("lost", high=20, compute=Computed("since", of="dock")),
@@ -178,6 +242,7 @@ def drive(rng, start):
             "sonar": Range(header=header, range=rng.choice([math.inf, rng.random()])),
             "load": Float32(data=rng.random()),
             "eye": picture,
+            "balls": poses(*((rng.random(), rng.random()) for _ in range(rng.randrange(4))), header=header),
         }
         yield now, {name: burst[name] for name in burst if name not in out}, rng.choice(list(PRIMITIVES))
 
@@ -205,7 +270,7 @@ def live_states(ros, driver, bursts, mounting, rng):
         for delay, name in sorted((rng.uniform(0, 0.2), name) for name in burst):
             send(now + delay, f"/{name}", burst[name])
         time[0] = now + 0.25
-        sensors.hear_command(*(PRIMITIVES[action].get(axis, 0) for axis in ("linear", "angular")))
+        sensors.hear_command(Speeds(*(PRIMITIVES[action].get(axis, 0) for axis in ("linear", "angular"))))
         with suppress(NoReading):
             reading = dict(
                 zip((f.name for f in TASK.sensed), TASK.check_reading(sensors.values()), strict=True)
@@ -242,6 +307,4 @@ def test_the_same_messages_give_the_same_states_live_and_from_a_bag(domain, tmp_
     bag = Bag(write_bag(tmp_path / "bag", sorted(messages, key=lambda message: message[0])))
     replayed = list(RosBase.read_bag(bag, TASK, "", options, Account()))
     assert 5 < len(live) < len(bursts)
-    assert [(*state, action) for state, action in replayed] == [
-        pytest.approx((*state, action), abs=1e-4) for state, action in live
-    ]
+    assert list(map(flat, replayed)) == [pytest.approx(flat(lesson), abs=1e-4) for lesson in live]

@@ -24,6 +24,7 @@ from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.frames import Frames
 from cba_aibo_bridge.ros.skills import make_skill
 from cba_aibo_bridge.safety import Outlets, SafetyController
+from cba_core import Action, Parameter
 from cba_core.errors import InputError
 from cba_core.feature import Feature
 from cba_core.records import Control, Goal
@@ -52,7 +53,7 @@ def link(parent, child, x=0.0, y=0.0, yaw=0.0):
     return TransformStamped(header=Header(frame_id=parent), child_frame_id=child, transform=pose)
 
 
-def play(domain, scenario, primitives=PRIMITIVES):
+def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
     """The robot's arm lingers until it is cancelled. It may be `stubborn` and refuse, or `heedless` and go on."""
     robot = SimpleNamespace(goals=[], points=[], stubborn=False, heedless=False, refusals=0)
 
@@ -92,7 +93,7 @@ def play(domain, scenario, primitives=PRIMITIVES):
             0.05, lambda: frames.publish(TFMessage(transforms=[link("base_link", "cup", 3.0, 4.0)]))
         )
         features = {"cup": {"tf": "cup", "value": "distance", "max_age": 30}}
-        driver = RosBase(Setup("r", TASK), primitives=primitives, features=features, patience=2)
+        driver = RosBase(Setup("r", task), primitives=primitives, features=features, patience=2)
         driver.attach(node, asyncio.get_running_loop())
         playing = asyncio.create_task(asyncio.wait_for(scenario(driver, robot), PATIENCE))
         while not playing.done():
@@ -203,9 +204,9 @@ def test_a_stop_is_done_only_when_the_goal_has_ended_and_a_skill_can_name_what_e
 def test_a_code_in_a_reply_must_be_judged_and_the_teacher_sees_the_servers_reason(domain):
     load = {"service": "load", "type": "nav_msgs/srv/LoadMap"}
     with pytest.raises(InputError, match='success: "result == RESULT_SUCCESS"'):
-        make_skill(load, str, "r")
+        make_skill(load, str, "r", Action("skill"))
     with pytest.raises(InputError, match=r"success: .*unknown name 'reslt'"):
-        make_skill(load | {"success": "reslt == 0"}, str, "r")
+        make_skill(load | {"success": "reslt == 0"}, str, "r", Action("skill"))
 
     async def scenario(driver, robot):
         codes = [0, 255]
@@ -286,3 +287,25 @@ def test_a_frame_is_located_through_a_common_ancestor_until_a_transform_between_
     now[0] = 2
     assert frames.locate("dock", ["base_link"], 1) is None
     assert frames.locate("hand", ["base_link"], 1) == pytest.approx([0.5, 0, 0])
+
+
+def test_a_skills_fields_are_filled_from_its_values(domain):
+    task = Task(
+        TASK.features, [Action("point", [Parameter("x", 0, 2)]), Action("send", [Parameter("n", 0, 9)])]
+    )
+    primitives = {
+        "point": PRIMITIVES["point"] | {"message": {"x": "x", "y": 3}},
+        "send": arm("succeed") | {"goal": {"action": "succeed", "epoch": "n"}},
+    }
+
+    async def scenario(driver, robot):
+        await driver.connect()
+        await driver.perform("point(x=5)")
+        await driver.perform("send(n=3.6)")
+        await eventually(lambda: robot.points)
+        assert (robot.points, robot.goals[0].request.epoch) == ([Point(x=2.0, y=3.0)], 4)
+
+    play(domain, scenario, primitives, task)
+    for goal, said in (({"epoch": "m"}, "got 'm'"), ({}, "'n' is not used"), ({"epoch": "n"}, "got 'n'")):
+        with pytest.raises(InputError, match=said):
+            make_skill(arm("") | {"goal": goal}, str, "r", Action("a", [Parameter("n", -9 * bool(goal), 9)]))

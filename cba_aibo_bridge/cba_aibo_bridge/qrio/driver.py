@@ -9,6 +9,7 @@ from cba_aibo_bridge import qrio_server
 from cba_aibo_bridge.driver import Blocked, Failed, LinkError, Setup
 from cba_aibo_bridge.qrio import protocol as qrio
 from cba_aibo_bridge.transport.tcp import TcpDriver
+from cba_core.errors import InputError
 
 _POLL = 0.03
 
@@ -28,6 +29,8 @@ class Qrio(TcpDriver):
         hello, task = await self._ask("hello"), self.setup.task
         if hello.get("version") != qrio_server.VERSION:
             raise LinkError(f"expected protocol version {qrio_server.VERSION}, got {hello.get('version')!r}")
+        if task.parameters:
+            raise InputError("this protocol carries no values, so its actions can have no parameters")
         for key, needed in (("features", [f.name for f in task.sensed]), ("primitives", task.actions)):
             if missing := [name for name in needed if name not in qrio.field(hello, key, list)]:
                 raise LinkError(f"the robot's {key} lack {', '.join(missing)}")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import gt
 from typing import Any
 
 from rclpy.node import Node
@@ -14,22 +15,26 @@ from cba_aibo_bridge.driver import (
     LONGEST_PRIMITIVE,
     Blocked,
     Driver,
+    Failed,
     LinkError,
     NoReading,
     Setup,
     check_covers,
 )
-from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record, table
+from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, SPEED, TEXT, record, table
+from cba_aibo_bridge.ros.fields import FIELD, Field
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
 from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.skills import Action, Skill, make_skill
-from cba_aibo_bridge.ros.sources import FIELD, Field
+from cba_aibo_bridge.timeouts import within
 from cba_aibo_bridge.transport.inbox import Inbox
+from cba_core.action import split
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
+from cba_core.moves import Speeds, moves_of
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
 from cba_core.values import State
@@ -38,8 +43,6 @@ _STANDSTILL_SECONDS = 3.0
 _DEFAULTS: dict[str, Any] = {
     "cmd_vel": "cmd_vel",
     "stamped": False,
-    "max_linear": 0.3,
-    "max_angular": 1.5,
     "acceleration": 1.0,
     "angular_acceleration": 5.0,
     "settle": 0.1,
@@ -53,7 +56,10 @@ _DEFAULTS: dict[str, Any] = {
 }
 _GUARD: dict[str, Any] = {"scan": "scan", "distance": 0.2, "angle": 70}
 _SPEEDS = record(
-    "seconds", linear=NUMBER, angular=NUMBER, whole=FLAG, seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE}
+    "seconds",
+    **dict.fromkeys(Speeds._fields, SPEED),
+    whole=FLAG,
+    seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE},
 )
 _OPTIONS = record(
     "primitives",
@@ -69,7 +75,8 @@ _OPTIONS = record(
     **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame", "tf"), TEXT),
     **dict.fromkeys(("stamped", "zero_is_far", "rep_117", "check_stamps"), FLAG),
     **dict.fromkeys(
-        ("max_linear", "max_angular", "acceleration", "angular_acceleration", "patience"), POSITIVE
+        ("max_linear", "max_angular", "max_sideways", "acceleration", "angular_acceleration", "patience"),
+        POSITIVE,
     ),
 )
 
@@ -92,9 +99,8 @@ class RosBase(Driver):
                 check_topic(name)
         self.skills: dict[str, Skill] = {}
         self._check_primitives()
-        self._wheeled = any(
-            move.get("linear") or move.get("angular") for move in options["primitives"].values()
-        )
+        self._moves = moves_of(setup.task, options)
+        self._wheeled = any(any(move.axes) for move in self._moves.values())
         guard = self._wheeled and options["guard"]
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
         self._live = Live(self.resolve)
@@ -112,24 +118,18 @@ class RosBase(Driver):
                 raise InputError(f"the topic {options['bumper']['topic']} is given two message types")
         self._inbox = Inbox()
         self._running: tuple[Skill, float] | None = None  # and since when
-        self._samples_at_rest, self._speeds = 0, (0.0, 0.0)
+        self._samples_at_rest, self._speeds = 0, Speeds()
         self._surprised = False  # by an obstacle that was not there when the primitive was chosen
 
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
         for action, primitive in self.options["primitives"].items():
             with about(f"primitives.{action}"):
-                if skill := make_skill(
-                    primitive, self.resolve, self.setup.address.strip("/") or self.setup.robot
-                ):
+                robot = self.setup.address.strip("/") or self.setup.robot
+                if skill := make_skill(primitive, self.resolve, robot, self.setup.task.action(action)):
                     self.skills[action] = skill
                     continue
             check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
-            for axis in ("linear", "angular"):
-                if abs(primitive.get(axis, 0)) > (limit := self.options[f"max_{axis}"]):
-                    raise InputError(
-                        f"primitives.{action}.{axis}: {primitive[axis]} is past max_{axis} ({limit})"
-                    )
 
     def resolve(self, topic: str) -> str:
         """An emulated robot's topics are all below the session's namespace, even those written with a /."""
@@ -192,7 +192,7 @@ class RosBase(Driver):
 
     async def connect(self) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.check(), 5)
+            await within(self.check(), 5)
             return
         raise LinkError(self.complaint() or "its sensors are too slow")
 
@@ -213,6 +213,10 @@ class RosBase(Driver):
             )
         if (timeout := self.options.get("cmd_vel_timeout", 0)) > 0.5:
             advice["time-out"] = f"the base drives on for {timeout} s when its link dies; use the watchdog"
+        if held := [n for n, move in self._moves.items() if any(map(gt, move.tops, move.limits))]:
+            advice["limits"] = (
+                f"the range of {held[0]} is past the base's limits, to which its speeds are held"
+            )
         if warnings := dict.fromkeys(filter(None, (skill.advice() for skill in self.skills.values()))):
             advice["skills"] = "; ".join(warnings)
         return advice | self._sensors.advice()
@@ -249,12 +253,12 @@ class RosBase(Driver):
         return self._sensors.values()
 
     def steers(self, action: str) -> bool:
-        return self._wheeled and not (
-            action in self.skills or self.options["primitives"][action].get("whole")
-        )
+        move = self._moves.get(self.setup.task.action(action).name)
+        return self._wheeled and move is not None and not move.whole
 
     def time_limit(self, action: str) -> float:
-        return super().time_limit(action) + (self.skills[action].seconds if action in self.skills else 0)
+        skill = self.skills.get(action and self.setup.task.action(action).name)
+        return super().time_limit(action) + (skill.seconds if skill else 0)
 
     def progress(self) -> str:
         if self._running is None:
@@ -263,19 +267,22 @@ class RosBase(Driver):
         return ", ".join(filter(None, (f"{time.monotonic() - began:.0f} s", skill.feedback)))
 
     async def perform(self, action: str) -> None:
-        primitive = self.options["primitives"][action]
-        if action in self.skills:
-            await self.motors.hand_over()
-            self._running = self.skills[action], time.monotonic()
-            return await self.skills[action].run()
-        if not self._wheeled:
-            return await self.pause(primitive["seconds"])
-        self._speeds = primitive.get("linear", 0), primitive.get("angular", 0)
-        check = partial(self._check_guards, *self._speeds)
-        self._surprised = False
-        check()
         try:
-            await self.motors.drive(*self._speeds, primitive["seconds"], check)
+            named = self.setup.task.action(action)
+            values = named.values({} if action == named.name else split(action)[1], hold=True)
+        except InputError as error:
+            raise Failed(str(error)) from None
+        if skill := self.skills.get(named.name):
+            await self.motors.hand_over()
+            self._running = skill, time.monotonic()
+            return await skill.run(values)
+        move = self._moves[named.name]
+        if not self._wheeled:
+            return await self.pause(move.seconds)
+        self._speeds, self._surprised = move.speeds(values), False
+        self._check_guards()
+        try:
+            await self.motors.drive(self._speeds, move.seconds, self._check_guards)
         except Obstacle:
             # The policy has yet to decide on this very scan, and may turn away. The base stands meanwhile.
             self._surprised = True
@@ -287,16 +294,16 @@ class RosBase(Driver):
         if self._surprised:
             return True
         try:
-            self._check_guards(*self._speeds)
+            self._check_guards()
         except Blocked:
             return False
         return not self.motors.has_stalled
 
-    def _check_guards(self, linear: float, angular: float) -> None:
-        check_bumper(self._bumped, linear, angular)
+    def _check_guards(self) -> None:
+        check_bumper(self._bumped, self._speeds)
         if self._guard:
             check_laser(
-                self._sensors.feeds.lasers[self._guard["scan"]], self._guard, self.patience, linear, angular
+                self._sensors.feeds.lasers[self._guard["scan"]], self._guard, self.patience, self._speeds
             )
 
     async def brake(self) -> None:
@@ -314,7 +321,7 @@ class RosBase(Driver):
 
     async def battery(self) -> float | None:
         try:
-            state = await asyncio.wait_for(self._inbox.next(self._battery), 1.5)
+            state = await within(self._inbox.next(self._battery), 1.5)
         except TimeoutError:
             return None
         # The message asks for 0 to 1, but some bases send per cent.

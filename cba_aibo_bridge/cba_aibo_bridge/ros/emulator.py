@@ -28,13 +28,14 @@ from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.live import STATIC
 from cba_aibo_bridge.watchdog import BEAT, COMMAND, NEWEST, PERIOD, Watchdog
 from cba_core.errors import InputError
+from cba_core.moves import Speeds
 from cba_sim.walls import Walls
 from cba_sim.walls.room import RAYS
 
 _SCAN_PERIOD, _LOST_SCAN = 0.2, 25  # one scan in so many is lost
 _RANGE = (0.12, 3.5)
 _DROPOUTS = 0.02  # the share of rays that come back as zero or NaN
-_ACCELERATION, _STEP = np.array([2.5, 8.0]), 0.05  # m/s² and rad/s²; seconds
+_ACCELERATION, _STEP = np.array([2.5, 8.0, 2.5]), 0.05  # m/s² and rad/s²; seconds
 _SILENT = ("half_open", "reboot")
 
 
@@ -45,7 +46,7 @@ class BaseEmulator(Emulator):
         super().__init__(driver, shared, on_motion)
         self._driver, self._watchdog = driver, Watchdog(self._obey)
         self._yaw = round(driver.options.get("laser_yaw", 90))
-        self._wanted, self._velocity, self._ranges = np.zeros(2), np.zeros(2), array("f")
+        self._wanted, self._velocity, self._ranges = np.zeros(3), np.zeros(3), array("f")
         self._commanded = self._rolled = time.monotonic()
         self._rng = np.random.default_rng(random.Random(f"{driver.setup.seed} {self.robot}").getrandbits(32))
 
@@ -87,7 +88,10 @@ class BaseEmulator(Emulator):
 
     def _obey(self, twist: Any) -> None:
         self._roll()
-        self._wanted, self._commanded = np.array([twist.linear.x, twist.angular.z]), time.monotonic()
+        self._wanted, self._commanded = (
+            np.array([twist.linear.x, twist.angular.z, twist.linear.y]),
+            time.monotonic(),
+        )
 
     def _roll(self) -> None:
         now = time.monotonic()
@@ -95,12 +99,12 @@ class BaseEmulator(Emulator):
         if self.fault == "reboot" or now - self._commanded > self._driver.options.get(
             "cmd_vel_timeout", math.inf
         ):
-            self._wanted = np.zeros(2)
+            self._wanted = np.zeros(3)
         while left > 0 and (self._wanted.any() or self._velocity.any()):
             seconds, left = min(left, _STEP), left - _STEP
             change = _ACCELERATION * seconds
             self._velocity = np.clip(self._wanted, self._velocity - change, self._velocity + change)
-            self.shared.world.move(self.robot, *self._velocity.tolist(), seconds)
+            self.shared.world.move(self.robot, Speeds(*self._velocity.tolist()), seconds)
         self.set_moving(bool(self._velocity.any()))
 
     async def run(self) -> None:
@@ -125,7 +129,8 @@ class BaseEmulator(Emulator):
         """The only other topic that the walls domain allows is the bumper's, which is never pressed."""
         message = BatteryState(percentage=BATTERY) if kind is BatteryState else kind()
         if kind is Odometry:
-            message.twist.twist.linear.x, message.twist.twist.angular.z = self._velocity.tolist()
+            twist = message.twist.twist
+            twist.linear.x, twist.angular.z, twist.linear.y = self._velocity.tolist()
         return self._scan() if kind is LaserScan else message
 
     def _scan(self) -> Any:

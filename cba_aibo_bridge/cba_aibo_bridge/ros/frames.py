@@ -9,9 +9,9 @@ import numpy as np
 
 from cba_aibo_bridge.ros.supplier import stamp_of
 
-_OVERTAKEN = (
-    1.0  # seconds; a stamp that is older than the last by more than this is of a clock that was set back
-)
+# A stamp that is older than the last by more than these seconds is of a clock that was set back.
+_OVERTAKEN = 1.0
+_ORIGIN = (0.0, 0.0, 0.0)
 
 
 def turn(x: float, y: float, z: float, w: float) -> np.ndarray:
@@ -45,6 +45,10 @@ class Frames:
         self._clock = clock
         self._to: dict[str, _Link] = {}
         self._names: set[str] = set()
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._names)
 
     def knows(self, frame: str) -> bool:
         return frame.lstrip("/") in self._names
@@ -80,9 +84,11 @@ class Frames:
         above = self._ancestors(frame, lambda _: True)
         return next((r for name, r, _ in above if name in bases or name.rpartition("/")[2] in bases), None)
 
-    def locate(self, frame: str, bases: Sequence[str], max_age: float) -> np.ndarray | None:
-        """Where a frame is in the first of these that fresh transforms join it to."""
-        return self._place(frame, bases, lambda link: self._clock() - link.true_at <= max_age)
+    def locate(
+        self, frame: str, bases: Sequence[str], max_age: float, point: Any = _ORIGIN
+    ) -> np.ndarray | None:
+        """Where a point of a frame is, in the first of these that fresh transforms join it to."""
+        return self._place(frame, bases, lambda link: self._clock() - link.true_at <= max_age, point)
 
     def trouble(self, frame: str, bases: Sequence[str], max_age: float) -> str:
         """Why a frame cannot be located although its transforms keep coming, if that is so."""
@@ -98,8 +104,10 @@ class Frames:
             return next(filter(None, excuses), "")
         return ""
 
-    def _place(self, frame: str, bases: Sequence[str], fresh: _Test) -> np.ndarray | None:
-        places = {name: at for name, _, at in self._ancestors(frame, fresh)}
+    def _place(
+        self, frame: str, bases: Sequence[str], fresh: _Test, point: Any = _ORIGIN
+    ) -> np.ndarray | None:
+        places = {name: at + turned @ point for name, turned, at in self._ancestors(frame, fresh)}
         for base in bases:
             for name, rotation, at in self._ancestors(base, fresh):
                 if name in places:

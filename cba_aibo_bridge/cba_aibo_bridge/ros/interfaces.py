@@ -2,14 +2,15 @@
 
 import importlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_full_topic_name import validate_full_topic_name
-from rosidl_parser.definition import AbstractNestedType, BasicType, NamespacedType
+from rosidl_parser.definition import AbstractNestedType, AbstractSequence, BasicType, NamespacedType
 
 from cba_core.errors import InputError, about, unknown
+from cba_core.nodes import distribution
 
 
 def check_topic(name: str) -> str:
@@ -35,7 +36,12 @@ def interface(name: str, folder: str) -> Any:
     try:
         module = importlib.import_module(f"{match[1]}.{folder}")
     except ImportError:
-        raise InputError(f"{name} is not installed; source a workspace that has {match[1]}") from None
+        remedy = (
+            f"put the source of {match[1]} in a folder, and run: cba interfaces FOLDER"
+            if distribution.from_wheels()
+            else f"install {match[1]}, or source a workspace that has it"
+        )
+        raise InputError(f"{name} is not installed; {remedy}") from None
     # An action's package also exports the parts of each action, as Dock_Goal.
     known = [kind for kind in dir(module) if kind.isalnum() and kind[0].isupper()]
     if not hasattr(module, match[2]):
@@ -43,17 +49,37 @@ def interface(name: str, folder: str) -> Any:
     return getattr(module, match[2])
 
 
-def fill(kind: Any, values: Any) -> Any:
-    """Every field is checked, since one of the wrong type can abort the process when it is sent."""
+def example(kind: Any) -> Any:
+    """A message whose lists of messages have one item each, against which a path can be checked."""
+    message = kind()
+    for name, slot in zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True):
+        if isinstance(slot, NamespacedType):
+            setattr(message, name, example(_class_of(slot)))
+        elif isinstance(slot, AbstractSequence) and isinstance(slot.value_type, NamespacedType):
+            setattr(message, name, [example(_class_of(slot.value_type))])
+    return message
+
+
+def _class_of(slot: Any) -> Any:
+    return getattr(importlib.import_module(".".join(slot.namespaces)), slot.name)
+
+
+def fill(kind: Any, values: Any, number_named: Callable[[str], Any] = str) -> Any:
+    """Every field is checked, since one of the wrong type can abort the process when it is sent.
+
+    `number_named` is asked about each word that stands in the place of a number.
+    """
     if not isinstance(values, Mapping):
         raise InputError(f"expected the fields of {kind.__name__}, got {values!r}")
-    names, message = kind.get_fields_and_field_types(), kind(check_fields=True)
+    # Humble's messages always check.
+    checked = {"check_fields": True} if "_check_fields" in kind.__slots__ else {}
+    names, message = kind.get_fields_and_field_types(), kind(**checked)
     slots = dict(zip(names, kind.SLOT_TYPES, strict=True))
     for name, value in values.items():
         if name not in names:
             raise InputError(unknown("field", name, names))
         with about(name):
-            converted = _convert(slots[name], value)
+            converted = _convert(slots[name], value, number_named)
             try:
                 setattr(message, name, converted)
             except (AssertionError, TypeError, OverflowError):
@@ -61,10 +87,14 @@ def fill(kind: Any, values: Any) -> Any:
     return message
 
 
-def _convert(slot: Any, value: Any) -> Any:
+def _convert(slot: Any, value: Any, number_named: Callable[[str], Any]) -> Any:
     if isinstance(slot, AbstractNestedType) and isinstance(value, list):
-        return [_convert(slot.value_type, item) for item in value]
+        return [_convert(slot.value_type, item, number_named) for item in value]
     if isinstance(slot, NamespacedType):
-        return fill(getattr(importlib.import_module(".".join(slot.namespaces)), slot.name), value)
-    decimal = isinstance(slot, BasicType) and slot.typename in ("float", "double")
+        return fill(_class_of(slot), value, number_named)
+    typename = slot.typename if isinstance(slot, BasicType) else ""
+    decimal = typename in ("float", "double")
+    if isinstance(value, str) and (decimal or "int" in typename):
+        value = number_named(value)
+        return round(value) if isinstance(value, float) and not decimal else value
     return float(value) if decimal and type(value) is int else value

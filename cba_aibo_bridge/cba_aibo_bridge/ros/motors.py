@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from std_msgs.msg import Header
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.odometry import Odometer, moves
+from cba_core.moves import Speeds
 
 # A command that could not be delivered in time is never delivered.
 COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))
@@ -36,7 +36,7 @@ class Motors:
         options: Mapping[str, Any],
         speed: float,
         odometer: Odometer,
-        tell: Callable[[float, float], None],
+        tell: Callable[[Speeds], None],
     ) -> None:
         """`tell` hears each command."""
         self.kind = TwistStamped if options["stamped"] else Twist
@@ -44,7 +44,7 @@ class Motors:
         self.has_stalled = False
         self._options, self._speed, self._odometer, self._tell = options, speed, odometer, tell
         self._period = PERIOD / max(speed / 3, 1)
-        self._velocity = (0.0, 0.0)
+        self._velocity = Speeds()
         self._beat = Header()
         self._sent = self._beat_heard = self._stopped = self._sensed = -math.inf
         self._news = asyncio.Event()
@@ -96,7 +96,7 @@ class Motors:
         settled = heard > self._stopped + self._options["settle"] / self._speed
         return settled and not any(self._velocity) and not (self.has_odometry and self._odometer.rolling)
 
-    async def drive(self, linear: float, angular: float, seconds: float, check: Callable[[], None]) -> None:
+    async def drive(self, speeds: Speeds, seconds: float, check: Callable[[], None]) -> None:
         """`check` raises to end it. The base is left at speed, for the next primitive or for `brake`."""
         end, self.has_stalled = time.monotonic() + seconds / self._speed, False
         while (left := end - time.monotonic()) > 0:
@@ -104,20 +104,20 @@ class Motors:
             if self._stopping:
                 self._stopping.cancel()
             self._stalled *= self._odometer.progressed < self._sent
-            elapsed = self._approach(linear, angular)
+            elapsed = self._approach(speeds)
             self._stalled += elapsed if self.has_odometry and moves(self._velocity) else 0
             if self._stalled > _STALL_SECONDS:
                 self.has_stalled = True
                 raise Blocked("the base does not move, says its odometry")
             self._news.clear()
             # A new scan is checked at once.
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(left, self._period)):
-                    await self._news.wait()
+            alarm = asyncio.get_running_loop().call_later(min(left, self._period), self._news.set)
+            await self._news.wait()
+            alarm.cancel()
 
     async def brake(self) -> None:
         while any(self._velocity):
-            self._approach(0, 0)
+            self._approach(Speeds())
             await asyncio.sleep(self._period)
 
     async def hand_over(self) -> None:
@@ -126,24 +126,23 @@ class Motors:
         if self._stopping:
             self._stopping.cancel()
 
-    def _approach(self, *target: float) -> float:
+    def _approach(self, target: Speeds) -> float:
         """Send the next speeds on the way to these, and give the seconds that this covers."""
         now = time.monotonic()
         elapsed, self._sent = min(now - self._sent, self._period), now
-        limits = (
-            self._options[key] * elapsed * self._speed for key in ("acceleration", "angular_acceleration")
-        )
-        linear, angular = (
+        keys = "acceleration", "angular_acceleration", "acceleration"
+        limits = (self._options[key] * elapsed * self._speed for key in keys)
+        nearer = (
             min(max(wanted, speed - limit), speed + limit)
             for wanted, speed, limit in zip(target, self._velocity, limits, strict=True)
         )
         # A watchdog that has died has left the base at its last speed.
-        self._send(*((0, 0) if self._unguarded else (linear, angular)))
+        self._send(Speeds() if self._unguarded else Speeds(*nearer))
         return elapsed
 
-    def _send(self, linear: float, angular: float) -> None:
-        self._velocity, twist = (linear, angular), Twist()
-        twist.linear.x, twist.angular.z = float(linear), float(angular)
+    def _send(self, speeds: Speeds) -> None:
+        self._velocity, twist = speeds, Twist()
+        twist.linear.x, twist.angular.z, twist.linear.y = map(float, speeds)
         command = watchdog.wrap(twist, self._options["stamped"])
         if self.guarded:
             self._watchdog.publish(TwistStamped(header=self._beat, twist=twist))
@@ -151,10 +150,10 @@ class Motors:
             self._base.publish(command)
         if not any(self._velocity):
             self._stops.publish(command)
-        self._tell(linear, angular)
+        self._tell(speeds)
 
     def halt(self) -> None:
-        self._send(0, 0)
+        self._send(Speeds())
         self._stopped, self._stalled = time.monotonic(), 0.0
         if self._stopping:
             self._stopping.cancel()
@@ -165,6 +164,6 @@ class Motors:
         left = _LAST_STOPS
         while left:
             await asyncio.sleep(PERIOD)
-            self._send(0, 0)
+            self._send(Speeds())
             seen = self.has_odometry or self._sensed > self._stopped + _UNSEEN_STOP_SECONDS
             left = left - 1 if seen and self.standing else _LAST_STOPS

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-_STILL = (0.02, 0.1)  # m/s and rad/s, below which odometry shows only noise
+from cba_core.moves import Speeds
+
+_STILL = Speeds(0.02, 0.1, 0.02)  # below which odometry shows only noise
 _PROGRESS = 0.02  # metres or radians
 
 
@@ -19,6 +21,7 @@ ODOMETRY: dict[str, Callable[[Any], float]] = {
     "yaw": _yaw,
     "speed": lambda odometry: odometry.twist.twist.linear.x,
     "turn_rate": lambda odometry: odometry.twist.twist.angular.z,
+    "sideways": lambda odometry: odometry.twist.twist.linear.y,
 }
 
 

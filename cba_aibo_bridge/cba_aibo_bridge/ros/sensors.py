@@ -13,6 +13,7 @@ from cba_aibo_bridge.ros.odometry import Odometer, moves
 from cba_aibo_bridge.ros.sources import Source, make_source
 from cba_aibo_bridge.ros.supplier import Supplier
 from cba_core.errors import InputError, about
+from cba_core.moves import Speeds
 
 _RECENT = 0.3  # seconds for which odometry's word holds
 
@@ -37,7 +38,7 @@ class Sensors:
         feeds = self.feeds.topics.values()
         self.prompt = list(dict.fromkeys(feed.name for feed in feeds if feed.max_age is None))
         self.odometry = supplier.resolve(options["odometry"])
-        self._command, self._commanded = (0.0, 0.0), -math.inf
+        self._command, self._commanded = Speeds(), -math.inf
         self._moved, self._counted = 0.0, math.inf  # seconds of motion in all, and up to when
 
     @property
@@ -49,7 +50,7 @@ class Sensors:
     def topics(self) -> dict[str, type]:
         """All that it listens to."""
         trees = self.feeds.trees
-        frames = dict.fromkeys(trees.topics if trees.watched or self.feeds.lasers else (), TFMessage)
+        frames = dict.fromkeys(trees.topics if trees.places or self.feeds.lasers else (), TFMessage)
         return {self.odometry: Odometry} | frames | self.needed
 
     def hear(self, name: str, message: Any) -> bool:
@@ -65,15 +66,15 @@ class Sensors:
         ]
         return any(believed)
 
-    def hear_command(self, linear: float, angular: float) -> None:
+    def hear_command(self, speeds: Speeds) -> None:
         self._count_motion()
-        self._command, self._commanded = (linear, angular), self._supplier.now()
+        self._command, self._commanded = speeds, self._supplier.now()
 
     @property
-    def command(self) -> tuple[float, float]:
+    def command(self) -> Speeds:
         """The speeds that the base obeys now. Without a time-out of its own, it keeps the last for ever."""
         lapsed = self._supplier.now() - self._commanded > self._options.get("cmd_vel_timeout", math.inf)
-        return (0.0, 0.0) if lapsed else self._command
+        return Speeds() if lapsed else self._command
 
     @property
     def moving(self) -> bool:
@@ -105,7 +106,7 @@ class Sensors:
                 advice["mounting"] = f"no TF for {feed.name}, so its zero is taken to point ahead"
             if laser.blank > 0.1:
                 advice["laser"] = f"{laser.blank:.0%} of its rays have no return; see that this is open space"
-        if never := sorted(frame for frame in trees.watched if not trees.frames.knows(frame)):
+        if never := trees.never_named:
             advice["frames"] = f"its TF tree has not named {', '.join(never)}; see that it does when in view"
         return advice
 

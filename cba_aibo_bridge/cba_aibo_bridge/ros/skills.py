@@ -21,8 +21,10 @@ from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.interfaces import check_topic, fill, interface
 from cba_aibo_bridge.ros.motors import COMMANDS, STOPS
 from cba_aibo_bridge.ros.results import Judge
+from cba_core import action as actions
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
+from cba_core.moves import check_used
 from cba_core.nodes.qos import LATCHED
 
 _POLL, _REPEAT, _ACCEPT_SECONDS = 0.02, 0.25, 3.0
@@ -38,7 +40,9 @@ class Skill(ABC):
     folder, part, reply, seconds = "", "", "", 0.0
     feedback = ""  # in words
 
-    def __init__(self, options: Mapping[str, Any], resolve: Callable[[str], str], robot: str) -> None:
+    def __init__(
+        self, options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, action: actions.Action
+    ) -> None:
         name, payload, seconds = self.keys
         keys = {name: TEXT, "type": TEXT, payload: {}, seconds: _SECONDS, "stop": {"type": "object"}}
         check(
@@ -49,8 +53,9 @@ class Skill(ABC):
             self.name = resolve(check_topic(options[name]))
         with about("type"):
             self._kind = interface(options["type"], self.folder)
+        self._fill = partial(fill, getattr(self._kind, self.part, self._kind), options.get(payload, {}))
         with about(payload):
-            self._payload = fill(getattr(self._kind, self.part, self._kind), options.get(payload, {}))
+            self._check_payload(action)
         if self.reply:
             self._judge = Judge(self.name, getattr(self._kind, self.reply), options.get("success"))
         with about("stop"):
@@ -59,6 +64,18 @@ class Skill(ABC):
         self._robot = robot
         self._work: asyncio.Task[Any] | None = None  # outlasts a `run` that is cancelled
         self._under_way = False  # as far as is known
+
+    def _check_payload(self, action: actions.Action) -> None:
+        """At both ends of each parameter's range, which its field must be able to hold."""
+        used: list[str] = []
+
+        def number_named(ends: Mapping[str, float], name: str) -> Any:
+            used.append(name)
+            return ends.get(name, name)
+
+        for end in ("low", "high"):
+            self._fill(partial(number_named, {one.name: getattr(one, end) for one in action.parameters}))
+        check_used(action, used)
 
     @property
     def busy(self) -> bool:
@@ -86,11 +103,11 @@ class Skill(ABC):
         )
 
     @abstractmethod
-    async def run(self) -> None: ...
+    async def run(self, values: Mapping[str, float]) -> None: ...
 
     def halt(self) -> None:
         if self._under_way and self._stop:
-            self._stop.send()
+            self._stop.send({})
         self._under_way = False
 
 
@@ -104,11 +121,11 @@ class Message(Skill):
     def ready(self) -> bool:
         return self._publisher.get_subscription_count() > 0
 
-    def send(self) -> None:
-        self._publisher.publish(self._payload)
+    def send(self, values: Mapping[str, float]) -> None:
+        self._publisher.publish(self._fill(values.get))
 
-    async def run(self) -> None:
-        self.send()
+    async def run(self, values: Mapping[str, float]) -> None:
+        self.send(values)
         self._work, self._under_way = asyncio.create_task(asyncio.sleep(self.seconds)), True
         await asyncio.shield(self._work)
         self._under_way = False
@@ -123,16 +140,16 @@ class Service(Skill):
     def ready(self) -> bool:
         return self._client.service_is_ready()
 
-    def send(self) -> "asyncio.Task[Any]":
+    def send(self, values: Mapping[str, float]) -> "asyncio.Task[Any]":
         self._work = asyncio.create_task(
-            _reply(self._client, self._client.call_async(self._payload), self.seconds)
+            _reply(self._client, self._client.call_async(self._fill(values.get)), self.seconds)
         )
         return self._work
 
-    async def run(self) -> None:
+    async def run(self, values: Mapping[str, float]) -> None:
         self._under_way = True
         # It is never called again, since it may have acted and only its reply be lost.
-        if (reply := await asyncio.shield(self.send())) is None:
+        if (reply := await asyncio.shield(self.send(values))) is None:
             raise Failed(f"{self.name} did not answer in {self.seconds:g} s")
         self._under_way = False
         self._judge(reply)
@@ -143,8 +160,8 @@ def _make_stop(options: Mapping[str, Any], resolve: Callable[[str], str]) -> Mes
     if "stop" in options or not options.keys() & {"service", "topic"}:
         raise InputError("expected a 'service' or a 'topic', with its 'type'")
     if "service" in options:
-        return Service({**options, "success": True}, resolve, "")
-    message = Message(options, resolve, "")
+        return Service({**options, "success": True}, resolve, "", actions.Action("stop"))
+    message = Message(options, resolve, "", actions.Action("stop"))
     message.qos = STOPS
     return message
 
@@ -167,7 +184,8 @@ class Action(Skill):
         node.create_subscription(
             parts.FeedbackMessage, f"{name}/feedback", partial(on_loop, self._hear_feedback), watchdog.NEWEST
         )
-        self._goals = node.create_subscription(
+        self._servers = partial(node.count_publishers, f"{name}/status")
+        node.create_subscription(
             GoalStatusArray, f"{name}/status", partial(on_loop, self._hear_status), LATCHED
         )
         self._lease = node.create_publisher(UUID, self.name + watchdog.GOAL, watchdog.NEWEST)
@@ -181,7 +199,7 @@ class Action(Skill):
 
     def ready(self) -> bool:
         clients = self._send, self._result, self._cancel
-        return all(client.service_is_ready() for client in clients) and self._goals.get_publisher_count() > 0
+        return all(client.service_is_ready() for client in clients) and self._servers() > 0
 
     def advice(self) -> str:
         watched = self._lease.get_subscription_count()
@@ -189,13 +207,13 @@ class Action(Skill):
             "" if watched else f"{self.name} goes on if the link or the bridge dies; name it to the watchdog"
         )
 
-    async def run(self) -> None:
+    async def run(self, values: Mapping[str, float]) -> None:
         self._wanted = goal = self._mark + _BOOT + os.urandom(6)
         self._sent.append(goal)
         self._open.add(goal)
         self.feedback, lease = "", asyncio.create_task(self._renew_lease(goal))
         try:
-            answer = await _ask(self._send, _ACCEPT_SECONDS, goal_id=_id(goal), goal=self._payload)
+            answer = await _ask(self._send, _ACCEPT_SECONDS, goal_id=_id(goal), goal=self._fill(values.get))
             if answer and not answer.accepted:
                 self._open.discard(goal)
             if answer is None or not answer.accepted:
@@ -257,7 +275,7 @@ class Action(Skill):
         """A server may accept a cancel and go on, so only the goal's result ends this."""
         while self._open:
             if self._stop:
-                self._stop.send()
+                self._stop.send({})
             for goal in list(self._open):
                 await _ask(self._cancel, _REPEAT, goal_info=GoalInfo(goal_id=_id(goal)))
             await asyncio.gather(*(self._ending(goal, 2 * _REPEAT) for goal in list(self._open)))
@@ -267,9 +285,11 @@ def _id(goal: bytes) -> Any:
     return UUID(uuid=list(goal))
 
 
-def make_skill(options: Mapping[str, Any], resolve: Callable[[str], str], robot: str) -> Skill | None:
+def make_skill(
+    options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, action: actions.Action
+) -> Skill | None:
     kinds: tuple[Any, ...] = (Action, Service, Message)
-    skill = next((kind(options, resolve, robot) for kind in kinds if kind.keys[0] in options), None)
+    skill = next((kind(options, resolve, robot, action) for kind in kinds if kind.keys[0] in options), None)
     if skill is None and "type" in options:
         raise InputError("a skill needs one of the keys action, service, topic")
     return skill

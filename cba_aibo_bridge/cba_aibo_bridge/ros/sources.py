@@ -2,23 +2,25 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from numbers import Real
 from operator import itemgetter
 from typing import Any, ClassVar
 
-import numpy as np
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
-from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record
+from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.camera import picture_in
 from cba_aibo_bridge.ros.feeds import Feed, Feeds
-from cba_aibo_bridge.ros.interfaces import fields_of, interface
+from cba_aibo_bridge.ros.fields import FIELD, Field, follow
+from cba_aibo_bridge.ros.interfaces import example, fields_of
 from cba_aibo_bridge.ros.odometry import ODOMETRY
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
 from cba_core.feature import Feature
+from cba_core.kinds.objects import Objects
 
 PLACE: dict[str, Callable[[Any], float]] = {
     "distance": lambda at: math.hypot(*at),
@@ -26,7 +28,6 @@ PLACE: dict[str, Callable[[Any], float]] = {
     **{axis: itemgetter(index) for index, axis in enumerate("xyz")},
 }
 _DEGREES = ("deg", "degrees", "°")
-FIELD = record("topic", "type", "field", topic=TEXT, type=TEXT, field=TEXT)
 
 
 class Source(ABC):
@@ -34,6 +35,7 @@ class Source(ABC):
 
     key: ClassVar[str]  # that marks it in the session file
     schema: ClassVar[dict[str, Any]]
+    gives: ClassVar[str] = "number"  # or a picture, or a list
     origin: str  # the topic, for messages to people
 
     @abstractmethod
@@ -78,20 +80,113 @@ class Place(Source):
     origin = "TF"
 
     def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
-        self._locate = feeds.trees.watch(options["tf"], options.get("max_age", 1.0))
-        self._value, self._unseen = PLACE[options["value"]], feature.unseen
-        self._in_degrees = options["value"] == "bearing" and feature.unit in _DEGREES
+        self._seen = feeds.trees.watch(options["tf"], options.get("max_age", 1.0))
+        self._feature, self._value = feature, options["value"]
 
     def read(self) -> float | None:
-        if (at := self._locate()) is None:
-            if self._unseen is None:
-                raise InputError("the frame is not seen; give the feature an 'unseen' value")
-            return self._unseen
-        return math.degrees(self._value(at)) if self._in_degrees else float(self._value(at))
+        if places := list(self._seen().values()):
+            return _measure(self._value, self._feature, min(places, key=PLACE["distance"]))
+        if self._feature.unseen is None:
+            raise InputError("the frame is not seen; give the feature an 'unseen' value")
+        return self._feature.unseen
+
+
+def _measure(value: str, feature: Feature, at: Any) -> float:
+    in_degrees = value == "bearing" and feature.unit in _DEGREES
+    return math.degrees(PLACE[value](at)) if in_degrees else float(PLACE[value](at))
+
+
+class FrameSet(Source):
+    key, gives, origin = "frames", "list", "TF"
+    schema = record(frames={"type": ["string", "array"], "items": TEXT, "minItems": 1}, max_age=POSITIVE)
+
+    def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
+        patterns = [options["frames"]] if isinstance(options["frames"], str) else options["frames"]
+        self._watches = [feeds.trees.watch(pattern, options.get("max_age", 1.0)) for pattern in patterns]
+        self._feature, self._each = feature, feature.each or ()
+        for one in self._each:
+            if one.name not in PLACE and not (one.name == "frame" and one.categories):
+                raise InputError(
+                    f"{one.name!r}: a frame has only {', '.join(PLACE)}, and the category 'frame'"
+                )
+
+    def read(self) -> Any:
+        seen = {name: at for watch in self._watches for name, at in watch().items()}
+        rows = (
+            [name if one.name == "frame" else _measure(one.name, one, at) for one in self._each]
+            for name, at in seen.items()
+        )
+        return _nearest(self._feature, rows)
+
+
+class Array(Source):
+    """A list of messages, or of numbers that are taken a row at a time."""
+
+    key, gives = "list", "list"
+    schema = record(
+        "topic", "type", topic=TEXT, type=TEXT, list=TEXT, each=table(TEXT), position=TEXT, max_age=POSITIVE
+    )
+
+    def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
+        self._list = Field({**options, "field": options["list"]}, lists=True)
+        self._feed = feeds.topic(options["topic"], self._list.kind, options.get("max_age"))
+        self._feature, self._trees, self.origin = feature, feeds.trees, self._feed.name
+        self._each, self._position = feature.each or (), options.get("position")
+        given, names = options.get("each", {}), [one.name for one in self._each]
+        if strangers := [name for name in given if name not in names]:
+            raise InputError(f"each: {unknown('attribute', strangers[0], names)}")
+        placed = PLACE.keys() - given.keys() if self._position is not None else set()
+        self._paths = {name: given.get(name, name).split(".") for name in names if name not in placed}
+        feeds.trees.places |= bool(placed)
+        if not isinstance(items := self._list.read(example(self._list.kind)), list):
+            raise InputError(f"list: {options['list']!r} is not a list")
+        with suppress(IndexError):  # an example's lists of numbers are empty
+            for item in filter(fields_of, items):
+                self._point(item)
+                for name, path in self._paths.items():
+                    with about(f"each.{name}"):
+                        if not isinstance(follow(item, path), Real | str):
+                            raise InputError(f"{'.'.join(path)!r} is no number or word")
+
+    def _point(self, item: Any) -> list[float]:
+        with about("position"):
+            path = self._position.split(".") if self._position else []
+            return [follow(item, [*path, axis]) for axis in "xyz"] if self._position is not None else []
+
+    def read(self) -> Any:
+        message, width = self._feed.message, len(self._each)
+        if (items := self._list.read(message)) is None:
+            return None
+        if all(map(fields_of, items)):
+            return _nearest(self._feature, (self._row(item, message) for item in items))
+        if len(items) % width:
+            raise InputError(f"its {len(items)} values make no rows of {width}")
+        return _nearest(self._feature, (items[at : at + width] for at in range(0, len(items), width)))
+
+    def _row(self, item: Any, message: Any) -> list[Any]:
+        frames = (getattr(getattr(one, "header", None), "frame_id", "") for one in (item, message))
+        placed = len(self._paths) < len(self._each)
+        at = self._trees.place(next(filter(None, frames), ""), self._point(item)) if placed else None
+        try:
+            return [
+                follow(item, self._paths[one.name])
+                if one.name in self._paths
+                else _measure(one.name, one, at)
+                for one in self._each
+            ]
+        except IndexError:
+            raise InputError("an object lacks one of its values") from None
+
+
+def _nearest(feature: Feature, rows: Iterable[Any]) -> Any:
+    """As many as the feature holds."""
+    kind = feature.kind
+    assert isinstance(kind, Objects)
+    return kind.decode(kind.nearest_first(kind.check([row])[0] for row in rows)[: kind.most])
 
 
 class Camera(Source):
-    key = "image"
+    key, gives = "image", "picture"
     schema = record(
         image=TEXT, compressed=FLAG, max_age=POSITIVE, bits={"type": "integer", "minimum": 8, "maximum": 16}
     )
@@ -131,7 +226,7 @@ class Value(Source):
         return value
 
 
-_SOURCES: tuple[type[Source], ...] = (Sector, Travel, Place, Camera, Value)
+_SOURCES: tuple[type[Source], ...] = (Sector, Travel, Place, FrameSet, Array, Camera, Value)
 
 
 def make_source(feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> Source:
@@ -139,43 +234,8 @@ def make_source(feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> S
     if source is None:
         raise InputError(f"expected one of the keys {', '.join(source.key for source in _SOURCES)}")
     check(options, source.schema)
-    if feature.image != (source is Camera):
+    if "picture" in (kinds := {feature.kind_name, source.gives}) and len(kinds) > 1:
         raise InputError("a picture needs both 'image: TOPIC' here and 'image: true' in the task")
+    if "list" in kinds and len(kinds) > 1:
+        raise InputError("a list of objects needs both 'list' or 'frames' here and 'each' in the task")
     return source(feature, options, feeds)
-
-
-class Field:
-    """A path into a message, such as `pose.position.x` or `data.0`. With `lists` it may end at a list."""
-
-    def __init__(self, options: Mapping[str, Any], lists: bool) -> None:
-        with about("type"):
-            self.kind = interface(options["type"], "msg")
-        self._path, self._lists = options["field"].split("."), lists
-        try:
-            with about("field"):
-                follow(self.kind(), self._path)
-            if self.read(self.kind()) is None:
-                raise InputError(f"field: {options['field']!r} is not a number")
-        except IndexError:
-            pass  # an empty message says nothing about what its lists will hold
-
-    def read(self, message: Any) -> Any:
-        try:
-            value = follow(message, self._path)
-        except (IndexError, InputError):
-            return None
-        if isinstance(value, Real | np.bool_):
-            return float(value)
-        listed = self._lists and hasattr(value, "__len__") and not isinstance(value, str)
-        return list(value) if listed else None
-
-
-def follow(value: Any, path: list[str]) -> Any:
-    for part in path:
-        if part.isdecimal() and hasattr(value, "__getitem__"):
-            value = value[int(part)]
-        elif part in fields_of(value):
-            value = getattr(value, part)
-        else:
-            raise InputError(unknown("field", part, fields_of(value)))
-    return value

@@ -1,14 +1,17 @@
 """Which TF tree is a robot's own, and where things are in it."""
 
 from collections.abc import Callable, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
 from cba_aibo_bridge.ros.frames import Frames
 from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
+from cba_core.errors import InputError
 
 _BASE_FRAMES = ["base_link", "base_footprint"]
+_FRESH = 1.0  # seconds, for the transforms between a sensor and the base
 
 
 class Trees:
@@ -27,7 +30,8 @@ class Trees:
             for root in self._roots
             for suffix in ("", "_static")
         }
-        self.watched: dict[str, float] = {}  # frames, and their least max_age
+        self.places = False  # whether any source needs a place from it
+        self._watched: dict[str, float] = {}  # frames, by name or pattern, and their least max_age
 
     def hear(self, name: str, stamped: Any) -> None:
         """Take one transform from the topic of this full name."""
@@ -74,15 +78,35 @@ class Trees:
     def rotation(self, frame: str) -> np.ndarray | None:
         return self.frames.rotation(frame, self._plain)
 
-    def watch(self, frame: str, max_age: float) -> Callable[[], np.ndarray | None]:
-        """A function that gives the frame's place from the base, or None while it is not seen."""
-        self.watched[frame] = min(max_age, self.watched.get(frame, max_age))
-        return lambda: self.frames.locate(frame, self.bases, max_age)
+    def _matching(self, pattern: str) -> list[str]:
+        return [name for name in self.frames.names if fnmatchcase(name, pattern.lstrip("/"))]
+
+    def watch(self, pattern: str, max_age: float) -> Callable[[], dict[str, np.ndarray]]:
+        """A function that gives the place from the base of each frame that fits, and is seen now."""
+        self.places, self._watched[pattern] = True, min(max_age, self._watched.get(pattern, max_age))
+
+        def seen() -> dict[str, np.ndarray]:
+            places = {name: self.frames.locate(name, self.bases, max_age) for name in self._matching(pattern)}
+            return {name: at for name, at in places.items() if at is not None}
+
+        return seen
+
+    @property
+    def never_named(self) -> list[str]:
+        return sorted(pattern for pattern in self._watched if not self._matching(pattern))
 
     def complaint(self) -> str:
         """Why "not seen" could be false."""
-        if self.watched and not self.bases:
+        if self._watched and not self.bases:
             where = self._supplier.resolve(self._roots[0])
             return f"TF has no frame {' or '.join(self._plain)} on {where}; set 'base_frame' or 'tf'"
-        troubles = (self.frames.trouble(frame, self.bases, age) for frame, age in self.watched.items())
-        return next(filter(None, troubles), "")
+        watched = ((name, age) for pattern, age in self._watched.items() for name in self._matching(pattern))
+        return next(filter(None, (self.frames.trouble(name, self.bases, age) for name, age in watched)), "")
+
+    def place(self, frame: str, point: Any) -> np.ndarray:
+        """From the base, of a point that a sensor gives in a frame of its own."""
+        if not frame or frame.lstrip("/") in (*self._plain, *self._prefixed):
+            return np.array(point)
+        if (at := self.frames.locate(frame, self.bases, _FRESH, point)) is None:
+            raise InputError(f"it is in the frame {frame!r}, which TF does not place on the base")
+        return at

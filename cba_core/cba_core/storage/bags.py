@@ -102,7 +102,7 @@ def read_bag(
                 raise InputError(
                     f"more than the limit of {most:,} lessons; thin them out with --every SECONDS"
                 )
-            account.actions[action] += 1
+            account.actions[task.action(action).name] += 1
             cells = *(f.write(x) for f, x in zip(task.features, state, strict=True)), *capacities.values()
             print(json.dumps([*map(str, cells), task.name, action]), file=spool)
 

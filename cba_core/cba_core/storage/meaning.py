@@ -20,7 +20,7 @@ Meaning = dict[str, list[Any]]
 _PLUMBING = ("max_age", "timeout", "compressed", "stop", "success")
 _NAMES = ("scan", "odometry", "tf", "frames", "image", "topic", "action", "service", "base_frame")
 # The option that places each kind of source on the robot.
-_PLACED_BY = {"scan": "laser_yaw", "tf": "base_frame", "frames": "base_frame"}
+_PLACED_BY = {"scan": "laser_yaw", "tf": "base_frame", "frames": "base_frame", "position": "base_frame"}
 _MOST_SHOWN = 5
 
 

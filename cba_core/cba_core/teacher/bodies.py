@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cba_core.config.session import Session
-from cba_core.scene import Reading, arc, sector
+from cba_core.moves import fixed_previews, moves_of
+from cba_core.scene import Reading, sector
 from cba_core.task import Task
 from cba_core.values import State
 
@@ -27,11 +28,7 @@ def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:
             "sectors": {
                 name: [s["from"], s["to"]] for name, s in sectors.items() if s.keys() >= {"from", "to"}
             },
-            "previews": {
-                action: arc(move.get("linear", 0), move.get("angular", 0), move["seconds"])
-                for action, move in options.get("primitives", {}).items()
-                if move.get("linear") or move.get("angular")
-            },
+            "previews": fixed_previews(moves_of(session.tasks[robot.name], options)),
         }
     return bodies
 

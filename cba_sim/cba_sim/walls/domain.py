@@ -8,18 +8,24 @@ import numpy as np
 from cba_core.config.yaml_file import check
 from cba_core.domain import Domain
 from cba_core.errors import InputError, about
+from cba_core.moves import Speeds, moves_of
 from cba_core.task import Task
 from cba_core.values import State
-from cba_sim.walls.room import RAYS
-from cba_sim.walls.world import LAP_SECONDS, TICK, Base, WallsWorld
+from cba_sim.walls.room import rays_between
+from cba_sim.walls.world import LAP_SECONDS, TICK, Base, Guard, WallsWorld
 
 _NUMBER = {"type": "number"}
+_SPEED = {"type": ["number", "string"]}  # or the name of a parameter
 _SECTOR = {"type": "object", "required": ["from", "to"], "properties": {"from": _NUMBER, "to": _NUMBER}}
 _PRIMITIVE = {
     "type": "object",
     "required": ["seconds"],
-    "properties": {"linear": _NUMBER, "angular": _NUMBER, "seconds": _NUMBER | {"exclusiveMinimum": 0}},
+    "properties": {
+        **dict.fromkeys(Speeds._fields, _SPEED),
+        "seconds": _NUMBER | {"exclusiveMinimum": 0},
+    },
 }
+_LIMITS = ("patience", *(f"max_{axis}" for axis in Speeds._fields))
 _SIZES = {"type": ["object", "boolean"], "properties": {"distance": _NUMBER, "angle": _NUMBER}}
 # The base driver's defaults. A policy that was taught without its guard would be blocked on the robot.
 GUARD, PATIENCE = {"distance": 0.2, "angle": 70}, 0.45
@@ -69,7 +75,10 @@ def _base(task: Task, options: Mapping[str, Any]) -> Base:
     tables = {"features": _each(sensed, {"type": "object"}), "primitives": _each(task.actions, _PRIMITIVE)}
     check(
         dict(options),
-        {"required": list(tables), "properties": tables | {"guard": _SIZES, "patience": _NUMBER}},
+        {
+            "required": list(tables),
+            "properties": tables | {"guard": _SIZES} | dict.fromkeys(_LIMITS, _NUMBER),
+        },
     )
     sectors, bearings = {}, {}
     for feature in task.sensed:
@@ -78,22 +87,16 @@ def _base(task: Task, options: Mapping[str, Any]) -> Base:
             if "scan" not in sector:
                 raise InputError("only laser sectors are simulated; drop 'domain' and use 'body: hardware'")
             check(sector, _SECTOR)
-            rays = _rays(sector["from"], sector["to"])
+            rays = rays_between(sector["from"], sector["to"])
             if feature.high is None or not len(rays):
                 raise InputError("a sector needs a width of a degree or more, and a 'high' in the task")
         sectors[feature.name] = rays, feature.high
         bearings[feature.name] = sector["from"], sector["to"]
-    moves = {action: options["primitives"][action] for action in task.actions}
-    primitives = {a: (m.get("linear", 0), m.get("angular", 0), m["seconds"]) for a, m in moves.items()}
-    given, guards = options.get("guard", True), {}
-    guard: dict[str, float] = GUARD | dict(given if isinstance(given, Mapping) else {})
-    for action, (linear, _, _) in primitives.items():
-        if linear and given is not False:
-            ahead, half = 0 if linear > 0 else 180, abs(guard["angle"]) / 2
-            clear = guard["distance"] + abs(linear) * options.get("patience", PATIENCE)
-            guards[action] = _rays(ahead - half, ahead + half), clear
-    return Base(sectors, primitives, guards, {a for a, move in moves.items() if move.get("whole")}, bearings)
-
-
-def _rays(start: float, end: float) -> np.ndarray:
-    return np.flatnonzero((np.arange(RAYS) - start) % 360 <= ((end - start) % 360 or 360))
+    moves, given = moves_of(task, options), options.get("guard", True)
+    if skills := [action for action in task.actions if action not in moves]:
+        raise InputError(
+            f"primitives.{skills[0]}: skills are not simulated; drop 'domain' and use 'body: hardware'"
+        )
+    sizes: dict[str, float] = GUARD | dict(given if isinstance(given, Mapping) else {})
+    guard = Guard(sizes["distance"], abs(sizes["angle"]), options.get("patience", PATIENCE))
+    return Base(task, sectors, moves, None if given is False else guard, bearings)

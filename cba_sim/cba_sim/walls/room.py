@@ -33,3 +33,8 @@ def clearance(spot: complex) -> float:
 def beside(wall: int, along: float, gap: float) -> complex:
     """The spot at a distance from a wall, some share of the way along it."""
     return complex(CORNERS[wall] + WALLS[wall] * (along + 1j * gap / abs(WALLS[wall])))
+
+
+def rays_between(start: float, end: float) -> np.ndarray:
+    """Anticlockwise between two bearings in degrees."""
+    return np.flatnonzero((np.arange(RAYS) - start) % 360 <= ((end - start) % 360 or 360))

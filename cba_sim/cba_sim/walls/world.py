@@ -2,13 +2,15 @@
 
 import cmath
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from cba_core.domain import World
-from cba_core.scene import Reading, Scene, Shape, arc, sector
+from cba_core.moves import Move, Speeds, fixed_previews
+from cba_core.scene import Reading, Scene, Shape, sector
+from cba_core.task import Task
 from cba_sim.walls import room
 
 TICK, SCAN_SECONDS = 0.5, 0.2
@@ -21,14 +23,23 @@ _STRIDE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
+class Guard:
+    distance: float
+    angle: float  # degrees, about the direction of travel
+    patience: float  # seconds of travel that are added to the distance
+
+
+@dataclass(frozen=True)
 class Base:
+    task: Task
     sectors: Mapping[str, tuple[np.ndarray, float]]  # each feature's rays, and its greatest value
-    primitives: Mapping[str, tuple[float, float, float]]  # m/s, rad/s, seconds
-    guards: Mapping[
-        str, tuple[np.ndarray, float]
-    ]  # for each action: the rays that must be clear, and how far
-    whole: Collection[str]  # the actions that no other may cut short
+    moves: Mapping[str, Move]
+    guard: Guard | None
     bearings: Mapping[str, tuple[float, float]]  # between which each sector lies, in degrees
+
+    def chosen(self, choice: str) -> tuple[Move, Speeds]:
+        move = self.moves[self.task.action(choice).name]
+        return move, move.speeds(self.task.values(choice))
 
 
 @dataclass
@@ -40,7 +51,7 @@ class _Lap:
     bumped: bool = False
     blocked: str = ""
     abandoned: bool = False
-    speeds: tuple[float, float] = (0.0, 0.0)
+    speeds: Speeds = field(default_factory=Speeds)
 
     @property
     def over(self) -> bool:
@@ -53,7 +64,7 @@ class WallsWorld(World):
     def __init__(self, bases: Mapping[str, Base], rng: np.random.Generator, alone: bool = False) -> None:
         self._bases, self._rng, self._alone = bases, rng, alone
         self._laps = {robot: self._start() for robot in bases}
-        self._doing: dict[str, tuple[str, float]] = {}  # the action, and its seconds left
+        self._doing: dict[str, tuple[Speeds, float]] = {}  # and the seconds left
 
     def _start(self) -> _Lap:
         wall, uniform = int(self._rng.integers(len(room.WALLS))), self._rng.uniform
@@ -71,12 +82,14 @@ class WallsWorld(World):
             for name, (rays, most) in self._bases[robot].sectors.items()
         }
 
-    def move(self, robot: str, linear: float, angular: float, seconds: float) -> None:
+    def move(self, robot: str, speeds: Speeds, seconds: float) -> None:
         lap, strides = self._laps[robot], math.ceil(seconds / _STRIDE_SECONDS) or 1
         lasts, seconds = seconds, seconds * (self._rng.normal(1, MOTION_NOISE) / strides)
         for _ in range(strides):
-            target = lap.spot + cmath.rect(linear * seconds, lap.heading + angular * seconds / 2)
-            lap.heading += angular * seconds
+            target = lap.spot + speeds.travel * cmath.rect(
+                seconds, lap.heading + speeds.angular * seconds / 2
+            )
+            lap.heading += speeds.angular * seconds
             if room.clearance(target) >= room.ROBOT_RADIUS:
                 lap.spot = target
             elif not lap.over:
@@ -87,17 +100,20 @@ class WallsWorld(World):
 
     def conclude(self, robot: str, action: str) -> None:
         """Count a primitive that was run outside this world. Only its motion has been counted, by `move`."""
-        linear, angular, seconds = self._bases[robot].primitives[action]
-        if not (linear or angular):
-            self.move(robot, 0, 0, seconds)
+        move, speeds = self._bases[robot].chosen(action)
+        if not any(speeds):
+            self.move(robot, speeds, move.seconds)
 
     def start(self, robot: str, action: str) -> None:
         base, lap = self._bases[robot], self._laps[robot]
-        longest = SCAN_SECONDS if self._alone and action not in base.whole else math.inf
-        self._doing[robot], lap.blocked = (action, min(base.primitives[action][2], longest)), ""
-        if action in base.guards and not lap.over:
-            rays, clear = base.guards[action]
-            if (nearest := self.scan(robot)[rays].min()) < clear:
+        move, speeds = base.chosen(action)
+        longest = SCAN_SECONDS if self._alone and not move.whole else math.inf
+        self._doing[robot], lap.blocked = (speeds, min(move.seconds, longest)), ""
+        if (guard := base.guard) and speeds.travel and not lap.over:
+            ahead = math.degrees(cmath.phase(speeds.travel))
+            rays = room.rays_between(ahead - guard.angle / 2, ahead + guard.angle / 2)
+            nearest = self.scan(robot)[rays].min(initial=math.inf)
+            if nearest < guard.distance + abs(speeds.travel) * guard.patience:
                 lap.blocked, lap.abandoned = f"the laser sees an obstacle at {nearest:.2f} m", self._alone
 
     def blocked(self, robot: str) -> str:
@@ -108,14 +124,14 @@ class WallsWorld(World):
 
     def advance(self) -> Sequence[str]:
         ended = []
-        for robot, (action, left) in list(self._doing.items()):
-            linear, angular = (0, 0) if self.blocked(robot) else self._bases[robot].primitives[action][:2]
+        for robot, (wanted, left) in list(self._doing.items()):
+            speeds = Speeds() if self.blocked(robot) else wanted
             lap, lag = self._laps[robot], min(LAG, left) if self._alone else 0
             if lag:
-                self.move(robot, *lap.speeds, lag)
-            self.move(robot, linear, angular, min(left, TICK) - lag)
-            lap.speeds = linear, angular
-            self._doing[robot] = action, left - TICK
+                self.move(robot, lap.speeds, lag)
+            self.move(robot, speeds, min(left, TICK) - lag)
+            lap.speeds = speeds
+            self._doing[robot] = wanted, left - TICK
             if left <= TICK + 1e-9:
                 del self._doing[robot]
                 ended.append(robot)
@@ -183,10 +199,7 @@ class WallsWorld(World):
         rows = math.ceil(len(self._laps) / columns)
         passed = sum(len(MARKS) - len(lap.ahead) for lap in self._laps.values())
         bounds = (-0.2, -0.2, columns * pitch - 0.2, rows * pitch - 0.2)
-        previews = {
-            robot: {action: arc(*move) for action, move in base.primitives.items() if any(move[:2])}
-            for robot, base in self._bases.items()
-        }
+        previews = {robot: fixed_previews(base.moves) for robot, base in self._bases.items()}
         caption = f"{passed} of {len(MARKS) * len(self._laps)} marks passed"
         return Scene(
             bounds, shapes, caption, {}, previews, {robot: self._readings(robot) for robot in self._laps}

@@ -40,7 +40,11 @@ class Lessons:
     def __init__(
         self, playback: Playback, task: Task, options: Mapping[str, Any], every: float, account: Account
     ) -> None:
-        self._playback, self._sensors, self._primitives = playback, playback.sensors, Primitives(options)
+        self._playback, self._sensors, self._primitives = (
+            playback,
+            playback.sensors,
+            Primitives(task, options),
+        )
         self._task, self._every, self._account, self._counts = task, every, account, account.counts
         self._frozen_at = -math.inf
         self._why = ""
@@ -60,7 +64,7 @@ class Lessons:
             fitless = f"none of its {self._counts['commands']} commands is near the speeds of a primitive"
             raise InputError("the base never moves in it" if self._counts["idle"] else self._why or fitless)
         trees = self._sensors.feeds.trees
-        if never := sorted(frame for frame in trees.watched if not trees.frames.knows(frame)):
+        if never := trees.never_named:
             unseen = f"TF never names {never[0]!r}, so that is not seen in any lesson"
             if not self._playback.has_moving_frames:
                 raise InputError(f"its {unseen}; record /tf too")
@@ -78,9 +82,9 @@ class Lessons:
             now = playback.now()
             commanded, heard = commanded if now - heard < _SILENCE else -math.inf, now
             if name == playback.cmd_vel:
-                sensors.hear_command(*speeds_in(message))
+                sensors.hear_command(speeds_in(message))
                 self._counts["commands"] += 1
-                action = self._primitives.nearest(*sensors.command)
+                action = self._primitives.nearest(sensors.command)
                 news = action, [feed.count for feed in feeds.topics.values()], feeds.trees.frames.count
                 if action and news == last:
                     self._counts["repeats"] += 1
@@ -94,7 +98,7 @@ class Lessons:
                 # A base with a time-out that the session does not state has stopped by itself.
                 obeys = sensors.moving or not any(sensors.command) or now - commanded < _STARTING
                 known = commanded > -math.inf and obeys
-                action = self._primitives.nearest(*sensors.command) if known else None
+                action = self._primitives.nearest(sensors.command) if known else None
                 unanswered, paced = self._step(action, held=True), now
             if any(feed.unchanged >= FROZEN_SECONDS for feed in feeds.topics.values()):
                 self._frozen_at, self._why = now, sensors.complaint()
@@ -111,7 +115,7 @@ class Lessons:
             return None
         reading = {feature.name: value for feature, value in zip(self._task.sensed, values, strict=True)}
         return Step(
-            now, reading, action, self._primitives.stands(*self._sensors.command), held, unchanged > 0, fate
+            now, reading, action, self._primitives.stands(self._sensors.command), held, unchanged > 0, fate
         )
 
     def _without_frozen(self, steps: Iterable[Step]) -> Iterator[Step]:

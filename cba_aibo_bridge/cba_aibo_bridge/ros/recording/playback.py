@@ -14,6 +14,7 @@ from cba_aibo_bridge.ros.recording.files import BagFiles
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.supplier import stamp_of
 from cba_core.errors import InputError, unknown
+from cba_core.moves import Speeds
 from cba_core.storage.bags import Bag
 
 # What will do in the place of each.
@@ -92,7 +93,7 @@ class Playback:
                     else:
                         survey.add("frame", f"{name} {part.child_frame_id}", recorded, stamp_of(part))
             elif name == self.cmd_vel:
-                survey.add("command", name, recorded, stamp_of(message), *speeds_in(message))
+                survey.add("command", name, recorded, stamp_of(message), *speeds_in(message)[:2])
             elif name == self.sensors.odometry:
                 speeds = (ODOMETRY[key](message) for key in ("speed", "turn_rate"))
                 survey.add("odometry", name, recorded, stamp_of(message), *speeds)
@@ -129,6 +130,6 @@ class Playback:
             yield name, message
 
 
-def speeds_in(command: Any) -> tuple[float, float]:
+def speeds_in(command: Any) -> Speeds:
     twist = getattr(command, "twist", command)
-    return twist.linear.x, twist.angular.z
+    return Speeds(twist.linear.x, twist.angular.z, twist.linear.y)

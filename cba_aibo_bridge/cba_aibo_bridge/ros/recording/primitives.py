@@ -1,10 +1,12 @@
-"""The primitive that a recorded `cmd_vel` stands for."""
+"""The primitive, with its values, that a recorded `cmd_vel` stands for."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
 from cba_core.errors import InputError
+from cba_core.moves import Move, Speeds, moves_of
+from cba_core.task import Task
 
 # A command fits a primitive within this distance, on axes scaled to the primitives' top speeds.
 _TOLERANCE = 0.5
@@ -12,25 +14,38 @@ _STILL = 0.05
 
 
 class Primitives:
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        moves = {a: move for a, move in options["primitives"].items() if "type" not in move}
-        speeds = {a: (move.get("linear", 0), move.get("angular", 0)) for a, move in moves.items()}
-        if not any(map(any, speeds.values())):
+    def __init__(self, task: Task, options: Mapping[str, Any]) -> None:
+        # Of two that fit equally, the plain one is meant.
+        self._moves = sorted(moves_of(task, options).values(), key=lambda move: len(move.action.parameters))
+        if not any(any(move.axes) for move in self._moves):
             raise InputError("no primitive has a speed, so no cmd_vel can become one")
-        tops = (max(map(abs, axis)) for axis in zip(*speeds.values(), strict=True))
-        self._scale = [
-            top or options[f"max_{axis}"] for top, axis in zip(tops, ("linear", "angular"), strict=True)
-        ]
-        self._points = {action: self._scaled(*speed) for action, speed in speeds.items()}
+        tops = map(max, zip(*(move.tops for move in self._moves), strict=True))
+        self._scale = [top or limit for top, limit in zip(tops, self._moves[0].limits, strict=True)]
 
-    def _scaled(self, linear: float, angular: float) -> tuple[float, float]:
-        return linear / self._scale[0], angular / self._scale[1]
+    def _gap(self, one: Speeds, other: Speeds) -> float:
+        return math.hypot(*((a - b) / scale for a, b, scale in zip(one, other, self._scale, strict=True)))
 
-    def stands(self, linear: float, angular: float) -> bool:
-        return math.hypot(*self._scaled(linear, angular)) < _STILL
+    def stands(self, command: Speeds) -> bool:
+        return self._gap(command, Speeds()) < _STILL
 
-    def nearest(self, linear: float, angular: float) -> str | None:
+    def nearest(self, command: Speeds) -> str | None:
+        gaps = dict(filter(None, (self._fit(move, command) for move in self._moves)))
+        return min(
+            (choice for choice in gaps if gaps[choice] <= _TOLERANCE), key=gaps.__getitem__, default=None
+        )
+
+    def _fit(self, move: Move, command: Speeds) -> tuple[str, float] | None:
+        """A parameter takes the recorded speed, which must be in its range to within its tolerance."""
+        true = {axis: speed for axis, speed in zip(move.axes, command, strict=True) if isinstance(axis, str)}
+        if not all(
+            p.low - p.tolerance <= true[p.name] <= p.high + p.tolerance for p in move.action.parameters
+        ):
+            return None
+        held = move.action.values(true, hold=True)
+        own = Speeds(*(held[axis] if isinstance(axis, str) else axis for axis in move.axes))
         # However slow a primitive is, standing must not teach it.
-        point, still = self._scaled(linear, angular), self.stands(linear, angular)
-        gaps = {a: math.dist(point, own) for a, own in self._points.items() if not (still and any(own))}
-        return min((a for a in gaps if gaps[a] <= _TOLERANCE), key=gaps.__getitem__, default=None)
+        if self.stands(command) and any(
+            speed and speed != sent for speed, sent in zip(own, command, strict=True)
+        ):
+            return None
+        return move.action.choice(held), round(self._gap(own, command), 6)
