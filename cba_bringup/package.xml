@@ -6,6 +6,7 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
   <exec_depend>cba_aibo_bridge</exec_depend>
   <exec_depend>cba_core</exec_depend>
   <exec_depend>cba_experiments</exec_depend>
@@ -19,6 +20,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rich</exec_depend>
 

@@ -6,6 +6,7 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
@@ -21,6 +22,8 @@
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
+  <!-- Pictures also need safetensors, which has no rosdep key. See docs/install.md. -->
+  <exec_depend>python3-huggingface-hub-pip</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

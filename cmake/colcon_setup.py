@@ -1,15 +1,24 @@
-"""What each Python package's setup.py tells colcon, read from pyproject.toml so that it is said once."""
+"""What each Python package's setup.py tells colcon, read from pyproject.toml so that it is said once.
 
-import tomllib
+Run as a program, it lists the libraries for pip to install beside an installed ROS.
+"""
+
+import sys
 from pathlib import Path
 from typing import Any
 
 from setuptools import find_packages
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+SETTINGS = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text())
+
 
 def arguments(package: str) -> dict[str, Any]:
-    settings = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text())
-    project, nodes = settings["project"], settings["tool"]["cba"]["nodes"]
+    project, nodes = SETTINGS["project"], SETTINGS["tool"]["cba"]["nodes"]
     groups = {"console_scripts": project["scripts"] | nodes, **project["entry-points"]}
     source = Path(package)
     data = [
@@ -36,3 +45,9 @@ def arguments(package: str) -> dict[str, Any]:
             for group, entries in groups.items()
         },
     }
+
+
+if __name__ == "__main__":
+    needed = SETTINGS["project"]["dependencies"] + SETTINGS["project"]["optional-dependencies"]["vision"]
+    # The messages of Humble, Jazzy and Kilted from apt are compiled against numpy 1.
+    print(*(name for name in needed if not name.startswith("ros-")), "numpy<2", sep="\n")

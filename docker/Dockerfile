@@ -1,7 +1,9 @@
 # Build from the repository's root:
 #   docker build -f docker/Dockerfile --target python -t cba:python .
 #   docker build -f docker/Dockerfile --target headless -t cba:headless .
-#   docker build -f docker/Dockerfile --target desktop -t cba:desktop .
+#   docker build -f docker/Dockerfile --target desktop -t cba:desktop --build-arg ROS_DISTRO=humble .
+# humble, jazzy or kilted. The python image is always Jazzy, from wheels.
+ARG ROS_DISTRO=jazzy
 
 # The full image has the compiler that the messages need, and the same Python as the slim one.
 FROM python:3.11-bookworm AS wheels
@@ -17,7 +19,7 @@ ENV PATH=/opt/cba/bin:$PATH
 ENTRYPOINT ["cba"]
 CMD ["--help"]
 
-FROM ros:jazzy-ros-base AS headless
+FROM ros:${ROS_DISTRO}-ros-base AS headless
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 WORKDIR /opt/cba
 COPY . src/cba
@@ -28,7 +30,7 @@ STOPSIGNAL SIGINT
 ENTRYPOINT ["/opt/cba/src/cba/docker/entrypoint.sh"]
 CMD ["ros2", "launch", "--noninteractive", "cba_bringup", "session.launch.py"]
 
-FROM osrf/ros:jazzy-desktop AS desktop
+FROM osrf/ros:${ROS_DISTRO}-desktop AS desktop
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 WORKDIR /opt/cba
 COPY . src/cba

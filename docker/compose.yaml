@@ -3,7 +3,11 @@ name: cba
 
 x-cba: &cba
   image: cba:headless
-  build: {context: .., dockerfile: docker/Dockerfile, target: headless}
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: headless
+    args: {ROS_DISTRO: "${ROS_DISTRO:-jazzy}"}
   init: true
   stop_signal: SIGINT
   stop_grace_period: 20s

@@ -10,4 +10,4 @@ trap 'rm -rf "$tools"' EXIT
 python3 -m venv "$tools"
 "$tools/bin/pip" install --quiet --disable-pip-version-check "$(grep -o 'uv==[0-9.]*' bin/setup)"
 python3 -m venv --without-pip "$target"
-"$tools/bin/uv" pip install --quiet --compile-bytecode --link-mode copy --python "$target" .
+"$tools/bin/uv" pip install --quiet --compile-bytecode --link-mode copy --python "$target" ".[vision]"

@@ -2,25 +2,29 @@
 
 import ast
 import sys
-import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+tomllib = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
 ROOT = Path(__file__).parents[1]
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("cba_*/setup.py"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-ROSDEP_KEYS = {"PIL": "python3-pil", "ruamel": "python3-ruamel.yaml"}
+ROSDEP_KEYS = {
+    "async_timeout": "python3-async-timeout",
+    "backports": "python3-rosbags-pip",
+    "rosbags": "python3-rosbags-pip",
+    "huggingface_hub": "python3-huggingface-hub-pip",
+    "PIL": "python3-pil",
+    "ruamel": "python3-ruamel.yaml",
+}
 # Extras have no rosdep key that apt can install, and only the feature that needs one imports it.
 OPTIONAL = {
-    "backports",
     "gymnasium",
     "pettingzoo",
     "irsim",
-    "huggingface_hub",
     "safetensors",
-    "rosbags",
     "playwright",
     "shapely",
 }

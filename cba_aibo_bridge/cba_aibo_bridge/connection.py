@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Blocked, Driver, Failed, NoReading
+from cba_aibo_bridge.timeouts import timeout, within
 
 CHECK_PERIOD = 0.05
 CONNECT_SECONDS = 6.0
@@ -112,7 +113,7 @@ class Connection:
 
     async def _stay_connected(self) -> None:
         try:
-            async with asyncio.timeout(CONNECT_SECONDS):
+            async with timeout(CONNECT_SECONDS):
                 await self._driver.connect()
             self._driver.halt()
             self._tell(Connected())
@@ -138,7 +139,7 @@ class Connection:
         alarm = asyncio.get_running_loop().call_later(CHECK_PERIOD + self._driver.patience, on_late)
         try:
             await asyncio.sleep(CHECK_PERIOD)
-            async with asyncio.timeout(GIVE_UP_SECONDS):
+            async with timeout(GIVE_UP_SECONDS):
                 await self._driver.check()
         finally:
             alarm.cancel()
@@ -175,14 +176,12 @@ class Connection:
     async def _work(self, order: Order) -> None:
         driver = self._driver
         if order.may_move:
-            self._waking = self._waking or asyncio.create_task(
-                asyncio.wait_for(driver.wake(), CONNECT_SECONDS)
-            )
+            self._waking = self._waking or asyncio.create_task(within(driver.wake(), CONNECT_SECONDS))
             await asyncio.shield(self._waking)
         ending = await self._move(order) if order.action or order.brake else ("cancelled", "")
         while True:
             try:
-                async with asyncio.timeout(LONGEST_PRIMITIVE):
+                async with timeout(LONGEST_PRIMITIVE):
                     features = await driver.sense(order.may_move)
                 self._retry = FIRST_RETRY
                 self._tell(Reading(order.serial, features, time.monotonic(), driver.resting, *ending))
@@ -198,7 +197,7 @@ class Connection:
         steers = order.action and driver.steers(order.action)
         glances = asyncio.create_task(self._glance(order)) if steers else None
         try:
-            async with asyncio.timeout(driver.time_limit(order.action)):
+            async with timeout(driver.time_limit(order.action)):
                 if order.action:
                     await driver.perform(order.action)
                 await driver.brake()

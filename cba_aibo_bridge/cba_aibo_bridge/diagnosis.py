@@ -1,6 +1,5 @@
 """Looks at robots without moving them: no driver is woken, and none is sent a primitive or a stop."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 
 from cba_aibo_bridge.connection import CONNECT_SECONDS
 from cba_aibo_bridge.driver import Driver, NoReading
+from cba_aibo_bridge.timeouts import within
 from cba_core.errors import InputError
 
 LOW_BATTERY = 0.2
@@ -25,7 +25,7 @@ class Finding:
 @asynccontextmanager
 async def visit(driver: Driver) -> AsyncIterator[None]:
     try:
-        await asyncio.wait_for(driver.connect(), CONNECT_SECONDS)
+        await within(driver.connect(), CONNECT_SECONDS)
         yield
     finally:
         driver.close(flush=True)
@@ -39,7 +39,7 @@ async def examine(driver: Driver) -> list[Finding]:
         async with visit(driver):
             findings.append(Finding(robot, name, "ok", f"{driver.target} speaks the driver's protocol"))
             for name, check in checks.items():
-                findings.append(Finding(robot, name, *await asyncio.wait_for(check(driver), _STEP_SECONDS)))
+                findings.append(Finding(robot, name, *await within(check(driver), _STEP_SECONDS)))
             findings += [Finding(robot, name, "warning", text) for name, text in driver.advice().items()]
     except (OSError, NoReading, InputError) as error:
         cause = str(error) or driver.complaint() or "no answer"

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
+from concurrent import futures
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
@@ -59,7 +60,7 @@ class LoopThread:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
-        with suppress(TimeoutError):
+        with suppress(futures.TimeoutError):
             asyncio.run_coroutine_threadsafe(finish(), self.loop).result(timeout=3)
         self.on_loop(self.loop.stop)
         self._thread.join(timeout=3)

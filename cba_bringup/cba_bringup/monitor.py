@@ -13,6 +13,7 @@ from std_msgs.msg import String
 
 from cba_bringup.plan import Plan
 from cba_bringup.supervisor import Supervisor
+from cba_core.nodes.network import SERVER, discovery_server
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import Finished, every
 from cba_core.teacher.seat.wording import doing
@@ -21,6 +22,7 @@ from cba_msgs import msg
 # Without a terminal there is no line to redraw, so progress is printed this often.
 PLAIN_PROGRESS_SECONDS = 10.0
 MOST_HOLDS = 3
+_LONELY_SECONDS = 20.0
 
 
 def describe_holds(robots: Iterable[Any]) -> list[str]:
@@ -48,6 +50,7 @@ class Monitor(Node):
         self._printed_holds: list[str] = []
         every(self, 0.1, self._watch)
         if not any(node.terminal for node in plan.nodes):
+            self._lonely = every(self, _LONELY_SECONDS, self._explain_silence)
             self._live.start()
             self.create_subscription(msg.Fleet, "teacher/fleet", self._on_fleet, LATCHED)
             self.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
@@ -57,6 +60,14 @@ class Monitor(Node):
         self._supervisor.watch()
         if self._supervisor.status is not None:
             raise Finished
+
+    def _explain_silence(self) -> None:
+        self._lonely.cancel()
+        if server := discovery_server():
+            self._console.print(
+                f"No teacher node has been found through the discovery server {server}. See that the server runs, "
+                f"or unset {SERVER}; `cba doctor` checks it."
+            )
 
     def _on_control(self, control: Any) -> None:
         if control.stopped:
@@ -68,6 +79,7 @@ class Monitor(Node):
         self._console.print(f"Console: {address.data}")
 
     def _on_fleet(self, fleet: Any) -> None:
+        self._lonely.cancel()
         now, online = time.monotonic(), sum(robot.online for robot in fleet.robots)
         if not self._ready and online >= len(self._plan.session.names):
             self._ready = True

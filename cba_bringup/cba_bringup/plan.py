@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +15,7 @@ from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
 from cba_core.errors import InputError, unknown
 from cba_core.nodes.network import claim, ros_environment
+from cba_core.programs import python_module
 from cba_core.storage.compatibility import remembered
 from cba_core.storage.store import FILE_NAME, Store
 
@@ -87,28 +87,23 @@ def _new_folder(session: Session) -> Path:
     return Path("sessions") / f"{session.path.stem}-{datetime.now():%Y%m%d-%H%M%S}-{session.name}"
 
 
-def _python(module: str) -> list[str]:
-    # -P keeps the working directory, which may hold a folder named `launch` or `cba_msgs`, off sys.path.
-    return [sys.executable, "-P", "-m", module]
-
-
 def _teacher_nodes(session: Session, parameters: Mapping[str, Any]) -> list[NodeSpec]:
     clock = {"use_sim_time": session.use_sim_time}
-    nodes = [NodeSpec("teacher", _python("cba_core.nodes.teacher"), parameters, ends_session=True)]
+    nodes = [NodeSpec("teacher", python_module("cba_core.nodes.teacher"), parameters, ends_session=True)]
     if session.teacher == "web":
         # As a parameter, the token would show in the process list and on /parameter_events.
         secret = {"CBA_CONSOLE_TOKEN": session.console.token} if session.console.token else {}
         address = {"host": session.console.host, "port": session.console.port}
-        nodes.append(NodeSpec("console", _python("cba_teacher_gui.web.node"), address, secret))
+        nodes.append(NodeSpec("console", python_module("cba_teacher_gui.web.node"), address, secret))
     if session.teacher == "terminal":
-        command = _python("cba_teacher_gui.terminal.node")
+        command = python_module("cba_teacher_gui.terminal.node")
         nodes.append(NodeSpec("terminal", command, ends_session=True, terminal=True))
     if session.rviz:
         rviz = shutil.which("rviz2")
         if rviz is None:
-            raise InputError("rviz: rviz2 is not on the PATH; it needs a ROS 2 Jazzy desktop install")
+            raise InputError("rviz: rviz2 is not on the PATH; it needs a ROS 2 desktop install")
         layout = str(layout_in(Path(parameters["out"]), session))
-        nodes.append(NodeSpec("markers", _python("cba_teacher_gui.markers.node"), clock))
+        nodes.append(NodeSpec("markers", python_module("cba_teacher_gui.markers.node"), clock))
         nodes.append(NodeSpec("rviz", [rviz, "-d", layout], clock, optional=True))
     return nodes
 
@@ -120,7 +115,7 @@ def _world_nodes(session: Session, parameters: Mapping[str, Any]) -> list[NodeSp
     }
     bodies = {robot.body for robot in session.robots}
     return [
-        NodeSpec(name, _python(module), parameters)
+        NodeSpec(name, python_module(module), parameters)
         for body, (name, module) in modules.items()
         if body in bodies
     ]
@@ -128,9 +123,9 @@ def _world_nodes(session: Session, parameters: Mapping[str, Any]) -> list[NodeSp
 
 def _robot_nodes(session: Session, parameters: Mapping[str, Any], robots: Sequence[str]) -> list[NodeSpec]:
     suffix = "" if tuple(robots) == session.names else f"_{robots[0]}"
-    learners = _python("cba_core.nodes.learners")
+    learners = python_module("cba_core.nodes.learners")
     nodes = [NodeSpec(f"learners{suffix}", learners, {**parameters, "robots": ",".join(robots)})]
     if real := [robot for robot in robots if robot not in session.simulated]:
-        bridge = _python("cba_aibo_bridge.node")
+        bridge = python_module("cba_aibo_bridge.node")
         nodes.append(NodeSpec(f"bridge{suffix}", bridge, {**parameters, "robots": ",".join(real)}))
     return nodes

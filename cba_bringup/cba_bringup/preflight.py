@@ -1,5 +1,6 @@
 """Checks that need more than the session file: plugins' options, other files, and the folder."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +14,8 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.frozen import check_frozen_meanings, frozen_policies
 from cba_core.methods.chain import make_method
+from cba_core.nodes.distribution import FAST_DDS, middleware
+from cba_core.nodes.network import can_be_confined, is_local, ros_environment
 from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
 from cba_core.storage.store import Store, holds_session
@@ -23,6 +26,7 @@ from cba_core.values import State
 def check_session(session: Session, out: Path | None = None) -> None:
     """Raise what the nodes would, before any of them starts. Nothing is written."""
     with about(str(session.path)):
+        settle_middleware(session)
         with about(f"method {session.method}"):
             make_method(
                 session.method, next(iter(session.policies.values())), session.seed, session.method_options
@@ -55,6 +59,21 @@ def check_session(session: Session, out: Path | None = None) -> None:
         source.check()
         say(source.notes)
     say(_idle_options(session))
+
+
+def settle_middleware(session: Session) -> None:
+    """Call this before ROS is imported, which loads its middleware for good.
+
+    A local session leaves the shell's for one that can be confined, unless it has a ROS robot, which would not follow.
+    """
+    ros_environment(session.network, session.peers)
+    if not is_local(session.network, session.peers) or can_be_confined(rmw := middleware()):
+        return
+    why = f"{rmw} cannot be kept to this computer, or is not installed in this ROS"
+    if any(robot.body == "hardware" and robot.driver == "base" for robot in session.robots):
+        raise InputError(f"network: {why}; set 'network: subnet', or run the robot and cba on Fast DDS")
+    say([f"This session uses Fast DDS, since {why}."])
+    os.environ["RMW_IMPLEMENTATION"] = FAST_DDS
 
 
 def _idle_options(session: Session) -> Iterator[str]:

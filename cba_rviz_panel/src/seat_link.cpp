@@ -10,7 +10,9 @@ constexpr int kStartMs = 30000, kSilenceMs = 4000, kRestartMs = 1000;
 
 SeatLink::SeatLink(const QString & session_namespace, TeacherWidget & widget) : widget_(widget) {
   process_.setProgram("python3");
-  process_.setArguments({"-P", "-m", "cba_teacher_gui.panel", "--ros-args", "-r", "__ns:=" + session_namespace});
+  // With -m, a file in RViz's working directory could take the place of a library.
+  const QString code = "import sys; del sys.path[0]; from cba_teacher_gui.panel import main; main()";
+  process_.setArguments({"-c", code, "--ros-args", "-r", "__ns:=" + session_namespace});
   process_.setProcessChannelMode(QProcess::ForwardedErrorChannel);
   connect(&process_, &QProcess::readyReadStandardOutput, this, &SeatLink::read);
   connect(&process_, &QProcess::stateChanged, this, [this](QProcess::ProcessState state) {

@@ -1,6 +1,7 @@
 #include "teacher_widget.hpp"
 
 #include <QtWidgets>
+#include <utility>
 
 #include "scene_view.hpp"
 
@@ -173,7 +174,7 @@ void TeacherWidget::paintEvent(QPaintEvent *) {
 }
 
 void TeacherWidget::drawCommands() {
-  for (QPushButton * button : qAsConst(commands_)) {
+  for (QPushButton * button : std::as_const(commands_)) {
     const QJsonValue command = part("commands")[button->objectName()];
     labelButton(button, command, command["label"].toString());
     button->setEnabled(command["offered"].toBool());

@@ -43,7 +43,7 @@ import sys
 sys.modules.update(dict.fromkeys(["scipy", "sklearn", "rclpy", "jsonschema", "ruamel", "joblib"]))
 from cba_core.frozen import load_frozen
 print(*(load_frozen(file)["line"].decide([0.5, "down", 0]).action for file in {files}))"""
-    assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split() == ["left"] * 4
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["left"] * 4
 
 
 def test_an_old_file_that_decides_otherwise_is_refused_until_it_is_converted(tmp_path):

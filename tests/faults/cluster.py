@@ -49,7 +49,7 @@ class Cluster:
         node = self.nodes[name]
         if self._broken:
             broken = str(Path(__file__).with_name("broken.py"))
-            node = replace(node, command=[sys.executable, "-P", broken, self._broken, node.command[-1]])
+            node = replace(node, command=[sys.executable, broken, self._broken, node.command[-1]])
         with (self.folder / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
                 [*self.network.inside(name), *command_line(node, "/cba")],

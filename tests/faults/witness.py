@@ -11,6 +11,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from cba_aibo_bridge.timeouts import timeout
 from cba_core import records
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
@@ -97,7 +98,7 @@ class Witness:
         asking = {item.request.id: item.request.robot for item in self.client.view.queue}
         robot, task = asking.get(id, id.partition("-")[0]), self._session.tasks["robot1"]
         with contextlib.suppress(aiohttp.ClientError, ConnectionError, TimeoutError):
-            async with asyncio.timeout(15), aiohttp.ClientSession(cookies=cookies) as http:
+            async with timeout(15), aiohttp.ClientSession(cookies=cookies) as http:
                 page = Page(await http.ws_connect(self._console))
                 await page.until(lambda screen: screen["connected"])
                 if verb == "undo":
@@ -145,8 +146,15 @@ class Witness:
             yield self._give(send, "undo", Attempt("undo", rng.choice(self.attempts[-20:]).ref, (), ""))
 
     async def teach(self):
-        async with asyncio.TaskGroup() as inputs:
+        inputs = set()
+        try:
             while True:
-                for giving in self._next_inputs():
-                    inputs.create_task(giving)
+                inputs |= set(map(asyncio.create_task, self._next_inputs()))
                 await asyncio.sleep(self._rng.uniform(0.1, 0.6))
+                for done in [task for task in inputs if task.done()]:
+                    inputs.remove(done)
+                    done.result()
+        finally:
+            for task in inputs:
+                task.cancel()
+            await asyncio.gather(*inputs, return_exceptions=True)

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-import sys
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from visualization_msgs.srv import GetInteractiveMarkers
 from cba_bringup.rviz_layout import layout_in
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
+from cba_core.programs import python_module
 from cba_core.records import QueueItem, Request
 from cba_core.teacher.bodies import describe_bodies
 from cba_core.teacher.seat.view import View
@@ -75,7 +75,7 @@ def test_the_camera_fits_the_scene_and_a_saved_layout_is_kept(tmp_path):
 
 
 def test_a_menu_answers_its_own_request_and_no_later_one(fleet):
-    command = [sys.executable, "-P", "-m", "cba_teacher_gui.markers.node", "--ros-args", "-r", "__ns:=/cba"]
+    command = [*python_module("cba_teacher_gui.markers.node"), "--ros-args", "-r", "__ns:=/cba"]
     with started(fleet.domain, *command), probe(fleet.domain) as ros:
         updates = ros.heard(InteractiveMarkerUpdate, "markers/robots/update", qos=100)
         feedback = ros.node.create_publisher(InteractiveMarkerFeedback, "markers/robots/feedback", 10)

@@ -1,6 +1,5 @@
 """Beacon homing on an AIBO, whichever protocol it speaks."""
 
-import asyncio
 from abc import abstractmethod
 from collections.abc import Mapping
 from random import Random
@@ -10,6 +9,7 @@ from cba_aibo_bridge.aibo.beacons import decode
 from cba_aibo_bridge.aibo.homing import BeaconDomain, Homing
 from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, NoReading, Setup
 from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record, table
+from cba_aibo_bridge.timeouts import within
 from cba_aibo_bridge.transport.tcp import TcpDriver
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError
@@ -87,7 +87,7 @@ class Aibo(TcpDriver):
 
     async def _look(self, pan: float) -> tuple[float, bytes]:
         try:
-            await asyncio.wait_for(self.turn_head(pan), _HEAD_SECONDS / min(self.setup.speed, 1))
+            await within(self.turn_head(pan), _HEAD_SECONDS / min(self.setup.speed, 1))
         except TimeoutError:
             raise NoReading("the head does not turn; are the motors on?") from None
         return await self.photograph()

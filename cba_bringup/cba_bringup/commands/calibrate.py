@@ -12,6 +12,7 @@ from cba_aibo_bridge.aibo.driver import Aibo
 from cba_aibo_bridge.connection import CONNECT_SECONDS
 from cba_aibo_bridge.diagnosis import visit
 from cba_aibo_bridge.fleet import hold, make_driver
+from cba_aibo_bridge.timeouts import within
 from cba_bringup.files import check_output, force_option
 from cba_core.config.packaged import open_session
 from cba_core.errors import Failure, InputError, about
@@ -59,4 +60,4 @@ def command(
 
 async def _photograph(aibo: Aibo) -> bytes:
     async with visit(aibo):
-        return (await asyncio.wait_for(aibo.photograph(), CONNECT_SECONDS))[1]
+        return (await within(aibo.photograph(), CONNECT_SECONDS))[1]

@@ -11,6 +11,7 @@ import click
 from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_bringup.files import check_output
 from cba_bringup.options import accept_option, say
+from cba_bringup.preflight import settle_middleware
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import check_frozen_meanings
@@ -56,6 +57,7 @@ def command(
         )
     file = record or Path(f"{policy.stem}.{robots[0]}.field.json")
     with about(str(loaded.path)):
+        settle_middleware(loaded)
         # Before the nodes' names, since another name is no way round this.
         hold(make_drivers(loaded, list(map(loaded.robot, robots))).values()).close()
     say(check_frozen_meanings(loaded))

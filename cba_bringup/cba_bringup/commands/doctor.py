@@ -9,6 +9,7 @@ import click
 
 from cba_aibo_bridge.diagnosis import Finding
 from cba_aibo_bridge.fleet import hold, make_drivers
+from cba_bringup.preflight import settle_middleware
 from cba_core.config.packaged import open_session
 from cba_core.errors import about
 
@@ -32,6 +33,7 @@ def command(
     loaded = open_session(session, given)
     chosen = [robot for robot in loaded.robots[: len(addresses) or None] if robot.body == "hardware"]
     with about(str(loaded.path)):
+        settle_middleware(loaded)
         real = make_drivers(loaded, chosen).values()
     try:
         from cba_bringup.ros_checks import check_all

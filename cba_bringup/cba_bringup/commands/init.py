@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from cba_bringup.options import refuse_unused, say
 from cba_core.errors import InputError
 from cba_sim.own.starter import session_text
 
@@ -18,18 +19,71 @@ from cba_sim.own.starter import session_text
     metavar="ID",
     help="A Gymnasium or PettingZoo environment, such as CartPole-v1 or mpe2.simple_spread_v3.",
 )
-def command(folder: Path, shared: bool, environment: str | None) -> None:
-    """Write a commented starter for a task of your own: a session file, a body and a scripted teacher."""
-    if environment is None:
-        template = files("cba_bringup") / "starter" / ("shared" if shared else "own")
-        starter = {folder / file.name.removesuffix(".txt"): file.read_bytes() for file in template.iterdir()}
-    elif shared:
-        raise InputError("--shared would have no effect: an environment says itself whether it is shared")
+@click.option(
+    "--robot",
+    "robots",
+    multiple=True,
+    metavar="NAMESPACE",
+    help="Write a session for this running ROS base, which is not moved; / for no namespace. Repeat for like robots.",
+)
+@click.option(
+    "--network",
+    type=click.Choice(["localhost", "subnet"]),
+    help="Where to look for the robot.  [default: this computer, and then the network]",
+)
+def command(
+    folder: Path, shared: bool, environment: str | None, robots: tuple[str, ...], network: str | None
+) -> None:
+    """Write a commented starter: a session file for a running robot, or one with a body and a scripted teacher."""
+    _refuse_existing([folder / "session.yaml"])
+    if not robots:
+        refuse_unused("it is for --robot", "--network")
+    if robots:
+        refuse_unused("a robot is its own world", "--shared", "--from")
+        starter, steps = _for_robots(robots, network)
+    elif environment is not None:
+        refuse_unused("an environment says itself whether it is shared", "--shared")
+        starter, steps = {"session.yaml": session_text(environment, folder.absolute()).encode()}, []
     else:
-        starter = {folder / "session.yaml": session_text(environment, folder.absolute()).encode()}
-    if existing := [path for path in starter if path.exists()]:
-        raise InputError(f"{existing[0]} exists already; nothing was written")
+        template = files("cba_bringup") / "starter" / ("shared" if shared else "own")
+        starter, steps = (
+            {file.name.removesuffix(".txt"): file.read_bytes() for file in template.iterdir()},
+            [],
+        )
+    _refuse_existing(paths := [folder / name for name in starter])
     folder.mkdir(parents=True, exist_ok=True)
-    for path, content in starter.items():
-        path.write_bytes(content)
-    click.echo(f"Wrote {', '.join(sorted(map(str, starter)))}\nNext: cba run {folder / 'session.yaml'}")
+    for path in paths:
+        path.write_bytes(starter[path.name])
+    wrote = f"Wrote {', '.join(sorted(map(str, paths)))}"
+    click.echo("\n".join([wrote, *steps, f"Next: cba run {folder / 'session.yaml'}"]))
+
+
+def _refuse_existing(paths: list[Path]) -> None:
+    if existing := [path for path in paths if path.exists()]:
+        raise InputError(f"{existing[0]} exists already; nothing was written")
+
+
+def _for_robots(robots: tuple[str, ...], network: str | None) -> tuple[dict[str, bytes], list[str]]:
+    """The files, and what is left for the user to do."""
+    from cba_bringup.robot_session import find_robot, missing_packages, robot_session  # which load ROS
+
+    names = list(dict.fromkeys("/" + robot.strip("/") for robot in robots))
+    network, found = find_robot(
+        names[0], [network] if network else ["localhost", "subnet"], lambda x: say([x])
+    )
+    if absent := [name for name in names[1:] if name not in found.elsewhere]:
+        say([f"{absent[0]} was not seen. It is taken to be like {names[0]}."])
+    starter, steps = {"session.yaml": robot_session(names, network, found).encode()}, []
+    if not (found.has_watchdog or found.stops_itself):
+        cmd_vel, stamped = next(iter(found.cmd_vels.items()))
+        starter["watchdog.py"] = (files("cba_aibo_bridge") / "watchdog.py").read_bytes()
+        steps.append("It is not known to stop by itself. On its own computer, keep this running:")
+        steps += [
+            f"  python3 watchdog.py --ros-args -r __ns:={name} -p cmd_vel:={cmd_vel} -p stamped:={str(stamped).lower()}"
+            for name in names
+        ]
+    if missing := missing_packages(found):
+        steps.append(
+            f"Its bumper or skills are left out until {', '.join(missing)} is installed; see `cba interfaces`."
+        )
+    return starter, steps

@@ -70,7 +70,7 @@ from cba_core.storage.timeline import Timeline
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the session's figures as JSON.")
 def command(session: str, out: Path | None, only: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Start a teaching session. SESSION is a YAML file, or beacon, driving, couch, sorting or turtlebot.
+    """Start a teaching session. SESSION is a YAML file, or beacon, driving, couch, sorting, turtlebot or turtlebot4.
 
     Options win over the session file.
     """

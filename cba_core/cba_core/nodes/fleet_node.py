@@ -3,8 +3,9 @@
 from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
-from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.publisher import PublisherEventCallbacks
+from rclpy.subscription import SubscriptionEventCallbacks
 
 
 class FleetNode(Node):

@@ -8,48 +8,123 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cba_core.errors import Failure
+from cba_core.errors import Failure, InputError
+from cba_core.nodes import distribution
+from cba_core.nodes.distribution import CYCLONE_DDS, FAST_DDS
 
-RANGE, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS"
-_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-IGNORE_OWN_TOPICS = "CBA_IGNORE_OWN_TOPICS"  # both profiles read it
+RANGE, PEERS, SERVER = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"
+IGNORE_OWN_TOPICS = "CBA_IGNORE_OWN_TOPICS"  # Fast DDS's profiles read it
+CONFINED = "CBA_CONFINED"  # set for a process that must not be reached from another computer
+_PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # of Fast DDS 2, and of 3
+# Each of these would have Fast DDS look for another computer, or undo its profile.
+_LAB_SETTINGS = (
+    SERVER,
+    "ROS_SUPER_CLIENT",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    "RMW_FASTRTPS_USE_QOS_FROM_XML",
+    *_PROFILES,
+)
 # Models are small, and several processes share the cores.
 _DEFAULTS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", IGNORE_OWN_TOPICS: "false"}
-# Under ROS's own LOCALHOST, Fast DDS listens on every interface and ignores a profile's limits.
-_LOOPBACK_ONLY = {RANGE: "SYSTEM_DEFAULT", _PROFILE: str(Path(__file__).with_name("loopback.xml"))}
-_LOSSY = {_PROFILE: str(Path(__file__).with_name("lossy.xml"))}
+_HERE = Path(__file__).with_name("profiles")
+
+
+def is_local(network: str, peers: Sequence[str]) -> bool:
+    return network == "localhost" and not peers
 
 
 def ros_environment(network: str = "localhost", peers: Sequence[str] = ()) -> dict[str, str]:
-    """Variables that keep a session on this machine unless it asks for more."""
-    fast_dds = "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps")
-    # On a network, the user's own profile wins.
-    wide = {} if os.environ.get(_PROFILE) or os.environ.get("FASTDDS_DEFAULT_PROFILES_FILE") else _LOSSY
-    profile = (_LOOPBACK_ONLY if network == "localhost" and not peers else wide) if fast_dds else {}
-    # ROS_LOCALHOST_ONLY would overrule the range.
-    return {RANGE: network.upper(), PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _DEFAULTS | profile
+    """Variables that keep a session on this computer, whatever the shell has set, unless it asks for more."""
+    reach = _confined() if is_local(network, peers) else _networked(network, peers)
+    # ROS_LOCALHOST_ONLY would overrule the rest.
+    return {PEERS: ";".join(peers), "ROS_LOCALHOST_ONLY": ""} | _DEFAULTS | reach
+
+
+def can_be_confined(rmw: str) -> bool:
+    return rmw == FAST_DDS or (rmw == CYCLONE_DDS and distribution.is_installed(rmw))
+
+
+def _confined() -> dict[str, str]:
+    """Under ROS's own LOCALHOST, both middlewares listen on every interface, and Humble has no such range."""
+    other = {} if can_be_confined(distribution.middleware()) else {"RMW_IMPLEMENTATION": FAST_DDS}
+    return {
+        **dict.fromkeys(_LAB_SETTINGS, ""),
+        **other,
+        CONFINED: "true",
+        RANGE: "SYSTEM_DEFAULT",
+        _PROFILES[distribution.has_fast_dds_3()]: str(_HERE / "loopback.xml"),
+        "SKIP_DEFAULT_XML": "1",  # a profile in the working directory
+        "CYCLONEDDS_URI": f"file://{_HERE / 'cyclone_loopback.xml'}",
+    }
+
+
+def _networked(network: str, peers: Sequence[str]) -> dict[str, str]:
+    """The lab's own settings win: its middleware, its profile and its discovery server."""
+    if (rmw := distribution.middleware()) != FAST_DDS and not distribution.is_installed(rmw):
+        raise InputError(f"RMW_IMPLEMENTATION: {rmw} is not installed in this ROS; install it, or unset that")
+    if peers and not (distribution.has_static_peers() or discovery_server()):
+        raise InputError(
+            f"peers: ROS 2 Humble has no static peers; use 'network: subnet', with {SERVER} if need be"
+        )
+    three, found = distribution.has_fast_dds_3(), {CONFINED: "", RANGE: network.upper()}
+    if not any(map(os.environ.get, _PROFILES)):
+        found[_PROFILES[three]] = str(_HERE / ("lossy_3.xml" if three else "lossy.xml"))
+    # A plain client is told only of its own topics, and we must see which others a robot has.
+    return found | ({RANGE: "SUBNET", PEERS: "", "ROS_SUPER_CLIENT": "True"} if discovery_server() else {})
+
+
+def discovery_server() -> str:
+    """Only Fast DDS has one."""
+    return os.environ.get(SERVER, "") * ("fastrtps" in distribution.middleware())
 
 
 def inherited_environment(given: Mapping[str, str]) -> dict[str, str]:
     """The same for a node that may have been started by hand: it reaches only as far as it was told to."""
-    wider = given.get(RANGE, "LOCALHOST") != "LOCALHOST" or given.get(PEERS)
+    told = given.get(RANGE) or ("SUBNET" if given.get(SERVER) else "LOCALHOST")
+    wider = told != "LOCALHOST" or given.get(PEERS)
     return ({} if wider else ros_environment()) | {key: given.get(key, one) for key, one in _DEFAULTS.items()}
 
 
-def open_addresses() -> set[str]:
-    """The addresses, other than loopback, on which this process listens for UDP."""
-    found = set()
-    for descriptor in Path("/proc/self/fd").iterdir():
+def confine() -> None:
+    """Tie this process's UDP sockets to loopback. Cyclone DDS binds every address, whatever it is told."""
+    for descriptor in list(Path("/proc/self/fd").iterdir()):
         with (
             suppress(OSError),
             socket.fromfd(int(descriptor.name), socket.AF_INET, socket.SOCK_DGRAM) as copy,
         ):
-            if (
-                copy.getsockopt(socket.SOL_SOCKET, socket.SO_PROTOCOL) == socket.IPPROTO_UDP
-                and copy.getsockname()[1]
-            ):
-                found.add(copy.getsockname()[0])
-    return found - {"127.0.0.1", "::1"}
+            if copy.getsockopt(socket.SOL_SOCKET, socket.SO_PROTOCOL) == socket.IPPROTO_UDP:
+                _tie_to_loopback(copy)
+
+
+def _tie_to_loopback(udp: socket.socket) -> None:
+    address, port = udp.getsockname()[:2]
+    if (
+        not port
+        or address in ("127.0.0.1", "::1")
+        or udp.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
+    ):
+        return
+    try:
+        udp.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+    except OSError as error:
+        raise Failure(
+            f"{distribution.middleware()} listens on {address}, and cannot be kept to this computer "
+            f"({error.strerror}); use {FAST_DDS}, or open the session with 'network: subnet'"
+        ) from None
+
+
+def runs_confined(node: str) -> bool:
+    """Whether a node of this full name runs on this computer, and on loopback alone."""
+    try:
+        claim_confined(node).close()
+    except Failure:
+        return True
+    return False
+
+
+def claim_confined(node: str) -> socket.socket:
+    return claim(f"{node} on loopback")
 
 
 def claim(name: str, refusal: str = "", any_domain: bool = False) -> socket.socket:

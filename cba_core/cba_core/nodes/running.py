@@ -7,7 +7,8 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -16,19 +17,25 @@ from typing import Any
 import numpy as np
 import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.executors import Executor
 from rclpy.node import Node
 from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import get_rmw_implementation_identifier
 
 from cba_core.errors import Failure, InputError
-from cba_core.nodes.executor import FleetExecutor
-from cba_core.nodes.network import IGNORE_OWN_TOPICS, inherited_environment
+from cba_core.nodes.executor import executor_for
+from cba_core.nodes.network import (
+    CONFINED,
+    IGNORE_OWN_TOPICS,
+    can_be_confined,
+    confine,
+    inherited_environment,
+)
+from cba_core.programs import SUPERVISOR
 from cba_core.robot.policy import Worker
 
 SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`
-# Holds the process id of the `cba run` that started this node, which the node must not outlive.
-SUPERVISOR = "CBA_SUPERVISOR"
 
 MakeNodes = Callable[[], Node | Sequence[Node]]
 
@@ -94,6 +101,25 @@ def _spin_for_ever(executor: Executor, node: Node) -> None:
             node.get_logger().warning("a caller left before its reply", throttle_duration_sec=10)
 
 
+@contextmanager
+def confinement(context: Any = None) -> Iterator[None]:
+    """Make a process's nodes in here. The first opens DDS's sockets, which are seen to before any other exists."""
+    if not os.environ.get(CONFINED):
+        yield
+        return
+    if not can_be_confined(rmw := get_rmw_implementation_identifier()):
+        raise Failure(f"{rmw} cannot be kept to this computer; unset RMW_IMPLEMENTATION, or open the session")
+    quiet: dict[str, Any] = dict.fromkeys(
+        ("use_global_arguments", "enable_rosout", "start_parameter_services"), False
+    )
+    first = Node(f"_cba_{os.getpid()}", context=context, **quiet)
+    try:
+        confine()
+        yield
+    finally:
+        first.destroy_node()
+
+
 def run_node(make_nodes: MakeNodes) -> None:
     """The whole of a node's `main`."""
     sys.exit(spin(make_nodes))
@@ -103,10 +129,10 @@ def run_fleet_node(make_nodes: MakeNodes) -> None:
     """The same for a process with topics for every robot. It does not hear what it publishes itself."""
     # Or Fast DDS would compare each of its writers with each of its readers.
     os.environ[IGNORE_OWN_TOPICS] = "true"
-    sys.exit(spin(make_nodes, FleetExecutor))
+    sys.exit(spin(make_nodes, for_fleet=True))
 
 
-def spin(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -> int:
+def spin(make_nodes: MakeNodes, for_fleet: bool = False) -> int:
     """Spin, and return an exit status. However that ends, `destroy_node` runs while ROS is still up."""
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -125,12 +151,14 @@ def spin(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -
         if stop_signals or os.environ.get(SUPERVISOR, str(os.getppid())) != str(os.getppid()):
             raise Finished
 
-    nodes: Sequence[Node] = ()
-    executor = kind()
+    nodes: Sequence[Any] = ()
+    executor: Executor | None = None
     status = 0
     try:
-        made = make_nodes()
+        with confinement():
+            made = make_nodes()
         nodes = [made] if isinstance(made, Node) else made
+        executor = executor_for(nodes[0], len(nodes[0].session.robots) if for_fleet else 0)
         every(nodes[0], getattr(nodes[0], "signal_poll", SIGNAL_POLL), check_signals)
         for node in nodes:
             executor.add_node(node)
@@ -144,7 +172,8 @@ def spin(make_nodes: MakeNodes, kind: type[Executor] = SingleThreadedExecutor) -
     finally:
         # A goal that has only just ended has its reply queued, and rclpy has no public way to drop that.
         warnings.filterwarnings("ignore", "coroutine 'ActionServer._execute_goal' was never awaited")
-        executor.shutdown()
+        if executor:
+            executor.shutdown()
         for node in nodes:
             node.destroy_node()
         rclpy.try_shutdown()

@@ -1,6 +1,7 @@
 """The base of every node that reads the session file."""
 
 import json
+import os
 import uuid
 from collections.abc import Collection
 from typing import Any
@@ -10,13 +11,15 @@ from rcl_interfaces.msg import ParameterDescriptor
 from cba_core.config.session_file import load_session
 from cba_core.errors import InputError, unknown
 from cba_core.nodes.fleet_node import FleetNode
-from cba_core.nodes.network import claim
+from cba_core.nodes.network import CONFINED, claim, claim_confined
 
 
 class SessionNode(FleetNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._claims = [claim(self.get_fully_qualified_name())]
+        if os.environ.get(CONFINED):
+            self._claims.append(claim_confined(self.get_fully_qualified_name()))
         self.boot_id = uuid.uuid4().hex[:8]
         path = self.fixed("session", "", "Path of the session file.")
         overrides = self.fixed("overrides", "{}", "JSON object of session keys that win over the file's.")

@@ -10,7 +10,6 @@ import queue
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -26,6 +25,7 @@ from rclpy.qos import qos_profile_action_status_default
 
 from cba_core.nodes.goals import MOST_ACTIONS
 from cba_core.nodes.network import ros_environment
+from cba_core.programs import python_module
 
 WARM_UP = 5
 NOTE_PRESS = "addEventListener('keydown', (e) => (window.pressed = performance.timeOrigin + e.timeStamp))"
@@ -80,7 +80,7 @@ def main(robots: int, presses: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "session.yaml")
         file.write_text(json.dumps({**settings, "robots": robots, "policy": "common"}))
-        command = [sys.executable, "-P", "-m", "cba_bringup.cli", "run", str(file), "--out", f"{folder}/out"]
+        command = [*python_module("cba_bringup.cli"), "run", str(file), "--out", f"{folder}/out"]
         with subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         ) as session:

@@ -27,18 +27,19 @@ from std_srvs.srv import Trigger
 from cba_core.arrays import Array
 from cba_core.config.yaml_file import read_yaml
 from cba_core.nodes.qos import RECENT, STREAM
+from cba_core.programs import python_module
 from cba_experiments.rigs.network import Network, Trouble
 from cba_experiments.rigs.processes import CBA, EXAMPLES, Probe, probe, started
 from cba_msgs import msg, srv
 
 SESSION = read_yaml(EXAMPLES / "wall_following" / "session.yaml")
-WATCHDOG = (sys.executable, "-P", "-m", "cba_aibo_bridge.watchdog")
+WATCHDOG = python_module("cba_aibo_bridge.watchdog")
 RADIUS = 0.1
 
 
 @contextmanager
 def base_in(room: str, domain: int) -> Iterator[str]:
-    base = (sys.executable, "-P", EXAMPLES / "ir_sim" / "base.py", EXAMPLES / "ir_sim" / room)
+    base = (sys.executable, EXAMPLES / "ir_sim" / "base.py", EXAMPLES / "ir_sim" / room)
     apart: dict[str, Any] = {"stdout": sys.stderr, "start_new_session": True}
     with started(domain, *base, **apart), started(domain, *WATCHDOG, **apart):
         yield room
@@ -175,7 +176,7 @@ class FaultRun(Observer):
             },
         )
         self._command = write_session(folder, {"frozen": policy, "when_unsure": "act", "network": "subnet"})
-        self._base = self._start("robot", sys.executable, "-P", __file__, EXAMPLES / "ir_sim" / "hall.yaml")
+        self._base = self._start("robot", sys.executable, __file__, EXAMPLES / "ir_sim" / "hall.yaml")
         self._start("robot", *WATCHDOG)
         self._lab = self._start("lab", *self._command)
         os.environ.update(self._environment)

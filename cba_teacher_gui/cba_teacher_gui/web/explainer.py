@@ -11,6 +11,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from cba_core.errors import Failure, InputError
+from cba_core.programs import python_module
 
 Told = Callable[[dict[str, Any]], None]
 
@@ -19,7 +20,7 @@ class Explainer:
     """Calls one function of that module. The process starts with the first question, and ends with this one."""
 
     def __init__(self, function: str) -> None:
-        self._command = ["nice", "-n", "5", sys.executable, "-P", "-m", __name__, function]
+        self._command = ["nice", "-n", "5", *python_module(__name__), function]
         self._process: subprocess.Popen[str] | None = None
         self._askers: SimpleQueue[Hashable] = SimpleQueue()
         self._newest: dict[Hashable, tuple[Told, tuple[Any, ...]]] = {}

@@ -37,7 +37,7 @@ class Page:
     async def feed(self) -> None:
         with contextlib.suppress(ConnectionError):
             while True:
-                with contextlib.suppress(TimeoutError):
+                with contextlib.suppress(asyncio.TimeoutError):
                     await asyncio.wait_for(self._wake.wait(), HEARTBEAT_SECONDS)
                 self._wake.clear()
                 parts, self._unsent = self._unsent, {}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from cba_aibo_bridge.aibo.driver import PAN_TOLERANCE, Aibo
 from cba_aibo_bridge.aibo.urbi import protocol as urbi
 from cba_aibo_bridge.driver import LinkError
+from cba_aibo_bridge.timeouts import within
 
 # The robot is only ever told to walk this long, so it stops by itself when the link or the bridge dies.
 BURST = 0.45
@@ -28,7 +29,7 @@ class Urbi(Aibo):
         for form in urbi.QUERIES:
             self._form = form
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.battery(), _PROBE_SECONDS)
+                await within(self.battery(), _PROBE_SECONDS)
                 self.send("urbi", b"camera.format = 1; camera.resolution = 0;\n")
                 return
         raise LinkError("the server answers no URBI 1.x query")

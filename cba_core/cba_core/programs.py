@@ -1,0 +1,14 @@
+"""Command lines of the processes that cba starts."""
+
+import sys
+
+# Holds the process id of the `cba run` that started a node, which the node must not outlive.
+SUPERVISOR = "CBA_SUPERVISOR"
+_WITHOUT_P = (
+    "import runpy, sys; del sys.path[0], sys.argv[0]; runpy.run_module(sys.argv[0], None, '__main__', True)"
+)
+
+
+def python_module(module: str) -> list[str]:
+    """As `python -m`, but a file in the working directory never takes the place of a library."""
+    return [sys.executable, *(("-P", "-m") if sys.version_info >= (3, 11) else ("-c", _WITHOUT_P)), module]
