@@ -14,5 +14,7 @@ def domain():
 def fleet(tmp_path_factory):
     """Three robots that ask at every step, whatever earlier tests have taught them."""
     settings = {"robots": 3, "policy": "individual", "speed": 5, "phases": {"start": "teleoperation"}}
-    with run_session(tmp_path_factory.mktemp("fleet"), domain="beacon", **settings) as session:
+    with run_session(
+        tmp_path_factory.mktemp("fleet"), domain="beacon", simulated=False, **settings
+    ) as session:
         yield session

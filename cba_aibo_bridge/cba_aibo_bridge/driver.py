@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
+from cba_core.scene import Scene
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
 from cba_core.values import State
@@ -120,6 +121,10 @@ class Driver(ABC):
     def unfinished(self) -> str:
         """What shows that the robot has not stopped, although it was halted. Called from another thread."""
         return ""
+
+    def scene(self) -> Scene | None:
+        """The robot and what it senses, for its teacher. Called from another thread, while somebody looks."""
+        return None
 
     def unblocked(self) -> bool:
         """Whether a robot that was blocked, and that nobody will answer, may decide again."""

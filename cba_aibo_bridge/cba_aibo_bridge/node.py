@@ -17,10 +17,11 @@ from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import every, run_node
+from cba_core.nodes.scenes import ScenePublisher
 from cba_core.nodes.session_node import SessionNode
 from cba_msgs import msg
 
-POLL_PERIOD = 0.025
+POLL_PERIOD, SCENE_PERIOD = 0.025, 0.2
 REPEAT_WARNINGS_AFTER = 30.0
 
 
@@ -66,6 +67,8 @@ class BridgeNode(SessionNode):
             self, robot, controller.execute, controller.cancel, controller.stop, motion_log
         )
         driver.attach(self, thread.loop)
+        if not driver.setup.emulated:
+            every(self, SCENE_PERIOD, ScenePublisher(self, driver.scene, robot).show)
         self.create_subscription(msg.Status, f"{robot}/status", lambda _: controller.hear_learner(), STREAM)
         self.create_subscription(
             msg.Request,

@@ -84,10 +84,11 @@ class Monitor(Node):
         if not self._ready and online >= len(self._plan.session.names):
             self._ready = True
             self._console.print(f"Ready in {now - self._started:.1f} s. Ctrl-C ends the session.")
+        heard = sum(robot.online and robot.activity != "no_body" for robot in fleet.robots)
         steps = sum(robot.steps for robot in fleet.robots)
         autonomy = sum(robot.autonomous_steps for robot in fleet.robots) / max(steps, 1)
         line = (
-            f"{fleet.time:.0f} s | {online}/{len(fleet.robots)} online | "
+            f"{fleet.time:.0f} s | {heard}/{len(fleet.robots)} online | "
             f"{sum(robot.activity == 'asking' for robot in fleet.robots)} asking | "
             f"{fleet.demonstrations} answers, {fleet.corrections} corrections | {steps} steps, {autonomy:.0%} alone"
         )

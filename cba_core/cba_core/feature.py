@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,7 +26,7 @@ class Feature(Declaration):
 
     def __post_init__(self) -> None:
         limits.check_name("feature", self.name)
-        for key in ("categories", "each"):
+        for key in ("categories", "each", "words", "sides"):
             if getattr(self, key) is not None:
                 object.__setattr__(self, key, tuple(getattr(self, key)))
         if self.compute is not None:
@@ -38,6 +38,10 @@ class Feature(Declaration):
                 raise InputError("only a picture has an encoder; add 'image: true'")
             if self.most is not None and self.each is None:
                 raise InputError("only a list of objects has a 'most'; add 'each'")
+            if self.words is not None and len(self.words) != len(self.categories or ()):
+                raise InputError("words: expected one for each of its categories")
+            if self.sides is not None and len(self.sides) != 2:
+                raise InputError("sides: expected two words, for below zero and above it")
             _ = self.kind
             if self.compute is not None:
                 self.compute.check(self.high, self.capacity)
@@ -62,6 +66,11 @@ class Feature(Declaration):
         packaged = View if self.image else plain if self.each is None else Objects
         kind: Kind = (plugins.load("kind", self.type) if self.type else packaged)(self)
         return kind
+
+    @property
+    def signed(self) -> "Feature":
+        """For where values are compared, and so must keep their signs."""
+        return replace(self, label=f"{self.title} ({self.sides[1]})", sides=None) if self.sides else self
 
     @property
     def codes(self) -> Mapping[Word, float]:

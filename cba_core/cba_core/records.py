@@ -14,6 +14,7 @@ SETBACKS = ("blocked", "failed")  # the outcomes after which a robot asks
 FINISHED = {"succeeded": 1.0, "failed": 0.0}  # the activities of a robot whose episode has ended
 TEST, MARK = "test", "outcome"  # the keys of the settings that begin or end a test, and that mark an episode
 SAID = "said"  # the key of the settings that state a rule or a definition, or take it back
+NAME = "name"  # the key of the setting by which a guest takes a name, and keeps what they have given
 GROWN = "grown"  # the key of the setting that marks where a task gained a feature
 
 

@@ -16,7 +16,7 @@ class Shape:
     """One thing seen from above, in metres: x to the right, y up, angle anticlockwise from x."""
 
     id: str  # stable from scene to scene, so that front ends can animate it
-    kind: str  # rect, circle, ring, wedge (a field of view), robot or text
+    kind: str  # rect, circle, ring, wedge (a field of view), robot, text, dots or line
     x: float
     y: float
     length: float = 0.0  # along the angle; the diameter of a circle or ring; the reach of a wedge
@@ -26,6 +26,7 @@ class Shape:
     opacity: float = 1.0
     label: str = ""
     robot: str = ""  # the robot that this shape is, or belongs to
+    points: Sequence[float] = ()  # of dots or a line: x, y, x, y and so on, from its own x and y
 
 
 class Reading(NamedTuple):
@@ -52,7 +53,7 @@ class Scene:
     picture: str = ""  # a JPEG as a data URI, which fills the bounds behind the shapes
 
     def to_json(self) -> str:
-        shapes = [{key: _rounded(value) for key, value in vars(shape).items()} for shape in self.shapes]
+        shapes = [{key: _rounded(x) for key, x in vars(shape).items() if x != ()} for shape in self.shapes]
         readings = {robot: [list(map(_rounded, one)) for one in own] for robot, own in self.readings.items()}
         return json.dumps(vars(self) | {"bounds": list(self.bounds), "shapes": shapes, "readings": readings})
 

@@ -8,7 +8,6 @@ from typing import Any
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import String
 
 from cba_core import records
 from cba_core.errors import InputError
@@ -17,6 +16,7 @@ from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.goals import hear_batches
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import every, once_soon, run_fleet_node
+from cba_core.nodes.scenes import ScenePublisher
 from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.interlock import Refusal
 from cba_core.robot.liveness import HEARTBEAT
@@ -60,7 +60,7 @@ class SimulatorNode(SessionNode):
         }
         hear_batches(self, lambda robot, goal: robot in self._ports and self._ports[robot].take(goal))
         self._ticks = self.create_publisher(msg.Tick, "world", LATCHED)
-        self._scenes = self.create_publisher(String, "scene", LATCHED)
+        self._scenes = ScenePublisher(self, lambda: simulation.world.scene() if simulation.world else None)
         # /clock is global, so it is published only for a session that asks for it.
         self._sim_clock = (
             self.create_publisher(Clock, "/clock", STREAM) if self.session.use_sim_time else None
@@ -70,6 +70,7 @@ class SimulatorNode(SessionNode):
         self._pace_soon = once_soon(self, self._pace)
         self._pacer = every(self, 0.05, self._pace)
         every(self, 2 * HEARTBEAT, self._beat)
+        every(self, 0.1, self._scenes.greet)
 
     def _report(self, robot: str, observation: records.Observation) -> None:
         self._stamps[robot] = observation.stamp if self._sim_clock else time.time()
@@ -135,8 +136,7 @@ class SimulatorNode(SessionNode):
 
     def _show(self) -> None:
         self._scene_due = time.monotonic() + SCENE_PERIOD * (5 if self.session.repeatable else 1)
-        if self._simulation.world and (scene := self._simulation.world.scene()):
-            self._scenes.publish(String(data=scene.to_json()))
+        self._scenes.show()
 
 
 def main() -> None:

@@ -4,8 +4,9 @@ import json
 import math
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
@@ -17,25 +18,32 @@ from cba_core.nodes.convert import to_record
 from cba_core.nodes.log_follower import LogFollower
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
-from cba_core.records import Control, Entry, Fleet, QueueItem, Receipt, Step
+from cba_core.nodes.scenes import SceneFollower
+from cba_core.records import Control, Entry, Fleet, QueueItem, Receipt, Request, Robot, Step
 from cba_core.robot.liveness import SILENCE
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.seat.wording import NO_REPLY, NOT_CONNECTED
 from cba_core.teacher.stop_state import COMMANDS
+from cba_core.values import state_to_plain
 from cba_msgs import msg, srv
 from cba_teacher_gui.company import Company
+from cba_teacher_gui.explainer import Explainer, Told
+from cba_teacher_gui.inbox import Inbox
 
 SERVICES = {
     **dict.fromkeys(("demonstrate", "correct", "undo", "relabel"), srv.Input),
     **dict.fromkeys(COMMANDS, srv.Command),
     "configure": srv.Configure,
     "history": srv.History,
+    "scene": srv.Scene,
 }
 # A command that arrived later than this would move a robot when its teacher no longer expects it.
 PATIENCE_SECONDS = 3.0
 WATCH_SECONDS = 0.1
+OLD_SCENE_SECONDS = 1.5  # a real robot's comes five times a second
 
 
 class TeacherClient:
@@ -45,7 +53,10 @@ class TeacherClient:
         self.view = View()
         self.calls = Calls(node)
         self.listeners: list[Callable[[str], None]] = []
+        self.onlookers = 0  # scenes are drawn only while there are some
         self._heard = -math.inf
+        self._scenes, self._scene_heard = SceneFollower(node, self._on_scene), dict[str, float]()
+        self._explainer, self.later = Explainer(), Inbox(node).later
         self._scene_is_old = False
         self._braked: set[str] = set()
         for verb, kind in SERVICES.items():
@@ -56,7 +67,6 @@ class TeacherClient:
         node.create_subscription(
             msg.Control, "teacher/control", lambda m: self._set("control", to_record(m, Control)), LATCHED
         )
-        node.create_subscription(String, "scene", self._on_scene, LATCHED)
         node.create_subscription(String, "teacher/readiness", self._on_readiness, LATCHED)
         self._unanswered: dict[str, tuple[Callable[[Receipt], None], float]] = {}  # by input id
         self._logged, self._current = "", False
@@ -81,6 +91,30 @@ class TeacherClient:
     def history(self, robot: str, reply: Callable[[list[Past] | None], None]) -> None:
         """The robot's recent decisions, newest first; None if the teacher node did not reply."""
         self._call("history", srv.History.Request(robot=robot), lambda r: reply(_pasts(r) if r else None))
+
+    def scene(self, id: str, reply: Callable[[str], None]) -> None:
+        """The scene of a request, a decision or a lesson; empty if none was kept."""
+        self._call(
+            "scene", srv.Scene.Request(id=id), lambda response: reply(response.scene if response else "")
+        )
+
+    def explain(
+        self, asker: Hashable, question: str, about: Step | Request | Robot, detail: Any, told: Told
+    ) -> None:
+        """Ask about a state, of the policy that met it. That takes the session's folder, on this computer."""
+        session, log = self.view.session, self.view.log
+        if not Path(session.get("folder") or "/none").is_dir():
+            return told({"problem": "The session's folder is on another computer."})
+
+        def reply(answer: dict[str, Any]) -> None:
+            told(answer)
+            self.changed("reply")
+
+        revision = (isinstance(about, Step) and about.revision) or max(
+            log.changed.get(about.policy, 0), log.restated
+        )
+        subject = session["folder"], session["frozen"], about.policy, revision, state_to_plain(about.state)
+        return self._explainer.ask((asker, question), self.later(reply), question, *subject, detail)
 
     def stop_body(self, robot: str, reply: Callable[[Any], None] = lambda _: None) -> None:
         self.calls.connect(Trigger, f"{robot}/stop")
@@ -138,12 +172,20 @@ class TeacherClient:
     def _on_readiness(self, message: String) -> None:
         self._set("readiness", json.loads(message.data))
 
-    def _on_scene(self, message: String) -> None:
+    def _on_scene(self, robot: str, scene: str) -> None:
+        if robot != WORLD:
+            self.view.own_scenes[robot], self._scene_heard[robot] = scene, time.monotonic()
+            return self.changed("scene")
         self._scene_is_old = False
-        if (
-            message.data != self.view.scene
-        ):  # a world that waits for its teacher is still published at each tick
-            self._set("scene", message.data)
+        # A world that waits for its teacher is still published now and then.
+        return None if scene == self.view.scene else self._set("scene", scene)
+
+    def _watch_scenes(self) -> None:
+        real = [name for name, body in self.view.session.get("bodies", {}).items() if body["real"]]
+        self._scenes.follow([WORLD, *real] if self.onlookers else ())
+        old = {robot for robot, at in self._scene_heard.items() if time.monotonic() - at > OLD_SCENE_SECONDS}
+        if old != self.view.old_scenes:
+            self._set("old_scenes", old)
 
     def _on_queue(self, message: msg.Queue) -> None:
         self.view.order = message.order
@@ -159,6 +201,7 @@ class TeacherClient:
             self._scene_is_old = self.view.lost = True
             self._set("connected", False)
         self._settle()
+        self._watch_scenes()
         waited = self.calls.waited("teacher/stop_all")
         if waited is not None and (waited > RETRY_SECONDS or not self.view.connected):
             self._stop_bodies()

@@ -49,9 +49,11 @@ class Window:
         self._joy = node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
         self.seat.joy_topic = self._joy.topic_name
         client.listeners.append(self._changed)
+        client.onlookers += 1
 
     def close(self) -> None:
         self.seat.close()
+        self._client.onlookers -= 1
         self._node.destroy_subscription(self._joy)
         self._client.listeners.remove(self._changed)
         self._client.company.leave(self.seat.focus.id)

@@ -76,7 +76,8 @@ def test_a_node_that_keeps_dying_ends_the_session():
 
 def test_a_check_moves_nothing_that_might_be_real(tmp_path):
     cba("init", tmp_path)
-    body = tmp_path / "body.py"
+    body, session = tmp_path / "body.py", tmp_path / "session.yaml"
+    session.write_text(session.read_text().replace("simulated: true", "#"))
     body.write_text(
         f"{body.read_text()}\n[v for v in list(vars().values()) if hasattr(v, 'act')][0].act = None\n"
     )

@@ -1,7 +1,9 @@
 import json
+import re
 
 import numpy as np
 
+from cba_core.explain import questions
 from support.command import cba
 from support.teaching import SESSION, session_in
 
@@ -26,3 +28,12 @@ def test_rules_and_suspects_of_a_policy_with_planted_mistakes(tmp_path):
     assert len(planted & set(told["suspects"][:10])) >= 4
     assert cba("report", tmp_path / "out", "--map", "x", "flag").status == 0
     assert "If flag is up: wait." in (tmp_path / "out" / "report.html").read_text()
+
+    folder = str(tmp_path / "out")
+    why = questions.why(folder, "", "line", 100, [3.0, 0.0, 0.0], "left")
+    assert why["feature"] == "x" and re.fullmatch(
+        r".*“x” is 3 m. At [34]\.\d+ m, it would choose right.", why["text"]
+    )
+    assert not questions.why(folder, "", "line", 100, [3.0, 0.0, 0.0], "wait")["text"]
+    doubt = questions.rules(folder, "")["doubts"][0]
+    assert doubt["instead"] == {"left": "wait", "right": "left", "wait": "right"}[doubt["action"]]

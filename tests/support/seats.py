@@ -26,6 +26,7 @@ def robot(name, phase="confident"):
 class Bench:
     def __init__(self, task=TASK, terminal=False):
         self.now, self.sent, self.replies, self.pasts = 0.0, [], [], []
+        self.scenes, self.reasons = {}, {}
         fleet = replace(NO_FLEET, robots=(robot("r1"), robot("r2")))
         self.view = View(
             True, {"id": "s"}, {"p": task}, (asking(1), asking(2)), "fifo", fleet, Control("s", 7)
@@ -42,6 +43,12 @@ class Bench:
 
     def history(self, robot, reply):
         reply(self.pasts)
+
+    def scene(self, id, reply):
+        reply(self.scenes.get(id, ""))
+
+    def explain(self, asker, question, about, detail, told):
+        told(self.reasons.get(about.id, {}))
 
     def refuse(self, message):
         self.replies[-1](Receipt(False, message))

@@ -79,13 +79,16 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
         page.click("#pause")
         expect(page.locator("#banner")).to_contain_text("Paused")
         page.keyboard.press("c")
-        expect(page.locator("#caption")).to_contain_text(re.compile("As it was .* step"))
+        expect(page.locator("#asked-caption")).to_contain_text("As it was")
+        expect(page.locator("#past-scene .robot")).to_be_visible()
+        expect(page.locator("#scene .robot")).to_be_visible()
         entry = answer(page, session, "d")
         assert (entry.kind, entry.action) == ("correction", "right")
         expect(page.locator("#past")).to_be_hidden()
         until(lambda: session.log().setting("phase", robot) == "autonomous")
         page.click("[data-tab=demonstrations]")
         expect(page.locator("#entries")).to_contain_text("(correction)")
+        page.mouse.move(0, 0)
         page.keyboard.press("u")
         expect(page.locator("#entries")).not_to_contain_text("(correction)")
 
@@ -98,11 +101,14 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
         expect(page.locator("#readiness")).to_contain_text("frozen policy")
         expect(page.locator("#results")).to_contain_text(re.compile("Episode \\d+ (failed|succeeded)"))
         expect(page.locator("#actions")).to_be_hidden()
+        page.click("[data-tab=learned]")
+        expect(page.locator("#fidelity")).to_contain_text("These rules match")
+        expect(page.locator("#why")).not_to_contain_text("Correct it")
 
 
 def test_the_goal_the_rules_and_a_map_are_shown(page, fleet):
     expect(page.locator("#goal")).to_contain_text("nearest beacon")
-    expect(page.locator("#readiness")).to_contain_text("Not ready")
+    expect(page.locator("#verdict")).to_contain_text("Not ready")
     page.click("#fleet [data-robot=robot1]")
     expect(page.locator("#robot-name")).to_have_text("robot1")
     entry = answer(page, fleet, "a")
@@ -111,9 +117,12 @@ def test_the_goal_the_rules_and_a_map_are_shown(page, fleet):
     expect(page.locator("#rules li").first).to_be_visible()
     expect(page.locator("#map circle")).to_have_count(len(fleet.log().standing(entry.policy)))
     page.select_option("#map-across", "B2_a")
-    expect(page.locator("#map")).to_contain_text("-103°")
+    expect(page.locator("#map")).to_contain_text("103° right")
     page.locator("#map circle").last.click()
     expect(page.locator("#filter")).to_have_value(f"id:{entry.ref}")
+    expect(page.locator("#lesson-scene .selected")).to_be_visible()
+    page.click("[data-enlarge=lesson]")
+    assert page.locator("#lesson-scene").bounding_box()["width"] > 700
 
 
 def test_one_key_answers_moves_the_robot_and_moves_on(page, fleet):
@@ -216,10 +225,66 @@ def test_two_teachers_share_the_fleet(page, open_page, fleet):
     until(lambda: fleet.log().setting("phase", robot) == "teleoperation")
 
 
+def test_tabs_keep_their_teachers_and_a_late_name_keeps_its_undo(open_page, fleet):
+    first = open_page(fleet)
+    (second := first.context.new_page()).goto(fleet.url)
+    own = answer(first, fleet, "a")
+    expect(named(first, "Cy").locator("#notice")).to_contain_text("now credited to Cy")
+    named(second, "Di").click("[data-tab=demonstrations]")
+    second.fill("#filter", f"id:{own.ref}")
+    expect(second.locator("#entries tr")).to_have_count(1)
+    second.select_option("#entries select", "Stop")
+    expect(second.locator("#entries")).to_contain_text("Cy, relabelled by Di")
+    assert ",Cy,Di," in cba("export", fleet.folder).out
+    first.reload()
+    expect(first.locator("#teacher")).to_have_value("Cy")
+    second.click("#undo")
+    expect(second.locator("#entries .teacher")).to_have_text("Cy")
+    second.close()
+    seen(first)
+    first.keyboard.press("u")
+    until(lambda: fleet.log().label(own.ref) is None)
+
+
+def test_a_robot_goes_on_if_its_corrector_leaves_and_keys_say_why_they_do_nothing(page, fleet):
+    for key, why in {
+        ".": "no action to coast with",
+        "r": "Nothing is stopped",
+        "]": "simulator scores",
+    }.items():
+        page.keyboard.press(key)
+        expect(page.locator("#notice.refused")).to_contain_text(why)
+    robot = answer(page, fleet, "a").robot
+    page.click(f"#fleet [data-robot={robot}]")
+    expect(page.locator("#robot-name")).to_have_text(robot)
+    page.select_option("#phase", "confident")
+    expect(page.locator("#notice")).to_contain_text("is now confident")
+    page.keyboard.press("c")
+    expect(page.locator("#fleet .taken")).to_contain_text("held by")
+    page.reload()
+    until(lambda: fleet.log().setting("phase", robot) == "confident")
+    page.click("[data-tab=settings]")
+    page.select_option("#fleet-phase", "teleoperation")
+    until(lambda: fleet.log().setting("phase", robot) == "teleoperation")
+
+
+def test_all_that_decides_an_answer_is_in_view_on_a_laptop(open_page, fleet):
+    page = open_page(fleet, viewport={"width": 1366, "height": 768})
+    answer(page, fleet, "a")
+    for part in (
+        "#goal",
+        "#next",
+        "#readings tr:last-child td:nth-child(2)",
+        "#fleet li:last-child",
+        "#actions",
+    ):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
 def test_any_lesson_is_found_and_opened_from_beside_a_question(page, fleet):
     entry = answer(page, fleet, "a")
     page.keyboard.press("/")
-    page.keyboard.type(f"#{fleet.log().inputs} {entry.robot} b1_d>0")
+    page.keyboard.type(f"#{fleet.log().inputs} {entry.robot} Others at B3 < 9")
     expect(page.locator("#found")).to_contain_text("1 found")
     expect(page.locator("#entries .state")).to_contain_text("Others at B3")
     page.click(f"#fleet [data-robot={entry.robot}]")
@@ -379,7 +444,7 @@ def test_stop_all_reaches_the_bodies_without_the_teacher_node(page, fleet):
         ros.newest(Observation, topic, lambda observation: not observation.held, qos=1)
         teacher.suspend()
         try:
-            expect(page.locator("#banner")).to_contain_text("the teacher node is silent")
+            expect(page.locator("#banner")).to_contain_text("the session does not answer")
             page.keyboard.press("x")
             ros.newest(Observation, topic, lambda observation: observation.held)
         finally:

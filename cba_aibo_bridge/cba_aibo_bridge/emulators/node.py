@@ -17,6 +17,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_core.nodes.running import run_node
+from cba_core.nodes.scenes import ScenePublisher
 from cba_core.nodes.session_node import SessionNode
 from cba_core.user_code import load_object
 from cba_msgs import msg
@@ -61,7 +62,7 @@ class EmulatorNode(SessionNode):
         # Beside simulated robots, the simulator ends the episodes and draws the scene.
         if not self.session.simulated:
             self._ticks = self.create_publisher(msg.Tick, "world", LATCHED)
-            self._scenes = self.create_publisher(String, "scene", LATCHED)
+            self._scenes = ScenePublisher(self, lambda: self._shared.world.scene())
             thread.start(self._referee())
         for emulator in self._emulators.values():
             thread.start(emulator.run())
@@ -95,13 +96,21 @@ class EmulatorNode(SessionNode):
     async def _referee(self) -> None:
         while True:
             world, control = self._shared.world, self._control
-            if scene := world.scene():
-                self._scenes.publish(String(data=scene.to_json()))
+            self._scenes.show()
             if world.over and not self._ended:
                 self._ended = True
                 outcome = (True, float(world.success), json.dumps(world.measures(), default=float))
+                why = world.why_failed() if world.success < 1 else ""
                 tick = records.Tick(
-                    self.boot_id, control.episode, 0.0, control.episode, control.epoch, (), (), *outcome
+                    self.boot_id,
+                    control.episode,
+                    0.0,
+                    control.episode,
+                    control.epoch,
+                    (),
+                    (),
+                    *outcome,
+                    why=why,
                 )
                 self._ticks.publish(to_message(tick, msg.Tick))
             await asyncio.sleep(SCENE_PERIOD)

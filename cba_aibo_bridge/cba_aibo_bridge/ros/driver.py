@@ -22,6 +22,7 @@ from cba_aibo_bridge.driver import (
     check_covers,
 )
 from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, SPEED, TEXT, record, table
+from cba_aibo_bridge.ros.drawing import Drawing
 from cba_aibo_bridge.ros.fields import FIELD, Field
 from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
 from cba_aibo_bridge.ros.interfaces import check_topic
@@ -35,6 +36,7 @@ from cba_core.action import split
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 from cba_core.moves import Speeds, moves_of
+from cba_core.scene import Scene
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
 from cba_core.values import State
@@ -105,6 +107,7 @@ class RosBase(Driver):
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
         self._live = Live(self.resolve)
         self._sensors = Sensors(setup, options, self._live, self._guard.get("scan"))
+        self._drawing = Drawing(setup, options, self._sensors, self._guard)
         self.motors = Motors(options, setup.speed, self._sensors.odometer, self._sensors.hear_command)
         self._prompt, self._battery = self._sensors.prompt, self.resolve(options["battery"])
         self.sensor = self._prompt[0] if self._prompt else "its features"
@@ -172,6 +175,8 @@ class RosBase(Driver):
     def _receive(self, name: str, message: Any) -> None:
         if self._bumper and name == self._bumper_topic:
             self._bumped = self._bumper.read(message)
+        if name == self._sensors.odometry and hasattr(message, "twist"):
+            self._drawing.hear_odometry(message)
         counts = self._sensors.hear(name, message)
         if counts and name == self.sensor:
             self._sampled()
@@ -196,8 +201,22 @@ class RosBase(Driver):
             return
         raise LinkError(self.complaint() or "its sensors are too slow")
 
+    def scene(self) -> Scene | None:
+        if not (self._wheeled or self._sensors.feeds.lasers):
+            return None
+        self._drawing.follow_map(self._node, {self.resolve("map"), "/map"})
+        return self._drawing.scene(self._gone() or self._sensors.complaint())
+
+    def _gone(self) -> str:
+        heard = [feed.name for feed in self._sensors.feeds.topics.values() if feed.count and feed.complaint()]
+        if gone := [name for name in heard if not self._node.count_publishers(name)]:
+            return f"the robot's program has gone, and with it {', '.join(gone)}"
+        if self._wheeled and self.motors.deserted:
+            return "the robot's program has gone, and nothing takes its commands"
+        return ""
+
     def complaint(self) -> str:
-        if complaint := self._sensors.complaint():
+        if complaint := self._gone() or self._sensors.complaint():
             return complaint
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self._bumper and not self._node.count_publishers(self._bumper_topic):
@@ -318,6 +337,7 @@ class RosBase(Driver):
 
     def forget(self) -> None:
         self._sensors.forget()
+        self._drawing.forget()
 
     async def battery(self) -> float | None:
         try:

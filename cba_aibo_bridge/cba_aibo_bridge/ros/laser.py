@@ -17,7 +17,11 @@ class Laser:
 
     def __init__(self, rep_117: bool = False) -> None:
         self._rep_117 = rep_117  # it can be trusted to send +inf only for open space
-        self._degrees = self._ranges = self._measured = np.empty(0)
+        self._measured = np.empty(0)
+        self._rays = (
+            np.empty(0),
+            np.empty(0),
+        )  # degrees and ranges, in one piece since a drawing reads them too
         self._covered = np.empty(0, dtype=bool)
         self.blank = 1.0  # the share of rays that are taken for open space without proof
         self.has_seen = False  # any return at all, or one marked as REP 117 asks
@@ -34,9 +38,9 @@ class Laser:
         measured[near] = 0.0
         self._covered = self._hidden(measured, message) & doubtful
         closing_in = _beside(measured, (message.range_min or _LEAST_RANGE) + _MARGIN, message) & doubtful
-        self._degrees, self._measured = np.degrees(np.arctan2(y, x)), measured
-        self._ranges = np.where(self._covered | closing_in, 0.0, measured)
-        self.blank = float((np.isinf(self._ranges) & doubtful).mean())
+        ranges = np.where(self._covered | closing_in, 0.0, measured)
+        self._rays, self._measured = (np.degrees(np.arctan2(y, x)), ranges), measured
+        self.blank = float((np.isinf(ranges) & doubtful).mean())
 
     def _hidden(self, measured: np.ndarray, message: Any) -> np.ndarray:
         """Returns do not vanish many at a time, unless something covers them. That holds until they are back."""
@@ -61,11 +65,17 @@ class Laser:
         """Someone has looked, and nothing covers the laser."""
         self._covered = np.zeros_like(self._covered)
 
+    @property
+    def returns(self) -> np.ndarray:
+        """Where its rays ended, as complex numbers: ahead, and to the left."""
+        degrees, ranges = self._rays
+        return ranges[hit := np.isfinite(ranges)] * np.exp(1j * np.radians(degrees[hit]))
+
     def nearest(self, start: float, end: float) -> float | None:
         """The least range going anticlockwise between two bearings in degrees; None if no ray points there."""
-        width = (end - start) % 360 or 360
+        width, (degrees, ranges) = (end - start) % 360 or 360, self._rays
         # The margin keeps a ray on either edge in, whatever float32 did to its angle.
-        ranges = self._ranges[(self._degrees - start + 0.01) % 360 <= width + 0.02]
+        ranges = ranges[(degrees - start + 0.01) % 360 <= width + 0.02]
         return float(ranges.min()) if len(ranges) else None
 
 

@@ -50,6 +50,7 @@ class Motors:
         self._news = asyncio.Event()
         self._stalled = 0.0  # seconds for which it has been told to move, and has not
         self._stopping: asyncio.Task[None] | None = None
+        self._was_taken = False
 
     def attach(self, node: Node, on_loop: Callable[..., None], topic: str) -> None:
         self._stops = node.create_publisher(self.kind, topic, STOPS)
@@ -82,6 +83,13 @@ class Motors:
     @property
     def _unguarded(self) -> bool:
         return self.guarded and time.monotonic() - self._beat_heard > watchdog.TIMEOUT
+
+    @property
+    def deserted(self) -> bool:
+        """Whether something took its commands, and no longer does."""
+        taken = bool(self._stops.get_subscription_count())
+        self._was_taken |= taken
+        return self._was_taken and not taken
 
     def complaint(self) -> str:
         if not self._stops.get_subscription_count():

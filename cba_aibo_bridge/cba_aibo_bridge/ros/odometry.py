@@ -10,15 +10,14 @@ _STILL = Speeds(0.02, 0.1, 0.02)  # below which odometry shows only noise
 _PROGRESS = 0.02  # metres or radians
 
 
-def _yaw(odometry: Any) -> float:
-    q = odometry.pose.pose.orientation
+def yaw_of(q: Any) -> float:
     return math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
 
 
 ODOMETRY: dict[str, Callable[[Any], float]] = {
     "x": lambda odometry: odometry.pose.pose.position.x,
     "y": lambda odometry: odometry.pose.pose.position.y,
-    "yaw": _yaw,
+    "yaw": lambda odometry: yaw_of(odometry.pose.pose.orientation),
     "speed": lambda odometry: odometry.twist.twist.linear.x,
     "turn_rate": lambda odometry: odometry.twist.twist.angular.z,
     "sideways": lambda odometry: odometry.twist.twist.linear.y,

@@ -155,6 +155,8 @@ $defs:
             high: {type: number}
             categories: {type: array, items: {$ref: "#/$defs/value"}}
             label: {type: string}
+            words: {type: array, items: {type: string}}
+            sides: {type: array, items: {type: string}}
             unit: {type: string}
             source: {enum: [private, shared, computed]}
             unseen: {type: number}

@@ -68,7 +68,7 @@ class Quantity:
 
 
 def _name(feature: Feature) -> str:
-    return f"“{feature.label}”" if feature.label else feature.name
+    return f"“{feature.signed.label}”" if feature.signed.label else feature.name
 
 
 def _inside(feature: Feature, span: Span) -> list[float]:
@@ -78,6 +78,7 @@ def _inside(feature: Feature, span: Span) -> list[float]:
 
 
 def _amount(feature: Feature, span: Span) -> str:
+    feature = feature.signed
     if not span.bounded:
         return "not seen" if span.missing else "seen"
     if feature.codes:

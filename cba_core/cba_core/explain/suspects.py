@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from cba_core.errors import TooFewLessons
 from cba_core.method import Lesson, Method
@@ -14,8 +15,13 @@ _FOLDS = 15
 _LEAST = 0.02  # no belief is taken for certain
 
 
-def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int, float]:
-    """Each lesson that a policy taught without it would contradict, with the log of the odds against it.
+class Doubt(NamedTuple):
+    weight: float  # the log of the odds against the lesson
+    instead: str | None  # what the other lessons suggest
+
+
+def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int, Doubt]:
+    """Each lesson that a policy taught without it would contradict.
 
     Robots ask where they are unsure, so right lessons are contradicted too. Those tend to lie near their own kind.
     """
@@ -27,7 +33,8 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
             for index in range(fold, len(lessons), _FOLDS):
                 beliefs = model.beliefs(lessons[index].state)
                 own = sum(x for choice, x in beliefs.items() if task.agree(lessons[index].action, choice))
-                best = max(beliefs.values())
-                if best > own:
-                    doubts[index] = math.log((best + _LEAST) / (own + _LEAST) * neighbours.isolation(index))
+                best = max(beliefs, key=beliefs.__getitem__)
+                if beliefs[best] > own:
+                    odds = (beliefs[best] + _LEAST) / (own + _LEAST) * neighbours.isolation(index)
+                    doubts[index] = Doubt(math.log(odds), best)
     return doubts

@@ -45,7 +45,8 @@ class Category(Number):
         return self._categories.get(value, value)
 
     def describe(self, value: float) -> str:
-        category = self.decode(value)
+        words = dict(zip(self._categories, self.feature.words or (), strict=False))
+        category = words.get(value, self.decode(value))
         return (
             category
             if isinstance(category, str) and value != self.feature.unseen

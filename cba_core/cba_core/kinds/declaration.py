@@ -25,6 +25,8 @@ class Declaration:
     type: str = ""  # the name of a kind of your own, registered under `cba.kinds`
     each: Sequence[Any] | None = None  # its value is a list of objects, which have these features
     most: int | None = None  # objects in the list
+    words: Sequence[str] | None = None  # what a teacher is shown for each category
+    sides: Sequence[str] | None = None  # what a teacher is shown in place of a minus, and of a plus
 
     @property
     def kind_name(self) -> str:

@@ -52,6 +52,11 @@ class Number(Kind):
         feature = self.feature
         if value == feature.unseen:
             return "not seen"
+        side = f" {feature.sides[int(value > 0)]}" if feature.sides and value else ""
+        return self._amount(abs(value) if side else value) + side
+
+    def _amount(self, value: float) -> str:
+        feature = self.feature
         if feature.unit == "rad":
             return f"{round(math.degrees(value))}°"
         text = f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -87,7 +87,7 @@ def _play(path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pi
             log = Log(store.entries()[: test.revision], tasks=store.tasks())
         assert session.simulation
         with closing(session.simulation):
-            for progress in play_test(session, test, log):
+            for progress in play_test(session, test, log, draw=True):
                 pipe.send(progress)
     except BrokenPipeError:
         return

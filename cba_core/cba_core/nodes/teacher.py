@@ -20,6 +20,7 @@ from cba_core.nodes.digest import hear_decisions, hear_statuses
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.readiness import ReadinessPublisher
 from cba_core.nodes.running import every, once_soon, run_fleet_node
+from cba_core.nodes.scenes import SceneFollower
 from cba_core.nodes.session_clock import SessionClock
 from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.teacher_services import TeacherServices
@@ -27,6 +28,7 @@ from cba_core.robot.liveness import HEARTBEAT, Watchlist
 from cba_core.storage.import_export import start_from
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.state import TeachingState
 from cba_core.teacher.views import Views
 from cba_msgs import msg
@@ -68,9 +70,8 @@ class TeacherNode(SessionNode):
         teaching.stop_state.listeners.insert(0, self._publish_control)
         self._recorder.listeners.insert(0, self._on_entry)
         teaching.referee.listeners.append(lambda _: self._describe_soon())
-        self.create_subscription(
-            String, "scene", lambda scene: setattr(teaching, "scene", scene.data), LATCHED
-        )
+        self._scenes = SceneFollower(self, teaching.scenes.live.__setitem__)
+        self._drawn = [WORLD, *(robot.name for robot in self.session.robots if robot.body == "hardware")]
         hear_statuses(self, partial(self._hear, records.Status, self._on_status))
         hear_decisions(self, partial(self._hear, records.Step, teaching.hear_step))
         self._publish_control(teaching.control)
@@ -172,6 +173,8 @@ class TeacherNode(SessionNode):
             self.get_logger().warning(f"{robot} is offline")
             self._teaching.lose(robot)
         self._teaching.end_standstill()
+        self._recorder.end_lapsed_holds()
+        self._scenes.follow(self._drawn if self._scenes.others_look else ())
         self._save_events()
         self._mirror_settings()
         self._shown_queue = -1

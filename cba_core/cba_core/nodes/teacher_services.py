@@ -52,6 +52,7 @@ class TeacherServices:
         node.create_service(srv.Join, "teacher/join", self._on_join)
         node.create_service(srv.LogSince, "teacher/log_since", self._log_since)
         node.create_service(srv.History, "teacher/history", self._history)
+        node.create_service(srv.Scene, "teacher/scene", self._scene)
 
     def _serve(self, kind: Any, name: str, handle: Callable[[Any], Receipt], limited: bool = True) -> None:
         def respond(request: Any, _: Any) -> Any:
@@ -102,13 +103,17 @@ class TeacherServices:
         ]
         return response
 
+    def _scene(self, request: Any, response: Any) -> Any:
+        response.scene = self._teaching.scenes.of(request.id)
+        return response
+
     def _history(self, request: Any, response: Any) -> Any:
         teaching, member = self._teaching, self._teaching.members.get(request.robot)
         recent = list(reversed(member.recent.values()))[:HISTORY] if member else []
         labels = [teaching.log.label(seen.step.request_id or seen.step.id) for seen in recent]
         response.decisions = [to_message(seen.step, msg.Decision) for seen in recent]
         response.ages = [float(teaching.timeline.time - seen.time) for seen in recent]
-        response.scenes = [seen.scene for seen in recent]
+        response.scenes = [teaching.scenes.of(seen.step.id) for seen in recent]
         response.corrections = [
             label.action
             if label and not teaching.tasks[label.policy].agree(label.action, seen.step.action)

@@ -1,7 +1,7 @@
 """Tests a policy in its simulator whenever the teacher is idle and no test holds for it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
@@ -22,6 +22,7 @@ class Progress:
     doubts: Sequence[Request] = ()  # spot checks, from the episodes that went wrong
     notes: Sequence[str] = ()  # what the fit found out about the teaching
     error: str = ""  # it could not go on, which says nothing of the policy
+    scenes: Mapping[str, str] = field(default_factory=dict)  # of the doubts, by id
 
 
 class Running(Protocol):
@@ -74,6 +75,8 @@ class Background:
         self.errors = self.errors + 1 if progress.error else 0
         if progress.error:
             self._due = now + min(IDLE_SECONDS * 2**self.errors, _LONGEST_WAIT)
+        for id, scene in progress.scenes.items():
+            self._teaching.scenes.remember(id, scene)
         if progress.doubts:
             self._teaching.spot_checks.suggest(progress.doubts)
         self._wanted = self._untested()

@@ -8,7 +8,7 @@ from cba_core.readiness.background import Background, Running
 from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
 from cba_core.readiness.subject import subject_of
 from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, verdict_of
-from cba_core.records import TEST, Ending, Entry
+from cba_core.records import Ending, Entry
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
@@ -60,7 +60,7 @@ class Examiner:
             self._ledger.keep(test.after(Ending(episode, (0.0,), "the session ended during it")))
             self._teaching.stop_state.command("new_episode")
         if self._log.test and not (test and holds(test, self.subject, self._log)):
-            self._recorder.configure("", "", TEST, "off")
+            self._recorder.switch_test(False)
 
     def obstacle(self) -> str:
         """Why the teacher cannot begin a test now, if there is a reason."""
@@ -102,7 +102,7 @@ class Examiner:
     def _hear_ending(self, ending: Ending) -> None:
         self._count(ending)
         if (test := self.running) and (test.passed or test.hopeless):
-            self._recorder.configure("", "", TEST, "off")
+            self._recorder.switch_test(False)
 
     def _count(self, ending: Ending) -> None:
         episode, live = ending.episode, self._live
@@ -119,7 +119,7 @@ class Examiner:
     def _reopen(self, test: Test) -> None:
         if not test.hopeless and holds(test, self.subject, self._log) and not self._teaching.referee.begun:
             self._resuming = True
-            self._recorder.configure("", "", TEST, "on")
+            self._recorder.switch_test(True)
             self._resuming = False
 
     def poll(self, now: float) -> None:
@@ -144,12 +144,16 @@ class Examiner:
         if background and progress and background.running:
             return replace(verdict_of(progress.test, testing=True), ready=False)
         missing = [*never_shown(self._log, self._teaching.tasks), *(progress.notes if progress else ())]
+        declared = self._ledger.declare(BACKGROUND, {}, self._log, self._session.ready)
+        left = (declared if self.in_background else self.next_test()).left
         if progress and progress.error:
             missing.insert(0, f"The test could not be run, and will be tried again: {progress.error}")
         elif verdict.failures:
             missing.insert(0, "Answer the spot checks, and watch for mistakes.")
-        elif background:
-            missing.insert(0, "A test runs in the simulator while you give no input.")
+        if background:
+            missing.append(
+                f"Whenever you give no input, it is tested in the simulator, and needs {left} good episodes."
+            )
         if (
             not background
             and self._session.simulated == self._session.names
@@ -157,7 +161,6 @@ class Examiner:
         ):
             offer = f"If nothing real can move, add 'simulated: true' to {self._session.path.name}"
             missing.append(f"{offer}, and it will be tested in the background.")
-        left = verdict.left if self.in_background else self.next_test().left
         return replace(verdict, missing=missing, left=left)
 
     def close(self) -> None:

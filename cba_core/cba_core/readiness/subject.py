@@ -13,7 +13,15 @@ from cba_core.config.session import Session
 from cba_core.readiness.sources import digest_of_source
 from cba_core.task import Task
 
-_WORDING = ("goal", "label", "labels", "key", "keys")  # of a task: they change nothing that a robot does
+_WORDING = (
+    "goal",
+    "label",
+    "labels",
+    "words",
+    "sides",
+    "key",
+    "keys",
+)  # of a task: they change nothing that a robot does
 METHOD, WORLD, BODIES = "method", "world", "bodies"
 
 

@@ -173,13 +173,13 @@ class Executive:
         """The activity of a robot that may not move, and why in words."""
         seen, control = self.observation, self._situation.control
         if not self.admitted or control is None:
-            return "starting", "waiting for the teacher node"
+            return "starting", "waiting for the session"
         if seen is None:
-            return "no_body", "its simulator or bridge is silent"
+            return "no_body", "the program that drives it is not running"
         if not (self.senses.reading or control.repositioning):
             return "no_body", seen.hold or "its body has no valid reading"
         if control.holds or seen.held or seen.epoch != control.epoch:
-            return "held", control.hold or seen.hold or "its body has yet to hear the teacher node"
+            return "held", control.hold or seen.hold or "it has yet to hear from the session"
         return None
 
     def _under_way(self, seen: Observation) -> bool:

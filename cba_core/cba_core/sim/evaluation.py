@@ -32,6 +32,7 @@ _RISK = 0.1
 
 @dataclass(frozen=True)
 class Played:
+    number: int  # of the episode, in its stream
     success: float
     steps: Sequence[Step]
     standstills: Sequence[Request]
@@ -86,10 +87,8 @@ def assess(
             watch(robot, state, decision)
 
     def run(numbers: range) -> Iterator[World]:
-        rngs = (np.random.default_rng([seed, _EVALUATION, stream, number]) for number in numbers)
-        return play(
-            domain, models, map(domain.evaluation_world, rngs), autonomy, count, kept if keep else None
-        )
+        worlds = (evaluation_world(domain, seed, stream, number) for number in numbers)
+        return play(domain, models, worlds, autonomy, count, kept if keep else None, numbers.start)
 
     worlds = _until_decided(
         run, episodes or domain.evaluation_episodes, len(domain.robots), give_up_below or 0
@@ -99,6 +98,10 @@ def assess(
         measures[key].append(value)
     means = {key: float(np.mean(values)) for key, values in measures.items()}
     return Score(domain.score(worlds), asks[True] / (asks.total() or 1), means, kept)
+
+
+def evaluation_world(domain: Domain, seed: int, stream: int, number: int) -> World:
+    return domain.evaluation_world(np.random.default_rng([seed, _EVALUATION, stream, number]))
 
 
 def _until_decided(
@@ -124,12 +127,15 @@ def play(
     autonomy: float | None = None,
     watch: Watcher | None = None,
     kept: list[Played] | None = None,
+    first_number: int = 0,
 ) -> Iterator[World]:
     """Play episodes side by side, with one call to each model for all of them, and yield each as it ends."""
     shared = {id(model): _Frozen(model, autonomy) for model in models.values()}
     policies = {robot: shared[id(model)] for robot, model in models.items()}
-    for batch in [worlds] if domain.side_by_side else ([world] for world in worlds):
-        episodes = [_Episode(domain, world, policies, kept is not None) for world in batch]
+    begun = (
+        _Episode(domain, one, policies, kept is not None, n) for n, one in enumerate(worlds, first_number)
+    )
+    for episodes in [list(begun)] if domain.side_by_side else ([episode] for episode in begun):
         while episodes:
             step_all([executive for episode in episodes for executive in episode.sense()], watch)
             goes_on = [episode.advance() for episode in episodes]
@@ -164,8 +170,10 @@ def _sure_of(choice: str | None) -> Decision:
 class _Episode:
     """A world as the body of each robot's executive."""
 
-    def __init__(self, domain: Domain, world: World, policies: Mapping[str, Policy], keep: bool) -> None:
-        self.world = world
+    def __init__(
+        self, domain: Domain, world: World, policies: Mapping[str, Policy], keep: bool, number: int
+    ) -> None:
+        self.world, self._number = world, number
         self.steps: deque[Step] = deque(maxlen=None if keep else 0)
         self.standstills: list[Request] = []
         log = Log(first_settings={"phase": "confident", "autonomy": "0"})
@@ -209,7 +217,12 @@ class _Episode:
         world = self.world
         why = world.why_failed() if world.success < 1 else ""
         return Played(
-            world.success, list(self.steps), self.standstills, world.runs if world.apart else (), why
+            self._number,
+            world.success,
+            list(self.steps),
+            self.standstills,
+            world.runs if world.apart else (),
+            why,
         )
 
     def act(self, step: Step, goal: Goal) -> None:

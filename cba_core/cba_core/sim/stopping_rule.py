@@ -11,7 +11,6 @@ from cba_core.errors import Failure
 from cba_core.readiness.background import Progress
 from cba_core.readiness.examiner import Examiner, has_simulator
 from cba_core.readiness.ledger import Test
-from cba_core.records import TEST
 from cba_core.robot.executive import Watcher
 from cba_core.robot.policy import Policy, Worker, inline
 from cba_core.sim.evaluation import Models, assess, evaluate
@@ -127,13 +126,13 @@ class StoppingRule:
         elif test := examiner.running:
             self._calm = log.last_surprise, teaching.control.episode
             if not teaching.referee.begun and examiner.next_test().left < test.left and test.spent:
-                self._recorder.configure("", "", TEST, "off")
+                self._recorder.switch_test(False)
         elif log.last_surprise != self._calm[0]:
             self._calm = log.last_surprise, teaching.control.episode + 1
         elif self._until_ready and not examiner.verdict.ready:
             since = [success for episode, success in teaching.results if episode >= self._calm[1]]
             if sum(since[-_CALM_EPISODES:]) >= _CALM_EPISODES:
-                self._recorder.configure("", "", TEST, "on")
+                self._recorder.switch_test(True)
 
     def _follow_verdict(self, last: bool) -> None:
         self.pursue_verdict()

@@ -2,22 +2,23 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cba_core.config.session import Session
 from cba_core.domain import Domain
-from cba_core.method import Model
+from cba_core.method import Decision, Model
 from cba_core.methods.trusted import TrustedModel
 from cba_core.readiness.background import Progress
 from cba_core.readiness.ledger import Test
 from cba_core.records import Ending, Request, Step
 from cba_core.robot.group import learning_policy
 from cba_core.robot.policy import Policy, inline
-from cba_core.sim.evaluation import Played, assess
+from cba_core.sim.evaluation import Models, Played, assess, evaluation_world, play
 from cba_core.storage.log import Log
 from cba_core.teacher.referee import why_it_stood
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful, standstills
+from cba_core.values import State
 
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
 _FIRST_BATCH, _LARGEST_BATCH, _MOST_ROBOTS = 4, 64, 500
@@ -41,12 +42,12 @@ def trusted(models: Mapping[str, Model | None]) -> dict[str, Model | None]:
 
 
 def play_test(
-    session: Session, test: Test, log: Log, policies: Mapping[str, Policy] | None = None
+    session: Session, test: Test, log: Log, policies: Mapping[str, Policy] | None = None, draw: bool = False
 ) -> Iterator[Progress]:
-    """Yields the test so far after each batch of episodes, and last as it has `ended`."""
+    """Yields the test after each batch of episodes, and last as it has `ended`. `draw` gives spot checks scenes."""
     assert session.simulation
     domain, models = session.simulation, fitted(session, log, policies)
-    failed: deque[Played] = deque(maxlen=_LARGEST_BATCH)
+    failed: deque[tuple[int, Played]] = deque(maxlen=_LARGEST_BATCH)
     fine: deque[Sequence[Step]] = deque(maxlen=_LARGEST_BATCH)
     decisions = 0
     while not (test.passed or test.hopeless):
@@ -59,10 +60,31 @@ def play_test(
         untaught = [Ending(first, (0.0,), "a robot had not been shown anything")]
         test = test.after(*[_ending(session, first + at, one) for at, one in enumerate(played)] or untaught)
         decisions += sum(len(episode.steps) for episode in played)
-        failed += [episode for episode in played if episode.success < 1]
+        failed += [(stream, episode) for episode in played if episode.success < 1]
         fine += [episode.steps[-_KEPT_STEPS:] for episode in played if episode.success >= 1]
     notes = list(dict.fromkeys(note for model in models.values() if model for note in model.notes))
-    yield Progress(test, True, decisions, () if test.passed else _doubts(session, failed, fine, log), notes)
+    doubts = [] if test.passed else _doubts(session, [episode for _, episode in failed], fine, log)
+    scenes = {doubt.id: _scene_of(doubt, session, trusted(models), failed) for doubt in doubts if draw}
+    yield Progress(test, True, decisions, doubts, notes, scenes=scenes)
+
+
+def _scene_of(doubt: Request, session: Session, models: Models, failed: Iterable[tuple[int, Played]]) -> str:
+    """Drawing every step would cost more than the test, so the one episode is played again."""
+    assert session.simulation
+    wanted, scenes = (doubt.robot, doubt.state), list[str]()
+
+    def met_it(episode: Played) -> bool:
+        records: list[Step | Request] = [*episode.steps, *episode.standstills]
+        return any((one.robot, one.state) == wanted for one in records)
+
+    def watch(robot: str, state: State, _: Decision) -> None:
+        if (robot, state) == wanted and not scenes and (scene := world.scene()):
+            scenes.append(scene.to_json())
+
+    stream, episode = next(pair for pair in failed if met_it(pair[1]))
+    world = evaluation_world(session.simulation, session.seed, stream, episode.number)
+    next(play(session.simulation, models, [world], 1.0, watch))
+    return "".join(scenes)
 
 
 def _batch(domain: Domain, test: Test) -> int:

@@ -44,7 +44,11 @@ def demonstration_rows(
 
 
 def export_demonstrations(store: Store, file: IO[str]) -> int:
-    columns, rows = demonstration_rows(store.tasks(), Log(store.entries()).standing())
+    log = Log(store.entries())
+    columns, rows = demonstration_rows(store.tasks(), log.standing())
+    if any(relabellers := list(map(log.relabeller, log.standing()))):
+        for cells, cell in zip([columns, *rows], [f"{PREFIX}relabelled_by", *relabellers], strict=True):
+            cells.insert(len(_ABOUT), cell)
     write_table(file, columns, rows)
     return len(rows)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from cba_core.method import Lesson
-from cba_core.records import GROWN, LABELS, MARK, SAID, TEST, Entry
+from cba_core.records import GROWN, LABELS, MARK, NAME, SAID, TEST, Entry
 from cba_core.statements import Statement, statement
 from cba_core.task import Task
 
@@ -37,6 +37,7 @@ class Log:
         self.last_surprise = 0  # the revision of the newest input that did not just confirm a suggestion
         self.counts: Counter[str] = Counter()  # standing labels of each kind
         self._said: dict[str, dict[str, Statement]] = defaultdict(dict)  # by the name of a task, and by ref
+        self._relabellers: dict[str, dict[str, str]] = {}  # by ref, and by the action that they gave
         self._refs: dict[str, dict[str, None]] = {}
         self._settings = {key: {"": value} for key, value in (first_settings or {}).items()}
         for entry in entries:
@@ -88,6 +89,10 @@ class Log:
             self.last_surprise, self.test = entry.revision, 0
         elif entry.key == TEST:
             self.test = entry.revision if entry.value == "on" else 0
+            for inputs in self.undoable.values():  # only the newest beginning or end can be taken back
+                inputs[:] = [earlier for earlier in inputs if earlier.key != TEST]
+        elif entry.key == NAME:
+            self._rename(entry.teacher, entry.value)
         elif entry.key == "phase" and self._hands_back(entry):
             return
         if entry.action != TAKE_BACK and (entry.predicted or (entry.key in (MARK, SAID) and entry.value)):
@@ -100,12 +105,23 @@ class Log:
         else:
             said.pop(entry.ref, None)
 
+    def _rename(self, guest: str, name: str) -> None:
+        def signed(entry: Entry) -> Entry:
+            return replace(entry, teacher=name) if entry.teacher == guest else entry
+
+        inputs = [*self.undoable.pop(guest, ()), *self.undoable.pop(name, ())]
+        self.undoable[name] = sorted(map(signed, inputs), key=lambda entry: entry.revision)
+        self.labels = {ref: signed(label) for ref, label in self.labels.items()}
+        self.taken_over = {robot: signed(entry) for robot, entry in self.taken_over.items()}
+        for given in self._relabellers.values():
+            given |= {action: name for action, teacher in given.items() if teacher == guest}
+
     def _hands_back(self, entry: Entry) -> bool:
         """Follow who has taken over which robot. Handing one back leaves nothing to undo."""
         robots = [entry.robot] if entry.robot else list(self.taken_over)
         ended = [self.taken_over.pop(robot) for robot in robots if robot in self.taken_over]
         for earlier in ended:
-            self.undoable[earlier.teacher] = [e for e in self.undoable[earlier.teacher] if e is not earlier]
+            self.undoable[earlier.teacher] = [e for e in self.undoable[earlier.teacher] if e != earlier]
         if entry.robot and entry.value == "teleoperation" and entry.predicted:
             self.taken_over[entry.robot] = entry
         return bool(ended)
@@ -119,7 +135,8 @@ class Log:
             return False
         then = Log(self.entries[:revision])
         return all(then.said(task) == self.said(task) for task in list(self._said)) and all(
-            now == old or (old is None and now and now.kind == "demonstration" and self.foreseen(now))
+            (now and now.action) == (old and old.action)
+            or (old is None and now and now.kind == "demonstration" and self.foreseen(now))
             for now, old in ((self.label(e.ref), then.label(e.ref)) for e in since if e.kind != "setting")
         )
 
@@ -130,6 +147,8 @@ class Log:
             self.withdrawn.add(entry.ref)
             return
         label = entry if entry.kind in LABELS else replace(self.labels[entry.ref], action=entry.action)
+        if entry.kind == "relabel" and entry.key != TAKE_BACK:
+            self._relabellers.setdefault(entry.ref, {})[entry.action] = entry.teacher
         self.labels[entry.ref] = label
         self.withdrawn.discard(entry.ref)
         self.counts[label.kind] += 1
@@ -138,6 +157,11 @@ class Log:
     def label(self, ref: str) -> Entry | None:
         """The label that now stands on a request or decision."""
         return None if ref in self.withdrawn else self.labels.get(ref)
+
+    def relabeller(self, label: Entry) -> str:
+        """Who gave a label its present action, if that was not its first teacher."""
+        teacher = self._relabellers.get(label.ref, {}).get(label.action, "")
+        return "" if teacher == label.teacher else teacher
 
     def standing(self, policy: str | None = None) -> list[Entry]:
         """Demonstrations and corrections, oldest first, with undos and relabels applied."""

@@ -22,7 +22,7 @@ from cba_core.values import UNRECORDED, State, state_from_plain, state_to_plain
 FORMAT = 5
 FILE_NAME = "session.db"
 # What a session writes beside it. SQLite would take over, or delete, a stranger's journal.
-COMPANIONS = ("control.json", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
+COMPANIONS = ("control.json", "scenes.db", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
 _CHECKPOINT_SECONDS = 5.0
 _APPLICATION_ID = int.from_bytes(b"cbaS", "big")
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]

@@ -1,11 +1,12 @@
 """What front ends are told of the robots that no simulator draws: their frames, lasers and steps."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.moves import fixed_previews, moves_of
-from cba_core.scene import Reading, sector
+from cba_core.scene import Reading, Scene, Shape, sector
 from cba_core.task import Task
 from cba_core.values import State
 
@@ -23,6 +24,7 @@ def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:
         sectors = {name: source for name, source in options.get("features", {}).items() if "scan" in source}
         scans = {source["scan"] for source in sectors.values()}
         bodies[robot.name] = {
+            "real": robot.body == "hardware",
             "frame": frame if robot.name in in_tf else "",
             "scans": sorted(s if s.startswith("/") else f"/{prefix}" * bool(prefix) + f"/{s}" for s in scans),
             "sectors": {
@@ -33,9 +35,24 @@ def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:
     return bodies
 
 
+def body_shape(robot: str, at: complex = 0j, angle: float = 0.0, old: bool = False) -> Shape:
+    return Shape(
+        robot, "robot", at.real, at.imag, 0.2, 0.15, angle, "#aab2bd" if old else "#46505c", robot=robot
+    )
+
+
+def sketch(robot: str, body: Mapping[str, Any], task: Task, state: State) -> str:
+    """A scene from a state alone, as JSON, if the state has sectors to draw."""
+    if not (sensed := readings(body, task, state)):
+        return ""
+    reach = 1.2 * max(0.5, *(one.distance for one in sensed))
+    shapes = [body_shape(robot, angle=math.pi / 2)]
+    return Scene((-reach, -reach, reach, reach), shapes, "", body["previews"], {}, {robot: sensed}).to_json()
+
+
 def readings(body: Mapping[str, Any], task: Task, state: State) -> list[Reading]:
     return [
-        sector(body["sectors"][feature.name], value, f"{feature.name} {feature.describe(value)}")
+        sector(body["sectors"][feature.name], value, f"{feature.title} {feature.describe(value)}")
         for feature, value in zip(task.features, state, strict=False)
         if feature.name in body["sectors"] and value != feature.unseen
     ]

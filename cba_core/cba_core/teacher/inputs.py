@@ -6,15 +6,30 @@ from dataclasses import replace
 
 from cba_core.errors import Failure, InputError, unknown
 from cba_core.methods.stated.fitted import Verdict
-from cba_core.records import LABELS, MARK, PHASES, SAID, TEST, Entry, Receipt, Step
+from cba_core.records import LABELS, MARK, NAME, PHASES, SAID, TEST, Entry, Receipt, Step
 from cba_core.statements import as_json, statement
 from cba_core.storage.log import TAKE_BACK
+from cba_core.teacher.holds import HOLD, Holds
 from cba_core.teacher.members import Member
+from cba_core.teacher.spot_checks import SKIP
 from cba_core.teacher.state import TeachingState
 from cba_core.values import State
 
 SAY, UNSAY = "say", "unsay"  # their values are a statement as JSON, and the ref of one
-SETTINGS = ("phase", "autonomy", "arbitration", "suggestions", "pick", MARK, TEST, SAY, UNSAY)
+SETTINGS = (
+    "phase",
+    "autonomy",
+    "arbitration",
+    "suggestions",
+    "pick",
+    SKIP,
+    HOLD,
+    NAME,
+    MARK,
+    TEST,
+    SAY,
+    UNSAY,
+)
 
 
 class InputRecorder:
@@ -23,6 +38,7 @@ class InputRecorder:
         self.test_obstacle: Callable[[], str] = lambda: "This session makes no tests."
         self.problem = ""  # why the last write failed
         self._teaching, self._log = teaching, teaching.log
+        self.holds = Holds(self._log)
         teaching.step_listeners.append(self._follow_phase_rule)
 
     def demonstrate(self, input_id: str, request_id: str, action: str, teacher: str = "") -> Receipt:
@@ -75,7 +91,23 @@ class InputRecorder:
             return Receipt(True, revision=self._log.revision)
         if key in (SAY, UNSAY):
             return self._accept(input_id, teacher, lambda: self._said(robot, key, value))
+        if key == HOLD and robot in self._teaching.members:
+            change = self.holds.change(robot, value == "on")
+            return self._accept(input_id, teacher, lambda: change) if change else Receipt(True)
+        if key == SKIP:
+            self._teaching.spot_checks.skip(value)
+            self._teaching.queue.version += 1
+            return Receipt(True, "Skipped.", self._log.revision)
         return self._accept(input_id, teacher, lambda: self._setting(robot, key, value))
+
+    def switch_test(self, on: bool) -> None:
+        """By the session's own doing, which is nobody's to undo."""
+        self._accept("", "", lambda: replace(self._setting("", TEST, "on" if on else "off"), predicted=""))
+
+    def end_lapsed_holds(self) -> None:
+        """A teacher who has left in the middle of a correction must not leave the robot standing."""
+        for robot in self.holds.lapsed():
+            self.configure("", robot, HOLD, "off")
 
     def _said(self, robot: str, key: str, value: str) -> Entry:
         """It holds for all robots that have that robot's task. No robot need be named if all have the same."""
@@ -147,6 +179,8 @@ class InputRecorder:
         if not self._log.undoable[teacher]:
             raise InputError("there is nothing to undo that you gave")
         newest = self._log.undoable[teacher][-1]
+        if newest.key == TEST:
+            return replace(self._setting("", TEST, newest.predicted), action=TAKE_BACK)
         if newest.kind == "setting":
             again = replace(newest, value=newest.predicted, predicted="", action=TAKE_BACK)
             return self._consistent(again) if again.key == SAID else again
@@ -176,13 +210,20 @@ class InputRecorder:
             raise InputError(unknown(key, value, choices[key]))
         if key == "autonomy" and not _is_share(value):
             raise InputError(f"autonomy: expected a number from 0 to 1, got {value!r}")
+        if key == HOLD:
+            raise InputError("hold: expected the name of a robot")
         if key == MARK:
             return Entry(kind="setting", ref=str(self._teaching.referee.markable()), key=key, value=value)
         if (key, value) == (TEST, "on") and (obstacle := self.test_obstacle()):
             raise InputError(obstacle)
         own = robot if key in ("phase", "autonomy") else ""
         # What undo would set again, and what a robot that is taken over is handed back to.
-        before = "" if key in (TEST, "pick") else self._log.setting(key, own)
+        if key == TEST:
+            before = "on" if self._log.test else "off"
+        elif (key, value) == ("phase", "teleoperation") and own in self._log.taken_over:
+            before = self._log.taken_over[own].predicted
+        else:
+            before = "" if key in ("pick", NAME) else self._log.setting(key, own)
         return Entry(
             kind="setting", robot=own, key=key, value=value, predicted="" if before == value else before
         )
@@ -213,6 +254,8 @@ class InputRecorder:
         for listener in self.listeners:
             listener(entry)
         teaching.referee.hear_entry(entry)
+        if entry.kind in LABELS:
+            teaching.scenes.keep(entry.ref)
         if entry.kind == "demonstration":
             if teaching.queue.picked == entry.robot and not self._holds_pick(entry.robot):
                 teaching.queue.picked = ""
@@ -231,6 +274,8 @@ class InputRecorder:
             return f"Stated: {statement(entry.value)}." if entry.value else "The statement is taken back."
         if entry.key == TEST:
             return "The test has begun." if entry.value == "on" else "The test has ended."
+        if entry.key == NAME:
+            return f"What you have taught is now credited to {entry.value}."
         if entry.kind == "setting":
             return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
         if entry.kind in LABELS:

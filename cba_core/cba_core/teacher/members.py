@@ -10,7 +10,7 @@ from cba_core.values import State
 
 RECENT_STEPS = 200
 TIMED_STEPS = 9
-OFFLINE = "waiting for its learner"
+OFFLINE = "its program is not running"
 
 
 class Pace:
@@ -39,7 +39,6 @@ class Pace:
 class Witnessed:
     step: Step
     time: float
-    scene: str
 
 
 @dataclass

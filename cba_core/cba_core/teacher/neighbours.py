@@ -41,15 +41,6 @@ class Neighbours:
         order = np.argsort(self._gaps(state).sum(axis=1), kind="stable")
         return tuple(self._entries[index] for index in order[:SIMILAR])
 
-    def telling(self, state: State, action: str) -> list[int]:
-        """The features in which a state is most like the near lessons of an action, and unlike the others."""
-        gaps, own = self._gaps(state), self._agreeing(action)
-        if own.all() or not own.any():
-            return []
-        like, unlike = (g[np.argsort(g.sum(axis=1))[:SIMILAR]].mean(axis=0) for g in (gaps[own], gaps[~own]))
-        lead = unlike - like
-        return [int(index) for index in np.argsort(-lead)[:2] if lead[index] > max(lead.max() / 3, 0)]
-
     def isolation(self, index: int) -> float:
         """How many times further a lesson is from the nearest of its own action than from that of another."""
         distances, own = (

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from cba_core.task import Task
 from cba_core.values import State, Unrecorded, is_number, numbers
 
 SPOT_CHECK = "spot_check"
+SKIP = "skip"  # the setting that passes over one, whose id is its value
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
 _MOST_STATES = 2000  # of each kind, which bounds the time of a choice
 _FIRST_ROUTINE = (
@@ -45,7 +46,8 @@ class SpotChecks:
                 "field", name, Step("", robot, standstill.policy, state, standstill.action), detail
             )
             self._field[request] = standstill.weight
-        self._suggested: Sequence[Request] = ()
+        self.suggested: Sequence[Request] = ()
+        self._skipped: set[str] = set()
         self._next: tuple[int, Request | None] = -1, None
         self._alone: deque[Step] = deque(maxlen=_MOST_STATES)
         self._fine: deque[Step] = deque(maxlen=_MOST_STATES)
@@ -53,18 +55,26 @@ class SpotChecks:
 
     def next(self, log: Log) -> Request | None:
         if self._next[0] != log.revision:
-            field = [request for request in self._field if request.id not in log.labels]
+            field = self._open(self._field, log)
             best = [field[index] for index in _choose(field, [self._field[r] for r in field], log, 1)]
-            unanswered = (request for request in self._suggested if request.id not in log.labels)
+            misleading = filter(None, [_misleading(log, self._robots, self._tasks)])
             self._next = (
                 log.revision,
-                _misleading(log, self._robots, self._tasks) or next(iter(best or unanswered), None),
+                next(iter(self._open([*misleading, *best, *self.suggested], log)), None),
             )
         return self._next[1]
 
+    def _open(self, checks: Iterable[Request], log: Log) -> list[Request]:
+        return [one for one in checks if one.id not in log.labels and one.id not in self._skipped]
+
+    def skip(self, id: str) -> None:
+        if self._next[1] and self._next[1].id == id:
+            self._skipped.add(id)
+            self._next = -1, None
+
     def suggest(self, requests: Sequence[Request]) -> None:
         """These replace the earlier suggestions, which were about an older policy."""
-        self._suggested, self._next = requests, (-1, None)
+        self.suggested, self._next = requests, (-1, None)
 
     def hear(self, step: Step, log: Log, routine: bool) -> None:
         """Take a step that a robot chose itself."""

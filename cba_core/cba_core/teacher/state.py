@@ -19,6 +19,7 @@ from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
 from cba_core.teacher.referee import Referee, why_it_stood
+from cba_core.teacher.scenes import Scenes
 from cba_core.teacher.spot_checks import SpotChecks
 from cba_core.teacher.stop_state import StopState
 
@@ -39,7 +40,7 @@ class TeachingState:
         self.stop_state = StopState(store.get("id"), store.folder, session.simulated != session.names)
         self.stop_state.listeners.append(self._control_changed)
         self.members: dict[str, Member] = {}
-        self.scene = ""
+        self.scenes = Scenes(store.folder)
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
         self.step_listeners: list[Callable[[Member], None]] = []
         self._uncorrected: dict[str, UncorrectedSteps] = {}
@@ -88,6 +89,7 @@ class TeachingState:
     def spot_check(self) -> Request | None:
         busy = self.queue or self.session.frozen or self.log.test
         request = None if busy else self.spot_checks.next(self.log)
+        self.scenes.pin([*self.spot_checks.suggested, *filter(None, [request])])
         if request:
             self.queue.remember(request)
         return request
@@ -160,6 +162,7 @@ class TeachingState:
             self.queue.close(member.name, "released")
             return
         self.queue.remember(request)
+        self.scenes.note(request.id, request.robot)
         self.referee.hear_request(request)
         self._stood += [request] * bool(self.log.test)
         if not precedes(request.id, member.newest_id):
@@ -192,7 +195,8 @@ class TeachingState:
         member, newest = self.members[step.robot], self.timeline.tally.newest_step.get(step.robot, "")
         if step.id in member.recent:
             return
-        member.witness(Witnessed(step, self.timeline.time, self.scene))
+        member.witness(Witnessed(step, self.timeline.time))
+        self.scenes.note(step.id, step.robot)
         # After a restart, DDS delivers steps again that are already on record.
         if step.id == newest or precedes(step.id, newest):
             return
@@ -240,6 +244,7 @@ class TeachingState:
             member.matches.append(self.log.foreseen(entry))
         request = self.queue.open_for(member.name)
         if request and request.id == entry.ref:
+            self.scenes.note(request.id, member.name)  # as the teacher saw it
             self.queue.close(member.name, "answered")
 
     def end_episode(

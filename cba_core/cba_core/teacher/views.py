@@ -71,7 +71,8 @@ class Views:
             "domain": teaching.session.domain,
             "labels": teaching.store.get("labels"),
             "arbitrations": list(teaching.session.arbitrations),
-            "frozen": bool(teaching.session.frozen),
+            "frozen": teaching.session.frozen
+            and str(teaching.session.file(teaching.session.frozen).absolute()),
             "real": not teaching.session.simulated,
             "bodies": describe_bodies(teaching.session),
             "ending": _what_ends_an_episode(teaching.session),

@@ -32,7 +32,9 @@ def plant_and_find(folder: Path, rng: np.random.Generator) -> tuple[int, int]:
     doubts: dict[tuple[str, int], float] = {}
     for policy, own in lessons.items():
         method = make_method(recipe["method"], tasks[policy], recipe["seed"], recipe["method_options"])
-        doubts |= {(policy, index): doubt for index, doubt in doubtful(tasks[policy], method, own).items()}
+        doubts |= {
+            (policy, index): doubt.weight for index, doubt in doubtful(tasks[policy], method, own).items()
+        }
     top = sorted(doubts, key=lambda row: -doubts[row])[: 2 * len(planted)]
     return len(set(top) & set(planted)), len(planted)
 

@@ -43,7 +43,8 @@ def make_task(capacity: int, teammates: int, farthest: float, crowding: str) -> 
                 UNSEEN_ANGLE,
                 unit="rad",
                 unseen=UNSEEN_ANGLE,
-                label=f"B{b} to the left",
+                label=f"Direction of B{b}",
+                sides=("right", "left"),
             ),
         )
     ]
@@ -68,7 +69,11 @@ def make_task(capacity: int, teammates: int, farthest: float, crowding: str) -> 
     ]
     mirror = Symmetry(negate=[f"B{b}_a" for b in BEACONS], actions=[("Left", "Right")])
     mine = Feature(
-        "myBeaconID", categories=(NO_BEACON, *BEACONS), source="shared", label="Parked at (-1: none)"
+        "myBeaconID",
+        categories=(NO_BEACON, *BEACONS),
+        source="shared",
+        label="Parked at",
+        words=("no beacon", *(f"B{b}" for b in BEACONS)),
     )
     return Task(
         [*sights, mine, *crowds], list(KEYS), "beacon", KEYS, [*swaps, mirror], goal=GOAL, labels=LABELS

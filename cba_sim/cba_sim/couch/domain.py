@@ -16,12 +16,15 @@ from cba_sim.options import check_range, check_team
 
 FEATURES = (
     *(Feature(name, 0, SENSOR_RANGE, unit="m", label=f"Wall, {name.replace('_', ' ')}") for name in SENSORS),
-    Feature("stair", categories=(0, 1), label="On the stairs"),
+    Feature("stair", categories=(0, 1), words=("no", "yes"), label="On the stairs"),
     # Without this, `communicate` would leave the sender's state as it was, and be chosen for ever.
-    Feature("announced", categories=(0, 1), source="shared", label="Has said it is on them"),
+    Feature(
+        "announced", categories=(0, 1), words=("no", "yes"), source="shared", label="Has said it is on them"
+    ),
     Feature(
         "teammate_stair",
         categories=(0, 1),
+        words=("no", "yes"),
         compute=Computed("any", "announced"),
         label="Teammate says it is on them",
     ),

@@ -25,7 +25,8 @@ TASK = Task(
                 SIGHT,
                 unit="m",
                 unseen=SIGHT,
-                label=f"Car ahead, {name.removesuffix('_car')} lane",
+                label=f"Car in {name.removesuffix('_car')} lane",
+                sides=("behind", "ahead"),
             )
             for name in FEATURES[1:]
         ),

@@ -65,7 +65,7 @@ def draw(road: Road, robot: str) -> Scene:
     return Scene(
         (-half, -_BEHIND, half, _AHEAD),
         shapes,
-        f"step {road.steps}, {road.collisions} in collision",
+        f"Step {road.steps}" + ", after a collision" * bool(road.collisions),
         {action: (CAR_LENGTH, -shift * _LANE_WIDTH, 0.0) for action, shift in SHIFTS.items()},
         readings={robot: readings},
     )

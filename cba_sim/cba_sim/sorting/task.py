@@ -18,6 +18,7 @@ TASK = Task(
         Feature(
             "teammate_empty",
             categories=(0, 1),
+            words=("no", "yes"),
             compute=Computed("any", "queue", equals=0),
             label="Teammate has none",
         ),

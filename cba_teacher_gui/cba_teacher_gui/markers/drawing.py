@@ -9,7 +9,7 @@ from functools import cached_property
 
 from cba_core.records import Request
 from cba_core.scene import Scene, Shape
-from cba_core.teacher.bodies import readings
+from cba_core.teacher.bodies import body_shape, readings
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
 from cba_core.teacher.spot_checks import SPOT_CHECK
@@ -51,10 +51,6 @@ def places(view: View, frame: str) -> list[Place]:
     return [Place(frame, _line_up(rest)), *own] if rest or not own else own
 
 
-def _body(name: str, x: float = 0.0, y: float = 0.0) -> Shape:
-    return Shape(name, "robot", x, y, 0.2, 0.15, color="#46505c", robot=name)
-
-
 def _in_own_frame(view: View, name: str) -> Place:
     body, request = view.session["bodies"][name], _questions(view).get(name)
     record = request or view.robot(name)
@@ -62,14 +58,16 @@ def _in_own_frame(view: View, name: str) -> Place:
     sensed = readings(body, task, record.state) if record and task else []
     return Place(
         body["frame"],
-        Scene((-2, -2, 2, 2), [_body(name)], "", body["previews"], {}, {name: sensed}),
+        Scene((-2, -2, 2, 2), [body_shape(name)], "", body["previews"], {}, {name: sensed}),
         own=True,
     )
 
 
 def _line_up(names: list[str]) -> Scene:
     columns = max(4, math.ceil(math.sqrt(len(names))))
-    shapes = [_body(name, index % columns, -(index // columns)) for index, name in enumerate(names)]
+    shapes = [
+        body_shape(name, complex(index % columns, -(index // columns))) for index, name in enumerate(names)
+    ]
     return Scene((-0.5, -(len(names) // columns) - 0.5, columns - 0.5, 0.5), shapes)
 
 

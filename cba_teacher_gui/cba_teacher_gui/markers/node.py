@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rclpy.node import Node
+from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -10,6 +11,7 @@ from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every, run_node
 from cba_core.records import Receipt
 from cba_core.teacher.stop_state import COMMANDS
+from cba_core.vision.picture import Picture
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.markers import drawing, shapes
 from cba_teacher_gui.markers.handles import Handles
@@ -28,7 +30,9 @@ class MarkersNode(Node):
         self._most = 0
         self._client = TeacherClient(self)
         self._client.listeners.append(self._changed)
+        self._client.onlookers += 1
         self._markers = self.create_publisher(MarkerArray, "markers/scene", LATCHED)
+        self._pictures, self._picture = self.create_publisher(Image, "markers/picture", LATCHED), ""
         self._handles = Handles(self, "markers/robots", self._choose)
         self.create_subscription(String, "markers/selected", self._on_selected, LATCHED)
         every(self, DRAW_SECONDS, self._draw)
@@ -46,6 +50,7 @@ class MarkersNode(Node):
         markers: list[Marker] = []
         handles: dict[str, tuple[drawing.Place, int, tuple[Choice, ...]]] = {}
         for place in drawing.places(view, self._frame):
+            self._show_picture(place.scene.picture)
             drawn = list(drawing.draw(view, place, self._selected))
             markers += [shapes.marker(shape, place.frame, layer) for layer, shape in enumerate(drawn)]
             handles |= {name: (place, len(drawn), menu(view, name)) for name in place.bodies}
@@ -58,6 +63,14 @@ class MarkersNode(Node):
         ]
         self._markers.publish(MarkerArray(markers=markers + gone))
         self._handles.show(handles)
+
+    def _show_picture(self, uri: str) -> None:
+        if uri and uri != self._picture:
+            self._picture, pixels = uri, Picture(uri).pixels
+            height, width, _ = pixels.shape
+            image = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=pixels.tobytes())
+            image.header.frame_id = self._frame
+            self._pictures.publish(image)
 
     def _choose(self, choice: Choice) -> None:
         def report(receipt: Receipt) -> None:

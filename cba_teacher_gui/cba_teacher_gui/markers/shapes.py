@@ -14,7 +14,7 @@ from cba_core.scene import Shape
 
 NAMESPACE = "scene"
 LAYER = 0.01  # shapes are stacked this far apart, back to front
-_THINNEST = 0.001
+_THINNEST, _STROKE = 0.001, 0.02
 
 
 def pose(x: float, y: float, z: float, angle: float = 0.0) -> Pose:
@@ -56,6 +56,10 @@ def marker(shape: Shape, frame: str = "", layer: int = 0) -> Marker:
     elif shape.kind == "wedge":
         result.type, result.points = Marker.TRIANGLE_LIST, _sector(width)
         scale = (length, length, 1.0)
+    elif shape.kind in ("dots", "line"):
+        pairs = zip(shape.points[::2], shape.points[1::2], strict=False)
+        result.type = Marker.POINTS if shape.kind == "dots" else Marker.LINE_STRIP
+        result.points, scale = [Point(x=float(x), y=float(y)) for x, y in pairs], (_STROKE, _STROKE, 0.0)
     elif shape.kind == "robot":
         x, y = length / 2, (shape.width or length) / 2
         nose = x - min(x, y)

@@ -55,7 +55,10 @@ def _question(screen: Screen) -> Text:
     phase = dict(screen["settings"]["phases"])[robot["phase"]].lower()
     settings = f" ({phase}, autonomy {robot['autonomy']:.0%}) "
     return Text.assemble(
-        (robot["name"], "bold"), (settings, "dim"), robot["why"], (f" {robot['because']}", "dim")
+        (robot["name"], "bold"),
+        (settings, "dim"),
+        robot["why"],
+        (f" {robot['held'] or robot['because']}", "dim"),
     )
 
 

@@ -1,19 +1,20 @@
 """The open pages: each has a seat, and is also shown the scene, the charts and the list of lessons."""
 
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 
-from cba_core.teacher.seat.lessons import listing, pictures_of
+from cba_core.teacher.seat.lessons import listing, opened, pictures_of
 from cba_core.teacher.seat.seat import Seat
-from cba_core.values import state_to_plain
 from cba_core.vision.picture import Picture
 from cba_teacher_gui.client import TeacherClient
-from cba_teacher_gui.inbox import Inbox
-from cba_teacher_gui.web.explainer import Explainer
+from cba_teacher_gui.explainer import Explainer
 from cba_teacher_gui.web.server import Page
 from cba_teacher_gui.web.trend import Trend
 from cba_teacher_gui.window import Window
+
+_WORTH_EXPLAINING = 20  # lessons
 
 
 class Pages:
@@ -23,50 +24,92 @@ class Pages:
         self._node, self._client = node, TeacherClient(node)
         self._windows: dict[Page, Window] = {}
         self._listed: dict[Page, object] = {}
+        self._shown: dict[Page, dict[str, Any]] = {}
         self._trend = Trend()
         self.pictures: dict[str, Picture] = {}  # of the lessons; a page fetches them as it scrolls
-        # Rules take far longer than a map, which must not wait behind them.
-        self._rules, self._maps = Explainer("summary_of_folder"), Explainer("map_of_folder")
-        self._later = Inbox(node).later
+        # Rules take far longer than a map or a reason, which must not wait behind them.
+        self._rules = Explainer()
+        self._explained: object = None  # the lessons of which the rules were last asked for
+        self._learned: dict[str, Any] | None = None
         self._client.listeners.append(self._changed)
 
     def open(self, page: Page) -> None:
-        self._windows[page] = Window(self._node, self._client, page.show, name="")
-        page.show({"scene": self._client.view.scene, "trend": self._trend.points})
+        def show(parts: dict[str, Any]) -> None:
+            page.show(parts)
+            self._show_scenes(page)
+
+        self._windows[page], self._shown[page] = Window(self._node, self._client, show, name=""), {}
+        page.show({"trend": self._trend.points, "learned": self._learned})
 
     def receive(self, page: Page, gesture: str | bytes) -> None:
         self._windows[page].receive(gesture)
         self._explain(page, self._windows[page].seat)
         self._list_lessons()
+        self._show_scenes(page)
 
     def close(self, page: Page) -> None:
         self._windows.pop(page).close()
         self._listed.pop(page, None)
+        del self._shown[page]
 
     def _changed(self, part: str) -> None:
         view = self._client.view
-        if part == "scene":
-            self._show_all(scene=view.scene)
+        if part in ("scene", "reply", "log"):
+            for page in self._windows:
+                self._show_scenes(page)
         elif part == "fleet" and self._trend.add(view.fleet, view.queue):
             self._show_all(trend=self._trend.points)
         if part in ("log", "fleet"):
             self._list_lessons()
+            self._learn()
+
+    def _show_scenes(self, page: Page) -> None:
+        """That of the page's robot, and that of its open lesson."""
+        seat, view = self._windows[page].seat, self._client.view
+        entry = view.log.label(seat.opened)
+        lesson = (
+            entry and entry.policy in view.tasks and opened(view, entry, seat.details.scene(entry.ref, entry))
+        )
+        before, self._shown[page] = (
+            self._shown[page],
+            {"scene": view.scene_of(seat.focus.name), "lesson": lesson},
+        )
+        if changes := {key: part for key, part in self._shown[page].items() if part != before.get(key, ())}:
+            page.show(changes)
 
     def _explain(self, page: Page, seat: Seat) -> None:
-        folder, record = self._client.view.session.get("folder", ""), seat.focus.record
-        if seat.curious:
-            self._rules.ask(self, self._later(lambda learned: self._show_all(learned=learned)), folder)
-        if seat.mapped and record:
-            about = {"robot": seat.focus.name}
-            self._maps.ask(
-                page,
-                lambda drawn: page.show({"map": drawn | about}),
-                folder,
-                record.policy,
-                seat.mapped,
-                state_to_plain(record.state),
+        about = {"robot": seat.focus.name}
+        if seat.mapped and (record := seat.focus.record):
+            self._client.explain(
+                page, "drawn_map", record, seat.mapped, lambda drawn: page.show({"map": drawn | about})
             )
-        seat.curious, seat.mapped = False, ()
+        seat.mapped = ()
+        self._learn()
+
+    def _learn(self) -> None:
+        """The rules are kept until the policy changes, and then worked out again if a page is showing them."""
+        view, log = self._client.view, self._client.view.log
+        lessons = view.session.get("id"), max([log.restated, *log.changed.values()])
+        # Asking once in good time has the process started before anybody waits for it.
+        early = self._explained is None and log.inputs >= _WORTH_EXPLAINING and self._windows
+        if (
+            view.connected
+            and lessons != self._explained
+            and (early or any(w.seat.curious for w in self._windows.values()))
+        ):
+            self._explained = lessons
+            self._show_all(learning=True)
+            self._rules.ask(
+                self,
+                self._client.later(partial(self._tell, lessons)),
+                "rules",
+                view.session["folder"],
+                view.session["frozen"],
+            )
+
+    def _tell(self, lessons: object, learned: dict[str, Any]) -> None:
+        self._learned = learned
+        self._show_all(learned=learned, learning=lessons != self._explained)
 
     def _show_all(self, **parts: Any) -> None:
         for page in self._windows:

@@ -71,7 +71,7 @@ def test_a_correction_takes_two_buttons(at):
     at.pasts = [Past(Step("d1", "r1", "p", (1.0,), "left"), 1.0, "")]
     at.hold("Start", seconds=0.4)
     at.hold("↑")
-    assert at.sent == [TAKEN, "correct d1 forward"]
+    assert at.sent == ["configure r1 hold on", "correct d1 forward"]
 
 
 def test_what_is_down_when_a_pad_appears_only_stops():

@@ -103,7 +103,7 @@ def test_correcting_begins_at_the_newest_step_taken_alone(at):
     at.press("c", "down")
     at.wait(0.3)
     at.press("w")
-    assert at.sent == ["configure r1 phase teleoperation", "correct d2 forward"]
+    assert at.sent == ["configure r1 hold on", "correct d2 forward"]
 
 
 def test_a_robot_is_handed_back_to_the_phase_that_it_had(at):

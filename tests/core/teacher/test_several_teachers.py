@@ -141,11 +141,7 @@ def test_a_correction_takes_two_keys_and_holds_the_robot_meanwhile():
     seat.wait(0.3)
     seat.press("w")
     seat.accept()
-    assert seat.sent == [
-        "configure r1 phase teleoperation",
-        "correct d1 forward",
-        "configure r1 phase confident",
-    ]
+    assert seat.sent == ["configure r1 hold on", "correct d1 forward", "configure r1 hold off"]
 
 
 def test_an_episode_is_not_ended_by_one_key():
@@ -156,16 +152,6 @@ def test_an_episode_is_not_ended_by_one_key():
     assert seat.sent == []
     seat.press("n")
     assert seat.sent == ["new_episode 7"]
-
-
-def test_a_spot_check_shows_its_recorded_state_and_no_robot_as_asking():
-    seat, check = Bench(), asking(1)
-    check = replace(check, request=replace(check.request, reason="spot_check", detail="it was unsure here"))
-    seat.change(queue=(check,), readiness={"summary": "Not ready.", "missing": ["More episodes."]})
-    screen = seat.screen
-    assert (screen["past_scene"], screen["robot"]["status"]) == ("", "spot check")
-    assert "asking" not in [robot["status"] for robot in screen["fleet"]]
-    assert screen["standing"]["readiness"] == "Not ready. More episodes."
 
 
 def test_a_frozen_session_offers_no_teaching_and_shows_its_results():

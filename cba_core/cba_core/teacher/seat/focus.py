@@ -6,6 +6,7 @@ import secrets
 from cba_core.records import QueueItem, Request, Robot, Step
 from cba_core.task import Task
 from cba_core.teacher.seat.view import Past, View
+from cba_core.teacher.spot_checks import SPOT_CHECK
 
 SEEN_SECONDS = 0.25
 # When a request vanishes by itself, a finger may already be on its way to answer it.
@@ -57,6 +58,12 @@ class Focus:
         item = None if self.pasts or self.view.session.get("frozen") else next(own, None)
         mine = item and (self.stay or item.request.id == self.read or not self.holder(self.name))
         return item if mine else None
+
+    @property
+    def check(self) -> Request | None:
+        """The spot check on screen, if there is one."""
+        item = self.item
+        return item.request if item and item.request.reason == SPOT_CHECK else None
 
     @property
     def past(self) -> Past | None:

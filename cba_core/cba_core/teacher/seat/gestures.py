@@ -6,7 +6,7 @@ from typing import Any
 
 from cba_core.errors import InputError, unknown
 from cba_core.teacher.seat.buttons import operate
-from cba_core.teacher.seat.keys import press
+from cba_core.teacher.seat.keys import click_again, press
 from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.pad import BROWSER
 from cba_core.teacher.seat.seat import Seat, Sight
@@ -35,6 +35,7 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "drawn": ((), Seat.drawn),
     "key": (("key",), press),
     "repeat": (("key",), lambda seat, sight, key: press(seat, sight, key, repeat=True)),
+    "double": (("key",), click_again),
     "pad": (("mapping", "buttons", "axes"), _pad),
     "select": (("robot",), lambda seat, _, robot: seat.select(robot)),
     "stay": ((), lambda seat, sight: seat.focus.select(sight.robot)),
@@ -43,9 +44,10 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "set": (("robot", "key", "value"), lambda seat, _, **fields: seat.send("configure", **fields)),
     "relabel": (("id", "action"), lambda seat, _, **fields: seat.send("relabel", **fields)),
     "delete": (("id",), lambda seat, _, **fields: seat.send("undo", **fields)),
-    "name": (("name",), lambda seat, _, name: setattr(seat, "name", name.strip()[:NAME_LENGTH])),
-    "explain": ((), lambda seat, _: setattr(seat, "curious", True)),
+    "name": (("name",), lambda seat, _, name: seat.rename(name.strip()[:NAME_LENGTH])),
+    "explain": (("shown",), lambda seat, _, shown: setattr(seat, "curious", shown == "true")),
     "map": (("across", "up"), lambda seat, _, across, up: setattr(seat, "mapped", (across, up))),
+    "open": (("id",), lambda seat, _, id: setattr(seat, "opened", id)),
     "more": ((), lambda seat, _: setattr(seat, "listed", seat.listed + LISTED)),
     "search": (("text",), lambda seat, _, text: setattr(seat, "search", text)),
 }

@@ -17,8 +17,10 @@ class Command:
     label: Callable[[Seat], str]
     run: Callable[[Seat, Sight], None]
     offered: Callable[[Seat], bool] = lambda seat: True
+    otherwise: Callable[[Seat], str] = lambda seat: ""  # why it is not offered
     on_robot: bool = False  # it acts on the robot that was on screen
     repeats: bool = False  # while its key is held down
+    twice: bool = False  # it asks to be confirmed, which a double click does
 
 
 def _held(seat: Seat) -> bool:
@@ -33,9 +35,43 @@ def _teaches(seat: Seat) -> bool:
     return not seat.view.session.get("frozen")
 
 
+def _no_teaching(seat: Seat) -> str:
+    return "No robot has joined yet." if _teaches(seat) else wording.FROZEN
+
+
+def _no_release(seat: Seat) -> str:
+    view, robot = seat.view, seat.focus.robot
+    if view.control.holds:
+        return "Nothing is stopped. Press P to go on."
+    if robot and robot.hold:
+        return f"{robot.name} cannot be released yet: {robot.hold}. Press R again when it is back."
+    held = next((other.name for other in view.fleet.robots if other.activity == "held"), "")
+    return f"To release {held}, select it first." if held else "Nothing is stopped."
+
+
+def _no_driving(seat: Seat) -> str:
+    task = seat.focus.task
+    reasons = {
+        _no_teaching(seat): not _has_robot(seat),
+        "In a terminal, live driving takes a gamepad.": seat.terminal,
+        "This task names no action to coast with, so it is taught step by step.": not (task and task.coast),
+        wording.hold(seat.view.control, seat.view.fleet.robots): seat.view.control.holds,
+        "Finish the correction first.": seat.focus.past,
+    }
+    return next((why for why, applies in reasons.items() if applies), "Press T first, to take it over.")
+
+
+def _escape(seat: Seat, sight: Sight) -> None:
+    if seat.focus.check:
+        seat.skip(sight)
+    else:
+        seat.back_to_queue()
+
+
 def _new_episode(seat: Seat, sight: Sight) -> None:
     if seat.confirmed("n", "give up this episode and begin another"):
         seat.send("new_episode", epoch=sight.epoch)
+        seat.irrevocable = "Giving up an episode"
 
 
 def _outcome(key: str, value: str, label: str) -> Command:
@@ -45,7 +81,14 @@ def _outcome(key: str, value: str, label: str) -> Command:
         if seat.confirmed(key, f"end this episode as {value}"):
             seat.send("configure", robot="", key=MARK, value=value)
 
-    return Command(key, lambda _: label, run, lambda seat: bool(seat.view.session.get("real")))
+    return Command(
+        key,
+        lambda _: label,
+        run,
+        lambda seat: bool(seat.view.session.get("real")),
+        lambda _: "The simulator scores these episodes itself.",
+        twice=True,
+    )
 
 
 def _testing(seat: Seat) -> bool:
@@ -68,13 +111,14 @@ COMMANDS = {
         lambda _: "Release",
         lambda seat, sight: seat.send("release", epoch=sight.epoch),
         lambda seat: seat.view.can_release(seat.focus.name),
+        _no_release,
     ),
     "pause": Command(
         "p",
         lambda seat: "Resume" if _held(seat) else "Pause",
         lambda seat, sight: seat.send("resume" if _held(seat) else "pause", epoch=sight.epoch),
     ),
-    "new-episode": Command("n", lambda _: "New episode", _new_episode),
+    "new-episode": Command("n", lambda _: "New episode", _new_episode, twice=True),
     "went-well": _outcome("]", "good", "Episode went well"),
     "went-badly": _outcome("[", "bad", "Episode went badly"),
     "test": Command(
@@ -82,13 +126,18 @@ COMMANDS = {
         lambda seat: "End the test" if _testing(seat) else "Begin a test",
         _test,
         lambda seat: _teaches(seat) and bool(seat.view.readiness.get("by_key")),
+        lambda seat: (
+            "This simulator is tested whenever you give no input." if _teaches(seat) else wording.FROZEN
+        ),
+        twice=True,
     ),
-    "undo": Command("u", lambda _: "Undo", lambda seat, _: seat.send("undo"), _teaches),
+    "undo": Command("u", lambda _: "Undo", lambda seat, _: seat.undo(), _teaches, _no_teaching),
     "correct": Command(
         "c",
         lambda seat: "Done" if seat.focus.past else "Correct",
         lambda seat, _: seat.toggle_correcting(),
         _has_robot,
+        _no_teaching,
         on_robot=True,
     ),
     "take-over": Command(
@@ -96,6 +145,7 @@ COMMANDS = {
         lambda seat: wording.take_over(seat.focus.robot),
         lambda seat, _: seat.toggle_phase("teleoperation"),
         _has_robot,
+        _no_teaching,
         on_robot=True,
     ),
     "drive": Command(
@@ -103,6 +153,7 @@ COMMANDS = {
         lambda seat: "Stop driving" if seat.driven else "Live driving",
         lambda seat, _: seat.toggle_driving(),
         lambda seat: seat.can_drive,
+        _no_driving,
         on_robot=True,
     ),
     "joy": Command(
@@ -110,12 +161,13 @@ COMMANDS = {
         lambda seat: f"{'Leave' if seat.joy else 'Use'} the ROS gamepad",
         lambda seat, _: seat.toggle_joy(),
         lambda seat: bool(seat.joy) or seat.joy_pad.present(seat.clock()),
+        lambda _: "No ROS gamepad is heard.",
     ),
     "follow": Command(
         "escape",
-        lambda _: "Back to the queue",
-        lambda seat, _: seat.back_to_queue(),
-        lambda seat: seat.focus.stay,
+        lambda seat: "Skip this check" if seat.focus.check else "Back to the queue",
+        _escape,
+        lambda seat: seat.focus.stay or bool(seat.focus.check),
     ),
     "previous": Command("up", lambda _: "Previous", lambda seat, _: seat.focus.step(-1), repeats=True),
     "next": Command("down", lambda _: "Next", lambda seat, _: seat.focus.step(1), repeats=True),
@@ -136,9 +188,17 @@ def press(seat: Seat, sight: Sight, key: str, repeat: bool = False) -> None:
     if action or key == "enter":
         seat.label(sight, action)
     elif command and key != STOP and not sight.epoch:
-        seat.tell(wording.NOT_CONNECTED)
+        seat.tell(wording.JUST_BACK if seat.view.connected else wording.NOT_CONNECTED)
     elif command and command.offered(seat):
         # The queue may have moved the seat on since; the teacher's own choice stands.
         if command.on_robot and not seat.focus.stay:
             seat.focus.select(sight.robot, stay=False)
         command.run(seat, sight)
+    elif command and (why := command.otherwise(seat)):
+        seat.refuse(why)
+
+
+def click_again(seat: Seat, sight: Sight, key: str) -> None:
+    """The second half of a double click confirms what asks for that, and must not switch anything back."""
+    command = _BY_KEY.get(key)
+    press(seat, sight, key, repeat=not (command and command.twice and seat.armed(key)))

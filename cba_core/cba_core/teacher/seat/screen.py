@@ -7,6 +7,7 @@ from typing import Any
 
 from cba_core.feature import Feature
 from cba_core.records import SETBACKS, Entry, QueueItem, Robot
+from cba_core.teacher.holds import HOLD
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND
 from cba_core.teacher.seat.focus import Focus
@@ -39,14 +40,38 @@ def screen(seat: Seat) -> Screen:
         "robot": _robot(seat),
         "actions": _actions(focus, padded),
         "gamepad": LEGEND * padded,
-        "senses": _senses(focus),
+        "senses": _senses(focus, _reason(seat)),
         "pictures": _pictures(focus),
         "decisions": _decisions(focus),
-        # A spot check is about a recorded state, of which there is no scene.
-        "past_scene": focus.past.scene if focus.past else "" if _is_spot_check(focus.item) else None,
+        "past_scene": _past_scene(seat),
+        "past_caption": _past_caption(focus),
         "caption": json.loads(view.scene)["caption"] if view.scene else "",
+        "scene_is_old": focus.name in view.old_scenes,
         "settings": _settings(view),
     }
+
+
+def _past_scene(seat: Seat) -> str:
+    if past := seat.focus.past:
+        return past.scene or seat.view.sketch(past.step)
+    check = seat.focus.check
+    return seat.details.scene(check.id, check) if check else ""
+
+
+def _past_caption(focus: Focus) -> str:
+    """Empty unless the question is about a recorded state."""
+    if focus.past:
+        return f"As it was {_when(focus, focus.past)}"
+    return "Spot check: a recorded moment" if focus.check else ""
+
+
+def _when(focus: Focus, past: Past) -> str:
+    earlier = past.step.episode != focus.view.control.episode
+    return (
+        f"in episode {past.step.episode + 1}, which is over"
+        if earlier
+        else f"{wording.duration(past.age)} ago"
+    )
 
 
 def _is_spot_check(item: QueueItem | None) -> bool:
@@ -108,7 +133,8 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
         return {
             "name": robot.name,
             "status": status,
-            "doing": f"driven by {taken.teacher or 'a teacher'}"
+            "taken": bool(taken),
+            "doing": f"{'held' if taken.ref == HOLD else 'driven'} by {taken.teacher or 'a teacher'}"
             if taken
             else f"{doing}, with {holder}"
             if holder
@@ -122,8 +148,8 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
 def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
     focus = seat.focus
     if past := focus.past:
-        who, ago = "it chose" if past.step.chooser == "robot" else "it was told", wording.duration(past.age)
-        return "correcting", f"{ago} ago {who} {past.step.action}. What should it have done?"
+        who = "It chose" if past.step.chooser == "robot" else "It was told"
+        return "correcting", f"{who} {past.step.action} {_when(focus, past)}. What should it have done?"
     if seat.driven and focus.task:
         if focus.item and focus.item.request.reason in SETBACKS:
             return "live driving", f"{wording.why(focus.item.request)} Choose its next action."
@@ -145,28 +171,22 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         ) else "asking", f"{led}{wording.why(item.request)} What should it do?"
     if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
         return "unsure", f"{wording.why(request)} {wording.not_asking(focus)}"
-    return wording.doing(replace(robot, progress="")), wording.idle(robot)
-
-
-def _because(focus: Focus) -> str:
-    record = focus.record
-    action = focus.past.step.action if focus.past else focus.item.request.suggestion if focus.item else ""
-    if not (record and action and focus.task):
-        return ""
-    features, telling = (
-        focus.task.features,
-        focus.view.neighbours(record.policy).telling(record.state, action),
+    held = robot.online and robot.hold and robot.activity != "stopping"
+    return "standing" if held else wording.doing(replace(robot, progress="")), wording.idle(
+        robot, bool(seat.view.session.get("frozen"))
     )
-    values = [
-        f"{features[at].label or features[at].name} "
-        + (
-            "looks like this"
-            if features[at].picture(record.state[at])
-            else f"is {features[at].describe(record.state[at])}"
-        )
-        for at in telling
-    ]
-    return f"Why {action}: as in its lessons, {', and '.join(values)}." if values else ""
+
+
+def _reason(seat: Seat) -> dict[str, Any]:
+    """Pictures have no reading to name, and in live driving nobody has the time to read one."""
+    past, item, task = seat.focus.past, seat.focus.item, seat.focus.task
+    if task is None or task.heavy or seat.driven:
+        return {}
+    if past:
+        return seat.details.reason(past.step, past.step.action) if past.step.chooser == "robot" else {}
+    return (
+        seat.details.reason(item.request, item.request.suggestion) if item and item.request.suggestion else {}
+    )
 
 
 def _robot(seat: Seat) -> dict[str, Any] | None:
@@ -178,7 +198,11 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
         "name": robot.name,
         "status": status,
         "why": why,
-        "because": _because(seat.focus),
+        # A question about the past must not hide what holds the robot now.
+        "held": f"Now: {wording.idle(robot)}"
+        if robot.hold and seat.focus.record is not robot and _past_caption(seat.focus)
+        else "",
+        "because": _reason(seat).get("text", ""),
         "phase": robot.phase,
         "autonomy": robot.autonomy,
         "figures": f"{robot.autonomous_steps} of {robot.steps} steps alone{foresaw}",
@@ -235,22 +259,31 @@ def _pictures(focus: Focus) -> list[dict[str, Any]]:
     ]
 
 
-def _senses(focus: Focus) -> dict[str, Any]:
+def _is_old(focus: Focus) -> bool:
+    """A robot reports its state only when it acts or asks."""
+    robot = focus.robot
+    return robot is not None and focus.record is robot and bool(robot.hold or not robot.online)
+
+
+def _senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
     """A row for each feature: the state on screen, then the nearest earlier answers."""
     record, similar = focus.record, _similar(focus)
     states = [record.state, *(entry.state for entry in similar)] if record else []
     features = (
         focus.task.features if focus.task and states and wording.readings(focus.task, states[0]) else ()
     )
+    old, recorded = _is_old(focus), bool(focus.past or focus.check)
     title = (
-        "What it sensed" if focus.past else "What it senses" + ", and your nearest answers" * bool(similar)
+        "What it sensed" if recorded else "What it last sensed, which may be old" if old else "What it senses"
     )
     return {
-        "title": title,
-        "columns": ["then" if focus.past else "now", *(entry.action for entry in similar)],
+        "title": title + ", and your nearest answers" * bool(similar),
+        "old": old,
+        "columns": ["then" if recorded or old else "now", *(entry.action for entry in similar)],
         "lessons": [entry.ref for entry in similar],
         "rows": [
             _sense(feature, [state[at] for state in states])
+            | {"deciding": feature.name == reason.get("feature")}
             for at, feature in enumerate(features)
             if not any(feature.picture(state[at]) for state in states)
         ],
@@ -272,6 +305,7 @@ def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
         ],
         "low": feature.low,
         "high": feature.high,
+        "scale": math.degrees(1) if feature.unit == "rad" else 1,  # to the unit on screen
     }
 
 
@@ -281,7 +315,7 @@ def _decisions(focus: Focus) -> list[dict[str, Any]]:
             "id": past.step.id,
             "action": past.step.action + (f" → {now}" if (now := _corrected(focus, past)) else ""),
             "chooser": "alone" if past.step.chooser == "robot" else "answered",
-            "ago": f"{wording.duration(past.age)} ago",
+            "ago": _when(focus, past).removesuffix(", which is over"),
             "current": past is focus.past,
         }
         for past in focus.pasts

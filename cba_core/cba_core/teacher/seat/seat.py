@@ -6,15 +6,18 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from cba_core.records import SETBACKS, Receipt
+from cba_core.records import NAME, SETBACKS, Receipt
+from cba_core.teacher.holds import HOLD, RENEW_SECONDS
 from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.details import Details
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.lessons import LISTED
+from cba_core.teacher.seat.link import Teacher
 from cba_core.teacher.seat.pad import DEAD_MAN, Pad, controls
-from cba_core.teacher.seat.view import Past, View
-from cba_core.teacher.spot_checks import SPOT_CHECK
+from cba_core.teacher.seat.view import Past
+from cba_core.teacher.spot_checks import SKIP, SPOT_CHECK
 from cba_core.teacher.stop_state import COMMANDS
 
 NOTICE_SECONDS = 5.0
@@ -27,19 +30,8 @@ CONFIRM_SECONDS = 3.0
 IDLE_SECONDS = 20.0
 # A mistake that makes a teacher reach for a key is seldom older.
 REACTION_SECONDS = 4.0
+GUEST = "Guest "  # begins the name that a page goes by until its teacher gives one
 _REMEMBERED_SIGHTS = 100
-
-
-class Teacher(Protocol):
-    """The teacher node, as a seat reaches it. Replies come later, on the seat's own thread."""
-
-    view: View
-
-    def send(self, verb: str, reply: Callable[[Receipt], None], **fields: Any) -> None: ...
-
-    def history(self, robot: str, reply: Callable[[list[Past] | None], None]) -> None: ...
-
-    def stop_body(self, robot: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -77,8 +69,14 @@ class Seat:
         self._noticed_at = 0.0
         self._steering, self._steered_at = "", 0.0
         self.name, self.listed, self.active_at = name, LISTED, clock()
-        self._held: tuple[str, str] | None = None  # the robot that stands for a correction, and its phase
-        self.curious = False  # waits to be told what the policy has learned
+        self._held, self._held_at = (
+            "",
+            0.0,
+        )  # the robot that stands for a correction, and when that was renewed
+        self.opened = ""  # the lesson that is open in the list
+        self.irrevocable = ""  # what the last input did, if undo cannot take that back
+        self.details = Details(teacher)
+        self.curious = False  # is being shown what the policy has learned
         self.mapped: tuple[str, ...] = ()  # waits for a map of it over these features
         self._recalling = False
         self._armed: tuple[str, float] = "", 0.0
@@ -97,8 +95,9 @@ class Seat:
                 f"{answer.robot} has already been answered with {answer.action}, by {answer.teacher or 'another'}."
             )
         if self._held and not (self.focus.pasts or self._recalling):
-            (robot, phase), self._held = self._held, None
-            self.send("configure", quiet=True, robot=robot, key="phase", value=phase)
+            self._let_on()
+        elif self._held and now - self._held_at > RENEW_SECONDS and self.view.connected:
+            self._hold(self._held)
         if now - self._noticed_at > NOTICE_SECONDS:
             self.notice = None
         sight = Sight(self.focus.name, self.focus.subject, self.focus.seen(now), self.view.control.epoch)
@@ -110,6 +109,38 @@ class Seat:
                 self.sights.popitem(last=False)
         return before != (self.stamp, self.notice, self.driven)
 
+    def _hold(self, robot: str) -> None:
+        self._held, self._held_at = robot, self.clock()
+        self.send("configure", quiet=True, robot=robot, key=HOLD, value="on")
+
+    def _let_on(self) -> None:
+        robot, self._held = self._held, ""
+        if robot:
+            self.send("configure", quiet=True, robot=robot, key=HOLD, value="off")
+
+    def rename(self, name: str) -> None:
+        """A guest keeps what they have given. Between two real names, the seat has changed hands."""
+        if (
+            self.name.startswith(GUEST)
+            and name not in ("", self.name)
+            and self.view.log.undoable.get(self.name)
+        ):
+            self.send("configure", robot="", key=NAME, value=name)
+        self.name = name
+
+    def undo(self) -> None:
+        if done := self.irrevocable:
+            self.irrevocable = ""
+            self.refuse(f"{done} cannot be taken back. Undo again to take back your input before that.")
+        else:
+            self.send("undo")
+
+    def skip(self, sight: Sight) -> None:
+        if sight.subject == self.focus.subject:
+            self.focus.mark_answered(sight.subject)
+            self.send("configure", robot="", key=SKIP, value=sight.subject)
+            self.irrevocable = "Skipping a spot check"
+
     @property
     def holding(self) -> str:
         """The robot that other teachers should leave to this one."""
@@ -120,14 +151,16 @@ class Seat:
     def touch(self) -> None:
         self.active_at = self.clock()
 
+    def armed(self, key: str) -> bool:
+        return self._armed[0] == key and self.clock() - self._armed[1] < CONFIRM_SECONDS
+
     def confirmed(self, key: str, what: str) -> bool:
         """What cannot be undone takes its key twice."""
-        (armed, at), now = self._armed, self.clock()
-        if armed == key and now - at < CONFIRM_SECONDS:
+        if self.armed(key):
             self._armed = "", 0.0
             return True
-        self._armed = key, now
-        self.tell(Receipt(True, f"Press {key.upper()} again to {what}."))
+        self._armed = key, self.clock()
+        self.tell(Receipt(True, f"Press {key.upper()} or its button again to {what}."))
         return False
 
     def tell(self, receipt: Receipt) -> None:
@@ -140,6 +173,8 @@ class Seat:
         self, verb: str, then: Callable[[Receipt], None] = lambda _: None, quiet: bool = False, **fields: Any
     ) -> None:
         before = self.notice
+        if not (quiet or verb in COMMANDS):
+            self.irrevocable = ""
 
         def reply(receipt: Receipt) -> None:
             # A late reply with nothing to say must not wipe what a later key was told.
@@ -214,7 +249,7 @@ class Seat:
         self.send("stop_all")
 
     def toggle_correcting(self) -> None:
-        """The robot stands still meanwhile, as if taken over."""
+        """The robot stands still meanwhile."""
 
         def reply(pasts: list[Past] | None) -> None:
             self._recalling = False
@@ -227,9 +262,9 @@ class Seat:
         if self.focus.past:
             self.focus.back_to_queue()
         elif robot and not self._recalling:
-            if (phase := self.view.phase(robot)) != "teleoperation" and not self._held:
-                self._held = robot.name, phase
-                self.send("configure", quiet=True, robot=robot.name, key="phase", value="teleoperation")
+            if self.view.phase(robot) != "teleoperation":
+                self._let_on()
+                self._hold(robot.name)
             self._recalling = True
             self._teacher.history(robot.name, reply)
 
@@ -237,7 +272,7 @@ class Seat:
         """Put the robot in a phase or, if it is in it, back in the one that it was taken over from."""
         if (robot := self.focus.robot) is None:
             return
-        leaving, self.driven, self._held = self.view.phase(robot) == phase, "", None
+        leaving, self.driven, self._held = self.view.phase(robot) == phase, "", ""
         self.focus.select(robot.name, stay=not leaving)
         self.send(
             "configure",
@@ -287,7 +322,6 @@ class Seat:
         """Take over the robot on screen and drive it. Letting go must not set it off, so it stays taken over."""
         if self.view.session.get("frozen"):
             return self.refuse(wording.FROZEN)
-        self._held = None
         self.focus.select(sight.robot or self.focus.name)
         robot = self.focus.robot
         if not (robot and self._free_to_drive and sight.epoch == self.view.control.epoch):
@@ -296,6 +330,9 @@ class Seat:
             )
         if self.view.phase(robot) != "teleoperation":
             self.toggle_phase("teleoperation")
+        elif self._held == robot.name:
+            self._held = ""
+            self.send("configure", quiet=True, robot=robot.name, key="phase", value="teleoperation")
         self._let_go.pop(robot.name, None)
         self.driven, self.gripped, self._steering = robot.name, robot.name, ""
         return None
@@ -311,6 +348,7 @@ class Seat:
         self.driven = ""
         self.mind_dead_man()
         self._brake(math.inf)
+        self._let_on()
 
     def _brake(self, due: float) -> None:
         """A skill may last minutes, so a real robot that was let go before `due` and has not asked since is stopped."""
@@ -344,6 +382,7 @@ class Seat:
 
 def _likeliest_mistake(pasts: list[Past]) -> int:
     """The least sure of the steps that it has just taken alone, and of equals the newest."""
-    alone = [index for index, past in enumerate(pasts) if past.step.chooser == "robot"]
+    newest = (past.step for past in pasts if past.step.episode == pasts[0].step.episode)
+    alone = [index for index, step in enumerate(newest) if step.chooser == "robot"]
     recent = [index for index in alone if pasts[index].age < pasts[alone[0]].age + REACTION_SECONDS]
     return min(recent, key=lambda index: pasts[index].step.confidence, default=0)

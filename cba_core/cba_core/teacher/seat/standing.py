@@ -14,7 +14,7 @@ def standing(seat: Seat) -> dict[str, Any]:
     """`readiness` and `results` say in one text what `test` and `episodes` give in parts."""
     view, task = seat.view, seat.focus.task
     frozen = bool(view.session.get("frozen"))
-    test = _test({"summary": wording.FROZEN} if frozen else view.readiness)
+    test = _test({"summary": f"A frozen policy: {wording.FROZEN}"} if frozen else view.readiness)
     others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
     episodes, ending = _episodes(view), view.session.get("ending", "")
     return {
@@ -38,7 +38,10 @@ def _test(readiness: dict[str, Any]) -> dict[str, Any]:
     elif readiness.get("by_key") and testing:
         advice.insert(0, "Only watch: to stop, help or teach a robot fails its episode.")
     done = readiness.get("episodes", 0)
+    title, _, evidence = readiness.get("summary", "").partition(": ")
     return {
+        "title": title,
+        "evidence": evidence[:1].upper() + evidence[1:],
         "ready": ready,
         "testing": testing,
         "summary": readiness.get("summary", ""),

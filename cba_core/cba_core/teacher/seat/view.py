@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from cba_core.records import Control, Entry, Fleet, QueueItem, Robot, Step
+from cba_core.records import Control, Entry, Fleet, QueueItem, Request, Robot, Step
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.teacher.bodies import sketch
 from cba_core.teacher.neighbours import NeighbourCache, Neighbours
 
 NO_FLEET = Fleet((), 0.0, 0, 0, 0.0, True, (), "")
@@ -41,7 +42,9 @@ class View:
     order: str = ""
     fleet: Fleet = NO_FLEET
     control: Control = field(default_factory=Control)
-    scene: str = ""  # JSON, or empty
+    scene: str = ""  # of the simulated world: JSON, or empty
+    own_scenes: dict[str, str] = field(default_factory=dict)  # of real robots
+    old_scenes: set[str] = field(default_factory=set)  # the robots whose scenes have stopped coming
     lost: bool = False  # it was connected, and is no longer
     log: Log = field(default_factory=Log)
     readiness: dict[str, Any] = field(default_factory=dict)
@@ -50,6 +53,14 @@ class View:
 
     def neighbours(self, policy: str) -> Neighbours:
         return self._neighbours.of(self.log, policy, self.tasks[policy])
+
+    def scene_of(self, robot: str) -> str:
+        return self.own_scenes.get(robot) or self.scene
+
+    def sketch(self, record: Entry | Request | Step) -> str:
+        """What stands in for the scene of a recorded state that has none."""
+        body, task = self.session.get("bodies", {}).get(record.robot), self.tasks.get(record.policy)
+        return sketch(record.robot, body, task, record.state) if body and task else ""
 
     def phase(self, robot: Robot) -> str:
         """By the log if it has one, since the fleet's report may be half a second old."""

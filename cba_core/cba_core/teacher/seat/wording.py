@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cba_core.records import Control, Receipt, Request, Robot
+from cba_core.records import FINISHED, Control, Receipt, Request, Robot
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.spot_checks import SPOT_CHECK
@@ -10,7 +10,7 @@ from cba_core.values import State
 
 ACTIVITIES = {"no_body": "no sensor readings"}
 STUCK = {"blocked": "was blocked", "failed": "failed"}
-PHASES = {"teleoperation": "Teleoperation", "confident": "Asks when unsure", "autonomous": "Never asks"}
+PHASES = {"teleoperation": "Asks at every step", "confident": "Asks when unsure", "autonomous": "Never asks"}
 ORDERS = {"fifo": "First in, first out", "round_robin": "Round robin", "pick": "The robot I pick"}
 REASONS = {
     "untaught": "never shown",
@@ -21,14 +21,15 @@ REASONS = {
 }
 FROZEN = "This is a frozen policy, which cannot be taught. An unsure robot stands still."
 STARTING = "Waiting for the session to start…"
-LOST = "Connection lost: the teacher node is silent. This view is out of date. Stop all still goes to each robot."
-NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the teacher node.")
-NO_REPLY = Receipt(False, "The teacher node did not reply.")
+LOST = "Connection lost: the session does not answer. This view is out of date. Stop all still goes to each robot."
+NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the session.")
+JUST_BACK = Receipt(False, "Not sent: the connection has only just come back. Look, then press again.")
+NO_REPLY = Receipt(False, "The session did not reply.")
 
 
 def why(request: Request) -> str:
     if request.reason == SPOT_CHECK:
-        return f"A spot check, for which no robot waits: {request.detail}."
+        return f"A spot check: {request.detail}."
     if request.detail and request.reason != "circling":
         return f"Its last step {STUCK.get(request.reason, request.reason)}: {request.detail}."
     if request.reason == "torn" and request.suggestion and request.rival:
@@ -52,17 +53,20 @@ def doing(robot: Robot) -> str:
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
 
-def idle(robot: Robot) -> str:
+def idle(robot: Robot, frozen: bool = False) -> str:
     """What to say of a robot that is not asking."""
     if not robot.online:
-        return "It has stopped reporting."
+        return "Its program has gone, or has not started."
     if robot.activity == "stopping":
         return f"It has not stopped yet: {robot.hold}."
+    if robot.activity in FINISHED:
+        return (
+            f"Its run has failed: {robot.hold}." if robot.activity == "failed" else "Its run has succeeded."
+        )
     if robot.hold:
         return f"It stands still: {robot.hold}."
-    if robot.progress:
-        return f"It is at {robot.action}: {robot.progress}. Correct it if that is wrong."
-    return "It is not asking. Correct it if it did something wrong."
+    doing = f"It is at {robot.action}: {robot.progress}." if robot.progress else "It is acting alone."
+    return doing if frozen else f"{doing} Correct it if it goes wrong."
 
 
 def not_asking(focus: Focus) -> str:

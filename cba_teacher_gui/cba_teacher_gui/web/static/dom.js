@@ -23,6 +23,8 @@ export function setText(node, text) {
   if (node.textContent !== String(text)) node.textContent = text;
 }
 
+export const show = (node, shown) => node.toggleAttribute("hidden", !shown);
+
 // A control that the user is working keeps what they gave it.
 export function setValue(control, value) {
   if (document.activeElement !== control) control.value = value;

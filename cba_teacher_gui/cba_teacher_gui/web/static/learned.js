@@ -1,9 +1,14 @@
 // The policy as rules, and the lessons that the others speak against.
-import { byId, html, percent, setText } from "./dom.js";
+import { byId, html, percent, setText, show, syncList } from "./dom.js";
 
-export function drawLearned({ problem, rules = [], suspects = [], notes = [], fidelity, fidelity_on: where }) {
-  setText(byId("fidelity"), problem ?? `These rules match ${percent(fidelity)} of its decisions in ${where}. ${notes.join(" ")}`);
-  byId("rules").replaceChildren(...rules.map((rule) => html("li", {}, rule)));
-  const doubtful = suspects.slice(0, 10).map((row) => html("button", { "data-search": `#${row}` }, `#${row}`));
-  byId("suspects").replaceChildren(doubtful.length ? "Doubtful lessons: " : "", ...doubtful);
+export const doubtText = ({ action, instead }) => `Taught as ${action}, but the other lessons suggest ${instead ?? "otherwise"}.`;
+
+export function drawLearned({ learned, learning }) {
+  const { problem, rules = [], doubts = [], notes = [], fidelity, fidelity_on: where } = learned ?? { problem: "Working it out…" };
+  const told = problem ?? `These rules match ${percent(fidelity)} of its decisions in ${where}. The first that fits decides. ${notes.join(" ")}`;
+  setText(byId("fidelity"), learned && learning ? "Bringing this up to date…" : told);
+  syncList(byId("rules"), rules, (rule, index) => `${index} ${rule}`, (rule) => html("li", {}, rule));
+  show(byId("suspects-title"), doubts.length);
+  syncList(byId("suspects"), doubts, (doubt) => JSON.stringify(doubt), (doubt) =>
+    html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, doubtText(doubt))));
 }

@@ -1,12 +1,14 @@
 // The standing demonstrations, to relabel and delete.
-import { byId, html, setOptions, setText, syncList } from "./dom.js";
+import { byId, html, setAttributes, setOptions, setText, show, syncList } from "./dom.js";
+import { doubtText } from "./learned.js";
+import { drawScene } from "./scene.js";
 
 const table = byId("entries");
 let newest = null;
 let shown = null;
 let aiming = false;
 
-function makeRow({ id, robot, actions, state, teacher, pictures }, send) {
+function makeRow({ id, robot, actions, state, pictures }, send) {
   const menu = html("select", { "aria-label": `Action of ${robot}` });
   const remove = html("button", { "aria-label": `Delete this lesson of ${robot}` }, "Delete");
   const shots = pictures.map((name) => html("img", { loading: "lazy", src: `pictures/${name}`, alt: "What it saw" }));
@@ -17,30 +19,51 @@ function makeRow({ id, robot, actions, state, teacher, pictures }, send) {
   };
   // The second click of a double click would land on the row that moves up.
   remove.onclick = (event) => event.detail < 2 && send("delete", { id });
-  return html("tr", {}, html("td"), html("td", {}, robot, " ", html("span", { class: "tag asking" }, "conflict"), html("div", { class: "faint" }, teacher)),
-    html("td", {}, menu), html("td", { class: "state faint" }, ...shots, state), html("td", {}, remove));
+  return html("tr", { "data-lesson": id }, html("td"), html("td", {}, robot, " ", html("span", { class: "tag asking" }, "conflict")),
+    html("td", {}, menu), html("td", { class: "teacher faint" }), html("td", { class: "state faint", title: state }, ...shots, state), html("td", {}, remove));
 }
 
 function draw() {
-  const { found, search, more, rows, send } = newest;
+  const { found, refused, search, more, rows, send } = newest;
   // No row moves under the pointer: new ones wait, and one that has gone keeps its place.
   const held = aiming && shown?.search === search && shown.rows.length > 0;
   const now = new Map(rows.map((row) => [row.id, row]));
   shown = { search, rows: held ? shown.rows.map((row) => now.get(row.id) ?? { ...row, gone: true }) : rows };
   setText(byId("found"), found);
+  byId("found").classList.toggle("refused", refused);
   byId("more").hidden = !more;
   syncList(table, shown.rows, (lesson) => lesson.id, (lesson) => makeRow(lesson, send), (row, lesson) => {
     const menu = row.querySelector("select");
     if (menu.stored !== lesson.action) menu.value = menu.stored = lesson.action;
     setText(row.firstChild, lesson.gone ? "gone" : lesson.time);
+    setText(row.children[3], lesson.teacher);
+    setAttributes(row.children[3], { title: lesson.teacher });
     row.querySelector(".tag").hidden = !lesson.conflict;
     row.inert = Boolean(lesson.gone);
   });
 }
 
 export function drawLessons(lessons, send) {
+  // A search that finds one lesson opens it, and any other closes what was open.
+  if (lessons.search !== newest?.search) send("open", { id: lessons.search && lessons.rows.length === 1 ? lessons.rows[0].id : "" });
   newest = { ...lessons, send };
   draw();
+}
+
+// The open lesson, as it was given.
+export function drawLesson({ lesson, learned }) {
+  show(byId("lesson"), lesson);
+  for (const row of table.children) setAttributes(row, { "aria-current": row.listKey === lesson?.id });
+  if (!lesson) return;
+  const { id, robot, action, caption, scene, pictures, readings } = lesson;
+  setText(byId("lesson-caption"), caption);
+  const doubt = learned?.doubts?.find((one) => one.id === id && one.action === action);
+  setText(byId("lesson-doubt"), doubt ? doubtText(doubt) : "");
+  setText(byId("lesson-readings"), readings.map((pair) => pair.join(": ")).join(" · "));
+  show(byId("lesson-pictures"), pictures.length);
+  syncList(byId("lesson-pictures"), pictures, (name) => name, (name) => html("img", { src: `pictures/${name}`, alt: "What it saw", "data-enlarge": "lesson" }));
+  show(byId("lesson-scene"), scene);
+  if (scene) drawScene(byId("lesson-scene"), JSON.parse(scene), { selected: robot, still: true });
 }
 
 table.parentNode.addEventListener("pointerenter", () => (aiming = true));

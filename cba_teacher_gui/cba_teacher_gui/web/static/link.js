@@ -7,8 +7,8 @@ export class Link {
   #silence = 0;
   #refused = false;
 
-  constructor(onParts, onLost) {
-    Object.assign(this, { onParts, onLost });
+  constructor(onOpen, onParts, onLost) {
+    Object.assign(this, { onOpen, onParts, onLost });
     this.#connect();
   }
 
@@ -23,6 +23,7 @@ export class Link {
     address.protocol = address.protocol.replace("http", "ws");
     this.#socket = new WebSocket(address);
     this.#socket.onmessage = (event) => (this.#expectMessage(), event.data !== "{}" && this.onParts(JSON.parse(event.data)));
+    this.#socket.onopen = () => this.onOpen();
     this.#socket.onclose = () => this.#drop();
     this.#expectMessage();
   }

@@ -3,7 +3,6 @@ import { drawCharts } from "./charts.js";
 import { Chime } from "./chime.js";
 import { byId, setAttributes } from "./dom.js";
 import { reportGamepad } from "./gamepad.js";
-import { drawLearned } from "./learned.js";
 import { drawLessons } from "./lessons.js";
 import { Link } from "./link.js";
 import { drawMap, mapAxes } from "./map.js";
@@ -14,7 +13,7 @@ const LOST = "Connection lost: this view is out of date, and Stop all cannot rea
 const NEW_TOKEN = "The console was started again with another token. Open the address that it printed.";
 
 const screen = { trend: [] };
-const link = new Link(receive, (refused) =>
+const link = new Link(() => (introduce(), watchRules()), receive, (refused) =>
   receive({ connected: false, ready: "", banner: { text: refused ? NEW_TOKEN : LOST, grave: true } }));
 const chime = new Chime(byId("sound"));
 let frame = 0;
@@ -25,10 +24,8 @@ function receive(parts) {
   Object.assign(screen, parts);
   if (parts.trend) drawCharts(parts.trend);
   if (parts.lessons) drawLessons(parts.lessons, send);
-  if (parts.learned) drawLearned(parts.learned);
   if (parts.map) drawMap(parts.map);
   if (parts.queue) chime.hear(parts.queue);
-  if (parts.connected) introduce();
   if (parts.connected && !byId("demonstrations").hidden) search();
   if (screen.stamp) frame ||= requestAnimationFrame(draw);
 }
@@ -49,12 +46,19 @@ function send(gesture, fields = {}, began = Infinity) {
   }
 }
 
-// The name outlives the page, so that a reload keeps one's undo.
-localStorage.teacher ||= `Guest ${Math.floor(1000 + 9000 * Math.random())}`;
-byId("teacher").value = localStorage.teacher;
-const introduce = () => send("name", { name: localStorage.teacher });
+// Each tab keeps its own teacher through a reload. A new tab begins with the name that was last typed in this browser.
+sessionStorage.teacher ||= localStorage.named || `Guest ${Math.floor(1000 + 9000 * Math.random())}`;
+byId("teacher").value = sessionStorage.teacher;
+const introduce = () => send("name", { name: sessionStorage.teacher });
+
+function rename(name) {
+  if (name) sessionStorage.teacher = localStorage.named = name;
+  byId("teacher").value = sessionStorage.teacher;
+  introduce();
+}
 
 const search = () => send("search", { text: byId("filter").value });
+const watchRules = () => send("explain", { shown: String(!byId("learned").hidden) });
 
 function showTab(name) {
   for (const button of byId("tabs").children) {
@@ -63,11 +67,10 @@ function showTab(name) {
   }
   drawCharts(screen.trend);
   if (name === "demonstrations") search();
+  watchRules();
   if (name === "learned") {
-    drawLearned({ problem: "Working it out…" });
-    drawMap({ problem: "Working it out…" });
+    drawMap(screen.map ?? { problem: "Working it out…" });
     send("map", mapAxes());
-    send("explain");
   }
 }
 
@@ -93,6 +96,8 @@ addEventListener("keydown", (event) => {
     if (event.repeat && event.target.matches("button")) event.preventDefault();
     return;
   }
+  const enlarged = document.querySelector(".enlarged:not([hidden])");
+  if (key === "escape" && enlarged) return enlarged.classList.remove("enlarged"), receive({});
   if (key === "escape" && event.target.matches("input, select, button")) return event.target.blur();
   if (event.target.matches("select") && key !== "shift") event.preventDefault(), event.target.blur();
   if (key.length > 1 && !/^(enter|escape|up|down|left|right)$/.test(key)) return;
@@ -104,17 +109,19 @@ addEventListener("keydown", (event) => {
 addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp));
 
 addEventListener("click", (event) => {
-  const target = event.target.closest("button, [data-robot], [data-search], input[type=range], input[type=checkbox]");
-  if (!target) return;
-  const { key, command, robot, decision, tab, search: wanted, zoom: wheel } = target.dataset;
+  const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], input[type=range], input[type=checkbox]");
+  if (!target || target.matches("select")) return;
+  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
   if (event.detail) target.blur();
-  if (key) send(command && event.detail > 1 ? "repeat" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
+  if (key) send(command && event.detail > 1 ? "double" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
   else if (robot) send("select", { robot });
   else if (decision) send("recall", { decision });
   else if (tab) showTab(tab);
   else if (wanted) (byId("filter").value = wanted), showTab("demonstrations");
-  else if (wheel) zoom(wheel), receive({});
+  else if (wheel) zoom(byId("scene"), wheel), receive({});
+  else if (enlarge) byId(enlarge).classList.toggle("enlarged"), receive({});
+  else if (lesson) send("open", { id: lesson === screen.lesson?.id ? "" : lesson });
   else if (target.id === "more") send("more");
   else if (target.id === "help") showKeys();
 });
@@ -124,7 +131,7 @@ addEventListener("change", ({ target }) => {
   const robot = target.closest("#robot-settings") ? byId("robot-name").textContent : "";
   if (key) send("set", { robot, key, value: String(target.type === "checkbox" ? target.checked : target.value) });
   if (target.closest("#map-axes")) send("map", mapAxes());
-  if (target.id === "teacher") (target.value = localStorage.teacher = target.value.trim() || localStorage.teacher), introduce();
+  if (target.id === "teacher") rename(target.value.trim());
   // A menu gives the keys back once it has been used.
   if (target.matches("select, #teacher")) target.blur();
 });
@@ -135,5 +142,7 @@ byId("robot-settings").addEventListener("focusin", () => send("stay"));
 reportGamepad(send);
 addEventListener("blur", () => send("leave"));
 document.addEventListener("visibilitychange", () => send("leave"));
-byId("scene").addEventListener("wheel", (event) => (event.preventDefault(), zoom(event.deltaY), receive({})));
+for (const scene of document.querySelectorAll(".scene")) {
+  scene.addEventListener("wheel", (event) => (event.preventDefault(), zoom(scene, event.deltaY), receive({})));
+}
 new ResizeObserver(() => receive({ trend: screen.trend, map: screen.map })).observe(byId("stage"));

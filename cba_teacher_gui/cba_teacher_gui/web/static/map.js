@@ -26,7 +26,7 @@ export function drawMap(map) {
     ...Object.entries(across.ticks).map(([cell, text]) => svg("text", { x: x(cell), y: height - 5, "text-anchor": "middle" }, text)),
     ...Object.entries(up.ticks).map(([cell, text]) => svg("text", { x: LEFT - 5, y: y(cell) + 4, "text-anchor": "end" }, text)),
     ...lessons.map(([id, action], index) =>
-      svg("circle", { cx: x(across.lessons[index]), cy: y(up.lessons[index]), r: 4.5, fill: color(action), "data-search": `id:${id}` },
+      svg("circle", { cx: x(across.lessons[index]), cy: y(up.lessons[index]), r: 4.5, fill: color(action), ...(id && { "data-search": `id:${id}` }) },
         svg("title", {}, actions[action]))),
   );
   byId("map-legend").replaceChildren(...actions.map((name, action) =>

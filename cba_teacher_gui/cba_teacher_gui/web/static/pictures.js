@@ -3,7 +3,7 @@ import { html, setAttributes, syncList } from "./dom.js";
 
 export function drawPictures(root, pictures) {
   root.hidden = !pictures.length;
-  syncList(root, pictures, ({ name }) => name, ({ name }) => html("figure", {}, html("img", { alt: name, title: name }), html("div")),
+  syncList(root, pictures, ({ name }) => name, ({ name }) => html("figure", {}, html("img", { alt: name, title: name, "data-enlarge": "asked" }), html("div")),
     ({ children: [image, near] }, { uri, similar }) => {
       setAttributes(image, { src: uri });
       syncList(near, similar, ({ id, action }) => `${id} ${action}`, ({ id, action, uri }) =>

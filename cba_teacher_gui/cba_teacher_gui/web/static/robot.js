@@ -13,7 +13,7 @@ function drawActions({ actions, ready }) {
     });
 }
 
-function drawSenses({ senses: { title, columns, rows, lessons } }) {
+function drawSenses({ senses: { title, columns, rows, lessons, old } }) {
   const cells = (row, tag, texts) =>
     syncList(row, texts, (_, column) => column, () => html(tag), (cell, text, column) => {
       setText(cell, text);
@@ -21,12 +21,16 @@ function drawSenses({ senses: { title, columns, rows, lessons } }) {
     });
   const table = byId("readings");
   byId("senses").hidden = !rows.length;
+  byId("senses").classList.toggle("old", old);
   setText(byId("senses-title"), title);
   // Each near lesson opens in the list, where it can be changed.
-  syncList(table.tHead, columns.length > 1 ? [columns] : [], () => `${lessons} ${columns}`, () =>
+  syncList(table.tHead, [columns], () => `${lessons} ${columns}`, () =>
     html("tr", {}, html("th"), html("th", {}, columns[0]),
       ...lessons.map((id, rank) => html("th", {}, html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, columns[rank + 1])))));
-  syncList(table.tBodies[0], rows, ({ name }) => name, () => html("tr"), (row, { name, texts }) => cells(row, "td", [name, ...texts]));
+  syncList(table.tBodies[0], rows, ({ name }) => name, () => html("tr"), (row, { name, texts, deciding }) => {
+    row.classList.toggle("deciding", deciding);
+    cells(row, "td", [name, ...texts]);
+  });
 }
 
 function drawDecisions({ decisions }) {
@@ -51,11 +55,12 @@ function drawSettings({ robot, decisions, settings }) {
 }
 
 export function drawRobot(screen) {
-  const { name = "Waiting for robots", status = "", why = "", because = "" } = screen.robot ?? {};
+  const { name = "Waiting for robots", status = "", why = "", because = "", held = "" } = screen.robot ?? {};
   setText(byId("robot-name"), name);
   setText(byId("robot-status"), status);
-  setAttributes(byId("robot-status"), { class: `tag ${{ correcting: "past", asking: "asking", "live driving": "asking" }[status] ?? ""}` });
+  setAttributes(byId("robot-status"), { class: `tag ${{ correcting: "past", "spot check": "past", asking: "asking", "live driving": "asking" }[status] ?? ""}` });
   setText(byId("why"), why);
+  setText(byId("held"), held);
   setText(byId("because"), because);
   setText(byId("gamepad"), screen.gamepad);
   byId("tools").hidden = !screen.robot;

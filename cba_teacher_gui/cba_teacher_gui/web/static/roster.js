@@ -16,6 +16,7 @@ function sharedStart(names) {
 
 export function drawRoster({ queue, fleet, robot: selected }) {
   setText(byId("queue-count"), queue.length);
+  byId("line").hidden = fleet.length === 1;
   byId("queue-empty").hidden = queue.length > 0;
   syncList(byId("queue"), queue, (item) => item.robot,
     (item) => row(item.robot, span("name", item.robot), span("faint"), span("figure")),
@@ -35,9 +36,9 @@ export function drawRoster({ queue, fleet, robot: selected }) {
       const [sign, name, doing, track] = button.children;
       const current = robot.name === selected?.name;
       const summary = `${robot.name}: ${robot.doing}, ${robot.alone} of steps alone`;
-      setAttributes(button, { class: robot.status, "aria-current": current, "aria-label": summary, title: summary });
+      setAttributes(button, { class: robot.status + (robot.taken ? " taken" : ""), "aria-current": current, "aria-label": summary, title: summary });
       button.tabIndex = current ? 0 : -1; // the arrow keys reach the others
-      setText(sign, SIGNS[robot.status]);
+      setText(sign, robot.taken ? "T" : SIGNS[robot.status]);
       setText(name, robot.name.slice(skip));
       setText(doing, robot.doing);
       track.firstChild.style.width = robot.alone;

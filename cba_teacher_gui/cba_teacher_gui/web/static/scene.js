@@ -1,11 +1,13 @@
 // Draws a scene's shapes in SVG. Each keeps its element, so that the browser animates it between scenes.
 
-import { setAttributes, setText, svg, syncList } from "./dom.js";
+import { setAttributes, setText, show, svg, syncList } from "./dom.js";
 
 const MARGIN = 14;
 const CROWD = 12; // with more robots than this, only those with room around them are named, and the selected one stands out
 
-function outline({ kind, length, width }, scale) {
+function outline({ kind, length, width, points = [] }, scale) {
+  const at = (x, index) => (index % 2 ? [] : `${(x * scale).toFixed(1)} ${(-points[index + 1] * scale).toFixed(1)}`);
+  if (kind === "dots" || kind === "line") return points.flatMap(at).map((xy, n) => (kind === "dots" ? `M${xy}h0` : `${n ? "L" : "M"}${xy}`)).join("");
   const [l, w] = [(length * scale) / 2, (width * scale) / 2];
   if (kind === "rect") return `M${-l} ${-w}H${l}V${w}H${-l}Z`;
   if (kind === "circle" || kind === "ring") return `M${-l} 0a${l} ${l} 0 1 0 ${2 * l} 0a${l} ${l} 0 1 0 ${-2 * l} 0`;
@@ -33,8 +35,7 @@ function turn(node, angle) {
   node.style.transform = `rotate(${node.lastAngle}rad)`;
 }
 
-let magnified = 1;
-export const zoom = (wheel) => (magnified = Math.min(12, Math.max(1, magnified * Math.exp(-wheel / 400))));
+export const zoom = (root, wheel) => (root.magnified = Math.min(12, Math.max(1, (root.magnified ?? 1) * Math.exp(-wheel / 400))));
 
 // What the selected robot senses, from where it stands.
 function drawReadings(layer, readings, heading, scale) {
@@ -66,7 +67,8 @@ function drawPreviews(layer, previews, actions, heading, scale) {
     });
 }
 
-export function drawScene(root, scene, { selected, asking, still, actions }) {
+export function drawScene(root, scene, { selected, asking = new Set(), still, actions = [] }) {
+  const { magnified = 1 } = root;
   const [left, bottom, right, top] = scene.bounds;
   const { width, height } = root.getBoundingClientRect();
   const scale = magnified * Math.max(1e-6, Math.min((width - 2 * MARGIN) / (right - left), (height - 2 * MARGIN) / (top - bottom)));
@@ -77,9 +79,13 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
   const down = (y) => height / 2 - (y - centre((bottom + top) / 2, chosen?.y)) * scale;
   const robots = scene.shapes.filter((shape) => shape.kind === "robot" && shape.robot);
   const crowded = robots.length > CROWD;
-  const jump = still ? 0 : (Math.max(right - left, top - bottom) * scale) / 8;
-  if (!root.firstChild) root.append(svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("g")));
-  const [world, overlay, outlook] = root.children;
+  const rescaled = scale !== root.lastScale;
+  root.lastScale = scale;
+  const jump = still || rescaled ? 0 : (Math.max(right - left, top - bottom) * scale) / 8;
+  if (!root.firstChild) root.append(svg("image", { preserveAspectRatio: "none" }), svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("g")));
+  const [picture, world, overlay, outlook] = root.children;
+  show(picture, scene.picture);
+  if (scene.picture) setAttributes(picture, { href: scene.picture, x: across(left), y: down(top), width: (right - left) * scale, height: (top - bottom) * scale });
   if (chosen) place(outlook, across(chosen.x), down(chosen.y), outlook.robot === selected ? jump : 0);
   outlook.robot = selected;
   drawReadings(outlook.firstChild, (chosen && scene.readings?.[selected]) || [], chosen?.angle, scale);
@@ -91,7 +97,7 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
       const [path, text] = node.children;
       place(node, across(shape.x), down(shape.y), jump);
       turn(path, shape.angle);
-      const ring = shape.kind === "ring";
+      const ring = ["ring", "dots", "line"].includes(shape.kind);
       const paint = { fill: ring ? "none" : shape.color, stroke: ring ? shape.color : "none" };
       const faded = crowded && shape.kind === "robot" && shape !== chosen;
       setAttributes(path, { d: outline(shape, scale), opacity: shape.opacity * (faded ? 0.45 : 1), ...paint });
@@ -108,7 +114,7 @@ export function drawScene(root, scene, { selected, asking, still, actions }) {
       const [halo, name, badge] = node.children;
       const radius = Math.max(10, (Math.hypot(shape.length, shape.width) * scale) / 2 + 3);
       place(node, across(shape.x), down(shape.y), jump);
-      node.dataset.robot = shape.robot;
+      if (!still) node.dataset.robot = shape.robot;
       node.classList.toggle("selected", shape.robot === selected);
       node.classList.toggle("asking", asking.has(shape.robot));
       setAttributes(halo, { r: radius });

@@ -1,4 +1,4 @@
-"""Asks `cba_core.explain.session` in another process, so that no key waits for the answer."""
+"""Asks `cba_core.explain.questions` in another process, so that no key waits for the answer."""
 
 import json
 import signal
@@ -17,17 +17,20 @@ Told = Callable[[dict[str, Any]], None]
 
 
 class Explainer:
-    """Calls one function of that module. The process starts with the first question, and ends with this one."""
+    """The process starts with the first question, and ends with this one."""
 
-    def __init__(self, function: str) -> None:
-        self._command = ["nice", "-n", "5", *python_module(__name__), function]
+    def __init__(self) -> None:
+        self._command = ["nice", "-n", "5", *python_module(__name__)]
         self._process: subprocess.Popen[str] | None = None
         self._askers: SimpleQueue[Hashable] = SimpleQueue()
         self._newest: dict[Hashable, tuple[Told, tuple[Any, ...]]] = {}
         threading.Thread(target=self._serve, daemon=True).start()
 
     def ask(self, asker: Hashable, told: Told, *arguments: Any) -> None:
-        """It replaces the asker's question that still waits. `told` is called on another thread."""
+        """The first argument names the question. It replaces the asker's question that still waits.
+
+        `told` is called on another thread.
+        """
         self._newest[asker] = told, arguments
         self._askers.put(asker)
 
@@ -51,13 +54,15 @@ class Explainer:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    from cba_core.explain import session
+    for ending in (signal.SIGINT, signal.SIGPIPE):
+        signal.signal(ending, signal.SIG_DFL)
+    from cba_core.explain import questions
 
     for line in sys.stdin:
+        question, *arguments = json.loads(line)
         try:
             with redirect_stdout(sys.stderr):  # a user's own method may print
-                answer = getattr(session, sys.argv[1])(*json.loads(line))
+                answer = getattr(questions, question)(*arguments)
         except (InputError, Failure) as error:
             answer = {"problem": str(error)}
         print(json.dumps(answer), flush=True)

@@ -1,0 +1,129 @@
+"""What a front end can ask about the policy of a running session. Questions and answers are JSON values.
+
+Each takes the session's folder and, if it runs a frozen policy, that file.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from cba_core.errors import InputError
+from cba_core.explain.deciding import deciding_object
+from cba_core.explain.policy_map import policy_map, typical
+from cba_core.explain.reason import reason
+from cba_core.explain.rules import distil
+from cba_core.explain.session import Explanation, explain, states_near, stored_method, summary
+from cba_core.frozen import load_frozen
+from cba_core.method import Lesson, Model
+from cba_core.storage.log import Log
+from cba_core.storage.policy_file import frozen_lessons
+from cba_core.storage.store import Store
+from cba_core.task import Task
+from cba_core.values import State, state_from_plain
+
+_STATES = 1500  # fewer than a report takes, since somebody is waiting
+_MOST_DOUBTS = 10
+
+
+@dataclass(frozen=True)
+class _Policy:
+    task: Task
+    model: Model
+    lessons: Sequence[Lesson]
+    refs: Sequence[str]  # of the lessons, unless they are frozen
+
+
+@lru_cache(maxsize=4)
+def _taught(folder: str, policy: str, revision: int) -> _Policy:
+    with Store.read(Path(folder)) as store:
+        log = Log(store.entries()[:revision])
+        task, lessons = log.told(store.tasks()[policy]), log.lessons(policy)
+        if not (lessons or task.rules):
+            raise InputError("Nothing has been taught yet.")
+        return _Policy(
+            task, stored_method(store, task).fit(lessons), lessons, [e.ref for e in log.standing(policy)]
+        )
+
+
+@lru_cache(maxsize=1)
+def _frozen(file: str) -> dict[str, _Policy]:
+    models = load_frozen(file)
+    return {
+        name: _Policy(task, models[name], own, ()) for name, (task, own) in frozen_lessons(Path(file)).items()
+    }
+
+
+def _in_state(
+    folder: str, frozen: str, policy: str, revision: int, plain: Sequence[Any]
+) -> tuple[_Policy, State]:
+    state = state_from_plain(plain)
+    if not frozen:
+        return _taught(folder, policy, revision), state
+    with Store.read(Path(folder)) as store:
+        task = store.tasks()[policy]
+    own = _frozen(frozen).get(policy) or _frozen(frozen)[task.name]
+    return own, state and tuple(state[task.index(name)] for name in own.task.names)
+
+
+def rules(folder: str, frozen: str) -> dict[str, Any]:
+    if frozen:
+        return summary({name: _explained(policy) for name, policy in _frozen(frozen).items()}) | {
+            "doubts": []
+        }
+    with Store.read(Path(folder)) as store:
+        lessons = Log(store.entries()).standing()
+        if not lessons:
+            raise InputError("Nothing has been taught yet.")
+        explained = explain(store, _STATES)
+    told, doubts = (
+        summary(explained),
+        {row: doubt for one in explained.values() for row, doubt in one.doubts.items()},
+    )
+    # By id, since a row's number changes when an earlier lesson is deleted.
+    doubtful = [(lessons[row - 1], doubts[row].instead) for row in told["suspects"][:_MOST_DOUBTS]]
+    return told | {
+        "doubts": [{"id": e.ref, "action": e.action, "instead": instead} for e, instead in doubtful]
+    }
+
+
+def _explained(policy: _Policy) -> Explanation:
+    near = states_near(policy.task, policy.lessons, _STATES)
+    found = distil(policy.task, near, policy.model.predict(near))
+    return Explanation(policy.task, policy.model, policy.lessons, found, {}, False)
+
+
+def why(
+    folder: str, frozen: str, policy: str, revision: int, state: Sequence[Any], choice: str
+) -> dict[str, Any]:
+    """Of the policy as it was at that revision."""
+    own, met = _in_state(folder, frozen, policy, revision, state)
+    if own.task.agree(choice, own.model.predict([met])[0]) and (
+        found := deciding_object(own.task, own.model, met)
+    ):
+        return {"text": f"Why {choice}: it goes most by the marked row.", "object": found}
+    text, feature = reason(own.task, own.model, own.lessons, met, choice)
+    return {"text": text, "feature": feature}
+
+
+def drawn_map(
+    folder: str, frozen: str, policy: str, revision: int, state: Sequence[Any], names: Sequence[str]
+) -> dict[str, Any]:
+    """Without `names` it is over the two features that decide most."""
+    own, around = _in_state(folder, frozen, policy, revision, state)
+    task, features = own.task, [feature for feature in own.task.features if feature.kind.numeric]
+    if not own.lessons or len(features) < 2:
+        raise InputError("A map needs a lesson, and two features that are numbers.")
+    if not all(names):
+        near = states_near(task, own.lessons, _STATES // 3)
+        names = distil(task, near, own.model.predict(near)).deciding[:2]
+    if names[0] == names[1]:
+        names = [names[0], next(f.name for f in features if f.name != names[0])]
+    actions = [task.actions.index(task.action(lesson.action).name) for lesson in own.lessons]
+    return asdict(policy_map(task, own.model, own.lessons, names, around or typical(own.lessons))) | {
+        "names": names,
+        "features": [[feature.name, feature.title] for feature in features],
+        "actions": task.actions,
+        "lessons": list(zip(own.refs or [""] * len(actions), actions, strict=True)),
+    }

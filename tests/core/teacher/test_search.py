@@ -1,0 +1,54 @@
+"""Lessons are found by what the screen shows of them."""
+
+import math
+
+import pytest
+
+from cba_core.records import Entry
+from cba_core.teacher.seat.lessons import listing
+from cba_sim.beacon.task import UNSEEN_ANGLE, UNSEEN_DISTANCE, make_task
+from support.seats import Bench
+
+SIGHTS = {
+    "near": (500, math.radians(30), -1),
+    "far": (2000, math.radians(-10), 1),
+    "blind": (UNSEEN_DISTANCE, UNSEEN_ANGLE, -1),
+}
+
+
+def search(text):
+    view = Bench(make_task(1, 2, 4000, "count")).view
+    for revision, (ref, (far, angle, parked)) in enumerate(SIGHTS.items(), 1):
+        state = (far, angle, 1, 0, 1, 0, parked, 0, 0, 0)
+        view.log.append(Entry(revision, ref, policy="p", robot="r1", ref=ref, state=state, action="Left"))
+    return listing(view, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Distance to B1 < 1000", "near"),
+        ("left r1 distance to b1>=500mm B1_a<0", "far"),
+        ("B1_a>20", "near"),
+        ("Direction of B1 = 30°", "near"),
+        ("Direction of B1 < 20° right", "far"),
+        ("B1_d > 1000", "far"),
+        ("B1_d = not seen", "blind"),
+        ("Parked at = no beacon #1", "near"),
+        ("myBeaconID=1", "far"),
+    ],
+)
+def test_names_and_units_are_those_on_screen(text, found):
+    assert [row["id"] for row in search(text)["rows"]] == [found]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Distanse to B1 < 3", "did you mean 'Distance to B1'"),
+        ("B1_d < 1 m", "a number in mm"),
+        ("<", "unknown"),
+    ],
+)
+def test_what_cannot_be_understood_is_said(text, said):
+    assert said in search(text)["found"]
