@@ -10,7 +10,7 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.feature import Feature
-from cba_core.methods.objects.fitted import ANY, COUNT, Lists, Selection, Term, Terms
+from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term, Terms
 from cba_core.methods.objects.lists import Listing, find_lists
 from cba_core.methods.objects.search import Search
 from cba_core.task import Task
@@ -180,11 +180,8 @@ class _Objects:
         having = " and ".join(_property(attributes[at], span) for at, span in tests)
         kind = (listing.title.removesuffix("s").lower() or "one") + f" with {having}" * bool(tests)
         conditions = [_condition(attributes[at], parts[at], span) for at, span in tests]
-        order = (
-            "-" * (selection.sign < 0) + f"({parts[selection.by]})"
-            if selection.sign < 0
-            else parts[selection.by]
-        )
+        order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
+        order += f" + {TIE * selection.then[1]:g} * {parts[selection.then[0]]}" * bool(selection.then[1])
         loop = f"for o in {items}" + f" if {' and '.join(conditions)}" * bool(tests)
         writable = bool(items)
         if read in (ANY, COUNT):

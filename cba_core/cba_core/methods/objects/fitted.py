@@ -74,6 +74,7 @@ class Lists:
         return tables
 
 
+TIE = 1e-7
 FAR = 1e12  # the distance to the nearest of no objects
 
 
@@ -85,10 +86,13 @@ class Selection:
     tests: tuple[Test, ...]
     by: int
     sign: int = 1
+    then: tuple[int, int] = (0, 0)  # the attribute and sign that settle a tie, as on a grid; else the nearest wins
 
     def ranks(self, table: Array) -> Array:
         """By state and object. It is infinite for one that does not pass."""
         keys = self.sign * table[:, :, self.by]
+        if self.then[1]:
+            keys += TIE * self.then[1] * np.nan_to_num(table[:, :, self.then[0]])
         passes = keys == keys
         for attribute, low, high in self.tests:
             passes &= (table[:, :, attribute] > low) & (table[:, :, attribute] <= high)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from cba_core.methods.objects.lists import Listing
 
 _PLAIN, _MEASURED = 2.0, 3.5  # a test that needs no number, such as "ahead"; one that does
 _ORDER = 3.0  # choosing by anything but the distance
+_TIE_BREAK = 1.0
 _WIDTHS = (0.15, 0.35, 0.6)  # "about zero" takes in this share of the objects
 _LEVELS = (0.25, 0.5, 0.75)
 _FINE = np.linspace(0.03, 0.97, 24)
@@ -23,6 +25,7 @@ class Grammar:
 
     def __init__(self, source: int, listing: Listing, table: Array, placing: tuple[int, ...]) -> None:
         self._source, self._listing = source, listing
+        self._placing = [at for at in placing if at not in listing.mirrored]
         self.nearest = Selection(source, (), listing.own)
         self.values = [np.sort(x[np.abs(x) < FAR / 2]) for x in table.reshape(-1, table.shape[2]).T]
         # With one axis that is never negative, the distance is that axis again.
@@ -47,11 +50,13 @@ class Grammar:
                         yield Selection(self._source, some, by, sign), _ORDER + _PLAIN * len(some)
 
     def variations(self, selection: Selection) -> Iterator[tuple[Selection, float]]:
-        """With one more test, or with one's number moved. Each comes with what that adds to the price."""
+        """With one more test, with a way to settle ties, or with one's number moved. Each comes with what that adds to the price."""
 
         def with_tests(*tests: Test) -> Selection:
-            return Selection(selection.source, tuple(sorted(tests)), selection.by, selection.sign)
+            return replace(selection, tests=tuple(sorted(tests)))
 
+        for then in product(self._placing, (1, -1)) if not selection.then[1] else ():
+            yield replace(selection, then=then), _TIE_BREAK
         if len(selection.tests) < 3:
             yield from ((with_tests(*selection.tests, test), price) for test, price in self._tests.items())
         for test in selection.tests:
