@@ -14,6 +14,7 @@ from cba_core.methods.objects.lists import Listing
 _PLAIN, _MEASURED = 2.0, 3.5  # a test that needs no number, such as "ahead"; one that does
 _ORDER = 3.0  # choosing by anything but the distance
 _TIE_BREAK = 1.0
+_FAR_OFF = 2.0  # people count what is near. Among few objects, counting the others would fit as well
 _WIDTHS = (0.15, 0.35, 0.6)  # "about zero" takes in this share of the objects
 _LEVELS = (0.25, 0.5, 0.75)
 _FINE = np.linspace(0.03, 0.97, 24)
@@ -90,8 +91,9 @@ class Grammar:
         else:
             cuts = _cuts(values, _LEVELS)
             price = _PLAIN if len(np.unique(values)) == 2 else _MEASURED
+            far = _FAR_OFF * (at == self._listing.own)
             for cut in cuts:
-                yield from (((at, cut, math.inf), price), ((at, -math.inf, cut), price))
+                yield from (((at, cut, math.inf), price + far), ((at, -math.inf, cut), price))
 
 
 def _cuts(values: Array, shares: tuple[float, ...] | Array) -> list[float]:
