@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from cba_core.errors import InputError, unknown
 
 LENGTH, DEPTH = 1000, 24  # characters, and parts within parts
@@ -19,6 +21,7 @@ LOOPS = 2  # one within another, which bounds the time of an evaluation
 
 Names = Mapping[str, Any]
 _Part = Callable[[Names], Any]
+_PLAIN = (float, int, np.number)  # asking for these first is many times faster
 
 
 def _truth(value: Any) -> bool:
@@ -28,7 +31,7 @@ def _truth(value: Any) -> bool:
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, str | Collection) and getattr(value, "ndim", True):
+    if not isinstance(value, _PLAIN) and isinstance(value, str | Collection) and getattr(value, "ndim", True):
         raise TypeError(f"expected a number, got {value!r:.40}")
     return float(value)
 
@@ -159,7 +162,7 @@ class _Compiled:
         self._depth += 1
         part = make(node)
         self._depth -= 1
-        return self._located(node, part)
+        return part if isinstance(node, ast.Constant) else self._located(node, part)
 
     def _located(self, node: ast.expr, part: _Part) -> _Part:
         def located(names: Names) -> Any:
@@ -304,7 +307,9 @@ def _each(scopes: Iterable[Names], name: str, items: _Part, conditions: list[_Pa
 
 def _item(owner: Any, key: Any) -> Any:
     """Of a mapping by name, or of a list by place. No attribute of a Python object can be reached."""
-    if isinstance(owner, Mapping):
+    if isinstance(key, str) and isinstance(owner, dict) and key in owner:
+        return owner[key]
+    if not isinstance(owner, list | np.ndarray) and isinstance(owner, Mapping):
         if key not in owner:
             raise LookupError(unknown("name", key, map(str, owner)))
         return owner[key]

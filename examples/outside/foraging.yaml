@@ -15,5 +15,5 @@ task:
     - {name: other, each: [{name: x, label: east}, {name: y, label: south}], most: 1}
   actions: [NONE, NORTH, SOUTH, WEST, EAST, LOAD]
   keys: {NONE: " ", NORTH: w, SOUTH: s, WEST: a, EAST: d, LOAD: e}
-episode: {success: "len(food) == 0"}
+episode: {success: "len(food) == 0", evaluations: 40}
 script: {function: "teachers.py:foraging"}

@@ -20,4 +20,5 @@ task:
     - {negate: [vy, landmarks.y, others.y], actions: [[down, up]]}
 episode:
   success: all(hypot(a.x, a.y) < 0.25 or any(hypot(a.x - b.x, a.y - b.y) < 0.25 for b in others) for a in landmarks)
+  evaluations: 40
 script: {function: "teachers.py:spread"}

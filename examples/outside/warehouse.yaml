@@ -21,5 +21,5 @@ task:
   features: [{name: loaded, categories: [no, yes]}, {name: ahead}, {name: left}, {name: other, each: [{name: ahead}, {name: left}], most: 1}]
   actions: [NOOP, FORWARD, LEFT, RIGHT, TOGGLE_LOAD]
   keys: {NOOP: " ", FORWARD: w, LEFT: a, RIGHT: d, TOGGLE_LOAD: e}
-episode: {success: "reward >= 1"}
+episode: {success: "reward >= 1", evaluations: 40}
 script: {function: "teachers.py:warehouse"}

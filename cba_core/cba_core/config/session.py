@@ -59,6 +59,7 @@ class Script:
     budget: int = 1000  # inputs for each policy
     evaluate: bool = True
     target: float = 0.95
+    growth: float = 1.1  # of the inputs, between two hidden tests of success
     patience: int = 100  # episodes in a row with nothing to teach
 
 

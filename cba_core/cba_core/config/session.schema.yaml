@@ -58,6 +58,7 @@ properties:
       budget: {type: integer, minimum: 1}
       evaluate: {type: boolean}
       target: {$ref: "#/$defs/share"}
+      growth: {type: number, minimum: 1}
       patience: {type: integer, minimum: 1}
   simulated: {type: boolean}
   episode:

@@ -23,7 +23,6 @@ from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 # Evaluating after every input would cost far more than teaching does.
-GROWTH_BETWEEN_EXAMS = 1.1
 # A test of more robots takes a minute, so it waits until an episode has shown all that it has to teach.
 LARGE_FLEET = 100
 STOPPING_STREAM, REPORTING_STREAM = 1, 2
@@ -92,7 +91,7 @@ class StoppingRule:
         if self._until_ready:
             self._follow_verdict(last)
             return
-        grown = inputs >= math.ceil(self._examined * GROWTH_BETWEEN_EXAMS)
+        grown = inputs >= math.ceil(self._examined * self._script.growth)
         due = between if len(self._session.names) > LARGE_FLEET else grown or self._idle_episodes
         if last or (inputs > self._examined and due):
             self._examined = inputs

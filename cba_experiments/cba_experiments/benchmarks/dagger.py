@@ -16,7 +16,7 @@ from cba_core.errors import InputError
 from cba_core.method import Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import evaluate, play
-from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM
+from cba_core.sim.stopping_rule import REPORTING_STREAM, STOPPING_STREAM
 from cba_core.values import State
 from cba_experiments.benchmarks.over_seeds import Result
 
@@ -51,7 +51,7 @@ class _Course:
         session = self.session
         self.lessons[session.policy_of(robot)].append(lesson)
         self.inputs += 1
-        if self.over or self.inputs >= math.ceil(self.examined * GROWTH_BETWEEN_EXAMS):
+        if self.over or self.inputs >= math.ceil(self.examined * session.script.growth):
             fitted = {
                 name: self.methods[name].fit(lessons) for name, lessons in self.lessons.items() if lessons
             }

@@ -12,7 +12,7 @@ from cba_core.records import Entry
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
-from cba_core.sim.stopping_rule import GROWTH_BETWEEN_EXAMS, REPORTING_STREAM, STOPPING_STREAM, robots_models
+from cba_core.sim.stopping_rule import REPORTING_STREAM, STOPPING_STREAM, robots_models
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_experiments.benchmarks.over_seeds import Result
@@ -95,7 +95,7 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
             reach(["ready"])
             result["success_alone"] = _deployed(offline, rule.readiness.verdict.revision)
         # The inputs of a good policy may never grow enough for another exam.
-        due = ready or rule.exhausted or log.inputs >= math.ceil(examined * GROWTH_BETWEEN_EXAMS)
+        due = ready or rule.exhausted or log.inputs >= math.ceil(examined * teaching.session.script.growth)
         if open_ - {"ready"} and due and log.inputs > examined:
             examined = log.inputs
             reach(_passed(offline, open_))

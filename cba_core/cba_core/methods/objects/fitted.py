@@ -86,7 +86,10 @@ class Selection:
     tests: tuple[Test, ...]
     by: int
     sign: int = 1
-    then: tuple[int, int] = (0, 0)  # the attribute and sign that settle a tie, as on a grid; else the nearest wins
+    then: tuple[int, int] = (
+        0,
+        0,
+    )  # the attribute and sign that settle a tie, as on a grid; else the nearest wins
 
     def ranks(self, table: Array) -> Array:
         """By state and object. It is infinite for one that does not pass."""

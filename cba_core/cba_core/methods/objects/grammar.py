@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations, product
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 
