@@ -9,7 +9,7 @@ from cba_bringup.cli import cba
 from cba_core.config.session_file import _schema
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def keys(schema):
@@ -43,5 +43,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_python_example_runs():
     names = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "methods.md").read_text(), re.DOTALL)[1], names)
-    assert names["learner"].predict([[0.8, 1]]) == ["left"]
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)[1], names)
+    assert names["learner"].decide(names["state"]).parameters["steer"] == pytest.approx(0.4, abs=0.1)

@@ -11,7 +11,7 @@ from scipy import stats
 from cba_experiments.reports.curves import _paired, curves, interval
 from support.command import cba
 
-PAGE = (Path(__file__).parents[2] / "docs" / "study.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "tutorials" / "study.md").read_text()
 SMALL = ("session.yaml", "--jobs", 1, "--budget", 12, "--set", "options.episodes=3")
 
 

@@ -3,36 +3,25 @@
 import inspect
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cba_core import limits, plugins
+from cba_core.computed import Computed
 from cba_core.config.judged import Judged
 from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
 from cba_core.config.yaml_file import check, read_yaml
 from cba_core.episode import Episode
 from cba_core.errors import InputError, about, unknown
+from cba_core.feature import Feature
 from cba_core.statements import Rule
 from cba_core.task import Task
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
 _STATED = ("define", "rules", "keep_going")
-_OPTIONAL = (
-    "low",
-    "high",
-    "categories",
-    "unseen",
-    "compute",
-    "capacity",
-    "equals",
-    "above",
-    "below",
-    "coast",
-    "each",
-    "most",
-)
+_OPTIONAL = {one.name for part in (Task, Feature, Computed) for one in fields(part) if one.default is None}
 
 
 def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:

@@ -173,9 +173,16 @@ class TurnBased(_Zoo):
 
 
 def pettingzoo(id: str, make: Mapping[str, Any]) -> Environment:
-    """`id` is a module with `parallel_env` or `env`, or MODULE:NAME for whatever makes one."""
-    from pettingzoo import ParallelEnv
+    import pettingzoo
 
+    # Its registry, with ids such as `classic/rps-v2`, is newer than the oldest version that works here.
+    kinds = [kind for kind in ("parallel", "aec") if id in getattr(pettingzoo, f"{kind}_registry", ())]
+    made = pettingzoo.make(kinds[0], id, **make) if kinds else _maker(id)(**make)
+    return Parallel(made) if isinstance(made, pettingzoo.ParallelEnv) else TurnBased(made)
+
+
+def _maker(id: str) -> Any:
+    """`id` is a module with `parallel_env` or `env`, or MODULE:NAME for whatever makes one."""
     source, _, name = id.partition(":")
     try:
         module = importlib.import_module(source.removesuffix(".py"))
@@ -183,8 +190,7 @@ def pettingzoo(id: str, make: Mapping[str, Any]) -> Environment:
         raise InputError(_not_found(source, error)) from None
     if not (maker := getattr(module, name or "parallel_env", None) or getattr(module, name or "env", None)):
         raise InputError(f"{source} has no {name or 'parallel_env or env'}; name its maker as {source}:NAME")
-    made = maker(**make)
-    return Parallel(made) if isinstance(made, ParallelEnv) else TurnBased(made)
+    return maker
 
 
 def _not_found(source: str, error: ModuleNotFoundError) -> str:

@@ -9,6 +9,8 @@ from typing import Any
 from cba_core.episode import Episode
 from cba_sim.own.gym import GymnasiumBodies, PettingZooTeam
 
+# Its ids are modules, such as `mpe2.simple_spread_v3`, or else begin with one of its families.
+_PETTINGZOO = re.compile(r"_v\d+(:\w+)?$|^(atari|butterfly|classic|sisl)/")
 _HEAD = """\
 # Rename the features and actions as you like, but keep their order. Check the file with `cba check`.
 domain: {domain}
@@ -27,8 +29,7 @@ episode:
 
 
 def session_text(id: str, folder: Path) -> str:
-    """PettingZoo's ids are modules, such as `mpe2.simple_spread_v3`."""
-    kind = PettingZooTeam if re.search(r"_v\d+(:\w+)?$", id) else GymnasiumBodies
+    kind = PettingZooTeam if _PETTINGZOO.search(id) else GymnasiumBodies
     team = kind.team(folder, {"id": id})
     robots = [f"robot{number + 1}" for number in range(team)] if isinstance(team, int) else team
     domain = kind(robots, {}, folder, Episode(success="false"), id)

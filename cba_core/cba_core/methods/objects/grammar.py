@@ -51,7 +51,7 @@ class Grammar:
                         yield Selection(self._source, some, by, sign), _ORDER + _PLAIN * len(some)
 
     def variations(self, selection: Selection) -> Iterator[tuple[Selection, float]]:
-        """With one more test, with a way to settle ties, or with one's number moved. Each comes with what that adds to the price."""
+        """With a way to settle ties, one more test, or one's number moved; each with what that adds to the price."""
 
         def with_tests(*tests: Test) -> Selection:
             return replace(selection, tests=tuple(sorted(tests)))
