@@ -1,6 +1,7 @@
 """A base in ir-sim that speaks LaserScan, Odometry, TF and cmd_vel: python base.py ROOM.yaml [--show]
 
 Like a TurtleBot3, it keeps its last command for ever, and its laser sends 0 for too far and too near alike.
+The service `put_back` does what a person would do between two episodes.
 """
 
 import math
@@ -15,6 +16,7 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from cba_core.nodes.qos import LATCHED
@@ -37,6 +39,7 @@ class Base(Node):
         mounting = TransformStamped(header=self.header("base_link"), child_frame_id="laser")
         mounting.transform.rotation = turned(self.laser.offset[2, 0])
         self.create_publisher(TFMessage, "tf_static", LATCHED).publish(TFMessage(transforms=[mounting]))
+        self.create_service(Trigger, "put_back", self.put_back)
         self.create_timer(self.env.step_time, self.step)
         self.create_timer(self.laser.scan_time, self.scan)
         if show:
@@ -44,6 +47,11 @@ class Base(Node):
 
     def header(self, frame: str) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=frame)
+
+    def put_back(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.env.robot.reset()
+        response.success = True
+        return response
 
     def step(self) -> None:
         # On a busy computer it catches up, as a real base would have gone on.

@@ -7,6 +7,7 @@ from cba_core.records import Entry, Event
 from cba_core.storage.store import Store
 from cba_experiments.reports.history import History
 from support.command import cba
+from support.teaching import open_teaching, session_in
 
 
 def write_session(folder, labels=None, inputs=3):
@@ -52,6 +53,23 @@ def test_the_measures_of_a_known_session(tmp_path):
     assert history.waiting_over_time(2)[1].tolist() == [0.5, 0.05]
     assert history.windowed_accuracy(2)[1].tolist() == [0, 0.5, 1]
     assert [episode.requests for episode in history.episodes] == [3, 0]
+
+
+def test_a_report_gives_the_verdict_and_tells_an_episode_given_up_from_a_failure(tmp_path):
+    with Store.write(tmp_path / "out") as store:
+        at = open_teaching(session_in(tmp_path, ready={"success": 0.5}, policy="common"), store)
+        at.recorder.demonstrate("", at.ask("a"), "left")
+        at.teaching.command("new_episode")
+        assert at.recorder.configure("", "", "test", "on").accepted
+        while at.log.test:
+            at.teaching.command("resume")
+            for robot in "abc":
+                at.step(robot)
+            at.recorder.configure("", "", "outcome", "good")
+        at.teaching.timeline.save()
+    assert json.loads(cba("report", tmp_path / "out", "--json").out)["ready"]
+    text = (tmp_path / "out" / "report.html").read_text()
+    assert "Ready on real robots" in text and "Episode 1 does not count: it was given up." in text
 
 
 def test_a_benchmark_becomes_one_self_contained_page(tmp_path):

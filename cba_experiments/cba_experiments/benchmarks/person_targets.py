@@ -12,7 +12,13 @@ import numpy as np
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
 from cba_experiments.benchmarks.over_seeds import OverSeeds
-from cba_experiments.benchmarks.person import always_looks_right, rule_changed, to_ready, to_success
+from cba_experiments.benchmarks.person import (
+    always_looks_right,
+    rule_changed,
+    to_ready,
+    to_success,
+    with_no_simulator,
+)
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.targets import by_domain, met
 from cba_experiments.benchmarks.teaching import teach
@@ -52,6 +58,10 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
     runs = lab.run(
         {(d, "default"): partial(to_ready, name, **changes) for d, (name, changes) in sessions.items()}
         | {
+            (d, "live"): partial(with_no_simulator, name, **changes)
+            for d, (name, changes) in sessions.items()
+        }
+        | {
             (d, "rival"): partial(to_success, name, **changes, **RIVAL_UNDER_PERSON[d])
             for d, (name, changes) in sessions.items()
         }
@@ -59,7 +69,7 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
     ours, rivals = ({d: runs[d, who] for d in sessions} for who in ("default", "rival"))
     every = [run for own in ours.values() for run in own]
     alone = [run["success_alone"] for run in every if run["ready"]]
-    false, beacon = sum(success < 0.9 for success in alone), median(ours["beacon"], "seconds.ready")
+    false, beacon = sum(success < 0.9 for success in alone), median(ours.get("beacon", ()), "seconds.ready")
     late = {d: median(own, "seconds.ready") / median(own, "seconds.alone") for d, own in ours.items()}
     cost = {
         d: median(own, "seconds.success") / median(rivals[d], "seconds.success") for d, own in ours.items()
@@ -92,11 +102,25 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
         ],
     ]
     costs = [
-        ['default, until "ready"', *(_quartiles(own, "seconds.ready") for own in ours.values())],
+        *attention('until "ready"', list(ours.values())),
+        *attention("the same with no simulator", [runs[d, "live"] for d in sessions]),
         ["default, to success", *(_cost(own) for own in ours.values())],
         ["best baseline", *(f"{RIVAL_UNDER_PERSON[d]['method']}: {_cost(own)}" for d, own in rivals.items())],
     ]
     return rows, Sheet("Teacher seconds", ["", *sessions], costs, "Median (quartiles); share of steps wrong.")
+
+
+def attention(title: str, by_task: Sequence[Results]) -> list[Row]:
+    """The seconds of inputs, and those for which the teacher only watched. A run that never got there is said."""
+
+    def inputs(runs: Results) -> str:
+        never = sum(not run["ready"] for run in runs)
+        return _quartiles(runs, "seconds.ready") + f"; {never} never ready" * bool(never)
+
+    return [
+        [f"{title}: inputs", *map(inputs, by_task)],
+        [f"{title}: watching", *(_quartiles(runs, "watching.ready") for runs in by_task)],
+    ]
 
 
 def _quartiles(runs: Results, key: str) -> str:

@@ -1,6 +1,7 @@
 """The wall follower on a base in ir-sim, in real time. Everything is measured on the base's true motion.
 
 python -m cba_experiments.live.ir_sim teach policy.json
+python -m cba_experiments.live.ir_sim ready
 python -m cba_experiments.live.ir_sim laps policy.json
 sudo unshare --net python -m cba_experiments.live.ir_sim faults policy.json
 """
@@ -10,15 +11,20 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
+from std_srvs.srv import Trigger
 
-from cba_experiments.rigs.ir_sim import FAULTS, FaultRun, Session, base_in
-from cba_experiments.rigs.processes import CBA, own_domain
+from cba_core.records import MARK
+from cba_core.storage.store import Store
+from cba_experiments.rigs.ir_sim import EPISODE, FAULTS, FaultRun, Session, base_in, write_session
+from cba_experiments.rigs.processes import CBA, own_domain, probe, read_log, started
+from cba_msgs import msg, srv
 
 
 @click.group()
@@ -49,6 +55,43 @@ def teach(policy: str, laps: int, seed: int) -> None:
         figures = session.drive(laps)
         subprocess.run([CBA, "freeze", session.out, policy], check=True, stdout=sys.stderr)
     click.echo(json.dumps(figures))
+
+
+@main.command()
+@click.option("--robots", default=3, show_default=True)
+@click.option("--seed", default=0, show_default=True)
+def ready(robots: int, seed: int) -> None:
+    """Let the modelled person teach bases from nothing until the session says "ready", with no simulator of ours."""
+    names, put_back = [f"/base{number}" for number in range(robots)], 0
+    changes = {"teacher": "scripted", "seed": seed, "script": {"person": True}, "episode": EPISODE}
+    with ExitStack() as stack:
+        domain, folder = (
+            stack.enter_context(own_domain()),
+            Path(stack.enter_context(tempfile.TemporaryDirectory())),
+        )
+        for name in names:
+            stack.enter_context(base_in("room.yaml", domain, name))
+        command = write_session(folder, changes | {"robots": robots, "addresses": names})
+        session = stack.enter_context(started(domain, *command, stdout=sys.stderr))
+        hand = stack.enter_context(probe(domain))
+        fleets, controls = hand.heard(msg.Fleet, "teacher/fleet"), hand.heard(msg.Control, "teacher/control")
+        while session.poll() is None:
+            due = time.monotonic() + 1.5
+            hand.until(lambda due=due: time.monotonic() > due)  # type: ignore[misc]
+            if controls and controls[-1].repositioning:
+                put_back += all(hand.call(Trigger, f"{name}/put_back").success for name in names)
+                hand.call(srv.Command, "teacher/resume")
+            elif fleets and any("release" in robot.hold for robot in fleets[-1].robots):
+                hand.call(srv.Command, "teacher/release")
+        marks = sum(entry.key == MARK for entry in read_log(folder / "out").entries)
+        with Store.read(folder / "out") as store:
+            tests = [
+                [ending["why"] for ending in test["endings"]]
+                for test in store.get("tests", {}).get("newest", ())
+            ]
+            click.echo(
+                json.dumps(store.get("result", {}) | {"put_back": put_back, "marks": marks, "tests": tests})
+            )
 
 
 @main.command()

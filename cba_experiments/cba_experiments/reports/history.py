@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.records import Entry, Event
+from cba_core.records import Ending, Entry, Event
+from cba_core.sim.stored import stored_verdict
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import Tally, summarize
@@ -39,6 +40,7 @@ class History:
         self.tally = Tally()
         self.duration = max((entry.time for entry in self.inputs), default=0.0)
         self.episodes: list[Episode] = []
+        self.endings: dict[int, Ending] = {}
         self.exams: list[tuple[int, float]] = []
         self.waits: list[tuple[float, float]] = []  # from and until
         self._step_times: list[float] = []
@@ -48,7 +50,8 @@ class History:
         for event in store.events():
             self._add(event)
         self.waits += [(since, self.duration) for since in self._asking.values()]
-        self.verdict = store.verdict()
+        self.readiness = stored_verdict(store)
+        self.verdict = store.verdict() | {"ready": self.readiness.ready}
 
     def _add(self, event: Event) -> None:
         counted = self.tally.steps[event.robot]
@@ -70,6 +73,12 @@ class History:
         elif event.kind == "control" and data["episode"] != self._number:
             # The teacher may have ended it, and then it has no result.
             self._end_episode(event.time, data["episode"])
+        elif event.kind == "ending":
+            self.endings[data["episode"]] = ending = Ending(**data)
+            # A mark that was taken back, or given again, changes an earlier result.
+            for episode in self.episodes[-3:]:
+                if episode.measures.get("episode") == ending.episode:
+                    episode.measures["success"] = ending.success
         elif event.kind == "episode":
             if data["episode"] >= self._number:
                 self._end_episode(event.time, data["episode"] + 1)

@@ -38,9 +38,11 @@ def session_report(history: History, window: int, policy: Sequence[Section] = ()
         robots,
         *(f"{key}: {value}" for key, value in (facts | history.labels).items() if value not in ("", None)),
     ]
-    headline = [(FIGURES[key][0], typical([figures], key)) for key in _HEADLINE if key in figures]
+    headline = [("Ready", "yes" if history.readiness.ready else "no")]
+    headline += [(FIGURES[key][0], typical([figures], key)) for key in _HEADLINE if key in figures]
     note = "Inputs are answers plus corrections. Times leave out pauses, and steps those of parked robots."
     sections = [
+        Section("Readiness", sheets=[_readiness(history)]),
         Section("Learning", _learning(history, window)),
         *policy,
         Section("The teacher's load", _load(history)),
@@ -51,6 +53,16 @@ def session_report(history: History, window: int, policy: Sequence[Section] = ()
         rows = [[teacher, str(inputs)] for teacher, inputs in teachers.most_common()]
         sections.append(Section("Teachers", sheets=[Sheet("Inputs by teacher", ["Teacher", "Inputs"], rows)]))
     return page(f"Teaching session {history.name}", " · ".join(about), sections, headline)
+
+
+def _readiness(history: History) -> Sheet:
+    verdict = history.readiness
+    short = [ending for ending in history.endings.values() if ending.success < 1][-_MOST_NAMES:]
+    rows = [
+        [text]
+        for text in dict.fromkeys([*verdict.failures, *(f"Episode {e.episode + 1} {e}." for e in short)])
+    ]
+    return Sheet(verdict.summary, ["The last episodes that did not succeed"], rows or [["None"]])
 
 
 def shares(axes: Axes, xs: Array, ys: Array, across: str, label: str | None = None) -> None:
@@ -142,7 +154,7 @@ def _episodes(history: History) -> list[Chart]:
     return [
         chart(
             whole.replace("_", " ").capitalize(),
-            "In each training episode. One that the teacher ended has no result.",
+            "In each training episode. One that is shaded grey was given up, and has no result.",
             partial(_bars, whole, parts),
         )
         for whole, parts in measures.items()
@@ -160,6 +172,10 @@ def _bars(whole: str, parts: Mapping[str, Sequence[float]], axes: Axes) -> None:
         heights = np.array([np.nansum(group) / max(np.isfinite(group).sum(), 1) for group in groups])
         axes.bar(starts + (size + 1) / 2, heights, 0.7 * size, below, label=name)
         below += heights
+    known = np.isfinite(np.array(next(iter(parts.values())), dtype=float))
+    for start in starts.tolist():
+        if not known[start : start + size].any():
+            axes.axvspan(start + 0.5, start + size + 0.5, color="#e6e9ed", zorder=0)
     axes.set(
         xlabel="episode" if size == 1 else f"episode (means of {size})", xlim=(0.4, max(episodes, 5) + 0.6)
     )

@@ -60,6 +60,7 @@ FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "asked": ("Asked", share),
     "agreement": ("Agreement", share),
     "teacher_seconds": ("Teacher's time", duration),
+    "watching_seconds": ("Time spent watching", duration),
     "steps": ("Steps", count),
     "autonomy": ("Autonomy", share),
     "wrong_autonomous": ("Wrong when alone", share),

@@ -35,13 +35,15 @@ from cba_msgs import msg, srv
 SESSION = read_yaml(EXAMPLES / "wall_following" / "session.yaml")
 WATCHDOG = python_module("cba_aibo_bridge.watchdog")
 RADIUS = 0.1
+EPISODE = read_yaml(EXAMPLES / "ir_sim" / "session.yaml")["episode"]
 
 
 @contextmanager
-def base_in(room: str, domain: int) -> Iterator[str]:
+def base_in(room: str, domain: int, namespace: str = "/") -> Iterator[str]:
+    place = "--ros-args", "-r", f"__ns:={namespace}"
     base = (sys.executable, EXAMPLES / "ir_sim" / "base.py", EXAMPLES / "ir_sim" / room)
     apart: dict[str, Any] = {"stdout": sys.stderr, "start_new_session": True}
-    with started(domain, *base, **apart), started(domain, *WATCHDOG, **apart):
+    with started(domain, *base, *place, **apart), started(domain, *WATCHDOG, *place, **apart):
         yield room
 
 

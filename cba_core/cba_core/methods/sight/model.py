@@ -23,6 +23,7 @@ _NOISES, _SHARPNESS, _BAR = (0.03, 0.3), 3.0, 0.2
 _MIDDLE = 2.0  # the log odds, before any lesson, that a camera is pointed at what matters
 _NUMBERS = (0, 2, 16)  # how sharply the other features may count
 _OPENING, _SETTLED = 8, 3
+_QUICK, _RECENT, _PASSED, _HIGHEST_BAR = 0.45, 20, 30, 0.95  # seconds of a step; lessons; steps; odds
 
 
 def pictures_in(task: Task) -> dict[int, View]:
@@ -69,7 +70,7 @@ class Seeing:
         repeated: list[State] = [state for state, answers in Counter(states).items() if answers >= _SETTLED]
         return GatedModel(
             Sight(examples.actions, seen, choices[kept], weights, _SHARPNESS),
-            Wariness(seen, limit, _BAR, np.array(seen.keys(repeated))),
+            Wariness(seen, limit, _bar(lessons[-_RECENT:]), np.array(seen.keys(repeated))),
         )
 
     def _choices(self) -> Array:
@@ -81,6 +82,16 @@ class Seeing:
         views = [np.where(used, view, -1) for used in cameras for view in range(LOOK + 2)]
         blind = [[*[-1] * count, sharpness] for sharpness in numbers if sharpness]
         return np.array([[*view, sharpness] for view in views for sharpness in numbers] + blind)
+
+
+def _bar(recent: Sequence[Lesson]) -> float:
+    """A robot that decides on every frame meets a close call whenever it crosses a boundary, and no answer ends that.
+
+    So the more of its steps the teacher lets pass for each correction, the closer a call must be.
+    """
+    passed = sum(lesson.uncorrected for lesson in recent if 0 < lesson.step_seconds < _QUICK)
+    corrections = sum(lesson.correction for lesson in recent)
+    return min(_BAR * (1 + passed / _PASSED / (1 + corrections)), _HIGHEST_BAR)
 
 
 def _fitted(kernel: Array, noise: float, targets: Array) -> tuple[float, Array]:
