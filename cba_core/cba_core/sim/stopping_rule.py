@@ -29,7 +29,7 @@ STOPPING_STREAM, REPORTING_STREAM = 1, 2
 # A trial takes as long on the session clock as it does beside a person, who goes on teaching meanwhile.
 TRIAL_DECISIONS_A_SECOND = 7000
 _TRIES = 3  # of a test that raises an error
-_CALM_EPISODES = 2  # that succeed with no surprise, after which the script tests its own robots
+_CALM_EPISODES = 2  # that succeed with close calls at most, after which the script tests its own robots
 
 
 def robots_models(session: Session, policies: Mapping[str, Policy], log: Log, ready: bool = False) -> Models:
@@ -64,7 +64,7 @@ class StoppingRule:
         self._domain = session.simulation if script.evaluate and not (real and self._until_ready) else None
         tries = self._until_ready and has_simulator(session)
         self.readiness = Examiner(teaching, recorder, self._start_test if tries else None)
-        self._calm = 0, teaching.control.episode  # the newest surprise, and the first episode to follow it
+        self._calm = 0, teaching.control.episode  # the troubles so far, and the first episode to follow them
         self._examined = self._revision = 0  # the log's inputs and length, when last examined
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
@@ -118,16 +118,17 @@ class StoppingRule:
     def pursue_verdict(self) -> None:
         """With no simulator to test in, the script begins a test once teaching has gone calm."""
         teaching, examiner, log = self._teaching, self.readiness, self._teaching.log
+        troubles = teaching.timeline.tally.standstills + log.counts["correction"]
         examiner.poll(teaching.timeline.time)
         if background := examiner.background:
             if background.errors >= _TRIES and background.progress:
                 raise Failure(f"the test failed {_TRIES} times: {background.progress.error}")
         elif test := examiner.running:
-            self._calm = log.last_surprise, teaching.control.episode
+            self._calm = troubles, teaching.control.episode
             if not teaching.referee.begun and examiner.next_test().left < test.left and test.spent:
                 self._recorder.switch_test(False)
-        elif log.last_surprise != self._calm[0]:
-            self._calm = log.last_surprise, teaching.control.episode + 1
+        elif troubles != self._calm[0]:
+            self._calm = troubles, teaching.control.episode + 1
         elif self._until_ready and not examiner.verdict.ready:
             since = [success for episode, success in teaching.results if episode >= self._calm[1]]
             if sum(since[-_CALM_EPISODES:]) >= _CALM_EPISODES:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from cba_core.method import TORN
 from cba_core.records import Ending, Event
 from cba_core.storage.log import Log
 
@@ -16,6 +17,7 @@ class Tally:
         self.newest_step: dict[str, str] = {}
         self.judged = 0
         self.wrong = 0
+        self.standstills = 0  # requests for which a ready robot would have stood too
         self.waits = 0
         self.waited = 0.0
         self.episodes = 0
@@ -36,6 +38,8 @@ class Tally:
                 self.wrong += data["wrong"]
         elif event.kind == "setback":
             self.autonomous[event.robot] -= data["alone"]
+        elif event.kind == "request":
+            self.standstills += data["reason"] != TORN
         elif event.kind == "closed":
             self.waits += 1
             self.waited += data["waited"]
