@@ -95,6 +95,16 @@ def as_text(name: str, values: Mapping[str, float]) -> str:
     return f"{name}({', '.join(f'{key}={x + 0.0:.6g}' for key, x in values.items())})" if values else name
 
 
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}") + 0.0
+
+
+def brief(choice: str) -> str:
+    """As a person reads it, with two digits of each value."""
+    name, values = split(choice) if "=" in choice else (choice, {})
+    return f"{name}({', '.join(f'{key}={_rounded(x):g}' for key, x in values.items())})" if values else name
+
+
 @lru_cache(4096)
 def split(choice: str) -> tuple[str, Mapping[str, float]]:
     """The action's name, and its values."""

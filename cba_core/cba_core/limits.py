@@ -15,6 +15,7 @@ PARAMETERS = 16  # of an action
 OBJECTS, ATTRIBUTES = 100, 16  # in a list, and of each
 STATEMENTS = 200  # rules and defined features
 NAME_LENGTH = 128
+TEXT_LENGTH = 3000  # of a statement or a choice in an input
 MAGNITUDE = 1e30
 SESSION_FILE_BYTES = 256 * 1024
 DATA_FILE_BYTES = 64 * 1024 * 1024

@@ -100,6 +100,11 @@ class Step:
     episode: int = 0
     resting: bool = False
 
+    @property
+    def ref(self) -> str:
+        """That of a label on this step's state."""
+        return self.request_id if self.chooser == "teacher" and self.request_id else self.id
+
 
 @dataclass(frozen=True)
 class Entry:

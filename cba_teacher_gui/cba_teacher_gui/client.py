@@ -19,8 +19,10 @@ from cba_core.nodes.log_follower import LogFollower
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
 from cba_core.nodes.scenes import SceneFollower
+from cba_core.nodes.steering import steering_publisher
 from cba_core.records import Control, Entry, Fleet, QueueItem, Receipt, Request, Robot, Step
 from cba_core.robot.liveness import SILENCE
+from cba_core.robot.stick import Steering
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.scenes import WORLD
@@ -52,6 +54,7 @@ class TeacherClient:
     def __init__(self, node: Node) -> None:
         self.view = View()
         self.calls = Calls(node)
+        self._steer = steering_publisher(node)
         self.listeners: list[Callable[[str], None]] = []
         self.onlookers = 0  # scenes are drawn only while there are some
         self._heard = -math.inf
@@ -115,6 +118,9 @@ class TeacherClient:
         )
         subject = session["folder"], session["frozen"], about.policy, revision, state_to_plain(about.state)
         return self._explainer.ask((asker, question), self.later(reply), question, *subject, detail)
+
+    def steer(self, steering: Steering) -> None:
+        self._steer(steering)
 
     def stop_body(self, robot: str, reply: Callable[[Any], None] = lambda _: None) -> None:
         self.calls.connect(Trigger, f"{robot}/stop")

@@ -24,12 +24,18 @@ def robot(name, phase="confident"):
 
 
 class Bench:
-    def __init__(self, task=TASK, terminal=False):
+    def __init__(self, task=TASK, terminal=False, queue=None):
         self.now, self.sent, self.replies, self.pasts = 0.0, [], [], []
-        self.scenes, self.reasons = {}, {}
+        self.scenes, self.reasons, self.steered = {}, {}, []
         fleet = replace(NO_FLEET, robots=(robot("r1"), robot("r2")))
         self.view = View(
-            True, {"id": "s"}, {"p": task}, (asking(1), asking(2)), "fifo", fleet, Control("s", 7)
+            True,
+            {"id": "s"},
+            {"p": task},
+            (asking(1), asking(2)) if queue is None else queue,
+            "fifo",
+            fleet,
+            Control("s", 7),
         )
         self.seat = Seat(self, terminal, lambda: self.now)
         self.draw()
@@ -49,6 +55,9 @@ class Bench:
 
     def explain(self, asker, question, about, detail, told):
         told(self.reasons.get(about.id, {}))
+
+    def steer(self, steering):
+        self.steered.append(steering)
 
     def refuse(self, message):
         self.replies[-1](Receipt(False, message))

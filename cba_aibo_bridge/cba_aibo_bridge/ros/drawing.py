@@ -120,11 +120,9 @@ class Drawing:
             )
 
     def _frames(self, pose: Pose) -> Iterator[Shape]:
-        trees = self._sensors.feeds.trees
-        for frame, max_age in trees.watched.items():
-            if (place := trees.frames.locate(frame, trees.bases, max_age)) is not None:
-                at = pose[0] + pose[1] * complex(place[0], place[1])
-                yield Shape(f"frame-{frame}", "ring", at.real, at.imag, 0.25, color=_FRAME, label=frame)
+        for frame, place in self._sensors.feeds.trees.in_sight.items():
+            at = pose[0] + pose[1] * complex(place[0], place[1])
+            yield Shape(f"frame-{frame}", "ring", at.real, at.imag, 0.25, color=_FRAME, label=frame)
 
     def _sectors(self) -> Iterator[Reading]:
         for feature in self._setup.task.sensed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,12 +85,16 @@ class Trees:
     def watch(self, pattern: str, max_age: float) -> Callable[[], dict[str, np.ndarray]]:
         """A function that gives the place from the base of each frame that fits, and is seen now."""
         self.places, self._watched[pattern] = True, min(max_age, self._watched.get(pattern, max_age))
+        return partial(self._seen, pattern, max_age)
 
-        def seen() -> dict[str, np.ndarray]:
-            places = {name: self.frames.locate(name, self.bases, max_age) for name in self._matching(pattern)}
-            return {name: at for name, at in places.items() if at is not None}
+    def _seen(self, pattern: str, max_age: float) -> dict[str, np.ndarray]:
+        places = {name: self.frames.locate(name, self.bases, max_age) for name in self._matching(pattern)}
+        return {name: at for name, at in places.items() if at is not None}
 
-        return seen
+    @property
+    def in_sight(self) -> dict[str, np.ndarray]:
+        """Every watched frame that is seen now."""
+        return {name: at for watched in self._watched.items() for name, at in self._seen(*watched).items()}
 
     @property
     def never_named(self) -> list[str]:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from cba_core.action import brief
 from cba_core.errors import InputError
 from cba_core.explain.deciding import deciding_object
 from cba_core.explain.policy_map import policy_map, typical
@@ -84,7 +85,10 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
     # By id, since a row's number changes when an earlier lesson is deleted.
     doubtful = [(lessons[row - 1], doubts[row].instead) for row in told["suspects"][:_MOST_DOUBTS]]
     return told | {
-        "doubts": [{"id": e.ref, "action": e.action, "instead": instead} for e, instead in doubtful]
+        "doubts": [
+            {"id": e.ref, "action": brief(e.action), "instead": instead and brief(instead)}
+            for e, instead in doubtful
+        ]
     }
 
 
@@ -102,7 +106,7 @@ def why(
     if own.task.agree(choice, own.model.predict([met])[0]) and (
         found := deciding_object(own.task, own.model, met)
     ):
-        return {"text": f"Why {choice}: it goes most by the marked row.", "object": found}
+        return {"text": f"Why {brief(choice)}: it goes most by the marked row.", "object": found}
     text, feature = reason(own.task, own.model, own.lessons, met, choice)
     return {"text": text, "feature": feature}
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from cba_core.action import brief
 from cba_core.method import Lesson, Model
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.task import Task
@@ -23,7 +24,7 @@ def reason(task: Task, model: Model, lessons: Sequence[Lesson], state: State, ch
         now, then = feature.describe(state[at]), feature.describe(value)
         if other and now != then and not task.agree(choice, other):
             return (
-                f"Why {choice}: “{feature.title}” is {now}. At {then}, it would choose {other}.",
+                f"Why {brief(choice)}: “{feature.title}” is {now}. At {then}, it would choose {brief(other)}.",
                 feature.name,
             )
     return "", ""

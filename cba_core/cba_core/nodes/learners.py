@@ -1,5 +1,7 @@
 """The process that hosts learner nodes, one for each of its robots."""
 
+import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,9 +17,11 @@ from cba_core.nodes.learner import LearnerNode
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import background, every, once_soon, run_fleet_node
 from cba_core.nodes.session_node import SessionNode
+from cba_core.nodes.steering import hear_steering
 from cba_core.nodes.teacher_link import TeacherLink
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.liveness import HEARTBEAT, REAL_ROBOT_HEARTBEAT, Watchlist
+from cba_core.robot.stick import LAPSE_SECONDS, Steering
 from cba_core.sim.lockstep import request_mark
 from cba_msgs import msg
 
@@ -59,6 +63,10 @@ class LearnerHost(SessionNode):
             )
         if "gate" in self.session.method_options:  # a user's own may look at the queue
             self.create_subscription(msg.Queue, "teacher/queue", self._on_queue, LATCHED)
+        self._steered: dict[str, float] = {}  # when each stick was last heard
+        if not self.session.frozen and any(task.parameters for task in self.session.policies.values()):
+            hear_steering(self, self._on_steering)
+            every(self, 0.05, self._drop_silent_sticks)
         every(self, HEARTBEAT, self._beat)
         if self._real:
             every(self, REAL_ROBOT_HEARTBEAT, partial(self._send_status, self._real))
@@ -85,6 +93,21 @@ class LearnerHost(SessionNode):
         if status.robot in self._followed and status.robot not in self.learners:
             self._teammates.heard(status.robot)
             self._group.team.alive(status.robot, status.boot_id)
+
+    def _on_steering(self, steering: Steering) -> None:
+        if executive := self._group.executives.get(steering.robot):
+            executive.steering = None
+            if steering.choice:
+                executive.steering = replace(steering, choice=executive.task.check_action(steering.choice))
+                self._steered[steering.robot] = time.monotonic()
+            if executive.request:
+                self._group.step([steering.robot])
+
+    def _drop_silent_sticks(self) -> None:
+        for robot, heard in list(self._steered.items()):
+            if time.monotonic() - heard > LAPSE_SECONDS:
+                del self._steered[robot]
+                self._group.executives[robot].steering = None
 
     def _on_queue(self, queue: Any) -> None:
         self._group.hear_queue(item.request.robot for item in queue.items)

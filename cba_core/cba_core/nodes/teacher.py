@@ -23,10 +23,12 @@ from cba_core.nodes.running import every, once_soon, run_fleet_node
 from cba_core.nodes.scenes import SceneFollower
 from cba_core.nodes.session_clock import SessionClock
 from cba_core.nodes.session_node import SessionNode
+from cba_core.nodes.steering import hear_steering
 from cba_core.nodes.teacher_services import TeacherServices
 from cba_core.robot.liveness import HEARTBEAT, Watchlist
 from cba_core.storage.import_export import start_from
 from cba_core.storage.store import Store
+from cba_core.teacher.driving import StickLessons
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.state import TeachingState
@@ -72,6 +74,7 @@ class TeacherNode(SessionNode):
         teaching.referee.listeners.append(lambda _: self._describe_soon())
         self._scenes = SceneFollower(self, teaching.scenes.live.__setitem__)
         self._drawn = [WORLD, *(robot.name for robot in self.session.robots if robot.body == "hardware")]
+        hear_steering(self, StickLessons(teaching, self._recorder).hear)
         hear_statuses(self, partial(self._hear, records.Status, self._on_status))
         hear_decisions(self, partial(self._hear, records.Step, teaching.hear_step))
         self._publish_control(teaching.control)

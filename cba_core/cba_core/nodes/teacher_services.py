@@ -13,7 +13,7 @@ from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message
 from cba_core.records import Receipt
 from cba_core.task import Task
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs import SAY, InputRecorder
 from cba_core.teacher.rate_limit import RateLimit
 from cba_core.teacher.state import TeachingState
 from cba_core.teacher.stop_state import COMMANDS
@@ -63,8 +63,11 @@ class TeacherServices:
 
     def _past_limit(self, request: Any) -> str:
         for key in request.get_fields_and_field_types():
-            if len(str(getattr(request, key))) > limits.NAME_LENGTH:
-                return f"{key}: longer than {limits.NAME_LENGTH} characters"
+            worded = key == "action" or (key == "value" and request.key == SAY)
+            if len(str(getattr(request, key))) > (
+                most := limits.TEXT_LENGTH if worded else limits.NAME_LENGTH
+            ):
+                return f"{key}: longer than {most} characters"
         # A repeat must get its first result, however busy the node is.
         if request.input_id in self._teaching.log.by_input or self._rate.admit():
             return ""
@@ -110,7 +113,7 @@ class TeacherServices:
     def _history(self, request: Any, response: Any) -> Any:
         teaching, member = self._teaching, self._teaching.members.get(request.robot)
         recent = list(reversed(member.recent.values()))[:HISTORY] if member else []
-        labels = [teaching.log.label(seen.step.request_id or seen.step.id) for seen in recent]
+        labels = [teaching.log.label(seen.step.ref) for seen in recent]
         response.decisions = [to_message(seen.step, msg.Decision) for seen in recent]
         response.ages = [float(teaching.timeline.time - seen.time) for seen in recent]
         response.scenes = [teaching.scenes.of(seen.step.id) for seen in recent]

@@ -12,6 +12,7 @@ from cba_core.records import SAID, SETBACKS, Control, Goal, Observation, Request
 from cba_core.robot.policy import Policy
 from cba_core.robot.run import Run
 from cba_core.robot.senses import Senses
+from cba_core.robot.stick import STICK, Steering, Stretch
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import Task
@@ -72,6 +73,8 @@ class Executive:
         self._run_left = 0
         self._serial = 0
         self._run = Run()
+        self.steering: Steering | None = None  # while a teacher holds the stick
+        self._stretch: Stretch | None = None
         self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
 
     def turn(self) -> Deciding[None]:
@@ -99,7 +102,7 @@ class Executive:
         return self._run.outcome is not None
 
     def _stop(self) -> Mode:
-        self._run_left = 0
+        self._run_left, self._stretch = 0, None
         self.withdraw()
         return Mode.STOPPED
 
@@ -125,6 +128,9 @@ class Executive:
             return Mode.ASKING if self.request and not self._calling else Mode.SENSING
         self._considered = self._outlook(seen)
         state = self.senses.state
+        if steering := self._steered(seen):
+            return (yield from self._follow_stick(steering, state, seen))
+        self._stretch = None
         decision = self._overrule((yield state), seen)
         if (choice := decision.choice) and (not decision.ask or self._goes_on(decision)):
             if decision.ask and not (self.request or self._situation.unattended):
@@ -138,6 +144,27 @@ class Executive:
         if self.policy.fitting and not self._led and not self.request:
             return Mode.SENSING
         return (yield from self._ask(state, decision, seen))
+
+    def _steered(self, seen: Observation) -> Steering | None:
+        """A stick moves only a robot that is taken over, and never on into what has just blocked it."""
+        steering = self.steering
+        if not steering or steering.epoch != seen.epoch or self._setting("phase") != "teleoperation":
+            return None
+        again = seen.outcome in SETBACKS and self.task.agree(steering.choice, self._doing or None)
+        return None if again or self._forbidden(steering.choice) else steering
+
+    def _follow_stick(self, steering: Steering, state: State, seen: Observation) -> Deciding[Mode]:
+        """A moment teaches something if the policy would have asked then, or done otherwise."""
+        stretch = self._stretch = self._stretch or Stretch(seen.stamp)
+        lesson = ""
+        if steering.teaches and not self.policy.fitting and (moment := stretch.answered(seen.stamp)):
+            decision = yield moment[1]
+            if decision.ask or not self.task.agree(steering.choice, decision.choice):
+                lesson = moment[0]
+                stretch.taught(seen.stamp)
+        self._act(state, steering.choice, 1.0, seen, STICK, lesson)
+        stretch.add(seen.stamp, self.last_decision, state)
+        return Mode.ACTING
 
     def _goes_on(self, decision: Decision) -> bool:
         return self.task.keep_going and decision.reason not in (*SETBACKS, FORBIDDEN, "teleoperation")
@@ -208,7 +235,14 @@ class Executive:
 
     def _outlook(self, seen: Observation) -> object:
         reading = seen.number if self._situation.unattended else 0
-        return self.policy.model, self._setting("phase"), self.autonomy, self._situation.log.test, reading
+        return (
+            self.policy.model,
+            self._setting("phase"),
+            self.autonomy,
+            self._situation.log.test,
+            reading,
+            self.steering,
+        )
 
     def _setting(self, key: str) -> str:
         return self._situation.log.setting(key, self.name)
@@ -250,14 +284,20 @@ class Executive:
     def _obey(self, request: Request, action: str, seen: Observation) -> Mode:
         leads_run = request.reason != "teleoperation"
         self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
-        return self._act(request.state, action, request.confidence, seen, request.id)
+        return self._act(request.state, action, request.confidence, seen, "teacher", request.id)
 
     def _act(
-        self, state: State, action: str, confidence: float, seen: Observation, answered: str = ""
+        self,
+        state: State,
+        action: str,
+        confidence: float,
+        seen: Observation,
+        chooser: str = "robot",
+        answered: str = "",
     ) -> Mode:
         if not self._calling:
             self.withdraw()
-        self.last_decision, self._obeying, self._doing = self._new_id(), bool(answered), action
+        self.last_decision, self._obeying, self._doing = self._new_id(), chooser == "teacher", action
         self.goal = Goal(self.last_decision, action, seen.boot_id, seen.epoch, seen.number)
         step = Step(
             self.last_decision,
@@ -267,7 +307,7 @@ class Executive:
             action,
             confidence,
             self.policy.revision,
-            "teacher" if answered else "robot",
+            chooser,
             answered,
             seen.episode,
             seen.resting,

@@ -3,7 +3,9 @@
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
+from string import digits
 
+from cba_core.action import brief
 from cba_core.errors import Failure, InputError, unknown
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.records import LABELS, MARK, NAME, PHASES, SAID, TEST, Entry, Receipt, Step
@@ -15,7 +17,8 @@ from cba_core.teacher.spot_checks import SKIP
 from cba_core.teacher.state import TeachingState
 from cba_core.values import State
 
-SAY, UNSAY = "say", "unsay"  # their values are a statement as JSON, and the ref of one
+# Their values are a statement as JSON, after the ref of any that it replaces; and the ref of one.
+SAY, UNSAY = "say", "unsay"
 SETTINGS = (
     "phase",
     "autonomy",
@@ -56,15 +59,10 @@ class InputRecorder:
 
     def correct(self, input_id: str, decision_id: str, action: str, teacher: str = "") -> Receipt:
         def entry() -> Entry:
-            members = self._teaching.members.values()
-            step = next((m.recent[decision_id].step for m in members if decision_id in m.recent), None)
-            if step is None:
-                raise InputError(
-                    f"unknown decision {decision_id!r}; only a robot's recent ones can be corrected"
-                )
+            step = self._recent(decision_id)
             # Correcting one's own answer replaces it. Two labels on one state would contradict each other.
-            if step.request_id in self._log.labels:
-                return self._relabelled(step.request_id, action)
+            if step.chooser != "robot" and step.ref in self._log.labels:
+                return self._relabelled(step.ref, action)
             if first := self._log.label(decision_id):
                 raise InputError(f"that decision has already been corrected to {first.action!r}{_by(first)}")
             # Naming the action that it took confirms it.
@@ -74,6 +72,21 @@ class InputRecorder:
             return self._label(kind, step.robot, decision_id, step.state, action, step.action)
 
         return self._accept(input_id, teacher, entry)
+
+    def show(self, decision_id: str, action: str, teacher: str = "") -> Receipt:
+        """A demonstration in the state of a step that was driven by stick."""
+
+        def entry() -> Entry:
+            step = self._recent(decision_id)
+            return self._label("demonstration", step.robot, decision_id, step.state, action, "")
+
+        return self._accept(f"stick-{decision_id}", teacher, entry)
+
+    def _recent(self, decision_id: str) -> Step:
+        for member in self._teaching.members.values():
+            if decision_id in member.recent:
+                return member.recent[decision_id].step
+        raise InputError(f"unknown decision {decision_id!r}; only a robot's recent ones can be corrected")
 
     def relabel(self, input_id: str, ref: str, action: str, teacher: str = "") -> Receipt:
         return self._accept(input_id, teacher, lambda: self._relabelled(ref, action))
@@ -117,9 +130,17 @@ class InputRecorder:
         task = tasks[robot or next(iter(tasks))]
         said = self._log.said(task.name)
         if key == SAY:
-            ref = str(self._log.revision + 1)
+            text = value.lstrip(digits)
+            ref = value.removesuffix(text)
+            if ref and ref not in said:
+                raise InputError("the statement that this was to replace has been taken back")
             entry = Entry(
-                kind="setting", policy=task.name, ref=ref, key=SAID, value=as_json(statement(value))
+                kind="setting",
+                policy=task.name,
+                ref=ref or str(self._log.revision + 1),
+                key=SAID,
+                value=as_json(statement(text)),
+                predicted=as_json(said[ref]) if ref else "",
             )
         elif value in said:
             entry = Entry(
@@ -279,9 +300,13 @@ class InputRecorder:
         if entry.kind == "setting":
             return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
         if entry.kind in LABELS:
-            return f"{entry.robot}: {entry.action}"
+            return f"{entry.robot}: {brief(entry.action)}"
         minutes, seconds = divmod(int(self._log.labels[entry.ref].time), 60)
-        what = f"withdrew {entry.predicted}" if entry.kind == "undo" else f"relabelled as {entry.action}"
+        what = (
+            f"withdrew {brief(entry.predicted)}"
+            if entry.kind == "undo"
+            else f"relabelled as {brief(entry.action)}"
+        )
         return f"{entry.robot}: {what}, the lesson of {minutes}:{seconds:02}"
 
     def _holds_pick(self, robot: str) -> bool:

@@ -129,6 +129,8 @@ class TeachingState:
         try:
             if not isinstance(heard, Status) and heard.id:
                 self.tasks[member.policy].check_state(heard.state)
+                if choice := heard.action if isinstance(heard, Step) else heard.suggestion:
+                    self.tasks[member.policy].check_action(choice)
                 if heard.policy != member.policy:
                     return f"it names the policy {heard.policy!r}"
         except InputError as error:

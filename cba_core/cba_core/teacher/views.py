@@ -1,5 +1,6 @@
 """What front ends are shown of the teaching state."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -75,10 +76,20 @@ class Views:
             and str(teaching.session.file(teaching.session.frozen).absolute()),
             "real": not teaching.session.simulated,
             "bodies": describe_bodies(teaching.session),
+            "moves": {
+                teaching.session.policy_of(r.name): _moves(r.driver_options)
+                for r in teaching.session.robots
+                if r.driver == "base"
+            },
             "ending": _what_ends_an_episode(teaching.session),
             "endings": [vars(ending) for ending in teaching.timeline.tally.endings.values()],
             "tasks": {policy: task.to_dict() for policy, task in teaching.tasks.items()},
         }
+
+
+def _moves(options: Mapping[str, Any]) -> dict[str, Any]:
+    """What `moves_of` takes, for a seat to preview any values."""
+    return {key: value for key, value in options.items() if key == "primitives" or key.startswith("max_")}
 
 
 def _what_ends_an_episode(session: Session) -> str:

@@ -103,6 +103,8 @@ def _actions(screen: Screen) -> Text:
             action["name"] + note,
             "bold green" if note else "",
         )
+    for row in screen["values"]["rows"]:
+        text.append(f"{row['name']} {row['text']}  ", "reverse" if row["current"] else "")
     return text
 
 

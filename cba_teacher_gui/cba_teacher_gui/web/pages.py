@@ -7,6 +7,7 @@ from rclpy.node import Node
 
 from cba_core.teacher.seat.lessons import listing, opened, pictures_of
 from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.statements import statements
 from cba_core.vision.picture import Picture
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.explainer import Explainer
@@ -25,6 +26,7 @@ class Pages:
         self._windows: dict[Page, Window] = {}
         self._listed: dict[Page, object] = {}
         self._shown: dict[Page, dict[str, Any]] = {}
+        self._stated: dict[Page, object] = {}
         self._trend = Trend()
         self.pictures: dict[str, Picture] = {}  # of the lessons; a page fetches them as it scrolls
         # Rules take far longer than a map or a reason, which must not wait behind them.
@@ -50,6 +52,7 @@ class Pages:
     def close(self, page: Page) -> None:
         self._windows.pop(page).close()
         self._listed.pop(page, None)
+        self._stated.pop(page, None)
         del self._shown[page]
 
     def _changed(self, part: str) -> None:
@@ -118,6 +121,10 @@ class Pages:
     def _list_lessons(self) -> None:
         view = self._client.view
         for page, window in self._windows.items():
+            stated = window.seat.draft, window.seat.focus.task, view.log, view.log.revision
+            if window.seat.draft and stated != self._stated.get(page):
+                self._stated[page] = stated
+                page.show({"statements": statements(window.seat)})
             search = window.seat.search
             source = (
                 search,

@@ -263,7 +263,7 @@ def test_a_robot_says_what_holds_it(tmp_path):
         holds.append(executive.status.hold)
     rig.teaching.stop_state.command("pause")
     assert [*holds, executive.status.hold] == [
-        "its simulator or bridge is silent",
+        "the program that drives it is not running",
         "not released",
         "no scan",
         "",

@@ -23,7 +23,11 @@ _NOISES, _SHARPNESS, _BAR = (0.03, 0.3), 3.0, 0.2
 _MIDDLE = 2.0  # the log odds, before any lesson, that a camera is pointed at what matters
 _NUMBERS = (0, 2, 16)  # how sharply the other features may count
 _OPENING, _SETTLED = 8, 3
-_QUICK, _RECENT, _PASSED, _HIGHEST_BAR = 0.45, 20, 30, 0.95  # seconds of a step; lessons; steps; odds
+_QUICK, _RECENT, _HIGHEST_BAR = 0.45, 20, 0.95  # the seconds of a step; lessons; odds
+_PASSED, _CORRECTION = (
+    30,
+    20,
+)  # steps that raise the bar by as much again, and those that a correction cancels
 
 
 def pictures_in(task: Task) -> dict[int, View]:
@@ -87,11 +91,11 @@ class Seeing:
 def _bar(recent: Sequence[Lesson]) -> float:
     """A robot that decides on every frame meets a close call whenever it crosses a boundary, and no answer ends that.
 
-    So the more of its steps the teacher lets pass for each correction, the closer a call must be.
+    So the more of its steps the teacher lets pass, and the fewer are corrected, the closer a call must be.
     """
     passed = sum(lesson.uncorrected for lesson in recent if 0 < lesson.step_seconds < _QUICK)
     corrections = sum(lesson.correction for lesson in recent)
-    return min(_BAR * (1 + passed / _PASSED / (1 + corrections)), _HIGHEST_BAR)
+    return min(_BAR * (1 + max(passed - _CORRECTION * corrections, 0) / _PASSED), _HIGHEST_BAR)
 
 
 def _fitted(kernel: Array, noise: float, targets: Array) -> tuple[float, Array]:

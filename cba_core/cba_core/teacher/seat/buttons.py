@@ -15,6 +15,7 @@ _KEYS = {
     "RB+Back": "escape",
 }
 LEGEND = "Gamepad: A suggestion, B stop all, Start correct, Back undo, hold LB to drive, RB+A hand back."
+LEGEND_OF_VALUES = "Gamepad: the stick sets the values and A gives them. Hold LB to drive. B stops all."
 
 
 def operate(

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from typing import Any
 
 from cba_core.errors import InputError, unknown
+from cba_core.limits import TEXT_LENGTH
+from cba_core.teacher.seat import statements
 from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import click_again, press
 from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.pad import BROWSER
 from cba_core.teacher.seat.seat import Seat, Sight
 
-TEXT_LENGTH, NAME_LENGTH = 512, 40
+NAME_LENGTH = 40
 
 
 def _recall(seat: Seat, _: Sight, decision: str) -> None:
@@ -48,6 +50,10 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "explain": (("shown",), lambda seat, _, shown: setattr(seat, "curious", shown == "true")),
     "map": (("across", "up"), lambda seat, _, across, up: setattr(seat, "mapped", (across, up))),
     "open": (("id",), lambda seat, _, id: setattr(seat, "opened", id)),
+    "value": (("id", "value"), lambda seat, _, id, value: seat.dials.set(id, value)),
+    "draft": (statements.FIELDS, lambda seat, _, **draft: setattr(seat, "draft", draft)),
+    "say": (statements.FIELDS, lambda seat, _, **draft: statements.say(seat, draft)),
+    "unsay": (("id",), lambda seat, _, id: statements.unsay(seat, id)),
     "more": ((), lambda seat, _: setattr(seat, "listed", seat.listed + LISTED)),
     "search": (("text",), lambda seat, _, text: setattr(seat, "search", text)),
 }

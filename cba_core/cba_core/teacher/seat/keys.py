@@ -31,6 +31,10 @@ def _has_robot(seat: Seat) -> bool:
     return seat.focus.robot is not None and _teaches(seat)
 
 
+def _has_values(seat: Seat) -> bool:
+    return bool(seat.dials.all) and _teaches(seat)
+
+
 def _teaches(seat: Seat) -> bool:
     return not seat.view.session.get("frozen")
 
@@ -171,15 +175,25 @@ COMMANDS = {
     ),
     "previous": Command("up", lambda _: "Previous", lambda seat, _: seat.focus.step(-1), repeats=True),
     "next": Command("down", lambda _: "Next", lambda seat, _: seat.focus.step(1), repeats=True),
+    "less": Command(
+        "left", lambda _: "Change the value", lambda seat, _: seat.dials.nudge(-1), _has_values, repeats=True
+    ),
+    "more": Command(
+        "right", lambda _: "Change the value", lambda seat, _: seat.dials.nudge(1), _has_values, repeats=True
+    ),
+    "next-value": Command(
+        ";", lambda _: "Next value", lambda seat, _: seat.dials.next(), lambda seat: len(seat.dials.all) > 1
+    ),
     "never-ask": _setting("!", "Never ask", lambda seat: seat.toggle_phase("autonomous")),
     "bolder": _setting("+", "Ask less", lambda seat: seat.shift_autonomy(AUTONOMY_STEP)),
     "warier": _setting("-", "Ask more", lambda seat: seat.shift_autonomy(-AUTONOMY_STEP)),
 }
 _BY_KEY = {command.key: command for command in COMMANDS.values()}
-_BY_KEY |= {"left": COMMANDS["previous"], "right": COMMANDS["next"]}
+_WITHOUT_VALUES = {"left": "up", "right": "down"}
 
 
 def press(seat: Seat, sight: Sight, key: str, repeat: bool = False) -> None:
+    key = key if seat.dials.all else _WITHOUT_VALUES.get(key, key)
     command, task = _BY_KEY.get(key), seat.focus.task
     action = next((action for action, own in task.keys.items() if own == key), "") if task else ""
     # A held key must not answer request after request.

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cba_core.action import brief
 from cba_core.errors import InputError
 from cba_core.records import Entry
 from cba_core.task import Task
@@ -35,8 +36,10 @@ def opened(view: View, entry: Entry, scene: str) -> dict[str, Any]:
     return {
         "id": entry.ref,
         "robot": entry.robot,
-        "action": entry.action,
-        "caption": f"{entry.robot} at {wording.clock(entry.time)}: {entry.action}" + f" ({who})" * bool(who),
+        "action": brief(entry.action),
+        "choice": entry.action if task.parameters else "",
+        "caption": f"{entry.robot} at {wording.clock(entry.time)}: {brief(entry.action)}"
+        + f" ({who})" * bool(who),
         "scene": scene,
         "pictures": list(pictures_of(task, entry)),
         "readings": [[f.title, f.describe(value)] for f, value in readings if not f.picture(value)],
@@ -53,17 +56,16 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
 
     def row(number: int, entry: Entry) -> dict[str, Any]:
         task = view.tasks[entry.policy]
-        readings = zip(
-            (f.label or f.name for f in task.features), wording.readings(task, entry.state), strict=False
-        )
+        plain = [action for action in task.actions if action not in task.parameters]
         return {
             "id": entry.ref,
             "time": f"#{number} · {wording.clock(entry.time)}",
             "robot": entry.robot + " (correction)" * (entry.kind == "correction"),
             "teacher": teachers(view, entry),
             "action": entry.action,
-            "actions": task.actions,
-            "state": " · ".join(map(": ".join, readings)),
+            # Other values are typed in the open lesson.
+            "actions": [[choice, brief(choice)] for choice in dict.fromkeys([*plain, entry.action])],
+            "state": wording.state(task, entry.state),
             "pictures": list(pictures_of(task, entry)),
             "conflict": entry.ref in conflicts,
         }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, Protocol
 
 from cba_core.records import Receipt, Request, Step
+from cba_core.robot.stick import Steering
 from cba_core.teacher.seat.view import Past, View
 
 
@@ -26,5 +27,7 @@ class Teacher(Protocol):
         detail: Any,
         told: Callable[[dict[str, Any]], None],
     ) -> None: ...
+
+    def steer(self, steering: Steering) -> None: ...
 
     def stop_body(self, robot: str) -> None: ...

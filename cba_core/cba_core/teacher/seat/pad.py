@@ -11,6 +11,7 @@ from cba_core.task import Task
 SILENCE_SECONDS = 0.5
 # A stick counts from the first tilt until it is back within the second, so that it cannot flutter.
 _TILTED, _CENTRED = 0.6, 0.3
+_PLAY = 0.1
 DEAD_MAN, SHIFT, STOP = "LB", "RB", "B"
 _STEERING = {"w": "↑", "a": "←", "d": "→", "s": "↓"}
 _SPARE = ("X", "Y", *_STEERING.values(), *(f"{SHIFT}+{control}" for control in "XY←→"))
@@ -22,12 +23,15 @@ class Layout:
     sticks: Sequence[tuple[int, int]] = ((0, 1),)  # the axes that go left and up
     sign: int = 1
     axes: int = 2  # that it reports
+    second: tuple[int, int] = (2, 3)  # the other stick
 
 
 BROWSER = Layout("A B X Y LB RB - - Back Start - - ↑ ↓ ← →", sign=-1)  # the W3C's standard mapping
 JOY_LAYOUTS = {
     "game_controller": Layout("A B X Y Back - Start - - LB RB ↑ ↓ ← →", axes=6),
-    "xbox": Layout("A B X Y LB RB Back Start - - -", ((0, 1), (6, 7)), axes=8),  # through joy_node
+    "xbox": Layout(
+        "A B X Y LB RB Back Start - - -", ((0, 1), (6, 7)), axes=8, second=(3, 4)
+    ),  # through joy_node
 }
 
 
@@ -51,15 +55,27 @@ def joy_layout(stated: str, publishers: Collection[str], buttons: int, axes: int
 
 
 def controls(task: Task) -> dict[str, str]:
-    """Each action's control. W, A, S and D are the directions; actions past the tenth have only their key."""
+    """Each action's control. W, A, S and D are the directions; actions past the tenth have only their key.
+
+    Where actions have values, the stick sets those.
+    """
+    if task.parameters:
+        return dict(zip(task.actions, (c for c in _SPARE if c[-1] in "XY"), strict=False))
     steering = {action: _STEERING[key] for action, key in task.keys.items() if key in _STEERING}
     spare = (control for control in _SPARE if control not in steering.values())
     return steering | dict(zip((a for a in task.actions if a not in steering), spare, strict=False))
 
 
+def _tilt(axes: Sequence[float], axis: int) -> float:
+    """It grows evenly from the edge of the play round the centre."""
+    raw = axes[axis] if axis < len(axes) and math.isfinite(axes[axis]) else 0.0
+    return math.copysign(min(max(abs(raw) - _PLAY, 0) / (1 - _PLAY), 1), raw)
+
+
 class Pad:
     def __init__(self) -> None:
         self.held: frozenset[str] = frozenset()
+        self.tilts: Sequence[float] = (0.0,) * 4  # from -1 to 1: left and up, of each of two sticks
         self._heard_at = -math.inf
 
     def present(self, now: float) -> bool:
@@ -71,6 +87,7 @@ class Pad:
         for across, along in layout.sticks:
             if along < len(axes):
                 held |= self._direction(layout.sign * axes[across], layout.sign * axes[along])
+        self.tilts = tuple(layout.sign * _tilt(axes, axis) for axis in (*layout.sticks[0], *layout.second))
         pressed = held - self.held if self.present(now) else held & {STOP}
         self.held, self._heard_at = frozenset(held), now
         return pressed

@@ -5,21 +5,22 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from cba_core.feature import Feature
-from cba_core.records import SETBACKS, Entry, QueueItem, Robot
+from cba_core.action import brief
+from cba_core.records import SETBACKS, QueueItem, Robot
 from cba_core.teacher.holds import HOLD
 from cba_core.teacher.seat import wording
-from cba_core.teacher.seat.buttons import LEGEND
+from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.keys import COMMANDS, STOP
 from cba_core.teacher.seat.pad import controls
 from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.senses import objects, pictures, senses
 from cba_core.teacher.seat.standing import standing
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.spot_checks import SPOT_CHECK
-from cba_core.values import Unrecorded
 
 Screen = dict[str, Any]
+FORBIDDEN_NOTE = "a rule forbids it here"
 
 
 def screen(seat: Seat) -> Screen:
@@ -38,10 +39,12 @@ def screen(seat: Seat) -> Screen:
         "queue": [_waiting(focus, item) for item in focus.waiting],
         "fleet": _fleet(focus),
         "robot": _robot(seat),
-        "actions": _actions(focus, padded),
-        "gamepad": LEGEND * padded,
-        "senses": _senses(focus, _reason(seat)),
-        "pictures": _pictures(focus),
+        "actions": _actions(seat, padded),
+        "gamepad": (LEGEND_OF_VALUES if seat.dials.all else LEGEND) * padded,
+        "senses": senses(focus, _reason(seat)),
+        "objects": objects(focus, _reason(seat)),
+        "pictures": pictures(focus),
+        "values": _values(seat),
         "decisions": _decisions(focus),
         "past_scene": _past_scene(seat),
         "past_caption": _past_caption(focus),
@@ -149,7 +152,15 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
     focus = seat.focus
     if past := focus.past:
         who = "It chose" if past.step.chooser == "robot" else "It was told"
-        return "correcting", f"{who} {past.step.action} {_when(focus, past)}. What should it have done?"
+        return (
+            "correcting",
+            f"{who} {brief(past.step.action)} {_when(focus, past)}. What should it have done?",
+        )
+    if seat.steers:
+        stuck = focus.item and focus.item.request.reason in (*SETBACKS, "forbidden") and focus.item.request
+        return "live driving", wording.why(
+            stuck
+        ) if stuck else "It follows your stick, and learns from the moments that are new to it."
     if seat.driven and focus.task:
         if focus.item and focus.item.request.reason in SETBACKS:
             return "live driving", f"{wording.why(focus.item.request)} Choose its next action."
@@ -209,10 +220,45 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
     }
 
 
-def _actions(focus: Focus, padded: bool) -> list[dict[str, Any]]:
-    notes = {focus.item.request.suggestion: "suggested · Enter"} if focus.item else {}
+def _values(seat: Seat) -> dict[str, Any]:
+    dials = seat.dials
+    several = len({dial.action for dial in dials.all}) > 1
+    rows = [
+        {
+            "id": dial.id,
+            "name": f"{dial.action.name}: " * several + (dial.parameter.label or dial.parameter.name),
+            "text": f"{round(dials.value(dial), 6) + 0.0:.2g} {dial.parameter.unit}".strip(),
+            "value": dials.value(dial),
+            "low": dial.parameter.low,
+            "high": dial.parameter.high,
+            "leftward": dial.leftward,
+            "current": dial is dials.current,
+        }
+        for dial in dials.all
+    ]
+    return {"rows": rows, "path": dials.path() if rows and (seat.focus.subject or seat.steers) else []}
+
+
+def _notes(seat: Seat) -> dict[str, str]:
+    """By action."""
+    focus, task, record = seat.focus, seat.focus.task, seat.focus.record
+    if not (task and record and focus.subject):
+        return {}
     if past := focus.past:
         notes = {_corrected(focus, past): "the correction", past.step.action: "what it did"}
+    else:
+        notes = {focus.item.request.suggestion: "suggested · Enter"} if focus.item else {}
+    if seat.dials.touched:
+        notes = {seat.dials.current.action.name: "with your values · Enter"}
+    told = focus.view.log.told(task)
+    barred = [action for action in task.actions if told.rules and told.forbids(record.state, action)]
+    return {task.action(c).name: note for c, note in notes.items() if c} | dict.fromkeys(
+        barred, FORBIDDEN_NOTE
+    )
+
+
+def _actions(seat: Seat, padded: bool) -> list[dict[str, Any]]:
+    focus, notes = seat.focus, _notes(seat)
     labels = focus.task.labels if focus.task else {}
     buttons = controls(focus.task) if focus.task and padded else {}
     return [
@@ -223,6 +269,7 @@ def _actions(focus: Focus, padded: bool) -> list[dict[str, Any]]:
             "cap": wording.key_cap(key),
             "button": buttons.get(action, ""),
             "note": notes.get(action, ""),
+            "barred": notes.get(action) == FORBIDDEN_NOTE,
         }
         for action, key in (focus.task.keys.items() if focus.task else ())
     ]
@@ -235,86 +282,13 @@ def _corrected(focus: Focus, past: Past) -> str:
     )
 
 
-def _similar(focus: Focus) -> tuple[Entry, ...]:
-    if focus.past and focus.task:
-        return focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)
-    return focus.item.similar if focus.item else ()
-
-
-def _pictures(focus: Focus) -> list[dict[str, Any]]:
-    """Each picture of the state on screen, with those of the nearest answers."""
-    features, state = focus.task.features if focus.task else (), focus.record.state if focus.record else ()
-    return [
-        {
-            "name": feature.label or feature.name,
-            "uri": uri,
-            "similar": [
-                {"id": entry.ref, "action": entry.action, "uri": theirs}
-                for entry in _similar(focus)
-                if (theirs := feature.picture(entry.state[at]))
-            ],
-        }
-        for at, (feature, value) in enumerate(zip(features, state, strict=False))
-        if (uri := feature.picture(value))
-    ]
-
-
-def _is_old(focus: Focus) -> bool:
-    """A robot reports its state only when it acts or asks."""
-    robot = focus.robot
-    return robot is not None and focus.record is robot and bool(robot.hold or not robot.online)
-
-
-def _senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
-    """A row for each feature: the state on screen, then the nearest earlier answers."""
-    record, similar = focus.record, _similar(focus)
-    states = [record.state, *(entry.state for entry in similar)] if record else []
-    features = (
-        focus.task.features if focus.task and states and wording.readings(focus.task, states[0]) else ()
-    )
-    old, recorded = _is_old(focus), bool(focus.past or focus.check)
-    title = (
-        "What it sensed" if recorded else "What it last sensed, which may be old" if old else "What it senses"
-    )
-    return {
-        "title": title + ", and your nearest answers" * bool(similar),
-        "old": old,
-        "columns": ["then" if recorded or old else "now", *(entry.action for entry in similar)],
-        "lessons": [entry.ref for entry in similar],
-        "rows": [
-            _sense(feature, [state[at] for state in states])
-            | {"deciding": feature.name == reason.get("feature")}
-            for at, feature in enumerate(features)
-            if not any(feature.picture(state[at]) for state in states)
-        ],
-    }
-
-
-def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
-    return {
-        "name": feature.label or feature.name,
-        "texts": [feature.describe(value) for value in values],
-        "values": [
-            None
-            if feature.codes
-            or not feature.kind.numeric
-            or value == feature.unseen
-            or isinstance(value, Unrecorded)
-            else value
-            for value in values
-        ],
-        "low": feature.low,
-        "high": feature.high,
-        "scale": math.degrees(1) if feature.unit == "rad" else 1,  # to the unit on screen
-    }
-
-
 def _decisions(focus: Focus) -> list[dict[str, Any]]:
     return [
         {
             "id": past.step.id,
-            "action": past.step.action + (f" → {now}" if (now := _corrected(focus, past)) else ""),
-            "chooser": "alone" if past.step.chooser == "robot" else "answered",
+            "action": brief(past.step.action)
+            + (f" → {brief(now)}" if (now := _corrected(focus, past)) else ""),
+            "chooser": {"robot": "alone", "teacher": "answered"}.get(past.step.chooser, "driven"),
             "ago": _when(focus, past).removesuffix(", which is over"),
             "current": past is focus.past,
         }

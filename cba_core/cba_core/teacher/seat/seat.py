@@ -5,13 +5,16 @@ import secrets
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from cba_core.action import brief
 from cba_core.records import NAME, SETBACKS, Receipt
+from cba_core.robot.stick import REPEAT_SECONDS, Steering
 from cba_core.teacher.holds import HOLD, RENEW_SECONDS
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.details import Details
+from cba_core.teacher.seat.dials import Dials
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.link import Teacher
@@ -69,13 +72,12 @@ class Seat:
         self._noticed_at = 0.0
         self._steering, self._steered_at = "", 0.0
         self.name, self.listed, self.active_at = name, LISTED, clock()
-        self._held, self._held_at = (
-            "",
-            0.0,
-        )  # the robot that stands for a correction, and when that was renewed
+        self._held, self._held_at = "", 0.0  # the robot that stands for a correction, and its last renewal
         self.opened = ""  # the lesson that is open in the list
         self.irrevocable = ""  # what the last input did, if undo cannot take that back
-        self.details = Details(teacher)
+        self.details, self.dials = Details(teacher), Dials(self.focus)
+        self.draft: dict[str, str] = {}  # a statement that is being typed
+        self._stick, self._stick_at, self._updated_at = Steering("", "", 0), 0.0, clock()
         self.curious = False  # is being shown what the policy has learned
         self.mapped: tuple[str, ...] = ()  # waits for a map of it over these features
         self._recalling = False
@@ -84,16 +86,17 @@ class Seat:
 
     def update(self) -> bool:
         """Follow the session and the clock. True means that the screen has changed."""
-        before, now = (self.stamp, self.notice, self.driven), self.clock()
+        before, now = (self.stamp, self.notice, self.driven, self.dials.changes), self.clock()
         self.focus.follow()
         self.mind_dead_man()
+        self.dials.follow()
         self._drive(now)
+        self._follow_stick(now)
         self._brake(now - BRAKE_SECONDS)
         if answer := self.view.log.label(self.focus.vanished):
             self.focus.overtaken(now)
-            self.refuse(
-                f"{answer.robot} has already been answered with {answer.action}, by {answer.teacher or 'another'}."
-            )
+            who = answer.teacher or "another"
+            self.refuse(f"{answer.robot} has already been answered with {brief(answer.action)}, by {who}.")
         if self._held and not (self.focus.pasts or self._recalling):
             self._let_on()
         elif self._held and now - self._held_at > RENEW_SECONDS and self.view.connected:
@@ -107,7 +110,7 @@ class Seat:
             self.sights[self.stamp] = sight
             if len(self.sights) > _REMEMBERED_SIGHTS:
                 self.sights.popitem(last=False)
-        return before != (self.stamp, self.notice, self.driven)
+        return before != (self.stamp, self.notice, self.driven, self.dials.changes)
 
     def _hold(self, robot: str) -> None:
         self._held, self._held_at = robot, self.clock()
@@ -193,7 +196,8 @@ class Seat:
     def label(self, sight: Sight, action: str) -> None:
         """Answer or correct what was on screen. With no action, the suggestion is taken."""
         focus = self.focus
-        chosen = action or (focus.item.request.suggestion if focus.item else "")
+        action = self.dials.choice(focus.task.action(action)) if action and focus.task else action
+        chosen = action or self._offer()
         if not self.view.connected:
             self.tell(wording.NOT_CONNECTED)
         elif self.driven:
@@ -210,6 +214,11 @@ class Seat:
             self.refuse("There is no suggestion. Choose an action.")
         else:
             (self._correct if focus.past else self._answer)(sight.subject, chosen)
+
+    def _offer(self) -> str:
+        if self.dials.touched:
+            return self.dials.choice(self.dials.current.action)
+        return self.focus.item.request.suggestion if self.focus.item else ""
 
     def _answer(self, request_id: str, action: str) -> None:
         def then(receipt: Receipt) -> None:
@@ -347,6 +356,7 @@ class Seat:
     def close(self) -> None:
         self.driven = ""
         self.mind_dead_man()
+        self._follow_stick(self.clock())
         self._brake(math.inf)
         self._let_on()
 
@@ -365,12 +375,33 @@ class Seat:
                     f"{name} was stopped, since the dead man's button was let go. Press R to release it."
                 )
 
+    @property
+    def steers(self) -> bool:
+        """Whether the robot follows the stick, rather than asking at each step."""
+        return bool(self.gripped and self.driven and self.dials.all)
+
+    def _follow_stick(self, now: float) -> None:
+        pad, seconds, self._updated_at = self.pad, min(now - self._updated_at, REPEAT_SECONDS), now
+        if self.steers:
+            choice = self.dials.steer(pad.tilts)
+            if now - self._stick_at >= REPEAT_SECONDS / (2 if choice != self._stick.choice else 1):
+                self._stick = Steering(
+                    self.gripped, choice, self.view.control.epoch, self.name, any(pad.tilts)
+                )
+                self._stick_at = now
+                self._teacher.steer(self._stick)
+        elif self._stick.choice:
+            self._stick, self.dials.touched = replace(self._stick, choice=""), False
+            self._teacher.steer(self._stick)
+        elif self.dials.all and self.focus.subject and pad.present(now) and DEAD_MAN not in pad.held:
+            self.dials.push(pad.tilts, seconds)
+
     def _drive(self, now: float) -> None:
         """Each step takes the key just pressed, the control that is held, or else coasts."""
         focus, task, item = self.focus, self.focus.task, self.focus.item
         if self.driven != focus.name or not (self._free_to_drive if self.gripped else self.can_drive):
             self.driven = ""
-        if not (self.driven and task and item) or item.request.reason == SPOT_CHECK:
+        if not (self.driven and task and item) or self.steers or item.request.reason == SPOT_CHECK:
             return
         tapped, self._steering = self._steering if now - self._steered_at < KEY_SECONDS else "", ""
         # Nothing is repeated for a window that no longer draws, nor into what has just blocked the robot.

@@ -74,7 +74,7 @@ class View:
         return taken.predicted if taken else "confident"
 
     def label_on(self, step: Step) -> Entry | None:
-        return self.log.label(step.request_id or step.id)
+        return self.log.label(step.ref)
 
     def can_release(self, name: str) -> bool:
         """Whether the session is stopped, or else this robot is held by its own stop."""

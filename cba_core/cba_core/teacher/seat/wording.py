@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cba_core.action import brief
 from cba_core.records import FINISHED, Control, Receipt, Request, Robot
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
@@ -18,6 +19,7 @@ REASONS = {
     "circling": "getting nowhere",
     "teleoperation": "every step",
     "spot_check": "spot check",
+    "forbidden": "held by a rule",
 }
 FROZEN = "This is a frozen policy, which cannot be taught. An unsure robot stands still."
 STARTING = "Waiting for the session to start…"
@@ -30,14 +32,16 @@ NO_REPLY = Receipt(False, "The session did not reply.")
 def why(request: Request) -> str:
     if request.reason == SPOT_CHECK:
         return f"A spot check: {request.detail}."
+    if request.detail and request.reason not in (*STUCK, "circling"):
+        return request.detail
     if request.detail and request.reason != "circling":
-        return f"Its last step {STUCK.get(request.reason, request.reason)}: {request.detail}."
+        return f"Its last step {STUCK[request.reason]}: {request.detail}."
     if request.reason == "torn" and request.suggestion and request.rival:
-        return f"It is torn between {request.suggestion} and {request.rival}."
+        return f"It is torn between {brief(request.suggestion)} and {brief(request.rival)}."
     return {
         "untaught": "It has not been shown anything yet.",
         "unfamiliar": "This is unlike anything it has been shown.",
-        "torn": "It is torn between actions.",
+        "torn": "It is not sure what to do.",
         "circling": "It keeps coming back to this state, and gets nowhere.",
         "teleoperation": "It asks at every step.",
     }.get(request.reason, request.reason)
@@ -47,7 +51,7 @@ def doing(robot: Robot) -> str:
     if not robot.online:
         return "offline"
     if robot.activity == "acting" and robot.action:
-        return f"{robot.action}: {robot.progress}" if robot.progress else robot.action
+        return brief(robot.action) + f": {robot.progress}" * bool(robot.progress)
     if robot.activity == "stopping":
         return f"not stopped yet: {robot.hold}"
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
@@ -65,7 +69,7 @@ def idle(robot: Robot, frozen: bool = False) -> str:
         )
     if robot.hold:
         return f"It stands still: {robot.hold}."
-    doing = f"It is at {robot.action}: {robot.progress}." if robot.progress else "It is acting alone."
+    doing = f"It is at {brief(robot.action)}: {robot.progress}." if robot.progress else "It is acting alone."
     return doing if frozen else f"{doing} Correct it if it goes wrong."
 
 
@@ -82,7 +86,9 @@ def take_over(robot: Robot | None) -> str:
 
 
 def key_cap(key: str) -> str:
-    return {" ": "Space", "escape": "Esc", "up": "↑", "down": "↓"}.get(key, key.upper())
+    return {" ": "Space", "escape": "Esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}.get(
+        key, key.upper()
+    )
 
 
 def clock(seconds: float) -> str:
@@ -98,6 +104,12 @@ def readings(task: Task | None, state: State) -> list[str]:
     if task is None or len(state) != len(task.features):
         return []
     return [feature.describe(value) for feature, value in zip(task.features, state, strict=True)]
+
+
+def state(task: Task, values: State) -> str:
+    return " · ".join(
+        f"{f.title}: {text}" for f, text in zip(task.features, readings(task, values), strict=False)
+    )
 
 
 def hold(control: Control, robots: Sequence[Robot]) -> str:

@@ -12,7 +12,7 @@ function range({ name, low, high, values }) {
 const position = ([from, to], value) => `${100 * Math.max(0, Math.min(1, to > from ? (value - from) / (to - from) : 0.5))}%`;
 
 export function drawGauges(root, { rows, columns }) {
-  syncList(root, rows, (row) => row.name,
+  syncList(root, rows.filter(({ listed }) => !listed), (row) => row.name,
     (row) => html("div", { class: "gauge" }, html("span", {}, row.name), html("b"),
       html("div", { class: "track" }, html("div", { class: "level" }), html("div")), html("small", {}, html("span"), html("span"))),
     (node, row) => {

@@ -1,13 +1,15 @@
 // The policy as rules, and the lessons that the others speak against.
 import { byId, html, percent, setText, show, syncList } from "./dom.js";
+import { draftButton } from "./stated.js";
 
 export const doubtText = ({ action, instead }) => `Taught as ${action}, but the other lessons suggest ${instead ?? "otherwise"}.`;
 
 export function drawLearned({ learned, learning }) {
-  const { problem, rules = [], doubts = [], notes = [], fidelity, fidelity_on: where } = learned ?? { problem: "Working it out…" };
+  const { problem, rules = [], adoptable = [], doubts = [], notes = [], fidelity, fidelity_on: where } = learned ?? { problem: "Working it out…" };
   const told = problem ?? `These rules match ${percent(fidelity)} of its decisions in ${where}. The first that fits decides. ${notes.join(" ")}`;
   setText(byId("fidelity"), learned && learning ? "Bringing this up to date…" : told);
-  syncList(byId("rules"), rules, (rule, index) => `${index} ${rule}`, (rule) => html("li", {}, rule));
+  syncList(byId("rules"), rules.map((text, index) => ({ index, text, rule: adoptable[index] })), (row) => JSON.stringify(row), ({ text, rule }) =>
+    html("li", {}, html("span", {}, text), rule ? draftButton("Adopt", { subject: rule.do, text: rule.when }) : ""));
   show(byId("suspects-title"), doubts.length);
   syncList(byId("suspects"), doubts, (doubt) => JSON.stringify(doubt), (doubt) =>
     html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, doubtText(doubt))));

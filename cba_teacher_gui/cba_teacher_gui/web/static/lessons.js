@@ -1,5 +1,5 @@
 // The standing demonstrations, to relabel and delete.
-import { byId, html, setAttributes, setOptions, setText, show, syncList } from "./dom.js";
+import { byId, html, setAttributes, setOptions, setText, setValue, show, syncList } from "./dom.js";
 import { doubtText } from "./learned.js";
 import { drawScene } from "./scene.js";
 
@@ -8,11 +8,10 @@ let newest = null;
 let shown = null;
 let aiming = false;
 
-function makeRow({ id, robot, actions, state, pictures }, send) {
+function makeRow({ id, robot, state, pictures }, send) {
   const menu = html("select", { "aria-label": `Action of ${robot}` });
   const remove = html("button", { "aria-label": `Delete this lesson of ${robot}` }, "Delete");
   const shots = pictures.map((name) => html("img", { loading: "lazy", src: `pictures/${name}`, alt: "What it saw" }));
-  setOptions(menu, actions.map((name) => [name, name]));
   menu.onchange = () => {
     send("relabel", { id, action: menu.value });
     menu.value = menu.stored; // until the store says otherwise
@@ -34,6 +33,7 @@ function draw() {
   byId("more").hidden = !more;
   syncList(table, shown.rows, (lesson) => lesson.id, (lesson) => makeRow(lesson, send), (row, lesson) => {
     const menu = row.querySelector("select");
+    setOptions(menu, lesson.actions);
     if (menu.stored !== lesson.action) menu.value = menu.stored = lesson.action;
     setText(row.firstChild, lesson.gone ? "gone" : lesson.time);
     setText(row.children[3], lesson.teacher);
@@ -55,11 +55,13 @@ export function drawLesson({ lesson, learned }) {
   show(byId("lesson"), lesson);
   for (const row of table.children) setAttributes(row, { "aria-current": row.listKey === lesson?.id });
   if (!lesson) return;
-  const { id, robot, action, caption, scene, pictures, readings } = lesson;
+  const { id, robot, action, choice, caption, scene, pictures, readings } = lesson;
   setText(byId("lesson-caption"), caption);
   const doubt = learned?.doubts?.find((one) => one.id === id && one.action === action);
   setText(byId("lesson-doubt"), doubt ? doubtText(doubt) : "");
   setText(byId("lesson-readings"), readings.map((pair) => pair.join(": ")).join(" · "));
+  show(byId("lesson-choice"), choice);
+  setValue(byId("lesson-choice"), choice);
   show(byId("lesson-pictures"), pictures.length);
   syncList(byId("lesson-pictures"), pictures, (name) => name, (name) => html("img", { src: `pictures/${name}`, alt: "What it saw", "data-enlarge": "lesson" }));
   show(byId("lesson-scene"), scene);

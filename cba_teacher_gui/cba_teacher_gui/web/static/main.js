@@ -8,6 +8,8 @@ import { Link } from "./link.js";
 import { drawMap, mapAxes } from "./map.js";
 import { drawPage } from "./page.js";
 import { zoom } from "./scene.js";
+import { draft, drawStated, loadDraft, watchDraft } from "./stated.js";
+import { watchValues } from "./values.js";
 
 const LOST = "Connection lost: this view is out of date, and Stop all cannot reach the robots. Reconnecting…";
 const NEW_TOKEN = "The console was started again with another token. Open the address that it printed.";
@@ -24,9 +26,11 @@ function receive(parts) {
   Object.assign(screen, parts);
   if (parts.trend) drawCharts(parts.trend);
   if (parts.lessons) drawLessons(parts.lessons, send);
+  if (parts.statements) drawStated(parts, send);
   if (parts.map) drawMap(parts.map);
   if (parts.queue) chime.hear(parts.queue);
   if (parts.connected && !byId("demonstrations").hidden) search();
+  if (parts.connected && !byId("stated").hidden) send("draft", draft());
   if (screen.stamp) frame ||= requestAnimationFrame(draw);
 }
 
@@ -67,6 +71,7 @@ function showTab(name) {
   }
   drawCharts(screen.trend);
   if (name === "demonstrations") search();
+  if (name === "stated") send("draft", draft());
   watchRules();
   if (name === "learned") {
     drawMap(screen.map ?? { problem: "Working it out…" });
@@ -84,6 +89,7 @@ function belongsToControl(target, key) {
   if (target.matches("input[type=search]")) return true;
   // A closed menu would take a letter or an arrow as a choice. Space opens it.
   if (target.matches("select")) return key === " " || key === "tab";
+  if (target.matches("[data-dial]")) return false;
   if (target.matches("input[type=range]")) return target.matches(":focus-visible") && ["left", "right"].includes(key);
   return target.matches("button, input") && (key === "enter" || key === " ");
 }
@@ -111,7 +117,7 @@ addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp));
 addEventListener("click", (event) => {
   const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], input[type=range], input[type=checkbox]");
   if (!target || target.matches("select")) return;
-  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson } = target.dataset;
+  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson, draft: fields, unsay } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
   if (event.detail) target.blur();
   if (key) send(command && event.detail > 1 ? "double" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
@@ -122,6 +128,8 @@ addEventListener("click", (event) => {
   else if (wheel) zoom(byId("scene"), wheel), receive({});
   else if (enlarge) byId(enlarge).classList.toggle("enlarged"), receive({});
   else if (lesson) send("open", { id: lesson === screen.lesson?.id ? "" : lesson });
+  else if (fields) loadDraft(JSON.parse(fields)), showTab("stated");
+  else if (unsay) event.detail < 2 && send("unsay", { id: unsay });
   else if (target.id === "more") send("more");
   else if (target.id === "help") showKeys();
 });
@@ -140,6 +148,9 @@ byId("filter").addEventListener("input", search);
 // A setting must go to the robot that was shown when the teacher reached for it.
 byId("robot-settings").addEventListener("focusin", () => send("stay"));
 reportGamepad(send);
+watchValues(send);
+watchDraft(send, screen);
+byId("lesson-choice").addEventListener("keydown", ({ key, target }) => key === "Enter" && send("relabel", { id: screen.lesson.id, action: target.value }));
 addEventListener("blur", () => send("leave"));
 document.addEventListener("visibilitychange", () => send("leave"));
 for (const scene of document.querySelectorAll(".scene")) {

@@ -6,6 +6,7 @@ import { drawRobot } from "./robot.js";
 import { drawRoster } from "./roster.js";
 import { drawStage } from "./stage.js";
 import { drawStanding } from "./standing.js";
+import { drawValues } from "./values.js";
 
 function drawHeader({ totals, queue, banner, notice, connected }) {
   document.title = queue.length ? `(${queue.length}) ${totals.name}` : totals.name;
@@ -41,5 +42,5 @@ function drawSettings({ settings }) {
 }
 
 export function drawPage(screen) {
-  for (const draw of [drawHeader, drawStanding, drawCommands, drawStage, drawRoster, drawRobot, drawLesson, drawLearned, drawSettings]) draw(screen);
+  for (const draw of [drawHeader, drawStanding, drawCommands, drawStage, drawRoster, drawRobot, drawValues, drawLesson, drawLearned, drawSettings]) draw(screen);
 }

@@ -1,14 +1,14 @@
 // The selected robot: why it asks, its actions, what it senses, and its recent decisions.
-import { byId, html, percent, setAttributes, setOptions, setText, setValue, syncList } from "./dom.js";
+import { byId, html, percent, setAttributes, setOptions, setText, setValue, show, syncList } from "./dom.js";
 
 function drawActions({ actions, ready }) {
   setAttributes(byId("actions"), { "data-ready": ready });
   syncList(byId("actions"), actions, (action) => `${action.key} ${action.name} ${action.about}`,
     (action) => html("button", { "data-key": action.key }, html("kbd", {}, action.cap), html("span", {}, action.name), html("small", {}, action.about), html("em")),
-    (button, { note, cap, button: control }) => {
+    (button, { note, barred, cap, button: control }) => {
       setText(button.firstChild, control ? `${cap}\n${control}` : cap);
       // Not `disabled`, which would drop the keyboard's focus between two requests.
-      setAttributes(button, { "aria-disabled": !ready, class: note ? "marked" : "" });
+      setAttributes(button, { "aria-disabled": !ready, class: barred ? "barred" : note ? "marked" : "" });
       setText(button.lastChild, note);
     });
 }
@@ -27,10 +27,26 @@ function drawSenses({ senses: { title, columns, rows, lessons, old } }) {
   syncList(table.tHead, [columns], () => `${lessons} ${columns}`, () =>
     html("tr", {}, html("th"), html("th", {}, columns[0]),
       ...lessons.map((id, rank) => html("th", {}, html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, columns[rank + 1])))));
-  syncList(table.tBodies[0], rows, ({ name }) => name, () => html("tr"), (row, { name, texts, deciding }) => {
+  show(table, rows.some(({ listed }) => !listed));
+  syncList(table.tBodies[0], rows.filter(({ listed }) => !listed), ({ name }) => name, () => html("tr"), (row, { name, texts, deciding }) => {
     row.classList.toggle("deciding", deciding);
     cells(row, "td", [name, ...texts]);
   });
+}
+
+function drawObjects({ objects }) {
+  const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
+  syncList(byId("objects"), objects, ({ name }) => name,
+    ({ columns }) => html("div", {}, html("table", {}, html("caption"), html("thead", {}, row("th", columns)), html("tbody"))),
+    (box, { name, rows, deciding }) => {
+      const table = box.firstChild;
+      setText(table.caption, `${name}: ${rows.length || "none"}${rows.length > 1 ? ", the nearest first" : ""}`);
+      syncList(table.tBodies[0], rows, (_, index) => index, (texts) => row("td", texts), (line, texts, index) => {
+        texts.forEach((text, column) => setText(line.children[column], text));
+        if (index === deciding && !line.className) box.scrollTop = line.offsetTop - box.clientHeight / 2;
+        line.className = index === deciding ? "deciding" : "";
+      });
+    });
 }
 
 function drawDecisions({ decisions }) {
@@ -64,5 +80,5 @@ export function drawRobot(screen) {
   setText(byId("because"), because);
   setText(byId("gamepad"), screen.gamepad);
   byId("tools").hidden = !screen.robot;
-  for (const draw of [drawActions, drawDecisions, drawSenses, drawSettings]) draw(screen);
+  for (const draw of [drawActions, drawDecisions, drawSenses, drawObjects, drawSettings]) draw(screen);
 }

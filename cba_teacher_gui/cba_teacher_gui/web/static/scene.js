@@ -67,7 +67,17 @@ function drawPreviews(layer, previews, actions, heading, scale) {
     });
 }
 
-export function drawScene(root, scene, { selected, asking = new Set(), still, actions = [] }) {
+// Where the values on screen would take the robot. An arrowhead shows which way it would then face.
+function drawPath(line, path, heading, scale) {
+  const at = (ahead, left) => [ahead * Math.cos(heading) - left * Math.sin(heading), -ahead * Math.sin(heading) - left * Math.cos(heading)];
+  const points = path.map(([ahead, left]) => at(ahead * scale, left * scale));
+  const [ahead, left, turned] = path.at(-1) ?? [];
+  const beyond = (far, angle) => at(ahead * scale + far * Math.cos(turned + angle), left * scale + far * Math.sin(turned + angle));
+  if (path.length) points.push(beyond(26, 0), beyond(18, 0.35), beyond(18, -0.35), beyond(26, 0));
+  setAttributes(line, { points: points.join(" ") });
+}
+
+export function drawScene(root, scene, { selected, asking = new Set(), still, actions = [], path = [] }) {
   const { magnified = 1 } = root;
   const [left, bottom, right, top] = scene.bounds;
   const { width, height } = root.getBoundingClientRect();
@@ -82,13 +92,14 @@ export function drawScene(root, scene, { selected, asking = new Set(), still, ac
   const rescaled = scale !== root.lastScale;
   root.lastScale = scale;
   const jump = still || rescaled ? 0 : (Math.max(right - left, top - bottom) * scale) / 8;
-  if (!root.firstChild) root.append(svg("image", { preserveAspectRatio: "none" }), svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("g")));
+  if (!root.firstChild) root.append(svg("image", { preserveAspectRatio: "none" }), svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("polyline", { class: "path" }), svg("g")));
   const [picture, world, overlay, outlook] = root.children;
   show(picture, scene.picture);
   if (scene.picture) setAttributes(picture, { href: scene.picture, x: across(left), y: down(top), width: (right - left) * scale, height: (top - bottom) * scale });
   if (chosen) place(outlook, across(chosen.x), down(chosen.y), outlook.robot === selected ? jump : 0);
   outlook.robot = selected;
   drawReadings(outlook.firstChild, (chosen && scene.readings?.[selected]) || [], chosen?.angle, scale);
+  drawPath(outlook.children[1], chosen ? path : [], chosen?.angle, scale);
   drawPreviews(outlook.lastChild, (chosen && (scene.own_previews?.[selected] ?? scene.previews)) || {}, actions, chosen?.angle, scale);
 
   syncList(world, scene.shapes, (shape) => `${shape.kind} ${shape.id}`,

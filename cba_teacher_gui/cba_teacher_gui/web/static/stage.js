@@ -7,7 +7,7 @@ import { drawScene } from "./scene.js";
 export function drawStage(screen) {
   const { past_caption: recorded, scene_is_old: old, robot, senses, pictures, fleet, actions, ready } = screen;
   const [live, past] = [screen.scene, screen.past_scene].map((text) => JSON.parse(text || "null"));
-  const gauged = !(recorded ? past : live) && senses.rows.length > 0;
+  const gauged = !(recorded ? past : live) && senses.rows.some(({ listed }) => !listed);
   show(byId("live"), live);
   show(byId("asked"), past || gauged || pictures.length);
   show(byId("past-scene"), past);
@@ -21,6 +21,6 @@ export function drawStage(screen) {
   if (gauged) drawGauges(byId("gauges"), senses);
   const asking = new Set(fleet.filter(({ status }) => status === "asking").map(({ name }) => name));
   const offered = ready ? actions : [];
-  if (live) drawScene(byId("scene"), live, { selected: robot?.name, asking, actions: recorded ? [] : offered });
-  if (past) drawScene(byId("past-scene"), past, { selected: robot?.name, still: true, actions: offered });
+  if (live) drawScene(byId("scene"), live, { selected: robot?.name, asking, actions: recorded ? [] : offered, path: recorded ? [] : screen.values.path });
+  if (past) drawScene(byId("past-scene"), past, { selected: robot?.name, still: true, actions: offered, path: screen.values.path });
 }

@@ -1,0 +1,35 @@
+"""Makes lessons of the moments that a robot picks while it is driven by stick."""
+
+from cba_core.records import Step
+from cba_core.robot.stick import REACTION_SECONDS, STICK, Steering
+from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.members import Member
+from cba_core.teacher.state import TeachingState
+
+
+class StickLessons:
+    """A lesson waits until the drive has gone on a little, since a hand that is letting go means nothing."""
+
+    def __init__(self, teaching: TeachingState, recorder: InputRecorder) -> None:
+        self._teaching, self._recorder = teaching, recorder
+        self._waiting: dict[str, tuple[Step, float]] = {}  # by robot
+        self._drivers: dict[str, str] = {}
+        teaching.step_listeners.append(self._hear_step)
+
+    def hear(self, steering: Steering) -> None:
+        if steering.robot in self._teaching.members:
+            self._drivers[steering.robot] = steering.teacher
+        if not (steering.choice and steering.teaches):
+            self._waiting.pop(steering.robot, None)
+
+    def _hear_step(self, member: Member) -> None:
+        step, now = next(reversed(member.recent.values())).step, self._teaching.timeline.time
+        waiting = self._waiting.pop(member.name, None)
+        if step.chooser != STICK:
+            return
+        if waiting and now - waiting[1] < REACTION_SECONDS:
+            self._waiting[member.name] = waiting
+        elif waiting:
+            self._recorder.show(waiting[0].request_id, waiting[0].action, self._drivers.get(member.name, ""))
+        if step.request_id:
+            self._waiting[member.name] = step, now

@@ -1,0 +1,102 @@
+"""The state on screen, beside the nearest lessons: its readings, its objects and its pictures."""
+
+import math
+from typing import Any
+
+from cba_core.action import brief
+from cba_core.feature import Feature
+from cba_core.records import Entry
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.focus import Focus
+from cba_core.values import Unrecorded
+
+
+def _similar(focus: Focus) -> tuple[Entry, ...]:
+    if focus.past and focus.task:
+        return focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)
+    return focus.item.similar if focus.item else ()
+
+
+def pictures(focus: Focus) -> list[dict[str, Any]]:
+    """Each picture of the state on screen, with those of the nearest answers."""
+    features, state = focus.task.features if focus.task else (), focus.record.state if focus.record else ()
+    return [
+        {
+            "name": feature.label or feature.name,
+            "uri": uri,
+            "similar": [
+                {"id": entry.ref, "action": brief(entry.action), "uri": theirs}
+                for entry in _similar(focus)
+                if (theirs := feature.picture(entry.state[at]))
+            ],
+        }
+        for at, (feature, value) in enumerate(zip(features, state, strict=False))
+        if (uri := feature.picture(value))
+    ]
+
+
+def _is_old(focus: Focus) -> bool:
+    """A robot reports its state only when it acts or asks."""
+    robot = focus.robot
+    return robot is not None and focus.record is robot and bool(robot.hold or not robot.online)
+
+
+def senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
+    """A row for each feature: the state on screen, then the nearest earlier answers."""
+    record, similar = focus.record, _similar(focus)
+    states = [record.state, *(entry.state for entry in similar)] if record else []
+    features = (
+        focus.task.features if focus.task and states and wording.readings(focus.task, states[0]) else ()
+    )
+    old, recorded = _is_old(focus), bool(focus.past or focus.check)
+    title = (
+        "What it sensed" if recorded else "What it last sensed, which may be old" if old else "What it senses"
+    )
+    return {
+        "title": title + ", and your nearest answers" * bool(similar),
+        "old": old,
+        "columns": ["then" if recorded or old else "now", *(brief(entry.action) for entry in similar)],
+        "lessons": [entry.ref for entry in similar],
+        "rows": [
+            _sense(feature, [state[at] for state in states])
+            | {"deciding": feature.name == reason.get("feature")}
+            for at, feature in enumerate(features)
+            if not any(feature.picture(state[at]) for state in states)
+        ],
+    }
+
+
+def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
+    return {
+        "name": feature.label or feature.name,
+        "listed": bool(feature.each),  # `objects` has it in full
+        "texts": [feature.describe(value) for value in values],
+        "values": [
+            None
+            if feature.codes
+            or not feature.kind.numeric
+            or value == feature.unseen
+            or isinstance(value, Unrecorded)
+            else value
+            for value in values
+        ],
+        "low": feature.low,
+        "high": feature.high,
+        "scale": math.degrees(1) if feature.unit == "rad" else 1,  # to the unit on screen
+    }
+
+
+def objects(focus: Focus, reason: dict[str, Any]) -> list[dict[str, Any]]:
+    """A table for each list, the nearest first."""
+    features, state = focus.task.features if focus.task else (), focus.record.state if focus.record else ()
+    name, at = reason.get("object") or ("", None)
+    return [
+        {
+            "name": feature.title,
+            "columns": [one.title for one in feature.each],
+            "rows": [[one.describe(x) for one, x in zip(feature.each, row, strict=True)] for row in rows],
+            "deciding": at if feature.name == name else None,
+        }
+        for feature, rows in zip(features, state, strict=False)
+        if feature.each and isinstance(rows, tuple)
+    ]

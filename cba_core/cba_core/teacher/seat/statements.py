@@ -1,0 +1,104 @@
+"""What a teacher has stated, and what a statement would do to the lessons before it is made."""
+
+from typing import Any
+
+from cba_core.action import brief
+from cba_core.errors import InputError
+from cba_core.methods.stated.fitted import Verdict
+from cba_core.statements import Definition, Rule, Statement, as_json
+from cba_core.task import Task
+from cba_core.teacher.inputs import SAY, UNSAY
+from cba_core.teacher.seat import wording
+from cba_core.teacher.seat.seat import Seat
+
+FIELDS = (
+    "kind",
+    "subject",
+    "text",
+    "replaces",
+)  # do, never or define; an action or a name; an expression; a ref
+_LISTED, _TRIED = 20, 2000  # lessons
+
+
+def _drafted(draft: dict[str, str]) -> Statement:
+    kind, subject, text = (draft[field].strip() for field in FIELDS[:3])
+    if kind == "define":
+        return Definition(subject, text)
+    return Rule(text, never=subject) if kind == "never" else Rule(text, do=subject)
+
+
+def _as_draft(said: Statement, ref: str = "") -> dict[str, str]:
+    if isinstance(said, Definition):
+        return dict(zip(FIELDS, ("define", said.name, said.expression, ref), strict=True))
+    return dict(
+        zip(FIELDS, ("do" if said.do else "never", said.do or said.never, said.when, ref), strict=True)
+    )
+
+
+def say(seat: Seat, draft: dict[str, str]) -> None:
+    value = draft["replaces"] + as_json(_drafted(draft))
+    seat.send("configure", robot=seat.focus.name, key=SAY, value=value)
+
+
+def unsay(seat: Seat, ref: str) -> None:
+    seat.send("configure", robot=seat.focus.name, key=UNSAY, value=ref)
+
+
+def statements(seat: Seat) -> dict[str, Any] | None:
+    """Of the task of the robot on screen. Those of the session file have no ref, and are changed there."""
+    if (task := seat.focus.task) is None:
+        return None
+    said = seat.view.log.said(task.name)
+    filed: list[Statement] = [*task.definitions, *task.rules]
+    stated = [*reversed(said.items()), *(("", one) for one in filed)]
+    return {
+        "rows": [{"text": str(one), "draft": _as_draft(one, ref)} for ref, one in stated],
+        "actions": task.actions,
+        "samples": [brief(choice) for choice in task.samples],
+        "names": _names(seat.view.log.told(task)),
+        "preview": _preview(seat, task, said) if seat.draft.get("text", "").strip() else None,
+    }
+
+
+def _names(task: Task) -> str:
+    def named(feature: Any) -> str:
+        about = [
+            feature.label,
+            feature.unit,
+            *map(repr, feature.codes),
+            *(f".{o.name}" for o in feature.each or ()),
+        ]
+        return feature.name + f" ({', '.join(filter(None, about))})" * any(about)
+
+    return ", ".join([*(named(f) for f in task.features if f.kind.numeric or f.each), *task.define])
+
+
+def _preview(seat: Seat, task: Task, said: dict[str, Statement]) -> dict[str, Any]:
+    view, ref = seat.view, seat.draft["replaces"]
+    try:
+        draft = _drafted(seat.draft)
+        told = task.told(tuple((said | {ref: draft}).values()))
+    except InputError as error:
+        return {"sound": False, "text": str(error), "lessons": []}
+    own = [
+        e for e in view.log.standing() if e.policy in view.tasks and view.tasks[e.policy].name == task.name
+    ]
+    known = [(entry, told.known(entry.state)) for entry in own[-_TRIED:]]
+    if isinstance(draft, Definition):
+        values = [x for _, names in known if abs(x := names[draft.name]) < 1e30]
+        text = f"In the lessons it runs from {min(values):.3g} to {max(values):.3g}." if values else ""
+        return {"sound": True, "text": text or "No lesson has a value for it yet.", "lessons": []}
+    fitting = [(entry, names) for entry, names in known if draft.applies(names)]
+    against = [e for e, names in fitting if Verdict.of(told, names).against(told, e.action) == draft]
+    count = f"{len(against)} of them disagree{'s' * (len(against) == 1)}" if against else "none disagrees"
+    return {
+        "sound": True,
+        "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.",
+        "lessons": [
+            {
+                "id": e.ref,
+                "text": f"{brief(e.action)} at {wording.clock(e.time)}: {wording.state(task, e.state)}",
+            }
+            for e in against[-_LISTED:]
+        ],
+    }
