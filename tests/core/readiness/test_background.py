@@ -3,9 +3,11 @@
 import json
 import subprocess
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
+from cba_core import Feature, Learner, Task
 from cba_core.config.packaged import open_session
 from cba_core.config.session import Ready
 from cba_core.frozen import frozen_policies
@@ -120,6 +122,16 @@ def test_a_ready_robot_that_goes_to_and_fro_stands_and_says_so(courier, tmp_path
     longest = max(sum(step.robot == "robot1" for step in episode.steps) for episode in episodes)
     assert longest < 40
     assert "circling" in {request.reason for episode in episodes for request in episode.standstills}
+
+
+def test_an_arm_that_picks_and_places_like_things_is_not_told_that_it_gets_nowhere():
+    arm = Learner(
+        Task([Feature("holding", categories=["no", "yes"]), Feature("size", 0, 1)], ["pick", "place"])
+    )
+    cycle = {"no": "pick", "yes": "place"}.items()
+    for size, (holding, action) in product((0.1, 0.3, 0.7, 0.9), cycle):
+        arm.demonstrate([holding, size], action)
+    assert not any(arm.decide([holding, 0.5]).reason == "circling" for _ in range(30) for holding, _ in cycle)
 
 
 def test_a_world_that_might_be_real_is_not_run_unasked_and_the_screen_offers_the_key(tmp_path):
