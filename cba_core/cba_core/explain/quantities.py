@@ -11,7 +11,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.feature import Feature
 from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term, Terms
-from cba_core.methods.objects.lists import Listing, find_lists
+from cba_core.methods.objects.lists import OWN, Listing, find_lists
 from cba_core.methods.objects.search import Search
 from cba_core.task import Task
 from cba_core.values import State, numbers
@@ -43,19 +43,22 @@ class Quantity:
     sources: tuple[str, ...] = ()  # the task's plain features that it comes from
     subject: str = ""  # the object that it is of, if any
     counted: str = ""  # the objects that it counts, if it does
+    plain: bool = True  # it takes few words
 
     def words(self, span: Span, after: "Quantity | None" = None) -> str:
         """An object that has just been named is not named again."""
+        if np.array_equal(self.values, self.values.round(), equal_nan=True) and not self.feature.codes:
+            span = replace(span, low=np.floor(span.low), high=np.floor(span.high))
         if self.counted:
             least, most = max(np.floor(span.low) + 1, 0), np.floor(span.high)
             if most == 0 or (least, most) == (1, math.inf):
-                return f"there is {'a' if least else 'no'} {self.counted}"
+                return _there_is(bool(least), self.counted)
             amount = f"at least {least:g}" if most == math.inf else f"{least:g} to {most:g}"
             return f"the count of each {self.counted} is {amount}"
         if not self.subject:
             return f"{_name(self.feature)} is {_amount(self.feature, span)}"
         if not span.bounded:
-            return f"there is {'no' if span.missing else 'a'} {self.subject.split(' ', 2)[2]}"
+            return _there_is(not span.missing, self.subject.split(" ", 2)[2])
         owner = "" if after and after.subject == self.subject else f"{self.subject} has "
         return (
             owner
@@ -65,6 +68,12 @@ class Quantity:
 
     def condition(self, span: Span) -> str:
         return self.expression and _condition(self.feature, self.expression, span)
+
+
+def _there_is(some: bool, kind: str) -> str:
+    if kind.split()[0] == "one":
+        return f"there is {'' if some else 'n'}{kind}"
+    return f"there is {'a' if some else 'no'} {kind}"
 
 
 def _name(feature: Feature) -> str:
@@ -96,13 +105,15 @@ def _amount(feature: Feature, span: Span) -> str:
 
 def _property(feature: Feature, span: Span) -> str:
     """As it goes on after "with" or "has"."""
+    if feature.name == OWN:
+        return f"{_name(feature)} {'not ' * (span.high < 1)}set to it"
     if feature.compute and feature.capacity is not None:
         last = feature.capacity - 1 if feature.is_count else 0
         if (span.low < 0 and last <= span.high < last + 1) or (
             last <= span.low < last + 1 and span.high == math.inf
         ):
             return "room" if span.low < 0 else "no room"
-    return f"{_name(feature)} {_amount(feature, span)}"
+    return f"{_name(feature)} {_amount(feature, span)}".replace(" to it”", "”").replace(" of it", "")
 
 
 def _condition(feature: Feature, value: str, span: Span) -> str:
@@ -136,13 +147,16 @@ def quantities(
             for name in task.define
         ]
     if listings:
-        terms = [
-            replace(one, missing=0.0) for one in (*Search(lists, listings, states, labels).terms(0), *known)
-        ]
-        chosen = tuple(dict.fromkeys(terms))
+        search = Search(lists, listings, states, labels)
+        plainest = search.plainest()
+        chosen = tuple(
+            dict.fromkeys(replace(one, missing=0.0) for one in (*plainest, *search.terms(0), *known))
+        )
         columns = Terms(lists, chosen)(states, filled=False).T
         found += [
-            _Objects(task, lists, listings, term.selection).quantity(term.read, x)
+            replace(
+                _Objects(task, lists, listings, term.selection).quantity(term.read, x), plain=term in plainest
+            )
             for term, x in zip(chosen, columns, strict=True)
         ]
     return found

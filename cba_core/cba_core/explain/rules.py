@@ -20,7 +20,7 @@ from cba_core.task import Task
 from cba_core.values import State
 
 FIDELITY = 0.965  # on one held-out part; it is reported on another
-_SIZES = (2, 3, 4, 6, 8, 11, 16, 24, 40, 64)  # leaves of the trees from which rules are taken
+_SIZES = (2, 3, 4, 6, 8, 11, 16, 24)  # leaves of the trees from which rules are taken
 _MOST_RULES = 12
 _SLACK = 0.002  # the share of all decisions that a condition must be good for
 Conditions = dict[int, Span]  # by quantity
@@ -53,8 +53,13 @@ def distil(
     labels = np.array([task.actions.index(task.action(choice).name) for choice in chosen])
     fit, choose, test = np.split(np.arange(len(states)), [len(states) * 3 // 5, len(states) * 4 // 5])
     known = quantities(task, states, classes(task, chosen), terms)
-    points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
-    clauses, weights = _best_clauses(points, labels, fit, choose)
+    every = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
+    # Long phrases are used only if short ones will not do.
+    plain = np.where([one.plain for one in known], every, 0) if known else every
+    tries = [_best_clauses(plain, labels, fit, choose)]
+    if tries[0][0] < FIDELITY - 4 * _SLACK and not all(one.plain for one in known):
+        tries.append(_best_clauses(every, labels, fit, choose))
+    (_, clauses, weights), points = max(tries, key=lambda one: one[0]), every
     curves, near = fit_curves(task, known, chosen, test[0])
     fidelity = float(np.mean((_decided(clauses, points) == labels)[test] & near[test]))
 
@@ -77,17 +82,19 @@ def distil(
     )
 
 
-def _best_clauses(points: Array, labels: Array, fit: Array, choose: Array) -> tuple[list[Clause], Array]:
-    """And how much each quantity decides."""
-    best, found = -1.0, ([], np.zeros(0))  # type: tuple[float, tuple[list[Clause], Array]]
+def _best_clauses(
+    points: Array, labels: Array, fit: Array, choose: Array
+) -> tuple[float, list[Clause], Array]:
+    """With their fidelity before them, and after them how much each quantity decides."""
+    found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
     for size in _SIZES:
         tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=size, random_state=0)
         tree.fit(points[fit], labels[fit])
         leaves = [(spans, int(tree.classes_[at])) for spans, at in _leaves(tree.tree_, 0, {})]
         clauses = _thinned(_ordered(leaves, points[fit], labels[fit]), points[fit], labels[fit])
-        if (score := np.mean(_decided(clauses, points[choose]) == labels[choose])) > best + 2 * _SLACK:
-            best, found = float(score), (clauses, tree.feature_importances_)
-        if best >= FIDELITY:
+        if (score := np.mean(_decided(clauses, points[choose]) == labels[choose])) > found[0] + 2 * _SLACK:
+            found = float(score), clauses, tree.feature_importances_
+        if found[0] >= FIDELITY:
             break
     return found
 
@@ -171,7 +178,14 @@ def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int)
     conditions, action = clause[0], task.actions[clause[1]]
     if not conditions:
         return f"Otherwise: {action}." if count > 1 else f"Always {action}."
-    order = sorted(conditions, key=lambda at: known[at].subject)
+    # That there is such an object goes without saying, once something is said of it.
+    spoken = {known[at].subject.split(" ", 2)[-1] for at, span in conditions.items() if not span.missing}
+    needed = (
+        at
+        for at, span in conditions.items()
+        if not (known[at].counted in spoken - {""} and span.low < 1 and span.high == np.inf)
+    )
+    order = sorted(needed, key=lambda at: known[at].subject)
     before = [None, *(known[at] for at in order)]
     words = (known[at].words(conditions[at], after) for at, after in zip(order, before, strict=False))
     return f"If {' and '.join(dict.fromkeys(words))}: {action}."

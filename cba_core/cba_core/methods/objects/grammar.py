@@ -18,6 +18,7 @@ _FAR_OFF = 2.0  # people count what is near. Among few objects, counting the oth
 _WIDTHS = (0.15, 0.35, 0.6)  # "about zero" takes in this share of the objects
 _LEVELS = (0.25, 0.5, 0.75)
 _FINE = np.linspace(0.03, 0.97, 24)
+_MOST_PLAIN = 12
 _MOST_PAIRS = 700  # bounds the time of a search
 
 
@@ -49,6 +50,23 @@ class Grammar:
                 for some in ((), *((test,) for test in tests if tests[test] == _PLAIN)):
                     for sign in (1, -1):
                         yield Selection(self._source, some, by, sign), _ORDER + _PLAIN * len(some)
+
+    def plainest(self) -> Iterator[Selection]:
+        """The nearest of those that pass at most one test which needs no number."""
+        plain = [
+            test for test, price in self._tests.items() if price == _PLAIN and test[0] not in self._placing
+        ]
+        # Of a yes or no, such as having room, people name one side.
+        for some in [(), *((test,) for test in plain if not self._is_denial(test))][:_MOST_PLAIN]:
+            yield replace(self.nearest, tests=some)
+
+    def _is_denial(self, test: Test) -> bool:
+        attribute = self._listing.attributes[test[0]]
+        return (
+            attribute.decode(test[2]) == "no"
+            if attribute.codes
+            else attribute.capacity is not None and test[1] > 0
+        )
 
     def variations(self, selection: Selection) -> Iterator[tuple[Selection, float]]:
         """With a way to settle ties, one more test, or one's number moved; each with what that adds to the price."""

@@ -12,6 +12,8 @@ from cba_core.kinds.objects import placing
 from cba_core.methods.objects.fitted import Lists, Source
 from cba_core.task import Task
 
+OWN = "is_own"  # the attribute that says whether a plain feature names this object
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -49,7 +51,7 @@ def _completed(task: Task, source: Source, listing: Listing, others: Sequence[st
     if len(axes) > 1:
         added.append(Feature("slant", unit=unit, label=f"|{axes[0].title}| minus |{axes[1].title}|"))
     if source.owner >= 0:
-        added.append(Feature("own", categories=("no", "yes"), label=task.features[source.owner].title))
+        added.append(Feature(OWN, categories=("no", "yes"), label=task.features[source.owner].title))
     for other in others:
         added.append(Feature("room", unit=unit, label=f"distance from the nearest of {other}"))
         added.append(Feature("lead", unit=unit, label=f"distance minus that from the nearest of {other}"))

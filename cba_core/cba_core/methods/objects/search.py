@@ -80,6 +80,15 @@ class Search:
             for read in sorted(reads[one] | self._usual(one, reads[one]))
         )
 
+    def plainest(self) -> list[Term]:
+        """The terms that take the fewest words, whatever they explain."""
+        return [
+            Term(one, read)
+            for own in self._grammars
+            for one in own.plainest()
+            for read in (ANY, *own.varying)
+        ]
+
     def _usual(self, selection: Selection, reads: set[int]) -> set[int]:
         """Whoever attends to an object attends to where it is."""
         return {ANY, *(self._lists.sources[selection.source].placing if max(reads) >= 0 else ())}
