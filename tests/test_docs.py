@@ -1,11 +1,12 @@
 """The reference pages keep up with the code."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
-from cba_bringup.cli import cba
+from cba_bringup.cli import EXAMPLES, cba
 from cba_core.config.session_file import _schema
 
 ROOT = Path(__file__).parents[1]
@@ -45,3 +46,12 @@ def test_the_python_example_runs():
     names = {}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)[1], names)
     assert names["learner"].decide(names["state"]).parameters["steer"] == pytest.approx(0.4, abs=0.1)
+
+
+@pytest.mark.parametrize("name", cba.list_commands(None))
+def test_each_command_has_an_example_that_it_accepts(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "navigation2").mkdir()
+    program, called, *arguments = shlex.split(EXAMPLES[name])
+    assert (program, called) == ("cba", name)
+    cba.get_command(None, name).make_context(name, arguments)

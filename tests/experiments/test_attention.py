@@ -8,7 +8,7 @@ def test_the_table_gives_the_time_spent_watching_and_the_cost_with_no_simulator(
     targets, sheet = until_ready(OverSeeds(range(1), jobs=1), {"sorting": ("sorting", {})})
     seconds = {row[0]: float(row[1].split()[0].replace(",", "")) for row in sheet.rows[:4]}
     inputs, watching, inputs_live, watching_live = seconds.values()
-    assert targets[0][2] == "1 of 1; 0 false"
+    assert targets[0][1] == "1 of 1; 0 false"
     assert 20 < inputs < 300 and 20 < inputs_live < 300
     # Forty episodes of over 15 s each are watched, which a simulator would have played unseen.
     assert 0 < watching < 40 * 15 < watching_live

@@ -48,26 +48,25 @@ class MadeUp:
         }
 
 
-@pytest.mark.parametrize(("sorting", "verdict"), [(20, "yes"), (110, "no")])
-def test_one_worse_domain_misses_the_target(sorting, verdict):
+@pytest.mark.parametrize("sorting", [20, 110])
+def test_each_domain_is_compared_with_its_cheaper_baseline(sorting):
     def cost(run):
         ours = sorting if run.args == ("sorting",) else 20
         return {"svm": 400, "gmm": 100}.get(run.keywords.get("method"), ours)
 
-    _, _, measured, met = targets(MadeUp(cost), [])[0].rows[0]
+    _, measured = targets(MadeUp(cost), [])[0].rows[0]
     assert f"beacon 0.20, driving 0.20, couch 0.20, sorting {sorting / 100:.2f}" in measured
-    assert met == verdict
 
 
-@pytest.mark.parametrize(("trees", "ratio", "verdict"), [(80, "0.25", "yes"), (40, "0.50", "no")])
-def test_on_other_tasks_the_cheapest_setting_of_the_cheaper_rival_counts(trees, ratio, verdict):
+@pytest.mark.parametrize(("trees", "ratio"), [(80, "0.25"), (40, "0.50")])
+def test_on_other_tasks_the_cheapest_setting_of_the_cheaper_rival_counts(trees, ratio):
     def cost(run):
         if run.keywords.get("options") == CANDIDATES["ensemble"][1]:
             return trees
         return 20 if run.keywords.get("method") == "default" else 400
 
-    _, _, measured, met = targets(MadeUp(cost), [])[0].rows[-1]
-    assert (measured.split()[0], met) == (ratio, verdict)
+    _, measured = targets(MadeUp(cost), [])[0].rows[-1]
+    assert measured.split()[0] == ratio
 
 
 @pytest.mark.parametrize(

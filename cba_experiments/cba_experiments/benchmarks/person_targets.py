@@ -1,4 +1,4 @@
-"""The default method against its targets under the modelled person."""
+"""The default method under the modelled person."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,16 +20,13 @@ from cba_experiments.benchmarks.person import (
     with_no_simulator,
 )
 from cba_experiments.benchmarks.replay import replay_file
-from cba_experiments.benchmarks.targets import by_domain, met
-from cba_experiments.benchmarks.teaching import teach
+from cba_experiments.benchmarks.targets import by_domain
 from cba_experiments.benchmarks.tuning import DOMAINS, RIVAL_UNDER_PERSON
 from cba_experiments.reports.sheet import Results, Sheet, count, median, share, stream_cost
 
 Sessions = Mapping[str, tuple[str, Mapping[str, Any]]]  # by domain: the session, and changes to it
 Row = list[str]
 
-# Median inputs of version 0.1.0 with the exact script, on seeds 0 to 9.
-RELEASED = {"beacon": 24, "driving": 115, "couch": 27, "sorting": 22}
 SWAPS = {"beacon": ["Left", "Right"], "couch": ["left", "right"], "sorting": ["red_bin", "blue_bin"]}
 AUTONOMIES = (0.25, 0.5, 1.0)
 
@@ -37,10 +34,10 @@ AUTONOMIES = (0.25, 0.5, 1.0)
 def person_targets(lab: OverSeeds, files: Sequence[Path], logs: Sequence[Path]) -> list[Sheet]:
     sessions = sessions_of(files)
     rows, costs = until_ready(lab, sessions)
-    rows += [*habits(lab), *(own_driving(lab, log) for log in logs), exact_script(lab)]
+    rows += [*habits(lab), *(own_driving(lab, log) for log in logs)]
     note = f"Medians of {len(lab.seeds)} seeds from {lab.seeds.start}. Beacon has 7 robots."
     return [
-        Sheet("Targets, with the modelled person", ["Work", "Target", "Measured", "Met"], rows, note),
+        Sheet("With the modelled person", ["Work", "Measured"], rows, note),
         costs,
     ]
 
@@ -76,30 +73,13 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
     }
     mean = geometric_mean(cost.values())
     rows = [
-        [
-            '"Ready"',
-            "on every seed; false in at most 5%",
-            f"{len(alone)} of {len(every)}; {false} false",
-            met(len(alone) == len(every), false <= 0.05 * len(alone)),
-        ],
+        ['"Ready"', (f"{len(alone)} of {len(every)}; {false} false")],
         [
             'Teacher seconds until "ready", and over those to a hidden test of success alone',
-            "beacon 150; at most 2.5",
-            f"{count(beacon)}; {by_domain(late)}",
-            met(beacon <= 150, max(late.values()) <= 2.5),
+            (f"{count(beacon)}; {by_domain(late)}"),
         ],
-        [
-            "A ready policy, alone for 100 episodes",
-            "at least 90%",
-            f"{share(min(alone, default=0))} at worst",
-            met(min(alone, default=0) >= 0.9),
-        ],
-        [
-            "Teacher seconds to success, over the best baseline's",
-            "geometric mean at most 0.4, none above 1",
-            f"{mean:.2f} ({by_domain(cost)})",
-            met(mean <= 0.4, max(cost.values()) <= 1),
-        ],
+        ["A ready policy, alone for 100 episodes", (f"{share(min(alone, default=0))} at worst")],
+        ["Teacher seconds to success, over the best baseline's", (f"{mean:.2f} ({by_domain(cost)})")],
     ]
     costs = [
         *attention('until "ready"', list(ours.values())),
@@ -151,24 +131,13 @@ def habits(lab: OverSeeds) -> list[Row]:
     declared = runs["habit", "declared"]
     ratio = median(declared, "inputs.success") / median(runs["habit", "not"], "inputs.success")
     return [
-        ["A teacher who never corrects", "success 0.95", _reached(silent), met(_all(silent))],
+        ["A teacher who never corrects", (_reached(silent))],
         [
             "A habit that breaks a symmetry: inputs over those with nothing declared",
-            "success 0.95; at most 1.25",
-            f"{_reached(declared)}; {ratio:.2f}",
-            met(_all(declared), ratio <= 1.25),
+            (f"{_reached(declared)}; {ratio:.2f}"),
         ],
-        [
-            "A changed rule: inputs over those of the first",
-            "success 0.95; at most 2",
-            f"{_reached(changed)}; {by_domain(again)}",
-            met(_all(changed), max(again.values()) <= 2),
-        ],
+        ["A changed rule: inputs over those of the first", (f"{_reached(changed)}; {by_domain(again)}")],
     ]
-
-
-def _all(runs: Results) -> bool:
-    return all(run["converged"] for run in runs)
 
 
 def _reached(runs: Results) -> str:
@@ -194,21 +163,8 @@ def own_driving(lab: OverSeeds, log: Path) -> Row:
     others = ", ".join(f"{method} {count(inputs)}" for method, inputs in theirs.items())
     return [
         f"{log.name}, replayed",
-        "fewer inputs than each baseline when as often wrong",
-        f"{stream_cost([ours])} wrong; {others}"
-        + "; it says that the features cannot explain it" * unexplained,
-        met(ours["inputs"] < min(theirs.values())),
-    ]
-
-
-def exact_script(lab: OverSeeds) -> Row:
-    """On no more seeds than the released figures have."""
-    lab = replace(lab, seeds=lab.seeds[:10])
-    runs = lab.run({domain: partial(teach, domain, **changes) for domain, changes in DOMAINS.items()})
-    ratios = {domain: median(own, "cost") / RELEASED[domain] for domain, own in runs.items()}
-    return [
-        "The exact script: inputs over those of 0.1.0",
-        "at most 1.1",
-        by_domain(ratios),
-        met(max(ratios.values()) <= 1.1),
+        (
+            f"{stream_cost([ours])} wrong; {others}"
+            + "; it says that the features cannot explain it" * unexplained
+        ),
     ]

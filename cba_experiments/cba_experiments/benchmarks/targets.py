@@ -1,4 +1,4 @@
-"""The default method against its targets, and against what one would use instead."""
+"""The default method under the exact script, against what one would use instead."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ from statistics import geometric_mean
 
 from cba_experiments.benchmarks.held_out_rules import RIVALS, held_out_rules
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
-from cba_experiments.benchmarks.recording import read_recording
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.teaching import FALLIBLE, teach
 from cba_experiments.benchmarks.tuning import DOMAINS, tuned
@@ -19,8 +18,6 @@ Table = Mapping[tuple[str, str], Results]  # by contender and domain
 
 PUBLISHED = ("svm", "gmm")
 LARGE_FLEET = 50
-# The most inputs for a replayed log, by its number of features.
-LOG_TARGETS = {4: 100, 24: 300}
 
 
 def contenders(domain: str) -> dict[str, partial[Result]]:
@@ -38,14 +35,13 @@ def contenders(domain: str) -> dict[str, partial[Result]]:
 
 
 def targets(lab: OverSeeds, logs: Sequence[Path]) -> list[Sheet]:
-    widths = {log: len(read_recording(log).task.features) for log in logs}
     table = lab.run({(name, domain): run for domain in DOMAINS for name, run in contenders(domain).items()})
     large = lab.run({"": partial(teach, "beacon", robots=LARGE_FLEET)})[""]
     replays = lab.run({log: partial(replay_file, str(log), method="default", options={}) for log in logs})
     on_held_out, held_out_sheet = held_out_rules(lab)
     rows = [
         *_against_published(table),
-        *(_log_row(log, widths[log], runs) for log, runs in replays.items()),
+        *(_log_row(log, runs) for log, runs in replays.items()),
         _fallible_row(table),
         _fleet_row(table["default", "beacon"], large),
         _held_out_row(on_held_out),
@@ -56,7 +52,7 @@ def targets(lab: OverSeeds, logs: Sequence[Path]) -> list[Sheet]:
         note += " No recorded log was given (--log)."
     names = list(contenders("beacon"))
     sheets = [
-        Sheet("Targets", ["Work", "Target", "Measured", "Met"], rows, note),
+        Sheet("With the exact script", ["Work", "Measured"], rows, note),
         Sheet(
             "Inputs to success",
             ["", *DOMAINS],
@@ -85,10 +81,6 @@ def _wrong(runs: Results) -> str:
     return f"{typical(runs, 'wrong_autonomous')}, {typical(runs, 'wrong_steps')}"
 
 
-def met(*conditions: bool) -> str:
-    return "yes" if all(conditions) else "no"
-
-
 def _converged(runs: Results) -> int:
     return sum(run["converged"] for run in runs)
 
@@ -112,40 +104,17 @@ def _against_published(table: Table) -> list[list[str]]:
     mean = geometric_mean(costs.values())
     bound = "at most " if any(_converged(runs) <= len(runs) / 2 for runs in theirs.values()) else ""
     return [
-        [
-            "Inputs over the baseline's, four domains",
-            "geometric mean at most 0.5, none above 1",
-            f"{bound}{mean:.2f} ({by_domain(costs)})",
-            met(mean <= 0.5, max(costs.values()) <= 1),
-        ],
-        [
-            "Beacon, 7 robots",
-            "every seed converges, at most 0.33",
-            f"{_converged(beacon)} of {len(beacon)}, {costs['beacon']:.2f}",
-            met(_converged(beacon) == len(beacon), costs["beacon"] <= 1 / 3),
-        ],
-        [
-            "Share of wrong autonomous steps over the baseline's",
-            "none above 1",
-            by_domain(wrong),
-            met(max(wrong.values()) <= 1),
-        ],
-        [
-            "Number of wrong autonomous steps over the baseline's",
-            "none above 1",
-            by_domain(wrong_steps),
-            met(max(wrong_steps.values()) <= 1),
-        ],
+        ["Inputs over the baseline's, four domains", (f"{bound}{mean:.2f} ({by_domain(costs)})")],
+        ["Beacon, 7 robots", (f"{_converged(beacon)} of {len(beacon)}, {costs['beacon']:.2f}")],
+        ["Share of wrong autonomous steps over the baseline's", (by_domain(wrong))],
+        ["Number of wrong autonomous steps over the baseline's", (by_domain(wrong_steps))],
     ]
 
 
-def _log_row(log: Path, width: int, runs: Results) -> list[str]:
-    inputs, wrong = median(runs, "inputs"), median(runs, "wrong_autonomous")
+def _log_row(log: Path, runs: Results) -> list[str]:
+    wrong = median(runs, "wrong_autonomous")
     measured = f"{spread(runs, 'inputs')} inputs, {share(wrong)} wrong"
-    if width not in LOG_TARGETS:
-        return [log.name, "-", measured, "-"]
-    most = LOG_TARGETS[width]
-    return [log.name, f"at most {most} inputs, under 2% wrong", measured, met(inputs <= most, wrong < 0.02)]
+    return [log.name, measured]
 
 
 def _fallible_row(table: Table) -> list[str]:
@@ -154,22 +123,20 @@ def _fallible_row(table: Table) -> list[str]:
     runs = [run for runs in fallible.values() for run in runs]
     return [
         "Fallible teacher over a faultless one",
-        "converges, none above 2",
-        f"{_converged(runs)} of {len(runs)}; {by_domain(ratios)}",
-        met(_converged(runs) == len(runs), max(ratios.values()) <= 2),
+        (f"{_converged(runs)} of {len(runs)}; {by_domain(ratios)}"),
     ]
 
 
 def _fleet_row(small: Results, large: Results) -> list[str]:
     few, many = median(small, "cost"), median(large, "cost")
     measured = f"{many / few:.2f} ({count(many)} inputs; {_converged(large)} of {len(large)} converge)"
-    return [f"Beacon, {LARGE_FLEET} robots over 7", "at most 1.5", measured, met(many <= 1.5 * few)]
+    return [f"Beacon, {LARGE_FLEET} robots over 7", (measured)]
 
 
 def _held_out_row(ratios: Mapping[str, float]) -> list[str]:
     mean = geometric_mean(ratios.values())
     work = "Inputs over the cheaper of an SVM and extra trees, six other tasks"
-    return [work, "geometric mean at most 0.33", f"{mean:.2f} ({by_domain(ratios)})", met(mean <= 1 / 3)]
+    return [work, (f"{mean:.2f} ({by_domain(ratios)})")]
 
 
 def _other_methods_on(lab: OverSeeds, logs: Sequence[Path]) -> Sheet:
