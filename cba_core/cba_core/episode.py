@@ -47,7 +47,9 @@ class Episode:
                 if self.success
                 else Outcome(1.0)
             )
-        return Outcome(0.0, f"it ended without {self.success}") if last and self.success else None
+        return (
+            Outcome(0.0, f"at its end, this did not hold: {self.success}") if last and self.success else None
+        )
 
     def __str__(self) -> str:
         late = f"after {self.seconds:g} s" * bool(self.seconds)

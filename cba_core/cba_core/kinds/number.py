@@ -52,8 +52,10 @@ class Number(Kind):
         feature = self.feature
         if value == feature.unseen:
             return "not seen"
-        side = f" {feature.sides[int(value > 0)]}" if feature.sides and value else ""
-        return self._amount(abs(value) if side else value) + side
+        if not feature.sides:
+            return self._amount(value)
+        amount = self._amount(abs(value))
+        return amount if amount == self._amount(0) else f"{amount} {feature.sides[int(value > 0)]}"
 
     def _amount(self, value: float) -> str:
         feature = self.feature

@@ -58,7 +58,8 @@ def verdict_of(test: Test, testing: bool = False) -> Readiness:
     endings, place = test.endings, PLACES[test.source]
     runs = sum(len(ending.runs) for ending in endings)
     whole = sum(ending.success >= 1 for ending in endings)
-    failed = [ending for ending in reversed(endings) if ending.success < 1][:_FAILURES]
+    newest = {ending.reason: ending for ending in endings if ending.success < 1}  # of each kind of failure
+    failed = sorted(newest.values(), key=lambda ending: -ending.episode)[:_FAILURES]
     verdict = Readiness(
         ready=test.passed,
         source=test.source,

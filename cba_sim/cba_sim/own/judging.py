@@ -43,7 +43,7 @@ class Judge:
         if episode.success and (last or not self._at_end):
             if (share := sum(held := self._holds("success", play)) / len(held)) == 1:
                 return Outcome(1.0)
-            return Outcome(share, f"it ended without {episode.success}") if last else None
+            return Outcome(share, f"at its end, this did not hold: {episode.success}") if last else None
         return self._by_reward(play) if last else None
 
     def _holds(self, key: str, play: Play) -> list[bool]:

@@ -7,7 +7,7 @@ export function drawStanding({ standing }) {
   const { test, episodes } = standing;
   for (const id of ["goal", "ending", "others"]) setText(byId(id), standing[id]);
   show(byId("goal-title"), standing.goal);
-  setText(byId("verdict"), test.title);
+  for (const id of ["verdict", "short-verdict"]) setText(byId(id), test.title);
   setText(byId("readiness"), test.evidence);
   setText(byId("next"), test.next.join(" "));
   show(byId("test-progress"), test.testing);
