@@ -28,6 +28,10 @@ class Episode:
         """Whether it says anything of how an episode ends."""
         return bool(self.success or self.failure or self.seconds)
 
+    @property
+    def judges_success(self) -> bool:
+        return bool(self.success or self.seconds)
+
     def check(self, known: Collection[str], words: Mapping[str, Collection[Any]] | None = None) -> None:
         for key, text in (("success", self.success), ("failure", self.failure)):
             with about(f"episode.{key}"):

@@ -250,7 +250,7 @@ def test_a_robot_goes_on_if_its_corrector_leaves_and_keys_say_why_they_do_nothin
     for key, why in {
         ".": "no action to coast with",
         "r": "Nothing is stopped",
-        "]": "simulator scores",
+        "]": "scored for you",
     }.items():
         page.keyboard.press(key)
         expect(page.locator("#notice.refused")).to_contain_text(why)

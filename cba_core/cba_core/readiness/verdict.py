@@ -119,7 +119,7 @@ def judge(tests: Sequence[Test], subject: Subject, log: Log) -> Readiness:
 def never_shown(log: Log, tasks: Mapping[str, Task]) -> list[str]:
     told = []
     for name, task in tasks.items():
-        shown = shown_actions(task, log.lessons(name))
+        shown = {task.action(choice).name for choice in shown_actions(task, log.lessons(name))}
         if never := [action for action in task.actions if action not in shown]:
             told.append(f"Never shown{f' to {name}' * (len(tasks) > 1)}: {', '.join(never)}.")
     return told

@@ -234,7 +234,9 @@ class InputRecorder:
         if key == HOLD:
             raise InputError("hold: expected the name of a robot")
         if key == MARK:
-            return Entry(kind="setting", ref=str(self._teaching.referee.markable()), key=key, value=value)
+            return Entry(
+                kind="setting", ref=str(self._teaching.referee.markable(value)), key=key, value=value
+            )
         if (key, value) == (TEST, "on") and (obstacle := self.test_obstacle()):
             raise InputError(obstacle)
         own = robot if key in ("phase", "autonomy") else ""

@@ -147,10 +147,12 @@ class Referee:
             apart = bool(runs) and self._session.apart
             self._close(Ending(self._episode, tuple(runs) or (success,), why, apart), measures)
 
-    def markable(self) -> int:
+    def markable(self, mark: str) -> int:
         """The episode that a mark would be for."""
         if self._session.simulated:
             raise InputError("The simulator scores these episodes itself.")
+        if mark == "good" and self._session.episode.judges_success:
+            raise InputError(f"The session file says when an episode has succeeded. {self._session.episode}")
         if self.unmarked is None and not self._runs:
             last = self._timeline.tally.endings.get(self._episode - 1)
             told = (

@@ -75,6 +75,11 @@ class Views:
             "frozen": teaching.session.frozen
             and str(teaching.session.file(teaching.session.frozen).absolute()),
             "real": not teaching.session.simulated,
+            "marks": []
+            if teaching.session.simulated
+            else ["bad"]
+            if teaching.session.episode.judges_success
+            else ["good", "bad"],
             "bodies": describe_bodies(teaching.session),
             "moves": {
                 teaching.session.policy_of(r.name): _moves(r.driver_options)

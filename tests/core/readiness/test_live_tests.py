@@ -150,6 +150,7 @@ def test_robots_that_judge_their_own_runs_need_no_mark_and_failures_come_back_as
         at.teaching.advance(0.1)
 
     at.set_off()
+    assert not at.set("outcome", "good").accepted
     finish(a="succeeded", b="succeeded", c="succeeded")
     assert (at.examiner.verdict.episodes, at.teaching.control.holds) == (3, False)
     at.set_off()

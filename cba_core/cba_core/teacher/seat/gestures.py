@@ -23,12 +23,13 @@ def _recall(seat: Seat, _: Sight, decision: str) -> None:
 
 
 def _pad(seat: Seat, sight: Sight, mapping: str, buttons: str, axes: str) -> None:
-    if mapping != "standard":
+    if mapping not in ("standard", "page"):
         raise InputError("The browser does not know this gamepad's layout, so it is not used.")
     try:
         state = [list(map(float, numbers.split())) for numbers in (buttons, axes)]
     except ValueError:
         raise InputError("pad: expected numbers with spaces between them") from None
+    seat.browser_pad.on_page = mapping == "page"
     operate(seat, sight, seat.browser_pad, BROWSER, *state)
 
 

@@ -89,8 +89,8 @@ def _outcome(key: str, value: str, label: str) -> Command:
         key,
         lambda _: label,
         run,
-        lambda seat: bool(seat.view.session.get("real")),
-        lambda _: "The simulator scores these episodes itself.",
+        lambda seat: value in seat.view.session.get("marks", ()),
+        lambda seat: f"These episodes are scored for you. {seat.view.session.get('ending', '')}",
         twice=True,
     )
 

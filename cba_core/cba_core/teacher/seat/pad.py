@@ -75,6 +75,7 @@ def _tilt(axes: Sequence[float], axis: int) -> float:
 class Pad:
     def __init__(self) -> None:
         self.held: frozenset[str] = frozenset()
+        self.on_page = False  # it is the stick that a mouse holds, which has no buttons to show
         self.tilts: Sequence[float] = (0.0,) * 4  # from -1 to 1: left and up, of each of two sticks
         self._heard_at = -math.inf
 

@@ -25,7 +25,7 @@ FORBIDDEN_NOTE = "a rule forbids it here"
 
 def screen(seat: Seat) -> Screen:
     view, focus, sight = seat.view, seat.focus, seat.sights[seat.stamp]
-    padded = seat.pad.present(seat.clock())
+    padded = seat.pad.present(seat.clock()) and not seat.pad.on_page
     return {
         "stamp": seat.stamp,
         "connected": view.connected,

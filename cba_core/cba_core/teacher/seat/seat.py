@@ -351,6 +351,8 @@ class Seat:
         pad, now = self.pad, self.clock()
         if self.gripped and not (self.driven == self.gripped and pad.present(now) and DEAD_MAN in pad.held):
             self._let_go[self.gripped] = now
+            if self.driven and not pad.present(now):
+                self.refuse("The drive has ended, since the stick fell silent. Let go, and take it again.")
             self.driven = self.gripped = ""
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from cba_core.action import brief
+from cba_core.action import brief, split
 from cba_core.feature import Feature
 from cba_core.records import Entry
 from cba_core.teacher.seat import wording
@@ -55,7 +55,10 @@ def senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
     return {
         "title": title + ", and your nearest answers" * bool(similar),
         "old": old,
-        "columns": ["then" if recorded or old else "now", *(brief(entry.action) for entry in similar)],
+        "columns": [
+            "then" if recorded or old else "now",
+            *(_heading(focus, entry.action) for entry in similar),
+        ],
         "lessons": [entry.ref for entry in similar],
         "rows": [
             _sense(feature, [state[at] for state in states])
@@ -64,6 +67,12 @@ def senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
             if not any(feature.picture(state[at]) for state in states)
         ],
     }
+
+
+def _heading(focus: Focus, choice: str) -> str:
+    """A narrow column has room for the values of a task's only action, but not for their names."""
+    values = split(choice)[1] if focus.task and len(focus.task.actions) == 1 else {}
+    return ", ".join(f"{value:.2g}" for value in values.values()) or brief(choice)
 
 
 def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:

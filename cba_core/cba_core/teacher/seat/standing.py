@@ -1,8 +1,10 @@
 """What stays in view: the aim, how near the policy is to ready, how the last episodes went, and who is here."""
 
+import re
 from typing import Any
 
 from cba_core.records import Ending
+from cba_core.task import Task
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.view import View
@@ -16,7 +18,8 @@ def standing(seat: Seat) -> dict[str, Any]:
     frozen = bool(view.session.get("frozen"))
     test = _test({"summary": f"A frozen policy: {wording.FROZEN}"} if frozen else view.readiness)
     others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
-    episodes, ending = _episodes(view), view.session.get("ending", "")
+    episodes, ending = _episodes(view, task), _labelled(view.session.get("ending", ""), task)
+    test["failures"] = [_labelled(text, task) for text in test["failures"]]
     return {
         "goal": task.goal if task else "",
         "frozen": frozen,
@@ -51,10 +54,20 @@ def _test(readiness: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _episodes(view: View) -> list[dict[str, Any]]:
+def _labelled(text: str, task: Task | None) -> str:
+    """A feature that is compared with something goes by the name that the rest of the screen gives it."""
+    labels = {f.name: f"“{f.label}”" for f in task.features if f.label} if task else {}
+    return re.sub(r"(?<![\w.])\w+(?= *[<>=!]=? )", lambda name: labels.get(name[0], name[0]), text)
+
+
+def _episodes(view: View, task: Task | None) -> list[dict[str, Any]]:
     """Newest first."""
     endings = [Ending(**ending) for ending in view.session.get("endings", ())]
     return [
-        {"number": ending.episode + 1, "kind": ending.kind, "text": f"Episode {ending.episode + 1} {ending}."}
+        {
+            "number": ending.episode + 1,
+            "kind": ending.kind,
+            "text": _labelled(f"Episode {ending.episode + 1} {ending}.", task),
+        }
         for ending in sorted(endings, key=lambda ending: -ending.episode)[:_RESULTS]
     ]

@@ -19,7 +19,7 @@ function poll() {
   const pad = [...navigator.getGamepads?.() ?? []].find((pad) => pad?.connected);
   const buttons = pad?.buttons.map(({ pressed }) => Number(pressed)) ?? [];
   // Holding the stick on the page is holding the dead man's button. A real pad's stop still counts.
-  if (held) report("standard", `0 ${pad?.mapping === "standard" ? buttons[1] : 0} 0 0 1`, held);
+  if (held) report("page", `0 ${pad?.mapping === "standard" ? buttons[1] : 0} 0 0 1`, held);
   else if (pad) report(pad.mapping, buttons.join(" "), pad.axes);
 }
 
@@ -27,7 +27,7 @@ const start = () => (timer ||= setInterval(poll, POLL_MS));
 
 export function holdStick(tilts) {
   // The seat takes only a press that it has seen begin.
-  if (!tilts !== !held) (last = ""), report("standard", "0", [0, 0]);
+  if (!tilts !== !held) (last = ""), report("page", "0", [0, 0]);
   held = tilts;
   start();
 }
