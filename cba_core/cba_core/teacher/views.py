@@ -74,7 +74,6 @@ class Views:
             "arbitrations": list(teaching.session.arbitrations),
             "frozen": teaching.session.frozen
             and str(teaching.session.file(teaching.session.frozen).absolute()),
-            "real": not teaching.session.simulated,
             "marks": []
             if teaching.session.simulated
             else ["bad"]
