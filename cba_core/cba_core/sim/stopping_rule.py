@@ -68,7 +68,7 @@ class StoppingRule:
         self._examined = self._revision = 0  # the log's inputs and length, when last examined
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
-        self._idle_episodes = 0
+        self._idle_episodes, self._polled_at = 0, -1.0
 
     @property
     def exhausted(self) -> bool:
@@ -119,7 +119,10 @@ class StoppingRule:
         """With no simulator to test in, the script begins a test once teaching has gone calm."""
         teaching, examiner, log = self._teaching, self.readiness, self._teaching.log
         troubles = teaching.timeline.tally.standstills + log.counts["correction"]
-        examiner.poll(teaching.timeline.time)
+        # Once a tick, however often a node looks, so that a session on DDS runs as one without it does.
+        if self._polled_at != teaching.timeline.time:
+            self._polled_at = teaching.timeline.time
+            examiner.poll(self._polled_at)
         if background := examiner.background:
             if background.errors >= _TRIES and background.progress:
                 raise Failure(f"the test failed {_TRIES} times: {background.progress.error}")
