@@ -36,7 +36,7 @@ def test_every_domain_shows_each_robot_at_true_scale_with_its_question_and_previ
     markers = drawn(View(connected=True, scene=scene.to_json(), queue=queue))
     texts = {marker.text for marker in markers}
     assert {f"{robot}\nasking" for robot in session.names} <= texts
-    assert f"{scene.caption}\nrobot1: It is torn between actions." in texts
+    assert f"{scene.caption}\nrobot1: It is not sure what to do." in texts
     assert len(texts & set(session.tasks["robot1"].actions)) >= 3
     body = next(shape for shape in scene.shapes if shape.kind == "robot")
     spots = [(marker.pose.position.x, marker.pose.position.y) for marker in markers]
@@ -60,7 +60,7 @@ def test_real_robots_stand_in_their_own_frames_over_their_map_and_lasers(tmp_pat
     at = {m.text: complex(m.pose.position.x, m.pose.position.y) for m in markers if m.text}
     ghosts = [marker.pose.position.x for marker in markers if marker.color.a == 0.25]
     assert pytest.approx(0.15 * 0.7) in ghosts
-    assert "robot1\nasking\nIt is torn between\nactions." in at
+    assert "robot1\nasking\nIt is not sure what to\ndo." in at
     assert at["right 0.3 m"] == pytest.approx(cmath.rect(0.3, math.radians(-55)))
     displays = read_yaml(layout_in(tmp_path, session))["Visualization Manager"]["Displays"]
     topics = {display["Topic"]["Value"] for display in displays if display["Enabled"] and "Topic" in display}
