@@ -430,7 +430,7 @@ def test_a_tablet_with_long_names_keeps_steady_and_a_stop_holds_until_released(o
     expect(page.locator("#fleet .held")).to_have_count(3)
     page.reload()
     expect(page.locator("#banner")).to_contain_text("All robots are stopped")
-    expect(page.locator("#corrections")).to_be_in_viewport()
+    expect(page.locator("#short-verdict")).to_be_in_viewport()
     page.keyboard.type("nn")
     expect(page.locator("#notice.refused")).to_contain_text("no new episode")
     page.tap("#release")

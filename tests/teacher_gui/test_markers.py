@@ -61,7 +61,7 @@ def test_real_robots_stand_in_their_own_frames_over_their_map_and_lasers(tmp_pat
     ghosts = [marker.pose.position.x for marker in markers if marker.color.a == 0.25]
     assert pytest.approx(0.15 * 0.7) in ghosts
     assert "robot1\nasking\nIt is not sure what to\ndo." in at
-    assert at["right 0.3 m"] == pytest.approx(cmath.rect(0.3, math.radians(-55)))
+    assert at["Room to the right 0.3 m"] == pytest.approx(cmath.rect(0.3, math.radians(-55)))
     displays = read_yaml(layout_in(tmp_path, session))["Visualization Manager"]["Displays"]
     topics = {display["Topic"]["Value"] for display in displays if display["Enabled"] and "Topic" in display}
     assert topics == {"/map", "markers/scene", *(f"/{address.strip('/')}/scan" for address in addresses)}
