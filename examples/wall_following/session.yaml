@@ -1,4 +1,4 @@
-# Two bases learn to follow the wall on their right. docs/hardware.md walks through this file.
+# Two bases learn to follow the wall on their right. See docs/hardware.md.
 name: walls
 domain: walls  # a simulated room, for --body sim and --body emulator
 robots: 2
