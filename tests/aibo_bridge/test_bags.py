@@ -21,6 +21,7 @@ from tf2_msgs.msg import TFMessage
 from aibo_bridge.test_skills import link
 from cba_aibo_bridge.ros.camera import picture_in
 from cba_core import InputError
+from cba_core.nodes import distribution
 from cba_core.vision.picture import Picture
 from support.command import cba
 
@@ -48,7 +49,7 @@ SESSION = {
 
 
 def write_bag(path, messages, storage=StoragePlugin.MCAP):
-    store, connections = get_typestore(Stores.ROS2_JAZZY), {}
+    store, connections = get_typestore(Stores[f"ROS2_{distribution.name().upper()}"]), {}
     with Writer(path, version=8, storage_plugin=storage) as bag:
         for seconds, topic, message in messages:
             kind = f"{type(message).__module__.split('.')[0]}/msg/{type(message).__name__}"

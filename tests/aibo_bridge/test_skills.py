@@ -64,6 +64,8 @@ def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
 
     def on_accepted(handle):
         robot.goals.append(handle)
+        # Humble tells of a goal only when it is executed, which for a lingering one is at its end.
+        robot.server._handle.publish_status()
         if handle.request.action != "linger":
             handle.execute()
 
@@ -83,7 +85,7 @@ def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
             "handle_accepted_callback": on_accepted,
             "cancel_callback": on_cancel,
         }
-        ActionServer(node, Execute, "/arm", end, **callbacks)
+        robot.server = ActionServer(node, Execute, "/arm", end, **callbacks)
         node.create_service(
             SetBool, "/grip", lambda ask, _: SetBool.Response(success=ask.data, message="empty")
         )

@@ -18,6 +18,7 @@ from rclpy.action import ActionServer
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from cba_core.nodes.distribution import has_static_peers
 from cba_core.nodes.qos import LATCHED
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -49,8 +50,14 @@ def own_domain() -> Iterator[int]:
     raise RuntimeError("no free ROS domain")
 
 
+def reaching(reach: str = "LOCALHOST") -> dict[str, str]:
+    """As a user's own node would be set up. Humble knows no range."""
+    older = {} if has_static_peers() else {"ROS_LOCALHOST_ONLY": f"{reach == 'LOCALHOST':d}"}
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": reach} | older
+
+
 def environment(domain: int) -> dict[str, str]:
-    own = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    own = {"ROS_DOMAIN_ID": str(domain)} | reaching()
     return os.environ | own | {"ROS_PYTHON_CHECK_FIELDS": "1", "TERM": "xterm-256color"}
 
 
@@ -133,7 +140,7 @@ class Probe:
 
 @contextmanager
 def probe(domain: int, namespace: str = "/cba", reach: str = "LOCALHOST") -> Iterator[Probe]:
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = reach
+    os.environ.update(reaching(reach))
     context = rclpy.Context()
     rclpy.init(context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("probe", namespace=namespace, context=context)

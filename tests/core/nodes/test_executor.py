@@ -1,5 +1,7 @@
 """The executor of the processes that serve a whole fleet, on real DDS."""
 
+import os
+
 import pytest
 import rclpy
 from rclpy.signals import SignalHandlerOptions
@@ -9,13 +11,13 @@ from cba_core.nodes.distribution import rclpy_version
 from cba_core.nodes.executor import TESTED_RCLPY, OrderedExecutor, executor_for
 from cba_core.nodes.fleet_executor import FleetExecutor
 from cba_core.nodes.running import Finished
-from cba_experiments.rigs.processes import until
+from cba_experiments.rigs.processes import reaching, until
 
 
 def test_only_a_large_fleet_on_a_tested_rclpy_gets_the_fast_executor_and_both_keep_the_order(
     domain, monkeypatch
 ):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    os.environ.update(reaching())
     rclpy.init(domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("chooser")
 
@@ -43,8 +45,8 @@ def test_only_a_large_fleet_on_a_tested_rclpy_gets_the_fast_executor_and_both_ke
 @pytest.mark.skipif(
     rclpy_version() not in TESTED_RCLPY, reason="the fast executor is not used with this rclpy"
 )
-def test_a_round_takes_all_that_has_gathered_on_a_topic(domain, monkeypatch):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+def test_a_round_takes_all_that_has_gathered_on_a_topic(domain):
+    os.environ.update(reaching())
     rclpy.init(domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
     node, executor, heard = rclpy.create_node("listener"), FleetExecutor(), []
 
