@@ -18,7 +18,7 @@ from cba_core.nodes import distribution
 _FOREIGN_TYPE = re.compile(r"^\s*([a-z]\w*)/(?:msg/)?[A-Z]", re.MULTILINE)
 _TOOLS = "ament-cmake ament-cmake-gmock ament-cmake-gtest ament-cmake-include-directories ament-cmake-pytest"
 _TOOLS += " ament-cmake-ros ament-package rosidl-core-generators rosidl-default-generators"
-_JAZZY_TOOLS = "fastrtps-cmake-module python-cmake-module"
+_OWN_TOOLS = {"jazzy": "fastrtps-cmake-module python-cmake-module", "kilted": "ament-cmake-ros-core"}
 # These have wheels, which cba itself does not need.
 _WITH_WHEELS = ("actionlib_msgs", "shape_msgs", "stereo_msgs", "trajectory_msgs")
 _MANIFEST = """<package format="3"><name>{name}</name><version>0.0.0</version><description>Built by cba</description>
@@ -108,7 +108,7 @@ def build(packages: Sequence[Package], tell: Callable[[str], None]) -> None:
 def _install_tools(scratch: Path, needs: set[str]) -> None:
     """By a pip of its own, since this environment may have none. Nothing that is installed changes its version."""
     release = distribution.name()
-    names = [*_TOOLS.split(), *_JAZZY_TOOLS.split() * (release == "jazzy"), *needs.intersection(_WITH_WHEELS)]
+    names = [*_TOOLS.split(), *_OWN_TOOLS.get(release, "").split(), *needs.intersection(_WITH_WHEELS)]
     wanted = [f"ros-{release}-{name.replace('_', '-')}" for name in names]
     held = {
         one.name: one.version

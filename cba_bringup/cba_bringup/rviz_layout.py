@@ -46,13 +46,4 @@ def _layout(session: Session, real: list[dict]) -> dict:
         left, bottom, right, top = scene.bounds
         scale = _PIXELS / max(right - left, top - bottom)
         manager["Views"]["Current"] |= {"Scale": scale, "X": (left + right) / 2, "Y": (bottom + top) / 2}
-        if scene.picture:
-            topic = {"Value": "markers/picture", "Durability Policy": "Transient Local"}
-            picture = {
-                "Class": "rviz_default_plugins/Image",
-                "Name": "World",
-                "Enabled": True,
-                "Topic": topic,
-            }
-            manager["Displays"].append(picture)
     return layout

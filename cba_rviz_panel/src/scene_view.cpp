@@ -8,8 +8,18 @@
 
 namespace cba_rviz_panel {
 
+QPixmap fromDataUri(const QString & uri) {
+  QPixmap pixels;
+  pixels.loadFromData(QByteArray::fromBase64(uri.section(',', 1).toLatin1()));
+  return pixels;
+}
+
 void SceneView::setScene(const QString & json, const QString & robot) {
-  scene_ = QJsonDocument::fromJson(json.toUtf8()).object();
+  if (json != json_) {
+    scene_ = QJsonDocument::fromJson(json.toUtf8()).object();
+    picture_ = fromDataUri(scene_.value("picture").toString());
+  }
+  json_ = json;
   robot_ = robot;
   setVisible(!scene_.isEmpty());
   update();
@@ -24,8 +34,12 @@ void SceneView::paintEvent(QPaintEvent *) {
   QPainter painter(this);
   painter.setRenderHint(QPainter::Antialiasing);
   painter.fillRect(rect(), Qt::white);
+  QRectF frame(QPointF(), world.size() * scale);
+  frame.moveCenter(QRectF(rect()).center());
+  painter.setRenderHint(QPainter::SmoothPixmapTransform);
+  if (!picture_.isNull()) painter.drawPixmap(frame, picture_, picture_.rect());
   const QJsonArray shapes = scene_.value("shapes").toArray();
-  for (const QJsonValue & shape : shapes) {
+  for (const QJsonValue shape : shapes) {
     const QString kind = shape["kind"].toString();
     const QColor color(shape["color"].toString());
     const double l = shape["length"].toDouble() * scale / 2, w = shape["width"].toDouble() * scale / 2;
@@ -42,6 +56,13 @@ void SceneView::paintEvent(QPaintEvent *) {
     if (kind == "wedge") {
       const int sixteenths = qRound(qRadiansToDegrees(shape["width"].toDouble()) * 16);
       painter.drawPie(QRectF(-2 * l, -2 * l, 4 * l, 4 * l), -sixteenths / 2, sixteenths);
+    }
+    if (kind == "dots" || kind == "line") {
+      const QJsonArray flat = shape["points"].toArray();
+      QPolygonF points;
+      for (int at = 1; at < flat.size(); at += 2) points << QPointF(flat[at - 1].toDouble(), -flat[at].toDouble()) * scale;
+      painter.setPen(QPen(color, 2));
+      kind == "dots" ? painter.drawPoints(points) : painter.drawPolyline(points);
     }
     if (kind != "robot") continue;
     const double nose = l - std::min(l, w);

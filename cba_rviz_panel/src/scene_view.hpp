@@ -1,7 +1,8 @@
-// A still picture of a scene, for looking at the moment of a past decision.
+// Draws a scene that markers cannot: a recorded moment, or a simulator's own picture.
 #pragma once
 
 #include <QJsonObject>
+#include <QPixmap>
 #include <QWidget>
 
 namespace cba_rviz_panel {
@@ -17,7 +18,10 @@ protected:
 
 private:
   QJsonObject scene_;
-  QString robot_;
+  QString json_, robot_;
+  QPixmap picture_;
 };
+
+QPixmap fromDataUri(const QString & uri);
 
 }  // namespace cba_rviz_panel

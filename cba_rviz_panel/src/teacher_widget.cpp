@@ -10,7 +10,7 @@ namespace {
 
 const char * const kGrave = "background: #c8202f; color: white; font-weight: bold; padding: 8px;";
 const char * const kMild = "background: #ffb020; color: black; font-weight: bold; padding: 8px;";
-const QStringList kOccasional{"drive", "joy", "follow", "went-well", "went-badly"};  // shown only while offered
+const QStringList kOccasional{"drive", "joy", "follow", "test", "went-well", "went-badly"};  // shown only while offered
 
 // Keys always go to the panel itself, so that Enter or Space never presses a button by accident.
 template<typename Widget>
@@ -58,6 +58,13 @@ void fill(QTreeWidget * table, const QStringList & header, const QList<QStringLi
 
 QStringList texts(const QJsonValue & array) { return array.toVariant().toStringList(); }
 
+QString lines(std::initializer_list<QJsonValue> values) {
+  QStringList said;
+  for (const QJsonValue & value : values) said.append(value.toString());
+  said.removeAll("");
+  return said.join("\n");
+}
+
 // Qt reads a single ampersand as the mark of a shortcut.
 void labelButton(QPushButton * button, const QJsonValue & source, QString text) {
   button->setProperty("key", source["key"].toString());
@@ -97,6 +104,7 @@ TeacherWidget::TeacherWidget(QWidget * parent) : QWidget(parent) {
   addCommands(page, {"correct", "undo", "take-over"});
   addCommands(page, kOccasional);
   addSettings(addRow(page));
+  standing_ = addLabel(page, "standing");
   notice_ = addLabel(page, "notice");
   notice_->setMinimumHeight(why_->minimumHeight());
   showParts({{"banner", QJsonObject{{"text", "Starting…"}}}});
@@ -150,13 +158,12 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   banner_->setText(part("banner")["text"].toString());
   banner_->setVisible(!banner_->text().isEmpty());
   heading_->setText(part("robot")["name"].toString("Waiting for robots"));
-  QStringList said{part("robot")["why"].toString(), part("robot")["because"].toString(), part("caption").toString()};
-  for (const char* key : {"goal", "results", "readiness", "others"}) said.append(part("standing")[key].toString());
-  said.append(part("gamepad").toString());
-  said.removeAll("");
-  why_->setText(said.join("\n"));
+  const QJsonValue robot = part("robot"), standing = part("standing");
+  why_->setText(lines({robot["why"], robot["because"], robot["held"], part("past_caption")}));
+  standing_->setText(lines({standing["readiness"], standing["results"], part("caption"), standing["goal"], standing["others"], part("gamepad")}));
   notice_->setText(part("notice")["message"].toString(hasFocus() ? "" : "Click the panel to teach by key."));
-  scene_->setScene(part("past_scene").toString(), heading_->text());
+  const bool recorded = !part("past_caption").toString().isEmpty();
+  scene_->setScene(part(recorded ? "past_scene" : "live_scene").toString(), heading_->text());
   drawCommands();
   if (parts.contains("pictures")) drawPictures();
   drawLists();
@@ -185,9 +192,7 @@ void TeacherWidget::drawCommands() {
 void TeacherWidget::drawPictures() {
   while (pictures_->count()) delete pictures_->itemAt(0)->widget();
   for (const QJsonValue picture : part("pictures").toArray()) {
-    QPixmap pixels;
-    pixels.loadFromData(QByteArray::fromBase64(picture["uri"].toString().section(',', 1).toLatin1()));
-    addLabel(pictures_, "picture")->setPixmap(pixels);
+    addLabel(pictures_, "picture")->setPixmap(fromDataUri(picture["uri"].toString()));
   }
 }
 

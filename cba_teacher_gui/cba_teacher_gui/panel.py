@@ -16,7 +16,7 @@ from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.window import Window
 
-HEARTBEAT_SECONDS = 1.0
+HEARTBEAT_SECONDS, PICTURE_SECONDS = 1.0, 0.1
 
 
 class PanelNode(Node):
@@ -26,12 +26,22 @@ class PanelNode(Node):
         self._selected = self.create_publisher(String, "markers/selected", LATCHED)
         self._inbox = Inbox(self)
         every(self, HEARTBEAT_SECONDS, partial(self._show, {}))
+        self._scene = self._pictured = ""
+        every(self, PICTURE_SECONDS, self._show_picture)
         threading.Thread(target=self._read, daemon=True).start()
 
     def _show(self, changes: Screen) -> None:
         if changes.get("robot"):
             self._selected.publish(String(data=changes["robot"]["name"]))
         print(json.dumps(changes), flush=True)
+
+    def _show_picture(self) -> None:
+        """Markers cannot show a scene that is a picture, so the panel does."""
+        if (scene := self._window.seat.view.scene) != self._scene:
+            self._scene, pictured = scene, scene if scene and json.loads(scene).get("picture") else ""
+            if pictured != self._pictured:
+                self._pictured = pictured
+                self._show({"live_scene": pictured})
 
     def _read(self) -> None:
         # A file of its own, since Python cannot shut down while a thread is reading sys.stdin.

@@ -63,7 +63,7 @@ private Q_SLOTS:
     click("action 3");
     SOON(text("notice") == "robot2: Search" && widget.shown()["queue"].toArray().size() == 3);
     press('c');
-    SOON(text("why").contains("it was told Search") && ready());
+    SOON(text("why").contains("It was told Search") && ready());
     QVERIFY(child<QWidget>("scene")->isVisible());
     press('s');
     SOON(text("notice").startsWith("robot2: relabelled as Stop"));
@@ -98,6 +98,11 @@ private Q_SLOTS:
     QCOMPARE(child<QLabel>("picture")->pixmap(Qt::ReturnByValue).size(), red.size());
     widget.showParts({{"pictures", QJsonArray{}}});
     QVERIFY(!child<QLabel>("picture"));
+    const QJsonObject scene{{"bounds", QJsonArray{0, 0, 4, 3}}, {"picture", "data:image/jpeg;base64," + QString(jpeg.data().toBase64())}};
+    widget.showParts({{"live_scene", QString(QJsonDocument(scene).toJson())}});
+    const QImage drawn = child<QWidget>("scene")->grab().toImage();
+    const QColor middle = drawn.pixelColor(drawn.rect().center());
+    QVERIFY(middle.red() > 240 && middle.green() < 20);
   }
 
   void namesStayText() {
