@@ -50,4 +50,8 @@ def arguments(package: str) -> dict[str, Any]:
 if __name__ == "__main__":
     needed = SETTINGS["project"]["dependencies"] + SETTINGS["project"]["optional-dependencies"]["vision"]
     # The messages of Humble, Jazzy and Kilted from apt are compiled against numpy 1.
-    print(*(name for name in needed if not name.startswith("ros-")), "numpy<2", sep="\n")
+    print(
+        *(name for name in needed if not name.startswith("ros-")),
+        "numpy<2; python_version < '3.13'",
+        sep="\n",
+    )

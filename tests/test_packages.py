@@ -43,7 +43,7 @@ def imported(package):
 def test_all_that_is_imported_is_declared(package):
     manifest = ElementTree.parse(ROOT / package / "package.xml")
     declared = {element.text for element in manifest.iter() if element.tag in ("depend", "exec_depend")}
-    needed = set(imported(package)) - sys.stdlib_module_names - OPTIONAL - {package}
+    needed = set(imported(package)) - sys.stdlib_module_names - OPTIONAL - {package, "compression"}
     assert {
         name for name in needed if not {name, ROSDEP_KEYS.get(name, f"python3-{name}")} & declared
     } == set()

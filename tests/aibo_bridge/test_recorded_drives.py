@@ -18,6 +18,7 @@ from tf2_msgs.msg import TFMessage
 from aibo_bridge.test_bags import twist, write_bag
 from aibo_bridge.test_skills import link
 from cba_aibo_bridge.ros.driver import RosBase
+from cba_aibo_bridge.ros.recording.files import _several_recordings
 from cba_core import Action, Feature, Parameter, Task
 from cba_core.storage.bags import Account, Bag
 from support.command import cba
@@ -159,3 +160,16 @@ def test_a_drive_keeps_its_true_speeds_where_an_action_has_values(tmp_path):
         "drive(v=0.01, side=0.1, w=0)",
     ]
     assert account.counts["fitted_none"] == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "several"),
+    [
+        ("lab_0.mcap lab_1.mcap", False),
+        ("0_lab_2026_06_01-10_00_00.mcap 1_lab_2026_06_01-10_05_00.mcap", False),
+        ("0_lab_2026_06_01-10_00_00.mcap 0_lab_2026_06_02-10_00_00.mcap", True),
+        ("lab_0.mcap hall_0.mcap", True),
+    ],
+)
+def test_the_files_of_one_recording_are_known_by_their_names(names, several):
+    assert _several_recordings(names.split()) == several

@@ -25,8 +25,12 @@ def from_wheels() -> bool:
 
 
 def has_static_peers() -> bool:
-    """And a discovery range. Humble has neither."""
-    return rclpy_version() >= (4,)
+    """And a discovery range."""
+    return name() != "humble"
+
+
+def events_module() -> str:
+    return "rclpy.qos_event" if name() == "humble" else "rclpy.event_handler"
 
 
 def has_fast_dds_3() -> bool:

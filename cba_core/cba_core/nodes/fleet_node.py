@@ -1,11 +1,14 @@
 """A node that stays cheap to spin when it has topics for many robots."""
 
+from importlib import import_module
 from typing import Any
 
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.node import Node
-from rclpy.publisher import PublisherEventCallbacks
-from rclpy.subscription import SubscriptionEventCallbacks
+
+from cba_core.nodes.distribution import events_module
+
+_events = import_module(events_module())
 
 
 class FleetNode(Node):
@@ -13,12 +16,12 @@ class FleetNode(Node):
 
     def create_publisher(self, msg_type: Any, *arguments: Any, **options: Any) -> Any:
         if _ours(msg_type):
-            options["event_callbacks"] = PublisherEventCallbacks(use_default_callbacks=False)
+            options["event_callbacks"] = _events.PublisherEventCallbacks(use_default_callbacks=False)
         return super().create_publisher(msg_type, *arguments, **options)
 
     def create_subscription(self, msg_type: Any, *arguments: Any, **options: Any) -> Any:
         if _ours(msg_type):
-            options["event_callbacks"] = SubscriptionEventCallbacks(use_default_callbacks=False)
+            options["event_callbacks"] = _events.SubscriptionEventCallbacks(use_default_callbacks=False)
         return super().create_subscription(msg_type, *arguments, **options)
 
 

@@ -2,13 +2,13 @@
 
 import re
 import shutil
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from backports import zstd
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
@@ -17,6 +17,16 @@ from cba_core.errors import InputError
 from cba_core.progress import tracked
 from cba_core.storage.user_files import bag_files
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# How the files of one recording are named: from Lyrical on, and before.
+_PARTS = (
+    re.compile(r"(?P<number>\d+)_(?P<name>.*)_\d{4}_\d\d_\d\d-[\d_]{8}\.\w+"),
+    re.compile(r"(?P<name>.*)_(?P<number>\d+)\.\w+"),
+)
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -72,9 +82,18 @@ def _parts(path: Path) -> list[Path]:
         raise InputError(f"its file {missing[0]} is missing; name one that is there to read that alone")
     if not found:
         raise InputError("it holds no .mcap or .db3 file")
-    if not listed and len({re.sub(r"_\d+\.\w+$", "", name) for name in found}) > 1:
+    if not listed and _several_recordings(found):
         raise InputError(f"it holds several recordings; name one of: {', '.join(sorted(found))}")
     return [found[name] for name in listed or sorted(found)]
+
+
+def _several_recordings(names: Collection[str]) -> bool:
+    parts = [next(filter(None, (pattern.fullmatch(name) for pattern in _PARTS)), None) for name in names]
+    keys = {
+        (part["name"], part["number"]) if part else (name, "")
+        for part, name in zip(parts, names, strict=True)
+    }
+    return len(keys) < len(names) or len({name for name, _ in keys}) > 1
 
 
 def _unpacked(file: Path, folder: Path) -> Path:
