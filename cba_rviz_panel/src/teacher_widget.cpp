@@ -99,6 +99,7 @@ TeacherWidget::TeacherWidget(QWidget * parent) : QWidget(parent) {
   why_ = addLabel(page, "why");
   why_->setMinimumHeight(2 * why_->fontMetrics().lineSpacing());
   page->addLayout(actions_ = new QGridLayout);
+  values_ = addLabel(page, "values");
   readings_ = addTable(page, "readings", 4);
   readings_->setSelectionMode(QAbstractItemView::NoSelection);
   addCommands(page, {"correct", "undo", "take-over"});
@@ -168,6 +169,7 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   if (parts.contains("pictures")) drawPictures();
   drawLists();
   drawActions();
+  drawValues();
   drawSenses();
   drawSettings();
   update();
@@ -242,11 +244,25 @@ void TeacherWidget::drawActions() {
   }
 }
 
+void TeacherWidget::drawValues() {
+  QStringList said;
+  for (const QJsonValue row : part("values")["rows"].toArray()) {
+    said.append(QString(row["current"].toBool() ? "◀ %1: %2 ▶" : "    %1: %2").arg(row["name"].toString(), row["text"].toString()));
+  }
+  values_->setText(said.join("\n") + "\nLeft and Right change a value, and ; picks the next.");
+  values_->setVisible(!said.isEmpty());
+}
+
 void TeacherWidget::drawSenses() {
   QStringList header = QStringList("Senses") + texts(part("senses")["columns"]);
   for (int column = 2; column < header.size(); ++column) header[column].prepend("Like: ");
   QList<QStringList> rows;
   for (const QJsonValue row : part("senses")["rows"].toArray()) rows.append(QStringList(row["name"].toString()) + texts(row["texts"]));
+  for (const QJsonValue list : part("objects").toArray()) {
+    rows.append({list["name"].toString(), texts(list["columns"]).join(", ")});
+    const QJsonArray objects = list["rows"].toArray();
+    for (int at = 0; at < objects.size(); ++at) rows.append({at == list["deciding"].toInt(-1) ? "  deciding" : "", texts(objects[at]).join(", ")});
+  }
   fill(readings_, header, rows);
 }
 

@@ -46,13 +46,14 @@ private:
   void drawPictures();
   void drawLists();
   void drawActions();
+  void drawValues();
   void drawSenses();
   void drawSettings();
 
   QJsonObject screen_;
   QString painted_, pressed_on_;  // stamps: of the screen that is showing, and of that when a button went down
   QMap<QString, QPushButton *> commands_;
-  QLabel * banner_, * heading_, * why_, * standing_, * notice_;
+  QLabel * banner_, * heading_, * why_, * values_, * standing_, * notice_;
   QTreeWidget * robots_, * decisions_, * readings_;
   QGridLayout * actions_;
   QBoxLayout * pictures_;
