@@ -140,6 +140,7 @@ def _build(package: Package, source: Path) -> None:
     (source / "CMakeLists.txt").write_text("\n".join(lines))
     settings = {
         "BUILD_TESTING": "OFF",
+        "CBA_INTERFACES": "ON",
         "CMAKE_INSTALL_PREFIX": sys.prefix,
         "CMAKE_PROJECT_INCLUDE": Path(__file__).with_name("wheel.cmake"),
         "Python3_EXECUTABLE": sys.executable,
