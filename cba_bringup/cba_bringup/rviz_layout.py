@@ -11,7 +11,7 @@ from cba_core.config.yaml_file import read_yaml
 from cba_core.errors import InputError
 from cba_core.teacher.bodies import describe_bodies
 
-_PIXELS = 750  # of the window that the layout leaves to the view
+_PIXELS = 690  # of the window that the layout leaves to the view, less room for the caption
 
 
 def layout_in(folder: Path, session: Session) -> Path:

@@ -84,30 +84,42 @@ TeacherWidget::TeacherWidget(QWidget * parent) : QWidget(parent) {
   auto * page = new QVBoxLayout(this);
   addCommands(page, {"stop"});
   commands_["stop"]->setStyleSheet(kGrave);
-  banner_ = addLabel(page, "banner");
   addCommands(page, {"release", "pause", "new-episode"});
-  robots_ = addTable(page, "robots", 2);
+  // Nothing above the action buttons comes and goes, so that they stay under the pointer.
+  const int line = fontMetrics().lineSpacing();
+  robots_ = addTable(page, "robots", 0);
   connect(robots_, &QTreeWidget::itemPressed, this, [this](QTreeWidgetItem * row) { send("select", {{"robot", row->text(0)}}); });
-  decisions_ = addTable(page, "decisions", 2);
+  decisions_ = addTable(page, "decisions", 0);
   connect(decisions_, &QTreeWidget::itemPressed, this, [this](QTreeWidgetItem * row) {
     send("recall", {{"decision", part("decisions")[decisions_->indexOfTopLevelItem(row)]["id"]}});
   });
-  scene_ = add<SceneView>(page, "scene", 3);
-  pictures_ = addRow(page);
+  for (QTreeWidget * list : {robots_, decisions_}) list->setFixedHeight(7 * line);
   heading_ = addLabel(page, "heading");
   heading_->setStyleSheet("font-size: 14pt; font-weight: bold;");
   why_ = addLabel(page, "why");
-  why_->setMinimumHeight(2 * why_->fontMetrics().lineSpacing());
+  why_->setMinimumHeight(3 * line);
+  why_->setAlignment(Qt::AlignTop);
   page->addLayout(actions_ = new QGridLayout);
-  values_ = addLabel(page, "values");
-  readings_ = addTable(page, "readings", 4);
-  readings_->setSelectionMode(QAbstractItemView::NoSelection);
   addCommands(page, {"correct", "undo", "take-over"});
-  addCommands(page, kOccasional);
-  addSettings(addRow(page));
-  standing_ = addLabel(page, "standing");
   notice_ = addLabel(page, "notice");
-  notice_->setMinimumHeight(why_->minimumHeight());
+  banner_ = addLabel(page, "banner");
+  addCommands(page, kOccasional);
+
+  // The rest scrolls, or it would push a laptop's window off its screen.
+  auto * scroller = add<QScrollArea>(page, "details", 1);
+  scroller->setFrameShape(QFrame::NoFrame);
+  scroller->setWidgetResizable(true);
+  scroller->setWidget(new QWidget);
+  auto * details = new QVBoxLayout(scroller->widget());
+  details->setContentsMargins(0, 0, 0, 0);
+  values_ = addLabel(details, "values");
+  scene_ = add<SceneView>(details, "scene", 3);
+  pictures_ = addRow(details);
+  readings_ = addTable(details, "readings", 4);
+  readings_->setSelectionMode(QAbstractItemView::NoSelection);
+  readings_->setMinimumHeight(9 * line);
+  standing_ = addLabel(details, "standing");
+  addSettings(addRow(page));
   showParts({{"banner", QJsonObject{{"text", "Starting…"}}}});
 }
 
@@ -129,6 +141,7 @@ void TeacherWidget::addCommands(QBoxLayout * page, const QStringList & names) {
 
 void TeacherWidget::addSettings(QBoxLayout * row) {
   phase_ = add<QComboBox>(row, "phase");
+  phase_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   addLabel(row, "")->setText("Autonomy");
   autonomy_ = add<QSlider>(row, "autonomy", 1);
   autonomy_->setOrientation(Qt::Horizontal);
@@ -160,9 +173,10 @@ void TeacherWidget::showParts(const QJsonObject & parts) {
   banner_->setVisible(!banner_->text().isEmpty());
   heading_->setText(part("robot")["name"].toString("Waiting for robots"));
   const QJsonValue robot = part("robot"), standing = part("standing");
-  why_->setText(lines({robot["why"], robot["because"], robot["held"], part("past_caption")}));
+  why_->setText(lines({robot["why"], robot["because"]}));
   standing_->setText(lines({standing["readiness"], standing["results"], part("caption"), standing["goal"], standing["others"], part("gamepad")}));
-  notice_->setText(part("notice")["message"].toString(hasFocus() ? "" : "Click the panel to teach by key."));
+  const QString notice = part("notice")["message"].toString(hasFocus() ? "" : "Click the panel to teach by key.");
+  notice_->setText(lines({notice, robot["held"], part("past_caption")}));
   const bool recorded = !part("past_caption").toString().isEmpty();
   scene_->setScene(part(recorded ? "past_scene" : "live_scene").toString(), heading_->text());
   drawCommands();

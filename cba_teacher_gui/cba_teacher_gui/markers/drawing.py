@@ -103,7 +103,8 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
             words = [name, status, *textwrap.wrap(warning or why * (name == selected), 24)]
             yield _text(at - girth - 5 * size, "\n".join(words), size, STOPPED if warning else INK)
         elif len(bodies) <= CROWD or name == selected:
-            yield from _name_plate(place, body, [name, status], name == selected)
+            # The caption says what holds them all, and so much text would cover their neighbours.
+            yield from _name_plate(place, body, [name, *[status] * (not warning)], name == selected)
         elif name in questions:
             yield _text(at + girth / 2 * (1 + 1j), "?", size)
     if not place.own:
