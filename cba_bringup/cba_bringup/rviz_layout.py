@@ -12,6 +12,7 @@ from cba_core.errors import InputError
 from cba_core.teacher.bodies import describe_bodies
 
 _PIXELS = 690  # of the window that the layout leaves to the view, less room for the caption
+_METRES_AROUND = 4.0  # across the view of a real robot
 
 
 def layout_in(folder: Path, session: Session) -> Path:
@@ -31,6 +32,10 @@ def _layout(session: Session, real: list[dict]) -> dict:
     layout: dict = read_yaml(Path(str(files("cba_teacher_gui") / "cba.rviz")))
     manager, domain = layout["Visualization Manager"], session.simulation
     manager["Displays"][0]["Enabled"] = bool(real)
+    if real:
+        # Many robots have no map, and RViz shows nothing in a frame that does not exist.
+        manager["Global Options"]["Fixed Frame"] = real[0]["frame"]
+        manager["Views"]["Current"] |= {"Scale": _PIXELS / _METRES_AROUND}
     manager["Displays"] += [
         {
             "Class": "rviz_default_plugins/LaserScan",

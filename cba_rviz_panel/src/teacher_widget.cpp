@@ -97,7 +97,7 @@ TeacherWidget::TeacherWidget(QWidget * parent) : QWidget(parent) {
   heading_ = addLabel(page, "heading");
   heading_->setStyleSheet("font-size: 14pt; font-weight: bold;");
   why_ = addLabel(page, "why");
-  why_->setMinimumHeight(3 * line);
+  why_->setMinimumHeight(4 * line);
   why_->setAlignment(Qt::AlignTop);
   page->addLayout(actions_ = new QGridLayout);
   addCommands(page, {"correct", "undo", "take-over"});
@@ -248,7 +248,7 @@ void TeacherWidget::drawActions() {
   for (int index = 0; index < actions_->count(); ++index) {
     auto * button = static_cast<QPushButton *>(actions_->itemAt(index)->widget());
     const QJsonValue action = actions.at(index);
-    const QString note = action["note"].toString();
+    const QString note = action["note"].toString().section(" · ", 0, 0);  // more would not fit
     labelButton(button, action, action["name"].toString() + (note.isEmpty() ? "" : ": " + note));
     QFont weight = font();
     weight.setBold(!note.isEmpty());
