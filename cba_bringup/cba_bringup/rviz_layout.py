@@ -42,6 +42,8 @@ def _layout(session: Session, real: list[dict]) -> dict:
             "Name": topic,
             "Enabled": True,
             "Size (m)": 0.03,
+            "Color Transformer": "FlatColor",  # or a laser without intensities is white on white
+            "Color": "28; 36; 48",
             "Topic": {"Value": topic, "Reliability Policy": "Best Effort"},
         }
         for topic in sorted({topic for body in real for topic in body["scans"]})

@@ -16,6 +16,7 @@ from cba_core.teacher.spot_checks import SPOT_CHECK
 
 CROWD = 12  # with more robots than this, only the selected one is named
 ASKING, SELECTED, SENSED, INK, STOPPED = "#ffb020", "#1f5fd1", "#d6336c", "#1c2430", "#c8202f"
+_AHEAD = math.radians(30)
 _LINES = 45  # of text, across a scene
 
 
@@ -131,13 +132,14 @@ def _outlook(place: Place, body: Shape, asking: bool) -> Iterator[Shape]:
         complex(body.x, body.y),
         cmath.rect(1, body.angle),
     )
+    previews = scene.own_previews.get(body.robot, scene.previews) if asking else {}
     for far, bearing, opening, label in scene.readings.get(body.robot, ()):
         end = at + heading * cmath.rect(far, bearing)
         sector = Shape("", "wedge", body.x, body.y, far, opening, body.angle + bearing, SENSED, 0.15)
         yield sector if opening else _line(at, end, size, SENSED)
-        if label:
+        # The previews' names lie ahead.
+        if label and not (previews and abs(math.remainder(bearing, math.tau)) < _AHEAD):
             yield _text(end, label, size, SENSED)
-    previews = scene.own_previews.get(body.robot, scene.previews) if asking else {}
     for rank, (action, (ahead, left, turn)) in enumerate(previews.items()):
         end = at + heading * complex(ahead, left)
         yield replace(body, x=end.real, y=end.imag, angle=body.angle + turn, color=SELECTED, opacity=0.25)
