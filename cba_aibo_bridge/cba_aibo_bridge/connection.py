@@ -120,9 +120,8 @@ class Connection:
             while True:
                 await self._check()
         except OSError as error:
-            self._tell(
-                Trouble(f"{self._driver.target}: {str(error) or self._driver.complaint() or 'no answer'}")
-            )
+            cause = f"{self._driver.target}: {str(error) or 'no answer'}"
+            self._tell(Trouble(self._driver.complaint() or f"it cannot be reached ({cause})"))
         await self._hang_up(flush=False)
 
     async def _check(self) -> None:
@@ -151,7 +150,7 @@ class Connection:
             self._job = asyncio.create_task(self._work(self._order))
 
     def _complaint(self) -> str:
-        return self._driver.complaint() or f"no fresh sensor data for {self._driver.patience} s"
+        return self._driver.complaint() or f"its sensors have been silent for {self._driver.patience} s"
 
     def _end_job(self) -> None:
         if self._job:

@@ -168,9 +168,13 @@ def test_guards_overrule_the_policy(domain):
         base.bumped = True
         assert await allowed(driver) == ["back"]
         base.lag = 30
-        await eventually(lambda: "/tb1/scan is stamped 30 s in the past" in driver.complaint())
+        await eventually(
+            lambda: "laser (/tb1/scan) dates its readings 30 s in the past" in driver.complaint()
+        )
         base.lag = -30
-        await eventually(lambda: "/tb1/scan is stamped 30 s in the future" in driver.complaint())
+        await eventually(
+            lambda: "laser (/tb1/scan) dates its readings 30 s in the future" in driver.complaint()
+        )
 
     drive(domain, scenario)
 
@@ -189,7 +193,7 @@ def test_a_stop_is_repeated_until_the_base_is_seen_to_stand_and_then_no_more(dom
         under_way.cancel()
         driver.halt()
         driver.close(flush=False)
-        with pytest.raises(NoReading, match="odometry shows it moving"):
+        with pytest.raises(NoReading, match="still rolling"):
             await driver.sense(True)
         base.deaf = False
         await eventually(lambda: base.twist == Twist())

@@ -168,7 +168,7 @@ def test_objects_in_a_message_are_placed_from_the_base_and_the_nearest_are_kept(
     assert seen == [pytest.approx({"x": 1, "bearing": 45}), pytest.approx({"x": 2, "bearing": 0})]
     assert robot.after("/balls", poses(header=header)) == []
     assert "finite" in robot.after("/balls", poses((math.nan, 0), header=header))
-    assert "no fresh PoseArray" in robot.after("/odom", Odometry(), 1)
+    assert "its sensor is silent (no PoseArray on /balls)" in robot.after("/odom", Odometry(), 1)
 
 
 def test_objects_may_have_words_or_be_rows_of_numbers():

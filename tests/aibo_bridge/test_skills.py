@@ -143,7 +143,9 @@ def test_each_skill_ends_in_an_outcome_and_the_doctor_starts_none(domain):
         assert (robot.points, any(goal.is_active for goal in robot.goals)) == ([Point(x=1.0)], False)
         assert not robot.node.count_publishers("/cmd_vel")
         robot.node.destroy_subscription(next(s for s in robot.node.subscriptions if s.topic_name == "/aim"))
-        await eventually(lambda: driver.complaint() == "nothing takes Point on /aim")
+        await eventually(
+            lambda: driver.complaint() == "a skill is not available (nothing takes Point on /aim)"
+        )
 
     play(domain, scenario)
 
@@ -164,7 +166,7 @@ def test_every_stop_cancels_an_action_until_it_has_ended_even_one_from_an_earlie
         await examine(driver)
         assert not any(goal.is_cancel_requested for goal in robot.goals)
         bridge, robot.stubborn = Bridge(driver), True
-        await eventually(lambda: Trouble("/arm has yet to end") in bridge.news)
+        await eventually(lambda: Trouble("a skill has yet to end (/arm)") in bridge.news)
         robot.stubborn = False
         for stop in ({"may_move": False}, {"brake": True}, {}):
             await bridge.reading()
@@ -173,7 +175,9 @@ def test_every_stop_cancels_an_action_until_it_has_ended_even_one_from_an_earlie
             await eventually(lambda: robot.goals[-1].is_active)
             robot.stubborn, robot.refusals = not stop, 0
             bridge.order(**stop)
-        await eventually(lambda: bridge.news[-1] == Trouble("/arm has yet to end") and robot.refusals > 1)
+        await eventually(
+            lambda: bridge.news[-1] == Trouble("a skill has yet to end (/arm)") and robot.refusals > 1
+        )
         robot.stubborn = False
         assert ((await bridge.reading()).outcome, robot.goals[-1].is_active) == ("cancelled", False)
         assert strangers.is_active and not strangers.is_cancel_requested
@@ -195,7 +199,7 @@ def test_a_stop_is_done_only_when_the_goal_has_ended_and_a_skill_can_name_what_e
         await eventually(lambda: robot.goals)
         safety.hear_control(Control(epoch=2, stopped=True))
         await eventually(lambda: robot.goals[0].is_cancel_requested and len(robot.points) > 1)
-        assert {(s.moving, s.hold) for s in seen if s.epoch == 2} == {(True, "/arm has yet to end")}
+        assert {(s.moving, s.hold) for s in seen if s.epoch == 2} == {(True, "a skill has yet to end (/arm)")}
         robot.goals[0].execute()
         await eventually(lambda: not seen[-1].moving)
         running.cancel()

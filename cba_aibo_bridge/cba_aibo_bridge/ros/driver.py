@@ -189,11 +189,13 @@ class RosBase(Driver):
         self._samples_at_rest = self._samples_at_rest + 1 if resting else 0
 
     def _busy_skill(self) -> str:
-        return next((f"{skill.name} has yet to end" for skill in self.skills.values() if skill.busy), "")
+        return next(
+            (f"a skill has yet to end ({skill.name})" for skill in self.skills.values() if skill.busy), ""
+        )
 
     def unfinished(self) -> str:
         rolling = self._wheeled and self.motors.rolling
-        return self._busy_skill() or ("its odometry shows it moving" if rolling else "")
+        return self._busy_skill() or ("it is still rolling" if rolling else "")
 
     async def connect(self) -> None:
         with suppress(TimeoutError):
@@ -210,7 +212,7 @@ class RosBase(Driver):
     def _gone(self) -> str:
         heard = [feed.name for feed in self._sensors.feeds.topics.values() if feed.count and feed.complaint()]
         if gone := [name for name in heard if not self._node.count_publishers(name)]:
-            return f"the robot's program has gone, and with it {', '.join(gone)}"
+            return f"the robot's program has gone (nothing publishes {', '.join(gone)})"
         if self._wheeled and self.motors.deserted:
             return "the robot's program has gone, and nothing takes its commands"
         return ""
@@ -220,7 +222,7 @@ class RosBase(Driver):
             return complaint
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self._bumper and not self._node.count_publishers(self._bumper_topic):
-            return f"nothing publishes the bumper on {self._bumper_topic}"
+            return f"its bumper is not connected (nothing publishes {self._bumper_topic})"
         parts: list[Any] = [self.motors] if self._wheeled else []
         return next(filter(None, (part.complaint() for part in (*parts, *self.skills.values()))), "")
 
@@ -261,9 +263,7 @@ class RosBase(Driver):
         # The first sample at rest may have been measured, in part, while the base still moved.
         while self._samples_at_rest < 2:
             if time.monotonic() > deadline:
-                raise NoReading(
-                    self._busy_skill() or "the base is told to stand, but its odometry shows it moving"
-                )
+                raise NoReading(self._busy_skill() or "it is told to stand, but is still rolling")
             await self._next_of_each()
         return self._sensors.values()
 

@@ -17,6 +17,7 @@ from cba_core.errors import InputError
 # No real camera or laser gives the very same bytes for this long while it is carried about.
 FROZEN_SECONDS = 1.0
 _SLACK = 0.05
+_SENSORS = {"LaserScan": "laser", "Image": "camera", "CompressedImage": "camera", "Odometry": "odometry"}
 
 
 class Feed:
@@ -57,7 +58,7 @@ class Feed:
         self.unchanged = moved - self._last[1]
         if self.unchanged < FROZEN_SECONDS:
             return ""
-        return "has not changed while the robot moved, so its sensor has failed; restart that"
+        return "has not changed while the robot moved, so it has failed; restart it"
 
     def forget(self) -> None:
         self._last = None, 0.0
@@ -65,8 +66,9 @@ class Feed:
     def complaint(self) -> str:
         if self._supplier.now() <= self._expires and not self._flaw:
             return ""
-        flaw = self._flaw or self._late
-        return f"{self.name} {flaw}" if flaw else f"no fresh {self.kind.__name__} on {self.name}"
+        kind, flaw = self.kind.__name__, self._flaw or self._late
+        sensor = f"its {_SENSORS.get(kind, 'sensor')}"
+        return f"{sensor} ({self.name}) {flaw}" if flaw else f"{sensor} is silent (no {kind} on {self.name})"
 
 
 class Feeds:
@@ -96,17 +98,17 @@ class Feeds:
 
     def _take_scan(self, laser: Laser, scan: Any) -> str:
         if not len(scan.ranges) or not math.isfinite(scan.angle_min + scan.angle_increment):
-            return "has no rays"
+            return "sends empty scans"
         mounting = self.mounting(scan)
         if mounting is None and not self.trees.absent:
             return (
-                f"is in the frame {scan.header.frame_id!r}, which TF does not place on the base; "
-                "set 'laser_yaw' to where its zero points, or see to /tf_static, 'tf' and 'base_frame'"
+                f"points in an unknown direction (TF does not place {scan.header.frame_id!r} on the base; "
+                "set 'laser_yaw' to where its zero points, or see to /tf_static, 'tf' and 'base_frame')"
             )
         laser.update(scan, yawed(0) if mounting is None else mounting)
         if not (laser.has_seen or self._options["zero_is_far"]):
-            return "has had no valid ray; if the laser works and nothing is in its range, set 'zero_is_far'"
-        return "has no valid ray" if laser.blind else ""
+            return "has seen nothing yet (if it works and nothing is in its range, set 'zero_is_far')"
+        return "has gone blind" if laser.blind else ""
 
     def mounting(self, scan: Any) -> np.ndarray | None:
         if "laser_yaw" in self._options or not scan.header.frame_id:

@@ -38,7 +38,7 @@ def check_laser(laser: Laser, guard: Mapping[str, Any], lag: float, speeds: Spee
     nearest = laser.nearest(ahead - guard["angle"] / 2, ahead + guard["angle"] / 2)
     if nearest == 0:
         raise Blocked(
-            f"something {side} is too near for the laser; if nothing is, start a new episode, and see 'rep_117'"
+            f"something {side} is too near for the laser; if nothing is, start a new episode (and see 'rep_117')"
         )
     if speed and nearest is None:
         raise Blocked(f"the laser does not look {side}")

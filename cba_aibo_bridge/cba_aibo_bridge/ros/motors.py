@@ -93,10 +93,18 @@ class Motors:
 
     def complaint(self) -> str:
         if not self._stops.get_subscription_count():
-            return f"nothing subscribes to it as {self.kind.__name__}; is 'stamped' right?"
+            cause = (
+                f"nothing subscribes to {self._stops.topic_name} as {self.kind.__name__}; is 'stamped' right?"
+            )
+            return f"its motors are not listening ({cause})"
         if self._unguarded:
-            return "no watchdog is heard; run watchdog.py on the robot, or state the base's own 'cmd_vel_timeout'"
-        return self._beat.frame_id and f"the watchdog {self._beat.frame_id}"
+            return (
+                "nothing would stop it if the link failed (no watchdog is heard; "
+                "run watchdog.py on the robot, or state the base's own 'cmd_vel_timeout')"
+            )
+        return (
+            self._beat.frame_id and f"commands do not reach its motors (the watchdog {self._beat.frame_id})"
+        )
 
     @property
     def standing(self) -> bool:
@@ -116,7 +124,7 @@ class Motors:
             self._stalled += elapsed if self.has_odometry and moves(self._velocity) else 0
             if self._stalled > _STALL_SECONDS:
                 self.has_stalled = True
-                raise Blocked("the base does not move, says its odometry")
+                raise Blocked("it is told to drive, but does not move")
             self._news.clear()
             # A new scan is checked at once.
             alarm = asyncio.get_running_loop().call_later(min(left, self._period), self._news.set)

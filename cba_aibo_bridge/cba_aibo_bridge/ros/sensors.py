@@ -118,7 +118,7 @@ class Sensors:
             try:
                 values[name] = source.read()
             except InputError as error:
-                raise NoReading(f"{source.origin}: {error} (for {name})") from None
+                raise NoReading(f"it cannot read {name} ({source.origin}: {error})") from None
             if values[name] is None:
-                raise NoReading(f"{source.origin} holds no valid value for {name}")
+                raise NoReading(f"it cannot read {name} ({source.origin} holds no valid value)")
         return values

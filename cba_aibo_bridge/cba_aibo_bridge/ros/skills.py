@@ -94,7 +94,7 @@ class Skill(ABC):
 
     def complaint(self) -> str:
         if not self.ready():
-            return f"nothing takes {self._kind.__name__} on {self.name}"
+            return f"a skill is not available (nothing takes {self._kind.__name__} on {self.name})"
         return self._stop.complaint() if self._stop else ""
 
     def advice(self) -> str:

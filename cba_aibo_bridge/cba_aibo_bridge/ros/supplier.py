@@ -30,8 +30,10 @@ def stamp_of(message: Any) -> float:
 def clock_trouble(stamp: float, ros_time: float) -> str:
     """Why a message that has just come may be stamped so far from now."""
     if stamp < _SIMULATED < ros_time:
-        return "is stamped by a simulated or unset clock, and cba is on the wall clock; set 'use_sim_time'"
+        return "runs on a simulated or unset clock, and cba on the real one (set 'use_sim_time')"
     if ros_time < _SIMULATED < stamp:
-        return "is stamped by the wall clock, and cba is on simulated time; unset 'use_sim_time'"
+        return "runs on the real clock, and cba on a simulated one (unset 'use_sim_time')"
     seconds, side = float(f"{abs(ros_time - stamp):.1g}"), "past" if stamp < ros_time else "future"
-    return f"is stamped {seconds:g} s in the {side}; are the robot's clock and this computer's in step?"
+    return (
+        f"dates its readings {seconds:g} s in the {side}; are the robot's clock and this computer's in step?"
+    )

@@ -40,7 +40,8 @@ class Trees:
         stamp, ros_time = stamp_of(stamped), self._supplier.ros_time()
         # A localiser dates its transforms ahead on purpose.
         age = max(stamp and ros_time - stamp, 0) * self._options["check_stamps"]
-        late = f"{name} {clock_trouble(stamp, ros_time)}" if age > self._options["patience"] else ""
+        trouble = clock_trouble(stamp, ros_time) if age > self._options["patience"] else ""
+        late = trouble and f"the program that says where things are ({name}) {trouble}"
         frames.hear(stamped, static, age, late)
 
     def _published(self, *topics: str) -> set[bool | None]:
@@ -104,7 +105,8 @@ class Trees:
         """Why "not seen" could be false."""
         if self._watched and not self.bases:
             where = self._supplier.resolve(self._roots[0])
-            return f"TF has no frame {' or '.join(self._plain)} on {where}; set 'base_frame' or 'tf'"
+            cause = f"TF has no frame {' or '.join(self._plain)} on {where}; set 'base_frame' or 'tf'"
+            return f"it cannot tell where things are ({cause})"
         watched = ((name, age) for pattern, age in self._watched.items() for name in self._matching(pattern))
         return next(filter(None, (self.frames.trouble(name, self.bases, age) for name, age in watched)), "")
 
