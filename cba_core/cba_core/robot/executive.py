@@ -12,7 +12,7 @@ from cba_core.records import SAID, SETBACKS, Control, Goal, Observation, Request
 from cba_core.robot.policy import Policy
 from cba_core.robot.run import Run
 from cba_core.robot.senses import Senses
-from cba_core.robot.stick import STICK, Steering, Stretch
+from cba_core.robot.stick import STICK, Steering, Stretch, teaches
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import Task
@@ -154,12 +154,11 @@ class Executive:
         return None if again or self._forbidden(steering.choice) else steering
 
     def _follow_stick(self, steering: Steering, state: State, seen: Observation) -> Deciding[Mode]:
-        """A moment teaches something if the policy would have asked then, or done otherwise."""
         stretch = self._stretch = self._stretch or Stretch(seen.stamp)
         lesson = ""
         if steering.teaches and not self.policy.fitting and (moment := stretch.answered(seen.stamp)):
             decision = yield moment[1]
-            if decision.ask or not self.task.agree(steering.choice, decision.choice):
+            if teaches(self.task, steering.choice, decision):
                 lesson = moment[0]
                 stretch.taught(seen.stamp)
         self._act(state, steering.choice, 1.0, seen, STICK, lesson)

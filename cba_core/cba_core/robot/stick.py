@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 
 from cba_core import limits
 from cba_core.errors import InputError
+from cba_core.method import Decision
+from cba_core.task import Task
 from cba_core.values import State
 
 STICK = "stick"  # who chose a step. Its `request_id` names the earlier step, if any, that its choice is a lesson for
@@ -36,6 +38,11 @@ class Steering:
         except (ValueError, TypeError, AttributeError, RecursionError):
             pass
         raise InputError(f"expected a robot, a choice and an epoch as JSON, got {text!r:.60}")
+
+
+def teaches(task: Task, choice: str, decision: Decision) -> bool:
+    """A moment teaches something if the policy would have asked then, or done otherwise than the stick."""
+    return decision.ask or not task.agree(choice, decision.choice)
 
 
 class Stretch:

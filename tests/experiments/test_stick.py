@@ -1,0 +1,24 @@
+"""The benchmark in which a modelled stick teaches a wall follower in ir-sim."""
+
+import pytest
+
+pytest.importorskip("irsim")
+
+from cba_core.learner import Learner
+from cba_experiments.benchmarks.stick import STICK, Base, go_round, passes, trial
+
+
+def test_a_short_drive_teaches_a_follower_from_a_few_of_its_moments():
+    result = trial(0, every=30, most=30, episodes=1, laps=0.5)
+    assert result["ready"] and result["laps"] >= 0.5
+    assert 3 < result["lessons"] <= 30 / 0.8
+    assert result["collisions"] == 0 < result["turn_change"]
+
+
+def test_a_follower_that_only_drives_straight_fails_the_test_and_stands():
+    base = Base(STICK, "room.yaml", 0)
+    learner = Learner(base.task)
+    learner.demonstrate(base.sense(), "drive", {"speed": 0.2, "turn": 0})
+    assert not passes(base, learner.model, episodes=1)
+    hall = go_round(Base(STICK, "hall.yaml", 0), learner.model, laps=1)
+    assert hall["laps"] < 1 and hall["seconds_standing"] >= 30
