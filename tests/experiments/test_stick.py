@@ -5,7 +5,8 @@ import pytest
 pytest.importorskip("irsim")
 
 from cba_core.learner import Learner
-from cba_experiments.benchmarks.stick import STICK, Base, go_round, passes, trial
+from cba_experiments.benchmarks.stick import STICK, go_round, passes, trial
+from cba_experiments.rigs.stepped_base import Base
 
 
 def test_a_short_drive_teaches_a_follower_from_a_few_of_its_moments():

@@ -3,88 +3,35 @@
 import json
 import math
 import runpy
-import tempfile
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import click
-import irsim
 import numpy as np
 import shapely
 
-from cba_aibo_bridge.driver import Blocked
-from cba_aibo_bridge.ros.guard import check_laser
-from cba_aibo_bridge.ros.laser import Laser
-from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.episode import Episode
 from cba_core.learner import Learner
 from cba_core.method import RECENT_STEPS, UNTAUGHT, Context, Model
 from cba_core.methods.trusted import TrustedModel
-from cba_core.moves import Speeds, moves_of
 from cba_core.robot.stick import REACTION_SECONDS, Stretch, teaches
 from cba_core.sim.person import HAND
 from cba_core.values import State
 from cba_experiments.rigs.processes import EXAMPLES
+from cba_experiments.rigs.stepped_base import SCAN_SECONDS, Base
 
 STICK, KEYS = EXAMPLES / "wall_following" / "stick.yaml", EXAMPLES / "ir_sim" / "session.yaml"
 TEACHER = runpy.run_path(str(EXAMPLES / "wall_following" / "teacher.py"))
 EPISODE = Episode(**read_yaml(KEYS)["episode"])
-SCAN_SECONDS, _STEPS_IN_A_SCAN, _RAYS = 0.2, 2, 72
-_GUARD, _PATIENCE = {"distance": 0.2, "angle": 70}, 0.45  # the driver's defaults
 _KEYS_SECONDS, _KEYS_LAPS, _LONGEST_LAP = 240, 3, 120
 
 
 def scans(seconds: float) -> int:
     return round(seconds / SCAN_SECONDS)
-
-
-class Base:
-    """The base of the ir-sim example, with the driver's own laser and guard. ir-sim has one generator of noise."""
-
-    def __init__(self, session: Path, room: str, seed: int) -> None:
-        [self.task] = open_session(str(session), {}).policies.values()
-        self._options, world = read_yaml(session)["driver_options"], read_yaml(EXAMPLES / "ir_sim" / room)
-        world["world"]["step_time"] = SCAN_SECONDS / _STEPS_IN_A_SCAN
-        world["robot"][0]["sensors"][0] |= {"number": _RAYS, "angle_range": math.tau * (1 - 1 / _RAYS)}
-        with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder) / room).write_text(json.dumps(world))
-            self._env = irsim.make(
-                str(file), display=False, disable_all_plot=True, log_level="ERROR", seed=seed
-            )
-        self._lidar, self._moves = self._env.robot.sensors.pop(), moves_of(self.task, self._options)
-        self.walls = shapely.LineString(world["obstacle"][0]["shape"]["vertices"])
-        self.radius = world["robot"][0]["shape"]["radius"]
-        self._env.step([0.0, 0.0])
-        self._laser = Laser()
-        self.track: list[tuple[complex, float]] = []  # its place and turn rate at each scan
-
-    def sense(self) -> State:
-        self._lidar.step(self._env.robot.state[:3])
-        scan, yaw = self._lidar.get_scan(), self._lidar.offset[2, 0]
-        mounting = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)], [0, 0]])
-        self._laser.update(SimpleNamespace(**scan | {"ranges": scan["ranges"] * scan["valid"]}), mounting)
-        sectors = ((self._options["features"][one.name], one.high) for one in self.task.features)
-        return tuple(min(self._laser.nearest(at["from"], at["to"]) or 0.0, high) for at, high in sectors)
-
-    def move(self, choice: str | None) -> bool:
-        """Go on until the next scan. It stands, and gives False, if there is no choice or the guard refuses it."""
-        speeds, robot = Speeds(), self._env.robot
-        if choice:
-            speeds = self._moves[self.task.action(choice).name].speeds(self.task.values(choice))
-        try:
-            check_laser(self._laser, _GUARD, _PATIENCE, speeds)
-        except Blocked:
-            speeds, choice = Speeds(), None
-        for _ in range(_STEPS_IN_A_SCAN):
-            robot.step(np.array([[speeds.linear], [speeds.angular]]))
-        self.track.append((complex(*robot.state[:2, 0]), float(robot.velocity[1, 0])))
-        return bool(choice)
 
 
 def drive_by_stick(base: Base, learner: Learner, rng: np.random.Generator) -> Iterator[None]:
