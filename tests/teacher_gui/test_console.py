@@ -1,6 +1,7 @@
 """The web console in real Chromium, teaching live sessions."""
 
 import json
+import math
 import re
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -15,6 +16,7 @@ from cba_core.teacher.seat.pad import BROWSER
 from cba_core.vision.picture import Picture
 from cba_experiments.rigs.processes import probe, until
 from cba_msgs.msg import Observation
+from cba_sim.beacon.task import UNSEEN_ANGLE
 from support.command import cba
 from support.running import run_session
 
@@ -282,11 +284,22 @@ def test_all_that_decides_an_answer_is_in_view_on_a_laptop(open_page, fleet):
 
 
 def test_any_lesson_is_found_and_opened_from_beside_a_question(page, fleet):
+    answer(page, fleet, "a")
     entry = answer(page, fleet, "a")
     page.keyboard.press("/")
     page.keyboard.type(f"#{fleet.log().inputs} {entry.robot} Others at B3 < 9")
     expect(page.locator("#found")).to_contain_text("1 found")
     expect(page.locator("#entries .state")).to_contain_text("Others at B3")
+    # An angle is stored in radians, and one that is out of view as a number.
+    for beacon, angle in enumerate(entry.state[1:6:2], 1):
+        degrees, own = math.degrees(angle), f"id:{entry.ref} Direction of B{beacon}"
+        fitting = f"> {degrees - 1:.1f} B{beacon}_a < {degrees + 1:.1f}°"
+        page.fill("#filter", f"{own} > 100")
+        expect(page.locator("#found")).to_contain_text("0 found")
+        page.fill("#filter", f"{own} {'= not seen' if angle == UNSEEN_ANGLE else fitting}")
+        expect(page.locator("#found")).to_contain_text("1 found")
+    page.fill("#filter", "Distanse to B1 < 1000 mm")
+    expect(page.locator("#found.refused")).to_contain_text("did you mean 'Distance to B1'")
     page.click(f"#fleet [data-robot={entry.robot}]")
     expect(page.locator("#robot-name")).to_have_text(entry.robot)
     page.locator("#readings th button").first.click()
@@ -466,6 +479,37 @@ def test_the_page_recovers_and_sends_nothing_from_while_it_was_away(page, fleet)
     expect(page.locator("#banner")).to_be_hidden()
     assert answer(page, fleet, "a").action == "Left"
     assert fleet.log().inputs == before + 1
+
+
+def test_a_release_just_after_a_reconnection_says_why_it_is_not_sent_and_then_works(open_page, fleet):
+    sockets, late = [], None
+
+    def route(socket):
+        sockets.append(socket)
+
+        def hear(text):
+            if late is not None and socket is not old:
+                late.append(text)
+                text = json.dumps({key: part for key, part in json.loads(text).items() if key == "notice"})
+            socket.send(text)
+
+        socket.connect_to_server().on_message(hear)
+
+    page = open_page(fleet, lambda page: page.route_web_socket("**/socket", route))
+    page.keyboard.press("x")
+    expect(page.locator("#banner")).to_contain_text("All robots are stopped")
+    # The page reconnects, but the new screen is slow to reach it.
+    old, late = sockets[-1], []
+    old.close()
+    until(lambda: late, lambda: page.wait_for_timeout(30))
+    page.keyboard.press("r")
+    expect(page.locator("#notice.refused")).to_contain_text("has only just come back")
+    screens, late = late, None
+    for text in screens:
+        sockets[-1].send(text)
+    expect(page.locator("#banner")).to_contain_text("All robots are stopped")
+    page.keyboard.press("r")
+    expect(page.locator("#queue li")).to_have_count(3)
 
 
 def test_bad_gestures_get_an_error(page):
