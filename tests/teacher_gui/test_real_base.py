@@ -1,6 +1,8 @@
 """The console on a ROS base, whose messages the test publishes."""
 
+import json
 import math
+import re
 from array import array
 
 from geometry_msgs.msg import TransformStamped, Twist
@@ -10,7 +12,8 @@ from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
 from cba_core.nodes.qos import LATCHED
-from cba_experiments.rigs.processes import probe
+from cba_experiments.rigs.processes import probe, until
+from support.command import cba
 from support.running import run_session
 
 SESSION = {
@@ -18,8 +21,9 @@ SESSION = {
     "driver": "base",
     "task": {
         "features": [{"name": "front", "low": 0, "high": 2, "unit": "m"}, {"name": "dock", "unseen": 9}],
-        "actions": ["go"],
+        "actions": ["go", "turn"],
     },
+    "phases": {"start": "teleoperation"},
     "driver_options": {
         "cmd_vel_timeout": 0.5,
         "patience": 1.5,
@@ -28,9 +32,18 @@ SESSION = {
             "front": {"scan": "scan", "from": -20, "to": 20},
             "dock": {"tf": "dock", "value": "distance"},
         },
-        "primitives": {"go": {"linear": 0.1, "seconds": 0.2}},
+        "primitives": {"go": {"linear": 0.1, "seconds": 0.2}, "turn": {"angular": 0.5, "seconds": 0.2}},
     },
 }
+# It turns within half a metre of a wall. The last lesson is a slip.
+LESSONS = [(n / 20, "turn") for n in range(4, 10)] + [(n / 10, "go") for n in range(6, 16)] + [(1.35, "turn")]
+
+
+def import_lessons(folder):
+    (session := folder / "session.yaml").write_text(json.dumps(SESSION))
+    rows = "".join(f"{front},0.5,{action}\n" for front, action in LESSONS)
+    (table := folder / "lessons.csv").write_text("front,dock,action\n" + rows)
+    assert cba("import", folder / "out", table, "--session", session).status == 0
 
 
 def link(parent, child, x):
@@ -61,14 +74,17 @@ def be_a_base(node):
 
 
 def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_goes(open_page, tmp_path):
+    import_lessons(tmp_path)
     with run_session(tmp_path, **SESSION) as session, probe(session.domain) as ros:
-        end, page = be_a_base(ros.node), open_page(session)
+        page = open_page(session)
 
         def shows(part, text=""):
             ros.until(
                 lambda: text in "".join(page.locator(part).all_text_contents()) and page.locator(part).count()
             )
 
+        shows("#caption", "its laser is silent (no LaserScan on /scan)")
+        end = be_a_base(ros.node)
         shows("#scene .reading", "1 m")
         shows("#scene image[href^='data:image']")
         shows("#scene .ring", "dock")
@@ -77,16 +93,63 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
         ros.until(page.locator("#release-robot").is_visible)
         page.keyboard.press("r")
         ros.until(lambda: page.get_attribute("#actions", "data-ready"))
+        shows("#because", "Why")
+        assert "Why go: “front” is 1 m." in page.inner_text("#because")
+        turns_at = re.search(r"At (\S+) m, it would choose turn", page.inner_text("#because"))
+        assert 0.4 < float(turns_at[1]) < 0.6
         page.keyboard.press("1")
         ros.until(lambda: session.events("step"))
+        page.click("[data-tab=learned]")
 
         page.dblclick("#went-well")
         shows("#episodes .succeeded")
         page.keyboard.press("u")
         shows("#results", "its mark was taken back")
-        assert session.log().inputs == 1
+        assert session.log().inputs == len(LESSONS) + 1
+        page.keyboard.press("c")
+        shows("#asked-caption", "As it was in episode 1, which is over")
+        page.keyboard.press("Escape")
 
         end()
         shows("#caption", "the robot's program has gone")
         expect(page.locator("#scene .reading")).to_have_count(0)
         expect(page.locator("#senses")).to_have_class("old")
+
+        open_a_doubtful_lesson_after_another_has_gone(page, session)
+        adopt_and_define(page, session)
+
+
+def open_a_doubtful_lesson_after_another_has_gone(page, session):
+    doubt, said = page.locator("#suspects button").first, "Taught as turn, but the other lessons suggest go."
+    expect(doubt).to_have_text(said)
+    first, *_, slip, _ = session.log().standing()
+    page.click("[data-tab=demonstrations]")
+    page.fill("#filter", f"id:{first.ref}")
+    expect(page.locator("#entries tr")).to_have_count(1)
+    page.click("#entries button")
+    until(lambda: session.log().label(first.ref) is None)
+    page.mouse.move(0, 0)
+    # The list of doubts is hidden, so it is still the one from before the deletion.
+    doubt.dispatch_event("click")
+    expect(page.locator("#entries tr")).to_have_attribute("data-lesson", slip.ref)
+    expect(page.locator("#lesson-readings")).to_contain_text("front: 1.35 m")
+    expect(page.locator("#lesson-doubt")).to_have_text(said)
+
+
+def adopt_and_define(page, session):
+    page.click("[data-tab=learned]")
+    page.locator("#rules button:text('Adopt')").first.click()
+    expect(page.locator("#draft-text")).to_have_value(re.compile("front"))
+    expect(page.locator("#draft-preview")).to_contain_text("It applies to")
+    when, action = page.input_value("#draft-text"), page.input_value("#draft-subject")
+    page.click("#say")
+    expect(page.locator("#statements span")).to_have_text([f"When {when}: {action}"])
+    expect(page.locator("#draft-text")).to_have_value("")
+
+    page.select_option("#draft-kind", "define")
+    page.fill("#draft-subject", "spare")
+    page.fill("#draft-text", "front - dock")
+    expect(page.locator("#draft-preview")).to_have_text("In the lessons it runs from -0.25 to 1.")
+    page.click("#say")
+    expect(page.locator("#draft-names")).to_contain_text("spare")
+    assert [entry.key for entry in session.log().entries[-2:]] == ["said", "said"]
