@@ -1,0 +1,48 @@
+"""Teaches in the web console, by what the page shows alone."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from cba_experiments.rigs.processes import until
+
+Shown = dict[str, Any]  # by title: a reading's text, or a row of texts for each object
+_SHOWN = """() => {
+  const texts = (row) => [...row.cells].map((cell) => cell.textContent);
+  const readings = [...document.querySelectorAll('#readings tbody tr')].map((row) => texts(row).slice(0, 2));
+  const lists = [...document.querySelectorAll('#objects table')].map((table) =>
+    [table.caption.textContent.split(':')[0], [...table.tBodies[0].rows].map(texts)]);
+  const verdict = document.getElementById('verdict').textContent;
+  return [document.getElementById('actions').dataset.ready, verdict, Object.fromEntries([...readings, ...lists])];
+}"""
+
+
+def number(text: str) -> float:
+    """Of a reading such as "-0.3 m". NaN if it has none."""
+    found = re.search(r"-?\d+\.?\d*(e-?\d+)?", text.replace("\N{MINUS SIGN}", "-"))
+    return float(found[0]) if found else float("nan")
+
+
+class Teacher:
+    """`key` gives the key to press for what is shown."""
+
+    def __init__(self, page: Any, key: Callable[[Shown], str]) -> None:
+        self.page, self._key, self._answered = page, key, ""
+        self.answers, self.ready = 0, False
+
+    def look(self) -> bool:
+        """Answer the question on the screen, if there is one."""
+        question, verdict, shown = self.page.evaluate(_SHOWN)
+        self.ready = verdict.startswith("Ready")
+        if asked := bool(question) and question != self._answered:
+            self.page.keyboard.press(self._key(shown))
+            self._answered, self.answers = question, self.answers + 1
+        return asked
+
+    def answer(self, count: int) -> None:
+        for _ in range(count):
+            until(self.look)
+
+    def teach_until_ready(self) -> None:
+        while not self.ready:
+            until(lambda: self.look() or self.ready)
