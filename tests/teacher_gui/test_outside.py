@@ -23,7 +23,7 @@ def display(monkeypatch):
     heard, told = os.pipe()
     with subprocess.Popen(["Xvfb", "-displayfd", str(told), "-nolisten", "tcp"], pass_fds=[told]) as server:
         os.close(told)
-        with open(heard) as number:
+        with os.fdopen(heard) as number:
             monkeypatch.setenv("DISPLAY", f":{number.readline().strip()}")
         yield
         server.terminate()

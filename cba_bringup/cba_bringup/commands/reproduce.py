@@ -8,7 +8,7 @@ import click
 
 from cba_bringup.files import check_output, force_option, write_output
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
-from cba_experiments.papers import ARMS, beacon, couch, driving
+from cba_experiments.papers import SCRIPT, beacon, couch, driving
 from cba_experiments.reports.page import Section, page
 from cba_experiments.reports.sheet import Sheet, show
 
@@ -38,14 +38,12 @@ def command(
     outcomes = [EXPERIMENTS[domain](lab) for domain in domains or EXPERIMENTS]
     findings = [finding for _, found in outcomes for finding in found]
     rows = [
-        [f.claim, f.published]
-        + [
-            f"{'yes' if holds else 'no'}: {text}"
-            for text, holds in ((f.measured, f.holds), *f.others.values())
-        ]
-        for f in findings
+        [finding.claim * first, finding.published * first, arm, f"{'yes' if holds else 'no'}: {text}"]
+        for finding in findings
+        for arm, (text, holds) in {SCRIPT: (finding.measured, finding.holds), **finding.others}.items()
+        for first in [arm == SCRIPT]
     ]
-    verdict = Sheet("Do the published findings hold?", ["Finding", "Published", *ARMS], rows)
+    verdict = Sheet("Do the published findings hold?", ["Finding", "Published", "Reading", "Here"], rows)
     sections = [Section("Findings", sheets=[verdict]), *(section for section, _ in outcomes)]
     about = f"Chernova and Veloso's experiments, on {seeds} seeds from {first_seed}"
     write_output(out, page("Confidence-Based Autonomy, reproduced", about, sections), force, sources)

@@ -30,6 +30,7 @@ GATES = {
     "doubt": "default.gate:DoubtGate",
     "automatic": "baselines.gates:AutomaticGate",
     "agreement": "baselines.gates:AgreementGate",
+    "unfamiliar": "baselines.gates:UnfamiliarGate",
     "threshold": "baselines.gates:ThresholdGate",
 }
 

@@ -33,7 +33,7 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
                     "its task has been edited or damaged, and no longer says what the model's columns are. Restore "
                     "the file; to rename a feature, start a session from it with --from and --rename"
                 )
-            yield _with_model_named(data) if data["format"] == 4 else data
+            yield _with_parts_named(data) if data["format"] <= 4 else data
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
@@ -45,8 +45,10 @@ def seal(task: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(json.loads(json.dumps(task)), sort_keys=True).encode()).hexdigest()
 
 
-def _with_model_named(data: dict[str, Any]) -> dict[str, Any]:
-    """In format 4, any option of `default` gave a task with pictures the committee."""
+def _with_parts_named(data: dict[str, Any]) -> dict[str, Any]:
+    """Up to format 4, `svm` had the automatic gate, and any option of `default` gave pictures the committee."""
+    if data["method"] == "svm":
+        return data | {"method_options": {"gate": "automatic"} | data["method_options"]}
     features = (feature for policy in data["policies"].values() for feature in policy["task"]["features"])
     if data["method"] == "default" and data["method_options"] and any(f.get("image") for f in features):
         return data | {"method_options": {"model": "committee"} | data["method_options"]}

@@ -7,7 +7,11 @@ Options = dict[str, Any]
 # The four domains as they are measured.
 DOMAINS: dict[str, Options] = {"beacon": {"robots": 7}, "driving": {}, "couch": {}, "sorting": {}}
 CANDIDATES: dict[str, list[Options]] = {
-    "svm": [{"gamma": gamma, "reach": reach} for gamma in (0.3, 1.0, 3.0) for reach in (3.0, 9.0)],
+    "svm": [
+        {"gate": "automatic", "gamma": gamma, "reach": reach}
+        for gamma in (0.3, 1.0, 3.0)
+        for reach in (3.0, 9.0)
+    ],
     "gmm": [{"threshold": t, "smoothing": s} for t in (0.1, 0.5, 0.9) for s in (0.03, 0.15)],
     "ensemble": [
         {"agreement": agreement, "reach": reach} for agreement in (0.5, 0.7) for reach in (3.0, 9.0)
@@ -16,10 +20,10 @@ CANDIDATES: dict[str, list[Options]] = {
 # From `cba bench` on seeds 100 to 102. The docs' figures come from other seeds.
 BEST: dict[str, dict[str, Options]] = {
     "svm": {
-        "beacon": {"gamma": 3.0, "reach": 3.0},
-        "driving": {"gamma": 3.0, "reach": 3.0},
-        "couch": {"gamma": 3.0, "reach": 9.0},
-        "sorting": {"gamma": 0.3, "reach": 3.0},
+        "beacon": {"gate": "automatic", "gamma": 3.0, "reach": 3.0},
+        "driving": {"gate": "automatic", "gamma": 3.0, "reach": 3.0},
+        "couch": {"gate": "automatic", "gamma": 3.0, "reach": 9.0},
+        "sorting": {"gate": "automatic", "gamma": 0.3, "reach": 3.0},
     },
     "gmm": {domain: {"threshold": 0.1, "smoothing": 0.03} for domain in DOMAINS},
     "ensemble": {

@@ -1,12 +1,12 @@
 """The papers' experiments, each by its paper's method and rules. A module for each domain."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cba_experiments.reports.page import Section
 
-# Who teaches what. The first is the reproduction proper.
+# Who teaches what. The first is the reading of each paper that was fixed before any result was seen.
 SCRIPT, PERSON, DEFAULT = ARMS = ("scripted teacher", "modelled person", "default, scripted teacher")
 Verdict = tuple[str, bool]  # what was measured, and whether the finding holds
 # The papers' curves are not in their text, so only the values that it states are drawn.
@@ -19,11 +19,13 @@ class Finding:
     published: str
     measured: str
     holds: bool
-    others: Mapping[str, Verdict]  # by arm
+    others: Mapping[str, Verdict]  # by reading or arm
 
     @classmethod
-    def of(cls, claim: str, published: str, judge: Callable[[str], Verdict]) -> "Finding":
-        return cls(claim, published, *judge(SCRIPT), {arm: judge(arm) for arm in ARMS[1:]})
+    def of(
+        cls, claim: str, published: str, judge: Callable[[str], Verdict], readings: Sequence[str] = ()
+    ) -> "Finding":
+        return cls(claim, published, *judge(SCRIPT), {arm: judge(arm) for arm in (*readings, *ARMS[1:])})
 
 
 Outcome = tuple[Section, list[Finding]]

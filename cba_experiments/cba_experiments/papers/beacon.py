@@ -22,7 +22,7 @@ from cba_experiments.papers.rules import (
 )
 from cba_experiments.reports.page import Chart, Section, chart
 from cba_experiments.reports.session_report import shares
-from cba_experiments.reports.sheet import FIGURES, Sheet, count, duration, median, typical
+from cba_experiments.reports.sheet import FIGURES, Sheet, count, duration, median, share, typical
 
 FLEETS, COMMON = (1, 3, 5, 7), "7, common"
 _WORK: dict[Hashable, dict[str, Any]] = {
@@ -30,14 +30,18 @@ _WORK: dict[Hashable, dict[str, Any]] = {
     COMMON: {"robots": 7, "policy": "common"},
 }
 _KEYS = ("episodes", "training_time", "longest_busy", "several_waiting", "mean_wait", "autonomy")
-# The SVM then asks only in unfamiliar states.
-LENIENT, _NO_THRESHOLDS = "no confidence thresholds", {"gate": "agreement", "agreement": 0.0}
+# The paper does not state its rule for asking. SCRIPT has the automatic thresholds of another article.
+FIXED, UNFAMILIAR = "asks under a fixed confidence", "asks only when unfamiliar"
+_GATES: dict[str, dict[str, Any]] = {
+    FIXED: {"gate": "agreement", "agreement": 0.6},
+    UNFAMILIAR: {"gate": "unfamiliar"},
+}
 _PERSONS_EPISODES = 30  # its fleets do not finish in 100 either, and would take a quarter of the time
-# Whether the wait depends on the teacher's pace.
-_PACES: dict[tuple[str, Hashable], dict[str, Any]] = {
-    (f"{seconds} s for an answer, 5 episodes", work): {"script": {"seconds": seconds}, "episodes": 5}
-    for seconds in (2, 6)
-    for work in (7, COMMON)
+# The paper's suggestions, tried under the reading with which every fleet finishes.
+FULL, STAGGERED = "yes or no in place of counts", "one more robot in each episode"
+_SUGGESTED: dict[tuple[str, Hashable], dict[str, Any]] = {
+    **{(FULL, size): {"options": {"occupy": "near", "crowding": "full"}} for size in FLEETS[1:]},
+    (STAGGERED, 7): {"stagger": 1},
 }
 _PUBLISHED_ROWS = [
     ["published", "7, individual", "about 300", "-", "-", "95 min", "3.5 min", "over 13 min", "12 s", "-"],
@@ -57,7 +61,8 @@ Runs = Mapping[tuple[str, Hashable], list[Result]]
 
 
 def home(arm: str, seed: int, episodes: int = MOST_EPISODES, **settings: Any) -> Result:
-    paper = {"method": "svm", "method_options": tuned("svm", "beacon"), "options": {"occupy": "near"}}
+    options = tuned("svm", "beacon") | _GATES.get(arm, {"gate": "automatic"})
+    paper = {"method": "svm", "method_options": options, "options": {"occupy": "near"}}
     offline = OfflineSession(paper_session("beacon", seed, arm, paper | settings))
     return teach_until(offline, needed_nobody, episodes)
 
@@ -65,14 +70,13 @@ def home(arm: str, seed: int, episodes: int = MOST_EPISODES, **settings: Any) ->
 def reproduce(lab: OverSeeds) -> Outcome:
     runs = run_all(
         lab,
-        {(SCRIPT, work): partial(home, SCRIPT, **_WORK[work]) for work in _WORK}
-        | {
-            (LENIENT, work): partial(home, SCRIPT, method_options=_NO_THRESHOLDS, **_WORK[work])
+        {
+            (arm, work): partial(home, arm, **_WORK[work])
+            for arm in (SCRIPT, *_GATES, DEFAULT)
             for work in _WORK
-        },
-        {(PERSON, work): partial(home, PERSON, episodes=_PERSONS_EPISODES, **_WORK[work]) for work in _WORK}
-        | {(DEFAULT, work): partial(home, DEFAULT, **_WORK[work]) for work in _WORK}
-        | {key: partial(home, SCRIPT, **_WORK[key[1]], **_PACES[key]) for key in _PACES},
+        }
+        | {key: partial(home, UNFAMILIAR, **_WORK[key[1]], **_SUGGESTED[key]) for key in _SUGGESTED},
+        {(PERSON, work): partial(home, PERSON, episodes=_PERSONS_EPISODES, **_WORK[work]) for work in _WORK},
     )
     rows = [
         [
@@ -90,7 +94,32 @@ def reproduce(lab: OverSeeds) -> Outcome:
         f"Medians. A run is given up after {MOST_EPISODES} episodes, the person's after {_PERSONS_EPISODES}."
     )
     sheet = Sheet("Beacon homing, taught to a clean episode", columns, rows + _PUBLISHED_ROWS, note)
-    return Section("Beacon homing", _charts(runs), [sheet]), _findings(runs)
+    return Section("Beacon homing", _charts(runs), [sheet, _waits(runs)]), _findings(runs)
+
+
+def _waits(runs: Runs) -> Sheet:
+    """The paper does not say how it counts a request that the answer to another robot settles."""
+    rows = [
+        [
+            arm,
+            str(work),
+            share(median(some := runs[arm, work], "freed")),
+            typical(some, "mean_wait"),
+            duration(median(some, "answered_wait")),
+            duration(float(np.median([run["answered_wait"] * (1 - run["freed"]) for run in some]))),
+        ]
+        for arm in (SCRIPT, *_GATES, DEFAULT)
+        for work in (7, COMMON)
+    ]
+    columns = [
+        "",
+        "Robots",
+        "Not answered",
+        "Those counted until freed",
+        "Those left out",
+        "Those counted as 0",
+    ]
+    return Sheet("The mean wait, counted in three ways", columns, rows, "Medians.")
 
 
 def _findings(runs: Runs) -> list[Finding]:
@@ -116,10 +145,16 @@ def _findings(runs: Runs) -> list[Finding]:
             "Individual cost grows about linearly with the fleet (a power from 0.7 to 1.3)",
             "nearly linear, to about 300",
             linear,
+            list(_GATES),
         ),
-        Finding.of("A common policy cuts inputs several times over (3 or more)", "300 to 44", cheaper),
         Finding.of(
-            "A common policy cuts the mean wait several times over (3 or more)", "12 s to 1.2 s", sooner
+            "A common policy cuts inputs several times over (3 or more)", "300 to 44", cheaper, list(_GATES)
+        ),
+        Finding.of(
+            "A common policy cuts the mean wait several times over (3 or more)",
+            "12 s to 1.2 s",
+            sooner,
+            list(_GATES),
         ),
     ]
 
@@ -127,7 +162,7 @@ def _findings(runs: Runs) -> list[Finding]:
 def _charts(runs: Runs) -> list[Chart]:
     def growth(key: str, axes: Axes) -> None:
         unit, scale, published, common = _GROWTH[key]
-        for arm in (*ARMS, LENIENT):
+        for arm in (*ARMS, *_GATES):
             medians = [median(runs[arm, size], key) / scale for size in FLEETS]
             [line] = axes.plot(FLEETS, medians, marker="o", label=arm)
             axes.plot(7.3, median(runs[arm, COMMON], key) / scale, "s", color=line.get_color())

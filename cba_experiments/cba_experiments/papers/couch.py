@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from cba_core.config.session_file import merged
 from cba_core.sim.offline import OfflineSession
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
-from cba_experiments.papers import ARMS, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
+from cba_experiments.papers import ARMS, DEFAULT, PERSON, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
 from cba_experiments.papers.rules import (
     PLAIN_EM,
     bounded,
@@ -27,6 +27,7 @@ from cba_sim.couch.q_learning import q_learning
 WINDOW, ACCURACY = 15, 0.8
 LED, CONFIDENT = "Teleoperation", "Teleoperation, then requests"
 TOLD, SENSING = ("Q-learning", "told the couch's pose"), ("Q-learning", "from the sensors")
+SMOOTH = "smoothed Gaussians"  # the paper does not say how it keeps a Gaussian from collapsing
 _SETTINGS = {
     "method": "gmm",
     # With no corrections a confident mistake stays for ever. Lower thresholds failed on the tuning seeds.
@@ -66,13 +67,13 @@ def reproduce(lab: OverSeeds) -> Outcome:
     methods = LED, CONFIDENT
     runs = run_all(
         lab,
-        {(method, SCRIPT): partial(carry, method, SCRIPT) for method in methods}
-        | {TOLD: partial(q_learning)},
-        {(method, arm): partial(carry, method, arm) for arm in ARMS[1:] for method in methods}
+        {(method, arm): partial(carry, method, arm) for arm in (SCRIPT, DEFAULT) for method in methods}
         | {
-            (method, "smoothed Gaussians"): partial(carry, method, SCRIPT, method_options={"smoothing": 0.03})
+            (method, SMOOTH): partial(carry, method, SCRIPT, method_options={"smoothing": 0.03})
             for method in methods
         }
+        | {TOLD: partial(q_learning)},
+        {(method, PERSON): partial(carry, method, PERSON) for method in methods}
         | {SENSING: partial(q_learning, told_pose=False)},
     )
     rows = [
@@ -112,11 +113,13 @@ def reproduce(lab: OverSeeds) -> Outcome:
             "Confident execution needs about half of teleoperation's demonstrations (0.65 or less)",
             "86 against 156",
             lambda arm: against((LED, arm), 1 / 0.65, arm),
+            [SMOOTH],
         ),
         Finding.of(
             "It needs hundreds of times fewer steps than Q-learning (200 or more)",
             "86 against 58,370",
             partial(against, TOLD, 200),
+            [SMOOTH],
         ),
     ]
     caption = "Both agents, the opening teleoperation included; mean over seeds."

@@ -39,7 +39,9 @@ def run_all(
 def needed_nobody(offline: OfflineSession, before: int) -> bool:
     """Every robot did the task, with no request, and with no mistake that the teacher saw."""
     teaching = offline.teaching
-    return teaching.log.inputs == before and not offline.teacher.busy and teaching.results[-1][1] >= 1
+    (episode, success), session = teaching.results[-1], teaching.session
+    whole = session.present(episode) == session.simulated
+    return whole and teaching.log.inputs == before and not offline.teacher.busy and success >= 1
 
 
 def teach_until(offline: OfflineSession, rule: Rule, episodes: int = MOST_EPISODES) -> Result:
@@ -51,7 +53,13 @@ def teach_until(offline: OfflineSession, rule: Rule, episodes: int = MOST_EPISOD
             break
     teaching.timeline.save()
     history = History(teaching.store)
-    return history.figures() | history.course() | {"converged": enough, "cost": teaching.log.inputs}
+    closed = [event.data for event in teaching.store.events() if event.kind == "closed"]
+    answered = [request["waited"] for request in closed if request["outcome"] == "answered"]
+    waits = {
+        "answered_wait": sum(answered) / (len(answered) or 1),
+        "freed": 1 - len(answered) / (len(closed) or 1),
+    }
+    return history.figures() | history.course() | waits | {"converged": enough, "cost": teaching.log.inputs}
 
 
 def finished(runs: list[Result]) -> bool:

@@ -73,6 +73,11 @@ class AgreementGate(GatePart):
         return _near_and_sure(examples, self._reach, thresholds)
 
 
+class UnfamiliarGate(AgreementGate):
+    def __init__(self, task: Task, seed: int, reach: float = 3.0) -> None:
+        super().__init__(task, seed, 0.0, reach)
+
+
 class ThresholdGate(GatePart):
     """The imitation paper's rule: ask under a confidence that the teacher sets, and moves by the autonomy."""
 

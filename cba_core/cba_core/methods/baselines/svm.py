@@ -1,4 +1,4 @@
-"""The scalability paper's method: a one-against-one RBF SVM with automatic thresholds."""
+"""The scalability paper's method: a one-against-one RBF SVM."""
 
 from itertools import combinations
 
@@ -15,7 +15,7 @@ from cba_core.task import Task
 
 
 class Svm(TwoParts):
-    model, gate = "svm", "automatic"
+    model, gate = "svm", "unfamiliar"  # with the automatic thresholds, a fleet never stops asking
 
 
 class SvmModel(StandardisedModel):
