@@ -1,4 +1,4 @@
-"""Follows the manual's tutorials by their text, in an empty folder, and takes their pictures and the README's animation."""
+"""Follows the tutorials by their text in an empty folder, and makes their pictures and the README animation."""
 
 import io
 import re
@@ -88,7 +88,7 @@ class Reader:
                             self._teach(address, key, "hardware" in words, next(names))
                     elif verb == "deploy":
                         with started(domain, self.cba, verb, *words, **options):
-                            until(lambda read=read: re.search("[Ee]pisode 1|acting", read()))  # type: ignore[misc]
+                            until(lambda read=read: re.search(": (running|stands still)", read()))  # type: ignore[misc]
                     elif subprocess.call([self.cba, verb, *words], env=environment(domain), **options):
                         raise RuntimeError(f"cba {verb} failed: {read()}")
                     printed.append(read())
