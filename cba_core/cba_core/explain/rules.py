@@ -21,7 +21,7 @@ from cba_core.values import State
 
 FIDELITY = 0.965  # on one held-out part; it is reported on another
 _SIZES = (2, 3, 4, 6, 8, 11, 16, 24)  # leaves of the trees from which rules are taken
-_MOST_RULES = 12
+_FEW_RULES, _MOST_RULES = 7, 12
 _SLACK = 0.002  # the share of all decisions that a condition must be good for
 Conditions = dict[int, Span]  # by quantity
 Clause = tuple[Conditions, int]  # with the action's place in the task
@@ -168,7 +168,8 @@ def _thinned(clauses: list[Clause], points: Array, labels: Array) -> list[Clause
         right = (_decided(clauses, points) == labels).mean()
         fewer = [clauses[:at] + clauses[at + 1 :] for at in range(len(clauses) - 1)]
         scores = [(_decided(some, points) == labels).mean() for some in fewer]
-        if len(clauses) <= _MOST_RULES and right - max(scores) > _SLACK:
+        spare = right - max(scores) <= _SLACK or (len(clauses) > _FEW_RULES and max(scores) >= FIDELITY)
+        if len(clauses) <= _MOST_RULES and not spare:
             break
         clauses = fewer[int(np.argmax(scores))]
     return clauses

@@ -21,7 +21,7 @@ from cba_experiments.rigs.ir_sim import base_in
 from cba_experiments.rigs.processes import CBA, EXAMPLES, environment, own_domain, started, until
 
 DOCS = EXAMPLES.parent / "docs"
-_FRAMES, _FRAME_SIZE, _FRAME_MS = 60, (910, 512), 400
+_FRAMES, _FRAME_SIZE, _FRAME_MS = 45, (910, 512), 500
 
 
 def _beacon_key(shown: Shown) -> str:
