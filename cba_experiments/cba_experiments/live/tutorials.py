@@ -100,7 +100,7 @@ class Reader:
         teacher, frames = Teacher(page, key), []
         if real:
             page.get_by_role("button", name="Release").first.click()
-            until(lambda: teacher.look() or page.text_content("#robot-status") == "acting")
+            until(lambda: teacher.look() or "acting alone" in page.text_content("#why"))
         page.wait_for_function("() => document.querySelector('#scene > g > *, #scene image[href]')")
         if self.images and picture:
             teacher.answer(4 * (picture == "simulator"))
