@@ -99,8 +99,7 @@ class Reader:
         until(lambda: _opens(page, address))
         teacher, frames = Teacher(page, key), []
         if real:
-            page.get_by_role("button", name="Release").first.click()
-            until(lambda: teacher.look() or "acting alone" in page.text_content("#why"))
+            until(lambda: _released(page) and (teacher.look() or "acting alone" in page.text_content("#why")))
         page.wait_for_function("() => document.querySelector('#scene > g > *, #scene image[href]')")
         if self.images and picture:
             teacher.answer(4 * (picture == "simulator"))
@@ -126,6 +125,14 @@ def _opens(page: Any, address: str) -> bool:
         return bool(page.goto(address))
     except Exception:  # the address is printed just before the server listens
         return False
+
+
+def _released(page: Any) -> bool:
+    """A robot is stopped whenever it connects, so one press may come too early."""
+    if stopped := page.locator("[data-command=release]:visible").count():
+        page.keyboard.press("r")
+        page.wait_for_timeout(300)
+    return not stopped
 
 
 def _animate(screenshots: list[bytes], path: Path) -> None:
