@@ -47,8 +47,8 @@ def test_it_is_taught_from_its_own_picture(name, robots, key, action, objects, d
         first = until(lambda: page.get_attribute("#scene image", "href"))
         expect(page.locator("#objects caption").first).to_contain_text(objects)
 
-        Teacher(page, lambda shown: key).answer(robots + 1)
-        until(lambda: len(session.log().standing()) > robots)
+        Teacher(page, lambda shown: key).answer(2 * robots)
+        until(lambda: len(session.log().standing()) == 2 * robots)
         assert {entry.action for entry in session.log().standing()} == {action}
         assert name == "foraging" or until(lambda: page.get_attribute("#scene image", "href") != first)
 
