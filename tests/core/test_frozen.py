@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cba_core import InputError
-from cba_core.frozen import load_frozen
-from cba_core.method import Lesson
+from cba_core import Feature, InputError, Task
+from cba_core.frozen import FrozenModel, load_frozen
+from cba_core.method import CIRCLING, Context, Lesson
 from cba_core.methods.chain import make_method
 from support.command import cba
 
@@ -75,3 +75,16 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
     file.write_text(file.read_text().replace(*damage))
     with pytest.raises(InputError, match=r"damaged|no longer makes"):
         load_frozen(file)
+
+
+def test_circling_is_seen_whatever_the_order_of_the_features():
+    features = [Feature("x", 0, 1), Feature("y", 0, 100)]
+    task, turned = Task(features, ["left", "right"]), Task(features[::-1], ["left", "right"])
+    lessons = [Lesson((x, 50.0), "left" if x < 0.5 else "right") for x in (0.0, 0.12, 0.24, 0.76, 0.88, 1.0)]
+    model = FrozenModel(task, make_method("default", task, 0).fit(lessons), 0.5)
+
+    def reason(model, order):
+        loop = [((0.18, 50.0)[order], "left"), ((0.82, 50.0)[order], "right")] * 6
+        return model.decide_all([loop[0][0]], 0.5, [Context(loop)])[0].reason
+
+    assert reason(model, slice(None)) == reason(model.ordered_as(turned), slice(None, None, -1)) == CIRCLING
