@@ -151,15 +151,16 @@ def spin(make_nodes: MakeNodes, for_fleet: bool = False) -> int:
         if stop_signals or os.environ.get(SUPERVISOR, str(os.getppid())) != str(os.getppid()):
             raise Finished
 
-    nodes: Sequence[Any] = ()
+    nodes: Sequence[Node] = ()
     executor: Executor | None = None
     status = 0
     try:
         with confinement():
             made = make_nodes()
         nodes = [made] if isinstance(made, Node) else made
-        executor = executor_for(nodes[0], len(nodes[0].session.robots) if for_fleet else 0)
-        every(nodes[0], getattr(nodes[0], "signal_poll", SIGNAL_POLL), check_signals)
+        first: Any = nodes[0]
+        executor = executor_for(first, len(first.session.robots) if for_fleet else 0)
+        every(first, getattr(first, "signal_poll", SIGNAL_POLL), check_signals)
         for node in nodes:
             executor.add_node(node)
         gc.freeze()  # or each full collection would look through every robot's entities
