@@ -79,20 +79,25 @@ class Reader:
             for _, verb, *words in commands(tutorial, self.folder):
                 if "--robot" in words:
                     robot.enter_context(base_in("room.yaml", domain))
-                with tempfile.NamedTemporaryFile("w") as log:
-                    options = {"cwd": self.folder, "stdout": log, "stderr": log}
-                    read = Path(log.name).read_text
-                    if verb == "run":
-                        with started(domain, self.cba, verb, *words, **options):
-                            address = until(lambda read=read: re.search(r"http://\S+", read()))[0]  # type: ignore[misc]
-                            self._teach(address, key, "hardware" in words, next(names))
-                    elif verb == "deploy":
-                        with started(domain, self.cba, verb, *words, **options):
-                            until(lambda read=read: re.search(": (running|stands still)", read()))  # type: ignore[misc]
-                    elif subprocess.call([self.cba, verb, *words], env=environment(domain), **options):
-                        raise RuntimeError(f"cba {verb} failed: {read()}")
-                    printed.append(read())
+                printed.append(self._run(domain, verb, words, key, next(names) if verb == "run" else ""))
         return printed
+
+    def _run(
+        self, domain: int, verb: str, words: list[str], key: Callable[[Shown], str], picture: str
+    ) -> str:
+        with tempfile.NamedTemporaryFile("w") as log:
+            options: dict[str, Any] = {"cwd": self.folder, "stdout": log, "stderr": log}
+            read = Path(log.name).read_text
+            if verb == "run":
+                with started(domain, self.cba, verb, *words, **options):
+                    address = until(lambda: re.search(r"http://\S+", read()))[0]
+                    self._teach(address, key, "hardware" in words, picture)
+            elif verb == "deploy":
+                with started(domain, self.cba, verb, *words, **options):
+                    until(lambda: re.search(": (running|stands still)", read()))
+            elif subprocess.call([self.cba, verb, *words], env=environment(domain), **options):
+                raise RuntimeError(f"cba {verb} failed: {read()}")
+            return read()
 
     def _teach(self, address: str, key: Callable[[Shown], str], real: bool, picture: str) -> None:
         page = self.browser.new_page(viewport={"width": 1366, "height": 768})
