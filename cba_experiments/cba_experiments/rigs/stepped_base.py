@@ -48,7 +48,7 @@ class Base:
         scan, yaw = self._lidar.get_scan(), self._lidar.offset[2, 0]
         mounting = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)], [0, 0]])
         self._laser.update(SimpleNamespace(**scan | {"ranges": scan["ranges"] * scan["valid"]}), mounting)
-        sectors = ((self._options["features"][one.name], one.high) for one in self.task.features)
+        sectors = ((self._options["features"][one.name], one.high or math.inf) for one in self.task.features)
         return tuple(min(self._laser.nearest(at["from"], at["to"]) or 0.0, high) for at, high in sectors)
 
     def move(self, choice: str | None) -> bool:
