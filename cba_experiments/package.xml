@@ -8,6 +8,7 @@
 
   <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
   <exec_depend>action_msgs</exec_depend>
+  <exec_depend>cba_aibo_bridge</exec_depend>
   <exec_depend>cba_core</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
   <exec_depend>cba_sim</exec_depend>
@@ -18,6 +19,7 @@
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

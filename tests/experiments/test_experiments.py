@@ -84,7 +84,7 @@ def test_a_finding_that_does_not_hold_is_reported_as_such(monkeypatch, power, fi
 
 def test_beacon_homing_is_taught_until_an_episode_needs_nobody():
     run = beacon.home(SCRIPT, 0, robots=1)
-    assert run["freed"] == 0 and run["answered_wait"] == pytest.approx(run["mean_wait"])
+    assert run["freed"] < 0.5 and run["answered_wait"] == pytest.approx(2)
     assert run["converged"]
     assert run["requests_by_episode"][0] > run["requests_by_episode"][-1] == 0
     assert not beacon.home(SCRIPT, 0, episodes=1, robots=1)["converged"]

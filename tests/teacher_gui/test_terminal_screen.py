@@ -14,13 +14,13 @@ def drawn(bench):
 
 
 def test_names_are_not_markup():
-    bench = Bench(Task([Feature("[red]gap", unit="m")], ["[/bold]go"]), terminal=True)
+    bench = Bench(Task([Feature("[red]gap", unit="m")], ["[/bold]go", "left"]), terminal=True)
     bench.seat.refuse("[blink]")
     assert all(text in drawn(bench) for text in ("[red]gap", "1.5 m", "[/bold]go", "[blink]", "Quit"))
 
 
 def test_features_that_do_not_fit_are_pointed_out():
-    bench = Bench(Task([Feature(f"f{n}") for n in range(20)], ["go"]))
+    bench = Bench(Task([Feature(f"f{n}") for n in range(20)], ["left"]))
     bench.change(queue=(asking(1, state=(0.0,) * 20),))
     assert "f11" in drawn(bench)
     assert "8 more features" in drawn(bench)

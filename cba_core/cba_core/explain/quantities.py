@@ -117,15 +117,16 @@ def _property(feature: Feature, span: Span) -> str:
 
 
 def _condition(feature: Feature, value: str, span: Span) -> str:
+    there = f"{value} in {list(feature.codes)}" if feature.codes else f"{value} < 1e30"
     if not span.bounded:
-        return f"not {value} < 1e30" if span.missing else f"{value} < 1e30"
+        return f"not {there}" if span.missing else there
     if feature.codes:
         test = f"{value} in {[feature.decode(code) for code in _inside(feature, span)]}"
     elif math.isinf(span.low) or math.isinf(span.high):
         test = f"{value} <= {span.high:.4g}" if math.isinf(span.low) else f"{value} > {span.low:.4g}"
     else:
         test = f"{span.low:.4g} < {value} <= {span.high:.4g}"
-    return f"({test} or not {value} < 1e30)" if span.missing else test
+    return f"({test} or not {there})" if span.missing else test
 
 
 def quantities(

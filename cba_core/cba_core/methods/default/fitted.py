@@ -17,6 +17,7 @@ _SWAY_STEPS, _VERY_NEAR = (
     24,
     0.05,
 )  # after so many steps to and fro, only a lesson this much nearer excuses them
+_GLIDE = 4  # for noise, a path's span is about 1.3 times its usual bend
 _UNSETTLED = 2  # how many lessons the belief counts for that an answer would remove all doubt
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
@@ -187,8 +188,12 @@ def _sways(recent: Sequence[tuple[State, str]]) -> bool:
     """Whether it has long gone to and fro with no headway, as a step that overshoots does between two good lessons."""
     last = recent[-_SWAY_STEPS:]
     actions = [action for _, action in last]
-    long = len(last) == _SWAY_STEPS and actions[2:] == actions[:-2]
-    return long and not _has_trend(np.array([state for state, _ in last]))
+    if len(last) < _SWAY_STEPS or actions[2:] != actions[:-2]:
+        return False
+    path = np.array([state for state, _ in last])
+    # One that balances goes to and fro too, but from one round to the next its state glides, as noise does not.
+    bends = np.sqrt(np.square(np.diff(path[::2], 2, axis=0)).mean(axis=0))
+    return not (_has_trend(path) or (np.ptp(path[::2], axis=0) > _GLIDE * bends + 1e-9).any())
 
 
 def _has_trend(path: Array) -> bool:
