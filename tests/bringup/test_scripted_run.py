@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from cba_core.config.packaged import open_session
+from cba_core.config.yaml_file import read_yaml
 from cba_core.sim.offline import OfflineSession
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -58,6 +59,10 @@ def test_the_starter_task_is_taught_frozen_and_run_with_no_teacher(domain, tmp_p
 
 def test_the_gymnasium_example_is_taught(domain, tmp_path):
     pytest.importorskip("gymnasium")
-    result = run_to_end(domain, EXAMPLES / "cartpole" / "session.yaml", *SCRIPTED, "--out", tmp_path)
+    # Going on until "ready" would take minutes of live episodes.
+    script = {"function": f"{EXAMPLES}/cartpole/teacher.py:balance", "until": "success"}
+    settings = read_yaml(EXAMPLES / "cartpole" / "session.yaml") | {"script": script}
+    (tmp_path / "session.yaml").write_text(json.dumps(settings))
+    result = run_to_end(domain, tmp_path / "session.yaml", *SCRIPTED, "--out", tmp_path / "out")
     assert result["converged"]
     assert result["success"] >= 0.9

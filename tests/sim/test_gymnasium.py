@@ -6,6 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cba_core.config.session_file import load_session
+from cba_core.sim.evaluation import assess
+from cba_core.sim.offline import OfflineSession
+from cba_core.sim.stopping_rule import robots_models
+from cba_experiments.rigs.processes import EXAMPLES
 from support.command import cba
 from support.teaching import session_in
 
@@ -127,3 +132,14 @@ def test_an_episode_is_no_success_for_having_been_cut_off(tmp_path, options, pol
         world.start("robot1", policy(world.observe("robot1")))
         world.advance()
     assert world.success == success
+
+
+def test_balancing_is_not_taken_for_going_in_circles():
+    changes = {"teacher": "scripted", "script": {"evaluate": False}}
+    offline = OfflineSession(session := load_session(EXAMPLES / "cartpole" / "session.yaml", changes))
+    while offline.teaching.log.inputs < 30:
+        offline.step(examine=False)
+    models = robots_models(session, offline.group.policies, offline.teaching.log, ready=True)
+    episodes = assess(session.simulation, models, 0, 9, 5, 1.0, keep=True).episodes
+    assert "circling" not in [request.reason for episode in episodes for request in episode.standstills]
+    assert max(len(episode.steps) for episode in episodes) == 500

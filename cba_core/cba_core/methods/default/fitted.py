@@ -13,11 +13,9 @@ from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
 from cba_core.values import State
 
-_SWAY_STEPS, _VERY_NEAR = (
-    24,
-    0.05,
-)  # after so many steps to and fro, only a lesson this much nearer excuses them
-_GLIDE = 4  # for noise, a path's span is about 1.3 times its usual bend
+# After so many steps to and fro, only a lesson this much nearer excuses them.
+_SWAY_STEPS, _VERY_NEAR = 24, 0.05
+_GLIDE = 3  # times its sharpest bend, that a smooth path spans
 _UNSETTLED = 2  # how many lessons the belief counts for that an answer would remove all doubt
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
@@ -169,7 +167,8 @@ class Circling:
     def _is_back(self, path: Array, period: int) -> bool:
         if period > 1:
             # Work that goes in cycles may meet a state again by chance, but hardly twice running.
-            return bool((np.abs(path[[-1 - period, -1 - 2 * period]] - path[-1]) <= self.tolerance).all())
+            near = (np.abs(path[[-1 - period, -1 - 2 * period]] - path[-1]) <= self.tolerance).all()
+            return bool(near) and not _glides(path, period)
         # Slow headway is headway, so it must be no further off than in one step.
         tolerance = np.minimum(self.tolerance, np.median(np.abs(np.diff(path, axis=0)), axis=0))
         is_back = (np.abs(path[: len(path) // 2] - path[-1]) <= tolerance).all(axis=1).any()
@@ -188,12 +187,16 @@ def _sways(recent: Sequence[tuple[State, str]]) -> bool:
     """Whether it has long gone to and fro with no headway, as a step that overshoots does between two good lessons."""
     last = recent[-_SWAY_STEPS:]
     actions = [action for _, action in last]
-    if len(last) < _SWAY_STEPS or actions[2:] != actions[:-2]:
-        return False
-    path = np.array([state for state, _ in last])
-    # One that balances goes to and fro too, but from one round to the next its state glides, as noise does not.
-    bends = np.sqrt(np.square(np.diff(path[::2], 2, axis=0)).mean(axis=0))
-    return not (_has_trend(path) or (np.ptp(path[::2], axis=0) > _GLIDE * bends + 1e-9).any())
+    long = len(last) == _SWAY_STEPS and actions[2:] == actions[:-2]
+    return long and not _has_trend(np.array([state for state, _ in last]))
+
+
+def _glides(path: Array, period: int) -> bool:
+    """Whether what goes to and fro also moves on smoothly from round to round, as in balancing. Noise does not."""
+    changes, rounds = np.diff(path, axis=0), path[::-period]
+    swings = (changes > 0).any(axis=0) & (changes < 0).any(axis=0)
+    bends = np.abs(np.diff(rounds, 2, axis=0)).max(axis=0)
+    return bool((swings & (np.ptp(rounds, axis=0) > _GLIDE * bends + 1e-9)).any())
 
 
 def _has_trend(path: Array) -> bool:
