@@ -1,6 +1,7 @@
 """A new kind of value is one file outside the package, and one line that registers it."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -64,7 +65,9 @@ def test_it_is_taught_over_dds_stored_exported_and_frozen(tmp_path, domain):
         (tmp_path / name).write_text(text)
 
     def output(*command):
-        variables = environment(domain) | {"PYTHONPATH": str(tmp_path)}
+        # A colcon build is itself found through this variable.
+        paths = filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")])
+        variables = environment(domain) | {"PYTHONPATH": os.pathsep.join(paths)}
         return subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
 
     run = output(

@@ -1,5 +1,7 @@
 """Values at the seat, and driving by stick."""
 
+from pathlib import Path
+
 import pytest
 
 from cba_core import Action, Feature, Parameter, Rule, Task
@@ -8,9 +10,9 @@ from cba_core.errors import InputError
 from cba_core.robot.stick import Steering
 from cba_core.sim.offline import OfflineSession
 from cba_core.teacher.driving import StickLessons
-from cba_experiments.rigs.processes import EXAMPLES
 from support.seats import Bench, asking
 
+EXAMPLES = Path(__file__).parents[3] / "examples"
 TASK = Task(
     [Feature("cars", each=[Feature("x", unit="m")])],
     [Action("push", [Parameter("force", -2, 2)]), "brake"],
