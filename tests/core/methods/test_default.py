@@ -194,7 +194,8 @@ def test_the_quick_svm_agrees_with_scikit_learn(classes):
     rng = np.random.default_rng(0)
     points, labels, probes = rng.normal(size=(60, 3)), np.arange(60) % classes, rng.normal(size=(9, 3))
     svc = SVC(gamma=0.5, decision_function_shape="ovo").fit(points, labels)
-    margins = as_duels(svc).margins(probes)[:, *np.triu_indices(classes, 1)]
+    first, second = np.triu_indices(classes, 1)
+    margins = as_duels(svc).margins(probes)[:, first, second]
     expected = svc.decision_function(probes)
     assert margins == pytest.approx(-expected[:, None] if classes == 2 else expected)
 
