@@ -22,6 +22,7 @@ class Lesson:
     correction: bool = False
     uncorrected: int = 0  # autonomous steps that the teacher let pass since the previous input
     step_seconds: float = 0.0  # how long the robot's recent steps took, or 0 if that is not known
+    share: float = 1.0  # of one input, if a symmetry has made several lessons of it
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from cba_bringup.options import refuse_unused
+from cba_experiments.benchmarks.outside import outside
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.benchmarks.person_targets import person_targets
 from cba_experiments.benchmarks.speed import speed
@@ -16,7 +17,7 @@ from cba_experiments.reports.sheet import show
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["person", "targets", "speed"]), default="targets")
+@click.argument("what", type=click.Choice(["outside", "person", "targets", "speed"]), default="targets")
 @click.option(
     "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay as well."
 )
@@ -27,12 +28,18 @@ from cba_experiments.reports.sheet import show
     type=click.Path(path_type=Path),
     help="For person: the wall follower's file.",
 )
+@click.option(
+    "--tasks",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    help="For outside: the folder examples/outside of a checkout.",
+)
 @seed_options
 @cache_option
 def command(
     what: str,
     logs: tuple[Path, ...],
     files: tuple[Path, ...],
+    tasks: Path | None,
     seeds: int,
     first_seed: int,
     jobs: int | None,
@@ -42,12 +49,17 @@ def command(
     """Measure the default method, and print the tables of the docs.
 
     \b
+    outside   its cost to the modelled person, on simulators that others wrote
     person    its cost to the modelled person, and to people with habits
     targets   its cost to the exact script, against the published methods, DAgger and an ensemble
     speed     the time of a decision and of a refit
     """
     if what != "person":
         refuse_unused("it is for cba measure person", "--session")
+    if what != "outside":
+        refuse_unused("it is for cba measure outside", "--tasks")
+    else:
+        refuse_unused("no log is replayed for cba measure outside", "--log")
     if what == "speed":
         refuse_unused(
             "speed is timed afresh, in one process and on one seed", "--log", "--seeds", "--jobs", "--cache"
@@ -55,6 +67,7 @@ def command(
     lab = OverSeeds(range(first_seed, first_seed + seeds), jobs or -1, cache)
     given, replayed = ([path.resolve() for path in paths] for paths in (files, logs))
     sheets = {
+        "outside": partial(outside, lab, (tasks or Path("examples/outside")).resolve()),
         "person": partial(person_targets, lab, given, replayed),
         "targets": partial(targets, lab, replayed),
         "speed": partial(speed, first_seed),

@@ -100,6 +100,10 @@ def _overridden(data: dict[str, Any], overrides: dict[str, Any]) -> dict[str, An
         if count > len(listed):
             raise InputError(f"robots: {count} were asked for, but the file lists {len(listed)}")
         overrides = overrides | {"robots": listed[:count]}
+    # Stating something more must not lose the file's features, or a "never".
+    if "task" in data and (stated := overrides.get("task")) and stated.keys() <= set(_STATED):
+        rules = [*stated.get("rules", ()), *data["task"].get("rules", ())]
+        overrides = overrides | {"task": merged(data["task"], stated) | {"rules": rules}}
     return merged(data, overrides)
 
 

@@ -18,29 +18,34 @@ class Mirrored:
         self._task, self._method = task, build(replace(task, symmetries=()))
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        return self._method.fit([image for lesson in lessons for image in self._images(lesson)])
+        return self._method.fit(with_images(self._task, self._task.symmetries, lessons))
 
-    def _images(self, lesson: Lesson) -> list[Lesson]:
+
+def with_images(task: Task, symmetries: Sequence[Symmetry], lessons: Sequence[Lesson]) -> list[Lesson]:
+    taught = []
+    for lesson in lessons:
         images = [(lesson.state, lesson.action)]
         for state, choice in images:
-            for symmetry in self._task.symmetries:
-                image = self._state(symmetry, state), self._choice(symmetry, choice)
+            for symmetry in symmetries:
+                image = mirrored(task, symmetry, state), _choice(task, symmetry, choice)
                 if len(images) < _MOST_IMAGES and all(image[0] != known for known, _ in images):
                     images.append(image)
-        return [replace(lesson, state=state, action=choice) for state, choice in images]
+        share = lesson.share / len(images)
+        taught += [replace(lesson, state=state, action=choice, share=share) for state, choice in images]
+    return taught
 
-    def _state(self, symmetry: Symmetry, state: State) -> State:
-        task, values = self._task, list(state)
-        for one, other in (map(task.index, pair) for pair in symmetry.features):
-            values[one], values[other] = values[other], values[one]
-        for at, feature in enumerate(task.features):
-            values[at] = _value(symmetry, feature.name, feature, values[at])
-        return tuple(values)
 
-    def _choice(self, symmetry: Symmetry, choice: str) -> str:
-        name, values = self._task.action(choice).name, self._task.values(choice)
-        mirrored = {key: -x if f"{name}.{key}" in symmetry.negate else x for key, x in values.items()}
-        return as_text(_swapped(symmetry.actions, name), mirrored)
+def mirrored(task: Task, symmetry: Symmetry, state: State) -> State:
+    values = list(state)
+    for one, other in (map(task.index, pair) for pair in symmetry.features):
+        values[one], values[other] = values[other], values[one]
+    return tuple(_value(symmetry, f.name, f, value) for f, value in zip(task.features, values, strict=True))
+
+
+def _choice(task: Task, symmetry: Symmetry, choice: str) -> str:
+    name, values = task.action(choice).name, task.values(choice)
+    turned = {key: -x if f"{name}.{key}" in symmetry.negate else x for key, x in values.items()}
+    return as_text(_swapped(symmetry.actions, name), turned)
 
 
 def _value(symmetry: Symmetry, name: str, feature: Any, value: Any) -> Any:

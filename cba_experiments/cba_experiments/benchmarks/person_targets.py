@@ -22,7 +22,7 @@ from cba_experiments.benchmarks.person import (
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.targets import by_domain
 from cba_experiments.benchmarks.tuning import DOMAINS, RIVAL_UNDER_PERSON
-from cba_experiments.reports.sheet import Results, Sheet, count, median, share, stream_cost
+from cba_experiments.reports.sheet import Results, Sheet, count, median, quartiles, share, stream_cost
 
 Sessions = Mapping[str, tuple[str, Mapping[str, Any]]]  # by domain: the session, and changes to it
 Row = list[str]
@@ -95,21 +95,16 @@ def attention(title: str, by_task: Sequence[Results]) -> list[Row]:
 
     def inputs(runs: Results) -> str:
         never = sum(not run["ready"] for run in runs)
-        return _quartiles(runs, "seconds.ready") + f"; {never} never ready" * bool(never)
+        return quartiles(runs, "seconds.ready") + f"; {never} never ready" * bool(never)
 
     return [
         [f"{title}: inputs", *map(inputs, by_task)],
-        [f"{title}: watching", *(_quartiles(runs, "watching.ready") for runs in by_task)],
+        [f"{title}: watching", *(quartiles(runs, "watching.ready") for runs in by_task)],
     ]
 
 
-def _quartiles(runs: Results, key: str) -> str:
-    low, middle, high = map(count, np.percentile([run[key] for run in runs], [25, 50, 75]))
-    return f"{middle} ({low} to {high})"
-
-
 def _cost(runs: Results) -> str:
-    return f"{_quartiles(runs, 'seconds.success')}; {share(median(runs, 'wrong_autonomous'))}"
+    return f"{quartiles(runs, 'seconds.success')}; {share(median(runs, 'wrong_autonomous'))}"
 
 
 def habits(lab: OverSeeds) -> list[Row]:

@@ -41,6 +41,11 @@ RIVAL_UNDER_PERSON: dict[str, Options] = {
     "sorting": {"method": "gmm", "method_options": {"threshold": 0.5}},
     "walls": {"method": "ensemble", "method_options": {"agreement": 0.7}},
 }
+# The same for the simulators that others wrote, on seeds 0 to 2.
+RIVAL_OUTSIDE: dict[str, Options] = {
+    name: {"method": "ensemble", "method_options": {"agreement": 0.5}}
+    for name in ("highway", "spread", "foraging", "warehouse")
+}
 
 
 def tuned(method: str, domain: str) -> Options:

@@ -83,6 +83,11 @@ def median(results: Results, key: str) -> float:
     return float(np.median(values(results, key) or [np.nan]))
 
 
+def quartiles(results: Results, key: str) -> str:
+    low, middle, high = map(count, np.percentile(values(results, key), [25, 50, 75]))
+    return f"{middle} ({low} to {high})"
+
+
 def typical(results: Results, key: str) -> str:
     return FIGURES[key][1](median(results, key)) if values(results, key) else "-"
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from cba_core.errors import TooFewLessons
 from cba_core.feature import Feature
-from cba_core.method import Build, Lesson, Method, Model
+from cba_core.method import Build, Lesson, Model
+from cba_core.methods.mirroring import mirrored, with_images
 from cba_core.methods.stated.fitted import Ruled, Verdict
 from cba_core.statements import Statement
 from cba_core.task import Task
@@ -40,28 +41,52 @@ class Stating:
 class _Told:
     def __init__(self, task: Task, said: tuple[Statement, ...], build: Build) -> None:
         self.said, self._task = said, (task := task.told(said))
-        features = [*task.features, *map(Feature, task.define)]
-        self._method: Method = build(replace(task, features=features, define={}, rules=()))
+        plain = replace(task, features=[*task.features, *map(Feature, task.define)], define={}, rules=())
+        self._method = cache(
+            lambda kept: build(replace(plain, symmetries=[task.symmetries[at] for at in kept]))
+        )
+        self._method(self._every)  # so that a wrong option shows at once
         self._judged = lru_cache(_REMEMBERED)(partial(_judged, task))
+        self._broken = lru_cache(_REMEMBERED)(self._broken_in)
+
+    @property
+    def _every(self) -> tuple[int, ...]:
+        return tuple(range(len(self._task.symmetries)))
+
+    def _broken_in(self, state: State) -> set[int]:
+        """The symmetries that change a defined feature. A method would take it to stay as it is."""
+        task = self._task
+        own, *images = (
+            list(self._judged(one)[0].values())
+            for one in (state, *(mirrored(task, symmetry, state) for symmetry in task.symmetries))
+        )
+        return {at for at, image in enumerate(images) if not np.allclose(own, image, equal_nan=True)}
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         task = self._task
         if not task.rules and not (task.define and lessons):
             if not lessons:
                 raise TooFewLessons("nothing has been taught")
-            return self._method.fit(lessons)
+            return self._method(self._every).fit(lessons)
         rows = [(lesson, *self._judged(lesson.state)) for lesson in lessons]
         against = [verdict.against(task, lesson.action) for lesson, _, verdict in rows]
         findings = tuple(
             f"The rule “{rule}” overrules {against.count(rule)} of the lessons."
             for rule in dict.fromkeys(filter(None, against))
         )
-        taught = [row[:2] for row, rule in zip(rows, against, strict=True) if not rule and not row[2].command]
+        left = [row[0] for row, rule in zip(rows, against, strict=True) if not rule and not row[2].command]
+        broken = (
+            {at for one in left for at in self._broken(one.state)} if task.define and task.symmetries else ()
+        )
+        if broken:
+            left = with_images(task, [task.symmetries[at] for at in sorted(broken)], left)
+        method = self._method(tuple(at for at in self._every if at not in broken))
+        taught = [(lesson, self._judged(lesson.state)[0]) for lesson in left]
         ends = np.array([_ends([names[name] for _, names in taught]) for name in task.define]).reshape(-1, 2)
         ruled = Ruled(task, None, ends, findings)
         with suppress(TooFewLessons):
             if extended := [replace(one, state=ruled.extended(one.state, names)) for one, names in taught]:
-                return replace(ruled, model=self._method.fit(extended))
+                return replace(ruled, model=method.fit(extended))
         return ruled
 
 
