@@ -151,7 +151,7 @@ def quantities(
         search = Search(lists, listings, states, labels)
         plainest = search.plainest()
         chosen = tuple(
-            dict.fromkeys(replace(one, missing=0.0) for one in (*plainest, *search.terms(0), *known))
+            dict.fromkeys(replace(one, missing=0.0) for one in (*plainest, *search.terms(), *known))
         )
         columns = Terms(lists, chosen)(states, filled=False).T
         found += [
@@ -186,32 +186,42 @@ class _Objects:
 
     def __init__(self, task: Task, lists: Lists, listings: Sequence[Listing], selection: Selection) -> None:
         self._task, self._lists, self._selection = task, lists, selection
-        self._listing = listings[selection.source]
+        self._listings, self._listing = listings, listings[selection.source]
 
     def quantity(self, read: int, values: Array) -> Quantity:
-        listing, selection = self._listing, self._selection
+        selection, fallback = self._selection, self._selection.otherwise
+        kind, which, order, loop = self._phrases(selection)
+        items, parts = self._spelt(selection.source, "o")
+        if read == ANY and fallback:
+            return _Objects(self._task, self._lists, self._listings, fallback).quantity(read, values)
+        if read in (ANY, COUNT):
+            unseen = np.isfinite(self._lists.sources[selection.source].unseen).any()
+            expression = f"sum({order} < 1e30 {loop})" if unseen else f"sum(1 {loop})"
+            return Quantity(values, Feature("count"), expression * bool(items), counted=kind)
+        subject, expression = f"the {which} {kind}", f"pick([{order}, {parts[read]}] {loop})"
+        if fallback:
+            other_kind, other, other_order, other_loop = self._phrases(fallback)
+            subject += f" (or else the {other} {other_kind})"
+            expression = (
+                f"({expression} if any(1 {loop}) else pick([{other_order}, {parts[read]}] {other_loop}))"
+            )
+        return Quantity(values, self._listing.attributes[read], expression * bool(items), subject=subject)
+
+    def _phrases(self, selection: Selection) -> tuple[str, str, str, str]:
+        """In words, its kind of object and which of them; and as parts of an expression, their order and the loop."""
+        listing = self._listing
         attributes, items, parts = listing.attributes, *self._spelt(selection.source, "o")
         tests = [(at, Span(low, high)) for at, low, high in selection.tests]
         having = " and ".join(_property(attributes[at], span) for at, span in tests)
         kind = (listing.title.removesuffix("s").lower() or "one") + f" with {having}" * bool(tests)
-        conditions = [_condition(attributes[at], parts[at], span) for at, span in tests]
-        order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
-        order += f" + {TIE * selection.then[1]:g} * {parts[selection.then[0]]}" * bool(selection.then[1])
-        loop = f"for o in {items}" + f" if {' and '.join(conditions)}" * bool(tests)
-        writable = bool(items)
-        if read in (ANY, COUNT):
-            expression = (
-                f"sum({order} < 1e30 {loop})"
-                if np.isfinite(self._lists.sources[selection.source].unseen).any()
-                else f"sum(1 {loop})"
-            )
-            return Quantity(values, Feature("count"), expression * writable, counted=kind)
         if selection.by == listing.own:
             which = "nearest" if selection.sign > 0 else "furthest"
         else:
             which = f"{'least' if selection.sign > 0 else 'greatest'}-{attributes[selection.by].name}"
-        expression = f"pick([{order}, {parts[read]}] {loop})"
-        return Quantity(values, attributes[read], expression * writable, subject=f"the {which} {kind}")
+        order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
+        order += f" + {TIE * selection.then[1]:g} * {parts[selection.then[0]]}" * bool(selection.then[1])
+        conditions = [_condition(attributes[at], parts[at], span) for at, span in tests]
+        return kind, which, order, f"for o in {items}" + f" if {' and '.join(conditions)}" * bool(tests)
 
     def _spelt(self, index: int, item: str) -> tuple[str, list[str]]:
         """A source's objects, and each column of its table for one of them, in the order of `Lists`."""

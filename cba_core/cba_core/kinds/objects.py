@@ -13,7 +13,7 @@ from cba_core.kinds.kind import Kind
 Rows = tuple[tuple[float, ...], ...]
 _SLOTS = 8  # the nearest, which a model that takes only numbers gets if the feature sets no `most`
 _DISTANCES = ("distance", "dist", "range", "d")
-_AXES = ("x", "y", "z", "dx", "dy", "dz", "row", "col", "column", "ahead", "left")
+_AXES = ("x", "y", "z", "dx", "dy", "dz", "row", "col", "column", "ahead", "left", "lane")
 
 
 def placing(attributes: Sequence[Declaration]) -> tuple[int, ...]:

@@ -41,11 +41,11 @@ RIVAL_UNDER_PERSON: dict[str, Options] = {
     "sorting": {"method": "gmm", "method_options": {"threshold": 0.5}},
     "walls": {"method": "ensemble", "method_options": {"agreement": 0.7}},
 }
-# The same for the simulators that others wrote, on seeds 0 to 2.
+# The same for the simulators that others wrote, on seeds 0 and 1. Only in the warehouse did any succeed.
 RIVAL_OUTSIDE: dict[str, Options] = {
-    name: {"method": "ensemble", "method_options": {"agreement": 0.5}}
-    for name in ("highway", "spread", "foraging", "warehouse")
-}
+    name: {"method": "ensemble", "method_options": {"agreement": 0.7, "reach": 9.0}}
+    for name in ("highway", "spread", "foraging")
+} | {"warehouse": {"method": "ensemble", "method_options": {"agreement": 0.5}}}
 
 
 def tuned(method: str, domain: str) -> Options:

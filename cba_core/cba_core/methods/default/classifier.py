@@ -26,7 +26,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         ranges, count = np.zeros(points.shape[1]), len(self.classes_)
-        self.committee_ = fit_committee(
+        self.committee_, _ = fit_committee(
             points, labels, ranges, count, self.members, self.random_state, self.derive
         )
         return self

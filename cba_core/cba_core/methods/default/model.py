@@ -70,7 +70,7 @@ class CommitteeModel(ModelPart):
         firsts, answers = _answers(encoded.groups[rows], actions, len(names))
         # A first answer that was taken back in its very state would bend the boundaries all around it.
         kept = np.delete(np.arange(len(lessons)), firsts[answers.argmax(axis=1) != actions[firsts]])
-        committee = fit_committee(
+        committee, _ = fit_committee(
             points[kept], labels[kept], self._encoding.ranges, len(names), *self._settings, self._priors
         )
         # Each lesson is judged as of its own time, so a changed rule contradicts none.

@@ -86,20 +86,32 @@ class Selection:
     tests: tuple[Test, ...]
     by: int
     sign: int = 1
-    then: tuple[int, int] = (
-        0,
-        0,
-    )  # the attribute and sign that settle a tie, as on a grid; else the nearest wins
+    then: tuple[int, int] = (0, 0)  # the attribute and sign that settle a tie; else the nearest wins
+    otherwise: "Selection | None" = None  # where no object passes
 
     def ranks(self, table: Array) -> Array:
         """By state and object. It is infinite for one that does not pass."""
         keys = self.sign * table[:, :, self.by]
         if self.then[1]:
             keys += TIE * self.then[1] * np.nan_to_num(table[:, :, self.then[0]])
-        passes = keys == keys
-        for attribute, low, high in self.tests:
-            passes &= (table[:, :, attribute] > low) & (table[:, :, attribute] <= high)
-        return np.where(passes, keys, np.inf)
+        there = keys == keys
+        for test in self.tests:
+            there &= passes(test, table)
+        return np.where(there, keys, np.inf)
+
+    def picked(self, table: Array) -> "Picked":
+        ranks = self.ranks(table)
+        counts = (ranks < np.inf).sum(axis=1)
+        own = Picked(counts, counts > 0, table[np.arange(len(table)), ranks.argmin(axis=1)])
+        if self.otherwise is None:
+            return own
+        other = self.otherwise.picked(table)
+        return Picked(counts, own.there | other.there, np.where(own.there[:, None], own.rows, other.rows))
+
+
+def passes(test: Test, table: Array) -> Array:
+    attribute, low, high = test
+    return (table[:, :, attribute] > low) & (table[:, :, attribute] <= high)
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,7 @@ class Term:
 
 class Picked(NamedTuple):
     counts: Array
+    there: Array
     rows: Array
 
 
@@ -121,18 +134,17 @@ class Terms:
 
     def __call__(self, states: Sequence[State], filled: bool = True) -> Array:
         """By state and term. Unless `filled`, what is missing is NaN."""
-        tables, every = self.lists(states), np.arange(len(states))
+        tables = self.lists(states)
         columns, picks = np.zeros((len(states), len(self.terms))), {}
         for at, term in enumerate(self.terms):
             if (chosen := term.selection) not in picks:
-                ranks = chosen.ranks(table := tables[chosen.source])
-                picks[chosen] = Picked((ranks < np.inf).sum(axis=1), table[every, ranks.argmin(axis=1)])
-            counts, rows = picks[chosen]
+                picks[chosen] = chosen.picked(tables[chosen.source])
+            counts, there, rows = picks[chosen]
             if term.read < 0:
-                columns[:, at] = counts if term.read == COUNT else counts > 0
+                columns[:, at] = counts if term.read == COUNT else there
             else:
-                there = (counts > 0) & (np.abs(rows[:, term.read]) < FAR / 2)
-                columns[:, at] = np.where(there, rows[:, term.read], term.missing if filled else np.nan)
+                known = there & (np.abs(rows[:, term.read]) < FAR / 2)
+                columns[:, at] = np.where(known, rows[:, term.read], term.missing if filled else np.nan)
         return columns
 
 

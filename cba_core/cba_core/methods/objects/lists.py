@@ -13,6 +13,18 @@ from cba_core.methods.objects.fitted import Lists, Source
 from cba_core.task import Task
 
 OWN = "is_own"  # the attribute that says whether a plain feature names this object
+SLANT = "slant"  # and that which says along which axis it is further off
+_FROM_THE_ROBOT = {
+    "ahead",
+    "left",
+    "dx",
+    "dy",
+    "dz",
+    "distance",
+    "dist",
+    "range",
+    "d",
+}  # axes, by their very name
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,7 @@ def _completed(task: Task, source: Source, listing: Listing, others: Sequence[st
     unit = axes[0].unit
     added = [Feature("distance", unit=unit)]
     if len(axes) > 1:
-        added.append(Feature("slant", unit=unit, label=f"|{axes[0].title}| minus |{axes[1].title}|"))
+        added.append(Feature(SLANT, unit=unit, label=f"|{axes[0].title}| minus |{axes[1].title}|"))
     if source.owner >= 0:
         added.append(Feature(OWN, categories=("no", "yes"), label=task.features[source.owner].title))
     for other in others:
@@ -69,7 +81,7 @@ def _declared(task: Task, place: int, attributes: Sequence[Feature]) -> list[tup
     plain = {f.name.casefold(): at for at, f in enumerate(task.features) if f.kind.continuous}
     axes = [attributes[at].name.casefold() for at in source.placing]
     for prefix in ("", "my_", "own_", "self_", "robot_", "ego_", "agent_", "pos_", "position_"):
-        if all(prefix + axis in plain for axis in axes):
+        if _FROM_THE_ROBOT.isdisjoint(axes) and all(prefix + axis in plain for axis in axes):
             moved = tuple(
                 Feature(one.name, unit=one.unit, label=f"{one.title} from the robot")
                 if at in source.placing

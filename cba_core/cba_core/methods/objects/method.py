@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from cba_core.feature import Feature
 from cba_core.method import Build, Lesson, Method, Model
 from cba_core.methods.examples import milestone
@@ -29,7 +31,9 @@ class FindingTerms:
         self._method((Term(Selection(0, (), 0), ANY),))  # so that a wrong option shows at once
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        chosen = self._chosen(tuple(lessons[: milestone(len(lessons))]))
+        inputs = np.cumsum([lesson.share for lesson in lessons])
+        searched = inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6)
+        chosen = self._chosen(tuple(lessons[:searched]))
         terms = Terms(self._lists, chosen)
         states = spelt(self._kept, terms, [lesson.state for lesson in lessons])
         taught = [replace(lesson, state=state) for lesson, state in zip(lessons, states, strict=True)]
@@ -37,9 +41,8 @@ class FindingTerms:
 
     def _choose(self, lessons: Sequence[Lesson]) -> tuple[Term, ...]:
         labels = classes(self._task, [lesson.action for lesson in lessons])
-        return Search(self._lists, self._listings, [lesson.state for lesson in lessons], labels).terms(
-            self._seed
-        )
+        states, inputs = [lesson.state for lesson in lessons], round(sum(lesson.share for lesson in lessons))
+        return Search(self._lists, self._listings, states, labels, self._seed, inputs).terms()
 
     def _method_for(self, terms: Sequence[Term]) -> Method:
         task, added, mirrored = self._task, [], []

@@ -1,208 +1,207 @@
-"""Chooses a few terms out of thousands, by growing decision trees in which each split must pay its term's price."""
+"""Chooses a few terms out of thousands. Quick screens propose a change, which is kept if it makes the lessons
+likelier to a small committee by more than it costs."""
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations, islice
 
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.methods.objects.fitted import ANY, COUNT, FAR, Lists, Selection, Term
-from cba_core.methods.objects.grammar import Grammar
+from cba_core.methods.default.committee.fitted import Committee
+from cba_core.methods.default.committee.vote import fit_committee
+from cba_core.methods.objects.fitted import ANY, COUNT, Lists, Selection, Term
+from cba_core.methods.objects.grammar import Grammar, likeness
 from cba_core.methods.objects.lists import Listing
+from cba_core.methods.objects.pool import Pool
+from cba_core.methods.objects.splits import edges, gains, mixed_nodes
 from cba_core.values import State, numbers
 
 # These bound the time of a search.
-_BINS, _ROWS, _TREES, _SPLITS, _REFINEMENTS = 24, 300, 3, 10, 2
-_SELECTIONS = 5  # that are kept
-_LEAST_GAIN = 2.5  # nats, for a split to be worth its threshold
-_COUNTING = (
-    1.5  # the price of a count, which would not carry over to more objects if it were chosen by chance
-)
-_OPEN_MIND = 25  # lessons up to which the nearest object is kept in any case
+_ROWS, _ROUNDS, _PROPOSALS, _NODES, _PAIRED, _SELECTIONS = 300, 4, 6, 8, 4, 10
+_JUDGES = ("trees", "curves")
+_PROMISING = 8.0  # nats behind the best, within which a guess is tried again without its idle terms
+_IDLE = 0.5  # lessons' worth of relevance
+_OPEN_MIND = 25  # inputs up to which the nearest object is kept in any case
+_SLIP = 0.03
 
 
 @dataclass(frozen=True)
-class _Columns:
-    """Terms, as the bin that each lesson falls in."""
+class _Guess:
+    terms: tuple[Term, ...]
+    committee: Committee  # whose first columns are the terms
+    score: float
 
-    terms: list[tuple[Selection, int]]
-    bins: Array
-    prices: Array
+    def without(self, selection: Selection | None) -> list[Term]:
+        return [term for term in self.terms if term.selection != selection]
 
 
 class Search:
     def __init__(
-        self, lists: Lists, listings: Sequence[Listing], states: Sequence[State], labels: Array
+        self,
+        lists: Lists,
+        listings: Sequence[Listing],
+        states: Sequence[State],
+        labels: Array,
+        seed: int = 0,
+        inputs: int | None = None,
     ) -> None:
-        rows = _sample(labels)
+        """There are fewer `inputs` than states if a symmetry has given each lesson its images."""
+        self._inputs, self._seed, self._sources = inputs or len(states), seed, lists.sources
+        some = np.sort(np.random.default_rng(seed).permutation(len(states))[: max(_ROWS, self._inputs)])
+        rows = some[_sample(labels[some])]
         states, self._labels = [states[row] for row in rows], np.unique(labels[rows], return_inverse=True)[1]
-        self._lists, self._listings, self._tables = lists, listings, lists(states)
-        self._grammars = [
-            Grammar(at, listing, table, source.placing)
-            for at, (source, listing, table) in enumerate(
-                zip(lists.sources, listings, self._tables, strict=True)
-            )
+        self._weight = min(self._inputs / len(rows), 1)
+        self._pools = [
+            Pool(Grammar(at, listings[at], table, lists.sources[at].placing), table)
+            for at, table in enumerate(lists(states))
         ]
-        self._edges = [list(map(_edges, grammar.values)) for grammar in self._grammars]
-        self._bins = [
-            np.stack([np.searchsorted(one, table[:, :, at]) for at, one in enumerate(edges)], axis=2).astype(
-                np.uint8
-            )
-            for table, edges in zip(self._tables, self._edges, strict=True)
-        ]
+        # If a list is given twice, the first is as the robot sees it.
+        seen = {
+            source.place: pool for source, pool in zip(lists.sources[::-1], self._pools[::-1], strict=True)
+        }
+        self._around = [pool.term(*one) for pool in seen.values() for one in pool.grammar.around()]
         grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
-        plain = [x for at, x in enumerate(numbers(states).T) if np.ptp(x) and at not in grouped]
-        self._plain = np.array([np.searchsorted(_edges(np.sort(x)), x) for x in plain]).reshape(-1, len(rows))
-        counts = np.arange(len(rows) + 1, dtype=np.float32)
-        self._n_log_n = counts * np.log(counts.clip(1))
+        plain = [x for at, x in enumerate(numbers(states).T) if at not in grouped]
+        self._given = [x for x in (*plain, *self._read(self._around)) if x.min() < x.max()]
+        self._guesses: dict[frozenset[Term], _Guess] = {}
 
-    def terms(self, seed: int) -> tuple[Term, ...]:
-        credit: dict[Selection, float] = defaultdict(float)
-        reads: dict[Selection, set[int]] = defaultdict(set)
-        if self._labels.any():
-            pool = self._columns(pair for grammar in self._grammars for pair in grammar.selections())
-            rng = np.random.default_rng(seed)
-            for tree in range(_TREES if pool.terms else 0):
-                for (selection, read), worth in self._grow(pool, rng, bool(tree)):
-                    credit[selection] += worth
-                    reads[selection].add(read)
-        kept = sorted((one for one in credit if credit[one] > 0), key=lambda one: -credit[one])[:_SELECTIONS]
-        for grammar, source, listing in zip(self._grammars, self._lists.sources, self._listings, strict=True):
-            alike = [one for one in kept if self._lists.sources[one.source].place == source.place]
-            if source.place >= 0 and (not alike or len(self._labels) < _OPEN_MIND):
-                kept.append(grammar.nearest)
-                reads[grammar.nearest] |= set(range(listing.own))
-        return tuple(
-            Term(one, read, self._missing(one, read))
-            for one in dict.fromkeys(kept)
-            for read in sorted(reads[one] | self._usual(one, reads[one]))
-        )
+    def terms(self) -> tuple[Term, ...]:
+        chosen = [*(self._best().terms if self._labels.any() else ()), *self._around]
+        located = {self._sources[term.selection.source].place for term in chosen if term.read >= 0}
+        lanes = any(term.read >= 0 for term in self._around)
+        for source, pool in zip(self._sources, self._pools, strict=True):
+            if source.place >= 0 and ((self._inputs < _OPEN_MIND and not lanes) or not chosen):
+                chosen += _nearest(pool)
+            # A list that has not mattered yet must still be able to make a state unfamiliar.
+            elif source.place >= 0 and source.place not in located:
+                chosen += [pool.term(pool.grammar.nearest, read) for read in (ANY, pool.grammar.distance)]
+        return tuple(dict.fromkeys(chosen))
 
     def plainest(self) -> list[Term]:
         """The terms that take the fewest words, whatever they explain."""
-        return [
-            Term(one, read)
-            for own in self._grammars
-            for one in own.plainest()
-            for read in (ANY, *own.varying)
-        ]
+        grammars = [pool.grammar for pool in self._pools]
+        return [Term(one, read) for own in grammars for one in own.plainest() for read in (ANY, *own.varying)]
 
-    def _usual(self, selection: Selection, reads: set[int]) -> set[int]:
-        """Whoever attends to an object attends to where it is."""
-        return {ANY, *(self._lists.sources[selection.source].placing if max(reads) >= 0 else ())}
-
-    def _missing(self, selection: Selection, read: int) -> float:
-        """No object is like one that is far off, on the side on which it was looked for."""
-        if read < 0 or not len(values := self._grammars[selection.source].values[read]):
-            return 0.0
-        margin = 0.2 * (values[-1] - values[0] or 1)
-        sides = [(low >= 0) - (high <= 0) for at, low, high in selection.tests if at == read]
-        side = sum(sides) if values[0] < 0 else 1
-        return float(values[-1] + margin if side > 0 else values[0] - margin if side < 0 else 0)
-
-    def _columns(self, priced: Iterable[tuple[Selection, float]]) -> _Columns:
-        """Of terms that the lessons cannot tell apart, the cheapest."""
-        every, seen = np.arange(len(self._labels)), set()
-        found: dict[bytes, tuple[tuple[Selection, int], float]] = {}
-        for selection, price in sorted(priced, key=lambda pair: pair[1]):
-            ranks = selection.ranks(table := self._tables[selection.source])
-            picks, counts = (
-                ranks.argmin(axis=1),
-                (ranks < np.inf).sum(axis=1).clip(max=_BINS - 1).astype(np.uint8),
-            )
-            there = counts > 0
-            found.setdefault(there.tobytes(), ((selection, ANY), price))
-            found.setdefault(counts.tobytes(), ((selection, COUNT), price + _COUNTING))
-            if (key := (selection.source, np.where(there, picks, -1).tobytes())) in seen:
-                continue
-            seen.add(key)
-            bins, edges = self._bins[selection.source][every, picks], self._edges[selection.source]
-            known = there[:, None] & (np.abs(table[every, picks]) < FAR / 2)
-            varying = self._grammars[selection.source].varying
-            if not known.all():
-                missing = [edge.searchsorted(self._missing(selection, at)) for at, edge in enumerate(edges)]
-                bins = np.where(known, bins, np.array(missing, dtype=np.uint8))
-            for read in varying:
-                found.setdefault(bins[:, read].tobytes(), ((selection, read), price + math.log(len(varying))))
-        bins = np.frombuffer(b"".join(found), np.uint8).reshape(len(found), len(every))
-        return _Columns([term for term, _ in found.values()], bins, np.array([x for _, x in found.values()]))
-
-    def _grow(
-        self, pool: _Columns, rng: np.random.Generator, wander: bool
-    ) -> list[tuple[tuple[Selection, int], float]]:
-        """One tree's terms, each with what it explained beyond its price. A selection is paid for only once."""
-        used = []
-        nodes, paid = [np.arange(len(self._labels))], self._columns(())
-        for _ in range(_SPLITS):
-            if not (nodes := sorted((n for n in nodes if np.ptp(self._labels[n])), key=len)):
+    def _best(self) -> _Guess:
+        best = self._judged([term for pool in self._pools for term in _nearest(pool)])
+        for source, pool in enumerate(self._pools):
+            others = [term for term in best.terms if term.selection.source != source]
+            for opening in pool.grammar.openings():
+                best = self._better(best, [*others, *self._usual(opening, pool.grammar.distance)])
+        best = self._revised(best)
+        for _ in range(_ROUNDS):
+            start = best
+            for term in self._additions(best):
+                new = self._usual([term.selection], term.read)
+                added = [[*best.terms, *new]] * (len(_selections(best.terms)) < _SELECTIONS)
+                best = self._better(best, *added, [*best.without(self._likest(best, term.selection)), *new])
+            if best is start:
                 break
-            rows = nodes.pop()
-            score, gain, term, goes = self._best(pool, rows, rng if wander else None)
-            if term:
-                score, gain, term, goes = self._refined((score, gain, term, goes), rows)
-            plain = _Columns([], self._plain, np.zeros(len(self._plain)))
-            options = [(score, gain, term, goes), self._best(paid, rows), self._best(plain, rows)]
-            score, gain, term, goes = max(options, key=lambda option: option[0])
-            if gain < _LEAST_GAIN:
-                continue
-            nodes += [rows[goes], rows[~goes]]
-            if term:
-                used.append((term, (score + gain) / 2 - _LEAST_GAIN))
-                paid = self._columns((selection, 0.0) for (selection, _), _ in used)
-        return used
-
-    def _refined(self, best: "_Split", rows: Array) -> "_Split":
-        for _ in range(_REFINEMENTS):
-            score, gain, term, _ = best
-            assert term
-            varied = self._columns(self._grammars[term[0].source].variations(term[0]))
-            price = (
-                gain - score - (math.log(len(self._grammars[term[0].source].varying)) if term[1] >= 0 else 0)
-            )
-            better = self._best(_Columns(varied.terms, varied.bins, varied.prices + price), rows)
-            if better[0] <= score:
-                break
-            best = better
+            best = self._revised(best)
         return best
 
-    def _best(self, columns: _Columns, rows: Array, rng: np.random.Generator | None = None) -> "_Split":
-        if not len(columns.bins):
-            return -math.inf, 0.0, None, np.zeros(len(rows), dtype=bool)
-        labels, bins = np.unique(self._labels[rows], return_inverse=True)[1], columns.bins[:, rows]
-        kinds, width = labels.max() + 1, len(bins)
-        cells = (labels * _BINS + bins.astype(np.int32)) * width + np.arange(width)[:, None]
-        below = (
-            np.bincount(cells.ravel(), minlength=kinds * _BINS * width)
-            .reshape(kinds, _BINS, width)
-            .cumsum(axis=1)
+    def _revised(self, guess: _Guess) -> _Guess:
+        """Each selection is dropped, or replaced for as long as that helps."""
+        for selection in _selections(guess.terms):
+            for _ in range(_ROUNDS):
+                if selection not in (old := _selections(guess.terms)):
+                    break
+                others = guess.without(selection)
+                guess = self._better(
+                    guess, others, *([*others, *new] for new in self._rivals(guess, selection))
+                )
+                if not (new := [one for one in _selections(guess.terms) if one not in old]):
+                    break
+                selection = new[0]
+        return guess
+
+    def _better(self, guess: _Guess, *tries: Sequence[Term]) -> _Guess:
+        tried = list(map(self._judged, tries))
+        tried += [self._judged(self._busy(one)) for one in tried if one.score > guess.score - _PROMISING]
+        return max((guess, *tried), key=lambda one: one.score)
+
+    def _busy(self, guess: _Guess) -> list[Term]:
+        *relevance, of_nothing = guess.committee.relevance
+        least = of_nothing + _IDLE / (len(self._labels) + _OPEN_MIND)
+        return [term for term, own in zip(guess.terms, relevance, strict=False) if own > least]
+
+    def _judged(self, terms: Sequence[Term]) -> _Guess:
+        if (key := frozenset(terms)) not in self._guesses:
+            terms = tuple(dict.fromkeys(terms))
+            points, count = self._points(terms), self._labels.max() + 1
+            committee, evidence = fit_committee(
+                points, self._labels, np.zeros(points.shape[1]), count, _JUDGES, self._seed, derive=True
+            )
+            self._guesses[key] = _Guess(terms, committee, self._weight * evidence - self._price(terms))
+        return self._guesses[key]
+
+    def _price(self, terms: Sequence[Term]) -> float:
+        price = sum(self._pools[term.selection.source].grammar.reading(term.read) for term in terms)
+        paid: list[set[tuple[int, float]]] = [set() for _ in self._pools]
+        for selection in _selections(terms):
+            price += self._pools[selection.source].grammar.price(selection, paid[selection.source])
+            paid[selection.source] |= set(map(likeness, selection.tests))
+        return price
+
+    def _read(self, terms: Sequence[Term]) -> list[Array]:
+        return [self._pools[term.selection.source].values(term) for term in terms]
+
+    def _points(self, terms: Sequence[Term]) -> Array:
+        """The last column says nothing."""
+        return np.column_stack([*self._read(terms), *self._given, np.zeros(len(self._labels))])
+
+    def _usual(self, selections: Sequence[Selection], read: int) -> list[Term]:
+        """Whoever attends to an object attends to where it is."""
+        pool = self._pools[selections[0].source]
+        reads = (ANY, *pool.grammar.placing, read) if read >= 0 else (read,)
+        return [pool.term(selection, one) for selection in selections for one in reads]
+
+    def _likest(self, guess: _Guess, new: Selection) -> Selection | None:
+        own = [one for one in _selections(guess.terms) if one.source == new.source and one != new]
+        return max(own, key=lambda one: self._pools[new.source].agreement(new, one), default=None)
+
+    def _additions(self, guess: _Guess) -> list[Term]:
+        """Terms that tell some lessons apart better than any column that it has."""
+        labels, used = self._labels, _selections(guess.terms)
+        bins = np.array([edges(np.sort(x)).searchsorted(x) for x in self._points(guess.terms).T])
+        common = np.argsort(-np.bincount(labels), kind="stable")[:_PAIRED]
+        pairs = [np.flatnonzero(np.isin(labels, pair)) for pair in combinations(common, 2)]
+        groups = [*islice(mixed_nodes(bins, labels), _NODES), *pairs]
+        to_beat = [gains(bins[:, rows], labels[rows]).max() for rows in groups]
+        scored = [
+            (score - old, term)
+            for pool in self._pools
+            for (score, term), old in zip(pool.splitting(groups, labels, used), to_beat, strict=True)
+            if term not in guess.terms
+        ]
+        return list(dict.fromkeys(term for _, term in sorted(scored, key=lambda one: -one[0])))[:_PROPOSALS]
+
+    def _rivals(self, guess: _Guess, selection: Selection) -> list[list[Term]]:
+        """The committee says how well each object would explain each lesson, and that scores every selection."""
+        pool, own = (
+            self._pools[selection.source],
+            [term for term in guess.terms if term.selection == selection],
         )
-        totals, sizes, n_log_n = below[:, -1:, :1], below.sum(axis=0), self._n_log_n
-        gains = (
-            (n_log_n[below] + n_log_n[totals - below]).sum(axis=0)
-            - n_log_n[sizes]
-            - n_log_n[len(rows) - sizes]
-        )
-        gains += n_log_n[len(rows)] - n_log_n[totals].sum()
-        scores = gains.max(axis=0) - columns.prices
-        at = int((scores + (rng.gumbel(size=width) if rng else 0)).argmax())
-        term = columns.terms[at] if columns.terms else None
-        return float(scores[at]), float(gains[:, at].max()), term, bins[at] <= gains[:, at].argmax()
+        lead, every = max(own, key=lambda term: term.read), np.arange(len(self._labels))
+        points, fits = self._points(guess.terms), []
+        for outcome in range(pool.none + 1):
+            for term in own:
+                if (term.read == COUNT) == (lead.read == COUNT):
+                    points[:, guess.terms.index(term)] = pool.values(term, np.full(len(every), outcome))
+            fits.append(np.log(guess.committee(points)[every, self._labels] + _SLIP))
+        rivals = pool.rivals(lead, self._weight * np.array(fits), _selections(guess.without(selection)))
+        return [[new for term in own for new in self._usual([rival], term.read)] for rival in rivals]
 
 
-# What it explains less its price, what it explains, its term unless it is a plain feature, and who goes left.
-_Split = tuple[float, float, tuple[Selection, int] | None, Array]
+def _selections(terms: Iterable[Term]) -> list[Selection]:
+    return list(dict.fromkeys(term.selection for term in terms))
 
 
-def _edges(ordered: Array) -> Array:
-    """Between bins that hold about as many values each. Zero is always an edge."""
-    if not len(ordered):
-        return ordered
-    distinct = np.unique(ordered)
-    if len(distinct) >= _BINS - 1:
-        distinct = ordered[np.linspace(0, len(ordered) - 1, _BINS - 2).astype(int)]
-    return np.unique([*distinct, 0.0])
+def _nearest(pool: Pool) -> list[Term]:
+    """With all its own attributes, which come before the distance."""
+    return [pool.term(pool.grammar.nearest, read) for read in (ANY, *range(pool.grammar.distance))]
 
 
 def _sample(labels: Array) -> Array:

@@ -67,7 +67,7 @@ def _left_out_groups(points: Array, groups: Array, count: int, seed: int) -> Arr
     beliefs, ranges = np.ones((len(points), count)), np.zeros(points.shape[1])
     for fold in range(_FOLDS if count > 1 else 0):
         out = np.arange(len(points)) % _FOLDS == fold
-        committee = fit_committee(points[~out], groups[~out], ranges, count, USUAL_MEMBERS, seed, True)
+        committee, _ = fit_committee(points[~out], groups[~out], ranges, count, USUAL_MEMBERS, seed, True)
         beliefs[out] = committee(points[out])
     return beliefs
 

@@ -6,7 +6,7 @@ No member wins everywhere: trees learn thresholds fast and slanted boundaries sl
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import softmax, xlogy
 
 from cba_core.arrays import Array
 from cba_core.methods.default.committee.bases import BASES
@@ -41,8 +41,10 @@ def fit_committee(
     seed: int,
     derive: bool,
     priors: Array | None = None,
-) -> Committee:
-    """The labels are below `count`. `ranges` has the width of each column's declared range, or 0.
+) -> tuple[Committee, float]:
+    """A committee, and the log likelihood of the labels to its best member.
+
+    The labels are below `count`. `ranges` has the width of each column's declared range, or 0.
 
     A column whose prior is under 1 is that much less likely to matter, and takes part only where the trees need it.
     """
@@ -51,7 +53,7 @@ def fit_committee(
     usual = priors == 1
     relevance = usual / usual.sum()
     if len(shown) == 1:
-        return Committee(count, shown, None, relevance)
+        return Committee(count, shown, None, relevance), 0.0
 
     derived = Derived(points, labels, derive, priors)
     forest = Forest(derived.columns(points), labels, derived.chances, seed)
@@ -74,7 +76,18 @@ def fit_committee(
     heard = [index for index in range(1, len(says)) if says[index].max() > _SILENT]
     boundaries = tuple(others[index - 1][0] for index in heard)
     vote = Vote(derived.columns, forest.average, centre, spread, boundaries, first, second, says[[0, *heard]])
-    return Committee(count, shown, vote, relevance)
+    # Each example is in several duels, so their evidence is scaled to what there is to explain.
+    scale = _surprise(np.bincount(labels)[None]) / _surprise(
+        np.stack([sides > 0, sides < 0], axis=1).sum(axis=2)
+    )
+    return Committee(count, shown, vote, relevance), max(
+        [forest.evidence, *(scale * x.sum() for _, x in others)]
+    )
+
+
+def _surprise(counts: Array) -> float:
+    """The nats of some sets of labels, each given as its count of every label."""
+    return float(-xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum())
 
 
 def _scores(

@@ -1,0 +1,48 @@
+"""How well one threshold on a column tells labels apart, for thousands of columns at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import xlogy
+
+from cba_core.arrays import Array
+
+BINS = 12
+_LEAST_GAIN = 2.5  # nats, for a split to be worth its threshold
+
+
+def edges(ordered: Array) -> Array:
+    """Between bins that hold about as many values each. Zero is always an edge, and the last bin stays empty."""
+    distinct = np.unique(ordered)
+    if len(distinct) >= BINS - 2:
+        distinct = ordered[np.linspace(0, len(ordered) - 1, BINS - 1).astype(int)[1:-1]]
+    return np.unique([*distinct, 0.0])
+
+
+def gains(bins: Array, labels: Array) -> Array:
+    """By bin and column, the nats of the labels that a split after that bin explains. `bins` has a row a column."""
+    labels, width = np.unique(labels, return_inverse=True)[1], len(bins)
+    cells = (labels * BINS + bins) * width + np.arange(width)[:, None]
+    below = np.bincount(cells.ravel(), minlength=(labels.max() + 1) * BINS * width).reshape(-1, BINS, width)
+    for at in range(1, BINS):  # several times faster than cumsum
+        below[:, at] += below[:, at - 1]
+
+    def entropy(on_left: Array) -> Array:
+        """Of the side that each lesson is on."""
+        counts = np.arange(on_left[-1, 0] + 1)
+        n_log_n = xlogy(counts, counts).astype(np.float32)
+        return (n_log_n[-1] - n_log_n - n_log_n[::-1])[on_left]
+
+    return entropy(below.sum(axis=0)) - sum(map(entropy, below))
+
+
+def mixed_nodes(bins: Array, labels: Array) -> Iterator[Array]:
+    """The lessons in each node of a greedy decision tree in which the labels still differ, the largest first."""
+    nodes = [np.arange(len(labels))]
+    while nodes := sorted((rows for rows in nodes if np.ptp(labels[rows])), key=len):
+        yield (rows := nodes.pop())
+        explained = gains(bins[:, rows], labels[rows])
+        if explained.max() > _LEAST_GAIN:
+            after, column = np.unravel_index(explained.argmax(), explained.shape)
+            left = bins[column, rows] <= after
+            nodes += [rows[left], rows[~left]]
