@@ -13,7 +13,7 @@ from cba_core.method import Build, Context, Decision, Lesson, Method, Model
 from cba_core.methods.columns import InColumns
 from cba_core.methods.growth.method import Growing
 from cba_core.methods.mirroring import Mirrored
-from cba_core.methods.objects.method import FindingTerms, has_objects
+from cba_core.methods.objects.lists import find_lists
 from cba_core.methods.parts import TwoParts
 from cba_core.methods.sight.model import Seeing, pictures_in
 from cba_core.methods.stated.method import Stating
@@ -38,6 +38,12 @@ def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | N
     return Stating(task, build)  # leaves out what rules decide, and adds the defined features
 
 
+def _link(path: str) -> Callable[[Task, int, Build], Method]:
+    """Imported only when it is used, since it needs scipy and a frozen policy must not."""
+    link: Callable[[Task, int, Build], Method] = pkgutil.resolve_name(f"{__package__}.{path}")
+    return link
+
+
 def _mirroring(task: Task, build: Build) -> Method:
     unfoldable = task.parameters or any(feature.each for feature in task.features)
     return Mirrored(task, build) if task.symmetries and unfoldable else build(task)
@@ -59,14 +65,14 @@ class _Chosen:
         return self.name == "default" and not self.options.keys() & {"model", "gate"}
 
     def in_terms(self, task: Task, build: Build) -> Method:
-        return FindingTerms(task, self.seed, build) if self.whole and has_objects(task) else build(task)
+        if not self.whole or not find_lists(task)[1]:
+            return build(task)
+        return _link("objects.method:FindingTerms")(task, self.seed, build)
 
     def with_values(self, task: Task, build: Build) -> Method:
         if not task.parameters or getattr(plugins.load("method", self.name), "takes_values", False):
             return build(task)
-        # Imported only when it is used, since it needs scipy and a frozen policy must not.
-        link: Method = pkgutil.resolve_name(f"{__package__}.values.method:WithValues")(task, self.seed, build)
-        return link
+        return _link("values.method:WithValues")(task, self.seed, build)
 
     def in_columns(self, task: Task, build: Build) -> Method:
         seen = pictures_in(task) if self.whole and not task.parameters else ()

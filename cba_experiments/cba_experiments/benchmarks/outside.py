@@ -20,7 +20,7 @@ from cba_experiments.reports.sheet import Results, Sheet, median, quartiles, sha
 STATEMENT_SECONDS = 20
 BUDGET = 400
 # The hidden tests are slow in these simulators, so they are made less often than usual.
-_SETTINGS = {"script": {"budget": BUDGET, "growth": 1.2}}
+_SETTINGS: dict[str, Any] = {"script": {"budget": BUDGET, "growth": 1.2}}
 
 
 def outside(lab: OverSeeds, folder: Path) -> list[Sheet]:

@@ -17,10 +17,6 @@ from cba_core.methods.values.grouping import classes
 from cba_core.task import Task
 
 
-def has_objects(task: Task) -> bool:
-    return bool(find_lists(task)[1])
-
-
 class FindingTerms:
     def __init__(self, task: Task, seed: int, build: Build) -> None:
         self._task, self._seed, self._build = task, seed, build
@@ -32,7 +28,7 @@ class FindingTerms:
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         inputs = np.cumsum([lesson.share for lesson in lessons])
-        searched = inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6)
+        searched = int(inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6))
         chosen = self._chosen(tuple(lessons[:searched]))
         terms = Terms(self._lists, chosen)
         states = spelt(self._kept, terms, [lesson.state for lesson in lessons])
