@@ -7,7 +7,7 @@ import numpy as np
 
 from cba_core.action import Parameter
 from cba_core.arrays import Array
-from cba_core.explain.quantities import Quantity
+from cba_core.explain.quantity import Quantity
 from cba_core.task import Task
 
 _KNOTS, _MOST_CURVES = np.linspace(0.02, 0.98, 7), 3

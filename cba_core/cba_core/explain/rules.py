@@ -11,7 +11,9 @@ from sklearn.tree import DecisionTreeClassifier
 from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.explain.curves import Curve, fit_curves
-from cba_core.explain.quantities import Quantity, Span, quantities
+from cba_core.explain.quantities import quantities
+from cba_core.explain.quantity import Quantity, Span
+from cba_core.explain.scores import fit_scores
 from cba_core.methods.objects.fitted import Term
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.methods.values.grouping import classes
@@ -19,7 +21,7 @@ from cba_core.statements import Rule
 from cba_core.task import Task
 from cba_core.values import State
 
-FIDELITY = 0.965  # on one held-out part; it is reported on another
+FIDELITY = 0.965  # on the states that the rules are fitted to; it is reported on others
 _SIZES = (2, 3, 4, 6, 8, 11, 16, 24)  # leaves of the trees from which rules are taken
 _FEW_RULES, _MOST_RULES = 7, 12
 _SLACK = 0.002  # the share of all decisions that a condition must be good for
@@ -51,20 +53,28 @@ def distil(
         return Rules(stated, 1 - len(left) / total, numeric, [None] * len(stated), [])
     states, chosen = [state for state, _ in left], [choice for _, choice in left]
     labels = np.array([task.actions.index(task.action(choice).name) for choice in chosen])
-    fit, choose, test = np.split(np.arange(len(states)), [len(states) * 3 // 5, len(states) * 4 // 5])
+    fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
     known = quantities(task, states, classes(task, chosen), terms)
-    every = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
-    # Long phrases are used only if short ones will not do.
-    plain = np.where([one.plain for one in known], every, 0) if known else every
-    tries = [_best_clauses(plain, labels, fit, choose)]
-    if tries[0][0] < FIDELITY - 4 * _SLACK and not all(one.plain for one in known):
-        tries.append(_best_clauses(every, labels, fit, choose))
-    (_, clauses, weights), points = max(tries, key=lambda one: one[0]), every
-    curves, near = fit_curves(task, known, chosen, test[0])
-    fidelity = float(np.mean((_decided(clauses, points) == labels)[test] & near[test]))
-
-    sentences = [_sentence(task, known, clause, len(clauses)) for clause in clauses]
+    points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
+    # Other phrases are used only if neither the shortest ones nor the policy's own will do.
+    tries = [_best_clauses(points, some, labels, fit) for some in _vocabularies(known)[:-1]]
+    if not any(score >= FIDELITY - 4 * _SLACK for score, _, _ in tries):
+        tries.append(_best_clauses(points, _vocabularies(known)[-1], labels, fit))
+    score, clauses, weights = max(tries, key=lambda one: min(one[0], FIDELITY) - _SLACK * len(one[1]))
+    decided, sentences = (
+        _decided(clauses, points),
+        [_sentence(task, known, one, len(clauses)) for one in clauses],
+    )
     rules = [_adoptable(task, known, clauses[: at + 1], points) for at in range(len(clauses))]
+    scores = (
+        fit_scores([one for one in known if one.used], labels, fit) if score < FIDELITY - 4 * _SLACK else None
+    )
+    if scores and np.mean((scores.chosen == labels)[fit]) > score + 4 * _SLACK:
+        decided, sentences = scores.chosen, scores.sentences(task.actions)
+        rules = [None] * len(sentences)
+    curves, near = fit_curves(task, known, chosen, test[0])
+    fidelity = float(np.mean((decided == labels)[test] & near[test]))
+
     if unspoken := [f.title for f in task.features if not (f.kind.numeric or f.each)]:
         stated.append(f"It goes by {' and '.join(unspoken)}, which rules cannot describe.")
     if len(clauses) == 1 and (unspoken or curves):
@@ -82,17 +92,24 @@ def distil(
     )
 
 
+def _vocabularies(known: Sequence[Quantity]) -> list[tuple[bool, ...]]:
+    """The quantities that take few words, those that the policy goes by, and last all of them."""
+    every = (True,) * (len(known) or 1)
+    some = tuple(one.plain for one in known), tuple(one.used for one in known)
+    return [*dict.fromkeys(one for one in some if any(one) and one != every), every]
+
+
 def _best_clauses(
-    points: Array, labels: Array, fit: Array, choose: Array
+    points: Array, allowed: Sequence[bool], labels: Array, fit: Array
 ) -> tuple[float, list[Clause], Array]:
     """With their fidelity before them, and after them how much each quantity decides."""
     found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
     for size in _SIZES:
         tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=size, random_state=0)
-        tree.fit(points[fit], labels[fit])
+        tree.fit(np.where(allowed, points[fit], 0), labels[fit])
         leaves = [(spans, int(tree.classes_[at])) for spans, at in _leaves(tree.tree_, 0, {})]
         clauses = _thinned(_ordered(leaves, points[fit], labels[fit]), points[fit], labels[fit])
-        if (score := np.mean(_decided(clauses, points[choose]) == labels[choose])) > found[0] + 2 * _SLACK:
+        if (score := np.mean(_decided(clauses, points[fit]) == labels[fit])) > found[0] + 2 * _SLACK:
             found = float(score), clauses, tree.feature_importances_
         if found[0] >= FIDELITY:
             break
@@ -180,11 +197,11 @@ def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int)
     if not conditions:
         return f"Otherwise: {action}." if count > 1 else f"Always {action}."
     # That there is such an object goes without saying, once something is said of it.
-    spoken = {known[at].subject.split(" ", 2)[-1] for at, span in conditions.items() if not span.missing}
+    spoken = {
+        known[at].kind for at, x in conditions.items() if known[at].subject and x.bounded and not x.missing
+    }
     needed = (
-        at
-        for at, span in conditions.items()
-        if not (known[at].counted in spoken - {""} and span.low < 1 and span.high == np.inf)
+        at for at, span in conditions.items() if not (known[at].kind in spoken and known[at].is_there(span))
     )
     order = sorted(needed, key=lambda at: known[at].subject)
     before = [None, *(known[at] for at in order)]
@@ -199,7 +216,7 @@ def _adoptable(
     own, label = clauses[-1]
     fits = _fits(own, points)
     rivals = [other for other, its in clauses[:-1] if its != label and (fits & _fits(other, points)).any()]
-    spelt = [[known[at].condition(span) for at, span in one.items()] for one in (own, *rivals)]
+    spelt = [[known[at].expressed(span) for at, span in one.items()] for one in (own, *rivals)]
     parts = [*spelt[0], *(f"not ({' and '.join(one)})" for one in spelt[1:])]
     with suppress(InputError):  # it may be too long
         if parts and all(map(all, spelt)) and task.actions[label] not in task.parameters:

@@ -14,6 +14,7 @@ from cba_core.task import Task
 
 OWN = "is_own"  # the attribute that says whether a plain feature names this object
 SLANT = "slant"  # and that which says along which axis it is further off
+LEAD = "lead"  # how much further it is from the robot than from any object of another list
 _FROM_THE_ROBOT = {
     "ahead",
     "left",
@@ -66,7 +67,7 @@ def _completed(task: Task, source: Source, listing: Listing, others: Sequence[st
         added.append(Feature(OWN, categories=("no", "yes"), label=task.features[source.owner].title))
     for other in others:
         added.append(Feature("room", unit=unit, label=f"distance from the nearest of {other}"))
-        added.append(Feature("lead", unit=unit, label=f"distance minus that from the nearest of {other}"))
+        added.append(Feature(LEAD, unit=unit, label=f"distance minus that from the nearest of {other}"))
     return replace(listing, attributes=(*listing.attributes, *added))
 
 

@@ -1,0 +1,83 @@
+"""A policy whose boundaries are slanted, as a score for each action. Thresholds would need a long staircase."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from cba_core.arrays import Array
+from cba_core.explain.quantity import Quantity
+
+_SLACK = 0.01  # of the decisions, that may be lost to make the scores short
+_MOST_QUANTITIES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    known: Sequence[Quantity]
+    labels: Array
+    weights: Array  # by label and quantity, and last a constant
+
+    @property
+    def chosen(self) -> Array:
+        """In each state."""
+        points = np.column_stack([*(one.values for one in self.known), np.ones(len(self.known[0].values))])
+        return self.labels[(points @ self.weights.T).argmax(axis=1)]
+
+    def sentences(self, actions: Sequence[str]) -> list[str]:
+        used = [one for one, own in zip(self.known, self.weights.T, strict=False) if own.any()]
+        letters = dict(
+            zip(dict.fromkeys(one.subject for one in used if one.subject), "ABCDEFGH", strict=False)
+        )
+        names = [one.name + f" of {letters.get(one.subject)}" * bool(one.subject) for one in self.known]
+        lines = [f"Let {letter} be {subject}." for subject, letter in letters.items()]
+        lines.append("Take the action with the highest score.")
+        for label, weights in zip(self.labels, self.weights, strict=True):
+            parts = [f"{x:g} times {name}" for x, name in zip(weights, names, strict=False) if x]
+            parts += [f"{weights[-1]:g}"] * bool(weights[-1] or not parts)
+            lines.append(f"{actions[label]} scores {', plus '.join(parts).replace('plus -', 'minus ')}.")
+        return lines
+
+
+def fit_scores(known: Sequence[Quantity], labels: Array, fit: Array) -> Scores | None:
+    """Only measurements that are always there take part."""
+    known = [
+        one
+        for one in known
+        if not (one.feature.codes or one.counted or len(one.sources) > 1) and one.values[fit].std() > 0
+        if np.isfinite(one.values).all()
+    ]
+    if not known or len(shown := np.unique(labels[fit])) < 2:
+        return None
+    rough = np.abs(_weights(known, labels, fit)[:, :-1]).max(axis=0) * _spreads(known)
+    known = [known[at] for at in sorted(np.argsort(-rough)[:_MOST_QUANTITIES])]
+    weights = _weights(known, labels, fit)
+    weights = np.array([[float(f"{x:.2g}") for x in row] for row in weights / np.abs(weights[:, :-1]).max()])
+    scores = Scores(known, shown, weights)
+
+    def fidelity() -> float:
+        return float(np.mean((scores.chosen == labels)[fit]))
+
+    # The faintest weights go first, for as long as they are hardly missed.
+    needed = fidelity() - _SLACK
+    for at in np.argsort(np.abs(weights * [*_spreads(known), 1]), axis=None):
+        old, weights.flat[at] = weights.flat[at], 0
+        if fidelity() < needed:
+            weights.flat[at] = old
+    return scores
+
+
+def _spreads(known: Sequence[Quantity]) -> Array:
+    return np.array([one.values.std() for one in known])
+
+
+def _weights(known: Sequence[Quantity], labels: Array, fit: Array) -> Array:
+    """Adding the same to every score changes nothing, so each weight is 0 for the middling action."""
+    points = np.column_stack([one.values[fit] for one in known])
+    centre, spreads = points.mean(axis=0), _spreads(known)
+    model = LogisticRegression(C=1e4, tol=1e-5, max_iter=2000).fit((points - centre) / spreads, labels[fit])
+    slopes = model.coef_ / spreads
+    weights = np.column_stack([slopes, model.intercept_ - slopes @ centre])
+    weights = np.vstack([0 * weights, weights]) if len(weights) == 1 else weights
+    return weights - np.sort(weights, axis=0)[len(weights) // 2]

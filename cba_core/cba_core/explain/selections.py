@@ -1,0 +1,97 @@
+"""Spells out what a term says of some objects, in words and as an expression."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cba_core.arrays import Array
+from cba_core.explain.quantity import Quantity, Span, condition, is_whole, name_of, property_, variable
+from cba_core.feature import Feature
+from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term
+from cba_core.methods.objects.lists import Listing
+from cba_core.task import Task
+from cba_core.values import State
+
+
+class Spelling:
+    def __init__(
+        self, task: Task, lists: Lists, listings: Sequence[Listing], states: Sequence[State]
+    ) -> None:
+        self._task, self._lists, self._listings = task, lists, listings
+        self._whole = [[is_whole(column) for column in table.T] for table in lists(states)]
+
+    def quantity(self, term: Term, values: Array) -> Quantity:
+        selection, read, fallback = term.selection, term.read, term.selection.otherwise
+        if read == ANY and fallback:
+            return self.quantity(Term(fallback, read), values)
+        (kind, subject), (order, loop) = self._words(selection), self._code(selection)
+        items, parts = self._spelt(selection.source, "o")
+        if read in (ANY, COUNT):
+            unseen = np.isfinite(self._lists.sources[selection.source].unseen).any()
+            expression = f"sum({order} < 1e30 {loop})" if unseen else f"sum(1 {loop})"
+            return Quantity(values, Feature("count"), expression * bool(items), kind=kind)
+        expression = f"pick([{order}, {parts[read]}] {loop})"
+        if fallback:
+            (kind, other), (order, other_loop) = self._words(fallback), self._code(fallback)
+            subject += f" (or else {other})"
+            expression = f"({expression} if any(1 {loop}) else pick([{order}, {parts[read]}] {other_loop}))"
+        attribute = self._listings[selection.source].attributes[read]
+        return Quantity(values, attribute, expression * bool(items), kind=kind, subject=subject)
+
+    def _words(self, selection: Selection) -> tuple[str, str]:
+        """For any object that passes, and for the one that is picked."""
+        listing, whole = self._listings[selection.source], self._whole[selection.source]
+        noun = listing.title.removesuffix("s").lower() or "one"
+        having = [
+            property_(listing.attributes[at], Span(low, high), whole[at]) for at, low, high in selection.tests
+        ]
+        kind = noun + f" with {' and '.join(having)}" * bool(having)
+        if selection.by == listing.own:
+            return kind, f"the {'nearest' if selection.sign > 0 else 'furthest'} {kind}"
+        extreme = (
+            f"the {'least' if selection.sign > 0 else 'greatest'} {name_of(listing.attributes[selection.by])}"
+        )
+        return kind, f"the {noun} with {' and '.join([*having, extreme])}"
+
+    def _code(self, selection: Selection) -> tuple[str, str]:
+        """What orders the objects, and the loop over those that pass."""
+        attributes = self._listings[selection.source].attributes
+        items, parts = self._spelt(selection.source, "o")
+        order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
+        order += f" + {TIE * selection.then[1]:g} * {parts[selection.then[0]]}" * bool(selection.then[1])
+        tests = [condition(attributes[at], parts[at], Span(low, high)) for at, low, high in selection.tests]
+        return order, f"for o in {items}" + f" if {' and '.join(tests)}" * bool(tests)
+
+    def _spelt(self, index: int, item: str) -> tuple[str, list[str]]:
+        """A source's objects, and each column of its table for one of them, in the order of `Lists`."""
+        source, names = self._lists.sources[index], self._task.names
+        if source.place >= 0:
+            used = [names[source.place], *(one.name for one in self._task.features[source.place].each or ())]
+            items, parts = used[0], [f"{item}.{name}" for name in used[1:]]
+        else:
+            rows = [[names[at] for at in row] for row in source.members.tolist()]
+            used, parts = (
+                [name for row in rows for name in row],
+                [f"{item}[{at}]" for at in range(len(rows[0]))],
+            )
+            if source.owner >= 0:
+                owner = self._task.features[source.owner]
+                rows = [
+                    [*row, f"'yes' if {owner.name} == {owner.decode(code)!r} else 'no'"]
+                    for row, code in zip(rows, source.codes, strict=True)
+                ]
+            items = "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
+        for at, origin in zip(source.placing, source.origin, strict=False):
+            parts[at] = f"({parts[at]} - {names[origin]})"
+        axes, own = [parts[at] for at in source.placing], len(parts)
+        parts.append(distance := f"hypot({', '.join(axes)})")
+        parts += [f"abs({axes[0]}) - abs({axes[1]})"] if len(axes) > 1 else []
+        parts += [f"{item}[{own}]"] * (source.owner >= 0)
+        for other in self._lists.neighbours[index] if item == "o" else ():
+            others, theirs = self._spelt(other, "p")
+            gaps = (
+                f"{a} - {theirs[at]}" for a, at in zip(axes, self._lists.sources[other].placing, strict=True)
+            )
+            parts.append(room := f"min(hypot({', '.join(gaps)}) for p in {others})")
+            parts.append(f"{distance} - {room}")
+        return items * all(map(variable, used)), parts
