@@ -1,6 +1,7 @@
 """Rules and definitions that a teacher states."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from cba_core.sim.offline import OfflineSession
 from cba_core.storage.import_export import start_from
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
+from cba_core.symmetry import Symmetry
 from support.command import cba
 from support.teaching import SESSION, open_teaching, session_in
 
@@ -156,3 +158,25 @@ def test_rules_can_be_added_to_a_packaged_task(tmp_path):
     assert session.simulation.task("robot1").rules == (Rule("B1_d < 300", never="Forward"),)
     unseen = session.tasks["robot1"].check_state([4000, 1.8] * 3 + [-1, 0, 0, 0])
     assert not Rule("B1_d > 300", do="Forward").applies(session.tasks["robot1"].known(unseen))
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_defined_feature_is_worked_out_again_in_a_mirror_image(listed):
+    features = [Feature(name) for name in "abcd"] + [Feature("things", each=[Feature("x")])] * listed
+    mirror = Symmetry(negate=list("abcd"), actions=[("left", "right")])
+    task = Task(features, ["left", "right"], symmetries=[mirror], define={"aim": "a * b * c + d / 10"})
+    states = [[*row, *[[]] * listed] for row in np.random.default_rng(0).uniform(-1, 1, (330, 4)).tolist()]
+    wanted = ["left" if a * b * c + d / 10 > 0 else "right" for a, b, c, d, *_ in states]
+    learner = Learner(task)
+    for state, action in zip(states[:30], wanted, strict=False):
+        learner.demonstrate(state, action)
+    assert np.mean(np.array(learner.predict(states[30:])) == wanted[30:]) > 0.93
+
+
+def test_an_option_that_states_a_rule_keeps_the_files_task_and_its_rules(tmp_path):
+    task = Task(FEATURES, ACTIONS, rules=[NEVER])
+    path = session_in(
+        tmp_path, json.dumps({"body": "hardware", "driver": "qrio", "task": task.to_dict()})
+    ).path
+    session = open_session(str(path), {"task": {"rules": [{"when": "speed > 1", "do": "back"}]}})
+    assert session.robots[0].task == replace(task, rules=[Rule(when="speed > 1", do="back"), NEVER])
