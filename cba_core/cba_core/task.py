@@ -162,6 +162,10 @@ class Task:
         """The action that a choice, or a bare name, is of."""
         return self._actions.get(choice) or self._actions[self.check_name(split(choice)[0])]
 
+    def place(self, choice: str) -> int:
+        """Of a choice's action, among the task's."""
+        return self.actions.index(self.action(choice).name)
+
     def values(self, choice: str) -> dict[str, float]:
         action = self.action(choice)
         return action.values({} if choice == action.name else split(choice)[1])

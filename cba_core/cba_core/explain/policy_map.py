@@ -47,9 +47,7 @@ def policy_map(
     across, up = (_axis(task.features[at], shown[:, at]) for at in (x, y))
     changes = ({x: one, y: other} for other in up.values for one in across.values)
     states = [tuple(change.get(at, value) for at, value in enumerate(around)) for change in changes]
-    chosen = [
-        task.actions.index(task.action(choice).name) if choice else -1 for choice in model.predict(states)
-    ]
+    chosen = [task.place(choice) if choice else -1 for choice in model.predict(states)]
     return PolicyMap(across, up, np.reshape(chosen, (len(up.values), -1)).tolist())
 
 

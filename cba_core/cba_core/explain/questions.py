@@ -124,7 +124,7 @@ def drawn_map(
         names = distil(task, near, own.model.predict(near)).deciding[:2]
     if names[0] == names[1]:
         names = [names[0], next(f.name for f in features if f.name != names[0])]
-    actions = [task.actions.index(task.action(lesson.action).name) for lesson in own.lessons]
+    actions = [task.place(lesson.action) for lesson in own.lessons]
     return asdict(policy_map(task, own.model, own.lessons, names, around or typical(own.lessons))) | {
         "names": names,
         "features": [[feature.name, feature.title] for feature in features],

@@ -52,7 +52,7 @@ def distil(
     if len(left) < 10:
         return Rules(stated, 1 - len(left) / total, numeric, [None] * len(stated), [])
     states, chosen = [state for state, _ in left], [choice for _, choice in left]
-    labels = np.array([task.actions.index(task.action(choice).name) for choice in chosen])
+    labels = np.array([task.place(choice) for choice in chosen])
     fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
     known = quantities(task, states, classes(task, chosen), terms)
     points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]

@@ -8,6 +8,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from cba_core.config.yaml_file import read_yaml
+from cba_core.errors import about
 from cba_core.method import Context, Decision, Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.task import Task
@@ -24,7 +25,8 @@ _SETTINGS: dict[str, Any] = {"script": {"budget": BUDGET, "growth": 1.2}}
 
 
 def outside(lab: OverSeeds, folder: Path) -> list[Sheet]:
-    helps = read_yaml(folder / "measure" / "help.yaml")
+    with about(str(file := folder / "measure" / "help.yaml")):
+        helps = read_yaml(file)
     runs = lab.run(
         {(name, who): run for name in helps for who, run in ways(folder, name, helps[name]).items()}
     )

@@ -35,7 +35,7 @@ def nearest(values: Array, centres: Array) -> Array:
 
 def classes(task: Task, choices: Sequence[str]) -> Array:
     """A label for each choice, which those of one action share if their values are alike."""
-    names = np.array([task.actions.index(task.action(choice).name) for choice in choices])
+    names = np.array([task.place(choice) for choice in choices])
     labels = names * _CLASSES
     for name in task.parameters:
         if len(rows := np.flatnonzero(names == task.actions.index(name))):
