@@ -1,7 +1,7 @@
 """What a learning method is: a pure function from lessons to a model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from cba_core.action import as_text
@@ -126,6 +126,35 @@ class Model:
         """Its confidence in each action that it can tell of."""
         decision = self.decide(state, DEFAULT_AUTONOMY)
         return {decision.choice: decision.confidence}
+
+
+class Converting(Model):
+    """Hands each state, in another form, to the next `model`."""
+
+    model: Model
+
+    def convert(self, states: Sequence[State]) -> Sequence[State]:
+        raise NotImplementedError
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.model.notes
+
+    def decide_all(
+        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
+    ) -> list[Decision]:
+        pasts = [context.through(self.convert) for context in contexts]
+        return self.model.decide_all(self.convert(states), autonomy, pasts)
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        return self.model.predict(self.convert(states))
+
+
+def with_states(
+    lessons: Sequence[Lesson], convert: Callable[[Sequence[State]], Sequence[State]]
+) -> list[Lesson]:
+    states = convert([lesson.state for lesson in lessons])
+    return [replace(lesson, state=state) for lesson, state in zip(lessons, states, strict=True)]
 
 
 class Method(Protocol):

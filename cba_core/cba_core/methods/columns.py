@@ -8,7 +8,7 @@ import numpy as np
 
 from cba_core.feature import Feature
 from cba_core.kinds.kind import Columns
-from cba_core.method import UNFAMILIAR, Build, Context, Decision, Lesson, Model
+from cba_core.method import UNFAMILIAR, Build, Context, Converting, Decision, Lesson, Model, with_states
 from cba_core.task import Task
 from cba_core.values import State
 
@@ -27,8 +27,7 @@ class InColumns:
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         states = [lesson.state for lesson in lessons]
         columns = {at: f.kind.fit_columns([state[at] for state in states]) for at, f in self._spelt.items()}
-        spelt = zip(lessons, _spelt(columns, states), strict=True)
-        return _Model(columns, self._method.fit([replace(lesson, state=state) for lesson, state in spelt]))
+        return _Model(columns, self._method.fit(with_states(lessons, partial(_spelt, columns))))
 
 
 def _spelt(columns: Mapping[int, Columns], states: Sequence[State]) -> list[State]:
@@ -40,26 +39,19 @@ def _spelt(columns: Mapping[int, Columns], states: Sequence[State]) -> list[Stat
 
 
 @dataclass(frozen=True, eq=False)
-class _Model(Model):
+class _Model(Converting):
     columns: Mapping[int, Columns]
     model: Model
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.model.notes
+    def convert(self, states: Sequence[State]) -> list[State]:
+        return _spelt(self.columns, states)
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         strange = np.any([each.strange([s[at] for s in states]) for at, each in self.columns.items()], axis=0)
-        spell = partial(_spelt, self.columns)
-        decisions = self.model.decide_all(
-            spell(states), autonomy, [context.through(spell) for context in contexts]
-        )
+        decisions = super().decide_all(states, autonomy, contexts)
         return [
             replace(d, ask=True, reason=UNFAMILIAR) if far else d
             for d, far in zip(decisions, strange, strict=True)
         ]
-
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return self.model.predict(_spelt(self.columns, states))

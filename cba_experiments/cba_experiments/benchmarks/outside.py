@@ -1,7 +1,7 @@
 """What teaching costs the modelled person on simulators that others wrote."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -9,7 +9,7 @@ from typing import Any
 
 from cba_core.config.yaml_file import read_yaml
 from cba_core.errors import about
-from cba_core.method import Context, Decision, Lesson, Model
+from cba_core.method import Converting, Lesson, Model, with_states
 from cba_core.methods.chain import make_method
 from cba_core.task import Task
 from cba_core.values import State
@@ -94,9 +94,7 @@ class Only:
         self._method = make_method("default", task.restricted(features, task.actions), seed)
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        states = _only(self._places, [lesson.state for lesson in lessons])
-        taught = [replace(lesson, state=state) for lesson, state in zip(lessons, states, strict=True)]
-        return _Narrowed(self._places, self._method.fit(taught))
+        return _Narrowed(self._places, self._method.fit(with_states(lessons, partial(_only, self._places))))
 
 
 def _only(places: Sequence[int], states: Sequence[State]) -> list[State]:
@@ -104,15 +102,9 @@ def _only(places: Sequence[int], states: Sequence[State]) -> list[State]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Narrowed(Model):
+class _Narrowed(Converting):
     places: tuple[int, ...]
     model: Model
 
-    def decide_all(
-        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
-    ) -> list[Decision]:
-        only = partial(_only, self.places)
-        return self.model.decide_all(only(states), autonomy, [context.through(only) for context in contexts])
-
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return self.model.predict(_only(self.places, states))
+    def convert(self, states: Sequence[State]) -> list[State]:
+        return _only(self.places, states)

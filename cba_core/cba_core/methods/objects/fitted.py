@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.method import Context, Decision, Model
+from cba_core.method import Converting, Model
 from cba_core.values import State
 
 ANY, COUNT = -1, -2  # what a term may read in place of an attribute
@@ -149,29 +148,18 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class InTerms(Model):
+class InTerms(Converting):
     """`model` gets the `kept` values of each state, and then the terms."""
 
     kept: tuple[int, ...]
     terms: Terms
     model: Model
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.model.notes
-
-    def decide_all(
-        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
-    ) -> list[Decision]:
-        spell = partial(spelt, self.kept, self.terms)
-        pasts = [context.through(spell) for context in contexts]
-        return self.model.decide_all(spell(states), autonomy, pasts)
-
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return self.model.predict(spelt(self.kept, self.terms, states))
+    def convert(self, states: Sequence[State]) -> list[State]:
+        return spelt(self.kept, self.terms, states)
 
     def beliefs(self, state: State) -> dict[str | None, float]:
-        return self.model.beliefs(spelt(self.kept, self.terms, [state])[0])
+        return self.model.beliefs(self.convert([state])[0])
 
 
 def spelt(kept: Sequence[int], terms: Terms, states: Sequence[State]) -> list[State]:

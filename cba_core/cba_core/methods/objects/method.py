@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from cba_core.feature import Feature
-from cba_core.method import Build, Lesson, Method, Model
+from cba_core.method import Build, Lesson, Method, Model, with_states
 from cba_core.methods.examples import milestone
 from cba_core.methods.objects.fitted import ANY, InTerms, Selection, Term, Terms, spelt
 from cba_core.methods.objects.lists import find_lists
@@ -31,8 +31,7 @@ class FindingTerms:
         searched = int(inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6))
         chosen = self._chosen(tuple(lessons[:searched]))
         terms = Terms(self._lists, chosen)
-        states = spelt(self._kept, terms, [lesson.state for lesson in lessons])
-        taught = [replace(lesson, state=state) for lesson, state in zip(lessons, states, strict=True)]
+        taught = with_states(lessons, partial(spelt, self._kept, terms))
         return InTerms(self._kept, terms, self._method(chosen).fit(taught))
 
     def _choose(self, lessons: Sequence[Lesson]) -> tuple[Term, ...]:
