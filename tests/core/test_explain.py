@@ -1,9 +1,11 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 
 from cba_core.explain import questions
+from cba_experiments.benchmarks.teaching import teach
 from support.command import cba
 from support.teaching import SESSION, session_in
 
@@ -37,3 +39,11 @@ def test_rules_and_suspects_of_a_policy_with_planted_mistakes(tmp_path):
     assert not questions.why(folder, "", "line", 100, [3.0, 0.0, 0.0], "wait")["text"]
     doubt = questions.rules(folder, "")["doubts"][0]
     assert doubt["instead"] == {"left": "wait", "right": "left", "wait": "right"}[doubt["action"]]
+
+
+def test_a_simulator_of_the_users_own_is_run_only_with_their_code(tmp_path):
+    examples = Path(__file__).parents[2] / "examples" / "cartpole"
+    teach(str(examples / "session.yaml"), 0, folder=tmp_path, script={"budget": 12})
+    told = [json.loads(cba("explain", tmp_path, "--json", *code).out) for code in ([], ["--code", examples])]
+    assert [one["fidelity_on"] for one in told] == ["states near its lessons", "simulated episodes"]
+    assert cba("freeze", tmp_path, "--code", examples).status == 0

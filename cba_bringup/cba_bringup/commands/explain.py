@@ -17,11 +17,16 @@ from cba_experiments.reports.sheet import show
 @click.option(
     "--json", "as_json", is_flag=True, help="Print the rules, their fidelity and the suspects as JSON."
 )
-def command(folder: Path, as_json: bool) -> None:
+@click.option(
+    "--code",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    help="The folder of your session file. Your simulator is then run, to see what the policy meets.",
+)
+def command(folder: Path, as_json: bool, code: Path | None) -> None:
     """Say what a session's policy has learned, which lessons are doubtful, and whether it is ready."""
     with Store.read(folder) as store:
-        explained = explain(store)
-        verdict = final_verdict(store)
+        explained = explain(store, code=code)
+        verdict = final_verdict(store, code)
     if as_json:
         click.echo(json.dumps(summary(explained) | {"ready": verdict.ready}))
     else:

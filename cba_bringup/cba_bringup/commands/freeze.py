@@ -13,7 +13,7 @@ from cba_core.config.session_file import with_references
 from cba_core.errors import InputError
 from cba_core.frozen import field_changes, freeze
 from cba_core.plugins import Reference
-from cba_core.sim.stored import final_verdict, testimony
+from cba_core.sim.stored import final_verdict, has_own_simulator, testimony
 from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.store import Store
 from cba_experiments.reports.changes import changes_sheet
@@ -26,7 +26,7 @@ from cba_experiments.reports.sheet import show
 @click.option(
     "--code",
     type=click.Path(path_type=Path, file_okay=False, exists=True),
-    help="The folder with the gate, model, method or simulated world that the session named as FILE.py:NAME.",
+    help="The folder of your session file, if that names a simulator of your own, or a part as FILE.py:NAME.",
 )
 @force_option
 @click.option("--json", "as_json", is_flag=True, help="Print what was frozen as JSON.")
@@ -44,7 +44,7 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
                 raise InputError(
                     f"{folder}: it was taught with {named[0]}; give that file's folder with --code"
                 )
-        elif not store.get("subject", {}).get("code"):
+        elif not (store.get("subject", {}).get("code") or has_own_simulator(store)):
             refuse_unused("the session names no file of yours", "--code")
         with Console(stderr=True).status("Testing the policy"):
             verdict = final_verdict(store, code)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,8 @@ def stored_method(store: Store, task: Task) -> Method:
     return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"])
 
 
-def explain(store: Store, count: int = STATES) -> dict[str, Explanation]:
-    """The rules are fitted to about `count` states."""
+def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict[str, Explanation]:
+    """The rules are fitted to about `count` states. A simulator of the user's own is run only with their `code`."""
     log = Log(store.entries())
     tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
     taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy))}
@@ -51,7 +52,7 @@ def explain(store: Store, count: int = STATES) -> dict[str, Explanation]:
         raise InputError(f"{store.folder}: nothing has been taught, so there is nothing to explain")
     methods = {policy: stored_method(store, tasks[policy]) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
-    met, explained = _states_met(store, models, count), {}
+    met, explained = _states_met(store, models, count, code), {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
         states = met[policy][: 4 * count] if simulated else states_near(tasks[policy], lessons, count)
@@ -83,11 +84,13 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
     }
 
 
-def _states_met(store: Store, models: Mapping[str, Model], count: int) -> dict[str, list[State]]:
+def _states_met(
+    store: Store, models: Mapping[str, Model], count: int, code: Path | None
+) -> dict[str, list[State]]:
     """By policy, episode after episode, so that the last of them are new to rules fitted to the first."""
     met: dict[str, list[State]] = defaultdict(list)
     # Thousands of such states would take minutes to make and to decide on.
-    domain = None if any(task.heavy for task in store.tasks().values()) else stored_domain(store)
+    domain = None if any(task.heavy for task in store.tasks().values()) else stored_domain(store, code)
     policies = store.get("robots")
     if domain is None or any(policies[robot] not in models for robot in domain.robots):
         return met

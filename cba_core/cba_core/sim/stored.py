@@ -39,8 +39,13 @@ def _session(store: Store, code: Path | None) -> Session | None:
     )
 
 
-def stored_domain(store: Store) -> Domain | None:
-    session = _session(store, None)
+def has_own_simulator(store: Store) -> bool:
+    """One that is run only with the user's `code`."""
+    return bool(store.get("simulator")) and _session(store, None) is None
+
+
+def stored_domain(store: Store, code: Path | None = None) -> Domain | None:
+    session = _session(store, code)
     return session.simulation if session else None
 
 
