@@ -72,7 +72,9 @@ def _frozen(
         "seal": seal(task.to_dict()),
         "autonomy": autonomy,
         "ready": ready,
-        "lessons": [[state_to_plain(x.state), *list(vars(x).values())[1:]] for x in lessons],
+        "lessons": [
+            [state_to_plain(x.state), x.action, x.correction, x.uncorrected, x.step_seconds] for x in lessons
+        ],
         "checks": [
             [state_to_plain(state), *outcome]
             for state, outcome in zip(probes, outcomes(deployed, probes, autonomy), strict=True)
