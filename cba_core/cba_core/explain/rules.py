@@ -57,9 +57,10 @@ def distil(
     known = quantities(task, states, classes(task, chosen), terms)
     points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
     # Other phrases are used only if neither the shortest ones nor the policy's own will do.
-    tries = [_best_clauses(points, some, labels, fit) for some in _vocabularies(known)[:-1]]
+    *preferred, every = _vocabularies(known)
+    tries = [_best_clauses(points[fit], some, labels[fit]) for some in preferred]
     if not any(score >= FIDELITY - 4 * _SLACK for score, _, _ in tries):
-        tries.append(_best_clauses(points, _vocabularies(known)[-1], labels, fit))
+        tries.append(_best_clauses(points[fit], every, labels[fit]))
     score, clauses, weights = max(tries, key=lambda one: min(one[0], FIDELITY) - _SLACK * len(one[1]))
     decided, sentences = (
         _decided(clauses, points),
@@ -99,17 +100,16 @@ def _vocabularies(known: Sequence[Quantity]) -> list[tuple[bool, ...]]:
     return [*dict.fromkeys(one for one in some if any(one) and one != every), every]
 
 
-def _best_clauses(
-    points: Array, allowed: Sequence[bool], labels: Array, fit: Array
-) -> tuple[float, list[Clause], Array]:
+def _best_clauses(points: Array, allowed: Sequence[bool], labels: Array) -> tuple[float, list[Clause], Array]:
     """With their fidelity before them, and after them how much each quantity decides."""
     found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
+    offered = np.where(allowed, points, 0)
     for size in _SIZES:
         tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=size, random_state=0)
-        tree.fit(np.where(allowed, points[fit], 0), labels[fit])
+        tree.fit(offered, labels)
         leaves = [(spans, int(tree.classes_[at])) for spans, at in _leaves(tree.tree_, 0, {})]
-        clauses = _thinned(_ordered(leaves, points[fit], labels[fit]), points[fit], labels[fit])
-        if (score := np.mean(_decided(clauses, points[fit]) == labels[fit])) > found[0] + 2 * _SLACK:
+        clauses = _thinned(_ordered(leaves, points, labels), points, labels)
+        if (score := np.mean(_decided(clauses, points) == labels)) > found[0] + 2 * _SLACK:
             found = float(score), clauses, tree.feature_importances_
         if found[0] >= FIDELITY:
             break

@@ -50,9 +50,11 @@ def fit_scores(known: Sequence[Quantity], labels: Array, fit: Array) -> Scores |
     ]
     if not known or len(shown := np.unique(labels[fit])) < 2:
         return None
-    rough = np.abs(_weights(known, labels, fit)[:, :-1]).max(axis=0) * _spreads(known)
-    known = [known[at] for at in sorted(np.argsort(-rough)[:_MOST_QUANTITIES])]
     weights = _weights(known, labels, fit)
+    if len(known) > _MOST_QUANTITIES:
+        strengths = np.abs(weights[:, :-1]).max(axis=0) * _spreads(known)
+        known = [known[at] for at in sorted(np.argsort(-strengths)[:_MOST_QUANTITIES])]
+        weights = _weights(known, labels, fit)
     weights = np.array([[float(f"{x:.2g}") for x in row] for row in weights / np.abs(weights[:, :-1]).max()])
     scores = Scores(known, shown, weights)
 

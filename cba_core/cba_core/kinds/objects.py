@@ -12,14 +12,14 @@ from cba_core.kinds.kind import Kind
 
 Rows = tuple[tuple[float, ...], ...]
 _SLOTS = 8  # the nearest, which a model that takes only numbers gets if the feature sets no `most`
-_DISTANCES = ("distance", "dist", "range", "d")
+DISTANCES = ("distance", "dist", "range", "d")
 _AXES = ("x", "y", "z", "dx", "dy", "dz", "row", "col", "column", "ahead", "left", "lane")
 
 
 def placing(attributes: Sequence[Declaration]) -> tuple[int, ...]:
     """The attributes that say how far off an object is: its distance, or else its axes, or else its first."""
     names = [attribute.name.casefold() for attribute in attributes]
-    distance = [at for at, name in enumerate(names) if name in _DISTANCES][:1]
+    distance = [at for at, name in enumerate(names) if name in DISTANCES][:1]
     axes = [at for at, name in enumerate(names) if name in _AXES]
     measured = [at for at, attribute in enumerate(attributes) if attribute.categories is None][:1]
     return tuple(distance or axes or measured or [0])

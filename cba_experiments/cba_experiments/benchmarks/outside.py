@@ -16,7 +16,7 @@ from cba_core.values import State
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.person import to_ready, to_success
 from cba_experiments.benchmarks.tuning import RIVAL_OUTSIDE
-from cba_experiments.reports.sheet import Results, Sheet, median, quartiles, share, values
+from cba_experiments.reports.sheet import Results, Sheet, median, share, values, with_failures
 
 STATEMENT_SECONDS = 20
 BUDGET = 400
@@ -36,7 +36,7 @@ def outside(lab: OverSeeds, folder: Path) -> list[Sheet]:
 
     def row(title: str, who: str, key: str) -> list[str]:
         reached = "ready" if key.endswith("ready") else "converged"
-        return [title, *(_cell(runs[name, who], key, reached) for name in helps)]
+        return [title, *(with_failures(runs[name, who], key, reached, "failed") for name in helps)]
 
     rows = [
         row("Input time until the policy succeeds", "default", "seconds.success"),
@@ -76,11 +76,6 @@ def ways(folder: Path, name: str, help_: Mapping[str, Any]) -> dict[str, partial
     }
 
 
-def _cell(runs: Results, key: str, reached: str) -> str:
-    failed = sum(not run[reached] for run in runs)
-    return quartiles(runs, key) + f"; {failed} failed" * bool(failed)
-
-
 def _worst(runs: Results) -> str:
     alone = values(runs, "success_alone")
     return share(min(alone)) if alone else "-"
@@ -90,7 +85,7 @@ class Only:
     """The default method, shown only some of the features."""
 
     def __init__(self, task: Task, seed: int, features: Sequence[str] = ()) -> None:
-        self._places = tuple(map(task.index, features))
+        self._places = tuple(sorted(map(task.index, features)))
         self._method = make_method("default", task.restricted(features, task.actions), seed)
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
@@ -98,7 +93,7 @@ class Only:
 
 
 def _only(places: Sequence[int], states: Sequence[State]) -> list[State]:
-    return [tuple(state[at] for at in sorted(places)) for state in states]
+    return [tuple(state[at] for at in places) for state in states]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,16 @@ from cba_experiments.benchmarks.person import (
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.targets import by_domain
 from cba_experiments.benchmarks.tuning import DOMAINS, RIVAL_UNDER_PERSON
-from cba_experiments.reports.sheet import Results, Sheet, count, median, quartiles, share, stream_cost
+from cba_experiments.reports.sheet import (
+    Results,
+    Sheet,
+    count,
+    median,
+    quartiles,
+    share,
+    stream_cost,
+    with_failures,
+)
 
 Sessions = Mapping[str, tuple[str, Mapping[str, Any]]]  # by domain: the session, and changes to it
 Row = list[str]
@@ -92,13 +101,11 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
 
 def attention(title: str, by_task: Sequence[Results]) -> list[Row]:
     """The seconds of inputs, and those for which the teacher only watched. A run that never got there is said."""
-
-    def inputs(runs: Results) -> str:
-        never = sum(not run["ready"] for run in runs)
-        return quartiles(runs, "seconds.ready") + f"; {never} never ready" * bool(never)
-
     return [
-        [f"{title}: inputs", *map(inputs, by_task)],
+        [
+            f"{title}: inputs",
+            *(with_failures(runs, "seconds.ready", "ready", "never ready") for runs in by_task),
+        ],
         [f"{title}: watching", *(quartiles(runs, "watching.ready") for runs in by_task)],
     ]
 

@@ -88,6 +88,12 @@ def quartiles(results: Results, key: str) -> str:
     return f"{middle} ({low} to {high})"
 
 
+def with_failures(results: Results, key: str, reached: str, word: str) -> str:
+    """The quartiles, and how many of the runs never `reached` their goal."""
+    failed = sum(not result[reached] for result in results)
+    return quartiles(results, key) + f"; {failed} {word}" * bool(failed)
+
+
 def typical(results: Results, key: str) -> str:
     return FIGURES[key][1](median(results, key)) if values(results, key) else "-"
 

@@ -8,24 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cba_core.feature import Feature
-from cba_core.kinds.objects import placing
+from cba_core.kinds.objects import DISTANCES, placing
 from cba_core.methods.objects.fitted import Lists, Source
 from cba_core.task import Task
 
 OWN = "is_own"  # the attribute that says whether a plain feature names this object
 SLANT = "slant"  # and that which says along which axis it is further off
 LEAD = "lead"  # how much further it is from the robot than from any object of another list
-_FROM_THE_ROBOT = {
-    "ahead",
-    "left",
-    "dx",
-    "dy",
-    "dz",
-    "distance",
-    "dist",
-    "range",
-    "d",
-}  # axes, by their very name
+_FROM_THE_ROBOT = {"ahead", "left", "dx", "dy", "dz", *DISTANCES}  # by their very name
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ from cba_core.methods.objects.fitted import ANY, COUNT, FAR, Selection, Term, pa
 from cba_core.methods.objects.grammar import Grammar, likeness
 from cba_core.methods.objects.splits import BINS, edges, gains
 
-_LENIENT = (
-    0.5  # of its price, that a rival must explain. The committee was fitted to the selection that it has
-)
+# The share of its price that a rival must explain, since the committee was fitted to the selection in use.
+_LENIENT = 0.5
 _MOST_FIRSTS = 40  # selections that are given a fallback
 
 
@@ -40,10 +39,8 @@ class Pool:
         margin = 0.2 * (values[-1] - values[0] or 1)
         sides = [(low >= 0) - (high <= 0) for at, low, high in selection.tests if at == read]
         # A lane with nothing in it is free for a long way ahead.
-        free = not sides and {read} < set(self.grammar.placing) & {
-            read,
-            *(at for at, _, _ in selection.tests),
-        }
+        axes = self.grammar.placing
+        free = not sides and read in axes and any(at in axes for at, _, _ in selection.tests)
         side = 1 if free or values[0] >= 0 else sum(sides)
         missing = values[-1] + margin if side > 0 else values[0] - margin if side < 0 else 0
         return Term(selection, read, float(missing))

@@ -23,7 +23,7 @@ _ROWS, _ROUNDS, _PROPOSALS, _NODES, _PAIRED, _SELECTIONS = 300, 4, 6, 8, 4, 10
 _JUDGES = ("trees", "curves")
 _PROMISING = 8.0  # nats behind the best, within which a guess is tried again without its idle terms
 _IDLE = 0.5  # lessons' worth of relevance
-_OPEN_MIND = 25  # inputs up to which the nearest object is kept in any case
+_OPEN_MIND = 25  # inputs up to which the nearest object is kept, unless there are lanes
 _SLIP = 0.03
 
 
