@@ -45,6 +45,7 @@ class Goal:
     boot_id: str
     epoch: int
     observation: int
+    by_teacher: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,3 +4,4 @@ string action
 string boot_id
 uint64 epoch
 uint64 observation
+bool by_teacher

@@ -297,7 +297,7 @@ class Executive:
         if not self._calling:
             self.withdraw()
         self.last_decision, self._obeying, self._doing = self._new_id(), chooser == "teacher", action
-        self.goal = Goal(self.last_decision, action, seen.boot_id, seen.epoch, seen.number)
+        self.goal = Goal(self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != "robot")
         step = Step(
             self.last_decision,
             self.name,
