@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
+from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
-from cba_core.values import State
 
 if TYPE_CHECKING:
     from rclpy.node import Node

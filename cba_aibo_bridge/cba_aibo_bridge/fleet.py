@@ -8,7 +8,7 @@ from cba_core import plugins
 from cba_core.config.session import RobotSpec, Session
 from cba_core.errors import InputError, about
 from cba_core.nodes.network import claim
-from cba_core.user_code import load_object
+from cba_core.plugins.user_code import load_object
 
 # An emulator is driven through real sockets, whose delays would distort motions at a higher speed.
 TOP_EMULATOR_SPEED = 10.0

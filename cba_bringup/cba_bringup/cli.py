@@ -9,7 +9,7 @@ import click
 
 from cba_bringup import commands
 from cba_core.errors import Failure, InputError
-from cba_core.user_code import users_faults
+from cba_core.plugins.user_code import users_faults
 
 # By job: what each command does, and an example of it.
 JOBS = {

@@ -13,6 +13,7 @@ from cba_bringup.options import say
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.frozen import check_frozen_meanings, frozen_policies
+from cba_core.kinds.values import State
 from cba_core.methods.chain import make_method
 from cba_core.nodes.distribution import FAST_DDS, middleware
 from cba_core.nodes.network import can_be_confined, is_local, ros_environment
@@ -20,7 +21,6 @@ from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
 from cba_core.storage.store import Store, holds_session
 from cba_core.task import Task
-from cba_core.values import State
 
 
 def check_session(session: Session, out: Path | None = None) -> None:

@@ -1,14 +1,14 @@
 """Confidence-Based Autonomy: act alone while confident, ask when not, accept corrections."""
 
-from cba_core.action import Action, Parameter
-from cba_core.computed import Computed
 from cba_core.errors import InputError
-from cba_core.feature import Feature
+from cba_core.kinds.computed import Computed
 from cba_core.learner import Learner
 from cba_core.method import Decision
-from cba_core.statements import Rule
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
+from cba_core.task.action import Action, Parameter
+from cba_core.task.feature import Feature
+from cba_core.task.statements import Rule
 
 __all__ = [
     "Action",

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
-from cba_core.values import State
 
 
 class World(ABC):

@@ -12,6 +12,7 @@ import numpy as np
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.values import State, state_from_plain, state_to_plain
 from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.methods.stated.fitted import bound_by
@@ -19,7 +20,6 @@ from cba_core.methods.trusted import TrustedModel
 from cba_core.readiness.testimony import check_code
 from cba_core.records import SETBACKS
 from cba_core.robot.policy import Policy
-from cba_core.statements import as_json
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
@@ -28,7 +28,7 @@ from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.policy_file import FORMAT, KIND, opened, seal, taught
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.values import State, state_from_plain, state_to_plain
+from cba_core.task.statements import as_json
 
 CHECKS, FEW_CHECKS = 400, 20
 _ROUNDING = 0.01  # of a tolerance, by which another computer's arithmetic may change a value

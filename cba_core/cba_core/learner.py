@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from cba_core.errors import InputError
+from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY, RECENT_STEPS, Context, Decision, Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.records import Entry
@@ -14,7 +15,6 @@ from cba_core.robot.policy import Policy, inline
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.oversight import UncorrectedSteps
-from cba_core.values import State
 
 
 class Learner:

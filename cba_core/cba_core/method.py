@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from cba_core.action import as_text
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.action import as_text
 
 DEFAULT_AUTONOMY = 0.5
 CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"

@@ -6,7 +6,7 @@ A message's `others` are among the values of its record's state.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cba_core.values import State
+from cba_core.kinds.values import State
 
 PHASES = ("teleoperation", "confident", "autonomous")
 LABELS = ("demonstration", "correction")

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cba_core.errors import InputError, unknown
-from cba_core.feature import Feature
-from cba_core.values import Word
+from cba_core.kinds.values import Word
+from cba_core.task.feature import Feature
 
 
 @dataclass(frozen=True)

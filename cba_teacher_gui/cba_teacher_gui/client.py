@@ -13,6 +13,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from cba_core.kinds.values import state_to_plain
 from cba_core.nodes.calls import RETRY_SECONDS, Calls
 from cba_core.nodes.convert import to_record
 from cba_core.nodes.log_follower import LogFollower
@@ -29,7 +30,6 @@ from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.seat.wording import NO_REPLY, NOT_CONNECTED
 from cba_core.teacher.stop_state import COMMANDS
-from cba_core.values import state_to_plain
 from cba_msgs import msg, srv
 from cba_teacher_gui.company import Company
 from cba_teacher_gui.explainer import Explainer, Told

@@ -10,7 +10,7 @@ from cba_aibo_bridge.emulators.emulator import SharedWorld
 from cba_aibo_bridge.fleet import make_driver
 from cba_aibo_bridge.timeouts import timeout, within
 from cba_core.config.packaged import open_session
-from cba_core.user_code import load_object
+from cba_core.plugins.user_code import load_object
 from cba_experiments.rigs.processes import PATIENCE, until
 
 SESSIONS = {"tekkotsu": "beacon", "urbi": "beacon", "qrio": "sorting"}

@@ -22,8 +22,8 @@ from cba_aibo_bridge.driver import Blocked, Failed, NoReading, Setup
 from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.live import STATIC
 from cba_core import Action, Parameter
-from cba_core.feature import Feature
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_experiments.rigs.processes import PATIENCE, probe, started
 
 TASK = Task([Feature("front", 0, 2), Feature("yaw"), Feature("load")], ["ahead", "back", "spin", "far"])

@@ -15,8 +15,8 @@ from cba_aibo_bridge.connection import Connected, Connection, Order, Reading, Tr
 from cba_aibo_bridge.diagnosis import examine
 from cba_aibo_bridge.driver import LinkError, Setup
 from cba_aibo_bridge.qrio.driver import Qrio
-from cba_core.feature import Feature
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 LONG = {
     "tekkotsu": ("Search", {"moves": {"Search": 16}}),

@@ -11,7 +11,7 @@ from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.guard import check_bumper
 from cba_aibo_bridge.ros.laser import Laser
-from cba_core.moves import Speeds
+from cba_core.task.moves import Speeds
 
 # What an LDS-01, an LDS-02 and an RPLIDAR send for no return.
 BLANKS = pytest.mark.parametrize("blank", [0.0, math.nan, math.inf])

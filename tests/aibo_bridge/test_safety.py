@@ -7,10 +7,10 @@ import pytest
 
 from cba_aibo_bridge.connection import Connected, Reading, Trouble
 from cba_aibo_bridge.safety import Outlets, SafetyController
-from cba_core.feature import Feature
 from cba_core.records import Control, Goal
 from cba_core.robot.interlock import Refusal
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 TASK = Task([Feature("x", source="shared")], ["go"])
 

@@ -26,9 +26,9 @@ from cba_aibo_bridge.ros.skills import make_skill
 from cba_aibo_bridge.safety import Outlets, SafetyController
 from cba_core import Action, Parameter
 from cba_core.errors import InputError
-from cba_core.feature import Feature
 from cba_core.records import Control, Goal
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_experiments.rigs.processes import PATIENCE, probe
 from cba_msgs.action import Execute
 

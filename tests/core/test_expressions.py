@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cba_core.errors import InputError
-from cba_core.expressions import Expression
+from cba_core.task.expressions import Expression
 
 NAMES = {
     "speed": 20.0,

@@ -7,9 +7,9 @@ import pytest
 
 from cba_core import Feature, Learner, Task
 from cba_core.frozen import load_frozen
+from cba_core.kinds.values import Unrecorded
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.values import Unrecorded
 from support.command import cba
 from support.teaching import SESSION, open_teaching, session_in
 

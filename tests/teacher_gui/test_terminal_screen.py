@@ -1,7 +1,7 @@
 from rich.console import Console
 
-from cba_core.feature import Feature
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_teacher_gui.terminal import screen
 from support.seats import Bench, asking
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from cba_core.action import split
 from cba_core.config.yaml_file import read_yaml
+from cba_core.task.action import split
 from cba_experiments.rigs.processes import EXAMPLES, until
 from support.running import run_session
 

@@ -19,7 +19,7 @@ from cba_core.nodes.qos import LATCHED, RECENT, STREAM
 from cba_core.nodes.running import run_node
 from cba_core.nodes.scenes import ScenePublisher
 from cba_core.nodes.session_node import SessionNode
-from cba_core.user_code import load_object
+from cba_core.plugins.user_code import load_object
 from cba_msgs import msg
 
 SCENE_PERIOD = 0.1

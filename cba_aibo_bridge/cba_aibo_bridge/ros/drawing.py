@@ -14,9 +14,9 @@ from rclpy.node import Node
 from cba_aibo_bridge.driver import Setup
 from cba_aibo_bridge.ros.odometry import ODOMETRY, yaw_of
 from cba_aibo_bridge.ros.sensors import Sensors
-from cba_core.moves import fixed_previews, moves_of
 from cba_core.nodes.qos import LATCHED
 from cba_core.scene import Reading, Scene, Shape, sector
+from cba_core.task.moves import fixed_previews, moves_of
 from cba_core.teacher.bodies import body_shape
 from cba_core.vision.picture import Picture
 

@@ -32,14 +32,14 @@ from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.skills import Action, Skill, make_skill
 from cba_aibo_bridge.timeouts import within
 from cba_aibo_bridge.transport.inbox import Inbox
-from cba_core.action import split
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
-from cba_core.moves import Speeds, moves_of
+from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.action import split
+from cba_core.task.moves import Speeds, moves_of
 
 _STANDSTILL_SECONDS = 3.0
 _DEFAULTS: dict[str, Any] = {

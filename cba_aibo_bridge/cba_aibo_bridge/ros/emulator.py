@@ -28,7 +28,7 @@ from cba_aibo_bridge.ros.driver import RosBase
 from cba_aibo_bridge.ros.live import STATIC
 from cba_aibo_bridge.watchdog import BEAT, COMMAND, NEWEST, PERIOD, Watchdog
 from cba_core.errors import InputError
-from cba_core.moves import Speeds
+from cba_core.task.moves import Speeds
 from cba_sim.walls import Walls
 from cba_sim.walls.room import RAYS
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.laser import Laser
-from cba_core.moves import Speeds
+from cba_core.task.moves import Speeds
 
 
 class Obstacle(Blocked):

@@ -16,7 +16,7 @@ from std_msgs.msg import Header
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.odometry import Odometer, moves
-from cba_core.moves import Speeds
+from cba_core.task.moves import Speeds
 
 # A command that could not be delivered in time is never delivered.
 COMMANDS = QoSProfile(depth=1, lifespan=Duration(seconds=0.3))

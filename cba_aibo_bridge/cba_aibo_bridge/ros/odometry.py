@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from cba_core.moves import Speeds
+from cba_core.task.moves import Speeds
 
 _STILL = Speeds(0.02, 0.1, 0.02)  # below which odometry shows only noise
 _PROGRESS = 0.02  # metres or radians

@@ -6,7 +6,7 @@ from typing import Any
 from cba_aibo_bridge.driver import Failed
 from cba_aibo_bridge.ros.interfaces import fields_of
 from cba_core.errors import InputError, about
-from cba_core.expressions import Expression
+from cba_core.task.expressions import Expression
 
 _CODE = re.compile(r"(^|_)(result|code|status|errors?|ok|succe\w+)$|^(missed|failed)_")
 _WORDS = re.compile(r"(^|_)(message|msg|reason|detail|error|string|description|status|result)$")

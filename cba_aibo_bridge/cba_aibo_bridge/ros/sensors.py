@@ -13,7 +13,7 @@ from cba_aibo_bridge.ros.odometry import Odometer, moves
 from cba_aibo_bridge.ros.sources import Source, make_source
 from cba_aibo_bridge.ros.supplier import Supplier
 from cba_core.errors import InputError, about
-from cba_core.moves import Speeds
+from cba_core.task.moves import Speeds
 
 _RECENT = 0.3  # seconds for which odometry's word holds
 

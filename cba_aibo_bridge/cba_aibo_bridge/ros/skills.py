@@ -21,11 +21,11 @@ from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.interfaces import check_topic, fill, interface
 from cba_aibo_bridge.ros.motors import COMMANDS, STOPS
 from cba_aibo_bridge.ros.results import Judge
-from cba_core import action as actions
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
-from cba_core.moves import check_used
 from cba_core.nodes.qos import LATCHED
+from cba_core.task import action as actions
+from cba_core.task.moves import check_used
 
 _POLL, _REPEAT, _ACCEPT_SECONDS = 0.02, 0.25, 3.0
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)

@@ -19,8 +19,8 @@ from cba_aibo_bridge.ros.interfaces import example, fields_of
 from cba_aibo_bridge.ros.odometry import ODOMETRY
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
-from cba_core.feature import Feature
 from cba_core.kinds.objects import Objects
+from cba_core.task.feature import Feature
 
 PLACE: dict[str, Callable[[Any], float]] = {
     "distance": lambda at: math.hypot(*at),

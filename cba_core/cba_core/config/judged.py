@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from cba_core.domain import Domain, World
-from cba_core.episode import Episode, Outcome
+from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.episode import Episode, Outcome
 
 
 class Judged(Domain):

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.action import split
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about, unknown
-from cba_core.feature import Feature
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.action import split
+from cba_core.task.feature import Feature
 
 # How many states the scripted teacher remembers, to guess at features that a task leaves out.
 _REMEMBERED = 5000

@@ -13,12 +13,12 @@ from cba_core import plugins
 from cba_core.config.judged import Judged
 from cba_core.config.own_tasks import with_own_tasks, with_stated
 from cba_core.domain import Domain
-from cba_core.episode import Episode
 from cba_core.errors import InputError
+from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY
+from cba_core.plugins.user_code import load_object
 from cba_core.task import Task
-from cba_core.user_code import load_object
-from cba_core.values import State
+from cba_core.task.episode import Episode
 
 Acceptable = Callable[[str, State], Sequence[str]]
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import limits, plugins
-from cba_core.computed import Computed
 from cba_core.config.judged import Judged
 from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
 from cba_core.config.yaml_file import check, read_yaml
-from cba_core.episode import Episode
 from cba_core.errors import InputError, about, unknown
-from cba_core.feature import Feature
-from cba_core.statements import Rule
+from cba_core.kinds.computed import Computed
 from cba_core.task import Task
+from cba_core.task.episode import Episode
+from cba_core.task.feature import Feature
+from cba_core.task.statements import Rule
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
 _STATED = ("define", "rules", "keep_going")

@@ -1,9 +1,9 @@
 """Which object a decision rests on: that without which the policy would be least sure of its choice."""
 
+from cba_core.kinds.values import State
 from cba_core.method import Model
 from cba_core.methods.objects.fitted import InTerms, Term
 from cba_core.task import Task
-from cba_core.values import State
 
 _LEAST = 0.1  # of belief, that an object must account for
 _NEAREST = 20  # objects of a list that are tried

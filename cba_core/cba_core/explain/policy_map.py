@@ -7,10 +7,10 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.errors import InputError
-from cba_core.feature import Feature
+from cba_core.kinds.values import State, numbers
 from cba_core.method import Lesson, Model
 from cba_core.task import Task
-from cba_core.values import State, numbers
+from cba_core.task.feature import Feature
 
 _CELLS = 48
 

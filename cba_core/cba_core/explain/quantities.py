@@ -9,12 +9,12 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity, variable
 from cba_core.explain.selections import Spelling
-from cba_core.feature import Feature
+from cba_core.kinds.values import State, numbers
 from cba_core.methods.objects.fitted import Lists, Term, Terms
 from cba_core.methods.objects.lists import Listing, find_lists
 from cba_core.methods.objects.search import Search
 from cba_core.task import Task
-from cba_core.values import State, numbers
+from cba_core.task.feature import Feature
 
 _MOST_PAIRS = 30
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.feature import Feature
 from cba_core.methods.objects.lists import LEAD, OWN
+from cba_core.task.feature import Feature
 
 
 @dataclass(frozen=True)

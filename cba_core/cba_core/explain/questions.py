@@ -9,7 +9,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cba_core.action import brief
 from cba_core.errors import InputError
 from cba_core.explain.deciding import deciding_object
 from cba_core.explain.policy_map import policy_map, typical
@@ -17,12 +16,13 @@ from cba_core.explain.reason import reason
 from cba_core.explain.rules import distil
 from cba_core.explain.session import Explanation, explain, states_near, stored_method, summary
 from cba_core.frozen import load_frozen
+from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
 from cba_core.storage.log import Log
 from cba_core.storage.policy_file import frozen_lessons
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.values import State, state_from_plain
+from cba_core.task.action import brief
 
 _STATES = 1500  # fewer than a report takes, since somebody is waiting
 _MOST_DOUBTS = 10

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cba_core.action import brief
+from cba_core.kinds.values import State, Unrecorded
 from cba_core.method import Lesson, Model
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.task import Task
-from cba_core.values import State, Unrecorded
+from cba_core.task.action import brief
 
 _TRIED = 25  # values of each feature
 

@@ -14,12 +14,12 @@ from cba_core.explain.curves import Curve, fit_curves
 from cba_core.explain.quantities import quantities
 from cba_core.explain.quantity import Quantity, Span
 from cba_core.explain.scores import fit_scores
+from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import Term
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.methods.values.grouping import classes
-from cba_core.statements import Rule
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.statements import Rule
 
 FIDELITY = 0.965  # on the states that the rules are fitted to; it is reported on others
 _SIZES = (2, 3, 4, 6, 8, 11, 16, 24)  # leaves of the trees from which rules are taken

@@ -6,11 +6,11 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity, Span, condition, is_whole, name_of, property_, variable
-from cba_core.feature import Feature
+from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term
 from cba_core.methods.objects.lists import Listing
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.feature import Feature
 
 
 class Spelling:

@@ -13,6 +13,7 @@ from cba_core.errors import InputError
 from cba_core.explain.deciding import terms_of
 from cba_core.explain.rules import Rules, distil
 from cba_core.explain.suspects import Doubt, doubtful
+from cba_core.kinds.values import State, Unrecorded, numbers
 from cba_core.method import Lesson, Method, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import assess
@@ -20,7 +21,6 @@ from cba_core.sim.stored import stored_domain
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.values import State, Unrecorded, numbers
 
 STATES, _MOST_BATCHES = 5000, 20
 _STREAM = 500  # clear of the benchmarks' and the trials'

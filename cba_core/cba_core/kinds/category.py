@@ -5,7 +5,7 @@ from typing import Any
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.number import Number, as_number
-from cba_core.values import Word
+from cba_core.kinds.values import Word
 
 
 class Category(Number):

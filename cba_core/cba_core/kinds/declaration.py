@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cba_core.computed import Computed
-from cba_core.values import Word
+from cba_core.kinds.computed import Computed
+from cba_core.kinds.values import Word
 
 
 @dataclass(frozen=True)

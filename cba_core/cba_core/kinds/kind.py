@@ -10,7 +10,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.kinds.declaration import Declaration
-from cba_core.values import Word, value_from_plain
+from cba_core.kinds.values import Word, value_from_plain
 
 # Two readings of one world may differ by this share of a feature's range, or by so many times its usual jitter.
 RANGE_SHARE, JITTERS = 0.05, 5

@@ -9,6 +9,7 @@ from typing import Any
 
 from cba_core import plugins
 from cba_core.errors import InputError, unknown
+from cba_core.kinds.values import State
 from cba_core.method import Build, Context, Decision, Lesson, Method, Model
 from cba_core.methods.columns import InColumns
 from cba_core.methods.growth.method import Growing
@@ -19,7 +20,6 @@ from cba_core.methods.sight.model import Seeing, pictures_in
 from cba_core.methods.stated.method import Stating
 from cba_core.methods.thinning import Thinned
 from cba_core.task import Task
-from cba_core.values import State
 
 
 def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Stating:

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from cba_core.feature import Feature
 from cba_core.kinds.kind import Columns
+from cba_core.kinds.values import State
 from cba_core.method import UNFAMILIAR, Build, Context, Converting, Decision, Lesson, Model, with_states
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.feature import Feature
 
 
 class InColumns:

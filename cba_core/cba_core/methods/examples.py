@@ -9,9 +9,9 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.errors import InputError
+from cba_core.kinds.values import State, numbers
 from cba_core.method import Lesson
 from cba_core.task import Task
-from cba_core.values import State, numbers
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, Context, Decision, Model
-from cba_core.values import State
 
 _BATCH = 256  # states at a time, which bounds the memory of a prediction
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from cba_core.action import as_text
+from cba_core.kinds.values import State
 from cba_core.method import Build, Lesson, Model
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.action import as_text
 
 _MOST_IMAGES = 8  # a square's. A larger group is used in part, which is still sound
 

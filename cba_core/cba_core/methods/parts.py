@@ -12,11 +12,11 @@ from typing import Any
 from cba_core import plugins
 from cba_core.arrays import Array
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, Context, Lesson, Moment
 from cba_core.methods.examples import Examples
 from cba_core.methods.gated import Gate, GatedModel, Predictor
 from cba_core.task import Task
-from cba_core.values import State
 
 # Each is imported only when it is used, since most need scikit-learn.
 MODELS = {

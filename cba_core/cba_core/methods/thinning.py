@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cba_core.action import split
 from cba_core.method import Lesson, Method, Model
+from cba_core.task.action import split
 
 MOST_LESSONS = 500  # a refit takes their cube
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, TORN, Context, Decision, Model
-from cba_core.values import State
 
 
 @dataclass(frozen=True)

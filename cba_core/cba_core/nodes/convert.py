@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from builtin_interfaces.msg import Time
 
-from cba_core.values import Unrecorded, is_number, value_from_plain, value_to_plain
+from cba_core.kinds.values import Unrecorded, is_number, value_from_plain, value_to_plain
 from cba_msgs import msg
 
 R = TypeVar("R")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
-from cba_core.episode import Episode
+from cba_core.kinds.values import State
 from cba_core.method import FORBIDDEN, RECENT_STEPS, TORN, Context, Decision
 from cba_core.records import SAID, SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.policy import Policy
@@ -16,7 +16,7 @@ from cba_core.robot.stick import STICK, Steering, Stretch, teaches
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.episode import Episode
 
 T = TypeVar("T")
 # It yields each state that its policy must decide on, and is sent the decision.
@@ -297,7 +297,9 @@ class Executive:
         if not self._calling:
             self.withdraw()
         self.last_decision, self._obeying, self._doing = self._new_id(), chooser == "teacher", action
-        self.goal = Goal(self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != "robot")
+        self.goal = Goal(
+            self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != "robot"
+        )
         step = Step(
             self.last_decision,
             self.name,

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from cba_core.computed import NOTHING_YET, Computed
-from cba_core.feature import Feature
+from cba_core.kinds.computed import NOTHING_YET, Computed
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.feature import Feature
 
 RETRIES = 2  # failures of one action, with no success between, that a policy may deal with alone
 

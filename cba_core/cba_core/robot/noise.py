@@ -4,8 +4,8 @@ import statistics
 from collections import deque
 from collections.abc import Mapping
 
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
 
 # The jitter is a median over recent readings, and starts from a few of zero, so that no jump passes for noise.
 _WINDOW, _PRIOR = 60, 4

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cba_core.errors import TooFewLessons
+from cba_core.kinds.values import State
 from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Model
 from cba_core.methods.stated.method import Stating
-from cba_core.statements import Statement
 from cba_core.storage.log import Log
-from cba_core.values import State
+from cba_core.task.statements import Statement
 
 # Runs a slow job somewhere, then gives its result to a callback on the caller's own thread.
 Worker = Callable[[Callable[[], Any], Callable[[Any], None]], None]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from cba_core.episode import Episode, Outcome
-from cba_core.expressions import Names
+from cba_core.task.episode import Episode, Outcome
+from cba_core.task.expressions import Names
 
 
 @dataclass

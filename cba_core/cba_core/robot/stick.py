@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 
 from cba_core import limits
 from cba_core.errors import InputError
+from cba_core.kinds.values import State
 from cba_core.method import Decision
 from cba_core.task import Task
-from cba_core.values import State
 
 STICK = "stick"  # who chose a step. Its `request_id` names the earlier step, if any, that its choice is a lesson for
 REPEAT_SECONDS, LAPSE_SECONDS = 0.1, 0.35  # a stick's position is sent this often, and holds this long

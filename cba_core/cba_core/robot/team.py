@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from cba_core.kinds.values import State
 from cba_core.records import Shared
 from cba_core.task import Task
-from cba_core.values import State
 
 
 class Team:

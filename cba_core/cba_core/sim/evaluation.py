@@ -9,15 +9,15 @@ from itertools import compress
 
 import numpy as np
 
-from cba_core.action import split
 from cba_core.domain import Domain, World
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
 from cba_core.robot.executive import Executive, Situation, Watcher, step_all
 from cba_core.robot.policy import Policy
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
-from cba_core.values import State
+from cba_core.task.action import split
 
 Models = Mapping[str, Model | None]
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from cba_core.kinds.values import State
 from cba_core.records import Request, Step
 from cba_core.sim.scripted_teacher import ScriptedTeacher
 from cba_core.task import Task
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
-from cba_core.values import State
 
 ATTENTION_SECONDS, REACTION_SECONDS = 10.0, 0.3
 EYE = 0.02  # of a feature's range, or of its spread

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cba_core.action import split
 from cba_core.config.session import Script
 from cba_core.records import TEST, Receipt, Request, Step
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.task.action import split
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 

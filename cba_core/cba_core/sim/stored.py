@@ -9,13 +9,13 @@ from cba_core import plugins
 from cba_core.config.session import Ready, RobotSpec, Session
 from cba_core.config.session_file import with_references
 from cba_core.domain import Domain
-from cba_core.episode import Episode
 from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
 from cba_core.readiness.subject import UNKNOWN, Subject, subject_of
 from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, verdict_of
 from cba_core.sim.trial import play_test
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
+from cba_core.task.episode import Episode
 
 
 def _session(store: Store, code: Path | None) -> Session | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from cba_core.config.session import Session
 from cba_core.domain import Domain
+from cba_core.kinds.values import State
 from cba_core.method import Decision, Model
 from cba_core.methods.trusted import TrustedModel
 from cba_core.readiness.background import Progress
@@ -18,7 +19,6 @@ from cba_core.sim.evaluation import Models, Played, assess, evaluation_world, pl
 from cba_core.storage.log import Log
 from cba_core.teacher.referee import why_it_stood
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful, standstills
-from cba_core.values import State
 
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
 _FIRST_BATCH, _LARGEST_BATCH, _MOST_ROBOTS = 4, 64, 500

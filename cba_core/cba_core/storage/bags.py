@@ -12,11 +12,11 @@ from typing import Any
 
 from cba_core import limits, plugins
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.values import State
 from cba_core.storage.csv_layout import Row
 from cba_core.storage.exporting import capacity_column, has_capacity
 from cba_core.storage.tables import PREFIX, Table
 from cba_core.task import Task
-from cba_core.values import State
 
 _FATES = {
     "fitted_none": "fitted no primitive",

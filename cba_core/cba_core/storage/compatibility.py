@@ -4,10 +4,10 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
-from cba_core.feature import Feature
 from cba_core.storage.meaning import Meaning, check_meanings, encoders_of, meanings_of, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
 REMEMBERED = ("robots", "policy", "method", "seed", "labels")

@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cba_core.action import as_text, split
 from cba_core.errors import InputError, unknown
-from cba_core.feature import Feature
+from cba_core.kinds.values import UNRECORDED
 from cba_core.storage.cells import NUMBER, meaning, spelled
 from cba_core.storage.compatibility import changed_scale
 from cba_core.storage.exporting import capacity_column
 from cba_core.task import Task
-from cba_core.values import UNRECORDED
+from cba_core.task.action import as_text, split
+from cba_core.task.feature import Feature
 
 _FUNCTIONS = {
     "__builtins__": {},

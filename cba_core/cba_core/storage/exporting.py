@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from cba_core.feature import Feature
 from cba_core.records import Entry
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.tables import PREFIX, write_table
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 _ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds", "teacher")
 

@@ -11,13 +11,13 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
-from cba_core.feature import Feature
+from cba_core.kinds.values import UNRECORDED, Unrecorded
 from cba_core.limits import read_limited
 from cba_core.records import SETBACKS, Request
 from cba_core.storage.compatibility import outgrown
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.values import UNRECORDED, Unrecorded
+from cba_core.task.feature import Feature
 
 KIND, FORMAT = "cba field record", 1
 MOST_STATES = 500

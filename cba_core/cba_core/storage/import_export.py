@@ -5,14 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cba_core import limits
-from cba_core.action import split
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
-from cba_core.feature import Feature
+from cba_core.kinds.values import UNRECORDED
 from cba_core.method import Lesson
 from cba_core.progress import tracked
 from cba_core.records import LABELS, SAID, Entry
-from cba_core.statements import Statement, as_json
 from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import drivers_of, register_session
@@ -26,7 +24,9 @@ from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
 from cba_core.task import Task
-from cba_core.values import UNRECORDED
+from cba_core.task.action import split
+from cba_core.task.feature import Feature
+from cba_core.task.statements import Statement, as_json
 
 # Noise takes readings a little past a range. Most of them past this share of its width is another scale.
 _BEYOND_RANGE = 0.25

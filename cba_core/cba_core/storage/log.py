@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from cba_core.method import Lesson
 from cba_core.records import GROWN, LABELS, MARK, NAME, SAID, TEST, Entry
-from cba_core.statements import Statement, statement
 from cba_core.task import Task
+from cba_core.task.statements import Statement, statement
 
 # An undo or relabel with this key, or a setting with this action, takes back the newest input and is none itself.
 TAKE_BACK = "take_back"

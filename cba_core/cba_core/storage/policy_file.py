@@ -9,10 +9,10 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about
+from cba_core.kinds.values import state_from_plain
 from cba_core.method import Lesson
-from cba_core.statements import Statement, statement
 from cba_core.task import Task
-from cba_core.values import state_from_plain
+from cba_core.task.statements import Statement, statement
 
 KIND = "cba frozen policy"
 # Format 2 holds no model, and in 1 lessons also end before their step_seconds. There is no format 3.

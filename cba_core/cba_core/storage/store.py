@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from cba_core.errors import Failure, InputError
+from cba_core.kinds.values import UNRECORDED, State, state_from_plain, state_to_plain
 from cba_core.records import GROWN, Entry, Event
 from cba_core.task import Task
-from cba_core.values import UNRECORDED, State, state_from_plain, state_to_plain
 
 FORMAT = 5
 FILE_NAME = "session.db"

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from cba_core.config.session import Session
-from cba_core.moves import fixed_previews, moves_of
+from cba_core.kinds.values import State
 from cba_core.scene import Reading, Scene, Shape, sector
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.moves import fixed_previews, moves_of
 
 
 def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:

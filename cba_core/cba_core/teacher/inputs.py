@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from string import digits
 
-from cba_core.action import brief
 from cba_core.errors import Failure, InputError, unknown
+from cba_core.kinds.values import State
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.records import LABELS, MARK, NAME, PHASES, SAID, TEST, Entry, Receipt, Step
-from cba_core.statements import as_json, statement
 from cba_core.storage.log import TAKE_BACK
+from cba_core.task.action import brief
+from cba_core.task.statements import as_json, statement
 from cba_core.teacher.holds import HOLD, Holds
 from cba_core.teacher.members import Member
 from cba_core.teacher.spot_checks import SKIP
 from cba_core.teacher.state import TeachingState
-from cba_core.values import State
 
 # Their values are a statement as JSON, after the ref of any that it replaces; and the ref of one.
 SAY, UNSAY = "say", "unsay"

@@ -5,8 +5,8 @@ import statistics
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
+from cba_core.kinds.values import State
 from cba_core.records import Request, Step
-from cba_core.values import State
 
 RECENT_STEPS = 200
 TIMED_STEPS = 9

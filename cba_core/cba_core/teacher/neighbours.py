@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cba_core.kinds.values import State, is_whole, numbers
 from cba_core.records import Entry
 from cba_core.storage.log import Log
 from cba_core.task import Task
-from cba_core.values import State, is_whole, numbers
 
 SIMILAR = 3
 _NEAR, _FAR = 0.05, 2.0  # distances beyond which nearer or further makes no odds

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
-from cba_core.episode import Outcome
 from cba_core.errors import InputError
 from cba_core.records import FINISHED, MARK, Control, Ending, Entry, Request, Status, Step
 from cba_core.robot.liveness import SILENCE
 from cba_core.storage.log import Log
 from cba_core.storage.timeline import Timeline
+from cba_core.task.episode import Outcome
 from cba_core.teacher.stop_state import StopState
 
 _STOOD = {

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.kinds.values import State, Unrecorded, is_number, numbers
 from cba_core.records import Ending, Request, Step
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.task import Task
-from cba_core.values import State, Unrecorded, is_number, numbers
 
 SPOT_CHECK = "spot_check"
 SKIP = "skip"  # the setting that passes over one, whose id is its value

@@ -13,11 +13,11 @@ import numpy as np
 from cba_core.config.session import Session
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError
+from cba_core.kinds.values import State
 from cba_core.method import Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import evaluate, play
 from cba_core.sim.stopping_rule import REPORTING_STREAM, STOPPING_STREAM
-from cba_core.values import State
 from cba_experiments.benchmarks.over_seeds import Result
 
 

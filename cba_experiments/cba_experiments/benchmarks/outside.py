@@ -9,10 +9,10 @@ from typing import Any
 
 from cba_core.config.yaml_file import read_yaml
 from cba_core.errors import about
+from cba_core.kinds.values import State
 from cba_core.method import Converting, Lesson, Model, with_states
 from cba_core.methods.chain import make_method
 from cba_core.task import Task
-from cba_core.values import State
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.person import to_ready, to_success
 from cba_experiments.benchmarks.tuning import RIVAL_OUTSIDE

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import click
 from joblib import Parallel, delayed
 
+from cba_core.plugins.user_code import users_faults
 from cba_core.progress import tracked
-from cba_core.user_code import users_faults
 
 Result = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)

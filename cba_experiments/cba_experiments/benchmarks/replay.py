@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import Learner
-from cba_core.values import State
+from cba_core.kinds.values import State
 from cba_experiments.benchmarks.recording import read_recording
 
 

@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.frozen import frozen_policies
+from cba_core.kinds.values import State
 from cba_core.method import Decision
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import teacher_seconds
@@ -14,7 +15,6 @@ from cba_core.sim.stopping_rule import report_on, robots_models
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import summarize
-from cba_core.values import State
 from cba_experiments.benchmarks.over_seeds import Result
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
+from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY, Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import play
-from cba_core.values import State
 from cba_experiments.reports.sheet import Sheet
 from cba_sim.beacon import Beacon
 

@@ -14,13 +14,13 @@ import numpy as np
 import shapely
 
 from cba_core.config.yaml_file import read_yaml
-from cba_core.episode import Episode
+from cba_core.kinds.values import State
 from cba_core.learner import Learner
 from cba_core.method import RECENT_STEPS, UNTAUGHT, Context, Model
 from cba_core.methods.trusted import TrustedModel
 from cba_core.robot.stick import REACTION_SECONDS, Stretch, teaches
 from cba_core.sim.person import HAND
-from cba_core.values import State
+from cba_core.task.episode import Episode
 from cba_experiments.rigs.processes import EXAMPLES
 from cba_experiments.rigs.stepped_base import SCAN_SECONDS, Base
 

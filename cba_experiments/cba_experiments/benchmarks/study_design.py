@@ -12,11 +12,11 @@ from typing import Any
 from cba_core.config.session import Session
 from cba_core.config.session_file import merged, with_references
 from cba_core.errors import InputError, about
-from cba_core.feature import Feature
 from cba_core.frozen import frozen_policies
 from cba_core.methods.chain import make_method
 from cba_core.storage.import_export import Source
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_experiments.benchmarks.held_out_rules import TASKS
 from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.replay import replay_file

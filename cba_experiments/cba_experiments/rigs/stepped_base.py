@@ -15,8 +15,8 @@ from cba_aibo_bridge.ros.guard import check_laser
 from cba_aibo_bridge.ros.laser import Laser
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
-from cba_core.moves import Speeds, moves_of
-from cba_core.values import State
+from cba_core.kinds.values import State
+from cba_core.task.moves import Speeds, moves_of
 from cba_experiments.rigs.processes import EXAMPLES
 
 SCAN_SECONDS, _STEPS_IN_A_SCAN, _RAYS = 0.2, 2, 72

@@ -7,8 +7,8 @@ import numpy as np
 
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
 from cba_sim.beacon import teacher
 from cba_sim.beacon.arena import Layout
 from cba_sim.beacon.task import make_task

@@ -1,9 +1,9 @@
 """What a homing robot senses, shares and does."""
 
-from cba_core.computed import Computed
-from cba_core.feature import Feature
+from cba_core.kinds.computed import Computed
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 BEACONS = (1, 2, 3)
 NO_BEACON = -1

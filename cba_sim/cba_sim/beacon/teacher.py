@@ -2,7 +2,7 @@
 
 import math
 
-from cba_core.values import State
+from cba_core.kinds.values import State
 from cba_sim.beacon.task import NO_BEACON, UNSEEN_ANGLE
 
 # For each choice: where the teacher changes its own mind, and the span in which it accepts either action.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cba_core.computed import Computed
 from cba_core.domain import Domain
-from cba_core.feature import Feature
+from cba_core.kinds.computed import Computed
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.feature import Feature
 from cba_sim.couch import teacher
 from cba_sim.couch.house import ACTIONS, SENSOR_RANGE, SENSORS
 from cba_sim.couch.world import ALLOWED, OPTIMUM, CouchWorld

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from cba_core.values import State
+from cba_core.kinds.values import State
 from cba_sim.couch.house import ACTIONS, FRONT, REAR, SENSORS, START, Joint, Situation, after
 
 

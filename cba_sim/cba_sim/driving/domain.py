@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from cba_core.domain import Domain
-from cba_core.feature import Feature
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.feature import Feature
 from cba_sim.driving import teacher
 from cba_sim.driving.road import LANES, SHIFTS, SIGHT, TICK
 from cba_sim.driving.world import FEATURES, DrivingWorld

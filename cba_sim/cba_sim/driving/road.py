@@ -4,7 +4,7 @@ import bisect
 import math
 from random import Random
 
-from cba_core.values import State
+from cba_core.kinds.values import State
 
 TICK = 0.25
 MPH = 0.44704

@@ -1,6 +1,6 @@
 """The scripted driver: keep to the middle, overtake on the left if there is room, use shoulders to escape."""
 
-from cba_core.values import State
+from cba_core.kinds.values import State
 from cba_sim.driving.road import CAR_LENGTH, CLOSING, MIDDLE, SIGHT
 
 THREAT = 17.0  # a car this near ahead is time to leave the lane

@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium import spaces
 
 from cba_core import limits
-from cba_core.action import Action, Parameter
 from cba_core.errors import InputError
 from cba_core.task import Task
+from cba_core.task.action import Action, Parameter
 
 
 class Listed:

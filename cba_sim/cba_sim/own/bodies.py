@@ -9,9 +9,9 @@ import numpy as np
 
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about
+from cba_core.kinds.values import State
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task import Task
-from cba_core.values import State
 
 
 class Body(Protocol):

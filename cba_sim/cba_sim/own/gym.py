@@ -12,11 +12,11 @@ import numpy as np
 
 from cba_core import limits
 from cba_core.domain import Domain, World
-from cba_core.episode import Episode
 from cba_core.errors import InputError, about
+from cba_core.kinds.values import State
+from cba_core.plugins.user_code import import_from
 from cba_core.task import Task
-from cba_core.user_code import import_from
-from cba_core.values import State
+from cba_core.task.episode import Episode
 from cba_sim.own.bodies import users_code
 
 if TYPE_CHECKING:

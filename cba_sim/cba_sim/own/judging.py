@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cba_core.episode import Episode, Outcome
 from cba_core.errors import InputError, about
-from cba_core.expressions import Expression
 from cba_core.task import Task
+from cba_core.task.episode import Episode, Outcome
+from cba_core.task.expressions import Expression
 from cba_sim.own.play import Play
 from cba_sim.own.seats import WORDS
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cba_core.domain import World
-from cba_core.episode import Outcome
 from cba_core.errors import InputError
 from cba_core.scene import Scene, scene_of_picture
+from cba_core.task.episode import Outcome
 from cba_sim.own.bodies import users_code
 from cba_sim.own.environments import Environment
 from cba_sim.own.seats import Seat

@@ -9,8 +9,8 @@ import numpy as np
 
 from cba_core.domain import World
 from cba_core.errors import InputError, about
+from cba_core.plugins.user_code import load_object
 from cba_core.task import Task
-from cba_core.user_code import load_object
 from cba_sim.options import check_range
 from cba_sim.own.bodies import Body, SeparateBodies, SeparateWorld, checked_success, users_code
 

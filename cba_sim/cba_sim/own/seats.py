@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from cba_core.errors import about
-from cba_core.expressions import Expression
-from cba_core.feature import Feature
-from cba_core.statements import Rule
 from cba_core.task import Task
+from cba_core.task.expressions import Expression
+from cba_core.task.feature import Feature
+from cba_core.task.statements import Rule
 from cba_sim.own.action_spaces import action_space
 from cba_sim.own.environments import Agent, Environment
 from cba_sim.own.spaces import Observed

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from cba_core import limits
 from cba_core.errors import InputError
-from cba_core.feature import Feature
+from cba_core.task.feature import Feature
 
 Reader = Callable[[Any], Any]  # from an observation to one feature's value
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cba_core.episode import Episode
+from cba_core.task.episode import Episode
 from cba_sim.own.gym import GymnasiumBodies, PettingZooTeam
 
 # Its ids are modules, such as `mpe2.simple_spread_v3`, or else begin with one of its families.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cba_core.domain import Domain
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
 from cba_sim.options import check_team
 from cba_sim.sorting import teacher
 from cba_sim.sorting.task import TASK

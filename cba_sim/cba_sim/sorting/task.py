@@ -1,8 +1,8 @@
 """What a sorter senses, shares and does."""
 
-from cba_core.computed import Computed
-from cba_core.feature import Feature
+from cba_core.kinds.computed import Computed
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 CHANNELS = ("red", "green", "blue")
 # Under full light, as the camera sees them.

@@ -2,7 +2,7 @@
 
 import math
 
-from cba_core.values import State
+from cba_core.kinds.values import State
 from cba_sim.sorting.task import BALLS, BINS
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from cba_core.config.yaml_file import check
 from cba_core.domain import Domain
 from cba_core.errors import InputError, about
-from cba_core.moves import Speeds, moves_of
+from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.moves import Speeds, moves_of
 from cba_sim.walls.room import rays_between
 from cba_sim.walls.world import LAP_SECONDS, TICK, Base, Guard, WallsWorld
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cba_core.domain import World
-from cba_core.moves import Move, Speeds, fixed_previews
 from cba_core.scene import Reading, Scene, Shape, sector
 from cba_core.task import Task
+from cba_core.task.moves import Move, Speeds, fixed_previews
 from cba_sim.walls import room
 
 TICK, SCAN_SECONDS = 0.5, 0.2

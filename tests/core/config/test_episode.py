@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from cba_core.config.packaged import open_session
-from cba_core.episode import Episode
 from cba_core.errors import InputError
 from cba_core.sim.evaluation import assess
+from cba_core.task.episode import Episode
 from support.command import cba
 from support.policies import Rule
 from support.teaching import session_in

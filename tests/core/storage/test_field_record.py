@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from cba_core.feature import Feature
 from cba_core.records import Request
 from cba_core.storage.field_record import MOST_STATES, FieldRecord
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_core.teacher.views import Views
 from support.command import cba
 from support.teaching import SESSION, open_teaching, session_in

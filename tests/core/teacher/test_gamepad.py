@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from cba_core.errors import InputError
-from cba_core.feature import Feature
 from cba_core.records import Control, Entry, Step
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_core.teacher.seat import pad
 from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.view import Past, Presence

@@ -7,13 +7,13 @@ import numpy as np
 from rich.console import Console
 
 from cba_core.explain.rules import distil
-from cba_core.feature import Feature
+from cba_core.kinds.values import Unrecorded
 from cba_core.records import Entry
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 from cba_core.teacher.neighbours import Neighbours
 from cba_core.teacher.seat.lessons import listing
 from cba_core.teacher.seat.view import NO_FLEET
-from cba_core.values import Unrecorded
 from cba_core.vision.picture import Picture
 from cba_teacher_gui.terminal.screen import draw
 from support.seats import Bench, asking, robot

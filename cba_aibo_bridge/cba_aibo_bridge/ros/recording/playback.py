@@ -14,8 +14,8 @@ from cba_aibo_bridge.ros.recording.files import BagFiles
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.supplier import stamp_of
 from cba_core.errors import InputError, unknown
-from cba_core.moves import Speeds
 from cba_core.storage.bags import Bag
+from cba_core.task.moves import Speeds
 
 # What will do in the place of each.
 _KINDS = {"Twist": "TwistStamped", "Image": "CompressedImage", "CompressedImage": "Image"}

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.moves import Move, Speeds, moves_of
 from cba_core.task import Task
+from cba_core.task.moves import Move, Speeds, moves_of
 
 # A command fits a primitive within this distance, on axes scaled to the primitives' top speeds.
 _TOLERANCE = 0.5

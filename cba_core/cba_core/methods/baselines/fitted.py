@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, TORN, UNFAMILIAR, Context
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import best_two, leeway
-from cba_core.values import State
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.values import State
 from cba_core.methods.baselines.fitted import Mixture, Mixtures
 from cba_core.methods.baselines.gates import FOLDS
 from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
 from cba_core.methods.parts import ModelPart, TwoParts
 from cba_core.task import Task
-from cba_core.values import State
 
 _POINTS_PER_COMPONENT = 3
 _MOST_ROUNDS, _SMALLEST_GAIN = 50, 0.01

@@ -12,16 +12,16 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.neural_network import MLPRegressor
 
-from cba_core.action import Action, split
 from cba_core.arrays import Array, squared_distances
 from cba_core.errors import InputError, unknown
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, NO_CONTEXT, TORN, Context, Decision, Lesson, Model
 from cba_core.methods.default.model import Default
 from cba_core.methods.examples import Standardiser, check_positive, milestone
 from cba_core.methods.gated import leeway
 from cba_core.methods.values.grouping import scaled
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.action import Action, split
 
 # For some points: the values, from -1 to 1, and the doubt about each point.
 Guess = Callable[[Array], tuple[Array, Array]]

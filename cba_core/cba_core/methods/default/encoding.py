@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from cba_core.feature import Feature
 from cba_core.methods.default.fitted import Encoding, keys
 from cba_core.methods.default.symmetry import folding
 from cba_core.methods.examples import Examples
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 _MOST_CATEGORIES = 32
 

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.values import State
 from cba_core.method import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, Context, choices_in
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
-from cba_core.values import State
 
 # After so many steps to and fro, only a lesson this much nearer excuses them.
 _SWAY_STEPS, _VERY_NEAR = 24, 0.05

@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
-from cba_core.action import split
 from cba_core.arrays import Array
+from cba_core.kinds.values import State, is_whole, numbers
 from cba_core.method import UNFAMILIAR, Context, Decision, Model
-from cba_core.values import State, is_whole, numbers
+from cba_core.task.action import split
 
 
 def part(state: State, columns: Array) -> State:

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from cba_core.action import split
 from cba_core.arrays import Array, squared_distances
 from cba_core.errors import TooFewLessons
-from cba_core.feature import Feature
+from cba_core.kinds.values import Unrecorded, is_whole, numbers
 from cba_core.method import Build, Lesson, Model
 from cba_core.methods.growth.fitted import Grown, part
 from cba_core.task import Task
-from cba_core.values import Unrecorded, is_whole, numbers
+from cba_core.task.action import split
+from cba_core.task.feature import Feature
 
 _REACH = 0.2  # of a feature's range
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.values import State
 from cba_core.method import Converting, Model
-from cba_core.values import State
 
 ANY, COUNT = -1, -2  # what a term may read in place of an attribute
 Test = tuple[int, float, float]  # an attribute, which must be over the first number and at most the second

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cba_core.feature import Feature
 from cba_core.kinds.objects import DISTANCES, placing
 from cba_core.methods.objects.fitted import Lists, Source
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 OWN = "is_own"  # the attribute that says whether a plain feature names this object
 SLANT = "slant"  # and that which says along which axis it is further off

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.feature import Feature
 from cba_core.method import Build, Lesson, Method, Model, with_states
 from cba_core.methods.examples import milestone
 from cba_core.methods.objects.fitted import ANY, InTerms, Selection, Term, Terms, spelt
@@ -15,6 +14,7 @@ from cba_core.methods.objects.lists import find_lists
 from cba_core.methods.objects.search import Search
 from cba_core.methods.values.grouping import classes
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 
 class FindingTerms:

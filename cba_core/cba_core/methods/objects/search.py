@@ -9,6 +9,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.values import State, numbers
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.objects.fitted import ANY, COUNT, Lists, Selection, Term
@@ -16,7 +17,6 @@ from cba_core.methods.objects.grammar import Grammar, likeness
 from cba_core.methods.objects.lists import Listing
 from cba_core.methods.objects.pool import Pool
 from cba_core.methods.objects.splits import edges, gains, mixed_nodes
-from cba_core.values import State, numbers
 
 # These bound the time of a search.
 _ROWS, _ROUNDS, _PROPOSALS, _NODES, _PAIRED, _SELECTIONS = 300, 4, 6, 8, 4, 10

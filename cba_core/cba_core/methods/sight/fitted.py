@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.kinds.values import State, numbers
 from cba_core.method import CONFIDENT, TORN, UNFAMILIAR, Context
 from cba_core.methods.gated import leeway
-from cba_core.values import State, numbers
 from cba_core.vision.album import Album
 from cba_core.vision.picture import Picture
 

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.values import State
 from cba_core.kinds.view import View
 from cba_core.method import Lesson
 from cba_core.methods.examples import Examples
 from cba_core.methods.gated import GatedModel
 from cba_core.methods.sight.fitted import Seen, Sight, Wariness
 from cba_core.task import Task
-from cba_core.values import State
 from cba_core.vision.album import LOOK, Album
 from cba_core.vision.encoder import load_encoder
 

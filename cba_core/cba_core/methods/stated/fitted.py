@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.action import split
 from cba_core.arrays import Array
+from cba_core.kinds.values import State
 from cba_core.method import (
     CONFIDENT,
     FORBIDDEN,
@@ -19,9 +19,9 @@ from cba_core.method import (
     Decision,
     Model,
 )
-from cba_core.statements import Rule
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.action import split
+from cba_core.task.statements import Rule
 
 
 @dataclass(frozen=True)

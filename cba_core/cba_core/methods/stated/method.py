@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from cba_core.errors import TooFewLessons
-from cba_core.feature import Feature
+from cba_core.kinds.values import State
 from cba_core.method import Build, Lesson, Model
 from cba_core.methods.mirroring import mirrored, with_images
 from cba_core.methods.stated.fitted import Ruled, Verdict
-from cba_core.statements import Statement
 from cba_core.task import Task
-from cba_core.values import State
+from cba_core.task.feature import Feature
+from cba_core.task.statements import Statement
 
 _BEYOND = 0.25  # of a defined feature's span: where "infinite" and "none" are put
 _REMEMBERED = 20_000  # states whose expressions need not be worked out again

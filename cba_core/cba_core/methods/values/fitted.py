@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from cba_core.action import as_text, split
 from cba_core.arrays import Array, squared_distances
+from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, TORN, Context, Decision, Model, choices_in
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import leeway
-from cba_core.values import State
+from cba_core.task.action import as_text, split
 
 _NEIGHBOURS = 4  # lessons between which a value may have been averaged
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cba_core.action import Action, split
 from cba_core.arrays import Array, squared_distances
 from cba_core.task import Task
+from cba_core.task.action import Action, split
 
 _CLASSES, _ROUNDS = 5, 10
 

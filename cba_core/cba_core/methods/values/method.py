@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.action import Action
 from cba_core.arrays import Array
 from cba_core.method import Build, Lesson, Method, Model
 from cba_core.methods.examples import Standardiser, milestone
@@ -16,6 +15,7 @@ from cba_core.methods.values.fitted import Mode, Valued
 from cba_core.methods.values.grouping import nearest, scaled
 from cba_core.methods.values.modes import Modes, find_modes, spread_out
 from cba_core.task import Task
+from cba_core.task.action import Action
 
 _MOST_LESSONS = 150  # of one mode; a fit takes their cube
 _GROWTH = 1.2  # of the lessons, between two choices of the modes

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cba_core.action import Action, Parameter
 from cba_core.errors import InputError, unknown
-from cba_core.moves import Move, moves_of
+from cba_core.task.action import Action, Parameter
+from cba_core.task.moves import Move, moves_of
 from cba_core.teacher.seat.focus import Focus
 
 _SWEEP_SECONDS = 1.5  # for a stick at full tilt to cross a range

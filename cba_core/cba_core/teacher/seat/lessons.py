@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from cba_core.action import brief
 from cba_core.errors import InputError
 from cba_core.records import Entry
 from cba_core.task import Task
+from cba_core.task.action import brief
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.search import tests
 from cba_core.teacher.seat.view import View

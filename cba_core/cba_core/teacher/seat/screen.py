@@ -5,8 +5,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from cba_core.action import brief
 from cba_core.records import SETBACKS, QueueItem, Robot
+from cba_core.task.action import brief
 from cba_core.teacher.holds import HOLD
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 
 from cba_core.errors import InputError, unknown
-from cba_core.feature import Feature
+from cba_core.kinds.values import Unrecorded
 from cba_core.records import Entry
+from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
-from cba_core.values import Unrecorded
 
 Test = Callable[[int, Entry], bool]  # of a lesson, and its row in the export
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}

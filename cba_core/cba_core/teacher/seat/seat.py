@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cba_core.action import brief
 from cba_core.records import NAME, SETBACKS, Receipt
 from cba_core.robot.stick import REPEAT_SECONDS, Steering
+from cba_core.task.action import brief
 from cba_core.teacher.holds import HOLD, RENEW_SECONDS
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.details import Details

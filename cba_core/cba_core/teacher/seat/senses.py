@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from cba_core.action import brief, split
-from cba_core.feature import Feature
+from cba_core.kinds.values import Unrecorded
 from cba_core.records import Entry
+from cba_core.task.action import brief, split
+from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
-from cba_core.values import Unrecorded
 
 
 def _similar(focus: Focus) -> tuple[Entry, ...]:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from cba_core.action import brief
 from cba_core.errors import InputError
 from cba_core.methods.stated.fitted import Verdict
-from cba_core.statements import Definition, Rule, Statement, as_json
 from cba_core.task import Task
+from cba_core.task.action import brief
+from cba_core.task.statements import Definition, Rule, Statement, as_json
 from cba_core.teacher.inputs import SAY, UNSAY
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat

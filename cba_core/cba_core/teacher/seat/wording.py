@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from cba_core.action import brief
+from cba_core.kinds.values import State
 from cba_core.records import FINISHED, Control, Receipt, Request, Robot
 from cba_core.task import Task
+from cba_core.task.action import brief
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.spot_checks import SPOT_CHECK
-from cba_core.values import State
 
 ACTIVITIES = {"no_body": "no sensor readings"}
 STUCK = {"blocked": "was blocked", "failed": "failed"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cba_core.errors import InputError, unknown
-from cba_core.values import Word
+from cba_core.kinds.values import Word
 
 MEMORIES = ("last_action", "last_outcome", "change", "since")
 OPERATIONS = ("count", "any", "full", "min", "max", "teammates", *MEMORIES)

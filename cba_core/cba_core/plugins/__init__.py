@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cba_core.errors import InputError, unknown
-from cba_core.user_code import load_object
+from cba_core.plugins.user_code import load_object
 
 T = TypeVar("T")
 _GROUPS = {

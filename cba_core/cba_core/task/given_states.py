@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.feature import Feature
-from cba_core.values import State
+from cba_core.kinds.values import State
+from cba_core.task.feature import Feature
 
 
 def as_state(features: Sequence[Feature], given: Any) -> State:

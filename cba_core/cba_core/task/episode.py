@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cba_core.errors import about
-from cba_core.expressions import Expression, Names
+from cba_core.task.expressions import Expression, Names
 
 
 class Outcome(NamedTuple):

@@ -7,15 +7,15 @@ from functools import cached_property
 from typing import Any
 
 from cba_core import limits, plugins
-from cba_core.computed import Computed
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.category import Category
+from cba_core.kinds.computed import Computed
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
 from cba_core.kinds.objects import Objects
+from cba_core.kinds.values import UNRECORDED, Unrecorded, Word
 from cba_core.kinds.view import View
-from cba_core.values import UNRECORDED, Unrecorded, Word
 
 SOURCES = ("private", "shared", "computed")
 

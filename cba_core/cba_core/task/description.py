@@ -9,16 +9,16 @@ from functools import cached_property
 from typing import Any
 
 from cba_core import limits
-from cba_core.action import Action, Parameter, split, with_keys
-from cba_core.computed import NOTHING_YET, OUTCOMES, Computed
 from cba_core.errors import InputError, about, unknown
-from cba_core.expressions import Expression
-from cba_core.feature import Feature
-from cba_core.given_states import as_state, as_states
+from cba_core.kinds.computed import NOTHING_YET, OUTCOMES, Computed
 from cba_core.kinds.objects import Objects
-from cba_core.statements import Definition, Rule, Statement
+from cba_core.kinds.values import State
 from cba_core.symmetry import Symmetry
-from cba_core.values import State
+from cba_core.task.action import Action, Parameter, split, with_keys
+from cba_core.task.expressions import Expression
+from cba_core.task.feature import Feature
+from cba_core.task.given_states import as_state, as_states
+from cba_core.task.statements import Definition, Rule, Statement
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cba_core.action import Action
 from cba_core.errors import InputError, about, unknown
 from cba_core.scene import arc
-from cba_core.task import Task
+from cba_core.task.action import Action
+from cba_core.task.description import Task
 
 
 class Speeds(NamedTuple):

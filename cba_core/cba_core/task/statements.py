@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.expressions import Expression
+from cba_core.task.expressions import Expression
 
 
 @dataclass(frozen=True)
