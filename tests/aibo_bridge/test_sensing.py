@@ -26,10 +26,10 @@ from cba_aibo_bridge.ros.live import STATIC, Live
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_core.errors import InputError
 from cba_core.kinds.computed import Computed
-from cba_core.robot.memory import Memory
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
 from cba_core.task.feature import Feature
+from cba_core.task.memory import Memory
 from cba_core.task.moves import Speeds
 from cba_experiments.rigs.processes import probe
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from cba_core.kinds.computed import OUTCOMES
 from cba_core.kinds.values import State
 from cba_core.records import Goal, Observation, Shared
-from cba_core.robot.memory import Memory
 from cba_core.robot.noise import Noise
 from cba_core.robot.team import Team
 from cba_core.task import Task
+from cba_core.task.memory import Memory
 
 
 class Senses:

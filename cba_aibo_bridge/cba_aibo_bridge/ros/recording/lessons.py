@@ -15,9 +15,9 @@ from cba_aibo_bridge.ros.recording.primitives import Primitives
 from cba_core.errors import InputError
 from cba_core.kinds.kind import JITTERS
 from cba_core.kinds.values import State
-from cba_core.robot.memory import Memory
 from cba_core.storage.bags import Account
 from cba_core.task import Task
+from cba_core.task.memory import Memory
 
 _PACE = 0.1  # seconds between the readings of a robot that has no topic to set it
 _SILENCE = 5.0  # with no message at all, the recorder may have missed a command
