@@ -25,6 +25,8 @@ class Order:
     may_move: bool = False
     action: str = ""
     brake: bool = False  # end a motion gently; without this or an action, it is halted
+    stop: bool = False  # someone has asked for a stop, so motion that others started is braked too
+    by_teacher: bool = False  # a teacher chose the action
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,14 @@ class Connection:
         if order.episode != self._order.episode:
             self._driver.forget()
         # An action is begun now or never, so no recovery can replay it.
-        self._order = replace(order, action="", brake=False)
+        self._order = replace(order, action="", brake=False, stop=False)
         job = self._job if self._job and not self._job.done() else None
         if not order.may_move:
-            # Every stop is sent, since the robot may have missed the last.
             self._moving = False
-            self._driver.halt()
+            if order.stop:
+                self._driver.stop()
+            else:
+                self._driver.halt()
             # Waking may be a motion too.
             if self._waking and self._waking.cancel():
                 self._waking = None
@@ -102,7 +106,7 @@ class Connection:
         self._driver.signal(asking)
 
     async def run(self) -> None:
-        """Until cancelled. However it ends, the robot is told to stop."""
+        """Until cancelled. However it ends, any motion of ours is halted."""
         try:
             while True:
                 await self._stay_connected()
@@ -197,6 +201,8 @@ class Connection:
         glances = asyncio.create_task(self._glance(order)) if steers else None
         try:
             async with timeout(driver.time_limit(order.action)):
+                if order.by_teacher:
+                    driver.approve(order.action)
                 if order.action:
                     await driver.perform(order.action)
                 await driver.brake()

@@ -143,7 +143,17 @@ class Driver(ABC):
 
     @abstractmethod
     def halt(self) -> None:
-        """Send a stop without waiting. Must not raise, even with no connection."""
+        """End any motion that this driver started, without waiting. Must not raise, even with no connection."""
+
+    def stop(self) -> None:
+        """Stop the robot whoever is driving it, because someone has asked for a stop.
+
+        This differs from `halt` only for a robot that takes commands from several programs.
+        """
+        self.halt()
+
+    def approve(self, action: str) -> None:  # noqa: B027
+        """Hear that a teacher, who can see the robot, has chosen the primitive that comes next."""
 
     def signal(self, asking: bool) -> None:  # noqa: B027
         """Draw the teacher's attention, or cease to."""

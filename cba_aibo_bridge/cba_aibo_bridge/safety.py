@@ -24,6 +24,15 @@ class Outlets:
     unfinished: Callable[[], str] = str  # what shows that the robot has not stopped
 
 
+def _asks_for_stop(known: Control | None, control: Control) -> bool:
+    """Return whether someone has just asked for a stop. A session that begins stopped has not."""
+    if known is None or not control.stopped:
+        return False
+    was_released = not known.stopped or control.releases > known.releases
+    is_repeated = replace(control, epoch=known.epoch) == known
+    return was_released or is_repeated
+
+
 class SafetyController:
     """With `needs_release`, every new connection leaves the robot stopped: someone may be holding it."""
 
@@ -58,8 +67,9 @@ class SafetyController:
         return not self._interlock.hold and self._clock() - self._learner_heard <= SILENCE
 
     def hear_control(self, control: Control) -> None:
+        known = self._interlock.control
         if self._interlock.hear(control):
-            self.halt()
+            self.halt(stop=_asks_for_stop(known, control))
 
     def hear_learner(self) -> None:
         self._learner_heard = self._clock()
@@ -88,12 +98,12 @@ class SafetyController:
         fresh = self._clock() - self._taken.get(goal.observation, -float("inf")) <= self._shelf_life
         refusal = self._interlock.admit(goal, None if fresh else Refusal.STALE)
         if not refusal:
-            self._give_order(goal.action)
+            self._give_order(goal.action, by_teacher=goal.by_teacher)
         return refusal
 
     def stop(self) -> None:
         self._interlock.stop()
-        self.halt()
+        self.halt(stop=True)
 
     def cancel(self) -> None:
         """Slow down. The goal ends with the next reading at a standstill."""
@@ -101,9 +111,9 @@ class SafetyController:
             self._interlock.steerable = False
             self._give_order(brake=True)
 
-    def halt(self) -> None:
-        """End any motion at once, and begin again from a new reading."""
-        self._give_order()
+    def halt(self, stop: bool = False) -> None:
+        """End our own motion at once, or with `stop` anyone's, and begin again from a new reading."""
+        self._give_order(stop=stop)
         self._interlock.finished("cancelled", self._interlock.hold or self._trouble)
         self._interlock.observed()
         self._reading, self._taken = {}, {}
@@ -121,13 +131,16 @@ class SafetyController:
             self._report()
 
     def _give_up(self, reason: str) -> None:
-        self._outlets.warn(f"{'is told to stop' if self._outlets.unfinished() else 'stands still'}: {reason}")
+        self._outlets.warn(f"{'is not at rest' if self._outlets.unfinished() else 'stands still'}: {reason}")
         self._trouble = reason
         if self._reading or self._interlock.moving:
             self.halt()
 
-    def _give_order(self, action: str = "", brake: bool = False) -> None:
-        self._order = Order(self._order.serial + 1, self._control.episode, self._may_move, action, brake)
+    def _give_order(
+        self, action: str = "", brake: bool = False, stop: bool = False, by_teacher: bool = False
+    ) -> None:
+        serial = self._order.serial + 1
+        self._order = Order(serial, self._control.episode, self._may_move, action, brake, stop, by_teacher)
         self._progress = ""
         self._outlets.order(self._order)
 

@@ -15,6 +15,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -40,18 +42,42 @@ PERIOD, TIMEOUT = 0.025, 0.25
 STOP_SECONDS, CANCELS = 1.0, 8
 
 
+class DrivingMark:
+    """A file that exists while the base moves on our commands, so that it outlasts a watchdog that is killed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+
+    def may_be_set(self) -> bool:
+        """Return whether an earlier run may have left the base moving. Where no file can be kept, it may."""
+        return self._path.exists() or not os.access(self._path.parent, os.W_OK)
+
+    def set(self, driving: bool) -> None:
+        # A full disk must not hold up a stop.
+        with suppress(OSError):
+            if driving:
+                self._path.touch()
+            else:
+                self._path.unlink()
+
+
 class Watchdog:
+    """Brakes only the motion that it has passed on, so other programs can drive the base in between."""
+
     def __init__(
         self,
         send: Callable[[Any], None],
         timeout: float = TIMEOUT,
         clock: Callable[[], float] = time.monotonic,
+        mark: DrivingMark | None = None,
     ) -> None:
         self._send, self._timeout, self._clock = send, timeout, clock
+        self._mark = mark
         self._lease = -math.inf  # the newest beat that has come back
-        self._driving = False
-        # An earlier run may have died while the base moved.
-        self._stopping_until = clock() + STOP_SECONDS
+        self._driving = mark is not None and mark.may_be_set()
+        self._stopping_until = -math.inf
 
     def hear(self, command: Any) -> None:
         beat = command.header.stamp.sec + command.header.stamp.nanosec / 1e9
@@ -61,7 +87,8 @@ class Watchdog:
         if command.twist == Twist():
             self.stop()
         else:
-            self._driving, self._stopping_until = True, -math.inf
+            self._set_driving(True)
+            self._stopping_until = -math.inf
             self._send(command.twist)
 
     def tick(self) -> Any:
@@ -76,8 +103,14 @@ class Watchdog:
 
     def stop(self) -> None:
         if self._driving:
-            self._driving, self._stopping_until = False, self._clock() + STOP_SECONDS
             self._send(Twist())
+            self._stopping_until = self._clock() + STOP_SECONDS
+            self._set_driving(False)
+
+    def _set_driving(self, driving: bool) -> None:
+        if self._mark and driving != self._driving:
+            self._mark.set(driving)
+        self._driving = driving
 
 
 class Lease:
@@ -114,7 +147,9 @@ Watcher = tuple[Callable[[], None], Callable[[], None]]  # what to call at each 
 def _watch_base(node: Node, topic: str, stamped: bool, timeout: float) -> Watcher:
     kind = TwistStamped if stamped else Twist
     base, beats = node.create_publisher(kind, topic, 1), node.create_publisher(Header, topic + BEAT, NEWEST)
-    watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped)), timeout)
+    name = f"cba_driving_{node.context.get_domain_id()}{base.topic_name.replace('/', '.')}"
+    mark = DrivingMark(Path(get_logging_directory()) / name)
+    watchdog = Watchdog(lambda twist: base.publish(wrap(twist, stamped)), timeout, mark=mark)
 
     def tick() -> None:
         beat = watchdog.tick()

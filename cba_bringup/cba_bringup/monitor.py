@@ -44,7 +44,7 @@ class Monitor(Node):
         super().__init__(f"run_{os.getpid()}", namespace=plan.namespace, use_global_arguments=False)
         self._plan, self._supervisor, self._console, self._started = plan, supervisor, console, started
         self._live = Live(console=console, transient=True, auto_refresh=False)
-        self._ready = False
+        self._announced = False
         self._printed = started
         self._holds: list[str] = []
         self._printed_holds: list[str] = []
@@ -81,9 +81,9 @@ class Monitor(Node):
     def _on_fleet(self, fleet: Any) -> None:
         self._lonely.cancel()
         now, online = time.monotonic(), sum(robot.online for robot in fleet.robots)
-        if not self._ready and online >= len(self._plan.session.names):
-            self._ready = True
-            self._console.print(f"Ready in {now - self._started:.1f} s. Ctrl-C ends the session.")
+        if not self._announced and online >= len(self._plan.session.names):
+            self._announced = True
+            self._console.print(f"Started in {now - self._started:.1f} s. Ctrl-C ends the session.")
         heard = sum(robot.online and robot.activity != "no_body" for robot in fleet.robots)
         steps = sum(robot.steps for robot in fleet.robots)
         autonomy = sum(robot.autonomous_steps for robot in fleet.robots) / max(steps, 1)

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from cba_core.nodes.qos import LATCHED
-from cba_core.nodes.running import Finished, every, run_node
+from cba_core.nodes.running import Finished, every, run_front_end
 from cba_core.programs import SUPERVISOR
 from cba_core.teacher.seat.screen import Screen
 from cba_teacher_gui.client import TeacherClient
@@ -56,7 +56,7 @@ def _finish() -> None:
 
 def main() -> None:
     os.environ.pop(SUPERVISOR, None)  # it ends with the panel instead
-    run_node(PanelNode)
+    run_front_end(PanelNode)
 
 
 if __name__ == "__main__":

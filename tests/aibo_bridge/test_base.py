@@ -30,6 +30,7 @@ TASK = Task([Feature("front", 0, 2), Feature("yaw"), Feature("load")], ["ahead",
 OPTIONS = {
     "patience": 2,
     "settle": 0,
+    "zero_is_far": True,
     "cmd_vel_timeout": 0.5,
     "features": {
         "front": {"scan": "scan", "from": -10, "to": 10},
@@ -244,8 +245,8 @@ def test_the_laser_is_placed_by_tf(domain):
 def test_a_base_with_neither_a_watchdog_nor_a_time_out_is_not_connected(domain):
     async def scenario(driver, base):
         await eventually(lambda: "no watchdog is heard" in driver.complaint())
-        await driver.perform("spin")
-        await eventually(lambda: base.commands)
+        while not base.commands:
+            await driver.perform("spin")
         assert all(command == Twist() for command in base.commands)
         with started(
             domain, sys.executable, "-I", watchdog.__file__, "--ros-args", "-r", "__ns:=/tb1"

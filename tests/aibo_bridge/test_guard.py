@@ -9,13 +9,14 @@ from sensor_msgs.msg import LaserScan
 
 from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.frames import yawed
-from cba_aibo_bridge.ros.guard import check_bumper
+from cba_aibo_bridge.ros.guard import check_bumper, check_laser
 from cba_aibo_bridge.ros.laser import Laser
 from cba_core.task.moves import Speeds
 
 # What an LDS-01, an LDS-02 and an RPLIDAR send for no return.
 BLANKS = pytest.mark.parametrize("blank", [0.0, math.nan, math.inf])
 AHEAD = np.arange(-40, 41)
+GUARD = {"distance": 0.2, "angle": 70}
 
 
 def seen(*scans, first=0.0, step=1.0, yaw=0.0, rep_117=False):
@@ -99,3 +100,18 @@ def test_a_create_3_at_its_limit_on_reversing_can_still_move(hazards, allowed):
         else:
             with pytest.raises(Blocked):
                 check_bumper(listed, Speeds(*speeds))
+
+
+@BLANKS
+@pytest.mark.parametrize(("bearing", "speeds"), [(0, (0.1, 0)), (180, (-0.1, 0)), (-90, (0, 0, -0.1))])
+def test_a_sector_that_was_always_blank_is_refused_until_it_has_had_a_return(blank, bearing, speeds):
+    covered, glimpse = room(AHEAD + bearing, blank), room(AHEAD + bearing, blank)
+    glimpse[bearing] = 7.0
+    with pytest.raises(Blocked, match="seen nothing"):
+        check_laser(seen(covered, covered), GUARD, 0.4, Speeds(*speeds))
+    check_laser(seen(covered, glimpse, covered), GUARD, 0.4, Speeds(*speeds))
+
+
+def test_a_laser_that_keeps_to_rep_117_proves_open_space_with_inf_but_not_with_nan():
+    assert seen(room(value=math.inf), rep_117=True).is_proven(0, 70)
+    assert not seen(room(value=math.nan), rep_117=True).is_proven(0, 70)

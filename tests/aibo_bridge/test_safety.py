@@ -158,3 +158,27 @@ def test_a_setback_is_reported_until_someone_steps_in_or_the_way_is_clear(change
     assert (robot.seen.outcome, robot.seen.detail) == ("blocked", "a wall")
     change(robot)
     assert robot.seen.outcome == "cancelled"
+
+
+def test_a_session_that_begins_stopped_has_asked_for_no_stop():
+    orders = []
+    outlets = Outlets(orders.append, lambda _: None, lambda _: None)
+    controller = SafetyController("boot", TASK, 1.0, True, outlets)
+    controller.hear_control(Control("s", epoch=2, stopped=True))
+    controller.hear_connection(Connected())
+    controller.hear_control(Control("s", epoch=3, stopped=True, episode=1))
+    assert [order.stop for order in orders] == [False] * 3
+
+
+@pytest.mark.parametrize(("change", "stop"), [("stopped", True), ("paused", False), ("repositioning", False)])
+def test_only_a_stop_brakes_the_motion_of_others(change, stop):
+    robot = Robot()
+    for _ in range(2):
+        robot.switch(**{change: True})
+        assert robot.orders[-1].stop is stop
+
+
+def test_an_order_says_whether_a_teacher_chose_it():
+    robot = Robot()
+    robot.controller.execute(Goal("1", "go", "boot", robot.control.epoch, robot.seen.number, by_teacher=True))
+    assert robot.orders[-1].by_teacher

@@ -7,15 +7,15 @@ import pytest
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 
 from cba_aibo_bridge import watchdog
-from cba_aibo_bridge.watchdog import Watchdog
+from cba_aibo_bridge.watchdog import DrivingMark, Watchdog
 
 GO, STOP = Twist(linear=Vector3(x=0.2)), Twist()
 
 
 class Robot:
-    def __init__(self):
+    def __init__(self, mark=None):
         self.now, self.sent = 100.0, []
-        self.watchdog = Watchdog(self.sent.append, clock=lambda: self.now)
+        self.watchdog = Watchdog(self.sent.append, clock=lambda: self.now, mark=mark)
 
     def wait(self, seconds):
         self.now += seconds
@@ -29,12 +29,26 @@ class Robot:
 
 @pytest.fixture
 def robot():
-    robot = Robot()
+    return Robot()
+
+
+def test_it_sends_nothing_to_a_base_that_it_has_not_driven(tmp_path):
+    robot = Robot(DrivingMark(tmp_path / "mark"))
     robot.wait(0)
-    assert robot.sent == [STOP]
+    robot.command(STOP)
     robot.wait(2)
-    robot.sent.clear()
-    return robot
+    robot.watchdog.stop()
+    assert robot.sent == []
+
+
+@pytest.mark.parametrize(("last", "sent"), [(GO, [STOP]), (STOP, [])])
+def test_it_stops_the_base_only_if_an_earlier_run_left_it_moving(tmp_path, last, sent):
+    killed = Robot(DrivingMark(tmp_path / "mark"))
+    killed.command(GO)
+    killed.command(last)
+    restarted = Robot(DrivingMark(tmp_path / "mark"))
+    restarted.wait(0)
+    assert restarted.sent == sent
 
 
 def test_silence_stops_the_base_and_then_leaves_cmd_vel_to_others(robot):

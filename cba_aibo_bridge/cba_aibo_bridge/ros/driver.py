@@ -22,10 +22,12 @@ from cba_aibo_bridge.driver import (
     check_covers,
 )
 from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, SPEED, TEXT, record, table
+from cba_aibo_bridge.ros.command_graph import CommandGraph
 from cba_aibo_bridge.ros.drawing import Drawing
 from cba_aibo_bridge.ros.fields import FIELD, Field
-from cba_aibo_bridge.ros.guard import Obstacle, check_bumper, check_laser
+from cba_aibo_bridge.ros.guard import Obstacle, approve_direction, check_bumper, check_laser, unproven_sides
 from cba_aibo_bridge.ros.interfaces import check_topic
+from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
 from cba_aibo_bridge.ros.sensors import Sensors
@@ -123,6 +125,7 @@ class RosBase(Driver):
         self._running: tuple[Skill, float] | None = None  # and since when
         self._samples_at_rest, self._speeds = 0, Speeds()
         self._surprised = False  # by an obstacle that was not there when the primitive was chosen
+        self._approved = ""  # the next primitive, if a teacher chose it
 
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
@@ -194,10 +197,16 @@ class RosBase(Driver):
         )
 
     def unfinished(self) -> str:
-        rolling = self._wheeled and self.motors.rolling
-        return self._busy_skill() or ("it is still rolling" if rolling else "")
+        return self._busy_skill() or self._motion()
+
+    def _motion(self) -> str:
+        if not (self._wheeled and self.motors.rolling):
+            return ""
+        return "it is still rolling" if self.motors.in_use else "something else is moving it"
 
     async def connect(self) -> None:
+        for laser in self._sensors.feeds.lasers.values():
+            laser.distrust()
         with suppress(TimeoutError):
             await within(self.check(), 5)
             return
@@ -232,6 +241,13 @@ class RosBase(Driver):
             advice["odometry"] = (
                 f"none on {self.resolve(self.options['odometry'])}, so no stop or stall is seen"
             )
+        if self._wheeled and (warning := CommandGraph(self._node).bypass_warning(self.target)):
+            advice["cmd_vel"] = warning
+        if self._guard and (sides := unproven_sides(self._guard_laser, self._guard, self._moves.values())):
+            advice["guard"] = (
+                f"the laser has seen nothing {' or '.join(sides)}, so it drives that way only once a teacher "
+                "has chosen to; if this is open space, see 'rep_117' and 'zero_is_far'"
+            )
         if (timeout := self.options.get("cmd_vel_timeout", 0)) > 0.5:
             advice["time-out"] = f"the base drives on for {timeout} s when its link dies; use the watchdog"
         if held := [n for n, move in self._moves.items() if any(map(gt, move.tops, move.limits))]:
@@ -262,8 +278,11 @@ class RosBase(Driver):
         await self._next_of_each()
         # The first sample at rest may have been measured, in part, while the base still moved.
         while self._samples_at_rest < 2:
+            # A robot that is held decides nothing, so it need not wait for another program to finish.
+            if not (may_move or self.motors.in_use or self._busy_skill()) and self.motors.rolling:
+                break
             if time.monotonic() > deadline:
-                raise NoReading(self._busy_skill() or "it is told to stand, but is still rolling")
+                raise NoReading(self.unfinished() or "it has not come to rest")
             await self._next_of_each()
         return self._sensors.values()
 
@@ -285,7 +304,12 @@ class RosBase(Driver):
         skill, began = self._running
         return ", ".join(filter(None, (f"{time.monotonic() - began:.0f} s", skill.feedback)))
 
+    def approve(self, action: str) -> None:
+        self._approved = action
+
     async def perform(self, action: str) -> None:
+        approved = self._approved == action
+        self._approved = ""
         try:
             named = self.setup.task.action(action)
             values = named.values({} if action == named.name else split(action)[1], hold=True)
@@ -299,6 +323,8 @@ class RosBase(Driver):
         if not self._wheeled:
             return await self.pause(move.seconds)
         self._speeds, self._surprised = move.speeds(values), False
+        if approved and self._guard:
+            approve_direction(self._guard_laser, self._guard, self._speeds)
         self._check_guards()
         try:
             await self.motors.drive(self._speeds, move.seconds, self._check_guards)
@@ -321,9 +347,11 @@ class RosBase(Driver):
     def _check_guards(self) -> None:
         check_bumper(self._bumped, self._speeds)
         if self._guard:
-            check_laser(
-                self._sensors.feeds.lasers[self._guard["scan"]], self._guard, self.patience, self._speeds
-            )
+            check_laser(self._guard_laser, self._guard, self.patience, self._speeds)
+
+    @property
+    def _guard_laser(self) -> Laser:
+        return self._sensors.feeds.lasers[self._guard["scan"]]
 
     async def brake(self) -> None:
         await self.motors.brake()
@@ -334,6 +362,11 @@ class RosBase(Driver):
             self.motors.halt()
         for skill in self.skills.values():
             skill.halt()
+
+    def stop(self) -> None:
+        self.halt()
+        if self._wheeled:
+            self.motors.stop()
 
     def forget(self) -> None:
         self._sensors.forget()

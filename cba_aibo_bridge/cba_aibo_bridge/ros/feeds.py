@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import JointState, LaserScan
 
 from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.interfaces import check_topic
+from cba_aibo_bridge.ros.joints import Joints
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
 from cba_aibo_bridge.ros.trees import Trees
@@ -35,6 +36,7 @@ class Feed:
         self._patience, self._checks_stamps = options["patience"], options["check_stamps"]
         self._supplier, self._flaw, self._late = supplier, "", ""
         self._expires = -math.inf
+        self.joints = Joints() if kind is JointState else None
         self._last: tuple[Any, float] = (None, 0.0)  # its content, and the robot's seconds of motion by then
 
     def hear(self, message: Any, moved: float) -> bool:
@@ -48,7 +50,10 @@ class Feed:
         self._flaw = (self._late if prompt else "") or self._frozen(message, moved) or self.examine(message)
         if not self._flaw:
             lasts = self._patience + _SLACK if self.max_age is None else self.max_age - max(age, 0)
-            self.message, self.count, self._expires = message, self.count + 1, self._supplier.now() + lasts
+            now = self._supplier.now()
+            self._expires = now + lasts
+            self.message = self.joints.merge(message, now, self._expires) if self.joints else message
+            self.count += 1
         return not self._flaw
 
     def _frozen(self, message: Any, moved: float) -> str:
@@ -89,10 +94,8 @@ class Feeds:
         return feed
 
     def laser(self, topic: str) -> Laser:
-        laser, feed = (
-            self.lasers.setdefault(topic, Laser(self._options["rep_117"])),
-            self.topic(topic, LaserScan),
-        )
+        laser = self.lasers.setdefault(topic, Laser(self._options["rep_117"], self._options["zero_is_far"]))
+        feed = self.topic(topic, LaserScan)
         feed.examine, feed.content = lambda scan: self._take_scan(laser, scan), _returns
         return laser
 

@@ -2,13 +2,14 @@
 
 import cmath
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import product
 from numbers import Real
 from typing import Any
 
 from cba_aibo_bridge.driver import Blocked
 from cba_aibo_bridge.ros.laser import Laser
-from cba_core.task.moves import Speeds
+from cba_core.task.moves import Move, Speeds
 
 
 class Obstacle(Blocked):
@@ -33,8 +34,9 @@ def check_laser(laser: Laser, guard: Mapping[str, Any], lag: float, speeds: Spee
     """`lag` is the seconds for which the base may travel on before the next scan."""
     if not any(speeds):
         return
-    speed, ahead = abs(speeds.travel), math.degrees(cmath.phase(speeds.travel or 1))
-    side = ("ahead", "to the left", "behind", "to the right")[round(ahead / 90) % 4]
+    speed = abs(speeds.travel)
+    ahead = _bearing(speeds)
+    side = _side(ahead)
     nearest = laser.nearest(ahead - guard["angle"] / 2, ahead + guard["angle"] / 2)
     if nearest == 0:
         raise Blocked(
@@ -44,3 +46,33 @@ def check_laser(laser: Laser, guard: Mapping[str, Any], lag: float, speeds: Spee
         raise Blocked(f"the laser does not look {side}")
     if speed and nearest is not None and nearest < guard["distance"] + speed * lag:
         raise Obstacle(f"the laser sees an obstacle {nearest:.2f} m {side}")
+    if speed and not laser.is_proven(ahead, guard["angle"]):
+        raise Blocked(
+            f"the laser has seen nothing {side} since it connected, so it may be covered; "
+            "it drives that way once a teacher has chosen to (or see 'rep_117' and 'zero_is_far')"
+        )
+
+
+def approve_direction(laser: Laser, guard: Mapping[str, Any], speeds: Speeds) -> None:
+    """Take a teacher's choice of these speeds as proof that blank rays in their direction are open space."""
+    if speeds.travel:
+        laser.approve(_bearing(speeds), guard["angle"])
+
+
+def unproven_sides(laser: Laser, guard: Mapping[str, Any], moves: Iterable[Move]) -> list[str]:
+    """Name the directions in which the primitives can drive and the laser has shown nothing."""
+    extremes = (
+        move.speeds({one.name: end for one, end in zip(move.action.parameters, ends, strict=True)})
+        for move in moves
+        for ends in product(*((one.low, one.high) for one in move.action.parameters))
+    )
+    bearings = (_bearing(speeds) for speeds in extremes if speeds.travel)
+    return sorted({_side(bearing) for bearing in bearings if not laser.is_proven(bearing, guard["angle"])})
+
+
+def _bearing(speeds: Speeds) -> float:
+    return math.degrees(cmath.phase(speeds.travel or 1))
+
+
+def _side(bearing: float) -> str:
+    return ("ahead", "to the left", "behind", "to the right")[round(bearing / 90) % 4]

@@ -15,8 +15,11 @@ _SUDDEN, _LASTING = 30, 10
 class Laser:
     """A ray with no return means open space, unless its neighbours or the scan before show something too near."""
 
-    def __init__(self, rep_117: bool = False) -> None:
+    def __init__(self, rep_117: bool = False, zero_is_far: bool = False) -> None:
         self._rep_117 = rep_117  # it can be trusted to send +inf only for open space
+        self._zero_is_far = zero_is_far  # it can be trusted from the start to be blank only in open space
+        self._returned = np.zeros(360, dtype=bool)  # by whole degrees from ahead: a ray there has worked
+        self._approved = np.zeros(360, dtype=bool)  # likewise: a teacher has driven the base that way
         self._measured = np.empty(0)
         self._rays = (
             np.empty(0),
@@ -41,6 +44,23 @@ class Laser:
         ranges = np.where(self._covered | closing_in, 0.0, measured)
         self._rays, self._measured = (np.degrees(np.arctan2(y, x)), ranges), measured
         self.blank = float((np.isinf(ranges) & doubtful).mean())
+        # What is too near may be the very thing that covers the laser.
+        working = (np.isfinite(measured) & ~near) | ~doubtful
+        self._returned[np.round(self._rays[0][working]).astype(int) % 360] = True
+
+    def is_proven(self, bearing: float, width: float) -> bool:
+        """Return whether blank rays in the sector around a bearing, in degrees, can be taken for open space."""
+        has_returned = self._returned[_degrees_around(bearing, width)].any()
+        return bool(self._zero_is_far or has_returned or self._approved[round(bearing) % 360])
+
+    def approve(self, bearing: float, width: float) -> None:
+        """Take a person's word that nothing covers the sector around a bearing."""
+        self._approved[_degrees_around(bearing, width)] = True
+
+    def distrust(self) -> None:
+        """Drop all proof, since the laser may have been covered while it was not heard."""
+        self._returned[:] = False
+        self._approved[:] = False
 
     def _hidden(self, measured: np.ndarray, message: Any) -> np.ndarray:
         """Returns do not vanish many at a time, unless something covers them. That holds until they are back."""
@@ -77,6 +97,10 @@ class Laser:
         # The margin keeps a ray on either edge in, whatever float32 did to its angle.
         ranges = ranges[(degrees - start + 0.01) % 360 <= width + 0.02]
         return float(ranges.min()) if len(ranges) else None
+
+
+def _degrees_around(bearing: float, width: float) -> np.ndarray:
+    return np.arange(round(bearing - width / 2), round(bearing + width / 2) + 1) % 360
 
 
 def _beside(measured: np.ndarray, least: float, message: Any) -> np.ndarray:

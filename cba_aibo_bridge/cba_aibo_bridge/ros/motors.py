@@ -1,10 +1,14 @@
-"""A base's `cmd_vel`: speeds that change gently, and stops that are repeated until it is seen to stand."""
+"""A base's `cmd_vel`: speeds that change gently, and stops that are repeated until it is seen to stand.
+
+Other programs may drive the same base. Nothing is sent but our own motion, its end, and a stop that someone asks for.
+"""
 
 import asyncio
 import math
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from operator import gt
 from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
@@ -26,6 +30,9 @@ PERIOD = 0.05
 _LAST_STOPS = 6  # sent after the base is seen to stand
 _UNSEEN_STOP_SECONDS = 3.0  # for a base without odometry
 _STALL_SECONDS = 2.0
+_LAG_SECONDS = 0.5  # for which a base may still speed up after our last command
+_SPEEDING_UP = Speeds(0.05, 0.25, 0.05)  # more than the noise of odometry
+_CONTEST_SECONDS = 2.0  # for which our stop competes with another program on the same topic
 
 
 class Motors:
@@ -51,9 +58,12 @@ class Motors:
         self._stalled = 0.0  # seconds for which it has been told to move, and has not
         self._stopping: asyncio.Task[None] | None = None
         self._was_taken = False
+        self._driven = False  # we have sent a speed, and no stop has followed
+        self._lent = False  # to a skill, which may have set the base moving
 
     def attach(self, node: Node, on_loop: Callable[..., None], topic: str) -> None:
         self._stops = node.create_publisher(self.kind, topic, STOPS)
+        self._count_publishers = partial(node.count_publishers, topic)
         if not self.guarded:
             self._base = node.create_publisher(self.kind, topic, COMMANDS)
         else:
@@ -117,11 +127,10 @@ class Motors:
         end, self.has_stalled = time.monotonic() + seconds / self._speed, False
         while (left := end - time.monotonic()) > 0:
             check()
-            if self._stopping:
-                self._stopping.cancel()
-            self._stalled *= self._odometer.progressed < self._sent
-            elapsed = self._approach(speeds)
-            self._stalled += elapsed if self.has_odometry and moves(self._velocity) else 0
+            if any(speeds) or any(self._velocity):
+                self._advance(speeds)
+            elif self._driven:
+                self.halt()
             if self._stalled > _STALL_SECONDS:
                 self.has_stalled = True
                 raise Blocked("it is told to drive, but does not move")
@@ -131,6 +140,14 @@ class Motors:
             await self._news.wait()
             alarm.cancel()
 
+    def _advance(self, speeds: Speeds) -> None:
+        self._cease_stopping()
+        if self._odometer.progressed >= self._sent:
+            self._stalled = 0.0
+        elapsed = self._approach(speeds)
+        if self.has_odometry and moves(self._velocity):
+            self._stalled += elapsed
+
     async def brake(self) -> None:
         while any(self._velocity):
             self._approach(Speeds())
@@ -139,8 +156,8 @@ class Motors:
     async def hand_over(self) -> None:
         """Slow down and fall silent, since a skill may drive the base itself."""
         await self.brake()
-        if self._stopping:
-            self._stopping.cancel()
+        self._cease_stopping()
+        self._lent = True
 
     def _approach(self, target: Speeds) -> float:
         """Send the next speeds on the way to these, and give the seconds that this covers."""
@@ -154,6 +171,7 @@ class Motors:
         )
         # A watchdog that has died has left the base at its last speed.
         self._send(Speeds() if self._unguarded else Speeds(*nearer))
+        self._driven = True
         return elapsed
 
     def _send(self, speeds: Speeds) -> None:
@@ -168,18 +186,62 @@ class Motors:
             self._stops.publish(command)
         self._tell(speeds)
 
+    @property
+    def stopping(self) -> bool:
+        """Whether a stop is being repeated."""
+        return self._stopping is not None and not self._stopping.done()
+
+    @property
+    def in_use(self) -> bool:
+        """Whether we, or a skill of ours, are driving the base or stopping it."""
+        return self._driven or self._lent or self.stopping
+
     def halt(self) -> None:
+        """Brake the base if we, or a skill of ours, have set it moving."""
+        left_moving = self._lent and (self.rolling or not self.has_odometry)
+        self._lent = False
+        if self._driven or left_moving:
+            self._begin_stopping(requested=False)
+
+    def stop(self) -> None:
+        """Brake the base, whoever has set it moving."""
+        self._lent = False
+        self._begin_stopping(requested=True)
+
+    def _begin_stopping(self, requested: bool) -> None:
+        self._cease_stopping()
         self._send(Speeds())
-        self._stopped, self._stalled = time.monotonic(), 0.0
+        self._driven = False
+        self._stopped = time.monotonic()
+        self._stalled = 0.0
+        self._stopping = asyncio.create_task(self._repeat_stop(requested))
+
+    def _cease_stopping(self) -> None:
         if self._stopping:
             self._stopping.cancel()
-        self._stopping = asyncio.create_task(self._repeat_stop())
+        self._stopping = None
 
-    async def _repeat_stop(self) -> None:
+    async def _repeat_stop(self, requested: bool) -> None:
         """It outlasts the connection. It does end, since zeros for ever would lock others out of a twist_mux."""
         left = _LAST_STOPS
+        slowest = Speeds(math.inf, math.inf, math.inf)
         while left:
             await asyncio.sleep(PERIOD)
+            if not requested and self._is_taken_over(slowest):
+                return
+            if not self.rolling or self._odometer.heard > self._stopped + _LAG_SECONDS:
+                slowest = Speeds(*map(min, slowest, map(abs, self._odometer.speeds)))
             self._send(Speeds())
             seen = self.has_odometry or self._sensed > self._stopped + _UNSEEN_STOP_SECONDS
             left = left - 1 if seen and self.standing else _LAST_STOPS
+
+    def _is_taken_over(self, slowest: Speeds) -> bool:
+        """Return whether another program drives the base. One that only missed our stop would not speed up."""
+        since_stop = self._odometer.heard - self._stopped
+        if not self.rolling or since_stop < _LAG_SECONDS:
+            return False
+        gains = (abs(speed) - least for speed, least in zip(self._odometer.speeds, slowest, strict=True))
+        if any(map(gt, gains, _SPEEDING_UP)):
+            return True
+        # Our stops are one publisher, and our commands or the watchdog's are another.
+        return since_stop > _CONTEST_SECONDS and self._count_publishers() > 2

@@ -31,11 +31,15 @@ def moves(velocity: Iterable[float]) -> bool:
 class Odometer:
     def __init__(self) -> None:
         self.rolling = False
+        self.speeds = Speeds()
         self.heard = self.progressed = -math.inf
         self._pose: tuple[float, ...] = ()  # where it last made progress
 
     def hear(self, odometry: Any, now: float) -> None:
         x, y, yaw, *twist = (value(odometry) for value in ODOMETRY.values())
-        self.rolling, self.heard, self._pose = moves(twist), now, self._pose or (x, y, yaw)
+        self.speeds = Speeds(*twist)
+        self.rolling = moves(twist)
+        self.heard = now
+        self._pose = self._pose or (x, y, yaw)
         if self.rolling or math.dist((x, y, yaw), self._pose) > _PROGRESS:
             self._pose, self.progressed = (x, y, yaw), now

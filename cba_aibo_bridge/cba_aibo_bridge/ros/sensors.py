@@ -108,6 +108,8 @@ class Sensors:
                 advice["laser"] = f"{laser.blank:.0%} of its rays have no return; see that this is open space"
         if never := trees.never_named:
             advice["frames"] = f"its TF tree has not named {', '.join(never)}; see that it does when in view"
+        if warnings := list(filter(None, (source.advice() for source in self._sources.values()))):
+            advice["sources"] = "; ".join(warnings)
         return advice
 
     def values(self) -> dict[str, Any]:

@@ -90,10 +90,10 @@ class Skill(ABC):
     def _attach(self, node: Node, on_loop: Callable[..., None]) -> None: ...
 
     @abstractmethod
-    def ready(self) -> bool: ...
+    def is_available(self) -> bool: ...
 
     def complaint(self) -> str:
-        if not self.ready():
+        if not self.is_available():
             return f"a skill is not available (nothing takes {self._kind.__name__} on {self.name})"
         return self._stop.complaint() if self._stop else ""
 
@@ -118,7 +118,7 @@ class Message(Skill):
     def _attach(self, node: Node, on_loop: Callable[..., None]) -> None:
         self._publisher = node.create_publisher(self._kind, self.name, self.qos)
 
-    def ready(self) -> bool:
+    def is_available(self) -> bool:
         return self._publisher.get_subscription_count() > 0
 
     def send(self, values: Mapping[str, float]) -> None:
@@ -137,7 +137,7 @@ class Service(Skill):
     def _attach(self, node: Node, on_loop: Callable[..., None]) -> None:
         self._client = node.create_client(self._kind, self.name)
 
-    def ready(self) -> bool:
+    def is_available(self) -> bool:
         return self._client.service_is_ready()
 
     def send(self, values: Mapping[str, float]) -> "asyncio.Task[Any]":
@@ -197,7 +197,7 @@ class Action(Skill):
         self._mark = hashlib.sha256(f"cba {self._robot}".encode()).digest()[:6]
         self._in_charge = False  # `cba doctor` never is
 
-    def ready(self) -> bool:
+    def is_available(self) -> bool:
         clients = self._send, self._result, self._cancel
         return all(client.service_is_ready() for client in clients) and self._servers() > 0
 

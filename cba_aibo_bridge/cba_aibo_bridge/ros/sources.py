@@ -45,6 +45,10 @@ class Source(ABC):
     def read(self) -> Any:
         """The feature's value now, or None if there is none."""
 
+    def advice(self) -> str:
+        """Return a warning for `cba doctor`, or nothing."""
+        return ""
+
 
 class Sector(Source):
     key, schema = "scan", record("from", "to", scan=TEXT, to=NUMBER, **{"from": NUMBER})
@@ -211,6 +215,7 @@ class Value(Source):
 
     def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
         self._feature, self._field = feature, Field(options, lists=False)
+        self._path: str = options["field"]
         self._feed: Feed = feeds.topic(options["topic"], self._field.kind, options.get("max_age"))
         self.origin = self._feed.name
 
@@ -223,7 +228,17 @@ class Value(Source):
             return next((float(x) for x in farthest if x is not None), None)
         if value == -math.inf:
             return max(feature.low or 0.0, 0.0) if ranging else feature.low
-        return value
+        return None if value is None or math.isnan(value) else value
+
+    def advice(self) -> str:
+        joints = list(self._feed.message.name) if self._feed.joints and self._feed.message else []
+        quantity, _, place = self._path.partition(".")
+        if place in joints or not place.isdecimal() or int(place) >= len(joints):
+            return ""
+        return (
+            f"{self._path} may be another joint after a restart, since {self.origin} has no fixed order; "
+            f"write {quantity}.{joints[int(place)]}"
+        )
 
 
 _SOURCES: tuple[type[Source], ...] = (Sector, Travel, Place, FrameSet, Array, Camera, Value)

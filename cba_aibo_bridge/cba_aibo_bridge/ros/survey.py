@@ -2,12 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.action import get_action_names_and_types
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -15,6 +15,7 @@ from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge import watchdog
+from cba_aibo_bridge.ros.command_graph import TWIST_STAMPED, CommandGraph, Relay, is_command, node_name
 from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
@@ -22,7 +23,6 @@ from cba_aibo_bridge.ros.supplier import stamp_of
 from cba_aibo_bridge.ros.trees import Trees
 
 _LISTENING_SECONDS, _QUIET_SECONDS = 3.0, 1.0
-_TWISTS = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 _HAZARDS = "irobot_create_msgs/msg/HazardDetectionVector"
 _CREATE_TIMEOUT = 0.5  # the Create 3's default for wheels_stop_threshold_sec
 
@@ -32,6 +32,8 @@ class Found:
     """Names are relative to the robot's namespace."""
 
     cmd_vels: dict[str, bool] = field(default_factory=dict)  # the likeliest first, and whether it is stamped
+    relays: list[str] = field(default_factory=list)  # the nodes that pass the first of those on, in order
+    wheels: str = ""  # the topic on which it then reaches the base
     timeout: float | None = None
     has_watchdog: bool = False
     lasers: dict[str, dict[str, Any]] = field(default_factory=dict)  # each with `placed` and its `bearings`
@@ -45,6 +47,17 @@ class Found:
     elsewhere: list[str] = field(default_factory=list)  # the namespaces of all robots that were seen
 
     @property
+    def why_this_input(self) -> list[str]:
+        """Sentences that say why the session does not use the topic that the wheels hear."""
+        if not self.relays:
+            return []
+        return [
+            f"Commands go to {next(iter(self.cmd_vels))}, and so through {' and then '.join(self.relays)}.",
+            f"The wheels hear {self.wheels}, but commands sent there would go round any lock, joystick and "
+            "collision monitor.",
+        ]
+
+    @property
     def stops_itself(self) -> bool:
         return 0.1 <= (self.timeout or 0) <= 0.5
 
@@ -54,6 +67,7 @@ class Survey:
         self._node, self._prefix = node, f"/{namespace.strip('/')}/".replace("//", "/")
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
+        self._clients: dict[str, Any] = {}
 
     def _wait(self, done: Callable[[], Any], seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -98,43 +112,79 @@ class Survey:
         def of_kind(*kinds: str) -> list[str]:
             return [name for name, kind in sent.items() if kind.rpartition("/")[2] in kinds]
 
-        self._find_base(found, topics)
+        self.find_base(found, others)
         found.odometry = sorted(of_kind("Odometry"), key=lambda name: name != "odom")
         found.cameras = [n for n in of_kind("Image", "CompressedImage") if "depth" not in n.casefold()]
         found.bumpers = {n: kind for n, kind in sent.items() if kind == _HAZARDS or "bump" in n.casefold()}
         actions = self._own(get_action_names_and_types(self._node))
         found.actions = {name: kind for name, kind in actions.items() if not name.startswith(tuple(others))}
-        if found.timeout is None and any(kind.startswith("irobot_create_msgs/") for kind in sent.values()):
-            found.timeout = _CREATE_TIMEOUT
         self._listen(found, sorted(of_kind("LaserScan"), key=lambda name: name != "scan"))
         return found
 
-    def _find_base(self, found: Found, topics: dict[str, str]) -> None:
-        readers = {
-            name: self._node.get_subscriptions_info_by_topic(self._prefix + name)
-            for name, kind in topics.items()
-            if "cmd_vel" in name and "/watchdog/" not in name and kind in _TWISTS
-        }
-        readers = {name: infos for name, infos in readers.items() if infos}
-        found.cmd_vels = {name: infos[0].topic_type == _TWISTS[1] for name, infos in readers.items()}
-        if first := next(iter(readers), ""):
-            found.has_watchdog = first + watchdog.BEAT in topics
-            # With several readers, there is no telling which of them drives the wheels.
-            if len(readers[first]) == 1:
-                found.timeout = self._timeout_of(readers[first][0])
+    def find_base(self, found: Found, other_robots: Sequence[str] = ()) -> None:
+        """Note where the base takes commands, and whether it stops by itself."""
+        listed = self._own(self._node.get_topic_names_and_types())
+        topics = {name: kind for name, kind in listed.items() if not name.startswith(tuple(other_robots))}
+        graph = CommandGraph(self._node)
+        commands = [self._prefix + name for name in topics if is_command(f"/{name}")]
+        commands = [topic for topic in commands if topic in graph.readers]
+        if not commands:
+            return
+        wheels = graph.downstream(commands[0])
+        route = graph.route(wheels, self._priorities)
+        others = [topic for topic in commands if not graph.writers(topic)]
+        for topic in (route.topic, *others):
+            stamped = graph.readers[topic][0].topic_type == TWIST_STAMPED
+            found.cmd_vels[topic.removeprefix(self._prefix)] = stamped
+        found.relays = [relay.name for relay in route.relays]
+        found.wheels = wheels.removeprefix(self._prefix)
+        found.has_watchdog = self._node.count_publishers(route.topic + watchdog.BEAT) > 0
+        # With several readers, there is no telling which of them drives the wheels.
+        if len(graph.readers[wheels]) == 1 and all(map(self._falls_silent, route.relays)):
+            found.timeout = self._timeout_of(node_name(graph.readers[wheels][0]), topics)
 
-    def _timeout_of(self, reader: Any) -> float | None:
-        node = f"{reader.node_namespace.rstrip('/')}/{reader.node_name}"
-        client = self._node.create_client(GetParameters, f"{node}/get_parameters")
-        self._wait(client.service_is_ready, _QUIET_SECONDS)
-        for name in ("cmd_vel_timeout", "wheels_stop_threshold_sec") if client.service_is_ready() else ():
-            reply = client.call_async(GetParameters.Request(names=[name]))
+    def _timeout_of(self, base: str, topics: dict[str, str]) -> float | None:
+        for name in ("cmd_vel_timeout", "wheels_stop_threshold_sec", "reference_timeout"):
+            if isinstance(seconds := self._parameter(base, name), float) and seconds > 0:
+                return seconds
+        is_create = any(kind.startswith("irobot_create_msgs/") for kind in topics.values())
+        return _CREATE_TIMEOUT if is_create else None
+
+    def _falls_silent(self, relay: Relay) -> bool:
+        """Return whether a relay is known to send only when it hears. A smoother repeats its last command."""
+        return bool(self._priorities(relay) or self._parameter(relay.name, "cmd_vel_in_topic"))
+
+    def _priorities(self, relay: Relay) -> dict[str, float]:
+        """Return the priority of each input of a twist_mux, by the topic's full name."""
+        request = ListParameters.Request(prefixes=["topics"])
+        listed = self._call(ListParameters, f"{relay.name}/list_parameters", request)
+        names = listed.result.names if listed else []
+        priorities = {}
+        for name in (name.removesuffix(".topic") for name in names if name.endswith(".topic")):
+            topic = self._parameter(relay.name, f"{name}.topic")
+            priority = self._parameter(relay.name, f"{name}.priority")
+            if isinstance(topic, str) and isinstance(priority, int | float):
+                namespace = relay.name.rpartition("/")[0]
+                priorities[topic if topic.startswith("/") else f"{namespace}/{topic}"] = float(priority)
+        return priorities
+
+    def _parameter(self, node: str, name: str) -> str | int | float | None:
+        """Ask for one parameter at a time, since a node that lacks any of several gives none."""
+        reply = self._call(GetParameters, f"{node}/get_parameters", GetParameters.Request(names=[name]))
+        for value in reply.values if reply else ():
+            return value.string_value or value.integer_value or value.double_value
+        return None
+
+    def _call(self, kind: Any, service: str, request: Any) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self._node.create_client(kind, service)
+            self._wait(self._clients[service].service_is_ready, _QUIET_SECONDS)
+        # A reply can be lost just after discovery.
+        for _ in range(2 if self._clients[service].service_is_ready() else 0):
+            reply = self._clients[service].call_async(request)
             self._wait(reply.done, _QUIET_SECONDS)
-            if (
-                reply.done()
-                and (seconds := max((x.double_value for x in reply.result().values), default=0)) > 0
-            ):
-                return float(seconds)
+            if reply.done():
+                return reply.result()
         return None
 
     def _listen(self, found: Found, lasers: list[str]) -> None:

@@ -74,6 +74,7 @@ def _for_robots(robots: tuple[str, ...], network: str | None) -> tuple[dict[str,
     if absent := [name for name in names[1:] if name not in found.elsewhere]:
         say([f"{absent[0]} was not seen. It is taken to be like {names[0]}."])
     starter, steps = {"session.yaml": robot_session(names, network, found).encode()}, []
+    steps += found.why_this_input
     if not (found.has_watchdog or found.stops_itself):
         cmd_vel, stamped = next(iter(found.cmd_vels.items()))
         starter["watchdog.py"] = (files("cba_aibo_bridge") / "watchdog.py").read_bytes()

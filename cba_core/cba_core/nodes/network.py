@@ -80,10 +80,15 @@ def discovery_server() -> str:
 
 
 def inherited_environment(given: Mapping[str, str]) -> dict[str, str]:
-    """The same for a node that may have been started by hand: it reaches only as far as it was told to."""
+    """Return the variables for a process that has no session file, and reaches only as far as it was told to."""
     told = given.get(RANGE) or ("SUBNET" if given.get(SERVER) else "LOCALHOST")
     wider = told != "LOCALHOST" or given.get(PEERS)
-    return ({} if wider else ros_environment()) | {key: given.get(key, one) for key, one in _DEFAULTS.items()}
+    return ({} if wider else ros_environment()) | tuning(given)
+
+
+def tuning(given: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that have nothing to do with reach. Those that are given win."""
+    return {key: given.get(key, usual) for key, usual in _DEFAULTS.items()}
 
 
 def confine() -> None:
@@ -116,8 +121,13 @@ def _tie_to_loopback(udp: socket.socket) -> None:
 
 def runs_confined(node: str) -> bool:
     """Whether a node of this full name runs on this computer, and on loopback alone."""
+    return is_claimed(f"{node} on loopback")
+
+
+def is_claimed(name: str) -> bool:
+    """Return whether a process on this computer holds a name."""
     try:
-        claim_confined(node).close()
+        claim(name).close()
     except Failure:
         return True
     return False

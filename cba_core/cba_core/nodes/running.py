@@ -30,8 +30,8 @@ from cba_core.nodes.network import (
     IGNORE_OWN_TOPICS,
     can_be_confined,
     confine,
-    inherited_environment,
 )
+from cba_core.nodes.reach import environment_for
 from cba_core.programs import SUPERVISOR
 from cba_core.robot.policy import Worker
 
@@ -132,12 +132,21 @@ def run_fleet_node(make_nodes: MakeNodes) -> None:
     sys.exit(spin(make_nodes, for_fleet=True))
 
 
-def spin(make_nodes: MakeNodes, for_fleet: bool = False) -> int:
+def run_front_end(make_nodes: MakeNodes) -> None:
+    """The same for a node that joins a session, and needs no session file."""
+    sys.exit(spin(make_nodes, front_end=True))
+
+
+def spin(make_nodes: MakeNodes, for_fleet: bool = False, front_end: bool = False) -> int:
     """Spin, and return an exit status. However that ends, `destroy_node` runs while ROS is still up."""
     stop_signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: stop_signals.append(received))
-    os.environ.update(inherited_environment(os.environ))
+    try:
+        os.environ.update(environment_for(sys.argv, front_end))
+    except InputError as error:
+        print(f"cba: {error}", file=sys.stderr)
+        return 2
     # ROS needs a home for its logs, and a system service is given none.
     os.environ.setdefault("HOME", str(Path.home()))
     # A refit on another thread holds the interpreter for this long each time a callback lets go of it.

@@ -11,7 +11,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from cba_core.config.session_file import load_session
 from cba_core.errors import InputError, unknown
 from cba_core.nodes.fleet_node import FleetNode
-from cba_core.nodes.network import CONFINED, claim, claim_confined
+from cba_core.nodes.network import CONFINED, claim, claim_confined, is_local
 
 
 class SessionNode(FleetNode):
@@ -29,6 +29,11 @@ class SessionNode(FleetNode):
             self.session = load_session(path, json.loads(overrides))
         except json.JSONDecodeError as error:
             raise InputError(f"{name}: parameter 'overrides': {error}") from None
+        if is_local(self.session.network, self.session.peers) and not os.environ.get(CONFINED):
+            raise InputError(
+                f"{name}: {path} keeps its session on this computer, but ROS was started for a network; "
+                "give this process one session file"
+            )
 
     def fixed(self, name: str, default: Any, description: str) -> Any:
         """Declare a parameter that is read once, at start."""

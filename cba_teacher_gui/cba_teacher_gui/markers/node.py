@@ -8,7 +8,7 @@ from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from cba_core.nodes.qos import LATCHED
-from cba_core.nodes.running import every, run_node
+from cba_core.nodes.running import every, run_front_end
 from cba_core.records import Receipt
 from cba_core.teacher.stop_state import COMMANDS
 from cba_core.vision.picture import Picture
@@ -82,7 +82,7 @@ class MarkersNode(Node):
 
 
 def main() -> None:
-    run_node(MarkersNode)
+    run_front_end(MarkersNode)
 
 
 if __name__ == "__main__":

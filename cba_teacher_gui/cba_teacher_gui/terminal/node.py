@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.live import Live
 
 from cba_core.errors import Failure, InputError
-from cba_core.nodes.running import Finished, every, run_node
+from cba_core.nodes.running import Finished, every, run_front_end
 from cba_teacher_gui.client import PATIENCE_SECONDS, TeacherClient
 from cba_teacher_gui.terminal import keyboard, screen
 from cba_teacher_gui.window import Window
@@ -75,7 +75,7 @@ class TerminalNode(Node):
 
 
 def main() -> None:
-    run_node(TerminalNode)
+    run_front_end(TerminalNode)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from std_msgs.msg import String
 
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.qos import LATCHED
-from cba_core.nodes.running import SUPERVISOR, run_node
+from cba_core.nodes.running import SUPERVISOR, run_front_end
 from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.web.access import Access
 from cba_teacher_gui.web.pages import Pages
@@ -62,7 +62,7 @@ class ConsoleNode(Node):
 
 
 def main() -> None:
-    run_node(ConsoleNode)
+    run_front_end(ConsoleNode)
 
 
 if __name__ == "__main__":

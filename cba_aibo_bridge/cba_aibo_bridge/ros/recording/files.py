@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from rosbags.highlevel import AnyReader
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from cba_core.config.yaml_file import read_yaml
@@ -28,6 +29,8 @@ _PARTS = (
     re.compile(r"(?P<name>.*)_(?P<number>\d+)\.\w+"),
 )
 _ZSTD = b"\x28\xb5\x2f\xfd"
+# rclpy's serialiser leaves four spare bytes for each empty list of doubles, such as a JointState's efforts.
+_MOST_SPARE_BYTES = 16
 
 
 class BagFiles:
@@ -44,11 +47,13 @@ class BagFiles:
         with _explained():
             for connection, nanoseconds, raw in read:
                 plain = zstd.decompress(raw) if raw[:4] == _ZSTD else raw
-                yield (
-                    nanoseconds / 1e9,
-                    _full(connection),
-                    self._reader.deserialize(plain, connection.msgtype),
-                )
+                yield nanoseconds / 1e9, _full(connection), self._message(plain, connection.msgtype)
+
+    def _message(self, raw: bytes, kind: str) -> Any:
+        for spare in range(0, _MOST_SPARE_BYTES, 4):
+            with suppress(SerdeError):
+                return self._reader.deserialize(raw[: len(raw) - spare], kind)
+        return self._reader.deserialize(raw, kind)
 
 
 def _full(connection: Any) -> str:
