@@ -9,8 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from rosbags.highlevel import AnyReader
-from rosbags.serde import SerdeError
+from rosbags.highlevel import AnyReader, AnyReaderError
 from rosbags.typesys import Stores, get_typestore
 
 from cba_core.config.yaml_file import read_yaml
@@ -51,7 +50,7 @@ class BagFiles:
 
     def _message(self, raw: bytes, kind: str) -> Any:
         for spare in range(0, _MOST_SPARE_BYTES, 4):
-            with suppress(SerdeError):
+            with suppress(AnyReaderError):
                 return self._reader.deserialize(raw[: len(raw) - spare], kind)
         return self._reader.deserialize(raw, kind)
 
