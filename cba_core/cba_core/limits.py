@@ -1,6 +1,7 @@
 """Stated limits. Input past one is refused."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,8 @@ DEMONSTRATIONS = 500_000  # in a session: each node holds them all, at about 1 K
 PICTURES = 5_000  # lessons with one, from one bag
 INPUTS_PER_SECOND = 200
 ROS_NAME = "[A-Za-z](_?[A-Za-z0-9]){0,40}"
+# Joiners are part of emoji and of Persian or Indic words, and tags spell a flag. After ASCII they would only hide.
+_JOINERS = re.compile("(?<=[^\\0-\x7f])[\u200c\u200d]|(?<=\U0001f3f4)[\U000e0020-\U000e007e]+\U000e007f")
 
 
 def check_ros_name(name: str) -> str:
@@ -34,8 +37,24 @@ def check_ros_name(name: str) -> str:
     return name
 
 
+def is_printable(text: str) -> bool:
+    """Return whether text is safe to show. Joined emoji are, and controls or overrides of direction are not."""
+    if text.isprintable():
+        return True
+    # An unassigned character may be an emoji that is newer than this Python.
+    return all(
+        character.isprintable() or unicodedata.category(character) in ("Cn", "Zs")
+        for character in without_joiners(text)
+    )
+
+
+def without_joiners(text: str) -> str:
+    """Return a text without the invisible characters that rightly join its emoji or its letters."""
+    return _JOINERS.sub("", text)
+
+
 def check_name(kind: str, name: object) -> None:
-    if not isinstance(name, str) or not name or name != name.strip() or not name.isprintable():
+    if not isinstance(name, str) or not name or name != name.strip() or not is_printable(name):
         raise InputError(f"{kind} name {name!r}: expected printable text with no space at either end")
     if len(name) > NAME_LENGTH:
         raise InputError(f"{kind} name {name[:20]!r}...: longer than {NAME_LENGTH} characters")

@@ -49,6 +49,7 @@ properties:
     properties:
       function: {type: string}
       person: {type: boolean}
+      begins_tests: {type: boolean}
       until: {enum: [ready, success]}
       seconds: {type: number, minimum: 0}
       corrections: {type: boolean}
@@ -108,6 +109,7 @@ $defs:
     properties:
       name: {$ref: "#/$defs/word"}
       keep_going: {type: boolean}
+      format: {type: integer}  # A stored task has this key. A session file is always read in today's format.
       actions:
         type: array
         items:
@@ -129,6 +131,7 @@ $defs:
                   tolerance: {type: number, exclusiveMinimum: 0}
                   unit: {type: string}
                   label: {type: string}
+                  wraps: {type: boolean}
       define: {type: object, additionalProperties: {type: string}}
       rules:
         type: array
@@ -167,6 +170,9 @@ $defs:
             type: {type: string}
             each: {$ref: "#/$defs/task/properties/features"}
             most: {type: integer, minimum: 1}
+            position: {type: array, items: {$ref: "#/$defs/word"}}
+            wraps: {type: boolean}
+            tolerance: {type: number, exclusiveMinimum: 0}
             compute:
               type: object
               additionalProperties: false

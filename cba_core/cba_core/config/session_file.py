@@ -174,6 +174,7 @@ def _feature(item: dict[str, Any], folder: Path) -> dict[str, Any]:
         )
         | ({"encoder": _located(item["encoder"], folder)} if item.get("encoder") else {})
         | ({"each": [_feature(one, folder) for one in item["each"]]} if "each" in item else {})
+        | ({"position": list(map(str, item["position"]))} if "position" in item else {})
     )
 
 
@@ -186,7 +187,7 @@ def _task(data: dict[str, Any], folder: Path) -> Task:
         item | {key: [list(map(str, pair)) for pair in item.get(key, ())] for key in ("features", "actions")}
         for item in data.get("symmetries", ())
     ]
-    task = Task.from_dict(
+    task = Task.from_description(
         {key: str(data[key]) for key in ("name", "coast", "goal") if key in data}
         | {"features": features, "symmetries": symmetries, "labels": data.get("labels", {})}
         | {

@@ -49,7 +49,7 @@ def read_yaml(path: Path) -> Any:
 
 def _refuse_invisible(text: str, line: int) -> None:
     """Text pasted from a page or a document brings no-break and zero-width spaces. In quotes they may be meant."""
-    for character in text:
+    for character in limits.without_joiners(text):
         if character != " " and unicodedata.category(character) in ("Zs", "Cf"):
             raise InputError(
                 f"line {line + 1}: there is an invisible character, "

@@ -46,7 +46,7 @@ class Spelling:
             property_(listing.attributes[at], Span(low, high), whole[at]) for at, low, high in selection.tests
         ]
         kind = noun + f" with {' and '.join(having)}" * bool(having)
-        if selection.by == listing.own:
+        if selection.by == listing.own and listing.placed:
             return kind, f"the {'nearest' if selection.sign > 0 else 'furthest'} {kind}"
         extreme = (
             f"the {'least' if selection.sign > 0 else 'greatest'} {name_of(listing.attributes[selection.by])}"

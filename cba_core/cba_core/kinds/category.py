@@ -5,10 +5,13 @@ from typing import Any
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.number import Number, as_number
+from cba_core.kinds.possible import Possible, Scalar
 from cba_core.kinds.values import Word
 
 
 class Category(Number):
+    """One of the declared `categories`, which are words or numbers."""
+
     def __init__(self, feature: Declaration) -> None:
         super().__init__(feature)
         categories = feature.categories or ()
@@ -23,7 +26,7 @@ class Category(Number):
         return float(given) if isinstance(given, float) and given in self._categories else self.read(given)
 
     def read(self, given: Any) -> float:
-        """By its name, never by its place."""
+        """A file gives a category by its name, never by its place."""
         if isinstance(given, str) and given in self.codes:
             return self.codes[given]
         number = as_number(given)
@@ -34,6 +37,14 @@ class Category(Number):
 
     def write(self, value: float) -> Word:
         return self.decode(value)
+
+    def converted(self, value: float, source: Declaration) -> float:
+        if source.categories is None or not any(isinstance(one, str) for one in source.categories):
+            return self.read(super().converted(value, source))
+        return self.read(source.categories[int(value)])
+
+    def possible(self) -> Possible:
+        return self._maybe_unseen(Scalar.one_of(*self.codes))
 
     def tolerance(self, value: float, jitter: float) -> float:
         return 0.0

@@ -1,15 +1,19 @@
-"""What a task may say about a feature."""
+"""What a task may say about a feature, an attribute of an object or a parameter."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from cba_core.kinds.computed import Computed
 from cba_core.kinds.values import Word
 
+_WORDING = ("label", "words", "sides")  # These fields change nothing that a robot does.
+
 
 @dataclass(frozen=True)
 class Declaration:
+    """The fields that `Feature` documents. A kind is built from them."""
+
     name: str
     low: float | None = None
     high: float | None = None
@@ -27,6 +31,13 @@ class Declaration:
     most: int | None = None  # objects in the list
     words: Sequence[str] | None = None  # what a teacher is shown for each category
     sides: Sequence[str] | None = None  # what a teacher is shown in place of a minus, and of a plus
+    wraps: bool | None = None  # its range is a circle; None leaves that to its range and unit
+    tolerance: float | None = None  # within which two values count as the same
+    position: Sequence[str] | None = None  # the attributes that say where an object is
+
+    def without_wording(self) -> dict[str, Any]:
+        """Return every field that can change what a robot does."""
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name not in _WORDING}
 
     @property
     def kind_name(self) -> str:

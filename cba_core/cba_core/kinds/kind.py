@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,10 +11,12 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.kinds.declaration import Declaration
+from cba_core.kinds.possible import Anything, Possible
 from cba_core.kinds.values import Word, value_from_plain
 
 # Two readings of one world may differ by this share of a feature's range, or by so many times its usual jitter.
 RANGE_SHARE, JITTERS = 0.05, 5
+_WIDEST_TOLERANCE = 0.5
 
 
 class Columns(Protocol):
@@ -25,7 +28,9 @@ class Columns(Protocol):
 
 
 class Kind(ABC):
-    """Built as `Kind(feature)`. A kind of your own needs `check`, `columns` and `numbers`.
+    """Says once how the values of a feature, an attribute or a parameter are checked, compared, stored and shown.
+
+    It is built as `Kind(feature)`, from the declaration. A kind of your own needs `check`, `columns` and `numbers`.
 
     A value is what `check` gives: text, or tuples of numbers and text, nested as you like. Being plain data, it is
     stored and sent as it is.
@@ -34,6 +39,7 @@ class Kind(ABC):
     numeric = False  # its value is one float, which a model takes as it is
     continuous = False  # there are other values between any two
     heavy = False  # its values are large, and slow to learn from
+    period = 0.0  # after this much, its values come round again; 0 if they never do
     codes: Mapping[Word, float] = {}  # the number that stands for each category, if it has categories
 
     def __init__(self, feature: Declaration) -> None:
@@ -49,48 +55,73 @@ class Kind(ABC):
 
     @abstractmethod
     def check(self, given: Any) -> Any:
-        """The value for what a body or a program gives, or for a value itself. Raises InputError."""
+        """Return the value for what a body or a program gives, or for a value itself, or raise InputError."""
 
     def read(self, given: Any) -> Any:
-        """As `check`, but it also takes what `write` gave."""
+        """Return the value for what `check` takes, or for what `write` gave."""
         try:
             return self.check(value_from_plain(json.loads(given)) if _is_listed(given) else given)
         except (json.JSONDecodeError, RecursionError, KeyError):
             raise InputError(f"expected a list as JSON, got {given!r:.60}") from None
 
     def write(self, value: Any) -> Word:
-        """One cell of a CSV file."""
+        """Return a value as one cell of a CSV file."""
         return json.dumps(value) if isinstance(value, tuple) else value
+
+    def converted(self, value: Any, source: Declaration) -> Any:
+        """Return a value that was recorded under another declaration, in this one's units, or raise InputError."""
+        if source.unit and self.feature.unit and source.unit != self.feature.unit:
+            raise InputError(
+                f"the unit of {self.feature.name!r} was {source.unit!r} and is now {self.feature.unit!r}"
+            )
+        return value
+
+    def meaning(self) -> dict[str, Any]:
+        """Return all of the declaration that can change what a robot does, as plain data."""
+        compute = self.feature.compute
+        return self.feature.without_wording() | {
+            "wraps": bool(self.period),
+            "compute": compute and asdict(compute),
+        }
 
     # Comparing
 
+    def difference(self, one: Any, other: Any) -> Any:
+        """Return the first value less the second, for floats or arrays of a numeric kind."""
+        return one - other
+
     def gap(self, one: Any, other: Any) -> float:
-        """How much two values differ: for a number in its unit, and else from 0 to 1."""
+        """Return how much two values differ, either way round: for a number in its unit, and else from 0 to 1."""
         return float(one != other)
 
     def tolerance(self, value: Any, jitter: float) -> float:
-        """The gap within which another reading shows the same world."""
-        return max(RANGE_SHARE, JITTERS * jitter)
+        """Return the gap within which another reading shows the same world. A gap of 1 never does."""
+        return min(max(RANGE_SHARE, JITTERS * jitter), _WIDEST_TOLERANCE)
 
     def coarse(self, value: Any) -> object:
-        """A key that values share when they are much the same."""
+        """Return a key that values share when they are much the same."""
         return value
 
     # Showing
 
     def decode(self, value: Any) -> Any:
-        """The value as a user's own code gets it."""
+        """Return the value as a user's own code gets it."""
         return value
 
     def known(self, value: Any) -> Any:
-        """The value as an expression gets it."""
+        """Return the value as an expression gets it."""
         return self.decode(value)
 
+    def possible(self) -> Possible:
+        """Return what `known` can give, against which an expression is checked when it is written."""
+        return Anything()
+
     def describe(self, value: Any) -> str:
+        """Return a value in words for a teacher."""
         return str(self.write(value))
 
     def picture(self, value: Any) -> str:
-        """A JPEG to show in place of words, as a data URI; or nothing."""
+        """Return a JPEG to show in place of words, as a data URI, or else an empty text."""
         return ""
 
     # Learning

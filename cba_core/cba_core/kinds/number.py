@@ -1,17 +1,26 @@
 """A measurement or a count."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError
+from cba_core.kinds import units
 from cba_core.kinds.declaration import Declaration
+from cba_core.kinds.digits import in_full, rounded
 from cba_core.kinds.kind import JITTERS, RANGE_SHARE, Kind
+from cba_core.kinds.possible import Possible, Scalar
 
-_PARTS = 20  # of a range; values in one part are much the same
+PARTS = 20  # Values in one such part of a range are much the same.
+_SHOWN_STEPS = 100  # The screen tells apart at least this many values in a range.
+# A number this large is taken as a coordinate, such as a northing, whose size says nothing of its noise.
+_COORDINATE, _COORDINATE_SPAN = 1e5, 10.0
 
 
 class Number(Kind):
+    """A real number, which may have a range, a unit, a tolerance and a value that stands for "not seen"."""
+
     numeric = True
 
     def __init__(self, feature: Declaration) -> None:
@@ -21,32 +30,84 @@ class Number(Kind):
             raise InputError("low, high and unseen must be finite")
         if low is not None and high is not None and low > high:
             raise InputError(f"low ({low}) is above high ({high})")
+        if feature.tolerance is not None and not 0 < as_number(feature.tolerance) < math.inf:
+            raise InputError(f"tolerance: expected a number above 0, got {feature.tolerance!r}")
         self.continuous = not feature.is_count
-        self.width = 0.0 if low is None or high is None else high - low  # 0 if no range is declared
+        self.width = 0.0 if low is None or high is None else high - low  # It is 0 if no range is declared.
 
     def check(self, given: Any) -> float:
         number = given if type(given) is float else as_number(given)
         if not abs(number) <= limits.MAGNITUDE:
-            raise InputError(f"expected a finite number, got {given!r}")
+            raise InputError(f"expected a finite number, got {given!r:.60}")
         return number
 
     def read(self, given: Any) -> float:
         return self.check(given)
 
+    def wrapped(self, value: float) -> float:
+        """Return the way of writing a value that lies in the range. Only an angle has several."""
+        return value
+
+    def held(self, value: float) -> float:
+        """Return the nearest value in the range."""
+        low, high = self.feature.range
+        return min(max(value, -math.inf if low is None else low), math.inf if high is None else high)
+
+    def excess(self, value: float) -> float:
+        """Return how far a value lies outside what the range allows."""
+        return abs(value - self.held(value))
+
+    def converted(self, value: float, source: Declaration) -> float:
+        own = self.feature
+        if value == source.unseen:
+            if own.unseen is None:
+                raise InputError(
+                    f"{in_full(value)} stood for 'not seen', and {own.name!r} now has no 'unseen'"
+                )
+            return float(own.unseen)
+        factor = units.factor(source.unit, own.unit) if source.unit and own.unit else 1.0
+        if factor is None:
+            raise InputError(f"the unit of {own.name!r} was {source.unit!r} and is now {own.unit!r}")
+        return value if factor == 1 else float(in_full(value * factor))
+
     def gap(self, one: float, other: float) -> float:
-        return abs(one - other)
+        """What is not seen is infinitely far from all that is."""
+        if one != other and self.feature.unseen in (one, other):
+            return math.inf
+        return abs(self.difference(one, other))
 
     def tolerance(self, value: float, jitter: float) -> float:
-        span = max(abs(value), 1) if None in self.feature.range else self.width
-        return max(RANGE_SHARE * span, JITTERS * jitter)
+        # A reading that comes and goes has an infinite jitter, which says nothing of its noise.
+        noise = JITTERS * jitter if jitter < math.inf else 0.0
+        return max(self.feature.tolerance or RANGE_SHARE * self._span(value), noise)
+
+    def _span(self, value: float) -> float:
+        if self.width or None not in self.feature.range:
+            return self.width
+        return max(abs(value), 1) if abs(value) < _COORDINATE else _COORDINATE_SPAN
 
     def coarse(self, value: float) -> object:
-        return (
-            round((value - (self.feature.low or 0)) / self.width * _PARTS) if self.width else f"{value:.2g}"
-        )
+        if value == self.feature.unseen:
+            return None
+        if self.feature.tolerance or self.width or abs(value) >= _COORDINATE:
+            return round((value - (self.feature.low or 0)) / (self.tolerance(value, 0) or 1))
+        return f"{value:.2g}"
 
     def known(self, value: float) -> Any:
         return math.nan if value == self.feature.unseen else self.decode(value)
+
+    def possible(self) -> Possible:
+        if self.feature.is_count:
+            # A count's range follows the size of the fleet, and a rule has to hold in any fleet.
+            return Scalar(0, math.inf, whole=True)
+        return self._maybe_unseen(Scalar(self.held(-math.inf), self.held(math.inf)))
+
+    def _maybe_unseen(self, seen: Scalar) -> Scalar:
+        declared = replace(seen, unit=self.feature.unit)
+        if self.feature.unseen is None:
+            return declared
+        marker = self.decode(self.feature.unseen)
+        return replace(declared.without(marker), missing=True, unseen=marker)
 
     def describe(self, value: float) -> str:
         feature = self.feature
@@ -57,18 +118,26 @@ class Number(Kind):
         amount = self._amount(abs(value))
         return amount if amount == self._amount(0) else f"{amount} {feature.sides[int(value > 0)]}"
 
+    def step(self, value: float = 0.0) -> float:
+        """Return the smallest difference that the screen has to show near a value, or 0 if none is known."""
+        if self.feature.tolerance:
+            return self.feature.tolerance / 2
+        return (self.width if abs(value) < _COORDINATE else min(self.width or 1, 1)) / _SHOWN_STEPS
+
     def _amount(self, value: float) -> str:
         feature = self.feature
         if feature.unit == "rad":
-            return f"{round(math.degrees(value))}°"
-        text = f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+            step = min(math.degrees(self.step()) or 1, 1) if feature.tolerance else 1
+            decimals = math.ceil(-math.log10(step))
+            return f"{in_full(round(math.degrees(value), decimals))}°"
+        text = rounded(value, 3, self.step(value))
         if feature.capacity is not None and feature.is_count:
             return f"{text} of {feature.capacity}"
         return f"{text} {feature.unit}".strip()
 
 
 def as_number(value: Any) -> float:
-    """NaN for what is no number."""
+    """Return a value as a float, or NaN if it is no number."""
     try:
         return math.nan if getattr(value, "ndim", 0) else float(value)
     except (TypeError, ValueError, OverflowError):

@@ -6,26 +6,39 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from cba_core import limits
-from cba_core.errors import InputError, about
+from cba_core.errors import InputError, about, unknown
+from cba_core.kinds import units
 from cba_core.kinds.declaration import Declaration
-from cba_core.kinds.kind import Kind
+from cba_core.kinds.kind import RANGE_SHARE, Kind
+from cba_core.kinds.matching import widest_gap
+from cba_core.kinds.possible import Items, Possible, Record
 
 Rows = tuple[tuple[float, ...], ...]
 _SLOTS = 8  # the nearest, which a model that takes only numbers gets if the feature sets no `most`
 DISTANCES = ("distance", "dist", "range", "d")
-_AXES = ("x", "y", "z", "dx", "dy", "dz", "row", "col", "column", "ahead", "left", "lane")
+_COORDINATES = ("x", "y", "z", "dx", "dy", "dz")
+AXES = (*_COORDINATES, "row", "col", "column", "ahead", "left", "lane")
+# Beside an `x`, these are likely to be speeds.
+_DIRECTIONS = ("forward", "lateral", "longitudinal", "east", "north")
 
 
 def placing(attributes: Sequence[Declaration]) -> tuple[int, ...]:
-    """The attributes that say how far off an object is: its distance, or else its axes, or else its first."""
-    names = [attribute.name.casefold() for attribute in attributes]
-    distance = [at for at, name in enumerate(names) if name in DISTANCES][:1]
-    axes = [at for at, name in enumerate(names) if name in _AXES]
-    measured = [at for at, attribute in enumerate(attributes) if attribute.categories is None][:1]
-    return tuple(distance or axes or measured or [0])
+    """Return the attributes whose names say where an object is: its distance, or else its axes, or else none."""
+    names = {at: one.name.casefold() for at, one in enumerate(attributes) if _may_be_a_length(one)}
+    distance = [at for at, name in names.items() if name in DISTANCES][:1]
+    axes = AXES if set(names.values()) & set(_COORDINATES) else (*AXES, *_DIRECTIONS)
+    return tuple(distance or [at for at, name in names.items() if name in axes])
+
+
+def _may_be_a_length(attribute: Declaration) -> bool:
+    unit = units.unit_named(attribute.unit)
+    worded = any(isinstance(category, str) for category in attribute.categories or ())
+    return not worded and not attribute.wraps and (unit is None or unit.quantity == units.LENGTH)
 
 
 class Objects(Kind):
+    """A list of objects with the attributes in `each`. `placing` has those that say where one is, if any do."""
+
     def __init__(self, feature: Declaration) -> None:
         super().__init__(feature)
         self.attributes, self.most = tuple(feature.each or ()), feature.most or limits.OBJECTS
@@ -37,7 +50,20 @@ class Objects(Kind):
             raise InputError("each: an object's attributes are plain numbers or categories")
         if not isinstance(self.most, int) or not 1 <= self.most <= limits.OBJECTS or feature.most == 0:
             raise InputError(f"most: expected a whole number from 1 to {limits.OBJECTS}")
-        self.placing = placing(self.attributes)
+        self.placing = (
+            placing(self.attributes) if feature.position is None else self._stated(feature.position)
+        )
+
+    def _stated(self, position: Sequence[str]) -> tuple[int, ...]:
+        for name in position:
+            if name not in self.names:
+                raise InputError(f"position: {unknown('attribute', name, self.names)}")
+        if len(set(position)) < len(position):
+            raise InputError("position: an attribute is listed twice")
+        places = tuple(map(self.names.index, position))
+        if angles := [self.names[at] for at in places if self.attributes[at].kind.period]:
+            raise InputError(f"position: {angles[0]!r} is an angle; name the object's distance, or its axes")
+        return places
 
     def check(self, given: Any) -> Rows:
         return self._rows(given, [one.kind.check for one in self.attributes])
@@ -69,23 +95,42 @@ class Objects(Kind):
                 raise
 
     def nearest_first(self, rows: Iterable[tuple[float, ...]]) -> Rows:
+        """Return the rows in the order in which a state holds them. With no position, that order means nothing."""
         return tuple(sorted(rows, key=lambda row: (math.hypot(*[row[at] for at in self.placing]), row)))
 
     def write(self, value: Rows) -> str:
         return json.dumps(self.decode(value))
 
-    def gap(self, one: Rows, other: Rows) -> float:
-        """By the object that is furthest from any in the other list."""
-
-        def apart(a: tuple[float, ...], b: tuple[float, ...]) -> float:
-            parts = zip(self.attributes, a, b, strict=True)
-            return max(
-                float(x != y) if f.codes else abs(x - y) / (f.width or max(abs(x), 1)) for f, x, y in parts
+    def converted(self, value: Rows, source: Declaration) -> Rows:
+        before = {one.name: (at, one) for at, one in enumerate(source.each or ())}
+        with about(f"in {self.feature.name!r}"):
+            if new := [name for name in self.names if name not in before]:
+                raise InputError(f"its objects had no {new[0]!r}")
+            moves = [(one.kind.converted, *before[one.name]) for one in self.attributes]
+            return self.nearest_first(
+                tuple(convert(row[at], old) for convert, at, old in moves) for row in value
             )
 
+    def meaning(self) -> dict[str, Any]:
+        each = [one.kind.meaning() for one in self.attributes]
+        return super().meaning() | {"each": each, "position": [self.names[at] for at in self.placing]}
+
+    def gap(self, one: Rows, other: Rows) -> float:
+        """The objects are paired one to one, and the lists differ as much as the pair that differs most."""
         if one == other or len(one) != len(other):
             return float(one != other)
-        return min(max(min(apart(a, b) for b in other) for a in one), 1.0)
+        return widest_gap([[self._apart(mine, theirs) for theirs in other] for mine in one])
+
+    def _apart(self, one: tuple[float, ...], other: tuple[float, ...]) -> float:
+        """Return how much two objects differ, where RANGE_SHARE is as much as an attribute's kind tolerates."""
+        widest = 0.0
+        for attribute, mine, theirs in zip(self.attributes, one, other, strict=True):
+            if gap := attribute.kind.gap(mine, theirs):
+                tolerance = attribute.kind.tolerance(min(abs(mine), abs(theirs)), 0.0)
+                if gap * RANGE_SHARE >= tolerance:
+                    return 1.0
+                widest = max(widest, gap * RANGE_SHARE / tolerance)
+        return widest
 
     def coarse(self, value: Rows) -> object:
         return tuple(
@@ -100,8 +145,14 @@ class Objects(Kind):
     def known(self, value: Rows) -> list[dict[str, Any]]:
         return [{f.name: f.kind.known(x) for f, x in zip(self.attributes, row, strict=True)} for row in value]
 
+    def possible(self) -> Possible:
+        record = Record({one.name: one.kind.possible() for one in self.attributes})
+        return Items(record, 0, self.most, ordered=bool(self.placing))
+
     def describe(self, value: Rows) -> str:
-        return f"{len(value)}, the nearest with {self.describe_one(value[0])}" if value else "none"
+        if not value:
+            return "none"
+        return f"{len(value)}, {'the nearest' if self.placing else 'one'} with {self.describe_one(value[0])}"
 
     def describe_one(self, row: tuple[float, ...]) -> str:
         return ", ".join(f"{f.title} {f.describe(x)}" for f, x in zip(self.attributes, row, strict=True))

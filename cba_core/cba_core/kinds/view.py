@@ -9,6 +9,7 @@ import numpy as np
 from cba_core import limits
 from cba_core.arrays import Array
 from cba_core.kinds.kind import Columns, Kind
+from cba_core.kinds.possible import Opaque, Possible
 from cba_core.vision.album import Album
 from cba_core.vision.encoder import DEFAULT, load_encoder
 from cba_core.vision.picture import Picture
@@ -17,6 +18,8 @@ COMPONENTS = 12
 
 
 class View(Kind):
+    """A picture, which a model gets through an encoder."""
+
     heavy = True
 
     @property
@@ -27,7 +30,7 @@ class View(Kind):
         return (given if isinstance(given, Picture) else Picture.of(given)).uri
 
     def gap(self, one: str, other: str) -> float:
-        """By the colour of the part that has changed most."""
+        """Two pictures differ by the colour of the part that has changed most."""
         return float(np.abs(_parts(one) - _parts(other)).max())
 
     def coarse(self, value: str) -> object:
@@ -35,6 +38,9 @@ class View(Kind):
 
     def decode(self, value: str) -> Picture:
         return Picture(value)
+
+    def possible(self) -> Possible:
+        return Opaque("a picture")
 
     def describe(self, value: str) -> str:
         return "a picture"

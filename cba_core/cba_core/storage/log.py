@@ -7,7 +7,7 @@ from dataclasses import replace
 from cba_core.method import Lesson
 from cba_core.records import GROWN, LABELS, MARK, NAME, SAID, TEST, Entry
 from cba_core.task import Task
-from cba_core.task.statements import Statement, statement
+from cba_core.task.statements import Statement, stored_statement
 
 # An undo or relabel with this key, or a setting with this action, takes back the newest input and is none itself.
 TAKE_BACK = "take_back"
@@ -101,7 +101,7 @@ class Log:
     def _follow_statement(self, entry: Entry) -> None:
         self.restated, said = entry.revision, self._said[entry.policy]
         if entry.value:
-            said[entry.ref] = statement(entry.value)
+            said[entry.ref] = stored_statement(entry.value)
         else:
             said.pop(entry.ref, None)
 

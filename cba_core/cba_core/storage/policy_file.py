@@ -58,7 +58,9 @@ def _with_parts_named(data: dict[str, Any]) -> dict[str, Any]:
 def taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
     task = Task.from_dict(policy["task"])
     return task, [
-        Lesson(task.check_state(state_from_plain(state)), task.check_action(action), *rest)
+        Lesson(
+            task.check_state(state_from_plain(state)), task.action(action).choice(task.values(action)), *rest
+        )
         for state, action, *rest in policy["lessons"]
     ]
 

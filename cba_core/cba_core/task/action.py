@@ -4,30 +4,47 @@ A choice is an action with a value for each of its parameters. Records, files an
 `brake`, or `drive(speed=0.2, steer=-0.4)`.
 """
 
-import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, lru_cache
+from typing import Any, cast
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.choosing import kind_of
+from cba_core.kinds.declaration import Declaration
+from cba_core.kinds.digits import in_full, rounded
+from cba_core.kinds.number import Number
 
 # Front ends keep the other letters for their own commands.
 ACTION_KEYS = "1234567890wasdefgijklmobvyz"
 _NAME = r"[^\W\d]\w*"
 _CHOICE = re.compile(rf"(.+?)\s*\(\s*({_NAME}\s*=[^=,()]+(?:,\s*{_NAME}\s*=[^=,()]+)*)\)")
+_SIX_DIGITS = 1e-5  # Single precision, and the lessons in older files, round a value by up to this share.
+_SLACK = 0.01  # A new value may pass a limit by at most this share of the tolerance.
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """A value that an action takes. Its `kind` knows its values, as a feature's does.
+
+    Args:
+        name: What a choice calls it, in letters, digits and underscores.
+        low, high: Its range.
+        tolerance: How much two values may differ and count as the same. By default it is a tenth of the range.
+        unit: Its unit, such as `m/s`.
+        label: What a teacher is shown in place of the name.
+        wraps: Whether it is an angle that comes round. By default it is if its range is a whole turn.
+    """
+
     name: str
     low: float
     high: float
-    tolerance: float = 0.0  # within which two values count as the same; by default a tenth of the range
+    tolerance: float = 0.0
     unit: str = ""
     label: str = ""
+    wraps: bool | None = None
 
     def __post_init__(self) -> None:
         limits.check_name("parameter", self.name)
@@ -37,26 +54,52 @@ class Parameter:
             low, high, tolerance = map(_finite, (self.low, self.high, self.tolerance))
             if not low < high or tolerance < 0:
                 raise InputError("expected low to be under high, and a tolerance above 0")
-        vars(self).update(low=low, high=high, tolerance=tolerance or (high - low) / 10)
+            vars(self).update(low=low, high=high, tolerance=tolerance or (high - low) / 10)
+            _ = self.kind
+
+    @cached_property
+    def kind(self) -> Number:
+        return cast(
+            Number, kind_of(Declaration(**{one.name: getattr(self, one.name) for one in fields(self)}))
+        )
 
     def held(self, value: Any) -> float:
-        """The nearest value in its range."""
-        with about(self.name):
-            return min(max(_finite(value), self.low), self.high)
+        """Return the nearest value in its range."""
+        try:
+            return self.kind.held(self.kind.check(value))
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
 
-    def check(self, value: Any) -> float:
-        # Text and single precision round a limit.
-        if abs((held := self.held(value)) - float(value)) > 1e-5 * max(-self.low, self.high):
-            raise InputError(f"{self.name}: expected {self.low:g} to {self.high:g}, got {float(value):g}")
+    def check(self, value: Any, stored: bool = False) -> float:
+        """Return a value, or refuse one outside the range. One that was `stored` may have been rounded."""
+        held = self.held(value)
+        rounding = _SIX_DIGITS * max(-self.low, self.high)
+        if self.kind.excess(float(value)) > (rounding if stored else min(rounding, _SLACK * self.tolerance)):
+            limit = f"{in_full(self.low)} to {in_full(self.high)}"
+            raise InputError(f"{self.name}: expected {limit}, got {in_full(float(value))}")
         return held
+
+    def describe(self, value: float) -> str:
+        """Return a value with the digits that the tolerance needs, and without its unit."""
+        noise = abs(value) < _SIX_DIGITS * self.tolerance
+        return rounded(0.0 if noise else value, 2, self.kind.step())
 
 
 @dataclass(frozen=True)
 class Action:
+    """Something that a robot can do.
+
+    Args:
+        name: What choices, files and rules call it.
+        parameters: The values that it takes, if any.
+        key: The key that a teacher presses for it. A task gives it a free one if this is empty.
+        label: What it does, in a few words.
+    """
+
     name: str
     parameters: Sequence[Parameter] = ()
-    key: str = ""  # that a teacher presses for it; a task gives it a free one if this is empty
-    label: str = ""  # what it does, in a few words
+    key: str = ""
+    label: str = ""
 
     def __post_init__(self) -> None:
         limits.check_name("action", self.name)
@@ -66,8 +109,8 @@ class Action:
         if len(self.key) > 1 or self.key not in ACTION_KEYS + " ":
             raise InputError(f"key {self.key!r} of {self.name!r}: expected a space or one of {ACTION_KEYS}")
 
-    def values(self, given: Mapping[str, Any], hold: bool = False) -> dict[str, float]:
-        """One for each parameter. A value out of range is refused or, with `hold`, brought into it."""
+    def values(self, given: Mapping[str, Any], hold: bool = False, stored: bool = False) -> dict[str, float]:
+        """Return a value for each parameter. One out of range is refused or, with `hold`, brought into it."""
         names = [one.name for one in self.parameters]
         with about(self.name):
             if not isinstance(given, Mapping):
@@ -76,38 +119,50 @@ class Action:
                 raise InputError(unknown("parameter", strangers[0], names))
             if missing := [name for name in names if name not in given]:
                 raise InputError(f"expected a value for {', '.join(missing)}")
-            return {p.name: (p.held if hold else p.check)(given[p.name]) for p in self.parameters}
+            return {
+                p.name: p.held(given[p.name]) if hold else p.check(given[p.name], stored)
+                for p in self.parameters
+            }
 
     def choice(self, given: Mapping[str, Any], hold: bool = False) -> str:
+        """Return the choice of this action with some values."""
         return as_text(self.name, self.values(given, hold))
 
+    def describe(self, values: Mapping[str, float]) -> str:
+        """Return a choice of this action as a person reads it."""
+        return _joined(
+            self.name, {p.name: p.describe(values[p.name]) for p in self.parameters if p.name in values}
+        )
+
     def agrees(self, one: str, other: str | None, share: float = 1) -> bool:
-        """Whether a robot that did `other` did what a teacher means by `one`, which is a choice of this action."""
+        """Return whether a robot that did `other` did what a teacher means by `one`, a choice of this action."""
         if not self.parameters or one == other:
             return one == other
         (_, wanted), (name, done) = split(one), split(other or "")
         return name == self.name and all(
-            abs(wanted[p.name] - done.get(p.name, math.inf)) <= share * p.tolerance for p in self.parameters
+            p.name in done and p.kind.gap(wanted[p.name], done[p.name]) <= share * p.tolerance
+            for p in self.parameters
         )
 
 
 def as_text(name: str, values: Mapping[str, float]) -> str:
-    return f"{name}({', '.join(f'{key}={x + 0.0:.6g}' for key, x in values.items())})" if values else name
+    """Return the choice of an action with some values, each with all of its digits."""
+    return _joined(name, {key: in_full(value) for key, value in values.items()})
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.2g}") + 0.0
+def _joined(name: str, texts: Mapping[str, str]) -> str:
+    return f"{name}({', '.join(f'{key}={text}' for key, text in texts.items())})" if texts else name
 
 
 def brief(choice: str) -> str:
-    """As a person reads it, with two digits of each value."""
+    """Return a choice as a person reads it, where its task is not at hand. `Task.describe` knows the tolerances."""
     name, values = split(choice) if "=" in choice else (choice, {})
-    return f"{name}({', '.join(f'{key}={_rounded(x):g}' for key, x in values.items())})" if values else name
+    return _joined(name, {key: rounded(value, 2) for key, value in values.items()})
 
 
 @lru_cache(4096)
 def split(choice: str) -> tuple[str, Mapping[str, float]]:
-    """The action's name, and its values."""
+    """Return the name of a choice's action, and its values."""
     if not (found := _CHOICE.fullmatch(choice)):
         return choice, {}
     pairs = [part.split("=") for part in found[2].split(",")]
@@ -127,7 +182,7 @@ def _finite(value: Any) -> float:
 
 
 def with_keys(actions: Sequence[Action]) -> list[Action]:
-    """An action that is named by a digit gets that digit, if it is free."""
+    """Return the actions, each with a key. One that is named by a digit gets that digit, if it is free."""
     taken = [action.key for action in actions if action.key]
     if len(set(taken)) < len(taken):
         raise InputError("two actions have the same key")

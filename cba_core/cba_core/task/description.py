@@ -17,12 +17,30 @@ from cba_core.symmetry import Symmetry
 from cba_core.task.action import Action, Parameter, split, with_keys
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
+from cba_core.task.formats import FORMAT, upgraded
 from cba_core.task.given_states import as_state, as_states
 from cba_core.task.statements import Definition, Rule, Statement
+
+_NO_MEANING = ("goal", "keys", "labels", "format")
 
 
 @dataclass(frozen=True)
 class Task:
+    """What a robot senses, what it can do, and what is known beforehand.
+
+    Args:
+        features: What the robot senses.
+        actions: What it can do, each as a name or an `Action`.
+        name: What its policy is called.
+        keys, labels, parameters: By action, the teacher's key, a few words on what it does, and its values.
+        symmetries: The changes of state under which the right answer changes in a known way.
+        coast: The action that teleoperation sends while no key is pressed.
+        goal: What the teacher is to teach, in a sentence or two.
+        define: Further features, each by an expression.
+        rules: Where the robot is to take an action, or never to take it.
+        keep_going: Whether it goes on with its best guess while it asks, because it cannot stand still.
+    """
+
     features: Sequence[Feature]
     actions: Sequence[Any]  # each given as a name or an Action, and kept as its name
     name: str = "task"
@@ -35,6 +53,7 @@ class Task:
     define: Mapping[str, str] = field(default_factory=dict)  # further features, each by an expression
     rules: Sequence[Rule] = ()
     keep_going: bool = False  # it cannot stand still, so it goes on with its best guess while it asks
+    format: int = field(default=FORMAT, compare=False, repr=False)  # in which it was first stored
 
     def __post_init__(self) -> None:
         if any(isinstance(listed, str | set | frozenset) for listed in (self.features, self.actions)):
@@ -163,12 +182,18 @@ class Task:
         return self._actions.get(choice) or self._actions[self.check_name(split(choice)[0])]
 
     def place(self, choice: str) -> int:
-        """Of a choice's action, among the task's."""
+        """Return the index of a choice's action among the task's."""
         return self.actions.index(self.action(choice).name)
 
-    def values(self, choice: str) -> dict[str, float]:
+    def values(self, choice: str, stored: bool = True) -> dict[str, float]:
+        """Return the values of a choice, by parameter."""
         action = self.action(choice)
-        return action.values({} if choice == action.name else split(choice)[1])
+        return action.values({} if choice == action.name else split(choice)[1], stored=stored)
+
+    def describe(self, choice: str) -> str:
+        """Return a choice as a person reads it, with the digits that each tolerance needs."""
+        name, values = (choice, {}) if choice in self._actions else split(choice)
+        return self._actions[name].describe(values) if name in self._actions else choice
 
     def check_name(self, action: object) -> str:
         if not isinstance(action, str) or action not in self.actions:
@@ -179,7 +204,7 @@ class Task:
         """A choice as it is stored. Its values may be in its text, or given beside its name."""
         if values is not None or not isinstance(choice, str):
             return self._actions[self.check_name(choice)].choice({} if values is None else values)
-        return self.action(choice).choice(self.values(choice))
+        return self.action(choice).choice(self.values(choice, stored=False))
 
     @cached_property
     def samples(self) -> tuple[str, ...]:
@@ -265,9 +290,20 @@ class Task:
             wanted = self.features[self.index(rule.of)].encode(wanted)
         return rule.over([told[rule.of] for told in teammates if rule.of in told], wanted, feature.capacity)
 
+    def meaning(self) -> dict[str, Any]:
+        """Return all that can change what a robot does, as plain data. Labels, keys and the goal cannot."""
+        data = {key: value for key, value in self.to_dict().items() if key not in _NO_MEANING}
+        data["features"] = [feature.kind.meaning() for feature in self.features]
+        data["actions"] = [
+            [a.name, [one.kind.meaning() for one in a.parameters]] for a in self._actions.values()
+        ]
+        data["define"] = list(self.define.items())
+        return _plain(data)
+
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, which `from_dict` and a session file's `task:` take back."""
-        data: dict[str, Any] = json.loads(json.dumps(asdict(self), default=lambda number: number.item()))
+        """Return the task as plain data, which `from_dict` takes back."""
+        data = _plain(asdict(self))
+        data["rules"] = [{"when": rule.when, "do": rule.do, "never": rule.never} for rule in self.rules]
         parameters = data.pop("parameters")
         data["actions"] = [
             {"name": a, "parameters": parameters[a]} if a in parameters else a for a in self.actions
@@ -276,6 +312,12 @@ class Task:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Task:
+        """Return a task that any version has stored, with the meaning that it had then."""
+        return cls.from_description(upgraded(data))
+
+    @classmethod
+    def from_description(cls, data: Mapping[str, Any]) -> Task:
+        """Return a task that is written in the words of a session file."""
         features = list(map(Feature.from_dict, data["features"]))
         symmetries = [Symmetry(**item) for item in data.get("symmetries", ())]
         actions = [
@@ -288,6 +330,11 @@ class Task:
         return cls(
             **{**data, "features": features, "symmetries": symmetries, "actions": actions, "rules": rules}
         )
+
+
+def _plain(data: dict[str, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = json.loads(json.dumps(data, default=lambda number: number.item()))
+    return plain
 
 
 def _sample(feature: Feature) -> Any:

@@ -6,27 +6,45 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
-from cba_core import limits, plugins
+from cba_core import limits
 from cba_core.errors import InputError, about, unknown
-from cba_core.kinds.category import Category
+from cba_core.kinds.choosing import kind_of
 from cba_core.kinds.computed import Computed
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
-from cba_core.kinds.objects import Objects
 from cba_core.kinds.values import UNRECORDED, Unrecorded, Word
-from cba_core.kinds.view import View
 
 SOURCES = ("private", "shared", "computed")
 
 
 @dataclass(frozen=True)
 class Feature(Declaration):
-    """Its `kind` knows its values. This adds what all kinds have in common: a value may be unrecorded."""
+    """One thing that a robot senses. Its `kind` knows its values, any of which may also be unrecorded.
+
+    Args:
+        name: What states, files and expressions call it.
+        low, high: The range of a number.
+        categories: The words or numbers that it can be, if it is one of a few.
+        unit: The unit of a number, such as `m` or `deg/s`.
+        source: `private`, or `shared` if teammates are told its value.
+        unseen: The value that a body reports for "not seen".
+        compute: How it is worked out from teammates or from the past, if it is not sensed.
+        capacity: The count at which there is no room for this robot.
+        label, words, sides: What a teacher is shown for its name, its categories and its two signs.
+        image, encoder: Whether it is a picture, and the model that encodes it.
+        type: The name of a kind of your own.
+        each, most: The attributes of the objects in a list, and how many objects it may have.
+        wraps: Whether it is an angle that comes round. By default it is if its range is a whole turn.
+        tolerance: How much two readings may differ and still show the same world.
+        position: The attributes that say where an object is: its distance, or its axes.
+    """
 
     def __post_init__(self) -> None:
         limits.check_name("feature", self.name)
-        for key in ("categories", "each", "words", "sides"):
+        if isinstance(self.position, str):
+            object.__setattr__(self, "position", [self.position])
+        for key in ("categories", "each", "words", "sides", "position"):
             if getattr(self, key) is not None:
                 object.__setattr__(self, key, tuple(getattr(self, key)))
         if self.compute is not None:
@@ -38,6 +56,8 @@ class Feature(Declaration):
                 raise InputError("only a picture has an encoder; add 'image: true'")
             if self.most is not None and self.each is None:
                 raise InputError("only a list of objects has a 'most'; add 'each'")
+            if self.position is not None and self.each is None:
+                raise InputError("only a list of objects has a 'position'; add 'each'")
             if self.words is not None and len(self.words) != len(self.categories or ()):
                 raise InputError("words: expected one for each of its categories")
             if self.sides is not None and len(self.sides) != 2:
@@ -62,14 +82,11 @@ class Feature(Declaration):
 
     @cached_property
     def kind(self) -> Kind:
-        plain = Number if self.categories is None else Category
-        packaged = View if self.image else plain if self.each is None else Objects
-        kind: Kind = (plugins.load("kind", self.type) if self.type else packaged)(self)
-        return kind
+        return kind_of(self)
 
     @property
     def signed(self) -> "Feature":
-        """For where values are compared, and so must keep their signs."""
+        """The same feature for where values are compared, and so must keep their signs."""
         return replace(self, label=f"{self.title} ({self.sides[1]})", sides=None) if self.sides else self
 
     @property
@@ -78,21 +95,21 @@ class Feature(Declaration):
 
     @property
     def width(self) -> float:
-        """Of its declared range, or 0."""
+        """The width of its declared range, or 0."""
         return self.kind.width if isinstance(self.kind, Number) else 0.0
 
     @property
     def stand_in(self) -> Unrecorded:
-        """For a state from before the task had this feature."""
+        """Its value in a state from before the task had this feature."""
         likely = (*self.codes.values(), self.unseen, self.low, self.high, 0.0)
         return Unrecorded(next(x for x in likely if x is not None))
 
     def encode(self, given: Any) -> Any:
-        """The value for a state, from a body or a program. A category may be given by the float that stands for it."""
+        """Return the value for a state, from a body or a program. A category may be given by its code."""
         return self._taken(self.kind.check, given)
 
     def read(self, given: Any) -> Any:
-        """The value for a state, from a person or a file."""
+        """Return the value for a state, from a person or a file."""
         return self._taken(self.kind.read, given)
 
     def _taken(self, take: Any, given: Any) -> Any:
@@ -111,7 +128,7 @@ class Feature(Declaration):
         return math.nan if isinstance(value, Unrecorded) else self.kind.known(value)
 
     def write(self, value: Any) -> Word:
-        """The value for a file, which `read` takes back."""
+        """Return the value for a file, which `read` takes back."""
         return UNRECORDED if isinstance(value, Unrecorded) else self.kind.write(value)
 
     def describe(self, value: Any) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from cba_core.errors import InputError
@@ -16,6 +16,7 @@ class Rule:
     when: str
     do: str = ""  # a choice, such as `brake` or `drive(steer=0)`
     never: str = ""  # an action, whatever its values
+    stored: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not all(isinstance(text, str) for text in (self.when, self.do, self.never)):
@@ -41,6 +42,7 @@ class Definition:
 
     name: str
     expression: str
+    stored: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.isidentifier():
@@ -64,13 +66,18 @@ Statement = Rule | Definition
 
 
 def as_json(said: Statement) -> str:
-    return json.dumps({key: text for key, text in asdict(said).items() if text})
+    return json.dumps({key: text for key, text in asdict(said).items() if text and key != "stored"})
+
+
+def stored_statement(text: str) -> Statement:
+    """Return a statement from a log. It was accepted once, so stricter checks do not refuse it now."""
+    return replace(statement(text), stored=True)
 
 
 def statement(text: str) -> Statement:
-    """From what `as_json` gave."""
+    """Return the statement for what `as_json` gave."""
     try:
-        parts = json.loads(text)
+        parts = json.loads(text) | {"stored": False}
         return Definition(**parts) if "name" in parts else Rule(**parts)
     except (json.JSONDecodeError, RecursionError, TypeError):
         raise InputError(

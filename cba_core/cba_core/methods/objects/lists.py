@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cba_core.kinds.objects import DISTANCES, placing
+from cba_core.kinds.objects import DISTANCES, Objects, placing
 from cba_core.methods.objects.fitted import Lists, Source
 from cba_core.task import Task
 from cba_core.task.feature import Feature
+from cba_core.task.formats import FIRST_FORMAT, first_position
 
 OWN = "is_own"  # the attribute that says whether a plain feature names this object
 SLANT = "slant"  # and that which says along which axis it is further off
@@ -26,10 +27,15 @@ class Listing:
     attributes: tuple[Feature, ...]  # one for each column of its table
     own: int  # how many of them are the objects' own. The distance comes next
     mirrored: frozenset[int] = frozenset()  # those that change sign under a symmetry of the task
+    placed: bool = (
+        True  # it is known where they are. If not, the "distance" is only the size of one attribute
+    )
 
 
 def find_lists(task: Task) -> tuple[Lists, list[Listing]]:
-    found = [pair for at, f in enumerate(task.features) if f.each for pair in _declared(task, at, f.each)]
+    """Return the sources of a task's objects, and what is known of each."""
+    kinds = enumerate(feature.kind for feature in task.features)
+    found = [pair for at, kind in kinds if isinstance(kind, Objects) for pair in _declared(task, at, kind)]
     found += _interchangeable(task)
     frames = [
         ([listing.attributes[at].name for at in source.placing], bool(source.origin))
@@ -47,10 +53,10 @@ def find_lists(task: Task) -> tuple[Lists, list[Listing]]:
 
 
 def _completed(task: Task, source: Source, listing: Listing, others: Sequence[str]) -> Listing:
-    """With the attributes that `Lists` adds, in its order."""
+    """Return the listing with the attributes that `Lists` adds, in its order."""
     axes = [listing.attributes[at] for at in source.placing]
     unit = axes[0].unit
-    added = [Feature("distance", unit=unit)]
+    added = [Feature("distance", unit=unit, label="" if listing.placed else f"|{axes[0].title}|")]
     if len(axes) > 1:
         added.append(Feature(SLANT, unit=unit, label=f"|{axes[0].title}| minus |{axes[1].title}|"))
     if source.owner >= 0:
@@ -65,10 +71,19 @@ def _unseen(attributes: Sequence[Feature]) -> np.ndarray:
     return np.array([math.nan if one.unseen is None else one.unseen for one in attributes])
 
 
-def _declared(task: Task, place: int, attributes: Sequence[Feature]) -> list[tuple[Source, Listing]]:
+def _unplaced(source: Source, listing: Listing) -> list[tuple[Source, Listing]]:
+    """With nothing to go by, each measured attribute gets the same chance to order the objects."""
+    measured = [at for at, one in enumerate(listing.attributes) if one.kind.continuous]
+    return [(replace(source, placing=(at,)), replace(listing, placed=False)) for at in measured or [0]]
+
+
+def _declared(task: Task, place: int, kind: Objects) -> list[tuple[Source, Listing]]:
     """If the robot has a position in the objects' own axes, they are also taken from there."""
-    source = Source(place, np.zeros(0, dtype=int), _unseen(attributes), placing(attributes))
-    listing = Listing(task.features[place].title, tuple(attributes), len(attributes))
+    attributes = kind.attributes
+    source = Source(place, np.zeros(0, dtype=int), _unseen(attributes), kind.placing)
+    listing = Listing(task.features[place].title, attributes, len(attributes))
+    if not kind.placing:
+        return _unplaced(source, listing)
     plain = {f.name.casefold(): at for at, f in enumerate(task.features) if f.kind.continuous}
     axes = [attributes[at].name.casefold() for at in source.placing]
     for prefix in ("", "my_", "own_", "self_", "robot_", "ego_", "agent_", "pos_", "position_"):
@@ -99,17 +114,19 @@ def _interchangeable(task: Task) -> list[tuple[Source, Listing]]:
         else:
             groups.append(rows)
             owners.append(owner)
-    return [_joined(task, group, owner) for group, owner in zip(groups, owners, strict=True)]
+    return [pair for group, owner in zip(groups, owners, strict=True) for pair in _joined(task, group, owner)]
 
 
-def _joined(task: Task, rows: dict[tuple[str, ...], float], owner: str) -> tuple[Source, Listing]:
+def _joined(task: Task, rows: dict[tuple[str, ...], float], owner: str) -> list[tuple[Source, Listing]]:
     members = np.array([list(map(task.index, row)) for row in rows])
     attributes = tuple(_common(task.features[one], task.features[other]) for one, other in members[:2].T)
     negated = {name for symmetry in task.symmetries for name in symmetry.negate}
     mirrored = frozenset(at for at, name in enumerate(next(iter(rows))) if name in negated)
     named = (task.index(owner), tuple(rows.values())) if owner else (-1, ())
-    source = Source(-1, members, _unseen(attributes), placing(attributes), (), *named)
-    return source, Listing("", attributes, len(attributes), mirrored)
+    position = first_position(attributes) if task.format == FIRST_FORMAT else placing(attributes)
+    source = Source(-1, members, _unseen(attributes), position, (), *named)
+    listing = Listing("", attributes, len(attributes), mirrored)
+    return [(source, listing)] if position else _unplaced(source, listing)
 
 
 def _common(one: Feature, other: Feature) -> Feature:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cba_core.errors import InputError, unknown
-from cba_core.limits import TEXT_LENGTH
+from cba_core.limits import TEXT_LENGTH, is_printable
 from cba_core.teacher.seat import statements
 from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import click_again, press
@@ -69,7 +69,7 @@ def parse(data: str | bytes) -> dict[str, str]:
         raise InputError("expected a gesture as a JSON object")
     for name, value in gesture.items():
         # A value that does not fit its ROS field can abort the process.
-        if not (isinstance(value, str) and len(value) <= TEXT_LENGTH and value.isprintable()):
+        if not (isinstance(value, str) and len(value) <= TEXT_LENGTH and is_printable(value)):
             raise InputError(f"{name}: expected printable text of at most {TEXT_LENGTH} characters")
     return gesture
 

@@ -1,0 +1,38 @@
+"""Finds the kind that a declaration describes, for features, attributes and parameters alike."""
+
+from cba_core import plugins
+from cba_core.errors import InputError
+from cba_core.kinds.angle import Angle, whole_turn
+from cba_core.kinds.category import Category
+from cba_core.kinds.declaration import Declaration
+from cba_core.kinds.kind import Kind
+from cba_core.kinds.number import Number
+from cba_core.kinds.objects import Objects
+from cba_core.kinds.view import View
+
+
+def kind_of(declared: Declaration) -> Kind:
+    """Return the kind of a declaration's values. Raise InputError if it contradicts itself."""
+    if declared.wraps not in (None, True, False):
+        raise InputError(f"wraps: expected true or false, got {declared.wraps!r}")
+    kind = _class_of(declared)(declared)
+    if declared.wraps and not kind.period:
+        raise InputError("only a number with no categories can wrap")
+    if declared.tolerance is not None and not kind.continuous:
+        raise InputError("only a measured number has a tolerance")
+    return kind
+
+
+def _class_of(declared: Declaration) -> type[Kind]:
+    if declared.type:
+        own: type[Kind] = plugins.load("kind", declared.type)
+        return own
+    if declared.image:
+        return View
+    if declared.each is not None:
+        return Objects
+    if declared.categories is not None:
+        return Category
+    if declared.wraps is None:
+        return Angle if whole_turn(declared) and not declared.is_count else Number
+    return Angle if declared.wraps else Number
