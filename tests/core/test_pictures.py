@@ -150,7 +150,7 @@ def test_an_answer_moves_the_robot_despite_noise_but_not_when_something_has_come
 
 def test_many_lessons_are_thinned_but_keep_the_newest_and_a_rare_action():
     lessons = [Lesson((float(n),), "rare" if n % 500 == 7 else "usual") for n in range(3000)]
-    kept = thinned(lessons)
+    kept = [lessons[row] for row in thinned(lessons)]
     assert (len(kept) <= MOST_LESSONS, kept[-200:]) == (True, lessons[-200:])
     assert sum(lesson.action == "rare" for lesson in kept) == 6
 

@@ -11,6 +11,7 @@ from cba_core import plugins
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import State
 from cba_core.method import Build, Context, Decision, Lesson, Method, Model
+from cba_core.methods.circles import AnglesAsCircles
 from cba_core.methods.columns import InColumns
 from cba_core.methods.growth.method import Growing
 from cba_core.methods.mirroring import Mirrored
@@ -26,9 +27,10 @@ def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | N
     chosen = _Chosen(name, seed, options or {})
     links: list[Callable[..., Method]] = [
         Growing,  # completes the lessons from before the task gained a feature
-        _mirroring,  # adds each lesson's images, if a symmetry is of lists or real values
+        _mirroring,  # adds each lesson's images, if a symmetry is of lists, angles or real values
         _thinning,  # keeps a few hundred lessons, if they are slow to learn from
         chosen.in_terms,  # says of each list of objects what best explains the lessons
+        _on_circles,  # turns each angle into a point on a circle
         chosen.in_columns,  # turns the other values that the method cannot take into numbers
         chosen.with_values,  # turns actions with real values into a few plain ones, and adds the values
     ]
@@ -45,12 +47,17 @@ def _link(path: str) -> Callable[[Task, int, Build], Method]:
 
 
 def _mirroring(task: Task, build: Build) -> Method:
-    unfoldable = task.parameters or any(feature.each for feature in task.features)
+    unfoldable = task.parameters or any(feature.each or feature.kind.period for feature in task.features)
     return Mirrored(task, build) if task.symmetries and unfoldable else build(task)
 
 
+def _on_circles(task: Task, build: Build) -> Method:
+    has_angles = any(feature.kind.period for feature in task.features)
+    return AnglesAsCircles(task, build) if has_angles else build(task)
+
+
 def _thinning(task: Task, build: Build) -> Method:
-    return Thinned(build(task)) if task.heavy else build(task)
+    return Thinned(task, build(task)) if task.heavy else build(task)
 
 
 @dataclass(frozen=True)

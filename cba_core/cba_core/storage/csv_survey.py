@@ -40,7 +40,11 @@ class Survey:
     def filled(self, index: int) -> bool:
         return any(self._words[index]) or any(self.last[1][index : index + 1])
 
-    def ends_cut(self, action: int, actions: Collection[str], mid_line: bool) -> bool:
+    def is_numeric(self, index: int) -> bool:
+        """Return whether a column holds only numbers, as far as its first few and its last show."""
+        return all(NUMBER.fullmatch(cell) for cell in (*self._words[index], *self.last[1][index : index + 1]))
+
+    def ends_cut(self, action: int | None, actions: Collection[str], mid_line: bool) -> bool:
         """Whether the last row lacks cells that all others have, or stops within a word that they use."""
         cells = self.last[1]
         if self.size < 2:

@@ -19,12 +19,13 @@ from cba_core.storage.exporting import capacity_column, demonstration_rows, has_
 from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.meaning import Meaning, check_meanings, meanings_in, meanings_of
 from cba_core.storage.merging import Merge
+from cba_core.storage.pauses import PauseFilter
 from cba_core.storage.policy_file import frozen_lessons, frozen_statements
 from cba_core.storage.store import FILE_NAME, Store
-from cba_core.storage.tables import PREFIX, Layout, Table, read_table
+from cba_core.storage.tables import PREFIX, ImpliedAction, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
 from cba_core.task import Task
-from cba_core.task.action import split
+from cba_core.task.action import Action, split
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Statement, as_json
 
@@ -48,13 +49,17 @@ class Source:
         self._path, self._tasks, self._robots = path, tasks, robots
         self._conversion = conversion = conversion or Conversion(tasks.values(), {}, {})
         self._taught, self._table, said = (
-            ({}, recorded.table, []) if recorded else _open(path, conversion, layout or Layout())
+            ({}, recorded.table, [])
+            if recorded
+            else _open(path, conversion, layout or Layout(), _only_action(tasks))
         )
         features, table = {name for task in tasks.values() for name in task.names}, self._table
         names = [spelled(conversion.column(name), features) for name in table.columns]
         self._names = [name if name in features else meaning(name) for name in names]
         if len(set(self._names)) < len(names):
             raise InputError(f"{path}: rename: two of its columns would have one name")
+        # A bag has had its pauses taken out, and every row of an export was given as a lesson.
+        self._is_raw_log = not (recorded or self._taught or f"{PREFIX}kind" in self._names)
         self._plans: dict[str, dict[str, dict[str, tuple[str, int]]]] = {}
         parameters = {one.name for task in tasks.values() for own in task.parameters.values() for one in own}
         used = {
@@ -114,7 +119,11 @@ class Source:
             for name, one in self._said
             if one not in log.said(name).values()
         ]
-        store.extend(merge.entries(self._entries("Importing"), stated))
+        entries = self._entries("Importing")
+        pauses = PauseFilter(self._tasks)
+        store.extend(merge.entries(pauses(entries) if self._is_raw_log else entries, stated))
+        if pauses.left_out:
+            self.notes.append(f"Left out {pauses.left_out:,} rows in which the robot only paused.")
         return merge
 
     def _entries(self, doing: str) -> Iterator[Entry]:
@@ -177,8 +186,14 @@ def start_from(store: Store, session: Session) -> None:
         Source.of_start(session).add_to(store, Log())
 
 
+def _only_action(tasks: Mapping[str, Task]) -> Action | None:
+    """Return the one action that all of the tasks have, if it takes values and there is no other."""
+    actions = {task.action(name) for task in tasks.values() for name in task.actions}
+    return next((action for action in actions if len(actions) == 1 and action.parameters), None)
+
+
 def _open(
-    path: Path, conversion: Conversion, layout: Layout
+    path: Path, conversion: Conversion, layout: Layout, only_action: Action | None
 ) -> tuple[Mapping[str, Task], Table, list[tuple[str, Statement]]]:
     """The tasks that the rows were taught for, if that is known; the rows; and what was stated, by policy."""
     if (path / FILE_NAME).exists():
@@ -191,7 +206,8 @@ def _open(
         entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
         known = conversion.old_features, conversion.old_actions
-        return {}, read_table(path, layout, *known, limits.DEMONSTRATIONS), []
+        implied = only_action and ImpliedAction(only_action)
+        return {}, read_table(path, layout, *known, limits.DEMONSTRATIONS, implied), []
     if layout != Layout():
         raise InputError(f"{path}: --label and --columns are for a CSV file")
     columns, rows = demonstration_rows(taught, entries)

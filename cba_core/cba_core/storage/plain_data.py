@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cba_core.methods import examples, gated
+from cba_core.methods import circles, examples, gated
 from cba_core.methods.baselines import fitted as baselines
 from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
@@ -15,13 +15,26 @@ from cba_core.methods.objects import fitted as objects
 from cba_core.methods.sight import fitted as sight
 from cba_core.methods.stated import fitted as stated
 from cba_core.methods.values import fitted as values
+from cba_core.methods.values import headway
 from cba_core.task import Task
 from cba_core.vision import album
 
 # Their names and fields are part of the frozen format: add a class rather than change what one computes.
 _CLASSES: dict[str, Any] = {
     name: value
-    for module in (baselines, default, committee, growth, sight, album, objects, stated, values)
+    for module in (
+        baselines,
+        default,
+        committee,
+        growth,
+        sight,
+        album,
+        objects,
+        stated,
+        values,
+        headway,
+        circles,
+    )
     for name, value in vars(module).items()
     if is_dataclass(value) and value.__module__ == module.__name__
 } | {"GatedModel": gated.GatedModel, "Standardiser": examples.Standardiser}

@@ -16,9 +16,11 @@ from cba_core.storage.cells import NUMBER, escaped, meaning, spelled, unescaped
 from cba_core.storage.csv_layout import Row, find_delimiter, find_header, split
 from cba_core.storage.csv_survey import Survey, check_marks
 from cba_core.storage.user_files import read_log
+from cba_core.task.action import Action
 
 # Columns about a demonstration carry a prefix, so that no feature's name can clash with them.
 PREFIX = "cba."
+_ACTION_COLUMNS = {"action", f"{PREFIX}action"}
 _INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?")
 
 
@@ -28,6 +30,25 @@ class Layout:
 
     label: str | None = None  # the column of actions
     columns: Sequence[str] = ()  # the names, for a file with no header row
+
+
+@dataclass(frozen=True)
+class ImpliedAction:
+    """The only action of a task. A file need give only its values."""
+
+    action: Action
+
+    @property
+    def parameters(self) -> list[str]:
+        return [one.name for one in self.action.parameters]
+
+    def has_values_in(self, columns: Sequence[str]) -> bool:
+        return set(map(meaning, self.parameters)) <= set(map(meaning, columns))
+
+    def choice(self, cell: str) -> str:
+        """Return the choice that a cell stands for. A bare number is the value of the only parameter."""
+        is_value = len(self.parameters) == 1 and NUMBER.fullmatch(cell) and cell != self.action.name
+        return f"{self.action.name}({self.parameters[0]}={cell})" if is_value else cell
 
 
 @dataclass(frozen=True)
@@ -56,11 +77,17 @@ def read_table(
     features: Collection[str] = (),
     actions: Collection[str] = (),
     most: int | None = None,
+    implied: ImpliedAction | None = None,
 ) -> Table:
-    """The actions are in the column that `layout` names, or else in `action`, or else in the last."""
+    """The actions are in the column that `layout` names, or else in `action`, or else in the last.
+
+    With an `implied` action, the file needs no such column if it has one for each of the action's values.
+    """
     with about(str(path)):
         try:
-            return _table(read_log(path), layout or Layout(), features, actions, most, f"Reading {path.name}")
+            return _table(
+                read_log(path), layout or Layout(), features, actions, most, implied, f"Reading {path.name}"
+            )
         except UnicodeError:
             raise InputError('not UTF-8 text; save it as "CSV UTF-8"') from None
 
@@ -71,6 +98,7 @@ def _table(
     features: Collection[str],
     actions: Collection[str],
     most: int | None,
+    implied: ImpliedAction | None,
     doing: str,
 ) -> Table:
     delimiter, notes = find_delimiter(content), []
@@ -78,7 +106,10 @@ def _table(
         start = next((line - 1 for line, cells in split(content, delimiter) if len(cells) > 1), 0)
         header = list(layout.columns)
     else:
-        expected = {meaning(name) for name in (*features, layout.label or "action")}
+        expected = {
+            meaning(name)
+            for name in (*features, layout.label or "action", *(implied.parameters if implied else ()))
+        }
         start, header = find_header(split(content, delimiter), expected)
         # numpy writes its header as a comment.
         header = [unescaped(name) for name in (header[0].removeprefix("# "), *header[1:])]
@@ -96,9 +127,24 @@ def _table(
         raise InputError(f"more rows than the limit of {most:,}")
     kept = _kept(header, survey, notes)
     columns = [header[index] for index in kept]
-    action = _action(columns, layout.label, features)
+    added = [implied.action.name] if implied and _needs_no_action(columns, layout, features, implied) else []
+    action = len(columns) if added else _action(columns, layout.label, features)
+    # The last column is only a guess, and a number there may be anything, such as a time.
+    is_named = not added and bool(layout.label or meaning(columns[action]) in _ACTION_COLUMNS)
+    if (
+        implied
+        and not (added or is_named)
+        and survey.is_numeric(kept[action])
+        and not NUMBER.fullmatch(implied.action.name)
+    ):
+        raise InputError(
+            f"expected a column for each value of {implied.action.name!r}: {', '.join(implied.parameters)}; "
+            "or name the column of its only value with --label"
+        )
     size = survey.size
-    if survey.ends_cut(kept[action], actions, mid_line=not content.endswith((b"\n", b"\r"))):
+    if survey.ends_cut(
+        None if added else kept[action], actions, mid_line=not content.endswith((b"\n", b"\r"))
+    ):
         notes.append(f"Line {survey.last[0]} was left out: it is cut short at {survey.last[1][-1]!r}.")
         size -= 1
     if survey.decimal_commas:
@@ -108,9 +154,22 @@ def _table(
     def rows() -> Iterator[Row]:
         for line, cells in islice(body(), size):
             cells += [""] * (len(header) - len(cells))
-            yield line, [clean(cells[index]) for index in kept]
+            row = [clean(cells[index]) for index in kept] + added
+            if implied and is_named:
+                row[action] = implied.choice(row[action])
+            yield line, row
 
-    return Table(columns, action, size, rows, notes)
+    return Table([*columns, f"{PREFIX}action"] if added else columns, action, size, rows, notes)
+
+
+def _needs_no_action(
+    columns: Sequence[str], layout: Layout, features: Collection[str], implied: ImpliedAction
+) -> bool:
+    free = [name for name in columns if spelled(name, features) not in features]
+    naming = {meaning(layout.label)} if layout.label else _ACTION_COLUMNS
+    naming = naming - set(map(meaning, implied.parameters))
+    is_named = bool(naming) if layout.label else bool(naming & set(map(meaning, free)))
+    return implied.has_values_in(free) and not is_named
 
 
 def _kept(header: list[str], survey: Survey, notes: list[str]) -> list[int]:

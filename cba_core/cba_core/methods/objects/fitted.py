@@ -49,6 +49,21 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
+class WrappingSource(Source):
+    """A source whose objects have angles, which it brings into their ranges."""
+
+    angles: tuple[
+        tuple[int, float, float], ...
+    ] = ()  # each attribute, the start of its range, and its period
+
+    def rows(self, states: Sequence[State]) -> Array:
+        table = super().rows(states)
+        for attribute, start, period in self.angles:
+            table[:, :, attribute] = start + (table[:, :, attribute] - start) % period
+        return table
+
+
+@dataclass(frozen=True, eq=False)
 class Lists:
     sources: tuple[Source, ...]
     neighbours: tuple[tuple[int, ...], ...]  # for each, the others whose objects lie in the same frame

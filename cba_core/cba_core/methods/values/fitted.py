@@ -1,12 +1,15 @@
 """Real values once fitted: plain arrays that need only numpy, so that a frozen file can hold them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.kinds.angle import short_way
 from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, TORN, Context, Decision, Model, choices_in
 from cba_core.methods.examples import Standardiser
@@ -14,6 +17,10 @@ from cba_core.methods.gated import leeway
 from cba_core.task.action import as_text, split
 
 _NEIGHBOURS = 4  # lessons between which a value may have been averaged
+RADIUS = 0.5  # of the circle on which an angle lies, well within the limits of a curve
+_LEAST_RADIUS = 0.7 * RADIUS
+_AGREEING = 3  # lessons that must agree for a robot to follow them, and not its curve, unasked
+_DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +97,101 @@ class Mode:
     def off(self, values: Array, choice: str) -> float:
         """How far another choice is from these values, in tolerances."""
         name, other = split(choice)
-        if name != self.action:
-            return np.inf
-        gaps = [abs(value - other[key]) for key, value in self.named(values).items()]
+        return self.apart(self.named(values), other) if name == self.action else np.inf
+
+    def apart(self, one: Mapping[str, float], other: Mapping[str, float]) -> float:
+        """Return how far two sets of the action's values are from each other, in tolerances."""
+        gaps = [abs(one[key] - other[key]) for key in self.names]
         return float((2 * np.array(gaps) / (self.ranges[1] - self.ranges[0]) / self.tolerances).max())
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All lessons of a mode, for a curve that was fitted to a few of them or does not explain them all."""
+
+    points: Array
+    values: Array
+    exceptions: Array  # the rows that the curve gets wrong, although a lesson near each agrees with it
+    slots: Array  # a few values to which all answers keep, if they do and no curve explains them
+
+    def overrule(self, points: Array, values: Array, doubts: Array, tolerances: Array) -> None:
+        """Where the lessons are against a value, give the nearest one's. It is in doubt unless its neighbours agree."""
+        near = nearest_rows(points, self.points, _AGREEING)
+        shown = self.values[near]
+        overruled = np.isin(near[:, 0], self.exceptions) & ~agree(values, shown[:, 0], tolerances)
+        if len(self.slots):
+            overruled |= ~agree(values[:, None], self.slots, tolerances / 2).any(axis=1)
+        unanimous = agree(shown, shown[:, :1], tolerances).all(axis=1)
+        values[overruled] = shown[overruled, 0]
+        doubts[overruled & ~unanimous] = np.inf
+
+
+def agree(one: Array, other: Array, tolerances: Array) -> Array:
+    """Return, for each pair of rows, whether all their values are within the tolerances of each other."""
+    return np.asarray((np.abs(one - other) <= tolerances).all(axis=-1))
+
+
+def nearest_rows(points: Array, lessons: Array, most: int) -> Array:
+    """Return the rows of the nearest lessons to each point, nearest first."""
+    most = min(most, len(lessons))
+    at_once = _DISTANCES_AT_ONCE // len(lessons) + 1
+    found = []
+    for start in range(0, len(points), at_once):
+        distances = squared_distances(points[start : start + at_once], lessons)
+        rows = np.argpartition(distances, most - 1, axis=1)[:, :most]
+        order = np.take_along_axis(distances, rows, axis=1).argsort(axis=1, kind="stable")
+        found.append(np.take_along_axis(rows, order, axis=1))
+    return np.concatenate(found)
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedMode(Mode):
+    """A mode whose curves give way to the lessons that they do not explain. An angle has two curves, as x and y."""
+
+    periods: tuple[float, ...]  # of each parameter, or 0 for one that does not wrap
+    evidence: Evidence | None
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        values, doubts = super().__call__(points)
+        for columns in self._columns:
+            if len(columns) == 2:
+                # A point well inside the circle is an average of directions that have little in common.
+                is_averaged = np.hypot(*values[:, columns].T) < _LEAST_RADIUS
+                values[is_averaged] = self._nearest_values(points)[is_averaged]
+                doubts[is_averaged] = np.inf
+        if self.evidence:
+            self.evidence.overrule(points, values, doubts, self.tolerances)
+        return values, doubts
+
+    def _nearest_values(self, points: Array) -> Array:
+        return self.values[nearest_rows(points, self.points, 1)[:, 0]]
+
+    @cached_property
+    def _columns(self) -> list[list[int]]:
+        """The columns of each parameter."""
+        numbers = count()
+        return [[next(numbers) for _ in range(2 if period else 1)] for period in self.periods]
+
+    def named(self, values: Array) -> dict[str, float]:
+        scaled = []
+        for columns, period, width in zip(
+            self._columns, self.periods, np.ptp(self.ranges, axis=0), strict=True
+        ):
+            own = values[columns]
+            scaled.append(math.atan2(own[1], own[0]) / math.pi * period / width if period else own[0])
+        return super().named(np.array(scaled))
+
+    def apart(self, one: Mapping[str, float], other: Mapping[str, float]) -> float:
+        gaps = []
+        widths = np.ptp(self.ranges, axis=0)
+        for name, columns, period, width in zip(self.names, self._columns, self.periods, widths, strict=True):
+            difference = one[name] - other[name]
+            if period:
+                gap = RADIUS * math.tau * abs(short_way(difference, period)) / period / math.sqrt(2)
+            else:
+                gap = 2 * abs(difference) / width
+            gaps.append(gap / self.tolerances[columns[0]])
+        return float(max(gaps))
 
 
 @dataclass(frozen=True, eq=False)

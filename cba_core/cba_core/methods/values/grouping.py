@@ -1,10 +1,12 @@
 """Groups answers by their values."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.methods.values.fitted import RADIUS
 from cba_core.task import Task
 from cba_core.task.action import Action, split
 
@@ -16,6 +18,30 @@ def scaled(action: Action, choices: Sequence[str]) -> Array:
     values = np.array([[split(choice)[1][one.name] for one in action.parameters] for choice in choices])
     low, high = np.array([(one.low, one.high) for one in action.parameters]).T
     return (2 * values - low - high) / (high - low)
+
+
+def in_columns(action: Action, choices: Sequence[str]) -> Array:
+    """Return the same with each angle as a point on a circle, so that the ends of its range meet."""
+    columns = []
+    for one, column in zip(action.parameters, scaled(action, choices).T, strict=True):
+        if one.kind.period:
+            radians = column * np.pi * (one.high - one.low) / one.kind.period
+            columns += [RADIUS * np.cos(radians), RADIUS * np.sin(radians)]
+        else:
+            columns.append(column)
+    return np.transpose(columns)
+
+
+def column_tolerances(action: Action) -> Array:
+    """Return the tolerance of each column of `in_columns`."""
+    tolerances = []
+    for one in action.parameters:
+        if one.kind.period:
+            # Both columns may be off at once.
+            tolerances += [RADIUS * math.tau * one.tolerance / one.kind.period / math.sqrt(2)] * 2
+        else:
+            tolerances.append(2 * one.tolerance / (one.high - one.low))
+    return np.array(tolerances)
 
 
 def centres(values: Array, count: int) -> Array:
@@ -39,6 +65,6 @@ def classes(task: Task, choices: Sequence[str]) -> Array:
     labels = names * _CLASSES
     for name in task.parameters:
         if len(rows := np.flatnonzero(names == task.actions.index(name))):
-            values = scaled(task.action(name), [choices[row] for row in rows.tolist()])
+            values = in_columns(task.action(name), [choices[row] for row in rows.tolist()])
             labels[rows] += nearest(values, centres(values, _CLASSES))
     return labels
