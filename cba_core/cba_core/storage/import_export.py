@@ -206,7 +206,7 @@ def _open(
         entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
         known = conversion.old_features, conversion.old_actions
-        implied = only_action and ImpliedAction(only_action)
+        implied = ImpliedAction(only_action) if only_action else None
         return {}, read_table(path, layout, *known, limits.DEMONSTRATIONS, implied), []
     if layout != Layout():
         raise InputError(f"{path}: --label and --columns are for a CSV file")

@@ -49,7 +49,7 @@ def _exceptions(mode: Mode, points: Array, values: Array) -> Array:
 
 def _slots(values: Array, tolerances: Array) -> Array:
     """Return the values to which the answers keep, or none if they are spread out."""
-    slots = []
+    slots: list[Array] = []
     left = values
     while len(left) and len(slots) <= _MOST_SLOTS:
         same = agree(left, left[0], tolerances)
