@@ -12,9 +12,11 @@ from cba_core.task.feature import Feature
 class Symmetry:
     """A change of state under which the teacher's answer changes in a known way.
 
-    `features` and `actions` list the pairs that trade places, `negate` the features that change sign, and
-    `values` the pairs of values that trade places within a feature. `cars.y` names an attribute of a list's
-    objects, and `drive.steer` a parameter of an action.
+    Args:
+        features: The pairs of features that trade places.
+        negate: What changes sign: a feature, an attribute such as `cars.y`, or a parameter such as `drive.steer`.
+        values: By feature, the pairs of its values that trade places.
+        actions: The pairs of actions that trade places.
     """
 
     features: Sequence[Sequence[str]] = ()
@@ -51,7 +53,7 @@ class Symmetry:
                 raise InputError(unknown("action", action, actions))
 
     def restricted(self, names: Collection[str], gone: set[str]) -> "Symmetry":
-        """With only these features, and without the actions that are `gone`, which may name lists too."""
+        """Return it with only these features, and without the actions that are `gone`, which may name lists too."""
         return Symmetry(
             [pair for pair in self.features if set(pair) <= set(names)],
             [

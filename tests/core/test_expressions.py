@@ -65,13 +65,27 @@ def test_a_fault_is_told_with_its_place(text, said):
         Expression(text).holds(NAMES)
 
 
-def test_names_and_words_are_checked_before_any_value_is_known():
+def test_names_are_checked_before_any_value_is_known():
     expression = Expression("any(c.x < sped for c in cars) and door in ('open', 'shot')")
     assert expression.names == {"sped", "cars", "door"}
     with pytest.raises(InputError, match="did you mean 'speed'"):
         expression.check(NAMES)
-    with pytest.raises(InputError, match="did you mean 'shut'"):
-        expression.check(expression.names, {"door": ["open", "shut"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "may"),
+    [
+        ("not gap > 1", False, True),
+        ("gap != 5", False, True),
+        ("gap not in [1, 2]", False, True),
+        ("not (gap > 1 and speed > 30)", True, True),
+        ("not any(c.x < 9 for c in cars if gap > 1)", False, True),
+        ("max(gap, 0) < 1", False, True),
+        ("not seen(gap) and not seen(cars[2])", True, True),
+    ],
+)
+def test_a_missing_value_shows_nothing(text, shown, may):
+    assert (Expression(text).holds(NAMES), Expression(text).may_hold(NAMES)) == (shown, may)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

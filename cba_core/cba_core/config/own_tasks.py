@@ -9,6 +9,8 @@ import numpy as np
 
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds import units
+from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.values import State
 from cba_core.task import Task
 from cba_core.task.action import split
@@ -39,18 +41,36 @@ def with_stated(domain: Domain, stated: Mapping[str, Any]) -> Domain:
 def _arranged(task: Task, packaged: Task) -> Task:
     """The task in the domain's order, so that the order in which it was written changes no result."""
     for action in task.actions:
-        packaged.check_name(action)
+        reported = {one.name: one for one in packaged.action(packaged.check_name(action)).parameters}
+        for parameter in task.action(action).parameters:
+            if parameter.name in reported:
+                _check_scale(
+                    f"{action}.{parameter.name}",
+                    parameter.kind.feature,
+                    reported[parameter.name].kind.feature,
+                )
     given = {feature.name: feature for feature in task.features}
     known = [_matched(given.pop(f.name), f) for f in packaged.features if f.name in given]
     added = [given[name] for name in sorted(given)]
     return replace(task, features=known + added, actions=sorted(task.actions, key=packaged.actions.index))
 
 
+def _check_scale(name: str, stated: Declaration, reported: Declaration) -> None:
+    """Refuse a declaration that would read the domain's numbers as something else."""
+    if stated.unit and reported.unit and units.factor(stated.unit, reported.unit) != 1:
+        raise InputError(f"the unit of {name!r} is {reported.unit!r} in this domain, not {stated.unit!r}")
+    if None not in (stated.unseen, reported.unseen) and stated.unseen != reported.unseen:
+        raise InputError(
+            f"the unseen of {name!r} is {reported.unseen!r} in this domain, not {stated.unseen!r}"
+        )
+    attributes = {one.name: one for one in reported.each or ()}
+    for one in stated.each or ():
+        if one.name in attributes:
+            _check_scale(f"{name}.{one.name}", one, attributes[one.name])
+
+
 def _matched(feature: Feature, packaged: Feature) -> Feature:
-    for key in ("unit", "unseen"):
-        stated, reported = getattr(feature, key), getattr(packaged, key)
-        if stated != reported and {stated, reported}.isdisjoint((None, "")):
-            raise InputError(f"the {key} of {feature.name!r} is {reported!r} in this domain, not {stated!r}")
+    _check_scale(feature.name, feature, packaged)
     # Words may name the domain's 0, 1, 2, ..., and those numbers may stand for its words.
     if len({isinstance(category, str) for category in (*feature.codes, *packaged.codes)}) > 1 or not (
         feature.codes and packaged.codes

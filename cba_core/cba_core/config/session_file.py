@@ -201,7 +201,9 @@ def _task(data: dict[str, Any], folder: Path) -> Task:
 
 
 def _stated(data: Mapping[str, Any]) -> dict[str, Any]:
-    rules = [Rule(**{key: str(text) for key, text in rule.items()}) for rule in data.get("rules", ())]
+    rules = [
+        Rule(*(str(rule.get(key, "")) for key in ("when", "do", "never"))) for rule in data.get("rules", ())
+    ]
     return {key: rules if key == "rules" else data[key] for key in _STATED if key in data}
 
 

@@ -35,7 +35,8 @@ class Curve:
         turns = sorted({0, int(self.values.argmin()), int(self.values.argmax()), len(self.knots) - 1})
         name, unit = self.parameter.label or self.parameter.name, f" {self.parameter.unit}".rstrip()
         points = (
-            f"{self.values[at]:.2g}{unit} at {self.quantity.feature.describe(self.knots[at])}" for at in turns
+            f"{self.parameter.describe(self.values[at])}{unit} at {self.quantity.feature.describe(self.knots[at])}"
+            for at in turns
         )
         return f"In {self.action}, {name} follows {self.title}: {', '.join(points)}."
 

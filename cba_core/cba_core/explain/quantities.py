@@ -7,13 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.explain.quantity import Quantity, variable
+from cba_core.explain.quantity import Quantity
 from cba_core.explain.selections import Spelling
 from cba_core.kinds.values import State, numbers
 from cba_core.methods.objects.fitted import Lists, Term, Terms
 from cba_core.methods.objects.lists import Listing, find_lists
 from cba_core.methods.objects.search import Search
 from cba_core.task import Task
+from cba_core.task.expressions import written
 from cba_core.task.feature import Feature
 
 _MOST_PAIRS = 30
@@ -26,7 +27,7 @@ def quantities(
     lists, listings = find_lists(task)
     grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
     plain = [
-        Quantity(np.where(x == feature.unseen, np.nan, x), feature, variable(feature.name), (feature.name,))
+        Quantity(np.where(x == feature.unseen, np.nan, x), feature, written(feature.name), (feature.name,))
         for at, (feature, x) in enumerate(zip(task.features, numbers(states).T, strict=True))
         if feature.kind.numeric and at not in grouped
     ]
@@ -34,7 +35,7 @@ def quantities(
     if task.define:
         named = list(map(task.known, states))
         found += [
-            Quantity(np.array([x[name] for x in named]).clip(-1e29, 1e29), Feature(name), name)
+            Quantity(np.array([x[name] for x in named]).clip(-1e29, 1e29), Feature(name), written(name))
             for name in task.define
         ]
     if listings:
@@ -58,6 +59,13 @@ def _reads(term: Term, lists: Lists, listings: Sequence[Listing]) -> list[int]:
     return [term.read, *([distance, distance + 1] if term.read in axes and len(axes) > 1 else ())]
 
 
+def _difference(one: Quantity, other: Quantity) -> Array:
+    """Return what the expression `one - other` gives, which wraps only between two angles."""
+    straight = one if not one.feature.kind.period else other
+    difference: Array = straight.feature.kind.difference(one.values, other.values)
+    return difference
+
+
 def _differences(plain: Sequence[Quantity]) -> Iterator[Quantity]:
     """Of each pair that is measured alike."""
     measured = [one for one in plain if one.feature.kind.continuous and not one.feature.compute]
@@ -69,4 +77,4 @@ def _differences(plain: Sequence[Quantity]) -> Iterator[Quantity]:
     for a, b in pairs if len(pairs) <= _MOST_PAIRS else ():
         gap = Feature("gap", unit=a.feature.unit, label=f"{a.feature.title} minus {b.feature.title}")
         expression = a.expression and b.expression and f"{a.expression} - {b.expression}"
-        yield Quantity(a.values - b.values, gap, expression, a.sources + b.sources)
+        yield Quantity(_difference(a, b), gap, expression, a.sources + b.sources)

@@ -1,12 +1,13 @@
 """Something that a rule may speak of, with its values, its words, and an expression that gives it."""
 
-import keyword
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.kinds.digits import rounded
+from cba_core.kinds.number import Number
 from cba_core.methods.objects.lists import LEAD, OWN
 from cba_core.task.feature import Feature
 
@@ -67,16 +68,18 @@ class Quantity:
             return span.low < 1 and span.high == math.inf
         return not (span.bounded or span.missing)
 
-    def expressed(self, span: Span) -> str:
-        return self.expression and condition(self.feature, self.expression, span)
+    def expressed(self, span: Span, guarded: bool = False) -> str:
+        """Return the expression which says that it is in a span. One that is `guarded` can be negated."""
+        if not self.expression:
+            return ""
+        test = condition(self.feature, self.expression, span)
+        if span.bounded and not span.missing and np.isnan(self.values).any():
+            return f"seen({self.expression}) and {test}" if guarded else test
+        return test
 
 
 def is_whole(values: Array) -> bool:
     return np.array_equal(values, values.round(), equal_nan=True)
-
-
-def variable(name: str) -> str:
-    return name if name.isidentifier() and not keyword.iskeyword(name) else ""
 
 
 def _there_is(some: bool, kind: str) -> str:
@@ -132,13 +135,22 @@ def property_(feature: Feature, span: Span, whole: bool) -> str:
 
 
 def condition(feature: Feature, value: str, span: Span) -> str:
-    there = f"{value} in {list(feature.codes)}" if feature.codes else f"{value} < 1e30"
+    """Return the expression which says that a value is in a span."""
+    there = f"seen({value})"
     if not span.bounded:
         return f"not {there}" if span.missing else there
     if feature.codes:
         test = f"{value} in {[feature.decode(code) for code in _inside(feature, span)]}"
-    elif math.isinf(span.low) or math.isinf(span.high):
-        test = f"{value} <= {span.high:.4g}" if math.isinf(span.low) else f"{value} > {span.low:.4g}"
     else:
-        test = f"{span.low:.4g} < {value} <= {span.high:.4g}"
+        low, high = (rounded(end, 4, _step(feature, end)) for end in (span.low, span.high))
+        if math.isinf(span.low):
+            test = f"{value} <= {high}"
+        elif math.isinf(span.high):
+            test = f"{value} > {low}"
+        else:
+            test = f"{low} < {value} <= {high}"
     return f"({test} or not {there})" if span.missing else test
+
+
+def _step(feature: Feature, value: float) -> float:
+    return feature.kind.step(value) if isinstance(feature.kind, Number) else 0.0

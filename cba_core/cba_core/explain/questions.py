@@ -22,7 +22,6 @@ from cba_core.storage.log import Log
 from cba_core.storage.policy_file import frozen_lessons
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.task.action import brief
 
 _STATES = 1500  # fewer than a report takes, since somebody is waiting
 _MOST_DOUBTS = 10
@@ -78,6 +77,7 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
         if not lessons:
             raise InputError("Nothing has been taught yet.")
         explained = explain(store, _STATES)
+        tasks = store.tasks()
     told, doubts = (
         summary(explained),
         {row: doubt for one in explained.values() for row, doubt in one.doubts.items()},
@@ -86,7 +86,11 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
     doubtful = [(lessons[row - 1], doubts[row].instead) for row in told["suspects"][:_MOST_DOUBTS]]
     return told | {
         "doubts": [
-            {"id": e.ref, "action": brief(e.action), "instead": instead and brief(instead)}
+            {
+                "id": e.ref,
+                "action": tasks[e.policy].describe(e.action),
+                "instead": instead and tasks[e.policy].describe(instead),
+            }
             for e, instead in doubtful
         ]
     }
@@ -106,7 +110,7 @@ def why(
     if own.task.agree(choice, own.model.predict([met])[0]) and (
         found := deciding_object(own.task, own.model, met)
     ):
-        return {"text": f"Why {brief(choice)}: it goes most by the marked row.", "object": found}
+        return {"text": f"Why {own.task.describe(choice)}: it goes most by the marked row.", "object": found}
     text, feature = reason(own.task, own.model, own.lessons, met, choice)
     return {"text": text, "feature": feature}
 

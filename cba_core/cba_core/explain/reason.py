@@ -8,7 +8,6 @@ from cba_core.kinds.values import State, Unrecorded
 from cba_core.method import Lesson, Model
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.task import Task
-from cba_core.task.action import brief
 
 _TRIED = 25  # values of each feature
 
@@ -23,10 +22,8 @@ def reason(task: Task, model: Model, lessons: Sequence[Lesson], state: State, ch
         feature = task.features[at]
         now, then = feature.describe(state[at]), feature.describe(value)
         if other and now != then and not task.agree(choice, other):
-            return (
-                f"Why {brief(choice)}: “{feature.title}” is {now}. At {then}, it would choose {brief(other)}.",
-                feature.name,
-            )
+            did, would = task.describe(choice), task.describe(other)
+            return f"Why {did}: “{feature.title}” is {now}. At {then}, it would choose {would}.", feature.name
     return "", ""
 
 

@@ -216,7 +216,10 @@ def _adoptable(
     own, label = clauses[-1]
     fits = _fits(own, points)
     rivals = [other for other, its in clauses[:-1] if its != label and (fits & _fits(other, points)).any()]
-    spelt = [[known[at].expressed(span) for at, span in one.items()] for one in (own, *rivals)]
+    spelt = [
+        [known[at].expressed(span, guarded=one is not own) for at, span in one.items()]
+        for one in (own, *rivals)
+    ]
     parts = [*spelt[0], *(f"not ({' and '.join(one)})" for one in spelt[1:])]
     with suppress(InputError):  # it may be too long
         if parts and all(map(all, spelt)) and task.actions[label] not in task.parameters:

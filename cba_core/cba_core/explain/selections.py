@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.explain.quantity import Quantity, Span, condition, is_whole, name_of, property_, variable
+from cba_core.explain.quantity import Quantity, Span, condition, is_whole, name_of, property_
 from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term
 from cba_core.methods.objects.lists import Listing
 from cba_core.task import Task
+from cba_core.task.expressions import written
 from cba_core.task.feature import Feature
 
 
@@ -25,18 +26,18 @@ class Spelling:
         if read == ANY and fallback:
             return self.quantity(Term(fallback, read), values)
         (kind, subject), (order, loop) = self._words(selection), self._code(selection)
-        items, parts = self._spelt(selection.source, "o")
+        parts = self._spelt(selection.source, "o")[1]
         if read in (ANY, COUNT):
             unseen = np.isfinite(self._lists.sources[selection.source].unseen).any()
-            expression = f"sum({order} < 1e30 {loop})" if unseen else f"sum(1 {loop})"
-            return Quantity(values, Feature("count"), expression * bool(items), kind=kind)
+            expression = f"sum(seen({order}) {loop})" if unseen else f"sum(1 {loop})"
+            return Quantity(values, Feature("count"), expression, kind=kind)
         expression = f"pick([{order}, {parts[read]}] {loop})"
         if fallback:
             (kind, other), (order, other_loop) = self._words(fallback), self._code(fallback)
             subject += f" (or else {other})"
             expression = f"({expression} if any(1 {loop}) else pick([{order}, {parts[read]}] {other_loop}))"
         attribute = self._listings[selection.source].attributes[read]
-        return Quantity(values, attribute, expression * bool(items), kind=kind, subject=subject)
+        return Quantity(values, attribute, expression, kind=kind, subject=subject)
 
     def _words(self, selection: Selection) -> tuple[str, str]:
         """For any object that passes, and for the one that is picked."""
@@ -64,20 +65,17 @@ class Spelling:
 
     def _spelt(self, index: int, item: str) -> tuple[str, list[str]]:
         """A source's objects, and each column of its table for one of them, in the order of `Lists`."""
-        source, names = self._lists.sources[index], self._task.names
+        source, names = self._lists.sources[index], list(map(written, self._task.names))
         if source.place >= 0:
-            used = [names[source.place], *(one.name for one in self._task.features[source.place].each or ())]
-            items, parts = used[0], [f"{item}.{name}" for name in used[1:]]
+            items = names[source.place]
+            parts = [f"{item}.{written(one.name)}" for one in self._task.features[source.place].each or ()]
         else:
             rows = [[names[at] for at in row] for row in source.members.tolist()]
-            used, parts = (
-                [name for row in rows for name in row],
-                [f"{item}[{at}]" for at in range(len(rows[0]))],
-            )
+            parts = [f"{item}[{at}]" for at in range(len(rows[0]))]
             if source.owner >= 0:
                 owner = self._task.features[source.owner]
                 rows = [
-                    [*row, f"'yes' if {owner.name} == {owner.decode(code)!r} else 'no'"]
+                    [*row, f"'yes' if {written(owner.name)} == {owner.decode(code)!r} else 'no'"]
                     for row, code in zip(rows, source.codes, strict=True)
                 ]
             items = "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
@@ -94,4 +92,4 @@ class Spelling:
             )
             parts.append(room := f"min(hypot({', '.join(gaps)}) for p in {others})")
             parts.append(f"{distance} - {room}")
-        return items * all(map(variable, used)), parts
+        return items, parts

@@ -93,7 +93,3 @@ class Angle(Number):
 
     def describe(self, value: float) -> str:
         return super().describe(value if value == self.feature.unseen else self.wrapped(value))
-
-    def converted(self, value: float, source: Declaration) -> float:
-        number = super().converted(value, source)
-        return number if number == self.feature.unseen else self.wrapped(number)

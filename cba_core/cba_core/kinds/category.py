@@ -38,11 +38,6 @@ class Category(Number):
     def write(self, value: float) -> Word:
         return self.decode(value)
 
-    def converted(self, value: float, source: Declaration) -> float:
-        if source.categories is None or not any(isinstance(one, str) for one in source.categories):
-            return self.read(super().converted(value, source))
-        return self.read(source.categories[int(value)])
-
     def possible(self) -> Possible:
         return self._maybe_unseen(Scalar.one_of(*self.codes))
 

@@ -68,14 +68,6 @@ class Kind(ABC):
         """Return a value as one cell of a CSV file."""
         return json.dumps(value) if isinstance(value, tuple) else value
 
-    def converted(self, value: Any, source: Declaration) -> Any:
-        """Return a value that was recorded under another declaration, in this one's units, or raise InputError."""
-        if source.unit and self.feature.unit and source.unit != self.feature.unit:
-            raise InputError(
-                f"the unit of {self.feature.name!r} was {source.unit!r} and is now {self.feature.unit!r}"
-            )
-        return value
-
     def meaning(self) -> dict[str, Any]:
         """Return all of the declaration that can change what a robot does, as plain data."""
         compute = self.feature.compute

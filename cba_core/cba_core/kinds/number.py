@@ -57,18 +57,13 @@ class Number(Kind):
         """Return how far a value lies outside what the range allows."""
         return abs(value - self.held(value))
 
-    def converted(self, value: float, source: Declaration) -> float:
+    def converted(self, value: float, unit: str) -> float:
+        """Return a value that is in another unit in this one. Where either unit is not given, it stays."""
         own = self.feature
-        if value == source.unseen:
-            if own.unseen is None:
-                raise InputError(
-                    f"{in_full(value)} stood for 'not seen', and {own.name!r} now has no 'unseen'"
-                )
-            return float(own.unseen)
-        factor = units.factor(source.unit, own.unit) if source.unit and own.unit else 1.0
+        factor = units.factor(unit, own.unit) if unit and own.unit else 1.0
         if factor is None:
-            raise InputError(f"the unit of {own.name!r} was {source.unit!r} and is now {own.unit!r}")
-        return value if factor == 1 else float(in_full(value * factor))
+            raise InputError(f"the unit of {own.name!r} was {unit!r} and is now {own.unit!r}")
+        return value if factor == 1 else self.wrapped(value * factor)
 
     def gap(self, one: float, other: float) -> float:
         """What is not seen is infinitely far from all that is."""

@@ -101,16 +101,6 @@ class Objects(Kind):
     def write(self, value: Rows) -> str:
         return json.dumps(self.decode(value))
 
-    def converted(self, value: Rows, source: Declaration) -> Rows:
-        before = {one.name: (at, one) for at, one in enumerate(source.each or ())}
-        with about(f"in {self.feature.name!r}"):
-            if new := [name for name in self.names if name not in before]:
-                raise InputError(f"its objects had no {new[0]!r}")
-            moves = [(one.kind.converted, *before[one.name]) for one in self.attributes]
-            return self.nearest_first(
-                tuple(convert(row[at], old) for convert, at, old in moves) for row in value
-            )
-
     def meaning(self) -> dict[str, Any]:
         each = [one.kind.meaning() for one in self.attributes]
         return super().meaning() | {"each": each, "position": [self.names[at] for at in self.placing]}

@@ -1,12 +1,17 @@
 """Keeps stored demonstrations from being read against a task that they were not given for."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
+from cba_core.kinds import units
+from cba_core.kinds.digits import in_full
 from cba_core.storage.meaning import Meaning, check_meanings, encoders_of, meanings_of, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.task.action import Parameter
 from cba_core.task.feature import Feature
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
@@ -15,7 +20,7 @@ _MEANING = ("categories", "unit", "unseen", "compute", "capacity", "image", "typ
 
 
 def changed_meaning(stored: Task, given: Task) -> str:
-    """The first change that would make another policy of the same demonstrations. Order is no such change."""
+    """Return the first change that would make another policy of the same demonstrations. Order is no such change."""
     if set(stored.names) != set(given.names):
         return f"the features were {', '.join(stored.names)} and are now {', '.join(given.names)}"
     if gone := [action for action in stored.actions if action not in given.actions]:
@@ -26,21 +31,22 @@ def changed_meaning(stored: Task, given: Task) -> str:
         if change := _changed(old, new, *_MEANING, *(() if old.is_count else ("range",))):
             return change
     for action in stored.actions:
-        if (then := _parameters(stored, action)) != (now := _parameters(given, action)):
-            return f"the parameters of {action!r} were {then or 'none'} and are now {now or 'none'}"
+        then, now = (task.action(action).parameters for task in (stored, given))
+        if len(then) != len(now) or not all(map(_same_parameter, then, now)):
+            return f"the parameters of {action!r} were {_in_words(then)} and are now {_in_words(now)}"
     if (before := _symmetries(stored)) != (after := _symmetries(given)):
         return f"the symmetries were {before or 'none'} and are now {after or 'none'}"
     return ""
 
 
 def outgrown(stored: Task, given: Task) -> str:
-    """As `changed_meaning`, but features and actions may have been added."""
+    """Return what `changed_meaning` does, but features and actions may have been added."""
     grown = set(stored.names) <= set(given.names) and set(stored.actions) <= set(given.actions)
     return changed_meaning(stored, given.restricted(stored.names, stored.actions) if grown else given)
 
 
 def difference(one: Task, other: Task) -> str:
-    """What keeps two running nodes from working together: their messages hold states in the task's order."""
+    """Return what keeps two running nodes from working together: their messages hold states in the task's order."""
     if change := changed_meaning(one, other):
         return change
     for key, kind in (("names", "features"), ("actions", "actions")):
@@ -53,8 +59,19 @@ def difference(one: Task, other: Task) -> str:
 
 
 def changed_scale(old: Feature, new: Feature) -> str:
-    """Why the numbers of one feature may mean something else as the other's, if they may."""
-    keys = ["compute", "image", "type"] + ["unseen"] * (old.unseen is not None and new.unseen is not None)
+    """Return why the numbers of one feature may mean something else as the other's, if they may."""
+    if old.each and new.each:
+        before = {one.name: one for one in old.each}
+        if missing := [one.name for one in new.each if one.name not in before]:
+            return f"the objects of {old.name!r} had no {missing[0]!r}"
+        changes = (changed_scale(before[one.name], one) for one in new.each)
+        if change := next(filter(None, changes), ""):
+            return f"in {old.name!r}, {change}"
+        return _changed(old, replace(new, each=old.each, position=None), "compute", "type")
+    keys = ["compute", "image", "type"]
+    # A marker that has gone would be read as a measurement.
+    if old.unseen is not None:
+        keys.append("unseen")
     if old.unit and new.unit:
         keys.append("unit")
     # Without units, a wider range cannot be told from another scale.
@@ -63,10 +80,14 @@ def changed_scale(old: Feature, new: Feature) -> str:
     return _changed(old, new, *keys)
 
 
-def _parameters(task: Task, action: str) -> str:
-    return ", ".join(
-        f"{p.name} from {p.low:g} to {p.high:g} {p.unit}".strip() for p in task.action(action).parameters
-    )
+def _same_parameter(old: Parameter, new: Parameter) -> bool:
+    same_range = (old.low, old.high) == (new.low, new.high)
+    return old.name == new.name and same_range and units.factor(old.unit, new.unit) == 1
+
+
+def _in_words(parameters: Sequence[Parameter]) -> str:
+    texts = (f"{p.name} from {in_full(p.low)} to {in_full(p.high)} {p.unit}".strip() for p in parameters)
+    return ", ".join(texts) or "none"
 
 
 def _changed(old: Feature, new: Feature, *keys: str) -> str:
@@ -79,6 +100,8 @@ def _changed(old: Feature, new: Feature, *keys: str) -> str:
             return f"in {old.name!r}, {change}"
     for key in keys:
         if (before := getattr(old, key)) != (after := getattr(new, key)):
+            if key == "unit" and units.factor(before, after) == 1:
+                continue
             if key == "range":
                 return f"the range of {old.name!r} was {old.range_text} and is now {new.range_text}"
             return f"the {key} of {old.name!r} was {before!r} and is now {after!r}"
@@ -86,7 +109,7 @@ def _changed(old: Feature, new: Feature, *keys: str) -> str:
 
 
 def _symmetries(task: Task) -> str:
-    """In words that do not depend on the order in which they were written."""
+    """Return them in words that do not depend on the order in which they were written."""
     described = set()
     for symmetry in task.symmetries:
         pairs = [*symmetry.features, *symmetry.actions]
@@ -101,7 +124,7 @@ def _symmetries(task: Task) -> str:
 
 
 def remembered(store: Store) -> dict[str, Any]:
-    """The options that resuming keeps. A folder may come from a stranger, so none of them names code to run."""
+    """Return the options that resuming keeps. A folder may come from a stranger, so none of them names code to run."""
     options = store.get("overrides", {})
     return {key: options[key] for key in REMEMBERED if key in options and not _names_code(options[key])}
 
@@ -111,7 +134,7 @@ def _names_code(value: Any) -> bool:
 
 
 def check_resumable(store: Store, session: Session) -> list[str]:
-    """Gives what to say of the changes that were accepted."""
+    """Refuse a session that contradicts the store. Return what to say of the changes that were accepted."""
     stored, recipe = store.tasks(), store.get("recipe", session.recipe)
     changes = [outgrown(stored[name], task) for name, task in session.policies.items() if name in stored]
     if recipe["policy"] != session.policy:
@@ -137,7 +160,7 @@ def _meanings(session: Session) -> dict[str, Meaning]:
 
 
 def drivers_of(session: Session) -> dict[str, dict[str, Any]]:
-    """What it takes to read a recording of each robot, when the session file is not at hand."""
+    """Return what it takes to read a recording of each robot, when the session file is not at hand."""
     return {
         robot.name: {"driver": robot.driver, "address": robot.address, "options": robot.driver_options}
         for robot in session.robots

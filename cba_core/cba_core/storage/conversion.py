@@ -1,31 +1,32 @@
 """Carries demonstrations over to a task whose features or actions have changed."""
 
-import math
+import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
-from cba_core.errors import InputError, unknown
+from cba_core.errors import InputError, about, unknown
+from cba_core.kinds import units
+from cba_core.kinds.digits import in_full
 from cba_core.kinds.values import UNRECORDED
-from cba_core.storage.cells import NUMBER, meaning, spelled
+from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import changed_scale
-from cba_core.storage.exporting import capacity_column
+from cba_core.storage.deriving import check_derivation, derived_cell
+from cba_core.storage.exporting import UNITS, capacity_column, units_of
 from cba_core.task import Task
-from cba_core.task.action import as_text, split
+from cba_core.task.action import Action, Parameter, as_text, split
+from cba_core.task.expressions import Expression, written
 from cba_core.task.feature import Feature
-
-_FUNCTIONS = {
-    "__builtins__": {},
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "round": round,
-    UNRECORDED: UNRECORDED,
-} | {name: value for name, value in vars(math).items() if not name.startswith("_")}
+from cba_core.task.statements import Rule, Statement
 
 
 class Conversion:
-    """`rename` maps old names to new. `derive` gives a feature as a Python expression of the old features."""
+    """Turns rows that were recorded for another task into rows for some of `tasks`.
+
+    `rename` maps old names to new. `derive` gives a feature as an expression of the old features, or a
+    parameter, such as `drive.steer`, as an expression of its action's old values.
+    """
 
     def __init__(self, tasks: Collection[Task], rename: Mapping[str, str], derive: Mapping[str, Any]) -> None:
         features = {name for task in tasks for name in task.names}
@@ -38,20 +39,24 @@ class Conversion:
         self._actions = {old: new for old, new in rename.items() if new in actions}
         self._unused = set(rename)
         self.added: set[str] = set()  # the features that a taught task has gained
-        self._derived = {}
-        for name, expression in derive.items():
-            if name not in features:
-                raise InputError(f"derive: {unknown('feature', name, sorted(features))}")
-            try:
-                self._derived[name] = compile(str(expression).strip(), name, "eval")
-            except SyntaxError as error:
-                raise InputError(f"derive: {name}: {error.msg} in {expression!r}") from None
+        self._derived: dict[str, Expression] = {}
+        self._derived_values: dict[str, Expression] = {}
+        self._declared = {feature.name: feature for task in tasks for feature in task.features}
+        parameters = {
+            f"{a}.{one.name}" for task in tasks for a, own in task.parameters.items() for one in own
+        }
+        for name, text in derive.items():
+            if name not in features | parameters:
+                raise InputError(f"derive: {unknown('feature', name, sorted(features | parameters))}")
+            with about(f"derive: {name}"):
+                derived = self._derived if name in features else self._derived_values
+                derived[name] = Expression(str(text))
         self.old_features = (features - set(self._features.values())) | set(self._features)
         self.old_actions = actions | set(self._actions)
-        self.reads = {name for code in self._derived.values() for name in code.co_names}
+        self.reads = {name for expression in self._derived.values() for name in expression.names}
 
     def column(self, name: str) -> str:
-        """What a column is called in the new task."""
+        """Return what a column is called in the new task."""
         if (old := spelled(name, self._features)) in self._features:
             self._unused.discard(old)
             return self._features[old]
@@ -70,31 +75,88 @@ class Conversion:
         if self._unused:
             raise InputError(f"rename: it has no feature or demonstrated action named {min(self._unused)!r}")
 
-    def derived(self, columns: Sequence[str], row: Sequence[str]) -> dict[str, str]:
-        values, cells = dict(zip(columns, row, strict=True)) if self._derived else {}, {}
-        named = {name: float(cell) if NUMBER.fullmatch(cell) else cell for name, cell in values.items()}
-        for name, code in self._derived.items():
-            try:
-                # The user's own words, from the command line or a session file, which may name Python anyway.
-                value = eval(code, _FUNCTIONS, named)
-            except Exception as error:
-                raise InputError(f"derive: {name}: {error}") from None
-            cells[name] = str(int(value) if isinstance(value, bool) else value)
+    def carried(
+        self, columns: Sequence[str], row: Sequence[str], choice: str, task: Task, taught: Task | None
+    ) -> tuple[str, dict[str, str]]:
+        """Return a row's choice for a task, and the cells of its derived features."""
+        old_units = _units_in(row[columns.index(UNITS)]) if UNITS in columns else {}
+        if old_units and not taught:
+            self._check_units(old_units, task)
+        return self._choice(choice, old_units, task, taught), self.derived(columns, row, taught)
+
+    def derived(
+        self, columns: Sequence[str], row: Sequence[str], taught: Task | None = None
+    ) -> dict[str, str]:
+        """Return the cells of the features that are derived from a row."""
+        old = dict(zip(columns, row, strict=True)) if self._derived else {}
+        cells = {}
+        for name, expression in self._derived.items():
+            with about(f"derive: {name}"):
+                cells[name] = derived_cell(expression, old, self._declared[name], taught)
         return cells
 
+    def _check_units(self, old_units: Mapping[str, str], task: Task) -> None:
+        """Refuse a feature or an attribute that a CSV file has in another unit."""
+        old_names = {new: old for old, new in self._features.items()}
+        for new in task.features:
+            name = old_names.get(new.name, new.name)
+            pairs = [(name, new), *((f"{name}.{one.name}", one) for one in new.each or ())]
+            same = all(
+                not one.unit or units.factor(old_units.get(key, one.unit), one.unit) == 1
+                for key, one in pairs
+            )
+            if not same and new.name not in self._derived:
+                each = new.each and [replace(one, unit=old_units.get(key, "")) for key, one in pairs[1:]]
+                raise _other_scale(replace(new, unit=old_units.get(name, ""), each=each), new, name)
+
+    def _choice(self, cell: str, old_units: Mapping[str, str], task: Task, taught: Task | None) -> str:
+        choice = self.action(cell)
+        if not task.parameters or not (old_units or taught or self._derived_values):
+            return choice
+        name, values = split(choice)
+        if not values or name not in task.parameters:
+            return choice
+        old_name = split(cell)[0]
+        # A stored value may have been rounded past a limit, and its own task brings it back.
+        old = taught.values(cell) if taught else values
+        new = {} if any(key.startswith(f"{name}.") for key in self._derived_values) else dict(old)
+        for parameter in task.parameters[name]:
+            key = f"{name}.{parameter.name}"
+            if key in self._derived_values:
+                with about(f"derive: {key}"):
+                    new[parameter.name] = parameter.kind.check(self._derived_values[key](old))
+            elif parameter.name in old:
+                unit = old_units.get(f"{old_name}.{parameter.name}", "")
+                before = taught.action(old_name) if taught else None
+                new[parameter.name] = _value(old[parameter.name], unit, before, parameter, key)
+        return as_text(name, new)
+
+    def check_carries(self, said: Statement, task: Task, taught: Task) -> None:
+        """Refuse a statement whose names or numbers would mean something else in the new task."""
+        for name in sorted(Expression(said.text).names):
+            if name in self._features or (
+                name in self._derived and self._derived[name].text != written(name)
+            ):
+                raise InputError(f"{name!r} has been converted")
+        if isinstance(said, Rule) and said.do:
+            choice = self._choice(said.do, units_of(taught), task, taught)
+            if split(choice) != split(said.do):
+                raise InputError(f"its choice is now written {choice}")
+
     def plan(self, task: Task, columns: Collection[str], taught: Task | None) -> dict[str, tuple[str, int]]:
-        """Refuse what cannot be carried over. Returns each feature that is whether an old count reached a number."""
+        """Refuse what cannot be carried over. Return each feature that is whether an old count reached a number."""
         old = [self._renamed(feature) for feature in taught.features] if taught else []
         reached = {}
         for new in task.features:
             if new.name in self._derived:
+                with about(f"derive: {new.name}"):
+                    if taught:
+                        check_derivation(self._derived[new.name], taught)
                 continue
             same = next((feature for feature in old if meaning(feature.name) == meaning(new.name)), None)
-            if same and (change := changed_scale(same, new)):
-                raise InputError(
-                    f"taught for another task: {change}. Say what its values become, as in "
-                    f'--derive "{new.name}={new.name}/100", or "{new.name}={new.name}" if they mean the same'
-                )
+            if same and changed_scale(same, new):
+                old_names = {after: before for before, after in self._features.items()}
+                raise _other_scale(same, new, old_names.get(same.name, same.name))
             if same or (not taught and new.name in columns):
                 continue
             count = next((feature for feature in old if _follows_from(new, feature)), None)
@@ -117,6 +179,47 @@ class Conversion:
     def _renamed(self, feature: Feature) -> Feature:
         compute = feature.compute and replace(feature.compute, of=self.column(feature.compute.of))
         return replace(feature, name=self.column(feature.name), compute=compute)
+
+
+@lru_cache(64)
+def _units_in(cell: str) -> dict[str, str]:
+    try:
+        return {name: str(unit) for name, unit in json.loads(cell or "{}").items()}
+    except (json.JSONDecodeError, RecursionError, AttributeError):
+        raise InputError(f"{UNITS}: expected the units by name, as JSON, got {cell!r:.60}") from None
+
+
+def _value(value: float, unit: str, before: Action | None, new: Parameter, key: str) -> float:
+    """Return a parameter's value in its new unit, or refuse one that may be on another scale."""
+    old = next((one for one in before.parameters if one.name == new.name), None) if before else None
+    try:
+        if old and not (old.unit and new.unit) and (old.low, old.high) != (new.low, new.high):
+            then, now = (one.kind.feature.range_text for one in (old, new))
+            raise InputError(f"the range of {new.name!r} was {then} and is now {now}")
+        return new.kind.converted(value, unit)
+    except InputError as error:
+        raise InputError(
+            f"taught for another task: {error}. Say what its values become, as in "
+            f'--derive "{key}={new.name}/100", or "{key}={new.name}" if they mean the same'
+        ) from None
+
+
+def _other_scale(old: Feature, new: Feature, old_name: str) -> InputError:
+    """Return the error for a feature whose values have to be converted, with the expression that would do it."""
+    name = written(old_name)
+    before = {one.name: one for one in old.each or ()}
+    parts = [_scaled(f"o.{written(one.name)}", before.get(one.name, one), one) for one in new.each or ()]
+    formula = f"[[{', '.join(parts)}] for o in {name}]" if parts else _scaled(name, old, new)
+    return InputError(
+        f"taught for another task: {changed_scale(old, new)}. "
+        f"Say what its values become, as in --derive '{new.name}={formula}'"
+        + (", which keeps them as they are" if formula == name else "")
+    )
+
+
+def _scaled(value: str, old: Feature, new: Feature) -> str:
+    factor = units.factor(old.unit, new.unit)
+    return value if factor in (None, 1) else f"{value}*{in_full(factor or 1)}"
 
 
 def _follows_from(new: Feature, old: Feature) -> bool:

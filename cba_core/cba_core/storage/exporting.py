@@ -12,10 +12,21 @@ from cba_core.task import Task
 from cba_core.task.feature import Feature
 
 _ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds", "teacher")
+UNITS = f"{PREFIX}units"  # This column holds the units of its row, as JSON.
 
 
 def capacity_column(feature: str) -> str:
     return f"{PREFIX}capacity.{feature}"
+
+
+def units_of(task: Task) -> dict[str, str]:
+    """Return every unit in a task, by names such as `speed`, `cars.x` and `drive.steer`."""
+    units = {feature.name: feature.unit for feature in task.features}
+    units |= {
+        f"{feature.name}.{one.name}": one.unit for feature in task.features for one in feature.each or ()
+    }
+    units |= {f"{action}.{one.name}": one.unit for action, own in task.parameters.items() for one in own}
+    return {name: unit for name, unit in units.items() if unit}
 
 
 def has_capacity(feature: Feature) -> bool:
@@ -33,10 +44,15 @@ def demonstration_rows(
     features = [feature for task in tasks.values() for feature in task.features]
     capacities = dict.fromkeys(capacity_column(feature.name) for feature in features if has_capacity(feature))
     names = dict.fromkeys(feature.name for feature in features)
-    columns = [*(PREFIX + key for key in _ABOUT), *capacities, *names, _action_column(tasks.values())]
+    units = {policy: json.dumps(own) for policy, task in tasks.items() if (own := units_of(task))}
+    about = [PREFIX + key for key in _ABOUT]
+    if units:
+        about.append(UNITS)
+    columns = [*about, *capacities, *names, _action_column(tasks.values())]
     rows = []
     for entry in entries:
         cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
+        cells[UNITS] = units.get(entry.policy, "")
         for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
             cells |= {feature.name: feature.write(value), capacity_column(feature.name): feature.capacity}
         rows.append([cells.get(column, "") for column in columns])

@@ -284,7 +284,10 @@ def _text(state: State) -> str:
 
 
 def _columns(task: Task) -> list[Any]:
-    return [(feature.name, feature.codes) for feature in task.features]
+    """Return what decides how a state is laid out. A list's position gives the order of its objects."""
+    return [
+        (feature.name, feature.codes, feature.kind.meaning().get("position")) for feature in task.features
+    ]
 
 
 def holds_session(folder: Path) -> bool:

@@ -150,6 +150,12 @@ def as_text(name: str, values: Mapping[str, float]) -> str:
     return _joined(name, {key: in_full(value) for key, value in values.items()})
 
 
+def to_six_digits(choice: str) -> str:
+    """Return a choice as the first stored format recorded it."""
+    name, values = split(choice)
+    return _joined(name, {key: f"{value + 0.0:.6g}" for key, value in values.items()})
+
+
 def _joined(name: str, texts: Mapping[str, str]) -> str:
     return f"{name}({', '.join(f'{key}={text}' for key, text in texts.items())})" if texts else name
 

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import NOTHING_YET, OUTCOMES, Computed
 from cba_core.kinds.objects import Objects
+from cba_core.kinds.possible import Anything, Possible
 from cba_core.kinds.values import State
 from cba_core.symmetry import Symmetry
 from cba_core.task.action import Action, Parameter, split, with_keys
+from cba_core.task.checking import Scope, check_condition, check_number
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
-from cba_core.task.formats import FORMAT, upgraded
+from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
 from cba_core.task.given_states import as_state, as_states
-from cba_core.task.statements import Definition, Rule, Statement
+from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
 
 _NO_MEANING = ("goal", "keys", "labels", "format")
 
@@ -54,6 +56,12 @@ class Task:
     rules: Sequence[Rule] = ()
     keep_going: bool = False  # it cannot stand still, so it goes on with its best guess while it asks
     format: int = field(default=FORMAT, compare=False, repr=False)  # in which it was first stored
+    # These expressions were accepted when they were stored, so stricter checks do not refuse them now.
+    accepted: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+
+    if TYPE_CHECKING:
+        _scope: dict[str, Possible] = field(init=False)  # what each name in an expression can be
+        _faults: dict[Statement, str] = field(init=False)
 
     def __post_init__(self) -> None:
         if any(isinstance(listed, str | set | frozenset) for listed in (self.features, self.actions)):
@@ -92,26 +100,41 @@ class Task:
     def _check_statements(self) -> None:
         if len(self.define) + len(self.rules) > limits.STATEMENTS:
             raise InputError(f"a task has at most {limits.STATEMENTS} rules and defined features")
-        words = {f.name: list(f.codes) for f in self.features if f.codes}
-        # A trial with one object in each list finds a misspelt attribute, or a word used as a number.
-        names = {f.name: f.known(_sample(f)) for f in self.features if f.kind.numeric or f.each}
-
-        def tried(text: str) -> None:
-            Expression(text).check(names, words)
-            Expression(text).rehearse(names)
-
+        self._set(_scope={feature.name: feature.kind.possible() for feature in self.features}, _faults={})
         for definition in self.definitions:
             with about(f"define: {definition.name}"):
                 if definition.name in self.names:
                     raise InputError("the task has a feature of that name already")
-                tried(definition.expression)
-                names[definition.name] = 1.0
+                self._scope[definition.name] = self._checked(definition, check_number) or Anything()
         for rule in self.rules:
             if not isinstance(rule, Rule):
                 raise InputError(f"rules: expected a Rule, got {rule!r:.60}")
             with about("rules"):
-                tried(rule.when)
-                (self.check_action if rule.do else self.check_name)(rule.do or rule.never)
+                self._checked(rule, check_condition)
+                if rule.do:
+                    self.values(rule.do, stored=rule.when in self.accepted)
+                else:
+                    self.check_name(rule.never)
+
+    def _checked(self, said: Statement, check: Callable[[str, Scope], Possible | None]) -> Possible | None:
+        """Return what a check gives. The fault of a statement that was accepted before is only noted."""
+        try:
+            return check(said.text, self._scope)
+        except InputError as error:
+            if said.text not in self.accepted:
+                raise
+            Expression(said.text).check(self._scope)
+            self._faults[said] = str(error)
+            return None
+
+    @property
+    def faults(self) -> Mapping[Statement, str]:
+        """The stored statements that would be refused if they were written now, each with the reason."""
+        return self._faults
+
+    def check_condition(self, text: str, untyped: Iterable[str] = ()) -> None:
+        """Refuse a condition that cannot mean what it seems to. It may also use the `untyped` names."""
+        check_condition(text, dict.fromkeys(untyped, Anything()) | self._scope)
 
     def _with_memory(self, feature: Feature) -> Feature:
         """The categories of what is remembered follow from the task."""
@@ -153,7 +176,7 @@ class Task:
         return any(feature.kind.heavy for feature in self.features)
 
     def restricted(self, names: Collection[str], actions: Collection[str]) -> Task:
-        """As it would have been with only these of its features and actions."""
+        """Return the task as it would have been with only these of its features and actions."""
         gone = set(self.actions) - set(actions)
         symmetries = (
             symmetry.restricted(names, gone | (set(self.names) - set(names))) for symmetry in self.symmetries
@@ -178,7 +201,7 @@ class Task:
         }
 
     def action(self, choice: str) -> Action:
-        """The action that a choice, or a bare name, is of."""
+        """Return the action that a choice, or a bare name, is of."""
         return self._actions.get(choice) or self._actions[self.check_name(split(choice)[0])]
 
     def place(self, choice: str) -> int:
@@ -201,7 +224,7 @@ class Task:
         return str(action)
 
     def check_action(self, choice: object, values: Mapping[str, Any] | None = None) -> str:
-        """A choice as it is stored. Its values may be in its text, or given beside its name."""
+        """Return a choice as it is stored. Its values may be in its text, or given beside its name."""
         if values is not None or not isinstance(choice, str):
             return self._actions[self.check_name(choice)].choice({} if values is None else values)
         return self.action(choice).choice(self.values(choice, stored=False))
@@ -213,7 +236,7 @@ class Task:
         return tuple(a.choice({one.name: (one.low + one.high) / 2 for one in a.parameters}) for a in actions)
 
     def agree(self, wanted: str, done: str | None) -> bool:
-        """The one test of whether two choices count as the same."""
+        """Return whether two choices count as the same."""
         return self.action(wanted).agrees(wanted, done)
 
     def accepts(self, acceptable: Iterable[str], done: str | None) -> bool:
@@ -223,11 +246,11 @@ class Task:
         return as_state(self.features, state)
 
     def check_states(self, rows: Any) -> list[State]:
-        """The states in a list, an array or a DataFrame."""
+        """Return the states in a list, an array or a DataFrame."""
         return as_states(self.features, rows)
 
     def pick(self, reading: Mapping[str, Any]) -> list[tuple[Feature, Any]]:
-        """Each sensed feature with its value, from a body's named readings."""
+        """Return each sensed feature with its value, from a body's named readings."""
         try:
             return [(feature, reading[feature.name]) for feature in self.sensed]
         except KeyError as missing:
@@ -238,7 +261,7 @@ class Task:
         return tuple([feature.encode(value) for feature, value in self.pick(reading)])
 
     def named(self, state: State) -> dict[str, Any]:
-        """A state by name, with its categories as they were declared."""
+        """Return a state by name, with its categories as they were declared."""
         return {f.name: f.decode(value) for f, value in zip(self.features, state, strict=True)}
 
     @cached_property
@@ -246,8 +269,10 @@ class Task:
         return tuple(Definition(*item) for item in self.define.items())
 
     def known(self, state: State) -> dict[str, Any]:
-        """A state as expressions get it: with the defined features, and NaN for what is not seen."""
+        """Return a state as expressions get it: with the defined features, and NaN for what is not seen."""
         names = {f.name: f.known(value) for f, value in zip(self.features, state, strict=True)}
+        if self.format == FIRST_FORMAT:
+            names = FirstFormatNames(names)
         for definition in self.definitions:
             names[definition.name] = definition.value(names)
         return names
@@ -259,15 +284,33 @@ class Task:
         return next((rule for rule in rules if rule.applies(names)), None)
 
     def told(self, said: tuple[Statement, ...]) -> Task:
-        """With what a teacher has stated since. A newer rule comes first, and a newer definition replaces an older."""
-        if said and said not in self._told:
-            define = {one.name: one.expression for one in said if isinstance(one, Definition)}
-            rules = [*(one for one in reversed(said) if isinstance(one, Rule)), *self.rules]
-            self._told[said] = replace(self, define={**self.define, **define}, rules=rules)
-        return self._told[said] if said else self
+        """Return the task with what a teacher has stated since.
+
+        A newer rule comes first, and a newer definition replaces an older.
+        """
+        if not said:
+            return self
+        key = tuple((one, one.stored) for one in said)
+        if key not in self._told:
+            self._told[key] = self._with_statements(said)
+        return self._told[key]
+
+    def _with_statements(self, said: tuple[Statement, ...]) -> Task:
+        stored = tuple(one for one in said if one.stored)
+        accepted = self.accepted | {one.text for one in (*self.rules, *self.definitions, *stored)}
+        accepted -= {one.text for one in said if not one.stored}
+        define = {one.name: one.expression for one in said if isinstance(one, Definition)}
+        rules = [*(one for one in reversed(said) if isinstance(one, Rule)), *self.rules]
+        told = replace(self, define={**self.define, **define}, rules=rules, accepted=accepted)
+        # A new definition must not take the sense out of a statement that uses it.
+        changed = {one.name for one in said if isinstance(one, Definition) and not one.stored}
+        for one, fault in told.faults.items():
+            if changed & Expression(one.text).names:
+                raise InputError(f"“{one}” would make no sense: {fault}")
+        return told
 
     @cached_property
-    def _told(self) -> dict[tuple[Statement, ...], Task]:
+    def _told(self) -> dict[tuple[tuple[Statement, bool], ...], Task]:
         return {}
 
     def assemble(self, own: Mapping[str, Any], teammates: Sequence[Mapping[str, float]] = ()) -> State:
@@ -302,7 +345,8 @@ class Task:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the task as plain data, which `from_dict` takes back."""
-        data = _plain(asdict(self))
+        data = _plain(asdict(self) | {"accepted": None})
+        del data["accepted"]
         data["rules"] = [{"when": rule.when, "do": rule.do, "never": rule.never} for rule in self.rules]
         parameters = data.pop("parameters")
         data["actions"] = [
@@ -313,7 +357,8 @@ class Task:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Task:
         """Return a task that any version has stored, with the meaning that it had then."""
-        return cls.from_description(upgraded(data))
+        texts = [*data.get("define", {}).values(), *(rule["when"] for rule in data.get("rules", ()))]
+        return cls.from_description(upgraded(data) | {"accepted": frozenset(texts)})
 
     @classmethod
     def from_description(cls, data: Mapping[str, Any]) -> Task:
@@ -335,7 +380,3 @@ class Task:
 def _plain(data: dict[str, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = json.loads(json.dumps(data, default=lambda number: number.item()))
     return plain
-
-
-def _sample(feature: Feature) -> Any:
-    return (tuple(map(_sample, feature.each)),) if feature.each else next(iter(feature.codes.values()), 1.0)

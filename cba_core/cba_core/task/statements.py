@@ -1,21 +1,44 @@
 """What a teacher can say outright, in a session file or while teaching."""
 
 import json
-from collections.abc import Mapping
+import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from functools import cached_property
 
 from cba_core.errors import InputError
-from cba_core.task.expressions import Expression
+from cba_core.task.expressions import Expression, Names
+from cba_core.task.functions import Unsure
+
+# A definition that cannot be worked out has this NaN. It is told from an unseen value by its identity.
+_UNDEFINED = float("nan")
+
+
+class FirstFormatNames(dict[str, object]):
+    """A state of a task in the first stored format, whose statements go on meaning what they did."""
+
+
+def _without_undefined(names: Names) -> Names:
+    """Return the names such that using a definition that could not be worked out fails, as its text would."""
+    for value in names.values():
+        if value is _UNDEFINED:
+            return {name: value for name, value in names.items() if value is not _UNDEFINED}
+    return names
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`Rule(when=…, do=…)` saves asking there. `Rule(when=…, never=…)` outranks all else."""
+    """Something that a teacher knows outright about one action.
+
+    Args:
+        when: The condition, as an expression.
+        do: The choice to take there without asking, such as `brake` or `drive(steer=0)`.
+        never: The action never to take there, whatever its values. This outranks all else.
+        stored: Whether it was accepted before, so that stricter checks do not refuse it now.
+    """
 
     when: str
-    do: str = ""  # a choice, such as `brake` or `drive(steer=0)`
-    never: str = ""  # an action, whatever its values
+    do: str = ""
+    never: str = ""
     stored: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -23,12 +46,25 @@ class Rule:
             raise InputError("a rule's 'when', 'do' and 'never' are text")
         if bool(self.do) == bool(self.never):
             raise InputError(f"the rule for {self.when!r} needs either 'do' or 'never'")
-        Expression(self.when)
+        _ = self._condition
 
-    def applies(self, names: Mapping[str, Any]) -> bool:
-        """A condition that cannot be worked out, as for a division by zero, forbids but does not command."""
+    @property
+    def text(self) -> str:
+        """Its expression."""
+        return self.when
+
+    @cached_property
+    def _condition(self) -> Expression:
+        return Expression(self.when)
+
+    def applies(self, names: Names) -> bool:
+        """Return whether it applies. A condition that cannot be worked out forbids, but does not command."""
         try:
-            return Expression(self.when).holds(names)
+            if self.never:
+                return self._condition.may_hold(_without_undefined(names))
+            if type(names) is FirstFormatNames:
+                return self._condition.may_hold(names)
+            return self._condition.holds(names)
         except InputError:
             return bool(self.never)
 
@@ -49,14 +85,33 @@ class Definition:
             raise InputError(f"{self.name!r}: expected a name of letters, digits and underscores")
         if not isinstance(self.expression, str):
             raise InputError(f"{self.name}: expected an expression as text")
-        Expression(self.expression)
+        _ = self._parsed
 
-    def value(self, names: Mapping[str, Any]) -> float:
-        """NaN where it has none."""
+    @property
+    def text(self) -> str:
+        """Its expression."""
+        return self.expression
+
+    @cached_property
+    def _parsed(self) -> Expression:
+        return Expression(self.expression)
+
+    def value(self, names: Names) -> float:
+        """Return its value, or NaN where it has none."""
+        first_format = type(names) is FirstFormatNames
         try:
-            return float(Expression(self.expression)(names))
+            value = self._parsed(_without_undefined(names))
+            if type(value) is bool and not first_format and self._is_unsure(names):
+                return Unsure(value)
+            return float(value)
         except (InputError, TypeError, ValueError):
-            return float("nan")
+            return math.nan if first_format else _UNDEFINED
+
+    def _is_unsure(self, names: Names) -> bool:
+        try:
+            return math.isnan(self._parsed.known_value(names))
+        except InputError:
+            return True
 
     def __str__(self) -> str:
         return f"{self.name} = {self.expression}"

@@ -24,10 +24,18 @@ class Neighbours:
             [bool(feature.codes) or not feature.kind.numeric for feature in task.features]
         )
         self._others = {at: task.features[at] for at in task.not_numbers}
+        self._angles = {at: feature.kind for at, feature in enumerate(task.features) if feature.kind.period}
+        self._unseen = np.array(
+            [np.nan if feature.unseen is None else feature.unseen for feature in task.features]
+        )
         self._conflicts: list[str] | None = None
 
     def _gaps(self, state: State) -> np.ndarray:
-        gaps = np.abs(self._states - numbers([state])) / self._spans
+        own = numbers([state])
+        gaps = np.abs(self._states - own) / self._spans
+        for at, kind in self._angles.items():
+            gaps[:, at] = np.abs(kind.difference(self._states[:, at], own[0, at])) / self._spans[at]
+        gaps[(self._states == self._unseen) != (own == self._unseen)] = 1
         gaps = np.where(self._categorical, gaps > 0, gaps)
         for at, feature in self._others.items():
             gaps[:, at] = [feature.gap(state[at], entry.state[at]) for entry in self._entries]

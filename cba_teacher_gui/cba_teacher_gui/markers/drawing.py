@@ -81,7 +81,8 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
     """Back to front."""
     size, questions, bodies = place.text_height, _questions(view), place.bodies
     selected = selected or next(iter(questions), "")
-    why = wording.why(questions[selected]) if selected in questions else ""
+    request = questions.get(selected)
+    why = wording.why(request, view.tasks.get(request.policy)) if request else ""
     warning = (
         wording.hold(view.control, view.fleet.robots)
         if view.connected
@@ -99,7 +100,13 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
             yield Shape("", "ring", body.x, body.y, girth, size / 5, color=ASKING)
         if name == selected:
             yield Shape("", "ring", body.x, body.y, girth + size / 2, size / 5, color=SELECTED)
-        status = "asking" if name in questions else wording.doing(robot) if robot else "offline"
+        status = (
+            "asking"
+            if name in questions
+            else wording.doing(robot, view.tasks.get(robot.policy))
+            if robot
+            else "offline"
+        )
         if place.own:
             words = [name, status, *textwrap.wrap(warning or why * (name == selected), 24)]
             yield _text(at - girth - 5 * size, "\n".join(words), size, STOPPED if warning else INK)

@@ -29,7 +29,7 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
     choices = [Choice(name)]
     request = next((item.request for item in view.queue if item.request.robot == name), None)
     if request and request.policy in view.tasks and not view.session.get("frozen"):
-        choices = [Choice(f"{name}: {wording.why(request)}")]
+        choices = [Choice(f"{name}: {wording.why(request, view.tasks[request.policy])}")]
         for action in view.tasks[request.policy].actions:
             title = f"{action} (suggested)" if action == request.suggestion else action
             choices.append(_choice(f"Do: {title}", "demonstrate", id=request.id, action=action))

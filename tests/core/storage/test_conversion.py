@@ -71,7 +71,7 @@ def test_full_is_computed_from_the_counts_that_were_taught(tmp_path):
         (RENAME | {"left": "prot"}, DERIVE, "did you mean 'port'"),
         (RENAME | {"stop": "wait"}, DERIVE, "no feature or demonstrated action named 'stop'"),
         (RENAME | {"x": "x_cm"}, {"side": "'far'"}, "the unit of 'x_cm' was 'm' and is now 'cm'"),
-        (RENAME, DERIVE | {"x_cm": "100 * y"}, "demonstration 1: derive: x_cm: name 'y' is not defined"),
+        (RENAME, DERIVE | {"x_cm": "100 * y"}, "derive: x_cm: unknown name 'y'"),
         (RENAME, DERIVE | {"x_cm": "100 *"}, "derive: x_cm: invalid syntax"),
         ({"flag": "signal", "flags": "signals"}, DERIVE, "format2: demonstration 1: unknown action 'left'"),
     ],

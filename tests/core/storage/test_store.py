@@ -186,7 +186,8 @@ def test_a_released_session_of_the_default_method_opens_whole_and_its_policy_is_
     with Store.write(folder) as store:
         TeachingState(load_session(folder / "session.yaml"), store)
     then = rows((folder / "demonstrations.csv").read_text())
-    assert rows(cba("export", folder).out) == [row | {"cba.teacher": ""} for row in then]
+    exported = rows(cba("export", folder).out)
+    assert exported == [row | {"cba.teacher": "", "cba.units": exported[0]["cba.units"]} for row in then]
     with pytest.raises(InputError, match="cba convert"):
         load_frozen(folder / "policy.json")
     assert cba("convert", folder / "policy.json", tmp_path / "new.json").status == 0
@@ -220,7 +221,8 @@ def test_resuming_with_the_features_in_another_order_keeps_every_lesson(tmp_path
     with Store.write(folder) as store:
         TeachingState(session_in(tmp_path, task=task), store)
     assert rows(cba("export", folder).out) == [
-        row | {"cba.teacher": ""} for row in rows((folder / "demonstrations.csv").read_text())
+        row | {"cba.teacher": "", "cba.units": '{"x": "m"}'}
+        for row in rows((folder / "demonstrations.csv").read_text())
     ]
 
 

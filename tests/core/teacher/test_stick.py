@@ -88,5 +88,5 @@ def test_a_robot_follows_the_stick_and_learns_only_what_is_new_from_what_the_han
     assert 0 < len(lessons) < steps / 3 and {lesson.action for lesson in lessons} == {spin}
     recent = [seen.step for seen in teaching.members["robot1"].recent.values()]
     assert all(recent[at - 1].id == step.request_id for at, step in enumerate(recent) if step.request_id)
-    offline.recorder.configure("", "", "say", '{"when": "front < 9", "never": "drive"}')
+    offline.recorder.configure("", "", "say", '{"when": "true", "never": "drive"}')
     assert drive(spin, 2) == 0

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cba_core.errors import TooFewLessons
+from cba_core.kinds.objects import Objects
 from cba_core.kinds.values import State
 from cba_core.method import Build, Lesson, Model
 from cba_core.methods.mirroring import mirrored, with_images
@@ -64,7 +65,8 @@ class _Told:
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         task = self._task
-        if not task.rules and not (task.define and lessons):
+        doubts = _doubts(task)
+        if not task.rules and not ((task.define or doubts) and lessons):
             if not lessons:
                 raise TooFewLessons("nothing has been taught")
             return self._method(self._every).fit(lessons)
@@ -83,11 +85,23 @@ class _Told:
         method = self._method(tuple(at for at in self._every if at not in broken))
         taught = [(lesson, self._judged(lesson.state)[0]) for lesson in left]
         ends = np.array([_ends([names[name] for _, names in taught]) for name in task.define]).reshape(-1, 2)
-        ruled = Ruled(task, None, ends, findings)
+        ruled = Ruled(task, None, ends, (*doubts, *findings))
         with suppress(TooFewLessons):
             if extended := [replace(one, state=ruled.extended(one.state, names)) for one, names in taught]:
                 return replace(ruled, model=method.fit(extended))
         return ruled
+
+
+def _doubts(task: Task) -> list[str]:
+    """Return what the teacher should know about the task itself."""
+    faulty = [f"“{said}” may not mean what it seems to: {fault}." for said, fault in task.faults.items()]
+    unplaced = [
+        f"Nothing says where the objects of {feature.name!r} are, so it has to learn that too. "
+        "Name their distance or their axes under 'position', or write 'position: []' if they have none."
+        for feature in task.features
+        if isinstance(feature.kind, Objects) and feature.position is None and not feature.kind.placing
+    ]
+    return faulty + unplaced
 
 
 def _judged(task: Task, state: State) -> tuple[dict[str, float], Verdict]:

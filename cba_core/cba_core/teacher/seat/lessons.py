@@ -5,7 +5,6 @@ from typing import Any
 from cba_core.errors import InputError
 from cba_core.records import Entry
 from cba_core.task import Task
-from cba_core.task.action import brief
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.search import tests
 from cba_core.teacher.seat.view import View
@@ -36,9 +35,9 @@ def opened(view: View, entry: Entry, scene: str) -> dict[str, Any]:
     return {
         "id": entry.ref,
         "robot": entry.robot,
-        "action": brief(entry.action),
+        "action": task.describe(entry.action),
         "choice": entry.action if task.parameters else "",
-        "caption": f"{entry.robot} at {wording.clock(entry.time)}: {brief(entry.action)}"
+        "caption": f"{entry.robot} at {wording.clock(entry.time)}: {task.describe(entry.action)}"
         + f" ({who})" * bool(who),
         "scene": scene,
         "pictures": list(pictures_of(task, entry)),
@@ -64,7 +63,7 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
             "teacher": teachers(view, entry),
             "action": entry.action,
             # Other values are typed in the open lesson.
-            "actions": [[choice, brief(choice)] for choice in dict.fromkeys([*plain, entry.action])],
+            "actions": [[choice, task.describe(choice)] for choice in dict.fromkeys([*plain, entry.action])],
             "state": wording.state(task, entry.state),
             "pictures": list(pictures_of(task, entry)),
             "conflict": entry.ref in conflicts,

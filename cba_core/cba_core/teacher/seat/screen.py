@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.records import SETBACKS, QueueItem, Robot
-from cba_core.task.action import brief
 from cba_core.teacher.holds import HOLD
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES
@@ -21,6 +20,8 @@ from cba_core.teacher.spot_checks import SPOT_CHECK
 
 Screen = dict[str, Any]
 FORBIDDEN_NOTE = "a rule forbids it here"
+
+_SLIDER_STEPS = 200  # A slider has more if the tolerance needs them.
 
 
 def screen(seat: Seat) -> Screen:
@@ -131,7 +132,11 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
         # The queue is newer than the robot's own report.
         busy = "acting" if robot.activity in ("acting", "learning", "asking") else "held"
         status = "offline" if not robot.online else "asking" if robot.name in asking else busy
-        doing = status if "asking" in (status, robot.activity) else wording.doing(robot)
+        doing = (
+            status
+            if "asking" in (status, robot.activity)
+            else wording.doing(robot, focus.view.tasks.get(robot.policy))
+        )
         taken, holder = focus.view.log.taken_over.get(robot.name), focus.holder(robot.name)
         return {
             "name": robot.name,
@@ -152,18 +157,16 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
     focus = seat.focus
     if past := focus.past:
         who = "It chose" if past.step.chooser == "robot" else "It was told"
-        return (
-            "correcting",
-            f"{who} {brief(past.step.action)} {_when(focus, past)}. What should it have done?",
-        )
+        did = wording.choice(focus.task, past.step.action)
+        return "correcting", f"{who} {did} {_when(focus, past)}. What should it have done?"
     if seat.steers:
         stuck = focus.item and focus.item.request.reason in (*SETBACKS, "forbidden") and focus.item.request
-        return "live driving", wording.why(
-            stuck
-        ) if stuck else "It follows your stick, and learns from the moments that are new to it."
+        if stuck:
+            return "live driving", wording.why(stuck, focus.task)
+        return "live driving", "It follows your stick, and learns from the moments that are new to it."
     if seat.driven and focus.task:
         if focus.item and focus.item.request.reason in SETBACKS:
-            return "live driving", f"{wording.why(focus.item.request)} Choose its next action."
+            return "live driving", f"{wording.why(focus.item.request, focus.task)} Choose its next action."
         steered = "The gamepad steers it while you hold LB." if seat.gripped else "Keys steer it."
         return (
             "live driving",
@@ -179,13 +182,12 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
             )
         return "spot check" if _is_spot_check(
             item
-        ) else "asking", f"{led}{wording.why(item.request)} What should it do?"
+        ) else "asking", f"{led}{wording.why(item.request, focus.task)} What should it do?"
     if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
-        return "unsure", f"{wording.why(request)} {wording.not_asking(focus)}"
+        return "unsure", f"{wording.why(request, focus.task)} {wording.not_asking(focus)}"
     held = robot.online and robot.hold and robot.activity != "stopping"
-    return "standing" if held else wording.doing(replace(robot, progress="")), wording.idle(
-        robot, bool(seat.view.session.get("frozen"))
-    )
+    status = "standing" if held else wording.doing(replace(robot, progress=""), focus.task)
+    return status, wording.idle(robot, focus.task, bool(seat.view.session.get("frozen")))
 
 
 def _reason(seat: Seat) -> dict[str, Any]:
@@ -210,7 +212,7 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
         "status": status,
         "why": why,
         # A question about the past must not hide what holds the robot now.
-        "held": f"Now: {wording.idle(robot)}"
+        "held": f"Now: {wording.idle(robot, seat.focus.task)}"
         if robot.hold and seat.focus.record is not robot and _past_caption(seat.focus)
         else "",
         "because": _reason(seat).get("text", ""),
@@ -227,10 +229,13 @@ def _values(seat: Seat) -> dict[str, Any]:
         {
             "id": dial.id,
             "name": f"{dial.action.name}: " * several + (dial.parameter.label or dial.parameter.name),
-            "text": f"{round(dials.value(dial), 6) + 0.0:.2g} {dial.parameter.unit}".strip(),
+            "text": f"{dial.parameter.describe(dials.value(dial))} {dial.parameter.unit}".strip(),
             "value": dials.value(dial),
             "low": dial.parameter.low,
             "high": dial.parameter.high,
+            "step": min(
+                (dial.parameter.high - dial.parameter.low) / _SLIDER_STEPS, dial.parameter.tolerance / 2
+            ),
             "leftward": dial.leftward,
             "current": dial is dials.current,
         }
@@ -286,8 +291,8 @@ def _decisions(focus: Focus) -> list[dict[str, Any]]:
     return [
         {
             "id": past.step.id,
-            "action": brief(past.step.action)
-            + (f" → {brief(now)}" if (now := _corrected(focus, past)) else ""),
+            "action": wording.choice(focus.task, past.step.action)
+            + (f" → {wording.choice(focus.task, now)}" if (now := _corrected(focus, past)) else ""),
             "chooser": {"robot": "alone", "teacher": "answered"}.get(past.step.chooser, "driven"),
             "ago": _when(focus, past).removesuffix(", which is over"),
             "current": past is focus.past,

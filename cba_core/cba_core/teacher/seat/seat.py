@@ -10,7 +10,6 @@ from typing import Any
 
 from cba_core.records import NAME, SETBACKS, Receipt
 from cba_core.robot.stick import REPEAT_SECONDS, Steering
-from cba_core.task.action import brief
 from cba_core.teacher.holds import HOLD, RENEW_SECONDS
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.details import Details
@@ -96,7 +95,8 @@ class Seat:
         if answer := self.view.log.label(self.focus.vanished):
             self.focus.overtaken(now)
             who = answer.teacher or "another"
-            self.refuse(f"{answer.robot} has already been answered with {brief(answer.action)}, by {who}.")
+            given = wording.choice(self.view.tasks.get(answer.policy), answer.action)
+            self.refuse(f"{answer.robot} has already been answered with {given}, by {who}.")
         if self._held and not (self.focus.pasts or self._recalling):
             self._let_on()
         elif self._held and now - self._held_at > RENEW_SECONDS and self.view.connected:

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from cba_core.kinds.number import Number
 from cba_core.kinds.values import Unrecorded
 from cba_core.records import Entry
-from cba_core.task.action import brief, split
 from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
@@ -25,7 +25,7 @@ def pictures(focus: Focus) -> list[dict[str, Any]]:
             "name": feature.label or feature.name,
             "uri": uri,
             "similar": [
-                {"id": entry.ref, "action": brief(entry.action), "uri": theirs}
+                {"id": entry.ref, "action": wording.choice(focus.task, entry.action), "uri": theirs}
                 for entry in _similar(focus)
                 if (theirs := feature.picture(entry.state[at]))
             ],
@@ -71,8 +71,11 @@ def senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
 
 def _heading(focus: Focus, choice: str) -> str:
     """A narrow column has room for the values of a task's only action, but not for their names."""
-    values = split(choice)[1] if focus.task and len(focus.task.actions) == 1 else {}
-    return ", ".join(f"{value:.2g}" for value in values.values()) or brief(choice)
+    task = focus.task
+    if task is None or len(task.actions) > 1 or not task.parameters:
+        return wording.choice(task, choice)
+    values = task.values(choice)
+    return ", ".join(one.describe(values[one.name]) for one in task.action(choice).parameters)
 
 
 def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
@@ -83,10 +86,10 @@ def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
         "values": [
             None
             if feature.codes
-            or not feature.kind.numeric
+            or not isinstance(feature.kind, Number)
             or value == feature.unseen
             or isinstance(value, Unrecorded)
-            else value
+            else feature.kind.wrapped(value)
             for value in values
         ],
         "low": feature.low,

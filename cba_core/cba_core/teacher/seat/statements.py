@@ -1,11 +1,13 @@
 """What a teacher has stated, and what a statement would do to the lessons before it is made."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from cba_core.errors import InputError
+from cba_core.kinds.digits import rounded
 from cba_core.methods.stated.fitted import Verdict
 from cba_core.task import Task
-from cba_core.task.action import brief
+from cba_core.task.expressions import Expression, written
 from cba_core.task.statements import Definition, Rule, Statement, as_json
 from cba_core.teacher.inputs import SAY, UNSAY
 from cba_core.teacher.seat import wording
@@ -45,19 +47,35 @@ def unsay(seat: Seat, ref: str) -> None:
 
 
 def statements(seat: Seat) -> dict[str, Any] | None:
-    """Of the task of the robot on screen. Those of the session file have no ref, and are changed there."""
+    """Return the statements for the robot on screen. Those of the session file have no ref, and are changed there."""
     if (task := seat.focus.task) is None:
         return None
     said = seat.view.log.said(task.name)
     filed: list[Statement] = [*task.definitions, *task.rules]
     stated = [*reversed(said.items()), *(("", one) for one in filed)]
+    faults = seat.view.log.told(task).faults
     return {
-        "rows": [{"text": str(one), "draft": _as_draft(one, ref)} for ref, one in stated],
+        "rows": [{"text": _with_fault(one, faults), "draft": _as_draft(one, ref)} for ref, one in stated],
         "actions": task.actions,
-        "samples": [brief(choice) for choice in task.samples],
+        "samples": [task.describe(choice) for choice in task.samples],
         "names": _names(seat.view.log.told(task)),
         "preview": _preview(seat, task, said) if seat.draft.get("text", "").strip() else None,
     }
+
+
+def _with_fault(said: Statement, faults: Mapping[Statement, str]) -> str:
+    return f"{said}. Check this: {faults[said]}" if said in faults else str(said)
+
+
+def _while_unseen(task: Task, rule: Rule) -> str:
+    """Return a warning if a `never` compares a value that may be unseen, and does not say what then."""
+    used = Expression(rule.when).names
+    unseen = [written(f.name) for f in task.features if f.name in used and f.unseen is not None]
+    silent = [name for name in unseen if f"seen({name})" not in rule.when]
+    if not (rule.never and silent):
+        return ""
+    name = silent[0]
+    return f" While {name} is not seen, it has no value. To forbid then too, add: or not seen({name})"
 
 
 def _names(task: Task) -> str:
@@ -66,9 +84,9 @@ def _names(task: Task) -> str:
             feature.label,
             feature.unit,
             *map(repr, feature.codes),
-            *(f".{o.name}" for o in feature.each or ()),
+            *(f".{written(o.name)}" for o in feature.each or ()),
         ]
-        return feature.name + f" ({', '.join(filter(None, about))})" * any(about)
+        return written(feature.name) + f" ({', '.join(filter(None, about))})" * any(about)
 
     return ", ".join([*(named(f) for f in task.features if f.kind.numeric or f.each), *task.define])
 
@@ -86,18 +104,22 @@ def _preview(seat: Seat, task: Task, said: dict[str, Statement]) -> dict[str, An
     known = [(entry, told.known(entry.state)) for entry in own[-_TRIED:]]
     if isinstance(draft, Definition):
         values = [x for _, names in known if abs(x := names[draft.name]) < 1e30]
-        text = f"In the lessons it runs from {min(values):.3g} to {max(values):.3g}." if values else ""
+        text = (
+            f"In the lessons it runs from {rounded(min(values), 3)} to {rounded(max(values), 3)}."
+            if values
+            else ""
+        )
         return {"sound": True, "text": text or "No lesson has a value for it yet.", "lessons": []}
     fitting = [(entry, names) for entry, names in known if draft.applies(names)]
     against = [e for e, names in fitting if Verdict.of(told, names).against(told, e.action) == draft]
     count = f"{len(against)} of them disagree{'s' * (len(against) == 1)}" if against else "none disagrees"
     return {
         "sound": True,
-        "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.",
+        "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.{_while_unseen(task, draft)}",
         "lessons": [
             {
                 "id": e.ref,
-                "text": f"{brief(e.action)} at {wording.clock(e.time)}: {wording.state(task, e.state)}",
+                "text": f"{task.describe(e.action)} at {wording.clock(e.time)}: {wording.state(task, e.state)}",
             }
             for e in against[-_LISTED:]
         ],

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from cba_core.kinds.values import State
 from cba_core.records import FINISHED, Control, Receipt, Request, Robot
 from cba_core.task import Task
-from cba_core.task.action import brief
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.spot_checks import SPOT_CHECK
 
@@ -29,7 +28,12 @@ JUST_BACK = Receipt(False, "Not sent: the connection has only just come back. Lo
 NO_REPLY = Receipt(False, "The session did not reply.")
 
 
-def why(request: Request) -> str:
+def choice(task: Task | None, text: str) -> str:
+    """Return a choice as a person reads it."""
+    return task.describe(text) if task else text
+
+
+def why(request: Request, task: Task | None) -> str:
     if request.reason == SPOT_CHECK:
         return f"A spot check: {request.detail}."
     if request.detail and request.reason not in (*STUCK, "circling"):
@@ -37,7 +41,7 @@ def why(request: Request) -> str:
     if request.detail and request.reason != "circling":
         return f"Its last step {STUCK[request.reason]}: {request.detail}."
     if request.reason == "torn" and request.suggestion and request.rival:
-        return f"It is torn between {brief(request.suggestion)} and {brief(request.rival)}."
+        return f"It is torn between {choice(task, request.suggestion)} and {choice(task, request.rival)}."
     return {
         "untaught": "It has not been shown anything yet.",
         "unfamiliar": "This is unlike anything it has been shown.",
@@ -47,17 +51,17 @@ def why(request: Request) -> str:
     }.get(request.reason, request.reason)
 
 
-def doing(robot: Robot) -> str:
+def doing(robot: Robot, task: Task | None = None) -> str:
     if not robot.online:
         return "offline"
     if robot.activity == "acting" and robot.action:
-        return brief(robot.action) + f": {robot.progress}" * bool(robot.progress)
+        return choice(task, robot.action) + f": {robot.progress}" * bool(robot.progress)
     if robot.activity == "stopping":
         return f"not stopped yet: {robot.hold}"
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
 
-def idle(robot: Robot, frozen: bool = False) -> str:
+def idle(robot: Robot, task: Task | None, frozen: bool = False) -> str:
     """What to say of a robot that is not asking."""
     if not robot.online:
         return "Its program has gone, or has not started."
@@ -69,7 +73,11 @@ def idle(robot: Robot, frozen: bool = False) -> str:
         )
     if robot.hold:
         return f"It stands still: {robot.hold}."
-    doing = f"It is at {brief(robot.action)}: {robot.progress}." if robot.progress else "It is acting alone."
+    doing = (
+        f"It is at {choice(task, robot.action)}: {robot.progress}."
+        if robot.progress
+        else "It is acting alone."
+    )
     return doing if frozen else f"{doing} Correct it if it goes wrong."
 
 

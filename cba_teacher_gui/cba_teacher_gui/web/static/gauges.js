@@ -11,6 +11,12 @@ function range({ name, low, high, values }) {
 
 const position = ([from, to], value) => `${100 * Math.max(0, Math.min(1, to > from ? (value - from) / (to - from) : 0.5))}%`;
 
+// An end has three digits, and more if it is large beside the width of its range.
+function shown(end, width) {
+  const extra = Math.floor(Math.log10(Math.abs(end) / (width || 1)));
+  return Number(end.toPrecision(Math.min(15, 3 + Math.max(0, extra))));
+}
+
 export function drawGauges(root, { rows, columns }) {
   syncList(root, rows.filter(({ listed }) => !listed), (row) => row.name,
     (row) => html("div", { class: "gauge" }, html("span", {}, row.name), html("b"),
@@ -22,7 +28,7 @@ export function drawGauges(root, { rows, columns }) {
       track.hidden = ends.hidden = value === null;
       if (value === null) return;
       const span = range(row);
-      span.forEach((end, index) => setText(ends.children[index], Number((end * row.scale).toPrecision(3))));
+      span.forEach((end, index) => setText(ends.children[index], shown(end * row.scale, (span[1] - span[0]) * row.scale)));
       track.firstChild.style.width = position(span, value);
       syncList(track.lastChild, similar, (_, rank) => rank, () => html("i"), (mark, other, rank) => {
         mark.hidden = other === null;

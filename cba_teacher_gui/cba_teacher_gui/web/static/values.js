@@ -6,8 +6,8 @@ export function drawValues({ values: { rows } }) {
   show(byId("values"), rows.length);
   show(byId("next-value"), rows.length > 1);
   syncList(byId("dials"), rows, ({ id }) => id,
-    ({ id, name, low, high, leftward }) => html("label", {}, html("span", {}, name), html("output"),
-      html("input", { type: "range", min: low, max: high, step: (high - low) / 200, dir: leftward ? "rtl" : "ltr", "data-dial": id, tabindex: -1 })),
+    ({ id, name, low, high, step, leftward }) => html("label", {}, html("span", {}, name), html("output"),
+      html("input", { type: "range", min: low, max: high, step, dir: leftward ? "rtl" : "ltr", "data-dial": id, tabindex: -1 })),
     (label, { text, value, current }) => {
       const [, output, slider] = label.children;
       setAttributes(label, { class: current ? "current" : "" });

@@ -1,0 +1,186 @@
+"""The values, functions and operators of the expression language. NaN stands for a value that is missing."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cba_core.kinds.angle import Direction, short_way
+
+_PLAIN = (float, int, np.number)  # Asking for these first is many times faster.
+
+
+class Unsure(float):
+    """The 0 or 1 of a defined condition that rests on a missing value."""
+
+
+def truth(value: Any) -> bool:
+    """Return whether a value counts as true. A missing one does not."""
+    if isinstance(value, str):
+        raise TypeError(f"{value!r} is a word, not true or false; compare it with ==")
+    return bool(value) and value == value
+
+
+def number(value: Any) -> float:
+    """Return a value as a float, but never a word or a list."""
+    if not isinstance(value, _PLAIN) and isinstance(value, str | Collection) and getattr(value, "ndim", True):
+        raise TypeError(f"expected a number, got {value!r:.40}")
+    return float(value)
+
+
+def is_missing(value: Any) -> bool:
+    """Return whether a value is NaN."""
+    return isinstance(value, _PLAIN) and value != value
+
+
+def subtract(one: Any, other: Any) -> float:
+    """Return a difference, which between two angles goes the short way round."""
+    if type(one) is Direction and type(other) is Direction:
+        return float(short_way(one - other, one.period))
+    return number(one) - number(other)
+
+
+def distance(one: Any, other: Any) -> float:
+    """Return `abs(one - other)`, which goes the short way round if either is an angle."""
+    difference = number(one) - number(other)
+    angle = one if type(one) is Direction else other
+    return abs(short_way(difference, angle.period) if type(angle) is Direction else difference)
+
+
+def any_known(values: Iterable[Any]) -> Any:
+    """Return whether any value is true, or NaN if that rests on a missing one."""
+    result: Any = False
+    for value in values:
+        if truth(value):
+            return True
+        if value != value:
+            result = math.nan
+    return result
+
+
+def all_known(values: Iterable[Any]) -> Any:
+    """Return whether every value is true, or NaN if that rests on a missing one."""
+    result: Any = True
+    for value in values:
+        if not truth(value):
+            if value == value:
+                return False
+            result = math.nan
+    return result
+
+
+def _numbers(values: tuple[Any, ...]) -> list[float]:
+    return list(map(number, values[0] if len(values) == 1 else values))
+
+
+def _least(*values: Any) -> float:
+    """Nothing is nearer than the nearest of no cars."""
+    return min([x for x in _numbers(values) if x == x], default=math.inf)
+
+
+def _greatest(*values: Any) -> float:
+    return max([x for x in _numbers(values) if x == x], default=-math.inf)
+
+
+def _greatest_known(*values: Any) -> float:
+    numbers = _numbers(values)
+    return math.nan if any(map(math.isnan, numbers)) else max(numbers, default=-math.inf)
+
+
+def _pick(pairs: Iterable[Any]) -> Any:
+    """Return the second item of the pair, such as `[distance, speed]`, whose first item is least."""
+    known = [(order, value) for first, value in pairs if not math.isnan(order := number(first))]
+    return min(known, key=operator.itemgetter(0), default=(0, math.nan))[1]
+
+
+def _rounding(function: Callable[..., float]) -> Callable[..., float]:
+    def rounded(value: float, *digits: float) -> float:
+        return float(function(value, *map(int, digits))) if math.isfinite(value) else value
+
+    return rounded
+
+
+class Formula(NamedTuple):
+    """A function of `least` to `most` numbers, whose result lies from `low` to `high`."""
+
+    function: Callable[..., float]
+    low: float = -math.inf
+    high: float = math.inf
+    least: int = 1
+    most: int = 1
+    rising: bool = False  # Its result never falls as its one argument grows.
+
+    def apply(self, *values: Any) -> float:
+        """Return the result for values that must be numbers."""
+        return self.function(*map(number, values))
+
+
+MANY = 1000
+FORMULAS = {
+    "abs": Formula(abs, low=0),
+    "hypot": Formula(math.hypot, low=0, most=MANY),
+    "sqrt": Formula(math.sqrt, low=0, rising=True),
+    "exp": Formula(math.exp, low=0, rising=True),
+    "log": Formula(math.log, most=2, rising=True),
+    "log2": Formula(math.log2, rising=True),
+    "log10": Formula(math.log10, rising=True),
+    "pow": Formula(math.pow, least=2, most=2),
+    "copysign": Formula(math.copysign, least=2, most=2),
+    "sin": Formula(math.sin, -1, 1),
+    "cos": Formula(math.cos, -1, 1),
+    "tan": Formula(math.tan),
+    "tanh": Formula(math.tanh, -1, 1, rising=True),
+    "asin": Formula(math.asin, -math.pi / 2, math.pi / 2, rising=True),
+    "acos": Formula(math.acos, 0, math.pi),
+    "atan": Formula(math.atan, -math.pi / 2, math.pi / 2, rising=True),
+    "atan2": Formula(math.atan2, -math.pi, math.pi, least=2, most=2),
+    "degrees": Formula(math.degrees, rising=True),
+    "radians": Formula(math.radians, rising=True),
+    "floor": Formula(_rounding(math.floor), rising=True),
+    "ceil": Formula(_rounding(math.ceil), rising=True),
+    "round": Formula(_rounding(round), most=2, rising=True),
+}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: formula.apply for name, formula in FORMULAS.items()},
+    "abs": lambda value: abs(number(value)),
+    "min": _least,
+    "max": _greatest,
+    "pick": _pick,
+    "len": len,
+    "sum": lambda values: sum(map(number, values)),
+    "any": lambda values: any(map(truth, values)),
+    "all": lambda values: all(map(truth, values)),
+    "seen": lambda value: not is_missing(value),
+}
+# These give NaN where the result rests on a missing value.
+THREE_VALUED_FUNCTIONS = FUNCTIONS | {"any": any_known, "all": all_known, "max": _greatest_known}
+CONSTANTS = {"true": True, "false": False, "pi": math.pi}
+ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: math.pow,
+}
+COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.In: lambda item, among: item in among,
+    ast.NotIn: lambda item, among: item not in among,
+}
+
+
+def arity(name: str) -> tuple[int, int]:
+    """Return the fewest and the most values that a function takes."""
+    if name in FORMULAS:
+        return FORMULAS[name].least, FORMULAS[name].most
+    return 1, MANY if name in ("min", "max") else 1
