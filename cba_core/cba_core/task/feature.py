@@ -13,6 +13,7 @@ from cba_core.kinds.computed import Computed
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
+from cba_core.kinds.objects import Objects
 from cba_core.kinds.values import UNRECORDED, Unrecorded, Word
 
 SOURCES = ("private", "shared", "computed")
@@ -120,6 +121,12 @@ class Feature(Declaration):
             return take(given)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
+
+    def arranged(self, value: Any) -> Any:
+        """Return a value from a task that may place a list's objects differently, in this feature's order."""
+        if isinstance(self.kind, Objects) and isinstance(value, tuple):
+            return self.kind.nearest_first(value)
+        return value
 
     def decode(self, value: Any) -> Any:
         return UNRECORDED if isinstance(value, Unrecorded) else self.kind.decode(value)
