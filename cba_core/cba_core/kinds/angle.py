@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -90,6 +91,17 @@ class Angle(Number):
     def possible(self) -> Possible:
         end = self._start + max(self.width, self.period)
         return self._maybe_unseen(replace(Scalar(self._start, end), period=self.period))
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [".cos", ".sin"]
+
+    def numbers(self, value: float) -> Sequence[float]:
+        """An angle is a point on a circle, and one that is not seen is the circle's centre."""
+        if value == self.feature.unseen:
+            return [0.0, 0.0]
+        turned = math.tau * value / self.period
+        return [math.cos(turned), math.sin(turned)]
 
     def describe(self, value: float) -> str:
         return super().describe(value if value == self.feature.unseen else self.wrapped(value))

@@ -1,6 +1,7 @@
 """A measurement or a count."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -95,7 +96,13 @@ class Number(Kind):
         if self.feature.is_count:
             # A count's range follows the size of the fleet, and a rule has to hold in any fleet.
             return Scalar(0, math.inf, whole=True)
-        return self._maybe_unseen(Scalar(self.held(-math.inf), self.held(math.inf)))
+        compute = self.feature.compute
+        if compute and compute.op in ("any", "full"):
+            return Scalar.one_of(0, 1)
+        ends = [self.held(-math.inf), self.held(math.inf)]
+        if compute and compute.op in ("min", "max"):
+            ends.append(compute.default)
+        return self._maybe_unseen(Scalar(min(ends), max(ends)))
 
     def _maybe_unseen(self, seen: Scalar) -> Scalar:
         declared = replace(seen, unit=self.feature.unit)
@@ -112,6 +119,13 @@ class Number(Kind):
             return self._amount(value)
         amount = self._amount(abs(value))
         return amount if amount == self._amount(0) else f"{amount} {feature.sides[int(value > 0)]}"
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return [""]
+
+    def numbers(self, value: float) -> Sequence[float]:
+        return [value]
 
     def step(self, value: float = 0.0) -> float:
         """Return the smallest difference that the screen has to show near a value, or 0 if none is known."""

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from cba_core import limits
@@ -150,15 +151,20 @@ class Objects(Kind):
     @property
     def columns(self) -> Sequence[str]:
         slots = range(1, self._slots + 1)
-        return ["count", *(f"{slot}.{name}" for slot in slots for name in self.names)]
+        return ["count", *(f"{slot}.{name}" for slot in slots for name in self._object_columns)]
+
+    @cached_property
+    def _object_columns(self) -> list[str]:
+        return [one.name + part for one in self.attributes for part in one.kind.columns]
 
     @property
     def _slots(self) -> int:
-        return min(self.feature.most or _SLOTS, 100 // len(self.names))
+        return min(self.feature.most or _SLOTS, 100 // len(self._object_columns))
 
     def numbers(self, value: Rows) -> Sequence[float]:
-        flat = [x for row in value[: self._slots] for x in row]
-        return [len(value), *flat, *[0.0] * (self._slots * len(self.names) - len(flat))]
+        cells = (cell for row in value[: self._slots] for cell in zip(self.attributes, row, strict=True))
+        flat = [number for attribute, x in cells for number in attribute.kind.numbers(x)]
+        return [len(value), *flat, *[0.0] * (self._slots * len(self._object_columns) - len(flat))]
 
 
 def _is_list(given: Any) -> bool:

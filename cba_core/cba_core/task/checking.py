@@ -22,6 +22,7 @@ Scope = Mapping[str, Possible]
 _TRUTH = Scalar.one_of(0, 1)
 _ANY_NUMBER = Scalar(missing=True)
 _ANY_LIST = Items(Anything(), 0, MANY**3)
+_NEAR = 0.01  # A limit of an angle's range may be written this roughly.
 _CHAINS = ({ast.Lt, ast.LtE}, {ast.Gt, ast.GtE}, {ast.Eq})
 
 
@@ -333,7 +334,17 @@ class _Checker:
         high = self._number(greater)
         self._same_unit(node, [low, high])
         for subject, value, bound, side in ((lesser, low, high.only, 1), (greater, high, low.only, -1)):
-            if value.unseen is None or bound is None:
+            if (
+                bound is not None
+                and value.period
+                and not value.low - _NEAR <= float(bound) <= value.high + _NEAR
+            ):
+                raise self._fault(
+                    node,
+                    f"compares an angle, which is {_extent(value)}, with a number outside that. "
+                    f"To ask whether it is near 0, write abs({self._syntax.source(subject)} - 0) < ...",
+                )
+            if value.unseen is None or isinstance(value.unseen, str) or bound is None:
                 continue
             passes = side * float(value.unseen) < side * float(bound) or (
                 not strict and bound == value.unseen

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from cba_core import Feature, InputError, Learner, Rule, Task
+from cba_core import Computed, Feature, InputError, Learner, Rule, Task
 from cba_core.task.expressions import Expression, written
 from cba_core.task.statements import Definition
 
@@ -86,7 +86,7 @@ def forbids(when, **changes):
         ("front < 2 or front >= 2", "always holds"),
         ("not seen(dock) and dock < 1", "can never hold"),
         ("any(t.x < 1 for t in things if t.x > 2)", "can never hold"),
-        ("heading < -10", "can never hold"),
+        ("-10 < heading < 10", "outside that"),
         ("1 < front > 2", "join them with 'and'"),
         ("front / 0 > 1", "never be worked out"),
         ("things", "a list, not true or false"),
@@ -145,6 +145,14 @@ def test_every_legal_name_can_be_written(name):
         [Feature(name), Feature("all_", each=[Feature(name)])], ["go"], rules=[Rule(when, never="go")]
     )
     assert [bool(task.forbids((x, ((x,),)), "go")) for x in (0.0, 2.0)] == [False, True]
+
+
+def test_a_computed_feature_may_be_compared_with_its_default_but_not_with_more_than_it_gives():
+    computed = [Feature(op, 1, 5, compute=Computed(op, "x")) for op in ("min", "any")]
+    task = Task([Feature("x", source="shared"), *computed], ["go"])
+    task.check_condition("min == 0")
+    with pytest.raises(InputError, match="can never hold"):
+        task.check_condition("any > 1")
 
 
 def test_a_definition_that_gives_a_word_is_refused():

@@ -101,6 +101,12 @@ def test_a_reading_that_comes_and_goes_is_never_the_same_world_as_none():
     assert not noise.explains((-1.0,), {"dock": 0.5})
 
 
+def test_a_model_that_takes_only_numbers_gets_an_attribute_that_wraps_without_a_seam():
+    kind = Feature("cars", each=[Feature("x"), Feature("yaw", -180, 180)], most=1).kind
+    assert kind.columns == ["count", "1.x", "1.yaw.cos", "1.yaw.sin"]
+    assert kind.numbers(((2, 180),)) == pytest.approx(kind.numbers(((2, -180),)))
+
+
 def test_a_list_says_where_its_objects_are():
     cars = Feature("cars", each=[Feature("speed"), Feature("u"), Feature("v")], position=["u", "v"])
     assert cars.encode([[1, 9, 9], [30, 1, 1]])[0] == (30, 1, 1)
