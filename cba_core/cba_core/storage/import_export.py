@@ -83,6 +83,7 @@ class Source:
             }:
                 try:
                     if one not in (*told[name].rules, *told[name].definitions):
+                        self._conversion.check_carries(one, told[name], self._taught[named])
                         told[name] = told[name].told((one,))
                         yield name, one
                 except InputError as error:
@@ -136,13 +137,15 @@ class Source:
                 cells = dict(zip(self._names, row, strict=True))
                 plans = self._plan(cells.get(f"{PREFIX}policy", ""))
                 try:
-                    action = self._conversion.action(row[table.action])
-                    derived = self._conversion.derived(table.columns, row)
                     cells = dict.fromkeys(self._conversion.added, UNRECORDED) | cells
-                    entries = [
-                        _entry(cells | _reached(cells, plan) | derived, action, policy, self._tasks[policy])
-                        for policy, plan in plans.items()
-                    ]
+                    taught = self._taught.get(cells.get(f"{PREFIX}policy", ""))
+                    entries = []
+                    for policy, plan in plans.items():
+                        task = self._tasks[policy]
+                        action, derived = self._conversion.carried(
+                            table.columns, row, row[table.action], task, taught
+                        )
+                        entries.append(_entry(cells | _reached(cells, plan) | derived, action, policy, task))
                 except InputError as error:
                     raise InputError(
                         f"{'demonstration' if self._taught else 'line'} {line}: {error}"
