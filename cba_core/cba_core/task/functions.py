@@ -143,8 +143,8 @@ FORMULAS = {
     "ceil": Formula(_rounding(math.ceil), rising=True),
     "round": Formula(_rounding(round), most=2, rising=True),
 }
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: formula.apply for name, formula in FORMULAS.items()},
+FUNCTIONS: dict[str, Callable[..., Any]] = {name: formula.apply for name, formula in FORMULAS.items()}
+FUNCTIONS |= {
     "abs": lambda value: abs(number(value)),
     "min": _least,
     "max": _greatest,
