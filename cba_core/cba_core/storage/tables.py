@@ -45,6 +45,12 @@ class ImpliedAction:
     def has_values_in(self, columns: Sequence[str]) -> bool:
         return set(map(meaning, self.parameters)) <= set(map(meaning, columns))
 
+    def missing_values(self) -> InputError:
+        return InputError(
+            f"expected a column for each value of {self.action.name!r}: {', '.join(self.parameters)}; "
+            "or name the column of its only value with --label"
+        )
+
     def choice(self, cell: str) -> str:
         """Return the choice that a cell stands for. A bare number is the value of the only parameter."""
         is_value = len(self.parameters) == 1 and NUMBER.fullmatch(cell) and cell != self.action.name
@@ -128,7 +134,7 @@ def _table(
     kept = _kept(header, survey, notes)
     columns = [header[index] for index in kept]
     added = [implied.action.name] if implied and _needs_no_action(columns, layout, features, implied) else []
-    action = len(columns) if added else _action(columns, layout.label, features)
+    action = len(columns) if added else _action(columns, layout.label, features, implied)
     # The last column is only a guess, and a number there may be anything, such as a time.
     is_named = not added and bool(layout.label or meaning(columns[action]) in _ACTION_COLUMNS)
     if (
@@ -137,10 +143,7 @@ def _table(
         and survey.is_numeric(kept[action])
         and not NUMBER.fullmatch(implied.action.name)
     ):
-        raise InputError(
-            f"expected a column for each value of {implied.action.name!r}: {', '.join(implied.parameters)}; "
-            "or name the column of its only value with --label"
-        )
+        raise implied.missing_values()
     size = survey.size
     if survey.ends_cut(
         None if added else kept[action], actions, mid_line=not content.endswith((b"\n", b"\r"))
@@ -192,13 +195,17 @@ def _kept(header: list[str], survey: Survey, notes: list[str]) -> list[int]:
     return kept
 
 
-def _action(columns: Sequence[str], label: str | None, features: Collection[str]) -> int:
+def _action(
+    columns: Sequence[str], label: str | None, features: Collection[str], implied: ImpliedAction | None
+) -> int:
     if label:
         return _index(label, columns)
     free = [name for name in columns if spelled(name, features) not in features]
     for name in (spelled(f"{PREFIX}action", free), spelled("action", free), columns[-1]):
         if name in free:
             return columns.index(name)
+    if implied:
+        raise implied.missing_values()
     raise InputError("expected a column named 'action', or the actions in the last column; see --label")
 
 

@@ -40,8 +40,9 @@ def test_a_task_with_one_action_needs_only_its_values(tmp_path, text, options):
     assert choices(tmp_path) == ["move(speed=5)", "move(speed=-2.5)"]
 
 
-def test_a_last_column_of_other_numbers_is_not_taken_for_the_values(tmp_path):
-    refused = imported(tmp_path, [MOVE], "height,door,time\n0.1,0,1\n0.2,0,2\n")
+@pytest.mark.parametrize("text", ["height,door,time\n0.1,0,1\n0.2,0,2\n", "height,door\n0.1,0\n0.2,0\n"])
+def test_a_last_column_of_other_numbers_is_not_taken_for_the_values(tmp_path, text):
+    refused = imported(tmp_path, [MOVE], text)
     assert (refused.status, "a column for each value of 'move': speed" in refused.err) == (2, True)
 
 
