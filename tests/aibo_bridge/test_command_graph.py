@@ -14,7 +14,7 @@ from cba_experiments.rigs.processes import probe
 MUX = {"a": ("in_a", 100), "b": ("in_b", 10), "off": ("in_c", 0)}
 PRIORITIES = {f"topics.{name}.topic": topic for name, (topic, _) in MUX.items()}
 PRIORITIES |= {f"topics.{name}.priority": priority for name, (_, priority) in MUX.items()}
-BASE = ("base", ["cmd_vel"], "cmd_vel_measured", {"cmd_vel_timeout": 0.5})
+BASE = ("base", ["cmd_vel"], "wheel_speeds", {"cmd_vel_timeout": 0.5})
 SMOOTHER = ("velocity_smoother", ["cmd_vel_nav"], "cmd_vel_smoothed", {})
 
 
@@ -65,6 +65,11 @@ def test_commands_go_in_before_every_relay(domain, relays, topic, timeout):
     assert (next(iter(found.cmd_vels)), found.timeout) == (topic, timeout)
     assert found.relays == [f"/tb1/{name}" for name, *_ in relays]
     assert ("The wheels hear cmd_vel," in " ".join(found.why_this_input)) == bool(relays)
+
+
+def test_a_controller_that_reads_the_bases_speed_is_no_relay(domain):
+    with robot(domain, BASE, ("follower", ["wheel_speeds"], "cmd_vel", {})) as (node, _):
+        assert CommandGraph(node).route("/tb1/cmd_vel").topic == "/tb1/cmd_vel"
 
 
 def test_a_session_that_names_a_relays_output_is_told_an_input(domain):

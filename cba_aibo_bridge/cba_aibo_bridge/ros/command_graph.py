@@ -11,6 +11,7 @@ from cba_aibo_bridge import watchdog
 
 TWIST, TWIST_STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
 _BY_HAND = re.compile(r"joy|key|teleop|tab|phone|marker|manual|remote|web|(^|_)rc(_|$)|stop|safe")
+_MEASURED = re.compile(r"odom|measured|actual|estimate|feedback")
 _AUTONOMOUS = re.compile(r"nav|auto")
 
 
@@ -41,7 +42,7 @@ class CommandGraph:
         self.readers: dict[str, list[Any]] = {}  # by topic
         inputs: dict[str, set[str]] = {}  # by node
         outputs: dict[str, set[str]] = {}
-        idle: set[str] = set()
+        idle = {node.get_fully_qualified_name()}  # the nodes that pass nothing on
         for topic, kinds in node.get_topic_names_and_types():
             if topic.endswith("/assisted_teleop/_action/status"):
                 # Nav2's behaviour server passes commands on only while this action runs.
@@ -54,11 +55,16 @@ class CommandGraph:
                     inputs.setdefault(node_name(reader), set()).add(topic)
                 for writer in node.get_publishers_info_by_topic(topic):
                     outputs.setdefault(node_name(writer), set()).add(topic)
-        self._relays = [
-            Relay(name, tuple(sorted(inputs[name] - outputs[name])), tuple(sorted(outputs[name])))
-            for name in sorted(inputs.keys() & outputs.keys() - idle)
-            if inputs[name] - outputs[name]
-        ]
+        self._relays: list[Relay] = []
+        for name in sorted(inputs.keys() & outputs.keys() - idle):
+            commands = sorted(
+                topic for topic in inputs[name] - outputs[name] if not _MEASURED.search(_tail(topic))
+            )
+            # What the reader of a node's output sends back is a measurement for a controller, and no command.
+            readers = (reader for reader in inputs if reader != name and inputs[reader] & outputs[name])
+            feedback = {topic for reader in readers for topic in outputs.get(reader, ())}
+            if commands := [topic for topic in commands if topic not in feedback]:
+                self._relays.append(Relay(name, tuple(commands), tuple(sorted(outputs[name]))))
 
     def writers(self, topic: str) -> list[Relay]:
         return [relay for relay in self._relays if topic in relay.outputs]
