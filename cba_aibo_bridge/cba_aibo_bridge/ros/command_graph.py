@@ -61,8 +61,8 @@ class CommandGraph:
                 topic for topic in inputs[name] - outputs[name] if not _MEASURED.search(_tail(topic))
             )
             # What the reader of a node's output sends back is a measurement for a controller, and no command.
-            readers = (reader for reader in inputs if reader != name and inputs[reader] & outputs[name])
-            feedback = {topic for reader in readers for topic in outputs.get(reader, ())}
+            takers = (reader for reader in inputs if reader != name and inputs[reader] & outputs[name])
+            feedback = {topic for taker in takers for topic in outputs.get(taker, ())}
             if commands := [topic for topic in commands if topic not in feedback]:
                 self._relays.append(Relay(name, tuple(commands), tuple(sorted(outputs[name]))))
 
