@@ -16,6 +16,7 @@ from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.learners import LearnerHost
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
+from cba_core.robot.executive import Executive
 from cba_core.storage.field_record import FieldRecord
 from cba_core.teacher.stop_state import StopState
 from cba_msgs import msg, srv
@@ -30,7 +31,6 @@ class FrozenLearners(LearnerHost):
         super().__init__()
         self.executives = self._group.executives
         self._group.hear_entries((), 0)
-        self._group.situation.episodes = {}  # nobody would begin the next
         for executive in self.executives.values():
             executive.admitted = True
 
@@ -46,6 +46,7 @@ class Deployment(Node):
         super().__init__(
             f"deployment_{first}", namespace=learners.get_namespace(), use_global_arguments=False
         )
+        self._release_service = f"{self.get_namespace()}/{first}/release"
         self._record, self._file, self._unsaved = record, file, False
         self._asked: dict[str, str] = {}
         self._said: dict[str, str] = {}
@@ -80,6 +81,8 @@ class Deployment(Node):
 
     def _on_release(self, _: Any, response: Any) -> Any:
         if self._connected:
+            if any(executive.run.outcome for executive in self._executives.values()):
+                self._state.command("new_episode")
             self._state.command("release")
         response.success = self._connected
         response.message = (
@@ -94,35 +97,48 @@ class Deployment(Node):
             self._record.hear(request)
 
     def _on_tick(self, tick: Any) -> None:
-        """In a rehearsal the episodes follow each other."""
-        real = any(self._session.robot(name).body == "hardware" for name in self._executives)
-        if (
-            tick.over
-            and tick.episode == self._state.control.episode
-            and not (real or self._state.control.holds)
-        ):
+        """A rehearsal's episodes follow each other, unless the robots judge their own as real ones would."""
+        session, control = self._session, self._state.control
+        judge_their_own = session.episode.ends and not session.simulated
+        real = any(session.robot(name).body == "hardware" for name in self._executives)
+        if tick.over and tick.episode == control.episode and not (real or judge_their_own or control.holds):
             _say(f"Episode {tick.episode + 1}: success {tick.success:.0%}")
             self._state.command("new_episode")
 
     def _watch(self) -> None:
-        epoch, executives = self._state.control.epoch, self._executives.values()
-        heard = all(e.senses.reading and e.observation and e.observation.epoch == epoch for e in executives)
+        control, executives = self._state.control, self._executives.values()
+        heard = all(
+            e.senses.reading and e.observation and e.observation.epoch == control.epoch for e in executives
+        )
         if heard and not self._connected:
             self._connected = True
-            service = f"{self.get_namespace()}/{next(iter(self._executives))}/release"
-            _say("Ready." if self._release_when_connected else f"Ready, and stopped. To go, call {service}.")
             if self._release_when_connected:
+                _say("Connected.")
                 self._state.command("release")
+            else:
+                _say(f"Connected, and stopped. To go, call {self._release_service}.")
         for executive in executives:
-            request = executive.request
-            status = executive.status
-            doing = status.hold or ("stands still" if request else "running")
-            doing = f"not stopped yet: {doing}" if status.activity == "stopping" else doing
-            # Sensor noise can change a standing robot's reason with every reading.
-            if doing != self._said.get(executive.name):
-                self._said[executive.name] = doing
-                why = f": {request.reason}" if request and not status.hold else ""
-                _say(f"{executive.name}: {doing}{why}")
+            self._report(executive)
+        succeeded = all(e.run.outcome and e.run.outcome.success == 1 and e.run.begun for e in executives)
+        if heard and succeeded and not (self._session.episode.put_back or control.holds):
+            self._state.command("new_episode")
+
+    def _report(self, executive: Executive) -> None:
+        """Say what a robot does whenever that changes."""
+        request, status = executive.request, executive.status
+        doing, why = status.hold or ("stands still" if request else "running"), ""
+        if status.activity == "stopping":
+            doing = f"not stopped yet: {doing}"
+        elif status.activity in records.FINISHED:
+            doing = doing if status.activity == "succeeded" else f"its episode has failed: {doing}"
+            if self._session.episode.put_back or status.activity == "failed":
+                why = f". It stands until you call {self._release_service}."
+        elif request and not status.hold:
+            why = f": {request.reason}"
+        # Sensor noise can change a standing robot's reason with every reading, so that is said only once.
+        if doing != self._said.get(executive.name):
+            self._said[executive.name] = doing
+            _say(f"{executive.name}: {doing}{why}")
 
     def _save(self) -> None:
         if self._unsaved:

@@ -1,7 +1,7 @@
 """What a simulated domain provides: tasks, worlds and a scripted teacher."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -52,6 +52,15 @@ class World(ABC):
         """The success of each robot, which a world needs to give only if they work `apart`."""
         return [self.success]
 
+    @property
+    def ended_at_start(self) -> Collection[str]:
+        """The robots whose run was over before their first step. Such a run is no attempt."""
+        return ()
+
+    def finished(self, robot: str) -> str:
+        """Why the robot's own run is over, if it is. The robot then stands while the others go on."""
+        return ""
+
     def why_failed(self) -> str:
         """Why the episode fell short, if it did, as in "a ball went in the wrong bin"."""
         return ""
@@ -72,6 +81,18 @@ class World(ABC):
         return None
 
 
+def attempts(world: World, robots: Sequence[str], stood: Collection[str] = ()) -> tuple[float, ...]:
+    """Return what a test counts: each robot's success if they work apart, and else the team's.
+
+    A run that was over before it began is left out. One in which the robot `stood` still to ask has failed.
+    """
+    unbegun = world.ended_at_start
+    if world.apart:
+        runs = zip(robots, world.runs, strict=False)
+        return tuple(0.0 if robot in stood else run for robot, run in runs if robot not in unbegun)
+    return () if len(unbegun) == len(robots) else (min(world.success, 1 - len(stood) / len(robots)),)
+
+
 class Domain(ABC):
     """Built as `Domain(robots, **options)`, with the options from the session file."""
 
@@ -81,10 +102,16 @@ class Domain(ABC):
     has_teacher: bool = True  # false when only the session file can supply a scripted teacher
     virtual: bool = False  # true when nothing real can move, so that it may be run unasked
     ending: str = ""  # what ends an episode and makes it a success, in a sentence for the teacher
+    advice: str = ""  # what to check in the session file if a test fails, in a sentence
+    modules: Sequence[str] = ()  # those that the world is made of, so that an edit of one ends a verdict
     side_by_side: bool = True  # false when episodes must be played one after another
 
     def __init__(self, robots: Sequence[str]) -> None:
         self.robots = tuple(robots)
+
+    def take_settings(self, other: "Domain") -> None:
+        """Copy the attributes above from a domain that this one wraps."""
+        vars(self).update({setting: getattr(other, setting) for setting in Domain.__annotations__})
 
     @abstractmethod
     def task(self, robot: str) -> Task:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,11 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State, state_from_plain, state_to_plain
 from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
+from cba_core.methods.bold import BoldModel, within_ranges
 from cba_core.methods.chain import make_method
+from cba_core.methods.region import Region
 from cba_core.methods.stated.fitted import bound_by
-from cba_core.methods.trusted import TrustedModel
-from cba_core.readiness.testimony import check_code
+from cba_core.readiness.frozen_verdict import Passed, check_code
 from cba_core.records import SETBACKS
 from cba_core.robot.policy import Policy
 from cba_core.storage.compatibility import changed_meaning
@@ -36,27 +38,39 @@ _RECIPE = ("method", "method_options", "seed")
 Recipe = Mapping[str, Any]
 
 
-def freeze(
-    store: Store, recipe: Recipe | None = None, ready: bool = False, revision: int | None = None
-) -> dict[str, Any]:
-    """A session's policies as plain data. A `recipe` is needed only if the stored one names a user's files."""
-    recipe, robots = recipe or store.get("recipe"), store.get("robots")
-    log = Log(store.entries()[:revision], {"autonomy": str(recipe["autonomy"])} if recipe else {})
+def freeze(store: Store, recipe: Recipe | None = None, passed: Passed | None = None) -> dict[str, Any]:
+    """Return a session's policies as plain data.
+
+    Args:
+        store: The session's store.
+        recipe: The method and its options. It is needed only if the stored one names a user's files.
+        passed: The test that the policies have passed, if any. They are then frozen as they were tested.
+    """
+    recipe, robots, meanings = recipe or store.get("recipe"), store.get("robots"), stored_meanings(store)
+    entries = store.entries()[: passed.test.revision if passed else None]
+    log = Log(entries, {"autonomy": str(recipe["autonomy"])} if recipe else {})
     policies = {}
     for name, task in store.tasks().items():
         if lessons := log.lessons(name):
             # Of the robots that shared the policy, the most cautious sets its gate.
             autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
-            told, said = log.told(task), list(map(as_json, log.said(task.name).values()))
-            policies[name] = _frozen(told, lessons, _fit(recipe, told, lessons), autonomy, ready) | {
-                "said": said
+            told = log.told(task)
+            region = passed.test.covered(name, task, log) if passed else None
+            policies[name] = _frozen(told, lessons, _fit(recipe, told, lessons), autonomy, region) | {
+                "said": list(map(as_json, log.said(task.name).values())),
+                "meaning": meanings.get(name, {}),
             }
     if not policies:
         raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
-    meanings = stored_meanings(store)
-    policies = {name: policy | {"meaning": meanings.get(name, {})} for name, policy in policies.items()}
-    method = {key: recipe[key] for key in _RECIPE}
-    return {"kind": KIND, "format": FORMAT, "revision": log.revision, **method, "policies": policies}
+    return {
+        "kind": KIND,
+        "format": FORMAT,
+        "revision": log.revision,
+        **{key: recipe[key] for key in _RECIPE},
+        "episode": store.get("episode"),
+        "policies": policies,
+        **({"tested": passed.to_plain()} if passed else {}),
+    }
 
 
 def _fit(recipe: Recipe, task: Task, lessons: Sequence[Lesson]) -> Model:
@@ -64,14 +78,16 @@ def _fit(recipe: Recipe, task: Task, lessons: Sequence[Lesson]) -> Model:
 
 
 def _frozen(
-    task: Task, lessons: Sequence[Lesson], model: Model, autonomy: float, ready: bool
+    task: Task, lessons: Sequence[Lesson], model: Model, autonomy: float, region: Region | None = None
 ) -> dict[str, Any]:
-    probes, deployed = _probes(task, lessons), TrustedModel(model) if ready else model
+    probes = _probes(task, lessons)
+    deployed = BoldModel(model, partial(region.contains, task)) if region else model
     policy = {
         "task": task.to_dict(),
         "seal": seal(task.to_dict()),
         "autonomy": autonomy,
-        "ready": ready,
+        "ready": region is not None,
+        "region": region and region.to_plain(),
         "lessons": [
             [state_to_plain(x.state), x.action, x.correction, x.uncorrected, x.step_seconds] for x in lessons
         ],
@@ -196,7 +212,7 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
             task, lessons = taught(policy)
             model = _fit(data, task, lessons)
             said = {"said": policy.get("said", [])}
-            policies[name] = _frozen(task, lessons, model, policy["autonomy"], ready=False) | said
+            policies[name] = _frozen(task, lessons, model, policy["autonomy"]) | said
             changes += _changes(name, policy, task, model)
             policies[name]["meaning"] = policy.get("meaning", {})
         recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
@@ -211,8 +227,11 @@ def _load(name: str, policy: dict[str, Any], recipe: Recipe) -> FrozenModel:
     model = from_plain(policy["model"]) if "model" in policy else _fit(recipe, *taught(policy))
     if "model" in policy and not isinstance(model, Model):
         raise TypeError("no model")
-    if policy.get("ready"):
-        model = TrustedModel(model)
+    if region := policy.get("region"):
+        model = BoldModel(model, partial(Region.from_plain(region).contains, task))
+    elif policy.get("ready"):
+        recorded = {state_from_plain(state) for state, *_ in policy["checks"]}
+        model = BoldModel(model, partial(within_ranges, task, recorded))
     if changes := _changes(name, policy, task, model):
         raise InputError(
             f"policy {name!r} no longer makes {len(changes)} of its {len(policy['checks'])} recorded decisions, so "

@@ -65,13 +65,19 @@ class Learner:
         self._policy.refresh(self._log, inline)
         return self._policy.model
 
-    def decide(self, state: Any) -> Decision:
-        """Choose an action, and say whether to ask the teacher first."""
+    def decide(self, state: Any, watched: bool = True) -> Decision:
+        """Choose an action, and say whether to ask the teacher first.
+
+        Args:
+            state: The value of each feature, as a dict, a pandas row or a list.
+            watched: Whether somebody could correct this step. Only then does it count as approved.
+        """
         checked = self.task.check_state(state)
         self._policy.refresh(self._log, inline)
         decision = self._policy.decide(checked, self.autonomy, Context(tuple(self._recent)))
         if decision.choice is not None and not decision.ask:
-            self._uncorrected.add(self._time)
+            if watched:
+                self._uncorrected.add(self._time)
             self._recent.append((checked, decision.choice))
         self._time += self._step_seconds
         return decision

@@ -15,7 +15,17 @@ FINISHED = {"succeeded": 1.0, "failed": 0.0}  # the activities of a robot whose 
 TEST, MARK = "test", "outcome"  # the keys of the settings that begin or end a test, and that mark an episode
 SAID = "said"  # the key of the settings that state a rule or a definition, or take it back
 NAME = "name"  # the key of the setting by which a guest takes a name, and keeps what they have given
+READY = "ready"  # the key of the setting that says where a policy has passed its test, or that it has lapsed
 GROWN = "grown"  # the key of the setting that marks where a task gained a feature
+_STOOD = {
+    "untaught": "it had not been shown anything",
+    "unfamiliar": "it stood still, in a state unlike any that it was shown",
+    "torn": "it stood still, since it was torn between two actions",
+    "circling": "it stood still, since it was getting nowhere",
+    "teleoperation": "it was taken over",
+    "blocked": "it was blocked",
+    "failed": "a step failed",
+}
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,12 @@ class Request:
     episode: int = 0
     detail: str = ""
     decision_id: str = ""
+
+    @property
+    def why_it_stood(self) -> str:
+        """Why a run has failed, if the robot had to make this request when it should have managed alone."""
+        why = _STOOD.get(self.reason, f"it stood still to ask ({self.reason})")
+        return f"{why}: {self.detail}" if self.detail else why
 
 
 @dataclass(frozen=True)

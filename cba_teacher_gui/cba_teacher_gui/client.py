@@ -31,9 +31,9 @@ from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.seat.wording import NO_REPLY, NOT_CONNECTED
 from cba_core.teacher.stop_state import COMMANDS
 from cba_msgs import msg, srv
-from cba_teacher_gui.company import Company
 from cba_teacher_gui.explainer import Explainer, Told
 from cba_teacher_gui.inbox import Inbox
+from cba_teacher_gui.teacher_presence import TeacherPresence
 
 SERVICES = {
     **dict.fromkeys(("demonstrate", "correct", "undo", "relabel"), srv.Input),
@@ -75,7 +75,7 @@ class TeacherClient:
         self._logged, self._current = "", False
         self._follower = LogFollower(self.calls, lambda: self.view.log.revision, self._take)
         node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
-        self.company = Company(node, self.view.seats, partial(self.changed, "seats"))
+        self.presence = TeacherPresence(node, self.view.seats, partial(self.changed, "seats"))
         every(node, WATCH_SECONDS, self._watch)
 
     def send(self, verb: str, reply: Callable[[Receipt], None], **fields: Any) -> None:

@@ -1,5 +1,6 @@
 """Joins one window of any front end to a seat of its own."""
 
+import math
 import os
 from collections.abc import Callable
 
@@ -10,6 +11,7 @@ from sensor_msgs.msg import Joy
 from cba_core import limits
 from cba_core.errors import InputError
 from cba_core.nodes.running import every
+from cba_core.teacher.oversight import ATTENTION_SECONDS
 from cba_core.teacher.rate_limit import RateLimit
 from cba_core.teacher.seat import gestures
 from cba_core.teacher.seat.buttons import operate
@@ -20,6 +22,8 @@ from cba_core.teacher.seat.seat import Seat, Sight
 from cba_teacher_gui.client import TeacherClient
 
 TICK_SECONDS = 0.03
+# A window also sends these with nobody in front of it, as when it reconnects.
+_AUTOMATIC = ("drawn", "leave", "pad", "name", "explain", "search", "draft")
 
 
 def own_name() -> str:
@@ -45,6 +49,7 @@ class Window:
         self._node, self._client, self._show = node, client, show
         self._rate = RateLimit()
         self._stale = True
+        self._used_at = -math.inf
         self._timer = every(node, TICK_SECONDS, self._refresh)
         self._joy = node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
         self.seat.joy_topic = self._joy.topic_name
@@ -56,7 +61,7 @@ class Window:
         self._client.onlookers -= 1
         self._node.destroy_subscription(self._joy)
         self._client.listeners.remove(self._changed)
-        self._client.company.leave(self.seat.focus.id)
+        self._client.presence.leave(self.seat.focus.id)
         self._node.destroy_timer(self._timer)
 
     def receive(self, gesture: str | bytes | dict[str, str]) -> None:
@@ -64,6 +69,8 @@ class Window:
             fields = gesture if isinstance(gesture, dict) else gestures.parse(gesture)
             if fields.get("key") != STOP and not self._rate.admit():
                 raise InputError(f"more than {limits.INPUTS_PER_SECOND} gestures in a second")
+            if fields.get("gesture") not in _AUTOMATIC:
+                self._used_at = self.seat.clock()
             gestures.perform(self.seat, **fields)
         except InputError as error:
             self.seat.refuse(str(error))
@@ -83,6 +90,8 @@ class Window:
                 seat.refuse(str(error))
                 self._stale = True
             return
+        if any(joy.buttons):
+            self._used_at = seat.clock()
         operate(seat, seat.sights.get(seat.painted, Sight()), seat.joy_pad, layout, joy.buttons, joy.axes)
         self._stale |= held != seat.joy_pad.held
 
@@ -90,7 +99,9 @@ class Window:
         self._stale |= part != "scene"
 
     def _refresh(self) -> None:
-        self._client.company.announce(self.seat.focus.id, self.seat.name, self.seat.holding, self.seat.joy)
+        seat = self.seat
+        watching = seat.clock() - self._used_at < ATTENTION_SECONDS
+        self._client.presence.announce(seat.focus.id, seat.name, seat.holding, seat.joy, watching)
         if self.seat.update() or self._stale:
             before, self.screen, self._stale = self.screen, screen(self.seat), False
             if changes := {k: v for k, v in self.screen.items() if k not in before or v != before[k]}:

@@ -7,7 +7,7 @@ import pytest
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from cba_core.nodes.qos import RECENT
+from cba_core.nodes.qos import RECENT, STREAM
 from cba_experiments.rigs.processes import CBA, probe, started, until
 from cba_msgs import msg, srv
 from support.command import cba
@@ -79,3 +79,25 @@ def test_a_file_that_is_no_field_record_is_not_replaced(ready, tmp_path):
     (tmp_path / "notes.json").write_text("{}")
     run = cba("deploy", ready, "sorting", "--record", tmp_path / "notes.json")
     assert (run.status, (tmp_path / "notes.json").read_text()) == (2, "{}")
+
+
+@pytest.mark.parametrize(("put_back", "then"), [("true", "It stands until you call"), ("false", "running")])
+def test_a_deployed_robot_says_how_its_episode_ended_and_goes_on_only_as_in_its_test(
+    domain, ready, tmp_path, put_back, then
+):
+    text = f"domain: sorting\nrobots: 2\nepisode: {{seconds: 0.3, put_back: {put_back}}}"
+    (tmp_path / "s.yaml").write_text(text)
+    command = CBA, "deploy", ready, "s.yaml", "--body", "emulator", "--driver", "qrio", "--release"
+    with (
+        (tmp_path / "said").open("w") as said,
+        started(domain, *command, cwd=tmp_path, stderr=said),
+        probe(domain) as ros,
+    ):
+        until(lambda: then in (tmp_path / "said").read_text().partition("its episode has succeeded")[2])
+        if put_back == "true":
+            for robot in ("robot1", "robot2"):
+                assert not ros.newest(
+                    msg.Status, f"{robot}/status", lambda s: s.activity == "succeeded", STREAM
+                ).episode
+            assert ros.call(Trigger, "robot1/release").success
+        ros.newest(msg.Decision, "robot1/decision", lambda step: step.episode > 0, RECENT)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cba_core.config.session_file import load_session
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
-from cba_core.sim.stopping_rule import robots_models
+from cba_core.sim.simulated_test import as_tested, fitted
 from cba_experiments.rigs.processes import EXAMPLES
 from support.command import cba
 from support.teaching import session_in
@@ -139,7 +139,7 @@ def test_balancing_is_not_taken_for_going_in_circles():
     offline = OfflineSession(session := load_session(EXAMPLES / "cartpole" / "session.yaml", changes))
     while offline.teaching.log.inputs < 30:
         offline.step(examine=False)
-    models = robots_models(session, offline.group.policies, offline.teaching.log, ready=True)
+    models = as_tested(fitted(session, offline.teaching.log, offline.group.policies))
     episodes = assess(session.simulation, models, 0, 9, 5, 1.0, keep=True).episodes
     assert "circling" not in [request.reason for episode in episodes for request in episode.standstills]
     assert max(len(episode.steps) for episode in episodes) == 500

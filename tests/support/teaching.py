@@ -30,6 +30,7 @@ def session_in(folder, text=SESSION, **overrides):
 
 def open_teaching(session, store=None, start=None):
     teaching = TeachingState(session, store or Store.in_memory())
+    teaching.watched = lambda: True
     for robot in session.names:
         teaching.hear_status(Status(robot, "boot", "acting"))
     serials = iter(range(teaching.log.revision * 1000 + 1, 10**9))

@@ -37,3 +37,5 @@ def command(session: str, act: bool, as_json: bool) -> None:
     for name, task in loaded.policies.items():
         keys = ", ".join(f"{action} [{task.keys[action]}]" for action in task.actions)
         click.echo(f"  policy {name}: from {', '.join(task.names)} to {keys}")
+    if loaded.simulation and loaded.simulation.advice:
+        click.echo(f"{loaded.simulation.ending} {loaded.simulation.advice}")

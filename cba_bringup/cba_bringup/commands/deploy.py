@@ -16,9 +16,8 @@ from cba_core.config.packaged import open_session
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import check_frozen_meanings
 from cba_core.nodes.network import ros_environment
-from cba_core.readiness.testimony import reach
+from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.storage.field_record import FieldRecord, read_field_record
-from cba_core.storage.policy_file import opened
 
 
 @click.command()
@@ -67,8 +66,7 @@ def command(
         raise InputError(f"{file}: it is no field record, and would be lost; choose another with --record")
     if not os.access(file.absolute().parent, os.W_OK):
         raise InputError(f"{file}: cannot write the field record here; choose another place with --record")
-    with opened(policy) as frozen:
-        say([reach(frozen.get("tested"), loaded)])
+    say([frozen_verdict(loaded).summary, *filter(None, [str(loaded.episode)])])
     field = FieldRecord(loaded.policies, earlier)
 
     # Each computer has a stop state of its own, and its nodes names of their own.

@@ -13,7 +13,7 @@ from cba_core.config.session_file import with_references
 from cba_core.errors import InputError
 from cba_core.frozen import field_changes, freeze
 from cba_core.plugins import Reference
-from cba_core.sim.stored import final_verdict, has_own_simulator, testimony
+from cba_core.sim.stored import final_test, has_own_simulator
 from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.store import Store
 from cba_experiments.reports.changes import changes_sheet
@@ -47,9 +47,8 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
         elif not (store.get("subject", {}).get("code") or has_own_simulator(store)):
             refuse_unused("the session names no file of yours", "--code")
         with Console(stderr=True).status("Testing the policy"):
-            verdict = final_verdict(store, code)
-        frozen = freeze(store, recipe, verdict.ready, verdict.revision if verdict.ready else None)
-        frozen |= {"tested": testimony(store, code, verdict)} if verdict.ready else {}
+            verdict, passed = final_test(store, code)
+        frozen = freeze(store, recipe, passed)
         field = stored_standstills(store)
     file = file or folder / f"policy-{frozen['revision']}.json"
     write_output(file, json.dumps(frozen), force)
@@ -65,13 +64,7 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
             f"It differs from the deployed policy in {len(changes)} of {len(field)} states from the field."
         )
     click.echo(f"Froze {', '.join(frozen['policies'])} in {file}\n{verdict.summary}")
+    for line in (*verdict.failures, *verdict.missing):
+        click.echo(line)
     if not verdict.ready:
-        click.echo(
-            "\n".join(
-                [
-                    *verdict.failures,
-                    *verdict.missing,
-                    "Until it is ready, a robot stands still at every close call.",
-                ]
-            )
-        )
+        click.echo("Until it is ready, a robot stands still at every close call.")

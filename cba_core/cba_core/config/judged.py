@@ -1,6 +1,6 @@
 """A domain whose episodes end as the session file says, for one that does not judge them so itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ from cba_core.domain import Domain, World
 from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
-from cba_core.task.episode import Episode, Outcome
+from cba_core.task.episode import Episode
+from cba_core.task.run import Run, TeamStates
 
 
 class Judged(Domain):
     def __init__(self, domain: Domain, episode: Episode) -> None:
         super().__init__(domain.robots)
-        vars(self).update({setting: getattr(domain, setting) for setting in Domain.__annotations__})
+        self.take_settings(domain)
         self._domain, self._episode, self.ending = domain, episode, str(episode)
 
     def task(self, robot: str) -> Task:
@@ -35,49 +36,65 @@ class Judged(Domain):
 
 
 class _JudgedWorld(World):
-    """A robot whose run has ended gets no new reading, so it stands while the others go on."""
+    """Judges each robot's run as a real robot judges its own."""
 
     def __init__(self, domain: Domain, episode: Episode, world: World, robots: Sequence[str]) -> None:
-        self._domain, self._episode, self._world = domain, episode, world
-        self._readings = {robot: world.observe(robot) for robot in robots}
-        self._seconds = dict.fromkeys(robots, 0.0)
+        self._episode, self._world, self._tick = episode, world, domain.tick
+        self._states = TeamStates({robot: domain.task(robot) for robot in robots}, episode)
+        self._runs = {robot: Run(episode, domain.task(robot)) for robot in robots}
+        self._readings: dict[str, Mapping[str, Any]] = {}
         self._acting: set[str] = set()
-        self._outcomes: dict[str, Outcome] = {}
+        self._ticks = 0
+        self._pass_time()
+        self._look(robots)
 
     def observe(self, robot: str) -> Mapping[str, Any]:
         return self._readings[robot]
 
     def start(self, robot: str, action: str) -> None:
-        if robot not in self._outcomes:
+        if not self._runs[robot].outcome:
             self._acting.add(robot)
+            self._states.began(robot, action)
             self._world.start(robot, action)
 
     def halt(self, robot: str) -> None:
-        self._acting.discard(robot)
         self._world.halt(robot)
+        if robot in self._acting:
+            self._acting.remove(robot)
+            self._states.ended(robot, "cancelled")
+            self._look([robot])
 
     def advance(self) -> Sequence[str]:
-        for robot in self._acting:
-            self._seconds[robot] += self._domain.tick
+        self._ticks += 1
+        self._pass_time()
         idle, last = self._world.advance(), self._world.over
-        self._acting -= set(idle)
-        seen = [robot for robot in (self._readings if last else idle) if robot not in self._outcomes]
-        self._readings |= {robot: self._world.observe(robot) for robot in seen}
-        for robot in seen:
-            if outcome := self._episode.judge(self._named(robot), self._seconds[robot], last):
-                self._outcomes[robot] = outcome
-        return [robot for robot in idle if robot not in self._outcomes]
+        for robot in self._acting.intersection(idle):
+            self._states.ended(robot, "blocked" if self._world.blocked(robot) else "done")
+        self._acting.difference_update(idle)
+        self._look(list(self._runs) if last else idle, last)
+        return idle
 
-    def _named(self, robot: str) -> dict[str, Any]:
-        task = self._domain.task(robot)
-        values = task.check_reading(self._readings[robot])
-        return {feature.name: feature.decode(x) for feature, x in zip(task.sensed, values, strict=True)}
+    def _pass_time(self) -> None:
+        for robot, run in self._runs.items():
+            run.tick(self._ticks * self._tick, robot in self._acting)
+
+    def _look(self, robots: Sequence[str], last: bool = False) -> None:
+        """All of the robots read before any is judged, so that each is judged with what the others now share."""
+        self._readings |= {robot: self._world.observe(robot) for robot in robots}
+        reading = [robot for robot in robots if self._readings[robot]]
+        for robot in reading:
+            self._states.hear(robot, self._readings[robot], self._ticks * self._tick)
+        for robot in reading:
+            self._runs[robot].judge(self._states.state(robot), last)
+
+    @property
+    def _team_has_failed(self) -> bool:
+        """Robots that share a world may be unable to go on without each other."""
+        return not self.apart and any(run.outcome and run.outcome.success < 1 for run in self._runs.values())
 
     @property
     def over(self) -> bool:
-        # Robots that share a world may be unable to go on without each other.
-        failed = not self._world.apart and any(outcome.success < 1 for outcome in self._outcomes.values())
-        return failed or self._world.over or len(self._outcomes) == len(self._readings)
+        return self._team_has_failed or self._world.over or all(run.outcome for run in self._runs.values())
 
     @property
     def apart(self) -> bool:
@@ -85,17 +102,30 @@ class _JudgedWorld(World):
 
     @property
     def runs(self) -> Sequence[float]:
-        own = self._world.runs if self.apart else [self._world.success] * len(self._readings)
-        scores = own if self._world.over and not self._episode.success else [0.0] * len(own)
-        pairs = zip(self._readings, scores, strict=True)
-        return [self._outcomes.get(robot, Outcome(score)).success for robot, score in pairs]
+        """A run that the episode has not ended has the world's own score, unless it had a success to reach."""
+        scores = [0.0] * len(self._runs)
+        if self._world.over and not self._episode.success:
+            scores = list(self._world.runs) if self.apart else [self._world.success] * len(self._runs)
+        pairs = zip(self._runs.values(), scores, strict=True)
+        return [run.outcome.success if run.outcome else score for run, score in pairs]
 
     @property
     def success(self) -> float:
         return float(np.mean(self.runs))
 
+    @property
+    def ended_at_start(self) -> Collection[str]:
+        if self._team_has_failed and not any(run.begun for run in self._runs.values()):
+            return list(self._runs)
+        return [robot for robot, run in self._runs.items() if run.outcome and not run.begun]
+
+    def finished(self, robot: str) -> str:
+        outcome = self._runs[robot].outcome
+        return (outcome.why or "its episode has succeeded") if outcome else ""
+
     def why_failed(self) -> str:
-        return next((one.why for one in self._outcomes.values() if one.why), "") or self._world.why_failed()
+        whys = (run.outcome.why for run in self._runs.values() if run.outcome and run.begun)
+        return next(filter(None, whys), "") or self._world.why_failed()
 
     def blocked(self, robot: str) -> str:
         return self._world.blocked(robot)

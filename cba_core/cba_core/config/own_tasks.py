@@ -85,9 +85,7 @@ def _matched(feature: Feature, packaged: Feature) -> Feature:
 class _OwnTasks(Domain):
     def __init__(self, domain: Domain, tasks: Mapping[str, Task]) -> None:
         super().__init__(domain.robots)
-        self.tick, self.evaluation_episodes = domain.tick, domain.evaluation_episodes
-        self.has_teacher, self.side_by_side = domain.has_teacher, domain.side_by_side
-        self.virtual, self.ending = domain.virtual, domain.ending
+        self.take_settings(domain)
         self._domain, self._tasks = domain, tasks
         self._memories: dict[str, np.ndarray] = {}
 

@@ -58,6 +58,7 @@ class Script:
     missed: float = 0.0
     budget: int = 1000  # inputs for each policy
     evaluate: bool = True
+    begins_tests: bool = False  # on real robots, where otherwise only a person does
     target: float = 0.95
     growth: float = 1.1  # of the inputs, between two hidden tests of success
     patience: int = 100  # episodes in a row with nothing to teach
@@ -122,6 +123,10 @@ class Session:
     @cached_property
     def simulated(self) -> tuple[str, ...]:
         return tuple(robot.name for robot in self.robots if robot.body == "sim")
+
+    @property
+    def has_hardware(self) -> bool:
+        return any(robot.body == "hardware" for robot in self.robots)
 
     @property
     def repeatable(self) -> bool:

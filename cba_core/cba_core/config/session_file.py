@@ -14,6 +14,7 @@ from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, S
 from cba_core.config.yaml_file import check, read_yaml
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import Computed
+from cba_core.storage.policy_file import opened
 from cba_core.task import Task
 from cba_core.task.episode import Episode
 from cba_core.task.feature import Feature
@@ -37,7 +38,18 @@ def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -
         data = _overridden(with_references(data, folder), with_references(overrides, Path.cwd(), folder))
         session = _build(path.absolute(), data, overrides)
         _check_meaning(session)
-    return session
+    return _with_tested_episode(session) if session.frozen and not session.episode.ends else session
+
+
+def _with_tested_episode(session: Session) -> Session:
+    """A frozen policy ends its episodes as it did while it was taught, unless the session file says otherwise."""
+    with opened(session.file(session.frozen)) as frozen:
+        episode = Episode(**frozen.get("episode") or {})
+    put_back = episode.put_back and session.episode.put_back
+    episode = replace(episode, put_back=put_back, evaluations=session.episode.evaluations)
+    # Real robots know nothing that only a simulator could say, such as a reward.
+    sensed = all(episode.names <= {*task.names, *task.define} for task in session.tasks.values())
+    return replace(session, episode=episode) if episode.ends and sensed else session
 
 
 def _checked(data: Any) -> dict[str, Any]:
@@ -270,13 +282,12 @@ def _check_tasks(session: Session) -> None:
 
 
 def _check_episode(session: Session) -> None:
-    """A real robot judges its state, and a simulated world its readings, unless its domain does that itself."""
+    """A domain that judges its episodes itself also checks them, since it offers further names."""
     if session.virtual and not session.domain:
         raise InputError("simulated: only the world of a 'domain' can be run unasked; leave this key out")
     for robot, task in session.tasks.items():
         if robot not in session.simulated or isinstance(session.simulation, Judged):
-            known = task.sensed if robot in session.simulated else task.features
-            session.episode.check([f.name for f in known], {f.name: list(f.codes) for f in known if f.codes})
+            session.episode.check(task)
 
 
 def _check_body(session: Session, robot: RobotSpec) -> None:

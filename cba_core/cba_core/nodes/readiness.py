@@ -24,7 +24,7 @@ from cba_core.readiness.background import Progress
 from cba_core.readiness.examiner import Examiner, has_simulator
 from cba_core.readiness.ledger import Test
 from cba_core.readiness.subject import changed, subject_of
-from cba_core.sim.trial import play_test
+from cba_core.sim.simulated_test import play_test
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs import InputRecorder

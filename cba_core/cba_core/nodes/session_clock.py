@@ -80,7 +80,7 @@ class SessionClock:
         # A verdict holds only for the lessons that were examined, so the script and its clock wait for it.
         if self._scripted and not self._examined():
             return
-        real = any(robot.body == "hardware" for robot in self._session.robots)
+        real = self._session.has_hardware
         self._teaching.advance(
             (self._now - before) * (self._session.speed if self._scripted and not real else 1)
         )

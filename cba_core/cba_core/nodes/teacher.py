@@ -14,6 +14,7 @@ from std_msgs.msg import String
 
 from cba_core import records
 from cba_core.errors import Failure, InputError
+from cba_core.nodes.audience import Audience
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.diagnostics import diagnose
 from cba_core.nodes.digest import hear_decisions, hear_statuses
@@ -53,6 +54,8 @@ class TeacherNode(SessionNode):
         start_from(self._store, self.session)
         self._teaching = teaching = TeachingState(self.session, self._store)
         self._recorder, self._views = InputRecorder(teaching), Views(teaching)
+        if self.session.teacher != "scripted":
+            teaching.watched = Audience(self).is_watching
         self._learners = Watchlist()
         self._followed: set[str] = set()
         self._shown_queue = -1

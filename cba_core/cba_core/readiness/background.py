@@ -85,6 +85,6 @@ class Background:
         """What a test has seen counts against the session's risk, even if it is cut short."""
         if self._running and self.progress:
             self._running.cancel()
-            if self.progress.test.endings:
+            if self.progress.test.endings or self.progress.test.hopeless:
                 self._ledger.keep(self.progress.test)
         self._running = None

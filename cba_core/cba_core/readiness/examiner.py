@@ -1,25 +1,30 @@
 """Keeps a running session's verdict up to date, and holds the tests that the teacher begins."""
 
+import json
+from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
 from cba_core.readiness.background import Background, Running
+from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
 from cba_core.readiness.subject import subject_of
-from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, verdict_of
-from cba_core.records import Ending, Entry
+from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, standing, verdict_of
+from cba_core.records import Ending, Entry, Step
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
+_MOST_STEPS = 20_000  # of an episode, that are kept until it has ended
+
 
 def has_simulator(session: Session) -> bool:
     """One that may be run unasked. A simulator says nothing of real robots, so they have none."""
-    domain, real = session.simulation, any(robot.body == "hardware" for robot in session.robots)
+    domain = session.simulation
     # A scripted teacher that evaluates has asked for it.
     asked = session.teacher == "scripted" and session.script.evaluate and session.virtual is None
-    return bool(domain and (domain.virtual or asked) and not (real or session.frozen))
+    return bool(domain and (domain.virtual or asked) and not (session.has_hardware or session.frozen))
 
 
 class Examiner:
@@ -37,12 +42,20 @@ class Examiner:
         self.background = Background(teaching, self._ledger, self.subject, start) if start else None
         self._judged: tuple[object, Readiness] = None, Readiness()
         self._resuming = False
-        teaching.store.set(subject=asdict(self.subject), simulator=_simulator(self._session))
+        self._steps: deque[Step] = deque(maxlen=_MOST_STEPS)  # of this episode, if it is part of a test
+        self._announced: object = None
+        teaching.store.set(
+            subject=asdict(self.subject),
+            simulator=_simulator(self._session),
+            episode=asdict(self._session.episode),
+            advice=self._session.simulation.advice if self._session.simulation else "",
+        )
         recorder.test_obstacle = self.obstacle
         recorder.listeners.append(self._hear_entry)
         teaching.step_listeners.append(self._hear_step)
         teaching.referee.listeners.append(self._hear_ending)
         self._resume()
+        self._tell_robots()
 
     @property
     def _live(self) -> Test | None:
@@ -52,6 +65,12 @@ class Examiner:
     @property
     def running(self) -> Test | None:
         return self._live if self._log.test else None
+
+    @property
+    def passed(self) -> Test | None:
+        """The test by which the policy is ready, if it is."""
+        test = standing(self._ledger.tests, self.subject, self._log)
+        return test if test and test.passed else None
 
     def _resume(self) -> None:
         """A test goes on where it was left, but an episode that was cut off has failed."""
@@ -95,14 +114,37 @@ class Examiner:
                 self.background.close()
             self._ledger.keep(self.next_test())
 
-    def _hear_step(self, _: Member) -> None:
-        if (test := self.running) and self._teaching.referee.begun and not test.under_way:
-            self._ledger.keep(replace(test, under_way=True))
+    def _hear_step(self, member: Member) -> None:
+        if (test := self.running) and self._teaching.referee.begun:
+            self._steps.append(member.newest_step)
+            if not test.under_way:
+                self._ledger.keep(replace(test, under_way=True))
 
     def _hear_ending(self, ending: Ending) -> None:
         self._count(ending)
+        # Before the test ends, so that a policy which has passed runs on as it was tested with no gap.
+        self._tell_robots()
         if (test := self.running) and (test.passed or test.hopeless):
             self._recorder.switch_test(False)
+
+    def _tell_robots(self) -> None:
+        """Write in the log where each policy is ready, so that its robots go on as they were tested."""
+        log = self._log
+        if self._session.frozen or self._announced == (log.revision, self._ledger.tests):
+            return
+        test = self.passed
+        # A simulator's verdict makes no real robot bolder while it is being taught.
+        if test and test.source == BACKGROUND and self._session.has_hardware:
+            test = None
+        for policy, task in self._session.policies.items():
+            told = log.passed.get(policy)
+            in_force = told if told and told.value and told.revision > log.last_surprise else None
+            if test and not (in_force and in_force.ref == str(test.number)):
+                if region := test.covered(policy, task, log):
+                    self._recorder.note_test(policy, str(test.number), json.dumps(region.to_plain()))
+            elif in_force and not test:
+                self._recorder.note_test(policy, in_force.ref, "")
+        self._announced = log.revision, self._ledger.tests
 
     def _count(self, ending: Ending) -> None:
         episode, live = ending.episode, self._live
@@ -114,7 +156,9 @@ class Examiner:
                     self._reopen(amended)
                 return
         if live and self._teaching.referee.testing and episode == self._teaching.control.episode - 1:
-            self._ledger.keep(live.after(ending))
+            went_well = [self._steps] if ending.success else []
+            self._ledger.keep(live.after(ending).having_met(self._session, went_well))
+        self._steps.clear()
 
     def _reopen(self, test: Test) -> None:
         if not test.hopeless and holds(test, self.subject, self._log) and not self._teaching.referee.begun:
@@ -125,6 +169,7 @@ class Examiner:
     def poll(self, now: float) -> None:
         if self.background and not self.running:
             self.background.poll(now)
+        self._tell_robots()
 
     @property
     def verdict(self) -> Readiness:
@@ -135,11 +180,13 @@ class Examiner:
         return self._judged[1]
 
     def _judge(self) -> Readiness:
+        if self._session.frozen:
+            return frozen_verdict(self._session)
         if test := self.running:
             return verdict_of(test, testing=True)
         verdict, background = judge(self._ledger.tests, self.subject, self._log), self.background
         if verdict.ready:
-            return verdict
+            return replace(verdict, missing=never_shown(self._log, self._teaching.tasks))
         progress = background.progress if background else None
         if background and progress and background.running:
             return replace(verdict_of(progress.test, testing=True), ready=False)

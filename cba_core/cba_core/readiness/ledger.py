@@ -1,19 +1,26 @@
 """A session's tests. Each is declared before it is seen, and all share one risk."""
 
-from collections.abc import Mapping
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
-from cba_core.config.session import Ready
+from cba_core.config.session import Ready, Session
 from cba_core.errors import Failure
+from cba_core.kinds.values import State
+from cba_core.methods.region import Region
 from cba_core.readiness.bound import share_of_risk, still_needed, wealth
-from cba_core.records import Ending
+from cba_core.records import Ending, Step
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
+from cba_core.task import Task
 
 BACKGROUND = "simulated"  # any other source is the session's own episodes
+_SIMULATORS = (BACKGROUND, "live")
 _KEPT = 6
 _PATIENCE = 15  # times the episodes of a flawless first test
 
@@ -28,11 +35,39 @@ class Test:
     number: int = 0  # among the session's tests
     endings: tuple[Ending, ...] = ()
     under_way: bool = False  # robots have set off, so the episode counts even if nothing more is heard of it
+    regions: Mapping[str, Region] = field(default_factory=dict)  # by policy: where its good episodes went
+    courses: tuple[str, ...] = ()  # a digest of each different episode, until there are two
+    flaw: str = ""  # why its episodes prove nothing, if the simulator has shown that
 
     def after(self, *endings: Ending) -> "Test":
         """An ending replaces an earlier one of the same episode."""
         known = {ending.episode: ending for ending in (*self.endings, *endings) if ending.runs}
         return replace(self, endings=tuple(known.values()), under_way=False)
+
+    def having_met(self, session: Session, episodes: Iterable[Iterable[Step]]) -> "Test":
+        """Return the test with the steps of some more episodes that went well."""
+        courses = dict.fromkeys(self.courses)
+        states: dict[str, list[State]] = defaultdict(list)
+        for episode in episodes:
+            steps = sorted(episode, key=lambda step: step.robot)
+            if len(courses) < 2:
+                course = repr([(step.robot, step.state) for step in steps])
+                courses[hashlib.sha256(course.encode()).hexdigest()[:16]] = None
+            for step in steps:
+                if step.robot in session.tasks:
+                    states[session.policy_of(step.robot)].append(step.state)
+        regions = dict(self.regions)
+        for policy, met in states.items():
+            region = Region.around(session.policies[policy], met)
+            regions[policy] = regions[policy] | region if policy in regions else region
+        return replace(self, regions=regions, courses=tuple(courses))
+
+    def covered(self, policy: str, task: Task, log: Log) -> Region | None:
+        """Return where this test and the policy's lessons have been."""
+        regions = [self.regions[policy]] if policy in self.regions else []
+        if taught := [entry.state for entry in log.standing(policy)]:
+            regions.append(Region.around(task, taught))
+        return reduce(or_, regions) if regions else None
 
     @cached_property
     def scores(self) -> list[float]:
@@ -43,20 +78,29 @@ class Test:
 
     @cached_property
     def left(self) -> int:
-        return still_needed(self.scores, self.ready.success, self.risk)
+        # It takes two episodes to see whether a simulator's episodes differ.
+        least = 2 - len(self.endings) if self.source in _SIMULATORS else 0
+        return max(still_needed(self.scores, self.ready.success, self.risk), least)
+
+    @property
+    def proves_nothing(self) -> str:
+        """Why its episodes are no evidence, however many of them succeed."""
+        flawless = all(score == 1 for score in self.scores)
+        if self.source in _SIMULATORS and not self.left and flawless and len(self.courses) == 1:
+            return "every episode was the same. Let the simulator vary how they begin"
+        return self.flaw
 
     @property
     def passed(self) -> bool:
-        return not self.left
+        return not self.left and not self.proves_nothing
 
     @property
     def hopeless(self) -> bool:
         """It has failed at over half the rate that the target allows, and so would take too long to pass."""
         count, target = len(self.scores), self.ready.success
         longest = _PATIENCE * still_needed([], target, share_of_risk(0, False))
-        return not self.passed and (
-            count - sum(self.scores) > 1 + count * (1 - target) / 2 or count > longest
-        )
+        too_many_failures = count - sum(self.scores) > 1 + count * (1 - target) / 2
+        return not self.passed and (too_many_failures or count > longest or bool(self.proves_nothing))
 
     @property
     def spent(self) -> bool:
@@ -92,13 +136,23 @@ class Ledger:
             oldest = self.tests.pop(int(self.tests[0].number == best))
             self._spent[_pool(oldest.source)] += oldest.spent
         with suppress(Failure):  # the next write saves it all
-            self._store.set(tests={"newest": list(map(asdict, self.tests)), "spent": self._spent})
+            self._store.set(tests={"newest": list(map(_to_plain, self.tests)), "spent": self._spent})
 
 
 def _pool(source: str) -> str:
     return "background" if source == BACKGROUND else "live"
 
 
+def _to_plain(test: Test) -> dict[str, Any]:
+    regions = {policy: region.to_plain() for policy, region in test.regions.items()}
+    return asdict(replace(test, regions={})) | {"regions": regions}
+
+
 def _from_plain(plain: Mapping[str, Any]) -> Test:
-    endings = tuple(Ending(**ending) for ending in plain["endings"])
-    return Test(**{**plain, "ready": Ready(**plain["ready"]), "endings": endings})
+    typed = {
+        "ready": Ready(**plain["ready"]),
+        "endings": tuple(Ending(**ending) for ending in plain["endings"]),
+        "regions": {policy: Region.from_plain(one) for policy, one in plain.get("regions", {}).items()},
+        "courses": tuple(plain.get("courses", ())),
+    }
+    return Test(**{**plain, **typed})

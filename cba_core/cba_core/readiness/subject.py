@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import distributions
 from pathlib import Path
@@ -11,30 +12,22 @@ from typing import Any
 from cba_core import plugins
 from cba_core.config.session import Session
 from cba_core.readiness.sources import digest_of_source
-from cba_core.task import Task
 
-_WORDING = (
-    "goal",
-    "label",
-    "labels",
-    "words",
-    "sides",
-    "key",
-    "keys",
-)  # of a task: they change nothing that a robot does
-METHOD, WORLD, BODIES = "method", "world", "bodies"
+METHOD, TASK, WORLD, BODIES = "method", "task", "world", "bodies"
+_VERSION = "cba's version"
 
 
 @dataclass(frozen=True)
 class Subject:
     """Digests, each under the name by which a person knows what it is of."""
 
-    parts: Mapping[str, Mapping[str, str]]  # METHOD, WORLD and BODIES
+    parts: Mapping[str, Mapping[str, str]]  # METHOD, TASK, WORLD and BODIES
     code: Mapping[str, str]  # the folder in which each source among them was looked for
 
     def tested(self, background: bool) -> dict[str, str]:
         """A test in the simulator does not depend on what else the session could drive."""
-        return {**self.parts[METHOD], **self.parts[WORLD], **({} if background else self.parts[BODIES])}
+        parts = (part for key, part in self.parts.items() if key != BODIES or not background)
+        return {name: digest for part in parts for name, digest in part.items()}
 
     def as_now(self, folder: Path | None = None) -> "Subject":
         """With the user's files read again: from `folder`, or else from where they were, if they are still there."""
@@ -48,7 +41,7 @@ class Subject:
         )
 
 
-UNKNOWN = Subject({METHOD: {}, WORLD: {}, BODIES: {}}, {})
+UNKNOWN = Subject({}, {})
 
 
 def subject_of(session: Session) -> Subject:
@@ -58,46 +51,66 @@ def subject_of(session: Session) -> Subject:
     parts = {
         METHOD: {
             "the method": _digest(method),
-            "cba's version": _digest(sorted({found.version for found in distributions(name="cba")})),
-            "the task": _digest({name: _meaning(task) for name, task in session.policies.items()}),
+            _VERSION: _digest(sorted({found.version for found in distributions(name="cba")})),
         },
+        TASK: _task_digests(session),
         WORLD: {
             "the simulated world": _digest([session.domain, session.options]),
             "the robots, their sources or their primitives": _digest(robots),
-            "what ends an episode": _digest([episode.success, episode.failure, episode.seconds]),
+            "what ends an episode": _digest(
+                [episode.success, episode.failure, episode.seconds, episode.put_back]
+            ),
             "the target": _digest(asdict(session.ready)),
         },
         BODIES: {"the kind of body": _digest([(robot.body, robot.driver) for robot in session.robots])},
     }
+    modules = session.simulation.modules if session.simulation else ()
     named = {
-        METHOD: [_module("method", session.method), *session.method_options.values()],
-        WORLD: [_module("domain", session.domain), *session.options.values()],
-        BODIES: [_module("driver", robot.driver) for robot in session.robots],
+        METHOD: _sources([_module("method", session.method), session.method_options]),
+        WORLD: _sources([_module("domain", session.domain), session.options, [f"{one}:" for one in modules]]),
+        BODIES: _sources([_module("driver", robot.driver) for robot in session.robots]),
     }
     code = {}
-    for part, texts in named.items():
-        for text in (text for text in texts if isinstance(text, str) and ":" in text):
-            source, folder = text.rpartition(":")[0], getattr(text, "folder", session.path.parent)
+    for part, sources in named.items():
+        for source, given_folder in dict.fromkeys(sources):
+            folder = given_folder or session.path.parent
             if digest := digest_of_source(source, folder):
                 parts[part][source], code[source] = digest, str(folder)
     return Subject(parts, code)
 
 
 def changed(tested: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    return [name for name in {**tested, **now} if tested.get(name) != now.get(name)]
+    """Name what differs. Another version of cba may have made its digests otherwise, so they say nothing."""
+    differ = [name for name in {**tested, **now} if tested.get(name) != now.get(name)]
+    return [_VERSION] if _VERSION in differ else differ
+
+
+def _task_digests(session: Session) -> dict[str, str]:
+    tasks = sorted({task.name: task for task in session.policies.values()}.items())
+    meanings: dict[str, list[Any]] = defaultdict(list)
+    for name, task in tasks:
+        meaning = task.meaning()
+        for definition, expression in meaning.pop("define"):
+            meanings[f"the definition of {definition}"].append([name, expression])
+        for key in ("features", "actions", "rules"):
+            meanings[f"the task's {key}"].append([name, meaning.pop(key)])
+        meanings["the task"].append(meaning)
+    return {part: _digest(meaning) for part, meaning in meanings.items()}
+
+
+def _sources(options: Any) -> Iterator[tuple[str, Path | None]]:
+    """Yield whatever some options may name, at any depth: FILE.py:NAME, MODULE:NAME or a file of data."""
+    if isinstance(options, Mapping | list | tuple):
+        for option in options.values() if isinstance(options, Mapping) else options:
+            yield from _sources(option)
+    elif isinstance(options, str) and (":" in options or Path(options).suffix):
+        yield options.rpartition(":")[0] or options, getattr(options, "folder", None)
 
 
 def _module(kind: str, name: str) -> str:
     """A plugin as FILE.py:NAME or MODULE:NAME. The packaged ones go by cba's version."""
     entry = plugins.registered(kind).get(name)
     return name if entry is None else "" if entry.module.startswith("cba_") else entry.value
-
-
-def _meaning(task: Task) -> Any:
-    def without_wording(item: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in item.items() if key not in _WORDING}
-
-    return json.loads(json.dumps(task.to_dict()), object_hook=without_wording)
 
 
 def _digest(value: Any) -> str:

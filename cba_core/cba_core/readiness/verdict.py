@@ -39,7 +39,9 @@ class Readiness:
 
 def standing(tests: Sequence[Test], subject: Subject, log: Log) -> Test | None:
     """The newest test that found something out about this very policy. The session's own robots know best."""
-    told = [test for test in tests if (test.passed or test.spent) and holds(test, subject, log)]
+    told = [
+        test for test in tests if (test.passed or test.spent or test.hopeless) and holds(test, subject, log)
+    ]
     return max(told, key=lambda test: (test.source != BACKGROUND, test.number), default=None)
 
 
@@ -82,6 +84,10 @@ def verdict_of(test: Test, testing: bool = False) -> Readiness:
             f"With 95% confidence, {_counted(test)} succeed over {test.ready.success * 100:g}% of the time."
         )
         return replace(verdict, summary=f"Ready {place}: {evidence}. {sure}", failures=())
+    if flaw := test.proves_nothing:
+        return replace(
+            verdict, summary=f"Not ready: its test {place} proves nothing, because {flaw}.", bound=0.0
+        )
     if testing:
         return replace(verdict, summary=f"Testing {place}: {evidence}; {test.left} to go.")
     return replace(verdict, summary=f"Not ready: in its test {place}, {evidence}.")
@@ -119,7 +125,8 @@ def judge(tests: Sequence[Test], subject: Subject, log: Log) -> Readiness:
 def never_shown(log: Log, tasks: Mapping[str, Task]) -> list[str]:
     told = []
     for name, task in tasks.items():
-        shown = {task.action(choice).name for choice in shown_actions(task, log.lessons(name))}
+        stated = [rule.do for rule in log.told(task).rules if rule.do]
+        shown = {task.action(choice).name for choice in (*shown_actions(task, log.lessons(name)), *stated)}
         if never := [action for action in task.actions if action not in shown]:
             told.append(f"Never shown{f' to {name}' * (len(tasks) > 1)}: {', '.join(never)}.")
     return told

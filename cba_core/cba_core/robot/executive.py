@@ -7,20 +7,22 @@ from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
 from cba_core.kinds.values import State
-from cba_core.method import FORBIDDEN, RECENT_STEPS, TORN, Context, Decision
+from cba_core.method import FORBIDDEN, RECENT_STEPS, Context, Decision
 from cba_core.records import SAID, SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.robot.hesitation import Hesitation
 from cba_core.robot.policy import Policy
-from cba_core.robot.run import Run
 from cba_core.robot.senses import Senses
 from cba_core.robot.stick import STICK, Steering, Stretch, teaches
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.task.episode import Episode
+from cba_core.task.run import Run
 
 T = TypeVar("T")
 # It yields each state that its policy must decide on, and is sent the decision.
 Deciding = Generator[State, Decision, T]
+_ON_THE_MOVE = "it met this state on the move, and has braked since"
 
 
 class Mode(Enum):
@@ -72,7 +74,10 @@ class Executive:
         self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
         self._serial = 0
-        self._run = Run()
+        self._episode = 0  # that its body is in
+        self._ends = situation.episodes.get(name, Episode())
+        self.run = Run(self._ends, task)
+        self._hesitation = Hesitation()
         self.steering: Steering | None = None  # while a teacher holds the stick
         self._stretch: Stretch | None = None
         self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
@@ -83,9 +88,10 @@ class Executive:
         if seen is None or self._stoppage():
             self.mode = self._stop()
         elif self._finished(seen):
-            if seen.moving or self.goal:
+            if seen.moving or self._goal_pending(seen):
                 self._link.cancel()
-            self.mode = self._stop()
+            # A request that has ended the run stays open, for the field record and the spot checks.
+            self.mode = Mode.STOPPED if self._gave_up() else self._stop()
         elif self._under_way(seen):
             self.mode = Mode.ACTING
         else:
@@ -94,15 +100,32 @@ class Executive:
                 self.mode = yield from self._sensing(seen)
 
     def _finished(self, seen: Observation) -> bool:
-        """Whether its episode has ended. One that is taken over may be driven anywhere."""
-        episode = self._situation.episodes.get(self.name)
-        if episode and self._setting("phase") != "teleoperation":
-            acting = self.mode is Mode.ACTING
-            self._run.hear(episode, self.task.named(self.senses.state), seen.stamp, acting)
-        return self._run.outcome is not None
+        """Return whether its episode has ended. A robot that is taken over may be driven anywhere."""
+        if self._ends.ends:
+            taken_over = self._setting("phase") == "teleoperation"
+            self.run.tick(seen.stamp, acting=self.mode is Mode.ACTING and not taken_over)
+            if not taken_over:
+                self.run.judge(self.senses.state)
+        return self.run.outcome is not None
+
+    def _gave_up(self) -> bool:
+        outcome = self.run.outcome
+        return bool(self.request and outcome and outcome.why == self.request.why_it_stood)
+
+    @property
+    def _alone(self) -> bool:
+        """Whether it has to manage with no teacher, as it does when it is deployed or tested."""
+        return self._situation.unattended or self._situation.log.test > 0
+
+    @property
+    def _asking_fails(self) -> bool:
+        """Whether having to ask ends its run. A deployed robot that is never put back waits, and then goes on."""
+        situation = self._situation
+        return self._ends.ends and (situation.log.test > 0 or (situation.unattended and self._ends.put_back))
 
     def _stop(self) -> Mode:
         self._run_left, self._stretch = 0, None
+        self._hesitation.forget()
         self.withdraw()
         return Mode.STOPPED
 
@@ -113,12 +136,15 @@ class Executive:
             self.withdraw()
         elif self._situation.current and request.id in log.labels:
             self.withdraw()
+            self._hesitation.forget()
             if answer := log.label(request.id):
                 self._dealt_with = request.decision_id
                 if not (moved_on or calling or self._forbidden(answer.action)):
                     return self._obey(request, answer.action, seen)
-        elif self._situation.unattended and moved_on:
-            self._dealt_with = request.decision_id
+        elif self._situation.unattended:
+            self._hesitation.wait_alone(self.senses.state, self.senses.still_in)
+            if moved_on and request.decision_id:
+                self._dealt_with = request.decision_id
         # A waiting robot looks again only when it has learned something, so noise cannot set it off.
         waits = self.request and not calling and self._outlook(seen) == self._considered
         return Mode.ASKING if waits else Mode.SENSING
@@ -132,13 +158,20 @@ class Executive:
             return (yield from self._follow_stick(steering, state, seen))
         self._stretch = None
         decision = self._overrule((yield state), seen)
-        if (choice := decision.choice) and (not decision.ask or self._goes_on(decision)):
-            if decision.ask and not (self.request or self._situation.unattended):
+        if self._may_act(decision) and (doubted := self._hesitation.state) and not seen.moving:
+            # It is sure now only because it stands. What it has to learn is the state that made it brake.
+            on_the_move = self._overrule((yield doubted), seen)
+            if not self._may_act(on_the_move):
+                state, decision = doubted, replace(on_the_move, detail=on_the_move.detail or _ON_THE_MOVE)
+        if (choice := decision.choice) and self._may_act(decision):
+            if decision.ask and not (self.request or self._alone):
                 self._open(state, decision, seen, calling=True)
             return self._act(state, choice, decision.confidence, seen)
         if self._calling:
             self.withdraw()
         if seen.moving:
+            if not self._led:
+                self._hesitation.brake(state)
             self._link.cancel()
             return Mode.SENSING
         if self.policy.fitting and not self._led and not self.request:
@@ -165,8 +198,9 @@ class Executive:
         stretch.add(seen.stamp, self.last_decision, state)
         return Mode.ACTING
 
-    def _goes_on(self, decision: Decision) -> bool:
-        return self.task.keep_going and decision.reason not in (*SETBACKS, FORBIDDEN, "teleoperation")
+    def _may_act(self, decision: Decision) -> bool:
+        goes_on = self.task.keep_going and decision.reason not in (*SETBACKS, FORBIDDEN, "teleoperation")
+        return decision.choice is not None and (goes_on or not decision.ask)
 
     def _forbidden(self, choice: str | None) -> str:
         """The rule against a choice just now, if any. It holds whatever the policy is, and before that is refitted."""
@@ -183,13 +217,12 @@ class Executive:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
             return replace(decision, ask=True, reason="teleoperation")
-        # In a test it does as it would if it were ready, and deployed.
-        bold = decision.reason == TORN if self._situation.log.test else self._setting("phase") == "autonomous"
-        return replace(decision, ask=False) if bold else decision
+        always_acts = self._setting("phase") == "autonomous" and not self._situation.log.test
+        return replace(decision, ask=False) if always_acts else decision
 
     @property
     def autonomy(self) -> float:
-        return 1.0 if self._situation.log.test else float(self._setting("autonomy"))
+        return float(self._setting("autonomy"))
 
     @property
     def context(self) -> Context:
@@ -208,16 +241,19 @@ class Executive:
             return "held", control.hold or seen.hold or "it has yet to hear from the session"
         return None
 
-    def _under_way(self, seen: Observation) -> bool:
+    def _goal_pending(self, seen: Observation) -> bool:
         goal = self.goal
         # A goal that the body would now refuse is as good as answered.
         if goal and (
             seen.last_decision == goal.decision_id or (seen.boot_id, seen.epoch) != (goal.boot_id, goal.epoch)
         ):
             self.goal = None
+        return self.goal is not None
+
+    def _under_way(self, seen: Observation) -> bool:
         # An answer runs to its end, or the teacher would be asked again a few centimetres on.
         obeys = self._obeying and not (seen.moving and self._forbidden(self._doing))
-        return self.goal is not None or (seen.moving and (obeys or not seen.steerable))
+        return self._goal_pending(seen) or (seen.moving and (obeys or not seen.steerable))
 
     def _behind(self) -> bool:
         """Only other robots' demonstrations may be left for later: anything else can make an action wrong."""
@@ -238,6 +274,7 @@ class Executive:
             self.policy.model,
             self._setting("phase"),
             self.autonomy,
+            self.policy.bold,
             self._situation.log.test,
             reading,
             self.steering,
@@ -278,6 +315,8 @@ class Executive:
         self._asked_in, self._calling = (seen.boot_id, seen.epoch), calling
         if not calling:
             self._situation.queue[self.name] = None
+            if self._asking_fails and decision.reason != "teleoperation":
+                self.run.fail(self.request.why_it_stood)
         self._link.ask(self.request)
 
     def _obey(self, request: Request, action: str, seen: Observation) -> Mode:
@@ -296,6 +335,9 @@ class Executive:
     ) -> Mode:
         if not self._calling:
             self.withdraw()
+        self._hesitation.forget()
+        if seen.moving:
+            self._hesitation.step_on_the_move()
         self.last_decision, self._obeying, self._doing = self._new_id(), chooser == "teacher", action
         self.goal = Goal(
             self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != "robot"
@@ -332,8 +374,11 @@ class Executive:
             self.goal = None
         elif self.observation and self.observation.episode < observation.episode:
             self._recent.clear()
-        if observation and observation.episode != self._run.episode:
-            self._run = Run(observation.episode)
+        if observation and observation.episode != self._episode:
+            succeeded = self.run.outcome is not None and self.run.outcome.success == 1
+            self.run = Run(self._ends, self.task, follows_success=succeeded and not self._ends.put_back)
+            self._episode = observation.episode
+            self._hesitation = Hesitation()
         self.senses.hear(observation)
 
     @property
@@ -347,12 +392,12 @@ class Executive:
         activity, hold = self._stoppage() or (activity, request.detail if request else "")
         if moving and self._stoppage():
             activity, hold = "stopping", self.observation.hold if self.observation else hold
-        elif (outcome := self._run.outcome) and activity != "held":
+        elif (outcome := self.run.outcome) and activity != "held":
             activity, hold = (
                 ("succeeded", "its episode has succeeded") if outcome.success else ("failed", outcome.why)
             )
         asked, progress = request.id if request else "", self.observation.progress if self.observation else ""
-        revision, episode = self.policy.revision, self._run.episode
+        revision, episode = self.policy.revision, self._episode
         return Status(self.name, self._boot_id, activity, revision, asked, hold, progress, episode)
 
     def _new_id(self) -> str:

@@ -22,16 +22,14 @@ class RobotGroup:
         worker: Worker,
         policies: Mapping[str, Policy] | None = None,
     ) -> None:
-        self.team = Team()
+        self.team = Team(in_step=not session.frozen or bool(session.simulated))
         self.situation = Situation(
             Log(first_settings=session.first_settings),
             self.team,
             run_length=session.phases.run_length,
             wait_for_refits=session.repeatable,
             unattended=bool(session.frozen),
-            episodes={
-                r: session.episode for r in links if session.episode.ends and r not in session.simulated
-            },
+            episodes={robot: session.episode for robot in links if robot not in session.simulated},
         )
         names = dict.fromkeys(session.policy_of(robot) for robot in links)
         self.policies = policies or {name: learning_policy(session, name) for name in names}

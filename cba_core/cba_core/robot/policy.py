@@ -1,11 +1,15 @@
 """Keeps a model in step with the log."""
 
+import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from cba_core.errors import TooFewLessons
 from cba_core.kinds.values import State
 from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Model
+from cba_core.methods.bold import BoldModel, Where, everywhere
+from cba_core.methods.region import Region
 from cba_core.methods.stated.method import Stating
 from cba_core.storage.log import Log
 from cba_core.task.statements import Statement
@@ -27,12 +31,15 @@ class Policy:
         self.model = model
         self.revision = 0  # of the log that the model was fitted to
         self.fitting = False
+        self.bold: Where | None = None  # where it runs as it does in a test, if anywhere
+        self._tested: tuple[bool, str] = False, ""
         self._method = method
         self._taught: tuple[Sequence[Lesson], Sequence[Statement]] | None = None
         self._planned = (-1, 1)
 
     def refresh(self, log: Log, worker: Worker, max_new: int = 1) -> None:
         """Start a refit if one is due. Lessons are taken in whole batches of `max_new`."""
+        self._follow_tests(log)
         if self.fitting:
             return
         plan, revision = (max(log.changed.get(self.name, 0), log.restated), max_new), log.revision
@@ -54,13 +61,28 @@ class Policy:
             self.fitting = worker is not inline
             worker(lambda: _fit(method, *taught), adopt)
 
+    def _follow_tests(self, log: Log) -> None:
+        tested = testing, region = log.test > 0, log.tested_region(self.name)
+        if self._method is None or tested == self._tested:
+            return
+        self._tested = tested
+        if testing:
+            self.bold = everywhere
+        elif region:
+            self.bold = partial(Region.from_plain(json.loads(region)).contains, self._method.task)
+        else:
+            self.bold = None
+
     def decide(self, state: State, autonomy: float, context: Context = NO_CONTEXT) -> Decision:
         return self.decide_all([state], autonomy, [context])[0]
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        return self.model.decide_all(states, autonomy, contexts) if self.model else [UNTAUGHT] * len(states)
+        if self.model is None:
+            return [UNTAUGHT] * len(states)
+        model = BoldModel(self.model, self.bold) if self.bold else self.model
+        return model.decide_all(states, autonomy, contexts)
 
 
 def _fit(method: Stating, lessons: Sequence[Lesson], said: Sequence[Statement]) -> Model | None:

@@ -33,7 +33,7 @@ class Steering:
         try:
             steering = cls(**json.loads(text[: 2 * limits.TEXT_LENGTH]))
             texts = steering.robot, steering.choice, steering.teacher
-            if all(text.isprintable() for text in texts) and len(steering.teacher) <= limits.NAME_LENGTH:
+            if all(map(limits.is_printable, texts)) and len(steering.teacher) <= limits.NAME_LENGTH:
                 return steering
         except (ValueError, TypeError, AttributeError, RecursionError):
             pass

@@ -8,7 +8,9 @@ from cba_core.task import Task
 
 
 class Team:
-    def __init__(self) -> None:
+    def __init__(self, in_step: bool = True) -> None:
+        """Deployed robots are not `in_step`: each computer counts episodes by itself."""
+        self._in_step = in_step
         self._episode = 0
         self._shared: dict[str, Shared] = {}
         self._alive: dict[str, str] = {}
@@ -45,7 +47,8 @@ class Team:
     def _review(self, robot: str) -> None:
         """A latched value outlives its sender, so it counts only while that very run is alive."""
         shared = self._shared.get(robot)
-        if shared and shared.episode == self._episode and self._alive.get(robot) == shared.boot_id:
+        current = shared and (shared.episode == self._episode or not self._in_step)
+        if shared and current and self._alive.get(robot) == shared.boot_id:
             self._counted[robot] = dict(zip(shared.names, shared.values, strict=False))
         else:
             self._counted.pop(robot, None)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cba_core.config.session import Session
-from cba_core.domain import Domain, World
+from cba_core.domain import Domain, World, attempts
 from cba_core.errors import about
 from cba_core.records import Control, Goal, Observation, Tick
 from cba_core.robot.interlock import Interlock, Refusal
@@ -100,21 +100,25 @@ class Simulation:
             over=self.over,
             success=float(ended.success) if ended else 0.0,
             measures=json.dumps(ended.measures(), default=float) if ended else "",
-            runs=tuple(ended.runs) if ended and ended.apart else (),
+            runs=attempts(ended, list(self._readings)) if ended and ended.apart else (),
             why=ended.why_failed() if ended and ended.success < 1 else "",
         )
 
     def observation(self, robot: str) -> Observation:
         reading = self._readings.get(robot, {})
         resting = bool(reading and self.world and self.world.resting(robot))
-        return self.interlocks[robot].observation(self.time, reading, resting, self.over, self._idle(robot))
+        held = self.over or bool(self._finished(robot))
+        return self.interlocks[robot].observation(self.time, reading, resting, held, self._idle(robot))
+
+    def _finished(self, robot: str) -> str:
+        return self.world.finished(robot) if self.world and robot in self._readings else ""
 
     def _idle(self, robot: str) -> str:
         if self.over:
             return "the episode has ended"
         if robot not in self._readings:
             return "not in this episode"
-        return "" if self._readings[robot] else "waiting for its turn"
+        return self._finished(robot) if self._readings[robot] else "waiting for its turn"
 
     def _read(self, world: World, robot: str) -> dict[str, float]:
         with about(f"the body of {robot}"):

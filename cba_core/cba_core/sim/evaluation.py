@@ -9,7 +9,7 @@ from itertools import compress
 
 import numpy as np
 
-from cba_core.domain import Domain, World
+from cba_core.domain import Domain, World, attempts
 from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
@@ -36,8 +36,9 @@ class Played:
     success: float
     steps: Sequence[Step]
     standstills: Sequence[Request]
-    runs: Sequence[float] = ()  # each robot's success, if they worked apart
-    why: str = ""
+    attempts: Sequence[float] = ()  # as a test counts them
+    apart: bool = False  # there is an attempt for each robot, and not one for the team
+    why: str = ""  # it fell short
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,8 @@ class _Episode:
             reading = self.world.observe(executive.name)
             names, values = tuple(reading), tuple(reading.values())
             executive.admitted = True
+            stepped = executive.goal is not None
+            blocked = self.world.blocked(executive.name) if stepped else ""
             executive.observe(
                 Observation(
                     self._ticks * self._tick,
@@ -199,7 +202,11 @@ class _Episode:
                     self._ticks,
                     names,
                     values,
+                    held=bool(self.world.finished(executive.name)),
+                    resting=bool(reading) and self.world.resting(executive.name),
                     last_decision=executive.last_decision,
+                    outcome="blocked" if blocked else "done" if stepped else "",
+                    detail=blocked,
                 )
             )
         return idle
@@ -215,14 +222,12 @@ class _Episode:
 
     def played(self) -> Played:
         world = self.world
-        why = world.why_failed() if world.success < 1 else ""
+        counted = attempts(world, list(self._executives), {request.robot for request in self.standstills})
+        why = ""
+        if min(counted, default=1) < 1:
+            why = self.standstills[0].why_it_stood if self.standstills else world.why_failed()
         return Played(
-            self._number,
-            world.success,
-            list(self.steps),
-            self.standstills,
-            world.runs if world.apart else (),
-            why,
+            self._number, world.success, list(self.steps), self.standstills, counted, world.apart, why
         )
 
     def act(self, step: Step, goal: Goal) -> None:
@@ -231,7 +236,8 @@ class _Episode:
 
     def ask(self, request: Request) -> None:
         """Nobody will answer."""
-        self.standstills += [request] * bool(request.id)
+        if request.id:
+            self.standstills.append(request)
 
     def cancel(self) -> None:
         """Simulated robots decide only at a standstill."""

@@ -15,7 +15,7 @@ from cba_core.robot.executive import Watcher
 from cba_core.robot.policy import Policy, Worker, inline
 from cba_core.sim.evaluation import Models, assess, evaluate
 from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
-from cba_core.sim.trial import fitted, play_test, trusted
+from cba_core.sim.simulated_test import as_deployed, fitted, play_test
 from cba_core.storage.log import Log
 from cba_core.storage.summary import summarize
 from cba_core.storage.timeline import Timeline
@@ -30,11 +30,6 @@ STOPPING_STREAM, REPORTING_STREAM = 1, 2
 TRIAL_DECISIONS_A_SECOND = 7000
 _TRIES = 3  # of a test that raises an error
 _CALM_EPISODES = 2  # that succeed with close calls at most, after which the script tests its own robots
-
-
-def robots_models(session: Session, policies: Mapping[str, Policy], log: Log, ready: bool = False) -> Models:
-    models = fitted(session, log, policies)
-    return trusted(models) if ready else models
 
 
 def report_on(session: Session, models: Models, watch: Watcher | None = None) -> dict[str, float]:
@@ -58,10 +53,11 @@ class StoppingRule:
         self.result: dict[str, Any] | None = None
         self._teaching, self._recorder, self._policies, self._worker = teaching, recorder, policies, worker
         self._session, self._script = session, script = teaching.session, teaching.session.script
-        real = any(robot.body == "hardware" for robot in session.robots)
+        real = session.has_hardware
         # A script cannot see how a real robot's episode went, unless the session file says.
         self._until_ready = script.until == "ready" and script.evaluate and (session.episode.ends or not real)
         self._domain = session.simulation if script.evaluate and not (real and self._until_ready) else None
+        self._may_begin_tests = script.begins_tests or not real
         tries = self._until_ready and has_simulator(session)
         self.readiness = Examiner(teaching, recorder, self._start_test if tries else None)
         self._calm = 0, teaching.control.episode  # the troubles so far, and the first episode to follow them
@@ -132,7 +128,7 @@ class StoppingRule:
                 self._recorder.switch_test(False)
         elif troubles != self._calm[0]:
             self._calm = troubles, teaching.control.episode + 1
-        elif self._until_ready and not examiner.verdict.ready:
+        elif self._until_ready and self._may_begin_tests and not examiner.verdict.ready:
             since = [success for episode, success in teaching.results if episode >= self._calm[1]]
             if sum(since[-_CALM_EPISODES:]) >= _CALM_EPISODES:
                 self._recorder.switch_test(True)
@@ -142,18 +138,22 @@ class StoppingRule:
         verdict = self.readiness.verdict
         if not self.busy and (verdict.ready or last):
             log = self._snapshot(verdict.revision if verdict.ready else None)
-            self._apart(partial(self._report, log, verdict.ready), partial(self._end, ready=verdict.ready))
+            self._apart(
+                partial(self._report, log, self.readiness.passed), partial(self._end, ready=verdict.ready)
+            )
 
-    def _report(self, log: Log, ready: bool = False) -> dict[str, float]:
-        session = self._session
-        return report_on(session, robots_models(session, self._policies, log, ready)) if self._domain else {}
+    def _report(self, log: Log, passed: Test | None = None) -> dict[str, float]:
+        if self._domain is None:
+            return {}
+        models = fitted(self._session, log, self._policies)
+        return report_on(self._session, as_deployed(self._session, models, passed, log) if passed else models)
 
     def _sit(self, log: Log, last: bool) -> tuple[float | None, dict[str, float]]:
         """The success that decides whether to stop and, on stopping, the figures from other episodes."""
         if self._domain is None:
             return None, {}
         session, target = self._session, self._script.target
-        models = robots_models(session, self._policies, log)
+        models = fitted(session, log, self._policies)
         success = evaluate(self._domain, models, session.seed, STOPPING_STREAM, give_up_below=target)
         return success, self._report(log) if last or success >= target else {}
 

@@ -1,18 +1,20 @@
 """The verdict on a stored session, and the simulator that it was taught in."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from cba_core import plugins
 from cba_core.config.session import Ready, RobotSpec, Session
 from cba_core.config.session_file import with_references
 from cba_core.domain import Domain
+from cba_core.readiness.background import Progress
+from cba_core.readiness.frozen_verdict import Passed
 from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
 from cba_core.readiness.subject import UNKNOWN, Subject, subject_of
-from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, verdict_of
-from cba_core.sim.trial import play_test
+from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, standing, verdict_of
+from cba_core.sim.simulated_test import play_test
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task.episode import Episode
@@ -61,32 +63,35 @@ def stored_verdict(store: Store) -> Readiness:
 
 def final_verdict(store: Store, code: Path | None = None) -> Readiness:
     """Plays a test now, if the session has a simulator and has not tested the policy as it is."""
+    return final_test(store, code)[0]
+
+
+def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passed | None]:
+    """Return the `final_verdict`, and the test if the policy has passed it."""
     log, ledger, session = Log(store.entries(), tasks=store.tasks()), Ledger(store), _session(store, code)
     subject = _subject(store, code, session)
-    verdict, missing = judge(ledger.tests, subject, log), []
+    verdict, test = judge(ledger.tests, subject, log), standing(ledger.tests, subject, log)
+    missing: Sequence[str] = []
     if not any((test.passed or test.hopeless) and holds(test, subject, log) for test in ledger.tests):
         if session and log.changed:
-            test = ledger.declare(BACKGROUND, subject.tested(True), log, session.ready, kept=False)
-            verdict = _played(session, test, log)
+            declared = ledger.declare(BACKGROUND, subject.tested(True), log, session.ready, kept=False)
+            try:
+                last = _played(session, declared, log)
+                verdict, test, missing = verdict_of(last.test), last.test, last.notes
+            except Exception as error:
+                verdict, missing = Readiness(), [f"The test could not be run: {error}"]
         elif store.get("simulator"):
             missing = ["To test it now, give the folder of its session file with --code."]
         else:
             missing = ["To test it, resume the session."]
-    missing += [*verdict.missing, *never_shown(log, store.tasks())]
-    return verdict if verdict.ready else replace(verdict, missing=missing)
+    elif verdict.failures and (advice := store.get("advice")):
+        missing = [advice]
+    verdict = replace(verdict, missing=[*missing, *never_shown(log, store.tasks())])
+    return verdict, Passed(test, subject) if test and verdict.ready else None
 
 
-def _played(session: Session, test: Test, log: Log) -> Readiness:
-    try:
-        assert session.simulation
-        with closing(session.simulation):
-            *_, last = play_test(session, test, log)
-    except Exception as error:
-        return Readiness(missing=[f"The test could not be run: {error}"])
-    return replace(verdict_of(last.test), missing=last.notes)
-
-
-def testimony(store: Store, code: Path | None, verdict: Readiness) -> dict[str, Any]:
-    """What a frozen policy keeps of the test that it passed."""
-    subject = _subject(store, code, _session(store, code))
-    return {"summary": verdict.summary, "source": verdict.source, "subject": subject.parts}
+def _played(session: Session, test: Test, log: Log) -> Progress:
+    assert session.simulation
+    with closing(session.simulation):
+        *_, last = play_test(session, test, log)
+    return last

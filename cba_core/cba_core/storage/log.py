@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from cba_core.method import Lesson
-from cba_core.records import GROWN, LABELS, MARK, NAME, SAID, TEST, Entry
+from cba_core.records import GROWN, LABELS, MARK, NAME, READY, SAID, TEST, Entry
 from cba_core.task import Task
 from cba_core.task.statements import Statement, stored_statement
 
@@ -36,6 +36,8 @@ class Log:
         self.restated = 0  # the revision at which something was last stated, or taken back
         self.last_surprise = 0  # the revision of the newest input that did not just confirm a suggestion
         self.counts: Counter[str] = Counter()  # standing labels of each kind
+        self.passed: dict[str, Entry] = {}  # by policy: the newest entry that says where it passed its test
+        self._autonomy_set = 0  # the revision at which a teacher last did so
         self._said: dict[str, dict[str, Statement]] = defaultdict(dict)  # by the name of a task, and by ref
         self._relabellers: dict[str, dict[str, str]] = {}  # by ref, and by the action that they gave
         self._refs: dict[str, dict[str, None]] = {}
@@ -91,6 +93,10 @@ class Log:
             self.test = entry.revision if entry.value == "on" else 0
             for inputs in self.undoable.values():  # only the newest beginning or end can be taken back
                 inputs[:] = [earlier for earlier in inputs if earlier.key != TEST]
+        elif entry.key == READY:
+            self.passed[entry.policy] = entry
+        elif entry.key == "autonomy":
+            self._autonomy_set = entry.revision
         elif entry.key == NAME:
             self._rename(entry.teacher, entry.value)
         elif entry.key == "phase" and self._hands_back(entry):
@@ -125,6 +131,11 @@ class Log:
         if entry.robot and entry.value == "teleoperation" and entry.predicted:
             self.taken_over[entry.robot] = entry
         return bool(ended)
+
+    def tested_region(self, policy: str) -> str:
+        """Return, as JSON, where a policy has passed its test. A new lesson or a new autonomy empties it."""
+        entry = self.passed.get(policy)
+        return entry.value if entry and entry.revision > max(self.last_surprise, self._autonomy_set) else ""
 
     def as_taught_at(self, revision: int) -> bool:
         """Whether the lessons since then only confirm the policy, or have all been taken back."""

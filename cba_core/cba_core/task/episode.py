@@ -1,62 +1,98 @@
 """When a robot's episode ends, and whether it has then succeeded, as a session file says it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cba_core.errors import about
+from cba_core.task.description import Task
 from cba_core.task.expressions import Expression, Names
+
+_ROUNDING = 1e-6  # seconds that a sum of ticks may be off by
 
 
 class Outcome(NamedTuple):
     success: float  # from 0 to 1
-    why: str = ""  # it fell short, in words for people
+    why: str = ""  # why it fell short, in words for people
 
 
 @dataclass(frozen=True)
 class Episode:
-    """A domain that has a parameter `episode` is given this, and calls `check` and `judge` itself."""
+    """The `episode` of a session file. Simulators, real robots and deployments are all judged by `judge`.
+
+    Args:
+        success: The expression that ends a run as a success.
+        failure: The expression that ends a run as a failure.
+        seconds: The longest run. Waiting for the teacher does not count.
+        put_back: Whether real robots wait to be put back after a success, as they do after a failure.
+        evaluations: The episodes in each evaluation of a benchmark. With 0, the domain chooses.
+    """
 
     success: str = ""
     failure: str = ""
-    seconds: float = 0.0  # of acting: waiting for the teacher is free
-    put_back: bool = True  # real robots wait to be put back, even after an episode that succeeded
-    evaluations: int = 0  # episodes in each evaluation of a benchmark; 0 leaves it to the domain
+    seconds: float = 0.0
+    put_back: bool = True
+    evaluations: int = 0
 
     @property
     def ends(self) -> bool:
-        """Whether it says anything of how an episode ends."""
+        """Whether it says anything about how an episode ends."""
         return bool(self.success or self.failure or self.seconds)
 
     @property
     def judges_success(self) -> bool:
         return bool(self.success or self.seconds)
 
-    def check(self, known: Collection[str], words: Mapping[str, Collection[Any]] | None = None) -> None:
+    @property
+    def names(self) -> frozenset[str]:
+        """The names that its conditions use."""
+        conditions = filter(None, (self.success, self.failure))
+        return frozenset(name for text in conditions for name in Expression(text).names)
+
+    def check(self, task: Task, further_names: Collection[str] = ()) -> None:
+        """Refuse a condition that makes no sense for the task. A simulator may offer `further_names`."""
+        words = {feature.name: list(feature.codes) for feature in task.features if feature.codes}
         for key, text in (("success", self.success), ("failure", self.failure)):
             with about(f"episode.{key}"):
                 if text:
-                    Expression(text).check(known, words)
+                    Expression(text).check([*task.names, *task.define, *further_names], words)
 
-    def judge(self, names: Names, seconds: float, last: bool = False) -> Outcome | None:
-        """None while the episode goes on. If the world has ended it, in its `last` state, None leaves it the score."""
-        late = bool(self.seconds) and seconds > self.seconds + 1e-6
-        if self.failure and Expression(self.failure).holds(names):
-            return Outcome(0.0, f"it came to {self.failure}")
-        if self.success and not late and Expression(self.success).holds(names):
+    def out_of_time(self, seconds: float) -> bool:
+        return bool(self.seconds) and seconds > self.seconds - _ROUNDING
+
+    def share_succeeding(self, team: Sequence[Names]) -> float:
+        """Return the share of the robots for which the success condition holds."""
+        if not self.success:
+            return 0.0
+        with about("episode.success"):
+            return sum(map(Expression(self.success).holds, team)) / len(team)
+
+    def judge(
+        self, team: Sequence[Names], seconds: float, last: bool = False, may_succeed: bool = True
+    ) -> Outcome | None:
+        """Return how the episode has ended, or None if this says nothing about it yet.
+
+        Args:
+            team: The state of each robot that is judged together, as `Task.known` gives it.
+            seconds: How long they have been acting.
+            last: Whether the world has ended the episode by itself.
+            may_succeed: Whether the success condition counts now.
+        """
+        with about("episode.failure"):
+            if self.failure and any(map(Expression(self.failure).holds, team)):
+                return Outcome(0.0, f"the failure condition `{self.failure}` became true")
+        if not self.success:
+            return Outcome(1.0) if self.out_of_time(seconds) else None
+        too_late = bool(self.seconds) and seconds > self.seconds + _ROUNDING
+        share = self.share_succeeding(team) if may_succeed and not too_late else 0.0
+        if share == 1:
             return Outcome(1.0)
-        if self.seconds and seconds > self.seconds - 1e-6:
-            return (
-                Outcome(0.0, f"{self.seconds:g} s passed without {self.success}")
-                if self.success
-                else Outcome(1.0)
-            )
-        return (
-            Outcome(0.0, f"at its end, this did not hold: {self.success}") if last and self.success else None
-        )
+        if self.out_of_time(seconds):
+            return Outcome(share, f"{self.seconds:g} s passed without {self.success}")
+        return Outcome(share, f"at its end, this did not hold: {self.success}") if last else None
 
     def __str__(self) -> str:
-        late = f"after {self.seconds:g} s" * bool(self.seconds)
+        late = f"after {self.seconds:g} s" if self.seconds else ""
         fails = " or ".join(filter(None, (self.failure and f"when {self.failure}", self.success and late)))
         succeeds = f"when {self.success}" if self.success else late
         parts = filter(None, (succeeds and f"succeeds {succeeds}", fails and f"fails {fails}"))

@@ -58,7 +58,11 @@ class Memory:
         if rule.op == "change":
             now = self._reading[rule.of]
             then = self._before.get(rule.of, now)
-            return 0.0 if self._source(rule).unseen in (now, then) else now - then
+            return (
+                0.0
+                if self._source(rule).unseen in (now, then)
+                else self._source(rule).kind.difference(now, then)
+            )
         return feature.codes[self._action if rule.op == "last_action" else self._outcome]
 
     def _source(self, rule: Computed) -> Feature:

@@ -23,7 +23,7 @@ class StickLessons:
             self._waiting.pop(steering.robot, None)
 
     def _hear_step(self, member: Member) -> None:
-        step, now = next(reversed(member.recent.values())).step, self._teaching.timeline.time
+        step, now = member.newest_step, self._teaching.timeline.time
         waiting = self._waiting.pop(member.name, None)
         if step.chooser != STICK:
             return

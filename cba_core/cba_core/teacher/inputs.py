@@ -8,9 +8,8 @@ from string import digits
 from cba_core.errors import Failure, InputError, unknown
 from cba_core.kinds.values import State
 from cba_core.methods.stated.fitted import Verdict
-from cba_core.records import LABELS, MARK, NAME, PHASES, SAID, TEST, Entry, Receipt, Step
+from cba_core.records import LABELS, MARK, NAME, PHASES, READY, SAID, TEST, Entry, Receipt, Step
 from cba_core.storage.log import TAKE_BACK
-from cba_core.task.action import brief
 from cba_core.task.statements import as_json, statement
 from cba_core.teacher.holds import HOLD, Holds
 from cba_core.teacher.members import Member
@@ -116,6 +115,10 @@ class InputRecorder:
     def switch_test(self, on: bool) -> None:
         """By the session's own doing, which is nobody's to undo."""
         self._accept("", "", lambda: replace(self._setting("", TEST, "on" if on else "off"), predicted=""))
+
+    def note_test(self, policy: str, test: str, region: str) -> None:
+        """Tell a policy's robots where it has passed a test, as JSON, or with no `region` that this has lapsed."""
+        self._accept("", "", lambda: Entry(kind="setting", policy=policy, ref=test, key=READY, value=region))
 
     def end_lapsed_holds(self) -> None:
         """A teacher who has left in the middle of a correction must not leave the robot standing."""
@@ -301,13 +304,14 @@ class InputRecorder:
             return f"What you have taught is now credited to {entry.value}."
         if entry.kind == "setting":
             return f"{entry.key} of {entry.robot or 'the session'} is now {entry.value}"
+        task = self._teaching.tasks[entry.policy]
         if entry.kind in LABELS:
-            return f"{entry.robot}: {brief(entry.action)}"
+            return f"{entry.robot}: {task.describe(entry.action)}"
         minutes, seconds = divmod(int(self._log.labels[entry.ref].time), 60)
         what = (
-            f"withdrew {brief(entry.predicted)}"
+            f"withdrew {task.describe(entry.predicted)}"
             if entry.kind == "undo"
-            else f"relabelled as {brief(entry.action)}"
+            else f"relabelled as {task.describe(entry.action)}"
         )
         return f"{entry.robot}: {what}, the lesson of {minutes}:{seconds:02}"
 

@@ -66,6 +66,10 @@ class Member:
     def accuracy(self) -> float:
         return sum(self.matches) / len(self.matches) if self.matches else math.nan
 
+    @property
+    def newest_step(self) -> Step:
+        return next(reversed(self.recent.values())).step
+
     def witness(self, witnessed: Witnessed) -> None:
         self.recent[witnessed.step.id] = witnessed
         self.state, self.action = witnessed.step.state, witnessed.step.action

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-# Older steps say little about the policy as it is now, and the teacher may not have been watching.
-WINDOW_SECONDS = 120.0
+WINDOW_SECONDS = 120.0  # older steps say little about the policy as it is now
+ATTENTION_SECONDS = 30.0  # for which a teacher is taken to be watching, after they last used their window
 
 
 class UncorrectedSteps:

@@ -15,20 +15,6 @@ from cba_core.storage.timeline import Timeline
 from cba_core.task.episode import Outcome
 from cba_core.teacher.stop_state import StopState
 
-_STOOD = {
-    "untaught": "it had not been shown anything",
-    "unfamiliar": "it stood still, in a state unlike any that it was shown",
-    "circling": "it stood still, since it was getting nowhere",
-    "teleoperation": "it was taken over",
-    "blocked": "it was blocked",
-    "failed": "a step failed",
-}
-
-
-def why_it_stood(request: Request) -> str:
-    why = _STOOD.get(request.reason, f"it stood still to ask ({request.reason})")
-    return f"{why}: {request.detail}" if request.detail else why
-
 
 class Referee:
     def __init__(self, session: Session, log: Log, timeline: Timeline, stop_state: StopState) -> None:
@@ -55,6 +41,8 @@ class Referee:
         return [robot for robot, outcome in self._runs.items() if outcome is None]
 
     def hear_step(self, step: Step) -> None:
+        # Its next heartbeat would say so too late.
+        self._held_since.pop(step.robot, None)
         if self._counts(step) and step.robot not in self._runs:
             self.unmarked = self.unmarked if self._runs else None
             self._runs[step.robot] = None
@@ -63,19 +51,26 @@ class Referee:
         # A robot that is deployed has nobody to ask.
         if self._test and self._counts(request):
             self._runs.setdefault(request.robot, None)
-            self._fail([request.robot], why_it_stood(request))
+            self._fail([request.robot], request.why_it_stood)
 
     def _counts(self, heard: Step | Request) -> bool:
         return heard.episode == self._episode and heard.revision >= self._test
 
     def hear_status(self, status: Status) -> None:
         robot = status.robot
-        if status.activity in ("held", "no_body", "starting", "offline"):
-            self._held_since.setdefault(robot, (self._timeline.time, status.hold))
+        # A simulator holds a robot that waits for its turn, or for the others to finish.
+        holds = (
+            ("offline",) if robot in self._session.simulated else ("held", "no_body", "starting", "offline")
+        )
+        if status.activity in holds:
+            since, _ = self._held_since.get(robot, (self._timeline.time, ""))
+            self._held_since[robot] = since, status.hold
         elif status.episode == self._episode:
             self._held_since.pop(robot, None)
         if status.activity in FINISHED and status.episode == self._episode:
             success = FINISHED[status.activity]
+            if self._test and status.request_id and status.revision >= self._test:
+                self._runs.setdefault(robot, None)  # it had to ask, which its request may say only later
             if robot not in self._runs:
                 self._idle[robot] = "it began where an episode succeeds" if success else status.hold
             elif self._runs[robot] is None:
@@ -98,6 +93,9 @@ class Referee:
             self._test = self._log.test
 
     def hear_control(self, control: Control) -> None:
+        # Whatever held a robot may have ended with this, so each gets its time again.
+        now = self._timeline.time
+        self._held_since = {robot: (now, hold) for robot, (_, hold) in self._held_since.items()}
         if control.episode == self._episode:
             self._fail(self._under_way, "it was paused" if control.paused else "it was stopped")
             return

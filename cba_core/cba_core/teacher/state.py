@@ -18,7 +18,7 @@ from cba_core.task import Task
 from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
-from cba_core.teacher.referee import Referee, why_it_stood
+from cba_core.teacher.referee import Referee
 from cba_core.teacher.scenes import Scenes
 from cba_core.teacher.spot_checks import SpotChecks
 from cba_core.teacher.stop_state import StopState
@@ -42,6 +42,8 @@ class TeachingState:
         self.members: dict[str, Member] = {}
         self.scenes = Scenes(store.folder)
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
+        # A step that goes uncorrected counts as approved only if somebody could have seen it.
+        self.watched: Callable[[], bool] = lambda: session.teacher == "scripted"
         self.step_listeners: list[Callable[[Member], None]] = []
         self._uncorrected: dict[str, UncorrectedSteps] = {}
         for robot, policy in store.get("robots").items():
@@ -142,7 +144,7 @@ class TeachingState:
         member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
         member.hold, member.progress = status.hold, status.progress
         if self.log.test and member.request and not self.queue.open_for(member.name):
-            member.activity, member.hold = "failed", why_it_stood(member.request)
+            member.activity, member.hold = "failed", member.request.why_it_stood
         self.referee.hear_status(status)
         if not member.online:
             member.online = True
@@ -221,8 +223,9 @@ class TeachingState:
             **verdict,
         )
         if alone and not step.resting:
-            member.streak += 1
-            self._uncorrected[member.policy].add(self.timeline.time)
+            if self.watched():
+                member.streak += 1
+                self._uncorrected[member.policy].add(self.timeline.time)
             if self.log.test or (
                 self.log.setting("phase", step.robot) == "confident" and not self.session.frozen
             ):

@@ -8,11 +8,13 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.config.session_file import merged
+from cba_core.readiness.ledger import Test
 from cba_core.records import Entry
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
-from cba_core.sim.stopping_rule import REPORTING_STREAM, STOPPING_STREAM, robots_models
+from cba_core.sim.simulated_test import as_deployed, as_tested, fitted
+from cba_core.sim.stopping_rule import REPORTING_STREAM, STOPPING_STREAM
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_experiments.benchmarks.over_seeds import Result
@@ -91,9 +93,9 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
         # Also where only success is measured, since the tests lead to spot checks.
         rule.pursue_verdict()
         ready = rule.readiness.verdict.ready
-        if ready and "ready" in open_:
+        if ready and "ready" in open_ and (passed := rule.readiness.passed):
             reach(["ready"])
-            result["success_alone"] = _deployed(offline, rule.readiness.verdict.revision)
+            result["success_alone"] = _deployed(offline, passed)
         # The inputs of a good policy may never grow enough for another exam.
         due = ready or rule.exhausted or log.inputs >= math.ceil(examined * teaching.session.script.growth)
         if open_ - {"ready"} and due and log.inputs > examined:
@@ -116,7 +118,7 @@ def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
     """The hidden tests. That of `success_alone` deploys the policy as if it were known to be ready."""
     session = offline.teaching.session
     assert session.simulation
-    models = robots_models(session, offline.group.policies, offline.teaching.log, ready=True)
+    models = as_tested(fitted(session, offline.teaching.log, offline.group.policies))
     passed, target = [], session.script.target
     for goal, autonomy in (("alone", 1.0), ("success", None)):
         if goal in goals:
@@ -129,8 +131,10 @@ def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
     return passed
 
 
-def _deployed(offline: OfflineSession, revision: int | None) -> float:
-    session, log = offline.teaching.session, Log(offline.teaching.log.entries[:revision])
+def _deployed(offline: OfflineSession, passed: Test) -> float:
+    session, log = offline.teaching.session, Log(offline.teaching.log.entries[: passed.revision])
     assert session.simulation
-    models = robots_models(session, offline.group.policies, log, ready=True)
-    return assess(session.simulation, models, session.seed, REPORTING_STREAM, DEPLOYED_EPISODES, 1.0).success
+    models = as_deployed(session, fitted(session, log, offline.group.policies), passed, log)
+    return assess(
+        session.simulation, models, session.seed, REPORTING_STREAM, DEPLOYED_EPISODES, session.autonomy
+    ).success

@@ -11,7 +11,8 @@ from cba_core.kinds.values import State
 from cba_core.method import Decision
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import teacher_seconds
-from cba_core.sim.stopping_rule import report_on, robots_models
+from cba_core.sim.simulated_test import fitted
+from cba_core.sim.stopping_rule import report_on
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import summarize
@@ -37,7 +38,7 @@ def learning_curve(session: Session, store: Store, checkpoints: Sequence[int]) -
             tally = teaching.timeline.tally
             figures = summarize(teaching.log, tally, teaching.timeline.time) | {"wrong_steps": tally.wrong}
             figures["teacher_seconds"] = teacher_seconds(script, teaching.log)
-            figures |= report_on(session, robots_models(session, offline.group.policies, teaching.log))
+            figures |= report_on(session, fitted(session, teaching.log, offline.group.policies))
         curve.append({"checkpoint": checkpoint} | figures)
     if not curve:
         raise InputError(
@@ -71,7 +72,7 @@ def score_frozen(session: Session) -> Result:
     if session.simulation is None:
         raise InputError("a frozen policy is scored in a simulated domain, and this session has none")
     with closing(session.simulation):
-        models = robots_models(session, frozen_policies(session), Log((), session.first_settings))
+        models = fitted(session, Log((), session.first_settings), frozen_policies(session))
         figures = report_on(session, models, compare)
     agreed, steps = (sum(counts[key] for counts in actions.values()) for key in ("agreed", "steps"))
     shares = {f"agreement.{a}": c["agreed"] / c["steps"] if c["steps"] else None for a, c in actions.items()}

@@ -17,7 +17,7 @@ from cba_core.config.yaml_file import read_yaml
 from cba_core.kinds.values import State
 from cba_core.learner import Learner
 from cba_core.method import RECENT_STEPS, UNTAUGHT, Context, Model
-from cba_core.methods.trusted import TrustedModel
+from cba_core.methods.bold import BoldModel
 from cba_core.robot.stick import REACTION_SECONDS, Stretch, teaches
 from cba_core.sim.person import HAND
 from cba_core.task.episode import Episode
@@ -75,7 +75,7 @@ def deployed(base: Base, model: Model) -> Iterator[tuple[State, bool]]:
     """Each state, and whether the base went on from it, under a policy that runs as a ready one does."""
     recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
     while True:
-        [decision] = TrustedModel(model).decide_all([state := base.sense()], 1.0, [Context(tuple(recent))])
+        [decision] = BoldModel(model).decide_all([state := base.sense()], 1.0, [Context(tuple(recent))])
         if (went := base.move(None if decision.ask else decision.choice)) and decision.choice:
             recent.append((state, decision.choice))
         yield state, went
@@ -84,7 +84,7 @@ def deployed(base: Base, model: Model) -> Iterator[tuple[State, bool]]:
 def passes(base: Base, model: Model, episodes: int) -> bool:
     """The episodes follow one another. One fails as the session file says, or if the base asks or is blocked."""
     steps = islice(deployed(base, model), episodes * scans(EPISODE.seconds))
-    return all(went and not EPISODE.judge(base.task.named(state), 0) for state, went in steps)
+    return all(went and not EPISODE.judge([base.task.known(state)], 0) for state, went in steps)
 
 
 def go_round(base: Base, model: Model, laps: float) -> dict[str, float]:

@@ -63,7 +63,12 @@ def teach(policy: str, laps: int, seed: int) -> None:
 def ready(robots: int, seed: int) -> None:
     """Let the modelled person teach bases from nothing until the session says "ready", with no simulator of ours."""
     names, put_back = [f"/base{number}" for number in range(robots)], 0
-    changes = {"teacher": "scripted", "seed": seed, "script": {"person": True}, "episode": EPISODE}
+    changes = {
+        "teacher": "scripted",
+        "seed": seed,
+        "script": {"person": True, "begins_tests": True},
+        "episode": EPISODE,
+    }
     with ExitStack() as stack:
         domain, folder = (
             stack.enter_context(own_domain()),

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,9 @@ from gymnasium import spaces
 from cba_core.errors import InputError, unknown
 
 Agent = Hashable
+_MASK = "action_mask"
+_MOST_WRAPPERS = 50
+_NOT_OF_THE_WORLD = {*sys.stdlib_module_names, "gymnasium", "pettingzoo"}
 
 
 @dataclass
@@ -39,14 +43,15 @@ class Progress:
 
 class Environment(ABC):
     spaces: dict[Agent, tuple[Any, Any]]  # what each agent observes, and what it can do
-    threshold: float | None = None  # the total reward that solves it, if it says
+    threshold: float | None = None  # the mean reward that solves it, if it says
+    name = ""  # without its version, if it is one of Gymnasium's own
 
     def __init__(self, made: Any) -> None:
         self.made, self.unwrapped = made, made.unwrapped
         self.progress: dict[Agent, Progress] = {}
 
     @abstractmethod
-    def reset(self, seed: int) -> None: ...
+    def reset(self, seed: int | None) -> None: ...
 
     @abstractmethod
     def step(self, actions: Mapping[Agent, Any]) -> None:
@@ -55,6 +60,31 @@ class Environment(ABC):
     @property
     def due(self) -> list[Agent]:
         return [agent for agent, progress in self.progress.items() if not progress.done]
+
+    @property
+    def shares_reward(self) -> bool:
+        """Whether its agents have one reward between them. PettingZoo can say so only by giving each the same."""
+        return len(self.progress) > 1 and len({one.reward for one in self.progress.values()}) == 1
+
+    @property
+    def team_reward(self) -> float:
+        rewards = [one.reward for one in self.progress.values()]
+        return rewards[0] if self.shares_reward else sum(rewards)
+
+    @property
+    def modules(self) -> list[str]:
+        """The modules that define it and its wrappers."""
+        parts = [self.made, self.unwrapped]
+        while (inner := vars(parts[0]).get("env")) is not None and len(parts) < _MOST_WRAPPERS:
+            parts.insert(0, inner)
+        modules = {kind.__module__ for part in parts for kind in type(part).__mro__}
+        return sorted(one for one in modules if one.partition(".")[0] not in _NOT_OF_THE_WORLD)
+
+    def action_mask(self, agent: Agent) -> Any:
+        """Return which actions are legal now, if the agent's observation or its info says so."""
+        progress = self.progress.get(agent, Progress())
+        sources = (one for one in (progress.observation, progress.info) if isinstance(one, Mapping))
+        return next((source[_MASK] for source in sources if _MASK in source), None)
 
     def frame(self) -> Any:
         # Gym's older interface, which some still have, takes the mode here.
@@ -70,6 +100,9 @@ class Gymnasium(Environment):
         _register(id)
         super().__init__(gymnasium.make(id, disable_env_checker=True, **make))
         self.threshold = self.made.spec.reward_threshold
+        if type(self.unwrapped).__module__.startswith("gymnasium."):
+            self.name = self.made.spec.name
+        self._shared_reward: float | None = None  # so far, if `step` gives one number for the whole team
         observed, actions = self.made.observation_space, self.made.action_space
         self._team = bool(_parts(actions)) and _parts(actions).keys() == _parts(observed).keys()
         self.spaces = (
@@ -78,8 +111,9 @@ class Gymnasium(Environment):
             else {0: (observed, actions)}
         )
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int | None) -> None:
         observation, info = self.made.reset(seed=seed)
+        self._shared_reward = None
         self.progress = {agent: Progress(self._own(observation, agent), info) for agent in self.spaces}
 
     def step(self, actions: Mapping[Agent, Any]) -> None:
@@ -89,14 +123,34 @@ class Gymnasium(Environment):
         *parts, info = self.made.step(
             (tuple(joint.values()) if listed else joint) if self._team else joint[0]
         )
+        if self._team and not _has_parts(parts[1]):
+            self._shared_reward = (self._shared_reward or 0.0) + float(parts[1])
         for agent in actions:
             observation, reward, terminated, truncated = (self._own(part, agent) for part in parts)
             self.progress[agent].hear(observation, reward, terminated, truncated, info)
 
+    def action_mask(self, agent: Agent) -> Any:
+        """A team's one `info` may hold a mask for each agent."""
+        mask, own = super().action_mask(agent), self.progress[agent].observation
+        from_info = not (isinstance(own, Mapping) and _MASK in own)
+        for_each = isinstance(mask, Mapping) or (mask is not None and len(mask) and _has_parts(mask[0]))
+        return mask[agent] if self._team and from_info and for_each else mask
+
     def _own(self, part: Any, agent: Agent) -> Any:
         """A reward or an ending may be the whole team's."""
-        apart = isinstance(part, Mapping | list | tuple) or np.ndim(part)
-        return part[agent] if self._team and apart else part
+        return part[agent] if self._team and _has_parts(part) else part
+
+    @property
+    def shares_reward(self) -> bool:
+        return self._shared_reward is not None
+
+    @property
+    def team_reward(self) -> float:
+        return super().team_reward if self._shared_reward is None else self._shared_reward
+
+
+def _has_parts(value: Any) -> bool:
+    return isinstance(value, Mapping | list | tuple) or np.ndim(value) > 0
 
 
 def _register(id: str) -> None:
@@ -127,7 +181,7 @@ class _Zoo(Environment):
 
 
 class Parallel(_Zoo):
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int | None) -> None:
         observations, infos = self.made.reset(seed=seed)
         self.progress = {
             agent: Progress(observations[agent], infos.get(agent, {})) for agent in self.made.agents
@@ -149,9 +203,12 @@ class Parallel(_Zoo):
 
 
 class TurnBased(_Zoo):
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int | None) -> None:
         self.made.reset(seed=seed)
-        self.progress = {agent: Progress(self.made.observe(agent)) for agent in self.made.agents}
+        self.progress = {
+            agent: Progress(self.made.observe(agent), self.made.infos.get(agent, {}))
+            for agent in self.made.agents
+        }
         self._next_turn()
 
     def step(self, actions: Mapping[Agent, Any]) -> None:

@@ -47,27 +47,33 @@ class GymnasiumBodies(Domain):
             raise InputError("seconds and max_steps must be above 0")
         self.tick, self._id, self._make, self._folder = float(seconds), id, dict(make or {}), folder
         with closing((environment := self.opened(folder, id, self._make)).made):
-            from cba_sim.own.judging import Judge
-            from cba_sim.own.play import Play, Rules
-            from cba_sim.own.seats import Seat
+            from cba_sim.own.agents import AgentAdapter
+            from cba_sim.own.judging import EnvironmentJudge
+            from cba_sim.own.play import Play, Setting
+            from cba_sim.own.supply import Supply, takes_starts_in_turn
 
+            in_turn = takes_starts_in_turn(environment)
             self._shared, names = len(environment.spaces) > 1, _task_names(environment, id)
             with about(id):
-                self._seats = {
-                    robot: Seat(environment, agent, names[agent], tasks.get(robot), read or {})
+                self._adapters = {
+                    robot: AgentAdapter(environment, agent, names[agent], tasks.get(robot), read or {})
                     for robot, agent in _agents(environment, robots).items()
                 }
             try:
                 self.opened(folder, id, self._make).made.close()
+                self._only_one = False
             except InputError:
-                self.side_by_side = False
+                self._only_one = True
+        self.side_by_side = not (in_turn or self._only_one)
+        self._supply = Supply(lambda: self.opened(folder, id, self._make), in_turn)
+        self.modules = [*self._named_modules(id), *environment.modules]
         if "rgb_array" in getattr(environment.made, "metadata", {}).get("render_modes", ()):
             self._draws()
-        self.threshold = environment.threshold if solved_at is None else solved_at
-        judge = Judge(episode, self.threshold, self.tick, self._make)
-        for seat in self._seats.values():
-            judge.check(seat.task)
-        self.ending, self._rules = str(judge), Rules(self._environment, judge, max_steps)
+        self.judge = judge = EnvironmentJudge(episode, solved_at, environment, self.tick, self._make)
+        for adapter in self._adapters.values():
+            judge.check(adapter.task)
+        self.ending, self.advice = str(judge), judge.advice
+        self._setting = Setting(self._take, self._supply.give_back, judge, self.tick, max_steps)
         self._plays: weakref.WeakSet[Play] = weakref.WeakSet()
 
     def _draws(self) -> None:
@@ -98,13 +104,18 @@ class GymnasiumBodies(Domain):
             named = all(isinstance(a, str) and re.fullmatch(limits.ROS_NAME, a) for a in made.spaces)
             return list(map(str, made.spaces)) if named and len(made.spaces) > 1 else len(made.spaces)
 
-    def _environment(self) -> "Environment":
-        if not self.side_by_side:
-            self.close()
-        return self.opened(self._folder, self._id, self._make)
+    def _named_modules(self, id: str) -> list[str]:
+        """Return the module that an id names, if it does."""
+        return [id.partition(":")[0]] if ":" in id or self.library == "pettingzoo" else []
+
+    def _take(self, seed: int) -> "Environment":
+        if self._only_one:
+            for play in self._plays:
+                play.close()
+        return self._supply.take(seed)
 
     def task(self, robot: str) -> Task:
-        return self._seats[robot].task
+        return self._adapters[robot].task
 
     def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:
         from cba_sim.own.play import Play, PlayedWorld
@@ -116,7 +127,9 @@ class GymnasiumBodies(Domain):
         plays = []
         for team in [robots] if self._shared else [[robot] for robot in robots]:
             plays.append(
-                Play(self._rules, {robot: self._seats[robot] for robot in team}, int(rng.integers(2**31)))
+                Play(
+                    self._setting, {robot: self._adapters[robot] for robot in team}, int(rng.integers(2**31))
+                )
             )
             self._plays.add(plays[-1])
         return PlayedWorld(plays)
@@ -127,6 +140,7 @@ class GymnasiumBodies(Domain):
     def close(self) -> None:
         for play in self._plays:
             play.close()
+        self._supply.close()
 
 
 class PettingZooTeam(GymnasiumBodies):

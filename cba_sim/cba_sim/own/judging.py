@@ -1,82 +1,107 @@
-"""Whether an episode in an environment has ended, and how well."""
+"""Whether an episode in an environment has ended, and how well: by the session's `episode`, or else by its reward."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from cba_core.errors import InputError, about
+from cba_core.errors import InputError
 from cba_core.task import Task
 from cba_core.task.episode import Episode, Outcome
-from cba_core.task.expressions import Expression
+from cba_core.task.expressions import Names
+from cba_sim.own.agents import WORDS
+from cba_sim.own.environments import Environment
 from cba_sim.own.play import Play
-from cba_sim.own.seats import WORDS
+
+# In these, the best policy misses the threshold from some starts, and an episode terminates only at the goal.
+_ENDS_AT_ITS_GOAL = ("Taxi", "MountainCar", "Acrobot")
+_FOR_THE_MEAN = (
+    "The environment's threshold is meant for the mean of many episodes, so even the best policy may miss it in "
+    "some. Say what makes one episode a success in episode.success."
+)
 
 
-class Judge:
-    """A success that speaks of the environment, such as "not info.crashed", is judged when the episode ends.
+class EnvironmentJudge:
+    """Gives `Episode.judge` the environment's words beside each robot's state.
 
-    One in terms of the features alone ends the episode as soon as it holds for every robot.
+    A success that uses those words, such as "not info.crashed", counts only when the episode ends.
     """
 
-    def __init__(self, episode: Episode, solved_at: Any, tick: float, make: Mapping[str, Any]) -> None:
-        if not episode.ends and not isinstance(solved_at, int | float):
+    def __init__(
+        self,
+        episode: Episode,
+        solved_at: float | None,
+        environment: Environment,
+        tick: float,
+        make: Mapping[str, Any],
+    ) -> None:
+        by_own_threshold = solved_at is None and not episode.success
+        if by_own_threshold and environment.name in _ENDS_AT_ITS_GOAL:
+            episode = replace(episode, success="terminated")
+        self.episode = episode
+        self.threshold = environment.threshold if solved_at is None else solved_at
+        if not episode.ends and not isinstance(self.threshold, int | float):
             raise InputError(
                 "the environment does not say what a success is. Give episode.success, such as 'not terminated', "
                 "or options.solved_at, the total reward that is enough"
             )
-        self._episode, self._solved_at, self._tick = episode, solved_at, tick
+        for_the_mean = by_own_threshold and not episode.success and self.threshold is not None
+        self.advice = _FOR_THE_MEAN if for_the_mean else ""
+        self._tick = tick
         self._own_limit = "max_episode_steps" not in make
-        self._at_end = True
+        self._words: set[str] = set()  # those of the environment that the conditions use
+        self._succeeds_at_end = False
 
     def check(self, task: Task) -> None:
-        self._episode.check(
-            [*(f.name for f in task.sensed), *WORDS], {f.name: list(f.codes) for f in task.sensed if f.codes}
-        )
-        if self._episode.success:
-            self._at_end = not Expression(self._episode.success).names <= set(task.names)
+        self.episode.check(task, WORDS)
+        words = set(WORDS) - {*task.names, *task.define}
+        self._words |= self.episode.names & words
+        self._succeeds_at_end |= bool(Episode(self.episode.success).names & words)
+
+    def at_start(self, play: Play) -> Outcome | None:
+        """Only what speaks of features is judged, since `info` may be empty before the first step."""
+        failure = "" if Episode(self.episode.failure).names & self._words else self.episode.failure
+        episode = replace(self.episode, failure=failure)
+        return episode.judge(self._team(play), 0.0, may_succeed=not self._succeeds_at_end)
 
     def __call__(self, play: Play) -> Outcome | None:
-        episode = self._episode
-        late = bool(episode.seconds) and len(play.taken) * self._tick > episode.seconds - 1e-6
-        last = play.ended or late
-        if episode.failure and any(self._holds("failure", play)):
-            return Outcome(0.0, f"it came to {episode.failure}")
-        if episode.success and (last or not self._at_end):
-            if (share := sum(held := self._holds("success", play)) / len(held)) == 1:
-                return Outcome(1.0)
-            return Outcome(share, f"at its end, this did not hold: {episode.success}") if last else None
+        episode, seconds = self.episode, len(play.taken) * self._tick
+        last = play.ended or episode.out_of_time(seconds)
+        may_succeed = last or not self._succeeds_at_end
+        outcome = episode.judge(self._team(play), min(seconds, episode.seconds), last, may_succeed)
+        if episode.success or (outcome and not outcome.success):
+            return outcome
         return self._by_reward(play) if last else None
 
-    def _holds(self, key: str, play: Play) -> list[bool]:
-        """For each robot that has taken part."""
-        expression, held = Expression(getattr(self._episode, key)), []
-        for robot, reading in play.readings.items():
-            seat = play.seats[robot]
-            features = {
-                f.name: f.known(reading[f.name]) for f in seat.task.sensed if f.name in expression.names
-            }
-            with about(f"episode.{key}"):
-                held.append(expression.holds(seat.words(play.environment) | features))
-        return held
+    def _team(self, play: Play) -> list[Names]:
+        if not self.episode.names:
+            return [{}]
+        return [
+            (adapter.words(play.environment) if self._words else {})
+            | adapter.task.known(play.states.state(robot))
+            for robot, adapter in play.adapters.items()
+            if robot in play.readings
+        ]
 
     def _by_reward(self, play: Play) -> Outcome:
-        if not isinstance(self._solved_at, int | float):
+        if self.threshold is None:
             return Outcome(1.0)
         agents = play.environment.progress.values()
         # Where steps cost reward, an episode that is cut short is above the threshold for having done nothing.
-        if self._solved_at <= 0 and not all(
+        if self.threshold <= 0 and not all(
             one.terminated or (one.truncated and self._own_limit) for one in agents
         ):
             return Outcome(0.0, "it was cut short")
-        if (reward := sum(one.reward for one in agents)) < self._solved_at:
-            return Outcome(0.0, f"its reward was {reward:.4g}, under {self._solved_at:g}")
-        return Outcome(1.0)
+        if (reward := play.environment.team_reward) >= self.threshold:
+            return Outcome(1.0)
+        once = ". Its agents share one reward, which counts once" if play.environment.shares_reward else ""
+        return Outcome(0.0, f"its reward was {reward:.4g}, and it needs {self.threshold:g}{once}")
 
     def __str__(self) -> str:
-        episode = self._episode
-        if episode.success and not self._at_end:
+        episode = self.episode
+        if episode.success and not self._succeeds_at_end:
             return str(episode)
-        enough = isinstance(self._solved_at, int | float) and f"its reward is at least {self._solved_at:g}"
-        fails = f" It fails when {episode.failure}." * bool(episode.failure)
+        enough = self.threshold is not None and f"its reward is at least {self.threshold:g}"
+        fails = f" It fails when {episode.failure}." if episode.failure else ""
         return (
             f"An episode succeeds if, at its end, {episode.success or enough or 'it has not failed'}.{fails}"
         )

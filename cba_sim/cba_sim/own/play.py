@@ -1,47 +1,60 @@
 """One episode in Gymnasium or PettingZoo environments: one for each robot, or one that a team shares."""
 
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from cba_core.domain import World
 from cba_core.errors import InputError
 from cba_core.scene import Scene, scene_of_picture
-from cba_core.task.episode import Outcome
+from cba_core.task.episode import Episode, Outcome
+from cba_core.task.run import TeamStates
+from cba_sim.own.agents import AgentAdapter
 from cba_sim.own.bodies import users_code
 from cba_sim.own.environments import Environment
-from cba_sim.own.seats import Seat
 
 _MOST_FRAMES = 4  # of separate robots, in one scene
 
 
+class Judging(Protocol):
+    episode: Episode
+
+    def at_start(self, play: "Play") -> Outcome | None: ...
+    def __call__(self, play: "Play") -> Outcome | None: ...
+
+
 @dataclass(frozen=True)
-class Rules:
-    make: Callable[[], Environment]
-    judge: Callable[["Play"], Outcome | None]  # None while it goes on
+class Setting:
+    """What all of a domain's episodes have in common."""
+
+    take: Callable[[int], Environment]  # one that has just been reset, by a seed
+    give_back: Callable[[Environment], None]
+    judge: Judging
+    tick: float
     max_steps: int
 
 
 class Play:
     """Holds its environment until it ends or is dropped, or until another needs the only one there can be."""
 
-    def __init__(self, rules: Rules, seats: Mapping[str, Seat], seed: int) -> None:
-        self.seats, self._rules, self._seed = seats, rules, seed
-        self.outcome: Outcome | None = None
+    def __init__(self, setting: Setting, adapters: Mapping[str, AgentAdapter], seed: int) -> None:
+        self.adapters, self._setting, self._seed = adapters, setting, seed
         self.taken: list[dict[Any, Any]] = []
+        self.states = TeamStates({robot: one.task for robot, one in adapters.items()}, setting.judge.episode)
         self.no_frame = ""  # why there is none
         self._frame: tuple[int, Any] = -1, None
         self._open()
+        self.outcome = setting.judge.at_start(self)
 
     def _open(self) -> None:
         """Begin, or find the way back to where the episode was."""
-        self.environment = self._rules.make()
-        self.close = weakref.finalize(self, self.environment.made.close)
-        with users_code("the environment's reset()"):
-            self.environment.reset(self._seed)
+        self.environment = self._setting.take(self._seed)
+        self.close = weakref.finalize(self, self._setting.give_back, self.environment)
+        self.progress = self.environment.progress  # which outlasts the environment's next reset
+        with users_code("the environment's step()"):
             for actions in self.taken:
                 self.environment.step(actions)
         self._look()
@@ -49,28 +62,33 @@ class Play:
     def _look(self) -> None:
         with users_code("the environment's observation"):
             self.readings = {
-                robot: seat.reading(self.environment, self._needed_frame)
-                for robot, seat in self.seats.items()
-                if seat.agent in self.environment.progress
+                robot: adapter.reading(self.environment, self._needed_frame)
+                for robot, adapter in self.adapters.items()
+                if adapter.agent in self.environment.progress
             }
+        for robot, reading in self.readings.items() if self._setting.judge.episode.names else ():
+            self.states.hear(robot, reading, len(self.taken) * self._setting.tick)
         due = self.environment.due
-        self.due = [robot for robot, seat in self.seats.items() if seat.agent in due]
+        self.due = [robot for robot, adapter in self.adapters.items() if adapter.agent in due]
 
     @property
     def ended(self) -> bool:
-        return not self.due or len(self.taken) >= self._rules.max_steps
+        return not self.due or len(self.taken) >= self._setting.max_steps
 
     def step(self, choices: Mapping[str, str]) -> None:
         if not self.close.alive:
             self._open()
         actions = {
-            self.seats[robot].agent: self.seats[robot].value(choice) for robot, choice in choices.items()
+            self.adapters[robot].agent: self.adapters[robot].value(choice)
+            for robot, choice in choices.items()
         }
         with users_code(f"the environment's step({', '.join(choices.values())})"):
             self.environment.step(actions)
         self.taken.append(actions)
+        for robot, choice in choices.items():
+            self.states.began(robot, choice)
         self._look()
-        self.outcome = self._rules.judge(self)
+        self.outcome = self._setting.judge(self)
         if self.outcome:
             if self._frame[1] is not None:
                 self.frame()  # somebody is looking, and will want to see how it ended
@@ -97,7 +115,7 @@ class PlayedWorld(World):
     """An environment steps when all of its robots that are due have chosen. One that is not due has no reading."""
 
     def __init__(self, plays: Sequence[Play]) -> None:
-        self._plays, self._of = plays, {robot: play for play in plays for robot in play.seats}
+        self._plays, self._of = plays, {robot: play for play in plays for robot in play.adapters}
         self._chosen: dict[str, str] = {}
         self._scene: tuple[list[int], Scene | None] = [], None
 
@@ -135,11 +153,21 @@ class PlayedWorld(World):
     def success(self) -> float:
         return float(np.mean(self.runs))
 
+    @property
+    def ended_at_start(self) -> Collection[str]:
+        return [robot for robot, play in self._of.items() if play.outcome and not play.taken]
+
+    def finished(self, robot: str) -> str:
+        outcome = self._of[robot].outcome
+        return (outcome.why or "its episode has succeeded") if outcome else ""
+
     def why_failed(self) -> str:
-        return next((play.outcome.why for play in self._plays if play.outcome and play.outcome.why), "")
+        return next(
+            filter(None, (play.outcome.why for play in self._plays if play.outcome and play.taken)), ""
+        )
 
     def measures(self) -> dict[str, float]:
-        rewards = [one.reward for play in self._plays for one in play.environment.progress.values()]
+        rewards = [one.reward for play in self._plays for one in play.progress.values()]
         return {
             "reward": float(np.mean(rewards)),
             "steps": float(np.mean([len(p.taken) for p in self._plays])),
@@ -159,6 +187,6 @@ def _scene(plays: Sequence[Play], several: bool) -> Scene:
         advice = " It needs a screen: start cba under xvfb-run." * ("display" in why.casefold())
         return Scene((0, 0, 4, 1), (), f"The environment gives no picture ({why}).{advice}")
     wide = frames[0].shape[1] > 1.5 * frames[0].shape[0]
-    names = ", ".join(robot for play in plays for robot in play.seats)
+    names = ", ".join(robot for play in plays for robot in play.adapters)
     caption = f"From the {'top' if wide else 'left'}: {names}" * several
     return scene_of_picture(np.concatenate(frames, axis=0 if wide else 1), caption)

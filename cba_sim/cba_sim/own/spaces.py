@@ -113,6 +113,8 @@ class Observed:
         )
         rest = [name for name in names if name not in places]
         free = [place for place in range(len(numbers)) if place not in places.values()]
+        if len(rest) != len(free):
+            free = [place for place in free if not own[place].startswith("action_mask_")]
         if rest and (by_name_only or len(rest) != len(free)):
             raise InputError(
                 f"it has {len(numbers)} observed values, but the task lists {len(names)}; {rest[0]!r} names none of "

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -41,11 +42,10 @@ def session_text(id: str, folder: Path) -> str:
         text += "robots:\n" + "".join(
             f"  - name: {robot}\n{_task(task, '    ')}" for robot, task in tasks.items()
         )
-    return text + (
-        _NO_SUCCESS
-        if domain.threshold is None
-        else f"# An episode succeeds with a reward of {domain.threshold:g}.\n"
-    )
+    if domain.judge.threshold is None:
+        return text + _NO_SUCCESS
+    judged = kind(robots, {}, folder, Episode(), id)
+    return text + "".join(f"# {line}\n" for line in textwrap.wrap(f"{judged.ending} {judged.advice}", 110))
 
 
 def _task(task: Mapping[str, Any], indent: str) -> str:

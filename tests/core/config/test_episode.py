@@ -17,13 +17,13 @@ DOCKING = Episode("to_dock < 0.2", "bumper", 60)
     [
         (DOCKING, 1, 0, 59, None),
         (DOCKING, 0.1, 0, 60, (1, "")),
-        (DOCKING, 0.1, 1, 5, (0, "it came to bumper")),
+        (DOCKING, 0.1, 1, 5, (0, "the failure condition `bumper` became true")),
         (DOCKING, 0.1, 0, 61, (0, "60 s passed without to_dock < 0.2")),
         (Episode(failure="bumper", seconds=60), 1, 0, 61, (1, "")),
     ],
 )
 def test_an_episode_is_judged_by_its_features(episode, to_dock, bumper, seconds, outcome):
-    assert episode.judge({"to_dock": to_dock, "bumper": bumper}, seconds) == outcome
+    assert episode.judge([{"to_dock": to_dock, "bumper": bumper}], seconds) == outcome
 
 
 @pytest.mark.parametrize(

@@ -1,56 +1,20 @@
 """Executives and a teacher, with bodies that only record what they are told."""
 
-from dataclasses import replace
-
 import pytest
 
 from cba_core import InputError
-from cba_core.records import Observation, Shared
-from cba_core.robot.group import RobotGroup
+from cba_core.records import Shared
 from cba_core.robot.policy import inline
-from support.teaching import open_teaching, session_in
+from support.fleet import Fleet
+from support.teaching import session_in
 
 
-class Rig:
+class Rig(Fleet):
     def __init__(self, folder, worker=inline, **overrides):
-        session = session_in(folder, **overrides)
-        at = open_teaching(session)
-        self.teaching, self.recorder, self.goals, self.shared = at.teaching, at.recorder, [], []
-        self.group = RobotGroup(session, "boot", dict.fromkeys(session.names, self), worker)
-        self.recorder.listeners.append(lambda entry: self.group.hear_entries([entry], entry.revision))
-        self.teaching.stop_state.listeners.append(self.group.hear_control)
-        self.group.hear_control(self.teaching.control)
-        self.group.hear_entries([], 0)
-        self._number = 0
-        for executive in self.group.executives.values():
-            executive.admitted = True
-
-    def ask(self, request):
-        self.teaching.hear_request(request)
-
-    def act(self, step, goal):
-        self.goals.append((step.robot, goal.action, step.chooser))
-        self.teaching.hear_step(step)
-
-    def cancel(self):
-        self.goals.append("cancel")
-
-    def share(self, shared):
-        self.shared.append(shared)
+        super().__init__(session_in(folder, **overrides), worker)
 
     def see(self, robot, x, flag=0.0, **fields):
-        self._number += 1
-        done = self.group.executives[robot].last_decision
-        seen = Observation(0, "body", self._number, ("x", "flag"), (x, flag), 0, self.teaching.control.epoch)
-        self.group.hear_observation(robot, replace(seen, last_decision=done, **fields))
-        self.group.step()
-
-    def request(self, robot):
-        return self.teaching.queue.open_for(robot)
-
-    def answer(self, robot, action):
-        assert self.recorder.demonstrate("", self.request(robot).id, action).accepted
-        self.group.step()
+        self.sense(robot, {"x": x, "flag": flag}, **fields)
 
     def train(self, robot="c"):
         """Left below 5 and right above."""

@@ -8,7 +8,7 @@ from cba_core.config.packaged import open_session
 from cba_core.readiness.ledger import Ledger
 from cba_core.records import Control, Step
 from cba_core.sim.offline import OfflineSession
-from cba_core.sim.trial import play_test
+from cba_core.sim.simulated_test import play_test
 from cba_core.storage.scenes import SceneFile
 from cba_core.storage.store import Store
 from cba_core.teacher.scenes import WORLD, Scenes

@@ -74,7 +74,7 @@ def test_an_episode_that_the_teacher_ended_is_reported_apart_and_with_no_result(
 
 
 def test_an_unsure_frozen_robot_fails_its_episode(tmp_path):
-    teaching = open_teaching(session_in(tmp_path, "domain: beacon", frozen="p.json")).teaching
+    teaching = open_teaching(replace(session_in(tmp_path, "domain: beacon"), frozen="p.json")).teaching
     teaching.hear_request(Request("robot1-b-1", "robot1", "beacon", (0.0,) * 10))
     for seconds, results in ((30, []), (31, [(0, 0.0)])):
         teaching.advance(seconds)

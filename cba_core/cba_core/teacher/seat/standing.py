@@ -16,7 +16,9 @@ def standing(seat: Seat) -> dict[str, Any]:
     """`readiness` and `results` say in one text what `test` and `episodes` give in parts."""
     view, task = seat.view, seat.focus.task
     frozen = bool(view.session.get("frozen"))
-    test = _test({"summary": f"A frozen policy: {wording.FROZEN}"} if frozen else view.readiness)
+    test = _test(
+        view.readiness | {"by_key": False, "missing": [wording.FROZEN]} if frozen else view.readiness
+    )
     others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
     episodes, ending = _episodes(view, task), _labelled(view.session.get("ending", ""), task)
     test["failures"] = [_labelled(text, task) for text in test["failures"]]

@@ -1,4 +1,4 @@
-"""One robot's place in an environment: its task, how it reads an observation, and how it acts."""
+"""Makes a robot of one of an environment's agents: its task, how it reads an observation, and how it acts."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -6,8 +6,9 @@ from enum import Enum
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
-from cba_core.errors import about
+from cba_core.errors import InputError, about
 from cba_core.task import Task
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
@@ -19,7 +20,7 @@ from cba_sim.own.spaces import Observed
 WORDS = ("obs", "info", "reward", "team_reward", "terminated", "truncated", "env", "agent")
 
 
-class Seat:
+class AgentAdapter:
     def __init__(
         self, environment: Environment, agent: Agent, name: str, given: Task | None, read: Mapping[str, str]
     ) -> None:
@@ -33,11 +34,15 @@ class Seat:
             self._read[key] = expression
         if given is None:
             features = list(map(Feature, read)) or Observed(observed, environment.unwrapped).features
-            given = _masked(Task(features, actions.actions, name))
-        rest = [feature for feature in given.sensed if feature.name not in read]
-        self._readers = Observed(observed, environment.unwrapped).readers(rest, bool(read)) if rest else {}
-        self.needs_frames = any(feature.name not in self._readers for feature in rest)
+            given = Task(features, actions.actions, name)
         order, self.value = actions.arranged(given)
+        masks = [f"action_mask_{at}" for at in range(len(order))] if _has_mask(environment, acts) else []
+        # A task that lists the masks of its observation reads them like any other part of that.
+        listed = isinstance(observed, spaces.Dict) and "action_mask" in observed.spaces and not read
+        self._masks = [] if listed and set(masks) <= set(given.names) else masks
+        given = _with_masks(given, dict(zip(order, masks, strict=False)))
+        rest = [feature for feature in given.sensed if feature.name not in (*read, *self._masks)]
+        self._readers = Observed(observed, environment.unwrapped).readers(rest, bool(read)) if rest else {}
         # In the environment's order, so that the order in which a task was written changes no result.
         places = {name: at for at, name in enumerate(dict.fromkeys([*self._readers, *read, *given.names]))}
         sensed = iter(sorted(given.sensed, key=lambda feature: places[feature.name]))
@@ -47,8 +52,7 @@ class Seat:
     def words(self, environment: Environment) -> dict[str, Any]:
         """What an expression may ask of the environment."""
         own = environment.progress[self.agent]
-        team = sum(one.reward for one in environment.progress.values())
-        values = own.observation, own.info, own.reward, team, own.terminated, own.truncated
+        values = own.observation, own.info, own.reward, environment.team_reward, own.terminated, own.truncated
         return dict(zip(WORDS, (*values, _Data(environment.unwrapped), self._number), strict=True))
 
     def reading(self, environment: Environment, frame: Callable[[], Any]) -> dict[str, Any]:
@@ -58,7 +62,19 @@ class Seat:
             with about(f"options.read.{key}"):
                 names[key] = expression(names)
         names |= {name: read(observation) for name, read in self._readers.items()}
+        if self._masks:
+            names = dict(zip(self._masks, self._legal(environment), strict=True)) | names
         return {f.name: _value(f, names[f.name] if f.name in names else frame()) for f in self.task.sensed}
+
+    def _legal(self, environment: Environment) -> list[float]:
+        """An agent that has finished, or whose turn it is not, may be given no mask."""
+        mask = environment.action_mask(self.agent)
+        legal = np.ones(len(self._masks)) if mask is None else np.ravel(mask).astype(bool)
+        if len(legal) != len(self._masks):
+            raise InputError(
+                f"its action_mask has {len(legal)} values, but there are {len(self._masks)} actions"
+            )
+        return [float(one) for one in legal]
 
 
 def _value(feature: Feature, given: Any) -> Any:
@@ -71,14 +87,24 @@ def _value(feature: Feature, given: Any) -> Any:
     return feature.encode(numbers.item() if feature.kind.numeric and numbers.size == 1 else numbers.tolist())
 
 
-def _masked(task: Task) -> Task:
-    """PettingZoo's `action_mask` says which actions are legal."""
-    masks = [name for name in task.names if name.startswith("action_mask_")]
-    if len(masks) != len(task.actions):
-        return task
-    return replace(
-        task, rules=[Rule(f"not {mask}", never=a) for mask, a in zip(masks, task.actions, strict=True)]
+def _has_mask(environment: Environment, actions: Any) -> bool:
+    """In a game of turns, only the agent whose turn it is may have been given its mask."""
+    masks = (environment.action_mask(agent) for agent in environment.progress)
+    return isinstance(actions, spaces.Discrete) and any(
+        mask is not None and np.size(mask) == actions.n for mask in masks
     )
+
+
+def _with_masks(task: Task, masks: Mapping[str, str]) -> Task:
+    """Give the task a feature that says whether each action is legal, and a rule against it where it is not."""
+    if not masks:
+        return task
+    stated = {(rule.never, *Expression(rule.when).names) for rule in task.rules}
+    rules = [
+        Rule(f"{mask} == 0", never=action) for action, mask in masks.items() if (action, mask) not in stated
+    ]
+    features = [Feature(mask, 0, 1) for mask in masks.values() if mask not in task.names]
+    return replace(task, features=[*task.features, *features], rules=[*task.rules, *rules])
 
 
 class _Data(Mapping[str, Any]):

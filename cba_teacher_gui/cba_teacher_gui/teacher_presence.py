@@ -8,23 +8,26 @@ from contextlib import suppress
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from cba_core.nodes.audience import SEATS_TOPIC
 from cba_core.nodes.qos import STREAM
 from cba_core.nodes.running import every
 from cba_core.robot.liveness import HEARTBEAT, Watchlist
 from cba_core.teacher.seat.view import Presence
 
 
-class Company:
+class TeacherPresence:
     """Keeps `seats` up to date. One that falls silent is dropped, and its requests go to the others."""
 
     def __init__(self, node: Node, seats: dict[str, Presence], changed: Callable[[], None]) -> None:
         self._seats, self._changed, self._heard = seats, changed, Watchlist()
         self._own: set[str] = set()
-        self._publisher = node.create_publisher(String, "teacher/seats", STREAM)
-        node.create_subscription(String, "teacher/seats", self._hear, STREAM)
+        self._watching: dict[str, bool] = {}  # of this process's own seats
+        self._publisher = node.create_publisher(String, SEATS_TOPIC, STREAM)
+        node.create_subscription(String, SEATS_TOPIC, self._hear, STREAM)
         every(node, HEARTBEAT, self._beat)
 
-    def announce(self, seat: str, teacher: str, robot: str, joy: str) -> None:
+    def announce(self, seat: str, teacher: str, robot: str, joy: str, watching: bool) -> None:
+        self._watching[seat] = watching
         known = self._seats.get(seat)
         if known is None or (known.teacher, known.robot, known.joy) != (teacher, robot, joy):
             self._own.add(seat)
@@ -38,7 +41,8 @@ class Company:
         self._changed()
 
     def _publish(self, seat: str) -> None:
-        self._publisher.publish(String(data=json.dumps({"id": seat, **vars(self._seats[seat])})))
+        told = {"id": seat, **vars(self._seats[seat]), "watching": self._watching[seat]}
+        self._publisher.publish(String(data=json.dumps(told)))
 
     def _hear(self, message: String) -> None:
         with suppress(ValueError, KeyError, TypeError):

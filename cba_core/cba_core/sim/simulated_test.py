@@ -4,24 +4,26 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from cba_core.config.session import Session
 from cba_core.domain import Domain
 from cba_core.kinds.values import State
 from cba_core.method import Decision, Model
-from cba_core.methods.trusted import TrustedModel
+from cba_core.methods.bold import BoldModel
 from cba_core.readiness.background import Progress
 from cba_core.readiness.ledger import Test
 from cba_core.records import Ending, Request, Step
 from cba_core.robot.group import learning_policy
 from cba_core.robot.policy import Policy, inline
+from cba_core.sim.careless import CARELESS_EPISODES, can_fail
 from cba_core.sim.evaluation import Models, Played, assess, evaluation_world, play
 from cba_core.storage.log import Log
-from cba_core.teacher.referee import why_it_stood
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful, standstills
 
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
 _FIRST_BATCH, _LARGEST_BATCH, _MOST_ROBOTS = 4, 64, 500
+_MOST_UNBEGUN = 200  # episodes that are over before they begin, beyond ten for each one that counts
 _KEPT_STEPS = 200  # of each episode that went well
 
 
@@ -35,10 +37,19 @@ def fitted(
     return {robot: policies[session.policy_of(robot)].model for robot in session.names}
 
 
-def trusted(models: Mapping[str, Model | None]) -> dict[str, Model | None]:
-    """Robots that had one model still have, so that it decides for them all at once."""
-    wrapped = {id(model): model and TrustedModel(model) for model in models.values()}
-    return {robot: wrapped[id(model)] for robot, model in models.items()}
+def as_tested(models: Models) -> dict[str, Model | None]:
+    """Return the models as a test runs them. Robots that shared one still do, so it decides for all at once."""
+    bold = {id(model): model and BoldModel(model) for model in models.values()}
+    return {robot: bold[id(model)] for robot, model in models.items()}
+
+
+def as_deployed(session: Session, models: Models, test: Test, log: Log) -> dict[str, Model | None]:
+    """Return the models as they run once they have passed the test."""
+    deployed = {session.policy_of(robot): model for robot, model in models.items()}
+    for policy, task in session.policies.items():
+        if (model := deployed[policy]) and (region := test.covered(policy, task, log)):
+            deployed[policy] = BoldModel(model, partial(region.contains, task))
+    return {robot: deployed[session.policy_of(robot)] for robot in models}
 
 
 def play_test(
@@ -49,22 +60,31 @@ def play_test(
     domain, models = session.simulation, fitted(session, log, policies)
     failed: deque[tuple[int, Played]] = deque(maxlen=_LARGEST_BATCH)
     fine: deque[Sequence[Step]] = deque(maxlen=_LARGEST_BATCH)
-    decisions = 0
+    decisions = episodes = 0
+    first_stream = _FIRST_STREAM + (test.revision * 1000 + test.number) * 10**6
     while not (test.passed or test.hopeless):
         yield Progress(test, decisions=decisions)
-        first = len(test.endings)
-        stream = _FIRST_STREAM + (test.revision * 1000 + test.number) * 10**6 + first
+        stream = first_stream + episodes
         played = assess(
-            domain, trusted(models), session.seed, stream, _batch(domain, test), 1.0, keep=True
+            domain, as_tested(models), session.seed, stream, _batch(domain, test), 1.0, keep=True
         ).episodes
-        untaught = [Ending(first, (0.0,), "a robot had not been shown anything")]
-        test = test.after(*[_ending(session, first + at, one) for at, one in enumerate(played)] or untaught)
+        endings = [_ending(session, episodes + at, one) for at, one in enumerate(played)]
+        test = test.after(*endings or [Ending(episodes, (0.0,), "a robot had not been shown anything")])
+        test = test.having_met(session, [one.steps for one in played if any(one.attempts)])
+        episodes += len(played) or 1
+        if episodes > _MOST_UNBEGUN + 10 * len(test.endings):
+            test = replace(test, flaw="its episodes were over before they began. Check what ends an episode")
         decisions += sum(len(episode.steps) for episode in played)
-        failed += [(stream, episode) for episode in played if episode.success < 1]
-        fine += [episode.steps[-_KEPT_STEPS:] for episode in played if episode.success >= 1]
+        failed += [(stream, episode) for episode in played if min(episode.attempts, default=1) < 1]
+        fine += [episode.steps[-_KEPT_STEPS:] for episode in played if min(episode.attempts, default=0) >= 1]
+    if test.passed and not failed and not can_fail(domain, session.seed, first_stream + episodes):
+        flaw = f"{CARELESS_EPISODES} episodes with careless actions all succeeded too. Check what counts as a success"
+        test = replace(test, flaw=flaw)
     notes = list(dict.fromkeys(note for model in models.values() if model for note in model.notes))
+    if not test.passed and domain.advice:
+        notes.insert(0, domain.advice)
     doubts = [] if test.passed else _doubts(session, [episode for _, episode in failed], fine, log)
-    scenes = {doubt.id: _scene_of(doubt, session, trusted(models), failed) for doubt in doubts if draw}
+    scenes = {doubt.id: _scene_of(doubt, session, as_tested(models), failed) for doubt in doubts if draw}
     yield Progress(test, True, decisions, doubts, notes, scenes=scenes)
 
 
@@ -95,9 +115,7 @@ def _batch(domain: Domain, test: Test) -> int:
 
 
 def _ending(session: Session, number: int, played: Played) -> Ending:
-    stood = played.standstills and played.success < 1
-    why = why_it_stood(played.standstills[0]) if stood else played.why
-    return Ending(number, tuple(played.runs) or (played.success,), why, bool(played.runs) and session.apart)
+    return Ending(number, tuple(played.attempts), played.why, played.apart and session.apart)
 
 
 def _doubts(

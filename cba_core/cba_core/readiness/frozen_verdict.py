@@ -1,0 +1,47 @@
+"""The verdict that a frozen file keeps, held against the session that is to run the file."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from cba_core.config.session import Session
+from cba_core.errors import InputError
+from cba_core.readiness.ledger import BACKGROUND, Test
+from cba_core.readiness.subject import BODIES, METHOD, TASK, WORLD, Subject, changed, subject_of
+from cba_core.readiness.verdict import Readiness, verdict_of
+from cba_core.storage.policy_file import opened
+
+
+class Passed(NamedTuple):
+    """A test that a policy has passed, and what that test was of."""
+
+    test: Test
+    subject: Subject
+
+    def to_plain(self) -> dict[str, Any]:
+        summary = verdict_of(self.test).summary
+        return {"summary": summary, "source": self.test.source, "subject": self.subject.parts}
+
+
+def check_code(tested: Mapping[str, Any] | None, session: Session) -> None:
+    """A ready policy acts on close calls, which only the code that was tested has earned."""
+    now = subject_of(session)
+    for name, digest in tested["subject"][METHOD].items() if tested else ():
+        if name in now.code and now.parts[METHOD].get(name, digest) != digest:
+            raise InputError(f"{name} has changed since this policy was tested; test and freeze it again")
+
+
+def frozen_verdict(session: Session) -> Readiness:
+    """Return what the test of the session's frozen policy says about the session's robots."""
+    with opened(session.file(session.frozen)) as frozen:
+        tested = frozen.get("tested")
+        if not tested:
+            return Readiness("Not ready: this file holds no test of its policy.")
+        source, summary, then = tested["source"], str(tested["summary"]), tested["subject"]
+    if source == BACKGROUND and session.has_hardware:
+        return Readiness(f"{summary} That says nothing of real robots.", source=source)
+    now = subject_of(session).parts
+    parts = [TASK, WORLD] if source == BACKGROUND else [TASK, WORLD, BODIES]
+    # Digests from before format 6 were made otherwise, and cannot be compared.
+    if TASK in then and (differ := [name for part in parts for name in changed(then[part], now[part])]):
+        return Readiness(f"Not ready here: it passed its test, but then {' and '.join(differ)} changed.")
+    return Readiness(summary, ready=True, source=source)

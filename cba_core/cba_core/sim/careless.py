@@ -1,0 +1,53 @@
+"""Finds out whether a simulator's episodes can fail at all, by playing them with no care."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+
+import numpy as np
+
+from cba_core.domain import Domain
+from cba_core.errors import InputError
+from cba_core.kinds.values import State
+from cba_core.method import Model
+from cba_core.sim.evaluation import evaluation_world, play
+from cba_core.task import Task
+
+CARELESS_EPISODES = 40
+
+
+class _Careless(Model):
+    """Acts at random, or always takes its `favourite` action. It keeps to the task's "never" rules."""
+
+    def __init__(self, task: Task, rng: np.random.Generator, favourite: int | None) -> None:
+        self._task, self._rng, self._favourite = task, rng, favourite
+
+    def predict(self, states: Sequence[State]) -> list[str]:
+        return list(map(self._choose, states))
+
+    def _choose(self, state: State) -> str:
+        choices = self._task.samples
+        first = (
+            self._rng.integers(len(choices)) if self._favourite is None else self._favourite % len(choices)
+        )
+        allowed = (one for one in (*choices[first:], *choices[:first]) if not self._task.forbids(state, one))
+        choice = next(allowed, choices[first])
+        if self._favourite is not None:
+            return choice
+        action = self._task.action(choice)
+        return action.choice({one.name: self._rng.uniform(one.low, one.high) for one in action.parameters})
+
+
+def can_fail(domain: Domain, seed: int, stream: int) -> bool:
+    """Return as soon as one careless episode falls short, which is usually the first."""
+    rng = np.random.default_rng([seed, stream])
+    most_actions = max(len(domain.task(robot).actions) for robot in domain.robots)
+    favourites = islice(cycle([None, *range(most_actions)]), CARELESS_EPISODES)
+    for number, favourite in enumerate(favourites):
+        models = {robot: _Careless(domain.task(robot), rng, favourite) for robot in domain.robots}
+        try:
+            [world] = play(domain, models, [evaluation_world(domain, seed, stream, number)])
+        except InputError:
+            return True  # the simulator has refused an action
+        if world.success < 1:
+            return True
+    return False

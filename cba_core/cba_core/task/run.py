@@ -1,0 +1,76 @@
+"""Follows robots through one episode, for `Episode.judge`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cba_core.kinds.values import State
+from cba_core.task.description import Task
+from cba_core.task.episode import Episode, Outcome
+from cba_core.task.memory import Memory
+
+
+class Run:
+    """One robot's run through one episode. Once it has an `outcome`, that never changes.
+
+    A run that `follows_success` begins where the last one succeeded. It has to leave that place before it can
+    succeed again.
+    """
+
+    def __init__(self, episode: Episode, task: Task, follows_success: bool = False) -> None:
+        self.outcome: Outcome | None = None
+        self.begun = False  # the robot has taken a step
+        self._episode, self._task = episode, task
+        self._may_succeed = not follows_success
+        self._seconds = 0.0
+        self._time: float | None = None
+
+    def tick(self, time: float, acting: bool) -> None:
+        """Move the clock on. `acting` says whether the robot has been acting since the last call."""
+        if acting and self._time is not None:
+            self._seconds += max(time - self._time, 0)
+        self._time = time
+        self.begun |= acting
+
+    def judge(self, state: State, last: bool = False) -> None:
+        """End the run if the episode says so. `last` says that the world has ended it by itself."""
+        if self.outcome:
+            return
+        team = [self._task.known(state)]
+        self.outcome = self._episode.judge(team, self._seconds, last, self._may_succeed)
+        self._may_succeed = self._may_succeed or not self._episode.share_succeeding(team)
+
+    def fail(self, why: str) -> None:
+        self.outcome = self.outcome or Outcome(0.0, why)
+
+
+class TeamStates:
+    """Works out each simulated robot's state from its readings and actions, as the robot itself does."""
+
+    def __init__(self, tasks: Mapping[str, Task], episode: Episode) -> None:
+        self._tasks = tasks
+        self._memories = {robot: Memory(task) for robot, task in tasks.items()}
+        self._readings: dict[str, dict[str, Any]] = {}
+        self._shared: dict[str, dict[str, Any]] = {}
+        # In a large fleet, what is computed from teammates costs far more than all else.
+        self._needs_teammates = any(
+            episode.names & {*task.define, *(f.name for f in task.features if f.compute)}
+            for task in tasks.values()
+        )
+
+    def hear(self, robot: str, reading: Mapping[str, Any], time: float) -> None:
+        task = self._tasks[robot]
+        checked = dict(zip((f.name for f in task.sensed), task.check_reading(reading), strict=True))
+        self._readings[robot] = checked
+        self._shared[robot] = {name: checked[name] for name in task.shared}
+        self._memories[robot].hear(checked, time)
+
+    def began(self, robot: str, choice: str) -> None:
+        self._memories[robot].began(choice, self._readings.get(robot, {}))
+
+    def ended(self, robot: str, outcome: str) -> None:
+        self._memories[robot].ended(outcome)
+
+    def state(self, robot: str) -> State:
+        others = self._shared.items() if self._needs_teammates else ()
+        teammates = [shared for other, shared in others if other != robot]
+        return self._memories[robot].recall(self._tasks[robot].assemble(self._readings[robot], teammates))
