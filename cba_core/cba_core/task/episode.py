@@ -51,7 +51,6 @@ class Episode:
 
     def check(self, task: Task, further_names: Collection[str] = ()) -> None:
         """Refuse a condition that makes no sense for the task. A simulator may offer `further_names`."""
-        words = {feature.name: list(feature.codes) for feature in task.features if feature.codes}
         for key, text in (("success", self.success), ("failure", self.failure)):
             with about(f"episode.{key}"):
                 if text:
