@@ -30,6 +30,9 @@ from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.policy_file import FORMAT, KIND, opened, seal, taught
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.task.action import to_six_digits
+from cba_core.task.expressions import Expression
+from cba_core.task.formats import FIRST_FORMAT
 from cba_core.task.statements import as_json
 
 CHECKS, FEW_CHECKS = 400, 20
@@ -125,7 +128,7 @@ class FrozenModel(Model):
 
     def __init__(self, task: Task, model: Model, autonomy: float) -> None:
         self.task, self._model, self._autonomy = task, model, autonomy
-        self._taught_names = task.names
+        self._taught = task
 
     def ordered_as(self, task: Task) -> "FrozenModel":
         """The same policy, for states that list the same features in another order."""
@@ -147,7 +150,7 @@ class FrozenModel(Model):
         return self._model.predict(checked) if checked else []
 
     def _as_taught(self, state: State) -> State:
-        return tuple(state[self.task.index(name)] for name in self._taught_names)
+        return tuple(f.arranged(state[self.task.index(f.name)]) for f in self._taught.features)
 
 
 @dataclass(frozen=True)
@@ -246,8 +249,15 @@ def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> lis
     return [
         Change(name, task.named(state), (action, ask), now)
         for state, (_, action, ask), now in rows
-        if not _same(task, (action, ask), now, _ROUNDING)
+        if not _as_recorded(task, (action, ask), now)
     ]
+
+
+def _as_recorded(task: Task, recorded: tuple[str | None, bool], now: tuple[str | None, bool]) -> bool:
+    """Return whether a decision is the recorded one. The first format of a task recorded only six digits."""
+    if task.format == FIRST_FORMAT and now[0] and recorded == (to_six_digits(now[0]), now[1]):
+        return True
+    return _same(task, recorded, now, _ROUNDING)
 
 
 def _same(task: Task, one: tuple[str | None, bool], other: tuple[str | None, bool], share: float = 1) -> bool:
@@ -268,10 +278,16 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
             model = models.get(name) or models.get(task.name)
             if model is None:
                 raise InputError(unknown("policy", name, models))
-            if change := changed_meaning(model.task, task):
+            if change := changed_meaning(model.task, _without_new_guards(task, model.task)):
                 raise InputError(f"frozen for another task: {change}")
             policies[name] = Policy(name, None, bound_by(task, model.ordered_as(task)))
     return policies
+
+
+def _without_new_guards(task: Task, taught: Task) -> Task:
+    """A session may have gained features for its "never" rules. They hold for a policy that does not know them."""
+    guards = {name for rule in task.rules if rule.never for name in Expression(rule.when).names}
+    return task.restricted({*task.names} - (guards - {*taught.names}), task.actions)
 
 
 def check_frozen_meanings(session: Session) -> list[str]:

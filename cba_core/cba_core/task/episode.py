@@ -54,7 +54,7 @@ class Episode:
         for key, text in (("success", self.success), ("failure", self.failure)):
             with about(f"episode.{key}"):
                 if text:
-                    Expression(text).check([*task.names, *task.define, *further_names], words)
+                    task.check_condition(text, further_names)
 
     def out_of_time(self, seconds: float) -> bool:
         return bool(self.seconds) and seconds > self.seconds - _ROUNDING
@@ -78,7 +78,7 @@ class Episode:
             may_succeed: Whether the success condition counts now.
         """
         with about("episode.failure"):
-            if self.failure and any(map(Expression(self.failure).holds, team)):
+            if self.failure and any(map(Expression(self.failure).may_hold, team)):
                 return Outcome(0.0, f"the failure condition `{self.failure}` became true")
         if not self.success:
             return Outcome(1.0) if self.out_of_time(seconds) else None
