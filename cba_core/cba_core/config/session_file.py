@@ -214,7 +214,8 @@ def _task(data: dict[str, Any], folder: Path) -> Task:
 
 def _stated(data: Mapping[str, Any]) -> dict[str, Any]:
     rules = [
-        Rule(*(str(rule.get(key, "")) for key in ("when", "do", "never"))) for rule in data.get("rules", ())
+        Rule(str(rule["when"]), str(rule.get("do", "")), str(rule.get("never", "")))
+        for rule in data.get("rules", ())
     ]
     return {key: rules if key == "rules" else data[key] for key in _STATED if key in data}
 

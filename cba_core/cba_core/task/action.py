@@ -160,12 +160,6 @@ def _joined(name: str, texts: Mapping[str, str]) -> str:
     return f"{name}({', '.join(f'{key}={text}' for key, text in texts.items())})" if texts else name
 
 
-def brief(choice: str) -> str:
-    """Return a choice as a person reads it, where its task is not at hand. `Task.describe` knows the tolerances."""
-    name, values = split(choice) if "=" in choice else (choice, {})
-    return _joined(name, {key: rounded(value, 2) for key, value in values.items()})
-
-
 @lru_cache(4096)
 def split(choice: str) -> tuple[str, Mapping[str, float]]:
     """Return the name of a choice's action, and its values."""

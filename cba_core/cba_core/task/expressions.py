@@ -52,16 +52,11 @@ class Expression:
         """Its tree."""
         return _compiled(self.text, False).syntax
 
-    def check(self, known: Collection[str], words: Mapping[str, Collection[Any]] | None = None) -> None:
+    def check(self, known: Collection[str]) -> None:
         """Refuse a name that is not known. `Task.check_condition` checks much more, where there is a task."""
         for name, node in _compiled(self.text, False).names.items():
             if name not in known:
                 raise self.syntax.fault(node, unknown("name", name, known))
-        if words:
-            from cba_core.kinds.possible import Anything, Scalar
-            from cba_core.task.checking import check_value
-
-            check_value(self.text, {n: Scalar.one_of(*words[n]) if n in words else Anything() for n in known})
 
     def __call__(self, names: Names) -> Any:
         return _compiled(self.text, False).value(names)

@@ -72,6 +72,26 @@ def all_known(values: Iterable[Any]) -> Any:
     return result
 
 
+def _any(values: Iterable[Any]) -> bool:
+    return any(map(truth, values))
+
+
+def _all(values: Iterable[Any]) -> bool:
+    return all(map(truth, values))
+
+
+def _sum(values: Iterable[Any]) -> float:
+    return sum(map(number, values))
+
+
+def _size(value: Any) -> float:
+    return abs(number(value))
+
+
+def _seen(value: Any) -> bool:
+    return not is_missing(value)
+
+
 def _numbers(values: tuple[Any, ...]) -> list[float]:
     return list(map(number, values[0] if len(values) == 1 else values))
 
@@ -143,17 +163,17 @@ FORMULAS = {
     "ceil": Formula(_rounding(math.ceil), rising=True),
     "round": Formula(_rounding(round), most=2, rising=True),
 }
-FUNCTIONS: dict[str, Callable[..., Any]] = {name: formula.apply for name, formula in FORMULAS.items()}
-FUNCTIONS |= {
-    "abs": lambda value: abs(number(value)),
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: formula.apply for name, formula in FORMULAS.items()},
+    "abs": _size,  # This is its formula again, but faster.
     "min": _least,
     "max": _greatest,
     "pick": _pick,
     "len": len,
-    "sum": lambda values: sum(map(number, values)),
-    "any": lambda values: any(map(truth, values)),
-    "all": lambda values: all(map(truth, values)),
-    "seen": lambda value: not is_missing(value),
+    "sum": _sum,
+    "any": _any,
+    "all": _all,
+    "seen": _seen,
 }
 # These give NaN where the result rests on a missing value.
 THREE_VALUED_FUNCTIONS = FUNCTIONS | {"any": any_known, "all": all_known, "max": _greatest_known}

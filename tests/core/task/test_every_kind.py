@@ -21,7 +21,7 @@ from cba_core.storage.exporting import export_demonstrations
 from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.task.expressions import Expression
+from cba_core.task.episode import Episode
 from support.seats import Bench, asking
 
 
@@ -163,8 +163,8 @@ def test_a_bad_value_is_refused_by_name(case):
 def test_a_senseless_rule_or_episode_is_refused(case):
     with pytest.raises(InputError, match="rules: "):
         sensing(case, rules=[Rule(case.senseless.format("it"), never="yes")])
-    with pytest.raises(InputError):
-        sensing(case).check_condition(case.senseless.format("it"), ["info"])
+    with pytest.raises(InputError, match=r"episode\.success: "):
+        Episode(success=case.senseless.format("it")).check(sensing(case), ["info"])
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.holds])
@@ -173,7 +173,10 @@ def test_a_rule_and_an_episode_see_the_same(name):
     task = sensing(case, rules=[Rule(text := case.holds.format("it"), never="yes")])
     states = task.check_states([[case.value], [case.far]])
     assert [bool(task.forbids(state, "yes")) for state in states] == [True, False]
-    assert [Expression(text).holds(task.known(state)) for state in states] == [True, False]
+    assert [Episode(success=text).judge([task.known(state)], 0) is not None for state in states] == [
+        True,
+        False,
+    ]
 
 
 @every_feature
