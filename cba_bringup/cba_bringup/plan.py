@@ -15,7 +15,7 @@ from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
 from cba_core.errors import InputError, unknown
 from cba_core.nodes.network import claim, ros_environment
-from cba_core.programs import python_module
+from cba_core.nodes.programs import python_module
 from cba_core.storage.compatibility import remembered
 from cba_core.storage.store import FILE_NAME, Store
 

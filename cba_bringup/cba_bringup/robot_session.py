@@ -18,7 +18,7 @@ from cba_aibo_bridge.ros.survey import Found, Survey
 from cba_bringup.ros_checks import own_node
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import discovery_server, ros_environment
-from cba_core.programs import python_module
+from cba_core.nodes.programs import python_module
 
 _PATIENCE = {"localhost": 4.0, "subnet": 10.0}  # seconds, for the first sign of the robot
 _SECTORS = {"front": (-35, 35), "left": (40, 70), "right": (-70, -40)}

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from cba_bringup.exits import Exits
 from cba_bringup.plan import NodeSpec, Plan
-from cba_core.programs import SUPERVISOR
+from cba_core.nodes.programs import SUPERVISOR
 
 GRACE_SECONDS = 10.0
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from cba_core.config.policy_file import FORMAT, KIND, opened, seal, taught
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State, state_from_plain, state_to_plain
@@ -27,7 +28,6 @@ from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.storage.meaning import check_meanings, meanings_in, meanings_of, stored_meanings
 from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
-from cba_core.storage.policy_file import FORMAT, KIND, opened, seal, taught
 from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.action import to_six_digits

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from cba_core.errors import Failure, InputError
-from cba_core.programs import python_module
+from cba_core.nodes.programs import python_module
 
 Told = Callable[[dict[str, Any]], None]
 

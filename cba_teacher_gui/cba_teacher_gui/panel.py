@@ -8,9 +8,9 @@ from functools import partial
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from cba_core.nodes.programs import SUPERVISOR
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import Finished, every, run_front_end
-from cba_core.programs import SUPERVISOR
 from cba_core.teacher.seat.screen import Screen
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.inbox import Inbox

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cba_core import InputError, progress
+from cba_core import InputError
 from cba_core.storage.tables import Layout
+from cba_core.terminal import progress
 from cba_experiments.benchmarks.recording import read_recording
 from support.command import cba
 

@@ -11,12 +11,12 @@ from cba_bringup.files import check_output, force_option, write_output
 from cba_bringup.options import refuse_unused, say
 from cba_core.errors import InputError
 from cba_core.storage.store import holds_session
+from cba_core.terminal.sheet import show
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result, seed_options
 from cba_experiments.benchmarks.study import RUNS, Arm, StudyFolder, tidy
 from cba_experiments.benchmarks.study_design import Design, choices
 from cba_experiments.benchmarks.teaching import BASELINES, FALLIBLE
 from cba_experiments.reports.bench_tables import medians, tables
-from cba_experiments.reports.sheet import show
 
 
 @click.command()

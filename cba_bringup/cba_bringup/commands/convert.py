@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from cba_bringup.changed_decisions import changes_sheet
 from cba_bringup.files import force_option, write_output
 from cba_core.frozen import convert
-from cba_experiments.reports.changes import changes_sheet
-from cba_experiments.reports.sheet import show
+from cba_core.terminal.sheet import show
 
 
 @click.command()

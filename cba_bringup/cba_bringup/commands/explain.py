@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from cba_core.explain.rules_sheet import rules_sheet
 from cba_core.explain.session import explain, summary
 from cba_core.sim.stored import final_verdict
 from cba_core.storage.store import Store
-from cba_experiments.reports.learned import rules_sheet
-from cba_experiments.reports.sheet import show
+from cba_core.terminal.sheet import show
 
 
 @click.command()

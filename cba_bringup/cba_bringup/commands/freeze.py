@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 from rich.console import Console
 
+from cba_bringup.changed_decisions import changes_sheet
 from cba_bringup.files import force_option, write_output
 from cba_bringup.options import refuse_unused
 from cba_core.config.session_file import with_references
@@ -16,8 +17,7 @@ from cba_core.plugins import Reference
 from cba_core.sim.stored import final_test, has_own_simulator
 from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.store import Store
-from cba_experiments.reports.changes import changes_sheet
-from cba_experiments.reports.sheet import show
+from cba_core.terminal.sheet import show
 
 
 @click.command()

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from cba_bringup.options import refuse_unused
+from cba_core.terminal.sheet import show
 from cba_experiments.benchmarks.outside import outside
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.benchmarks.person_targets import person_targets
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
-from cba_experiments.reports.sheet import show
 
 
 @click.command()

@@ -11,13 +11,14 @@ from cba_core import InputError, Learner
 from cba_core.config.packaged import open_session
 from cba_core.config.session_file import with_references
 from cba_core.method import DEFAULT_AUTONOMY
-from cba_core.progress import tracked
 from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.compatibility import drivers_of
 from cba_core.storage.tables import Layout
+from cba_core.terminal.progress import tracked
+from cba_core.terminal.sheet import show
 from cba_experiments.benchmarks.recording import read_recording
 from cba_experiments.benchmarks.replay import accuracy, replay
-from cba_experiments.reports.sheet import comparison, show
+from cba_experiments.reports.figures import comparison
 
 
 def _read_bag(bag: Bag, session: str | None) -> Recorded:

@@ -11,13 +11,13 @@ from cba_bringup.options import refuse_unused, say
 from cba_core.errors import Failure, InputError, about
 from cba_core.explain.session import explain
 from cba_core.storage.store import FILE_NAME, Store
+from cba_core.terminal.sheet import show
 from cba_experiments.benchmarks.study import StudyFolder
 from cba_experiments.reports.curves import curve_report
 from cba_experiments.reports.history import History
 from cba_experiments.reports.learned import learned
 from cba_experiments.reports.page import Section, page
 from cba_experiments.reports.session_report import session_report
-from cba_experiments.reports.sheet import show
 from cba_experiments.reports.study_report import group, study_report, traits
 
 

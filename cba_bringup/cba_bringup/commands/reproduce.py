@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from cba_bringup.files import check_output, force_option, write_output
+from cba_core.terminal.sheet import Sheet, show
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.papers import SCRIPT, beacon, couch, driving
 from cba_experiments.reports.page import Section, page
-from cba_experiments.reports.sheet import Sheet, show
 
 EXPERIMENTS = {"beacon": beacon.reproduce, "driving": driving.reproduce, "couch": couch.reproduce}
 

@@ -10,11 +10,11 @@ from typing import Any
 
 from cba_core import limits, plugins
 from cba_core.config.judged import Judged
+from cba_core.config.policy_file import opened
 from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
 from cba_core.config.yaml_file import check, read_yaml
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import Computed
-from cba_core.storage.policy_file import opened
 from cba_core.task import Task
 from cba_core.task.episode import Episode
 from cba_core.task.feature import Feature

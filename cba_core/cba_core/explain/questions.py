@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from cba_core.config.policy_file import frozen_lessons
 from cba_core.errors import InputError
 from cba_core.explain.deciding import deciding_object
 from cba_core.explain.policy_map import policy_map, typical
@@ -19,7 +20,6 @@ from cba_core.frozen import load_frozen
 from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
 from cba_core.storage.log import Log
-from cba_core.storage.policy_file import frozen_lessons
 from cba_core.storage.store import Store
 from cba_core.task import Task
 

@@ -31,8 +31,8 @@ from cba_core.nodes.network import (
     can_be_confined,
     confine,
 )
+from cba_core.nodes.programs import SUPERVISOR
 from cba_core.nodes.reach import environment_for
-from cba_core.programs import SUPERVISOR
 from cba_core.robot.policy import Worker
 
 SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from cba_core.config.policy_file import opened
 from cba_core.config.session import Session
 from cba_core.errors import InputError
 from cba_core.readiness.ledger import BACKGROUND, Test
 from cba_core.readiness.subject import BODIES, METHOD, TASK, WORLD, Subject, changed, subject_of
 from cba_core.readiness.verdict import Readiness, verdict_of
-from cba_core.storage.policy_file import opened
 
 
 class Passed(NamedTuple):

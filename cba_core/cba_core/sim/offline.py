@@ -5,7 +5,6 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.errors import InputError
-from cba_core.progress import Pulse
 from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.policy import inline
@@ -15,6 +14,7 @@ from cba_core.sim.stopping_rule import StoppingRule
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
+from cba_core.terminal.progress import Pulse
 
 
 class OfflineSession:

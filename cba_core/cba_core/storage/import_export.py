@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cba_core import limits
+from cba_core.config.policy_file import frozen_lessons, frozen_statements
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import UNRECORDED
 from cba_core.method import Lesson
-from cba_core.progress import tracked
 from cba_core.records import LABELS, SAID, Entry
 from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.cells import meaning, spelled
@@ -20,7 +20,6 @@ from cba_core.storage.log import IMPORTED, Log
 from cba_core.storage.meaning import Meaning, check_meanings, meanings_in, meanings_of
 from cba_core.storage.merging import Merge
 from cba_core.storage.pauses import PauseFilter
-from cba_core.storage.policy_file import frozen_lessons, frozen_statements
 from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, ImpliedAction, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
@@ -28,6 +27,7 @@ from cba_core.task import Task
 from cba_core.task.action import Action, split
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Statement, as_json
+from cba_core.terminal.progress import tracked
 
 # Noise takes readings a little past a range. Most of them past this share of its width is another scale.
 _BEYOND_RANGE = 0.25

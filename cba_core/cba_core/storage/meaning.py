@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from cba_core.config.policy_file import opened
 from cba_core.config.session import RobotSpec, Session
 from cba_core.errors import InputError
 from cba_core.kinds.view import View
-from cba_core.storage.policy_file import opened
 from cba_core.storage.store import FILE_NAME, Store
 from cba_core.vision.encoder import pinned
 

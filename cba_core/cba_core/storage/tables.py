@@ -11,12 +11,12 @@ from typing import IO, Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
-from cba_core.progress import tracked
 from cba_core.storage.cells import NUMBER, escaped, meaning, spelled, unescaped
 from cba_core.storage.csv_layout import Row, find_delimiter, find_header, split
 from cba_core.storage.csv_survey import Survey, check_marks
 from cba_core.storage.user_files import read_log
 from cba_core.task.action import Action
+from cba_core.terminal.progress import tracked
 
 # Columns about a demonstration carry a prefix, so that no feature's name can clash with them.
 PREFIX = "cba."

@@ -14,7 +14,6 @@ import click
 import numpy as np
 
 from cba_core.config.session import RobotSpec, Session
-from cba_core.progress import tracked
 from cba_core.readiness.examiner import Examiner
 from cba_core.records import MARK, TEST, Request, Status, Step
 from cba_core.storage.store import Store
@@ -22,6 +21,7 @@ from cba_core.task import Task
 from cba_core.task.feature import Feature
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
+from cba_core.terminal.progress import tracked
 
 _TASK = Task([Feature("x")], ["go"])
 

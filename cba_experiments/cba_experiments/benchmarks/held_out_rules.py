@@ -10,10 +10,11 @@ from statistics import geometric_mean
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.terminal.sheet import Sheet
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.rules import Rule, replay_stream
 from cba_experiments.benchmarks.tuning import CANDIDATES, Options
-from cba_experiments.reports.sheet import Sheet, median, stream_cost
+from cba_experiments.reports.figures import median, stream_cost
 
 RIVALS = ("svm", "ensemble")
 TUNING_SEEDS = range(100, 101)

@@ -13,10 +13,11 @@ from cba_core.kinds.values import State
 from cba_core.method import Converting, Lesson, Model, with_states
 from cba_core.methods.chain import make_method
 from cba_core.task import Task
+from cba_core.terminal.sheet import Sheet, share
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.person import to_ready, to_success
 from cba_experiments.benchmarks.tuning import RIVAL_OUTSIDE
-from cba_experiments.reports.sheet import Results, Sheet, median, share, values, with_failures
+from cba_experiments.reports.figures import Results, median, values, with_failures
 
 STATEMENT_SECONDS = 20
 BUDGET = 400

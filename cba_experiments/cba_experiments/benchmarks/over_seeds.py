@@ -13,7 +13,7 @@ import click
 from joblib import Parallel, delayed
 
 from cba_core.plugins.user_code import users_faults
-from cba_core.progress import tracked
+from cba_core.terminal.progress import tracked
 
 Result = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)

@@ -11,6 +11,7 @@ import numpy as np
 
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
+from cba_core.terminal.sheet import Sheet, count, share
 from cba_experiments.benchmarks.over_seeds import OverSeeds
 from cba_experiments.benchmarks.person import (
     always_looks_right,
@@ -22,16 +23,7 @@ from cba_experiments.benchmarks.person import (
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.targets import by_domain
 from cba_experiments.benchmarks.tuning import DOMAINS, RIVAL_UNDER_PERSON
-from cba_experiments.reports.sheet import (
-    Results,
-    Sheet,
-    count,
-    median,
-    quartiles,
-    share,
-    stream_cost,
-    with_failures,
-)
+from cba_experiments.reports.figures import Results, median, quartiles, stream_cost, with_failures
 
 Sessions = Mapping[str, tuple[str, Mapping[str, Any]]]  # by domain: the session, and changes to it
 Row = list[str]

@@ -13,10 +13,10 @@ from cba_core import Feature, InputError, Task, limits
 from cba_core.arrays import Array
 from cba_core.errors import about
 from cba_core.kinds.values import State
-from cba_core.progress import tracked
 from cba_core.storage.cells import NUMBER, meaning
 from cba_core.storage.csv_survey import batches
 from cba_core.storage.tables import PREFIX, Layout, Table, read_table
+from cba_core.terminal.progress import tracked
 
 _CLOCK = re.compile(r"(\b|_)(t|ts|n?secs?|seconds|seq|idx?|index|frame|step|row|tick|date)(\b|_)|time|stamp")
 _REMARKS = re.compile(r"(note|comment|remark)s?")

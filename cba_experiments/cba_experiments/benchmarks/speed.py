@@ -13,7 +13,7 @@ from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY, Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import play
-from cba_experiments.reports.sheet import Sheet
+from cba_core.terminal.sheet import Sheet
 from cba_sim.beacon import Beacon
 
 SIZES = (100, 1000, 10_000, 50_000)

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
+from cba_core.terminal.sheet import Sheet, count, share
 from cba_experiments.benchmarks.held_out_rules import RIVALS, held_out_rules
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.replay import replay_file
 from cba_experiments.benchmarks.teaching import FALLIBLE, teach
 from cba_experiments.benchmarks.tuning import DOMAINS, tuned
-from cba_experiments.reports.sheet import Results, Sheet, count, median, share, spread, stream_cost, typical
+from cba_experiments.reports.figures import Results, median, spread, stream_cost, typical
 
 Table = Mapping[tuple[str, str], Results]  # by contender and domain
 

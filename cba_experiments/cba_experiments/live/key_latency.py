@@ -25,7 +25,7 @@ from rclpy.qos import qos_profile_action_status_default
 
 from cba_core.nodes.goals import MOST_ACTIONS
 from cba_core.nodes.network import ros_environment
-from cba_core.programs import python_module
+from cba_core.nodes.programs import python_module
 
 WARM_UP = 5
 NOTE_PRESS = "addEventListener('keydown', (e) => (window.pressed = performance.timeOrigin + e.timeStamp))"

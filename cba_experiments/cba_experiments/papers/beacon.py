@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cba_core.sim.offline import OfflineSession
+from cba_core.terminal.sheet import Sheet, count, duration, share
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.tuning import tuned
 from cba_experiments.papers import ARMS, DEFAULT, PERSON, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
@@ -20,9 +21,9 @@ from cba_experiments.papers.rules import (
     run_all,
     teach_until,
 )
+from cba_experiments.reports.figures import FIGURES, median, typical
 from cba_experiments.reports.page import Chart, Section, chart
 from cba_experiments.reports.session_report import shares
-from cba_experiments.reports.sheet import FIGURES, Sheet, count, duration, median, share, typical
 
 FLEETS, COMMON = (1, 3, 5, 7), "7, common"
 _WORK: dict[Hashable, dict[str, Any]] = {

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cba_core.config.session_file import merged
 from cba_core.sim.offline import OfflineSession
+from cba_core.terminal.sheet import Sheet, count
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.papers import ARMS, DEFAULT, PERSON, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
 from cba_experiments.papers.rules import (
@@ -20,8 +21,8 @@ from cba_experiments.papers.rules import (
     run_all,
     teach_until,
 )
+from cba_experiments.reports.figures import median, spread
 from cba_experiments.reports.page import Section, chart
-from cba_experiments.reports.sheet import Sheet, count, median, spread
 from cba_sim.couch.q_learning import q_learning
 
 WINDOW, ACCURACY = 15, 0.8

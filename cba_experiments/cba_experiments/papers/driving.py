@@ -9,13 +9,14 @@ from matplotlib.ticker import PercentFormatter
 from cba_core.robot.policy import inline
 from cba_core.sim.evaluation import play
 from cba_core.sim.offline import OfflineSession
+from cba_core.terminal.sheet import Sheet, share
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.papers import ARMS, PUBLISHED, SCRIPT, Finding, Outcome, Verdict
 from cba_experiments.papers.rules import PLAIN_EM, paper_session, run_all
+from cba_experiments.reports.figures import Results, median
 from cba_experiments.reports.history import History
 from cba_experiments.reports.page import Section, chart
 from cba_experiments.reports.session_report import shares
-from cba_experiments.reports.sheet import Results, Sheet, median, share
 from cba_sim.driving.domain import EVALUATION_STEPS
 from cba_sim.driving.road import LANES
 from cba_sim.driving.teacher import favourite

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 from typing import Any
 
+from cba_core.terminal.sheet import Sheet, share
 from cba_experiments.benchmarks.over_seeds import Result
 from cba_experiments.benchmarks.study import Arm
-from cba_experiments.reports.sheet import FIGURES, Results, Sheet, comparison, median, share, spread, values
+from cba_experiments.reports.figures import FIGURES, Results, comparison, median, spread, values
 
 _COMPARED = (
     "inputs",

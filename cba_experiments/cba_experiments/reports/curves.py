@@ -13,8 +13,8 @@ from scipy import stats
 
 from cba_core.arrays import Array
 from cba_core.errors import InputError
+from cba_core.terminal.sheet import Sheet
 from cba_experiments.reports.page import COLORS, Chart, Section, chart
-from cba_experiments.reports.sheet import Sheet
 
 Rows = Sequence[Mapping[str, str]]
 

@@ -9,26 +9,12 @@ from matplotlib.axes import Axes
 
 from cba_core.explain.curves import Curve
 from cba_core.explain.policy_map import policy_map, typical
-from cba_core.explain.session import Explanation, summary
+from cba_core.explain.rules_sheet import rules_sheet
+from cba_core.explain.session import Explanation
 from cba_experiments.reports.page import Section, chart
-from cba_experiments.reports.sheet import Sheet, share
 
-_MOST_MAPS, _MOST_SUSPECTS = 4, 20
+_MOST_MAPS = 4
 _CURVE = "The value that it chooses, with all else as it is on average."
-
-
-def rules_sheet(explained: Mapping[str, Explanation]) -> Sheet:
-    told = summary(explained)
-    note = " ".join(
-        [
-            "The first rule that fits decides.",
-            f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}.",
-            *told["notes"],
-        ]
-    )
-    if told["suspects"]:
-        note += f" Doubtful rows of cba export: {', '.join(map(str, told['suspects'][:_MOST_SUSPECTS]))}."
-    return Sheet("What it has learned", ["Rule"], [[rule] for rule in told["rules"]], note)
 
 
 def learned(explained: Mapping[str, Explanation], over: Sequence[str] = ()) -> Section:

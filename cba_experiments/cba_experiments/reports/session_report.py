@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cba_core.arrays import Array
+from cba_core.terminal.sheet import Sheet
+from cba_experiments.reports.figures import FIGURES, comparison, typical
 from cba_experiments.reports.history import History
 from cba_experiments.reports.page import Chart, Section, chart, page
-from cba_experiments.reports.sheet import FIGURES, Sheet, comparison, typical
 
 _HEADLINE = (
     "inputs",

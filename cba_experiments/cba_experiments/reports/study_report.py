@@ -8,18 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from cba_core.errors import InputError, unknown
+from cba_core.terminal.sheet import Sheet, duration, share
+from cba_experiments.reports.figures import FIGURES, Results, comparison, typical, values
 from cba_experiments.reports.history import History
 from cba_experiments.reports.page import COLORS, Section, chart, page
-from cba_experiments.reports.sheet import (
-    FIGURES,
-    Results,
-    Sheet,
-    comparison,
-    duration,
-    share,
-    typical,
-    values,
-)
 
 _CHARTED = ("inputs", "training_time", "autonomy", "mean_wait", "longest_busy", "wrong_autonomous")
 _LISTED = ("inputs", "success", "autonomy", "training_time", "mean_wait")

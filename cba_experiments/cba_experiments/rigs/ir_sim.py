@@ -26,8 +26,8 @@ from std_srvs.srv import Trigger
 
 from cba_core.arrays import Array
 from cba_core.config.yaml_file import read_yaml
+from cba_core.nodes.programs import python_module
 from cba_core.nodes.qos import RECENT, STREAM
-from cba_core.programs import python_module
 from cba_experiments.rigs.network import Network, Trouble
 from cba_experiments.rigs.processes import CBA, EXAMPLES, Probe, probe, started
 from cba_msgs import msg, srv

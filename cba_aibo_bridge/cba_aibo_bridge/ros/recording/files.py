@@ -14,8 +14,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from cba_core.config.yaml_file import read_yaml
 from cba_core.errors import InputError
-from cba_core.progress import tracked
 from cba_core.storage.user_files import bag_files
+from cba_core.terminal.progress import tracked
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cba_core.frozen import Change
-from cba_experiments.reports.sheet import Sheet
+from cba_core.terminal.sheet import Sheet
 
 
 def changes_sheet(changes: Sequence[Change]) -> Sheet:

@@ -1,52 +1,13 @@
-"""Tables, and how figures are written in them."""
+"""The figures of a benchmark: what each is called, and how it is summed up over seeds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
+
+from cba_core.terminal.sheet import Sheet, count, duration, share
 
 Results = Sequence[Mapping[str, Any]]
-
-
-@dataclass(frozen=True)
-class Sheet:
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-
-
-def show(sheets: Sequence[Sheet]) -> None:
-    """Into a pipe or a file, the tables are Markdown."""
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 1000
-    for sheet in sheets:
-        table = Table(*sheet.columns, box=box.SIMPLE_HEAD if console.is_terminal else box.MARKDOWN)
-        for row in sheet.rows:
-            table.add_row(*row)
-        console.print(sheet.title, style="bold")
-        console.print(table)
-        if sheet.note:
-            console.print(sheet.note, end="\n\n")
-
-
-def count(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def share(value: float) -> str:
-    return f"{value:.1%}" if 0 < value < 0.1 or 0.99 < value < 1 else f"{value:.0%}"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
 # What each key of a result is called, and how it is written.

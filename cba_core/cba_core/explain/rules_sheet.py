@@ -1,0 +1,22 @@
+"""The table of what a policy has learned, for `cba explain` and for reports."""
+
+from collections.abc import Mapping
+
+from cba_core.explain.session import Explanation, summary
+from cba_core.terminal.sheet import Sheet, share
+
+_MOST_SUSPECTS = 20
+
+
+def rules_sheet(explained: Mapping[str, Explanation]) -> Sheet:
+    told = summary(explained)
+    note = " ".join(
+        [
+            "The first rule that fits decides.",
+            f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}.",
+            *told["notes"],
+        ]
+    )
+    if told["suspects"]:
+        note += f" Doubtful rows of cba export: {', '.join(map(str, told['suspects'][:_MOST_SUSPECTS]))}."
+    return Sheet("What it has learned", ["Rule"], [[rule] for rule in told["rules"]], note)
