@@ -100,10 +100,14 @@ def _coordinates(task: Task, states: Sequence[State]) -> Array:
 def _number_columns(feature: Feature, values: Array) -> Array:
     if feature.codes:
         return (values[:, None] == list(feature.codes.values())).astype(float)
+    columns = values[:, None]
+    if period := feature.kind.period:
+        turned = math.tau * values / period
+        columns = np.column_stack([np.cos(turned), np.sin(turned)])
     if feature.unseen is None:
-        return values[:, None]
+        return columns
     unseen = values == feature.unseen
-    return np.column_stack([np.where(unseen, np.nan, values), unseen])
+    return np.column_stack([np.where(unseen[:, None], np.nan, columns), unseen])
 
 
 def _list_columns(attributes: Sequence[Feature], lists: Sequence[Any]) -> Array:

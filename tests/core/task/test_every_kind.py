@@ -13,6 +13,7 @@ import pytest
 from cba_core import Action, Feature, InputError, Parameter, Rule, Task, kinds
 from cba_core.frozen import freeze, load_frozen
 from cba_core.kinds.kind import Kind
+from cba_core.methods.region import Region
 from cba_core.records import Entry
 from cba_core.robot.noise import Noise
 from cba_core.storage.compatibility import changed_meaning
@@ -185,6 +186,14 @@ def test_the_same_world(case):
     for other, same in ((case.near, True), (case.far, False)):
         for then, now in ((case.value, other), (other, case.value)):
             assert Noise(task).explains(task.check_state([then]), {"it": case.feature.encode(now)}) == same
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if not case.feature.image])
+def test_a_ready_policy_is_bold_only_near_what_it_has_met(name):
+    case = CASES[name]
+    task = sensing(case)
+    met, far = task.check_states([[case.value], [case.near]]), task.check_state([case.far])
+    assert Region.around(task, met).contains(task, [*met, far]) == [True, True, False]
 
 
 @every_feature
