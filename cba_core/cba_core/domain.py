@@ -8,6 +8,7 @@ import numpy as np
 from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 
 
 class World(ABC):
@@ -21,8 +22,8 @@ class World(ABC):
         """
 
     @abstractmethod
-    def start(self, robot: str, action: str) -> None:
-        """Begin a primitive."""
+    def start(self, robot: str, action: Choice) -> None:
+        """Begin a primitive. The choice equals the action's name, unless it has `values`."""
 
     @abstractmethod
     def halt(self, robot: str) -> None:

@@ -30,7 +30,7 @@ from cba_core.storage.meaning import check_meanings, meanings_in, meanings_of, s
 from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.task.action import to_six_digits
+from cba_core.task.choice import Choice, choice_text
 from cba_core.task.expressions import Expression
 from cba_core.task.formats import FIRST_FORMAT
 from cba_core.task.statements import as_json
@@ -54,7 +54,7 @@ def freeze(store: Store, recipe: Recipe | None = None, passed: Passed | None = N
     log = Log(entries, {"autonomy": str(recipe["autonomy"])} if recipe else {})
     policies = {}
     for name, task in store.tasks().items():
-        if lessons := log.lessons(name):
+        if lessons := log.lessons(name, task):
             # Of the robots that shared the policy, the most cautious sets its gate.
             autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
             told = log.told(task)
@@ -145,7 +145,7 @@ class FrozenModel(Model):
         pasts = [context.through(lambda past: list(map(self._as_taught, past))) for context in contexts]
         return self._model.decide_all(list(map(self._as_taught, states)), self._autonomy, pasts)
 
-    def predict(self, states: Any) -> list[str]:
+    def predict(self, states: Any) -> list[Choice]:
         checked = [self._as_taught(state) for state in self.task.check_states(states)]
         return self._model.predict(checked) if checked else []
 
@@ -255,15 +255,16 @@ def _changes(name: str, policy: dict[str, Any], task: Task, model: Model) -> lis
 
 def _as_recorded(task: Task, recorded: tuple[str | None, bool], now: tuple[str | None, bool]) -> bool:
     """Return whether a decision is the recorded one. The first format of a task recorded only six digits."""
-    if task.format == FIRST_FORMAT and now[0] and recorded == (to_six_digits(now[0]), now[1]):
-        return True
+    if task.format == FIRST_FORMAT and now[0]:
+        choice = task.choice(now[0])
+        six_digits = {name: f"{value + 0.0:.6g}" for name, value in choice.values.items()}
+        if recorded == (choice_text(choice.action, six_digits), now[1]):
+            return True
     return _same(task, recorded, now, _ROUNDING)
 
 
 def _same(task: Task, one: tuple[str | None, bool], other: tuple[str | None, bool], share: float = 1) -> bool:
-    return one == other or bool(
-        one[0] and one[1] == other[1] and task.action(one[0]).agrees(one[0], other[0], share)
-    )
+    return one == other or bool(one[0] and one[1] == other[1] and task.agree(one[0], other[0], share))
 
 
 def frozen_policies(session: Session) -> dict[str, Policy]:

@@ -14,6 +14,7 @@ from cba_core.records import Entry
 from cba_core.robot.policy import Policy, inline
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.teacher.oversight import UncorrectedSteps
 
 
@@ -43,7 +44,7 @@ class Learner:
         self._log: Log = Log()
         self._policy: Policy = Policy(task.name, make_method(method, task, int(seed), options))
         self._uncorrected: UncorrectedSteps = UncorrectedSteps()
-        self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
+        self._recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
         self._step_seconds: float = float(step_seconds)
         self._time: float = 0.0
 
@@ -57,7 +58,7 @@ class Learner:
 
     @property
     def lessons(self) -> tuple[Lesson, ...]:
-        return tuple(self._log.lessons(self.task.name))
+        return tuple(self._log.lessons(self.task.name, self.task))
 
     @property
     def model(self) -> Model | None:
@@ -85,7 +86,7 @@ class Learner:
     def demonstrate(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
         """Learn the answer to a request. `parameters` has the values of an action that takes any."""
         entry = self._learn("demonstration", state, self.task.check_action(action, parameters))
-        self._recent.append((entry.state, entry.action))
+        self._recent.append((entry.state, self.task.choice(entry.action)))
 
     def correct(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
         """Learn what the robot should have done when it acted alone."""

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.task.action import as_text
+from cba_core.task.choice import Choice
 
 DEFAULT_AUTONOMY = 0.5
 CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"
@@ -15,32 +15,64 @@ STATED, FORBIDDEN = "stated", "forbidden"  # a rule says what to do; a rule is a
 
 @dataclass(frozen=True)
 class Lesson:
-    """One input from the teacher."""
+    """One input from the teacher, as a method learns from it.
+
+    Args:
+        state: The value of each of the task's features, in their order.
+        action: What the robot should do there. It may be given as text.
+        correction: Whether the robot had acted alone there, and wrongly.
+        uncorrected: How many steps the teacher had watched and let pass since the previous input.
+        step_seconds: How long the robot's recent steps took, or 0 if that is not known.
+        share: Its share of one input, if a symmetry has made several lessons of that.
+    """
 
     state: State
-    action: str  # with its values, if it has parameters: `drive(steer=0.4)`
+    action: Choice
     correction: bool = False
-    uncorrected: int = 0  # autonomous steps that the teacher let pass since the previous input
-    step_seconds: float = 0.0  # how long the robot's recent steps took, or 0 if that is not known
-    share: float = 1.0  # of one input, if a symmetry has made several lessons of it
+    uncorrected: int = 0
+    step_seconds: float = 0.0
+    share: float = 1.0
+
+    def __post_init__(self) -> None:
+        if type(self.action) is not Choice:
+            object.__setattr__(self, "action", Choice.parse(str(self.action)))
 
 
 @dataclass(frozen=True)
 class Decision:
+    """What a policy would do in a state, and whether it asks the teacher first.
+
+    Args:
+        action: The name of the best action, or None if it knows none that the rules allow.
+        confidence: Its belief in that action, from 0 to 1.
+        ask: Whether the robot should stand still and ask.
+        reason: Why it asks or acts. A gate of your own may give any word.
+        rival: The second-best choice.
+        parameters: The action's values, if it takes any.
+        detail: Why it asks, where the reason alone does not say.
+    """
+
     action: str | None
     confidence: float
     ask: bool
-    reason: str  # confident, untaught, unfamiliar, torn, or a word from a gate of your own
-    rival: str | None = None  # the second-best choice
-    parameters: Mapping[str, float] = field(
-        default_factory=dict, hash=False
-    )  # the action's values, if it has any
-    detail: str = ""  # why it asks, where the reason alone does not say
+    reason: str
+    rival: Choice | None = None
+    parameters: Mapping[str, float] = field(default_factory=dict, hash=False)
+    detail: str = ""
 
     @property
-    def choice(self) -> str | None:
-        """The action with its values, as text."""
-        return self.action and as_text(self.action, self.parameters)
+    def choice(self) -> Choice | None:
+        """The action with its values."""
+        return Choice(self.action, self.parameters) if self.action else None
+
+    @classmethod
+    def of(
+        cls, choice: Choice | None, confidence: float, ask: bool, reason: str, detail: str = ""
+    ) -> "Decision":
+        """Return a decision for a choice, with no rival."""
+        if choice is None:
+            return cls(None, confidence, ask, reason, detail=detail)
+        return cls(choice.action, confidence, ask, reason, None, dict(choice.values), detail)
 
 
 UNTAUGHT = Decision(None, 0.0, True, "untaught")
@@ -50,7 +82,7 @@ UNTAUGHT = Decision(None, 0.0, True, "untaught")
 class Context:
     """What a robot knows besides its state."""
 
-    recent: Sequence[tuple[State, str]] = ()  # its last steps in this episode, oldest first
+    recent: Sequence[tuple[State, Choice]] = ()  # its last steps in this episode, oldest first
     queue: Sequence[str] = ()  # the other robots that are waiting for the teacher
 
     def through(self, convert: Callable[[Sequence[State]], Sequence[State]]) -> "Context":
@@ -58,14 +90,14 @@ class Context:
         return Context(_Converted(self.recent, convert), self.queue) if self.recent else self
 
 
-class _Converted(Sequence[tuple[State, str]]):
+class _Converted(Sequence[tuple[State, Choice]]):
     """A model seldom looks at past states, and converting them would cost many times what a decision does."""
 
     def __init__(
-        self, steps: Sequence[tuple[State, str]], convert: Callable[[Sequence[State]], Sequence[State]]
+        self, steps: Sequence[tuple[State, Choice]], convert: Callable[[Sequence[State]], Sequence[State]]
     ) -> None:
         self._steps, self._convert = steps, convert
-        self.choices: Sequence[str] = choices_in(steps)
+        self.choices: Sequence[Choice] = choices_in(steps)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -77,7 +109,7 @@ class _Converted(Sequence[tuple[State, str]]):
         return list(zip(self._convert([s for s, _ in steps]) if steps else (), self.choices[at], strict=True))
 
 
-def choices_in(steps: Sequence[tuple[State, str]]) -> Sequence[str]:
+def choices_in(steps: Sequence[tuple[State, Choice]]) -> Sequence[Choice]:
     return steps.choices if isinstance(steps, _Converted) else [choice for _, choice in steps]
 
 
@@ -94,7 +126,7 @@ class Moment:
     probabilities: Mapping[str, float]  # by action, the likeliest first
     autonomy: float
     lessons: Sequence[Lesson]
-    recent: Sequence[tuple[State, str]]
+    recent: Sequence[tuple[State, Choice]]
     queue: Sequence[str]
 
 
@@ -115,7 +147,7 @@ class Model:
         """For each state, an action and whether to ask. `autonomy` runs from 0 (ask readily) to 1 (hardly ever)."""
         raise NotImplementedError
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         """The best choice for each state."""
         raise NotImplementedError
 
@@ -146,7 +178,7 @@ class Converting(Model):
         pasts = [context.through(self.convert) for context in contexts]
         return self.model.decide_all(self.convert(states), autonomy, pasts)
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         return self.model.predict(self.convert(states))
 
 

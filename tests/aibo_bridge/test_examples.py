@@ -13,6 +13,7 @@ from cba_core.vision.picture import Picture
 from cba_experiments.rigs.processes import CBA, probe, read_log, run_to_end, started
 from cba_msgs import msg, srv
 from support.command import cba
+from support.teaching import lessons_in
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -81,7 +82,7 @@ def test_a_base_learns_to_drive_and_turn_by_camera_and_keeps_its_pictures(domain
         watcher.until(lambda: did_alone("forward"))
         watcher.until(lambda: did_alone("turn"))
         assert "touched" not in printed()
-    lessons = read_log(tmp_path / "out").lessons("free_or_blocked")
+    lessons = lessons_in(read_log(tmp_path / "out"), "free_or_blocked")
     assert {Picture(lesson.state[0]).pixels.shape for lesson in lessons} == {(240, 320, 3)}
     assert cba("freeze", tmp_path / "out", tmp_path / "policy.json").status == 0
     policy = load_frozen(tmp_path / "policy.json")["free_or_blocked"]

@@ -12,6 +12,7 @@ from cba_core.storage.store import Store
 from cba_experiments.rigs.processes import CBA, probe, read_log, run_to_end, started
 from cba_msgs import msg
 from support.command import cba
+from support.teaching import lessons_in
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCRIPTED = ("--teacher", "scripted", "--speed", 1000)
@@ -23,7 +24,7 @@ def test_seven_robots_learn_to_home_and_dds_changes_nothing(domain, tmp_path):
     assert result["success"] >= 0.9
     offline = OfflineSession(open_session("beacon", {"robots": 7, "policy": "common", "teacher": "scripted"}))
     assert offline.run().items() <= result.items()
-    assert read_log(tmp_path).lessons("beacon") == offline.teaching.log.lessons("beacon") != []
+    assert lessons_in(read_log(tmp_path), "beacon") == lessons_in(offline.teaching.log, "beacon") != []
 
 
 def test_the_starter_task_is_taught_frozen_and_run_with_no_teacher(domain, tmp_path):

@@ -11,7 +11,7 @@ from cba_core.kinds.values import Unrecorded
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from support.command import cba
-from support.teaching import SESSION, open_teaching, session_in
+from support.teaching import SESSION, lessons_in, open_teaching, session_in
 
 BATTERY = "    - {name: battery, low: 0, high: 1}\n"
 GROWN = SESSION.replace("    - {name: x,", BATTERY + "    - {name: x,").replace("[left,", "[dock, left,")
@@ -94,7 +94,7 @@ def taught(tmp_path):
 def test_resuming_keeps_every_lesson_through_export_import_and_freezing(tmp_path, taught):
     for _ in range(2):
         with Store.write(taught) as store:
-            lessons = open_teaching(session_in(tmp_path, GROWN), store).log.lessons("line")
+            lessons = lessons_in(open_teaching(session_in(tmp_path, GROWN), store).log, "line")
             assert (store.verdict(), len(store.entries())) == ({}, 5)
     assert [(type(x.state[0]), x.state[1]) for x in lessons] == [(Unrecorded, x) for x in (1, 2, 8, 9)]
     assert cba("export", taught, tmp_path / "all.csv").status == 0
@@ -113,7 +113,7 @@ def test_a_new_session_grows_from_an_old_one_but_does_not_guess_at_a_renamed_fea
     session = session_in(tmp_path, GROWN).path
     assert cba("import", tmp_path / "new", taught, "--session", session).status == 0
     with Store.read(tmp_path / "new") as store:
-        assert len(Log(store.entries()).lessons("line")) == 4
+        assert len(lessons_in(Log(store.entries()), "line")) == 4
     session_in(tmp_path, GROWN.replace("name: x", "name: place"))
     refused = cba("import", tmp_path / "other", taught, "--session", session)
     assert (refused.status, "--rename" in refused.err) == (2, True)

@@ -76,7 +76,7 @@ def test_only_a_word_is_an_action(action):
         learner.demonstrate([1, 2, "open"], action)
     assert learner.lessons == ()
     learner.demonstrate([1, 2, "open"], np.str_("go"))
-    assert type(learner.lessons[0].action) is str
+    assert type(learner.lessons[0].action.action) is str
 
 
 @pytest.mark.parametrize("name", ["beacon", "couch", "driving", "sorting"])

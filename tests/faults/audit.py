@@ -7,6 +7,7 @@ from itertools import product
 from cba_core.methods.chain import make_method
 from cba_core.records import LABELS
 from cba_core.storage.log import Log
+from support.teaching import lessons_in
 
 
 def audit_inputs(attempts, entries):
@@ -51,7 +52,7 @@ class MotionAudit:
 
     def _fit(self, revision):
         log = Log(self._entries[:revision], self._session.first_settings)
-        lessons = log.lessons(self._policy)
+        lessons = lessons_in(log, self._policy)
         return log, self._method.fit(lessons) if lessons else None
 
     def unwanted(self, motions, holds):

@@ -1,5 +1,7 @@
 """Policies written as functions, in the place of learned models."""
 
+from cba_core.task.choice import Choice
+
 
 class Rule:
     def __init__(self, choose):
@@ -8,7 +10,7 @@ class Rule:
 
     def predict(self, states):
         self.states += states
-        return [self.choose(state) for state in states]
+        return [Choice.parse(self.choose(state)) for state in states]
 
 
 def names(count):

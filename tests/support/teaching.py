@@ -3,9 +3,11 @@
 from types import SimpleNamespace
 
 from cba_core.config.session_file import load_session
+from cba_core.method import Lesson
 from cba_core.readiness.examiner import Examiner
 from cba_core.records import Request, Status, Step
 from cba_core.storage.store import Store
+from cba_core.task.choice import Choice
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
@@ -59,3 +61,13 @@ def open_teaching(session, store=None, start=None):
         ask=ask,
         step=step,
     )
+
+
+def lessons_in(log, policy):
+    """The lessons of a log whose task is not at hand."""
+    return [
+        Lesson(
+            one.state, Choice.parse(one.action), one.kind == "correction", one.uncorrected, one.step_seconds
+        )
+        for one in log.standing(policy)
+    ]

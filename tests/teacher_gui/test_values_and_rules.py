@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cba_core.config.yaml_file import read_yaml
-from cba_core.task.action import split
+from cba_core.task.choice import Choice
 from cba_experiments.rigs.processes import EXAMPLES, until
 from support.running import run_session
 
@@ -32,7 +32,7 @@ def test_values_are_set_and_driven_and_rules_are_stated(open_page, steered):
     until(lambda: sum(event.data["chooser"] == "stick" for event in steered.events("step")) >= 8)
     page.mouse.up()
     expect(page.locator("#robot-status")).to_have_text("asking")
-    driven = [split(entry.action)[1] for entry in steered.log().standing()[1:]]
+    driven = [Choice.parse(entry.action).values for entry in steered.log().standing()[1:]]
     assert 1 <= len(driven) <= 4 and all(values["turn"] > 0.4 for values in driven)
 
     page.click("[data-tab=stated]")

@@ -40,7 +40,6 @@ from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
-from cba_core.task.action import split
 from cba_core.task.moves import Speeds, moves_of
 
 _STANDSTILL_SECONDS = 3.0
@@ -312,7 +311,7 @@ class RosBase(Driver):
         self._approved = ""
         try:
             named = self.setup.task.action(action)
-            values = named.values({} if action == named.name else split(action)[1], hold=True)
+            values = named.values(self.setup.task.parse(action).values, hold=True)
         except InputError as error:
             raise Failed(str(error)) from None
         if skill := self.skills.get(named.name):

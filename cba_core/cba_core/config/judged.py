@@ -9,6 +9,7 @@ from cba_core.domain import Domain, World
 from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.task.episode import Episode
 from cba_core.task.run import Run, TeamStates
 
@@ -51,7 +52,7 @@ class _JudgedWorld(World):
     def observe(self, robot: str) -> Mapping[str, Any]:
         return self._readings[robot]
 
-    def start(self, robot: str, action: str) -> None:
+    def start(self, robot: str, action: Choice) -> None:
         if not self._runs[robot].outcome:
             self._acting.add(robot)
             self._states.began(robot, action)

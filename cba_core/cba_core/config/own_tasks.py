@@ -13,7 +13,6 @@ from cba_core.kinds import units
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.values import State
 from cba_core.task import Task
-from cba_core.task.action import split
 from cba_core.task.feature import Feature
 
 # How many states the scripted teacher remembers, to guess at features that a task leaves out.
@@ -119,7 +118,9 @@ class _OwnTasks(Domain):
             gaps = (met - whole)[:, ~dropped] / (np.ptp(met, axis=0)[~dropped] + 1e-9)
             whole[dropped] = met[np.square(gaps).sum(axis=1).argmin(), dropped]
         wanted = self._domain.acceptable(robot, tuple(whole.tolist()))
-        if possible := [action for action in wanted if split(action)[0] in task.actions]:
+        if possible := [
+            action for action in wanted if self._domain.task(robot).action(action).name in task.actions
+        ]:
             return possible
         raise InputError(f"task: the domain's scripted teacher needs the action {wanted[0]!r}")
 
@@ -142,6 +143,6 @@ def _teachers_states(domain: Domain) -> Iterator[tuple[Task, State]]:
             for robot in idle:
                 task = domain.task(robot)
                 state = task.assemble(readings[robot], [r for name, r in readings.items() if name != robot])
-                world.start(robot, domain.acceptable(robot, state)[0])
+                world.start(robot, task.choice(domain.acceptable(robot, state)[0]))
                 yield task, state
             idle = world.advance()

@@ -58,9 +58,7 @@ def _with_parts_named(data: dict[str, Any]) -> dict[str, Any]:
 def taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
     task = Task.from_dict(policy["task"])
     return task, [
-        Lesson(
-            task.check_state(state_from_plain(state)), task.action(action).choice(task.values(action)), *rest
-        )
+        Lesson(task.check_state(state_from_plain(state)), task.choice(action), *rest)
         for state, action, *rest in policy["lessons"]
     ]
 

@@ -9,6 +9,7 @@ from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity
 from cba_core.task import Task
 from cba_core.task.action import Parameter
+from cba_core.task.choice import Choice
 
 _KNOTS, _MOST_CURVES = np.linspace(0.02, 0.98, 7), 3
 _WORTH = 0.05  # of the tolerance, by which a curve must bring the usual error down
@@ -42,15 +43,15 @@ class Curve:
 
 
 def fit_curves(
-    task: Task, known: Sequence[Quantity], choices: Sequence[str], shown: int
+    task: Task, known: Sequence[Quantity], choices: Sequence[Choice], shown: int
 ) -> tuple[list[Curve], Array]:
     """To the first `shown` choices. Also whether the curves come within the tolerance of each choice."""
     curves, near = [], np.ones(len(choices), dtype=bool)
     for action, parameters in task.parameters.items():
-        rows = np.flatnonzero([task.action(choice).name == action for choice in choices])
+        rows = np.flatnonzero([choice.action == action for choice in choices])
         bases = {one: _basis(one.values[rows]) for one in known if len(one.sources) < 2} if len(rows) else {}
         for parameter in parameters if (fit := rows < shown).any() else ():
-            wanted = np.array([task.values(choices[row])[parameter.name] for row in rows.tolist()])
+            wanted = np.array([choices[row].values[parameter.name] for row in rows.tolist()])
             chosen = _telling({one: basis[fit] for one, (_, basis) in bases.items()}, wanted[fit], parameter)
             columns = [bases[one][1] for one in chosen]
             weights = _weights([basis[fit] for basis in columns], wanted[fit])

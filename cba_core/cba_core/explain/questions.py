@@ -39,7 +39,7 @@ class _Policy:
 def _taught(folder: str, policy: str, revision: int) -> _Policy:
     with Store.read(Path(folder)) as store:
         log = Log(store.entries()[:revision])
-        task, lessons = log.told(store.tasks()[policy]), log.lessons(policy)
+        task, lessons = log.told(store.tasks()[policy]), log.lessons(policy, store.tasks()[policy])
         if not (lessons or task.rules):
             raise InputError("Nothing has been taught yet.")
         return _Policy(

@@ -51,7 +51,7 @@ def distil(
     numeric = [feature.name for feature in task.features if feature.kind.numeric]
     if len(left) < 10:
         return Rules(stated, 1 - len(left) / total, numeric, [None] * len(stated), [])
-    states, chosen = [state for state, _ in left], [choice for _, choice in left]
+    states, chosen = [state for state, _ in left], [task.choice(choice) for _, choice in left]
     labels = np.array([task.place(choice) for choice in chosen])
     fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
     known = quantities(task, states, classes(task, chosen), terms)

@@ -47,7 +47,7 @@ def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict
     """The rules are fitted to about `count` states. A simulator of the user's own is run only with their `code`."""
     log = Log(store.entries())
     tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
-    taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy))}
+    taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy, tasks[policy]))}
     if not taught:
         raise InputError(f"{store.folder}: nothing has been taught, so there is nothing to explain")
     methods = {policy: stored_method(store, tasks[policy]) for policy in taught}

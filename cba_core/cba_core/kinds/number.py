@@ -151,3 +151,10 @@ def as_number(value: Any) -> float:
         return math.nan if getattr(value, "ndim", 0) else float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def finite(value: Any) -> float:
+    """Return a value as a number, or refuse it."""
+    if abs(number := as_number(value)) <= limits.MAGNITUDE:
+        return number
+    raise InputError(f"expected a finite number, got {value!r:.40}")

@@ -10,6 +10,7 @@ from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, TORN, Context, Decision, Model
 from cba_core.methods.region import MARGIN
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 
 Where = Callable[[Sequence[State]], Sequence[bool]]  # says of each state whether the policy may be bold there
 
@@ -58,7 +59,7 @@ class BoldModel(Model):
         wary = iter(decided([not one for one in inside], autonomy))
         return [next(bold if one else wary) for one in inside]
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         return self.model.predict(states)
 
 

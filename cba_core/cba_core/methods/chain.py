@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ from cba_core.methods.sight.model import Seeing, pictures_in
 from cba_core.methods.stated.method import Stating
 from cba_core.methods.thinning import Thinned
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 
 
 def make_method(name: str, task: Task, seed: int, options: Mapping[str, Any] | None = None) -> Stating:
@@ -92,7 +93,7 @@ class _Chosen:
             self._refuse_changed(factory.options())
             return Seeing(task)
         method = plugins.construct(factory, task, self.seed, options=self.options)
-        return method if isinstance(method, TwoParts) else _Plugin(method)
+        return method if isinstance(method, TwoParts) else _Plugin(task, method)
 
     def _refuse_changed(self, usual: Mapping[str, inspect.Parameter]) -> None:
         for key, value in self.options.items():
@@ -109,22 +110,32 @@ class _Chosen:
 class _Plugin:
     """A whole method of the user's own, whose models need only `decide` and `predict`."""
 
+    task: Task
     method: Any
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        model = self.method.fit(lessons)
-        complete = isinstance(model, Model) and type(model).decide_all is not Model.decide_all
-        return model if complete else _OneAtATime(model)
+        return _PluginModel(self.task, self.method.fit(lessons))
 
 
 @dataclass(frozen=True, eq=False)
-class _OneAtATime(Model):
+class _PluginModel(Model):
+    """Makes choices of the text that a user's model gives."""
+
+    task: Task
     model: Any
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return getattr(self.model, "notes", ())
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        return [self.model.decide(state, autonomy) for state in states]
+        if getattr(type(self.model), "decide_all", Model.decide_all) is Model.decide_all:
+            decisions = [self.model.decide(state, autonomy) for state in states]
+        else:
+            decisions = self.model.decide_all(states, autonomy, contexts)
+        return [replace(one, rival=self.task.parse(one.rival)) if one.rival else one for one in decisions]
 
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return list(self.model.predict(states))
+    def predict(self, states: Sequence[State]) -> list[Choice]:
+        return [choice and self.task.parse(choice) for choice in self.model.predict(states)]

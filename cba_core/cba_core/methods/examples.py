@@ -41,7 +41,7 @@ class Examples:
 
 def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
     """The actions that have been demonstrated, or whose mirror image has."""
-    actions = {lesson.action for lesson in lessons}
+    actions: set[str] = {lesson.action for lesson in lessons}
     pairs = [set(pair) for symmetry in task.symmetries for pair in symmetry.actions]
     for _ in pairs:
         actions = actions.union(*(pair for pair in pairs if pair & actions))

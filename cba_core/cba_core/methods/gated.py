@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, Context, Decision, Model
+from cba_core.task.choice import Choice
 
 _BATCH = 256  # states at a time, which bounds the memory of a prediction
 
@@ -43,15 +45,19 @@ class GatedModel(Model):
         beliefs, actions, decisions = self._beliefs(states), self.predictor.actions, []
         reasons, ranked = self.gate(states, beliefs, autonomy, contexts), best_two(beliefs).tolist()
         for belief, reason, (best, second) in zip(beliefs.tolist(), reasons, ranked, strict=True):
-            rival = actions[second] if second != best and belief[second] > 0 else None
+            rival = self._choices[second] if second != best and belief[second] > 0 else None
             decisions.append(Decision(actions[best], belief[best], reason != CONFIDENT, reason, rival))
         return decisions
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         return dict(zip(self.predictor.actions, self.predictor([state])[0].tolist(), strict=True))
 
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return [self.predictor.actions[best] for best in self._beliefs(states).argmax(axis=1).tolist()]
+    def predict(self, states: Sequence[State]) -> list[Choice]:
+        return [self._choices[best] for best in self._beliefs(states).argmax(axis=1).tolist()]
+
+    @cached_property
+    def _choices(self) -> list[Choice]:
+        return list(map(Choice, self.predictor.actions))
 
     def _beliefs(self, states: Sequence[State]) -> Array:
         return np.concatenate(

@@ -8,7 +8,7 @@ from cba_core.kinds.values import State
 from cba_core.method import Build, Lesson, Model
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
-from cba_core.task.action import as_text
+from cba_core.task.choice import Choice
 
 _MOST_IMAGES = 8  # a square's. A larger group is used in part, which is still sound
 
@@ -27,7 +27,7 @@ def with_images(task: Task, symmetries: Sequence[Symmetry], lessons: Sequence[Le
         images = [(lesson.state, lesson.action)]
         for state, choice in images:
             for symmetry in symmetries:
-                image = mirrored(task, symmetry, state), _choice(task, symmetry, choice)
+                image = mirrored(task, symmetry, state), _choice(symmetry, choice)
                 if len(images) < _MOST_IMAGES and all(image[0] != known for known, _ in images):
                     images.append(image)
         share = lesson.share / len(images)
@@ -42,10 +42,11 @@ def mirrored(task: Task, symmetry: Symmetry, state: State) -> State:
     return tuple(_value(symmetry, f.name, f, value) for f, value in zip(task.features, values, strict=True))
 
 
-def _choice(task: Task, symmetry: Symmetry, choice: str) -> str:
-    name, values = task.action(choice).name, task.values(choice)
-    turned = {key: -x if f"{name}.{key}" in symmetry.negate else x for key, x in values.items()}
-    return as_text(_swapped(symmetry.actions, name), turned)
+def _choice(symmetry: Symmetry, choice: Choice) -> Choice:
+    turned = {
+        key: -x if f"{choice.action}.{key}" in symmetry.negate else x for key, x in choice.values.items()
+    }
+    return Choice(_swapped(symmetry.actions, choice.action), turned)
 
 
 def _value(symmetry: Symmetry, name: str, feature: Any, value: Any) -> Any:

@@ -6,7 +6,6 @@ from typing import Any
 
 from cba_core.method import Lesson, Method, Model
 from cba_core.task import Task
-from cba_core.task.action import split
 
 MOST_LESSONS = 500  # a refit takes their cube
 _NEWEST = MOST_LESSONS // 2
@@ -56,7 +55,7 @@ def thinned(lessons: Sequence[Lesson]) -> list[int]:
     first_new = len(lessons) - _NEWEST
     by_action: dict[str, list[int]] = {}
     for row, lesson in enumerate(lessons[:first_new]):
-        by_action.setdefault(split(lesson.action)[0], []).append(row)
+        by_action.setdefault(lesson.action.action, []).append(row)
     while sum(map(len, by_action.values())) > MOST_LESSONS - _NEWEST:
         commonest = max(sorted(by_action), key=lambda action: len(by_action[action]))
         by_action[commonest] = by_action[commonest][::2]

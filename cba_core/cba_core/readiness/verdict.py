@@ -126,7 +126,9 @@ def never_shown(log: Log, tasks: Mapping[str, Task]) -> list[str]:
     told = []
     for name, task in tasks.items():
         stated = [rule.do for rule in log.told(task).rules if rule.do]
-        shown = {task.action(choice).name for choice in (*shown_actions(task, log.lessons(name)), *stated)}
+        shown = {
+            task.action(choice).name for choice in (*shown_actions(task, log.lessons(name, task)), *stated)
+        }
         if never := [action for action in task.actions if action not in shown]:
             told.append(f"Never shown{f' to {name}' * (len(tasks) > 1)}: {', '.join(never)}.")
     return told

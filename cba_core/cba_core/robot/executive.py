@@ -16,6 +16,7 @@ from cba_core.robot.stick import STICK, Steering, Stretch, teaches
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.task.episode import Episode
 from cba_core.task.run import Run
 
@@ -80,7 +81,7 @@ class Executive:
         self._hesitation = Hesitation()
         self.steering: Steering | None = None  # while a teacher holds the stick
         self._stretch: Stretch | None = None
-        self._recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
+        self._recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
 
     def turn(self) -> Deciding[None]:
         """One pass of the state machine, for `step_all` to run."""
@@ -140,7 +141,7 @@ class Executive:
             if answer := log.label(request.id):
                 self._dealt_with = request.decision_id
                 if not (moved_on or calling or self._forbidden(answer.action)):
-                    return self._obey(request, answer.action, seen)
+                    return self._obey(request, self.task.choice(answer.action), seen)
         elif self._situation.unattended:
             self._hesitation.wait_alone(self.senses.state, self.senses.still_in)
             if moved_on and request.decision_id:
@@ -194,7 +195,7 @@ class Executive:
             if teaches(self.task, steering.choice, decision):
                 lesson = moment[0]
                 stretch.taught(seen.stamp)
-        self._act(state, steering.choice, 1.0, seen, STICK, lesson)
+        self._act(state, self.task.choice(steering.choice), 1.0, seen, STICK, lesson)
         stretch.add(seen.stamp, self.last_decision, state)
         return Mode.ACTING
 
@@ -319,7 +320,7 @@ class Executive:
                 self.run.fail(self.request.why_it_stood)
         self._link.ask(self.request)
 
-    def _obey(self, request: Request, action: str, seen: Observation) -> Mode:
+    def _obey(self, request: Request, action: Choice, seen: Observation) -> Mode:
         leads_run = request.reason != "teleoperation"
         self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
         return self._act(request.state, action, request.confidence, seen, "teacher", request.id)
@@ -327,7 +328,7 @@ class Executive:
     def _act(
         self,
         state: State,
-        action: str,
+        action: Choice,
         confidence: float,
         seen: Observation,
         chooser: str = "robot",

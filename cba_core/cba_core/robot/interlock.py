@@ -92,7 +92,7 @@ class Interlock:
         if not self._valid_from <= goal.observation <= self.number:
             return Refusal.STALE
         try:
-            self._task.values(goal.action)
+            self._task.choice(str(goal.action))
         except InputError:
             return Refusal.UNKNOWN_ACTION
         return None

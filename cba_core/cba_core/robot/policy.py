@@ -46,7 +46,7 @@ class Policy:
         if self._method is None or plan == self._planned:
             self.revision = revision
             return
-        method, lessons = self._method, log.lessons(self.name)
+        method, lessons = self._method, log.lessons(self.name, self._method.task)
         taught = lessons[: len(lessons) - len(lessons) % max_new], list(log.said(method.task.name).values())
 
         def adopt(model: Model | None) -> None:

@@ -10,6 +10,7 @@ from cba_core.domain import Domain, World, attempts
 from cba_core.errors import about
 from cba_core.records import Control, Goal, Observation, Tick
 from cba_core.robot.interlock import Interlock, Refusal
+from cba_core.task.choice import Choice
 
 
 class Simulation:
@@ -26,7 +27,7 @@ class Simulation:
         self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
         self._readings: dict[str, dict[str, float]] = {}
         self.over = False
-        self._starting: dict[str, str] = {}
+        self._starting: dict[str, Choice] = {}
         self._ticks = 0
 
     def hear(self, control: Control) -> bool:
@@ -51,7 +52,7 @@ class Simulation:
         """Start a primitive, or say why not."""
         refusal = self.interlocks[robot].admit(goal, Refusal.HELD if self._idle(robot) else None)
         if not refusal:
-            self._starting[robot] = goal.action
+            self._starting[robot] = self._session.tasks[robot].choice(goal.action)
         return refusal
 
     def cancel(self, robot: str) -> None:

@@ -11,6 +11,7 @@ from cba_core.kinds.values import State
 from cba_core.method import Model
 from cba_core.sim.evaluation import evaluation_world, play
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 
 CARELESS_EPISODES = 40
 
@@ -21,10 +22,10 @@ class _Careless(Model):
     def __init__(self, task: Task, rng: np.random.Generator, favourite: int | None) -> None:
         self._task, self._rng, self._favourite = task, rng, favourite
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         return list(map(self._choose, states))
 
-    def _choose(self, state: State) -> str:
+    def _choose(self, state: State) -> Choice:
         choices = self._task.samples
         first = (
             self._rng.integers(len(choices)) if self._favourite is None else self._favourite % len(choices)

@@ -17,7 +17,7 @@ from cba_core.robot.executive import Executive, Situation, Watcher, step_all
 from cba_core.robot.policy import Policy
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
-from cba_core.task.action import split
+from cba_core.task.choice import Choice
 
 Models = Mapping[str, Model | None]
 
@@ -163,9 +163,8 @@ class _Frozen(Policy):
 
 
 @lru_cache(256)
-def _sure_of(choice: str | None) -> Decision:
-    name, values = split(choice or "")
-    return Decision(name or None, 1.0, False, CONFIDENT, None, values)
+def _sure_of(choice: Choice | None) -> Decision:
+    return Decision.of(choice, 1.0, False, CONFIDENT)
 
 
 class _Episode:
@@ -232,7 +231,7 @@ class _Episode:
 
     def act(self, step: Step, goal: Goal) -> None:
         self.steps.append(step)
-        self.world.start(step.robot, step.action)
+        self.world.start(step.robot, self._executives[step.robot].task.choice(step.action))
 
     def ask(self, request: Request) -> None:
         """Nobody will answer."""

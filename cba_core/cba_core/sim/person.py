@@ -62,7 +62,7 @@ class Person(ScriptedTeacher):
         return value if value == round(value) and noise < 0.5 else value + noise * self._rng.normal()
 
     def _given(self, task: Task, choice: str) -> str:
-        action, values = task.action(choice), task.values(choice)
+        action, values = task.action(choice), task.choice(choice).values
         noise = {one.name: HAND * (one.high - one.low) * self._rng.normal() for one in action.parameters}
         return action.choice({name: values[name] + noise[name] for name in values}, hold=True)
 

@@ -1,6 +1,6 @@
 """A teacher who knows the rules, takes time over each input, and attends to one robot at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,28 +9,28 @@ from cba_core.config.session import Script
 from cba_core.records import TEST, Receipt, Request, Step
 from cba_core.storage.log import Log
 from cba_core.task import Task
-from cba_core.task.action import split
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 PERSON_CORRECTS_IN, PERSON_SETS_VALUES_IN = 3, 1.5  # times the seconds of an answer
 
 
-def _effort(script: Script, corrects: bool, choice: str) -> float:
+def _effort(script: Script, corrects: bool, has_values: bool) -> float:
     if not script.person:
         return 1
-    return PERSON_CORRECTS_IN if corrects else PERSON_SETS_VALUES_IN if split(choice)[1] else 1
+    return PERSON_CORRECTS_IN if corrects else PERSON_SETS_VALUES_IN if has_values else 1
 
 
-def teacher_seconds(script: Script, log: Log) -> float:
-    effort = sum(_effort(script, entry.kind == "correction", entry.action) for entry in log.standing())
+def teacher_seconds(script: Script, log: Log, tasks: Mapping[str, Task]) -> float:
+    lessons = (lesson for policy, task in tasks.items() for lesson in log.lessons(policy, task))
+    effort = sum(_effort(script, lesson.correction, bool(lesson.action.values)) for lesson in lessons)
     keys = sum(entry.key == TEST and entry.value == "on" for entry in log.entries)
     return script.seconds * (effort + keys * bool(script.person))
 
 
-def watching_seconds(script: Script, log: Log, time: float) -> float:
+def watching_seconds(script: Script, log: Log, tasks: Mapping[str, Task], time: float) -> float:
     """The rest of the session's time, for which the teacher is there and gives no input."""
-    return max(time - teacher_seconds(script, log), 0.0)
+    return max(time - teacher_seconds(script, log, tasks), 0.0)
 
 
 @dataclass(frozen=True)
@@ -90,12 +90,15 @@ class ScriptedTeacher:
 
     def _answer(self, request: Request) -> None:
         wanted = self._wanted(request)
-        seconds = self._script.seconds * _effort(self._script, False, wanted[0])
+        seconds = self._script.seconds * _effort(self._script, False, self._has_values(request, wanted[0]))
         self._begin(self._recorder.demonstrate, request, wanted, seconds)
 
     def _correct(self, step: Step, wanted: Sequence[str]) -> None:
-        seconds = self._script.seconds * _effort(self._script, True, wanted[0])
+        seconds = self._script.seconds * _effort(self._script, True, self._has_values(step, wanted[0]))
         self._begin(self._recorder.correct, step, wanted, seconds)
+
+    def _has_values(self, subject: Request | Step, choice: str) -> bool:
+        return bool(self._teaching.tasks[subject.policy].action(choice).parameters)
 
     def _begin(
         self,

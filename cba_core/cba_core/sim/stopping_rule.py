@@ -168,8 +168,10 @@ class StoppingRule:
     def _end(self, reported: dict[str, Any], ready: bool | None = None) -> None:
         teaching = self._teaching
         self.result = summarize(teaching.log, teaching.timeline.tally, teaching.timeline.time) | reported
-        self.result["teacher_seconds"] = teacher_seconds(self._script, teaching.log)
-        self.result["watching_seconds"] = watching_seconds(self._script, teaching.log, teaching.timeline.time)
+        self.result["teacher_seconds"] = teacher_seconds(self._script, teaching.log, teaching.tasks)
+        self.result["watching_seconds"] = watching_seconds(
+            self._script, teaching.log, teaching.tasks, teaching.timeline.time
+        )
         if ready is not None:
             self.result |= {"ready": ready, "converged": ready}
         teaching.timeline.save()

@@ -15,7 +15,8 @@ from cba_core.storage.compatibility import changed_scale
 from cba_core.storage.deriving import check_derivation, derived_cell
 from cba_core.storage.exporting import UNITS, capacity_column, units_of
 from cba_core.task import Task
-from cba_core.task.action import Action, Parameter, as_text, split
+from cba_core.task.action import Action, Parameter
+from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression, written
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Rule, Statement
@@ -64,8 +65,8 @@ class Conversion:
         return capacities.get(name, name)
 
     def action(self, cell: str) -> str:
-        if self._actions and (parts := split(cell))[1]:
-            return as_text(self.action(parts[0]), parts[1])
+        if self._actions and cell not in self._actions and (choice := Choice.parse(cell)).values:
+            return Choice(self.action(choice.action), choice.values)
         old = spelled(cell, self._actions) if self._actions else cell
         if old in self._actions:
             self._unused.discard(old)
@@ -113,12 +114,14 @@ class Conversion:
         choice = self.action(cell)
         if not task.parameters or not (old_units or taught or self._derived_values):
             return choice
-        name, values = split(choice)
+        if choice in task.actions:
+            return choice
+        name, values = (parsed := Choice.parse(choice)).action, parsed.values
         if not values or name not in task.parameters:
             return choice
-        old_name = split(cell)[0]
+        old_name = Choice.parse(cell).action
         # A stored value may have been rounded past a limit, and its own task brings it back.
-        old = taught.values(cell) if taught else values
+        old = taught.choice(cell).values if taught else values
         new = {} if any(key.startswith(f"{name}.") for key in self._derived_values) else dict(old)
         for parameter in task.parameters[name]:
             key = f"{name}.{parameter.name}"
@@ -129,7 +132,7 @@ class Conversion:
                 unit = old_units.get(f"{old_name}.{parameter.name}", "")
                 before = taught.action(old_name) if taught else None
                 new[parameter.name] = _value(old[parameter.name], unit, before, parameter, key)
-        return as_text(name, new)
+        return Choice(name, new)
 
     def check_carries(self, said: Statement, task: Task, taught: Task) -> None:
         """Refuse a statement whose names or numbers would mean something else in the new task."""
@@ -140,7 +143,7 @@ class Conversion:
                 raise InputError(f"{name!r} has been converted")
         if isinstance(said, Rule) and said.do:
             choice = self._choice(said.do, units_of(taught), task, taught)
-            if split(choice) != split(said.do):
+            if choice != said.do and Choice.parse(choice) != Choice.parse(said.do):
                 raise InputError(f"its choice is now written {choice}")
 
     def plan(self, task: Task, columns: Collection[str], taught: Task | None) -> dict[str, tuple[str, int]]:

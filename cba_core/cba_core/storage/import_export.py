@@ -24,7 +24,8 @@ from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, ImpliedAction, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
 from cba_core.task import Task
-from cba_core.task.action import Action, split
+from cba_core.task.action import Action
+from cba_core.task.choice import Choice
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Statement, as_json
 from cba_core.terminal.progress import tracked
@@ -270,14 +271,14 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> En
     )
 
 
-def _choice(task: Task, cell: str, cells: Mapping[str, str]) -> str:
+def _choice(task: Task, cell: str, cells: Mapping[str, str]) -> Choice:
     """Its values may be in the action's own cell, or each in a column that has its parameter's name."""
-    name, values = split(cell)
-    action = task.action(task.check_name(spelled(name, task.actions)))
+    written = task.parse(spelled(cell, task.actions))
+    action = task.action(task.check_name(spelled(written.action, task.actions)))
     columns = {
         one.name: cells.get(meaning(one.name)) for one in action.parameters if one.name not in task.names
     }
-    return action.choice(values or {key: cell for key, cell in columns.items() if cell})
+    return action.choice(written.values or {key: cell for key, cell in columns.items() if cell})
 
 
 def _number(cells: Mapping[str, str], key: str) -> float:

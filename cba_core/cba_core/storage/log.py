@@ -7,6 +7,7 @@ from dataclasses import replace
 from cba_core.method import Lesson
 from cba_core.records import GROWN, LABELS, MARK, NAME, READY, SAID, TEST, Entry
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.task.statements import Statement, stored_statement
 
 # An undo or relabel with this key, or a setting with this action, takes back the newest input and is none itself.
@@ -40,6 +41,9 @@ class Log:
         self._autonomy_set = 0  # the revision at which a teacher last did so
         self._said: dict[str, dict[str, Statement]] = defaultdict(dict)  # by the name of a task, and by ref
         self._relabellers: dict[str, dict[str, str]] = {}  # by ref, and by the action that they gave
+        self._choices: dict[str, dict[str, Choice]] = defaultdict(
+            dict
+        )  # by policy, so that each is read once
         self._refs: dict[str, dict[str, None]] = {}
         self._settings = {key: {"": value} for key, value in (first_settings or {}).items()}
         for entry in entries:
@@ -179,12 +183,17 @@ class Log:
         refs = self.labels if policy is None else self._refs.get(policy, {})
         return [self.labels[ref] for ref in refs if ref not in self.withdrawn]
 
-    def lessons(self, policy: str) -> list[Lesson]:
+    def lessons(self, policy: str, task: Task) -> list[Lesson]:
+        """Return what a policy is fitted to. Its `task` says what the stored choices mean."""
+        entries, choices = self.standing(policy), self._choices[policy]
+        choices |= {
+            entry.action: task.choice(entry.action) for entry in entries if entry.action not in choices
+        }
         return [
             Lesson(
-                entry.state, entry.action, entry.kind == "correction", entry.uncorrected, entry.step_seconds
+                one.state, choices[one.action], one.kind == "correction", one.uncorrected, one.step_seconds
             )
-            for entry in self.standing(policy)
+            for one in entries
         ]
 
     def said(self, task: str) -> dict[str, Statement]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from cba_core.records import Entry
 from cba_core.task import Task
-from cba_core.task.action import split
 from cba_core.task.feature import Feature
 
 _STILL = 0.025  # of a parameter's range, within which a value is zero or has not changed
@@ -43,15 +42,15 @@ class _Track:
         return is_idle and self._is_same_place(following)
 
     def _rests(self, choice: str) -> bool:
-        values = split(choice)[1]
+        values = self.task.choice(choice).values
         parameters = self.task.action(choice).parameters
         return all(abs(values[one.name]) <= _STILL * (one.high - one.low) for one in parameters)
 
     def _is_same_choice(self, one: str, other: str) -> bool:
-        (name, values), (other_name, other_values) = split(one), split(other)
-        return name == other_name and all(
-            abs(values[p.name] - other_values[p.name]) <= 2 * _STILL * (p.high - p.low)
-            for p in self.task.action(name).parameters
+        first, second = self.task.choice(one), self.task.choice(other)
+        return first.action == second.action and all(
+            abs(first.values[p.name] - second.values[p.name]) <= 2 * _STILL * (p.high - p.low)
+            for p in self.task.action(first).parameters
         )
 
     def _is_same_place(self, entry: Entry) -> bool:
@@ -97,7 +96,7 @@ class PauseFilter:
             track.note_extremes(entry)
             if track.run and not track.continues_run(entry):
                 yield from self._end_run(track, entry)
-            if split(entry.action)[1]:
+            if task.action(entry.action).parameters:
                 track.run.append(entry)
             else:
                 track.previous = entry

@@ -17,6 +17,7 @@ from cba_core.methods.stated import fitted as stated
 from cba_core.methods.values import fitted as values
 from cba_core.methods.values import headway
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.vision import album
 
 # Their names and fields are part of the frozen format: add a class rather than change what one computes.
@@ -58,6 +59,8 @@ def to_plain(value: Any) -> Any:
             "class": name,
             **{field.name: to_plain(getattr(value, field.name)) for field in fields(value)},
         }
+    if isinstance(value, Choice):
+        return {"action": value.action, "values": dict(value.values)}
     if isinstance(value, Task):
         return {"task": value.to_dict()}
     if isinstance(value, tuple):
@@ -74,6 +77,8 @@ def from_plain(value: Any) -> Any:
         return value
     if value.get("array") in _TYPES:
         return np.frombuffer(base64.b64decode(value["bytes"]), value["array"]).reshape(value["shape"])
+    if value.keys() == {"action", "values"}:
+        return Choice(**value)
     if "class" not in value:
         return Task.from_dict(value["task"])
     return _CLASSES[value["class"]](

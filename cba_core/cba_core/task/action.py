@@ -1,13 +1,9 @@
-"""What a robot can be told to do.
-
-A choice is an action with a value for each of its parameters. Records, files and messages hold it as text:
-`brake`, or `drive(speed=0.2, steer=-0.4)`.
-"""
+"""What a robot can be told to do: actions, and their parameters."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, cast
 
 from cba_core import limits
@@ -15,12 +11,11 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.choosing import kind_of
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.digits import in_full, rounded
-from cba_core.kinds.number import Number
+from cba_core.kinds.number import Number, finite
+from cba_core.task.choice import PARAMETER_NAME, Choice, choice_text
 
 # Front ends keep the other letters for their own commands.
 ACTION_KEYS = "1234567890wasdefgijklmobvyz"
-_NAME = r"[^\W\d]\w*"
-_CHOICE = re.compile(rf"(.+?)\s*\(\s*({_NAME}\s*=[^=,()]+(?:,\s*{_NAME}\s*=[^=,()]+)*)\)")
 _SIX_DIGITS = 1e-5  # Single precision, and the lessons in older files, round a value by up to this share.
 _SLACK = 0.01  # A new value may pass a limit by at most this share of the tolerance.
 
@@ -49,9 +44,9 @@ class Parameter:
     def __post_init__(self) -> None:
         limits.check_name("parameter", self.name)
         with about(f"parameter {self.name!r}"):
-            if not re.fullmatch(_NAME, self.name):
+            if not re.fullmatch(PARAMETER_NAME, self.name):
                 raise InputError("expected a name of letters, digits and underscores")
-            low, high, tolerance = map(_finite, (self.low, self.high, self.tolerance))
+            low, high, tolerance = map(finite, (self.low, self.high, self.tolerance))
             if not low < high or tolerance < 0:
                 raise InputError("expected low to be under high, and a tolerance above 0")
             vars(self).update(low=low, high=high, tolerance=tolerance or (high - low) / 10)
@@ -124,61 +119,25 @@ class Action:
                 for p in self.parameters
             }
 
-    def choice(self, given: Mapping[str, Any], hold: bool = False) -> str:
+    def choice(self, given: Mapping[str, Any], hold: bool = False, stored: bool = False) -> Choice:
         """Return the choice of this action with some values."""
-        return as_text(self.name, self.values(given, hold))
+        return Choice(self.name, self.values(given, hold, stored))
 
     def describe(self, values: Mapping[str, float]) -> str:
         """Return a choice of this action as a person reads it."""
-        return _joined(
+        return choice_text(
             self.name, {p.name: p.describe(values[p.name]) for p in self.parameters if p.name in values}
         )
 
-    def agrees(self, one: str, other: str | None, share: float = 1) -> bool:
+    def agrees(self, one: Choice, other: Choice, share: float = 1) -> bool:
         """Return whether a robot that did `other` did what a teacher means by `one`, a choice of this action."""
         if not self.parameters or one == other:
             return one == other
-        (_, wanted), (name, done) = split(one), split(other or "")
-        return name == self.name and all(
-            p.name in done and p.kind.gap(wanted[p.name], done[p.name]) <= share * p.tolerance
+        return other.action == self.name and all(
+            p.name in other.values
+            and p.kind.gap(one.values[p.name], other.values[p.name]) <= share * p.tolerance
             for p in self.parameters
         )
-
-
-def as_text(name: str, values: Mapping[str, float]) -> str:
-    """Return the choice of an action with some values, each with all of its digits."""
-    return _joined(name, {key: in_full(value) for key, value in values.items()})
-
-
-def to_six_digits(choice: str) -> str:
-    """Return a choice as the first stored format recorded it."""
-    name, values = split(choice)
-    return _joined(name, {key: f"{value + 0.0:.6g}" for key, value in values.items()})
-
-
-def _joined(name: str, texts: Mapping[str, str]) -> str:
-    return f"{name}({', '.join(f'{key}={text}' for key, text in texts.items())})" if texts else name
-
-
-@lru_cache(4096)
-def split(choice: str) -> tuple[str, Mapping[str, float]]:
-    """Return the name of a choice's action, and its values."""
-    if not (found := _CHOICE.fullmatch(choice)):
-        return choice, {}
-    pairs = [part.split("=") for part in found[2].split(",")]
-    with about(choice):
-        if len(values := {key.strip(): _finite(text) for key, text in pairs}) < len(pairs):
-            raise InputError("a parameter is given twice")
-    return found[1], values
-
-
-def _finite(value: Any) -> float:
-    try:
-        if abs(number := float(value)) <= limits.MAGNITUDE:
-            return number
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(f"expected a finite number, got {value!r:.40}")
 
 
 def with_keys(actions: Sequence[Action]) -> list[Action]:

@@ -15,8 +15,9 @@ from cba_core.kinds.objects import Objects
 from cba_core.kinds.possible import Anything, Possible
 from cba_core.kinds.values import State
 from cba_core.symmetry import Symmetry
-from cba_core.task.action import Action, Parameter, split, with_keys
+from cba_core.task.action import Action, Parameter, with_keys
 from cba_core.task.checking import Scope, check_condition, check_number
+from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
@@ -112,7 +113,7 @@ class Task:
             with about("rules"):
                 self._checked(rule, check_condition)
                 if rule.do:
-                    self.values(rule.do, stored=rule.when in self.accepted)
+                    (self.choice if rule.when in self.accepted else self.check_action)(rule.do)
                 else:
                     self.check_name(rule.never)
 
@@ -200,44 +201,61 @@ class Task:
             for name in self.actions
         }
 
+    def choice(self, text: str) -> Choice:
+        """Return the choice that some stored or received text stands for, or refuse it."""
+        if isinstance(text, Choice):
+            return text
+        parsed = self.parse(text)
+        if parsed.action in self._actions and not (parsed.values or parsed.action in self.parameters):
+            return parsed
+        return self.action(parsed).choice(parsed.values, stored=True)
+
+    def parse(self, text: str) -> Choice:
+        """Read a choice without checking it. An action's name comes first, since it may look like a choice."""
+        return text if isinstance(text, Choice) else self._bare_choices.get(text) or Choice.parse(text)
+
+    @cached_property
+    def _bare_choices(self) -> dict[str, Choice]:
+        return {name: Choice(name) for name in self.actions}
+
     def action(self, choice: str) -> Action:
         """Return the action that a choice, or a bare name, is of."""
-        return self._actions.get(choice) or self._actions[self.check_name(split(choice)[0])]
+        return self._actions.get(choice) or self._actions[self.check_name(self.parse(choice).action)]
 
     def place(self, choice: str) -> int:
         """Return the index of a choice's action among the task's."""
         return self.actions.index(self.action(choice).name)
 
-    def values(self, choice: str, stored: bool = True) -> dict[str, float]:
-        """Return the values of a choice, by parameter."""
-        action = self.action(choice)
-        return action.values({} if choice == action.name else split(choice)[1], stored=stored)
-
     def describe(self, choice: str) -> str:
         """Return a choice as a person reads it, with the digits that each tolerance needs."""
-        name, values = (choice, {}) if choice in self._actions else split(choice)
-        return self._actions[name].describe(values) if name in self._actions else choice
+        parsed = self.parse(choice)
+        return (
+            self._actions[parsed.action].describe(parsed.values) if parsed.action in self._actions else choice
+        )
 
     def check_name(self, action: object) -> str:
         if not isinstance(action, str) or action not in self.actions:
             raise InputError(unknown("action", action, self.actions))
         return str(action)
 
-    def check_action(self, choice: object, values: Mapping[str, Any] | None = None) -> str:
-        """Return a choice as it is stored. Its values may be in its text, or given beside its name."""
+    def check_action(self, choice: object, values: Mapping[str, Any] | None = None) -> Choice:
+        """Return a choice that is newly given, or refuse it. Its values are in its text or beside its name."""
         if values is not None or not isinstance(choice, str):
             return self._actions[self.check_name(choice)].choice({} if values is None else values)
-        return self.action(choice).choice(self.values(choice, stored=False))
+        return self.action(choice).choice(self.parse(choice).values)
 
     @cached_property
-    def samples(self) -> tuple[str, ...]:
+    def samples(self) -> tuple[Choice, ...]:
         """A choice of each action, with its values in the middle of their ranges."""
         actions = self._actions.values()
         return tuple(a.choice({one.name: (one.low + one.high) / 2 for one in a.parameters}) for a in actions)
 
-    def agree(self, wanted: str, done: str | None) -> bool:
-        """Return whether two choices count as the same."""
-        return self.action(wanted).agrees(wanted, done)
+    def agree(self, wanted: str, done: str | None, share: float = 1) -> bool:
+        """Return whether two choices count as the same, to within a `share` of each tolerance."""
+        action = self.action(wanted)
+        if not (action.parameters and done):
+            return wanted == done
+        return action.agrees(self.parse(wanted), self.parse(done), share)
 
     def accepts(self, acceptable: Iterable[str], done: str | None) -> bool:
         return any(self.agree(wanted, done) for wanted in acceptable)

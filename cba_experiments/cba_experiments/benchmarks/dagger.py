@@ -18,6 +18,7 @@ from cba_core.method import Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import evaluate, play
 from cba_core.sim.stopping_rule import REPORTING_STREAM, STOPPING_STREAM
+from cba_core.task.choice import Choice
 from cba_experiments.benchmarks.over_seeds import Result
 
 
@@ -37,14 +38,15 @@ class _Course:
     def over(self) -> bool:
         return self.converged or self.inputs >= self.session.budget
 
-    def step(self, robot: str, state: State, led: bool, resting: bool) -> str:
+    def step(self, robot: str, state: State, led: bool, resting: bool) -> Choice:
         acceptable, model = self.session.acceptable(robot, state), self.models.get(robot)
-        action = acceptable[0] if led or model is None else model.predict([state])[0]
+        favourite = self.session.tasks[robot].choice(acceptable[0])
+        action = favourite if led or model is None else model.predict([state])[0]
         right = self.session.tasks[robot].accepts(acceptable, action)
         if not self.over and not (resting and right):
             self.alone += not led
             self.wrong += not right
-            self._learn(robot, Lesson(state, acceptable[0]))
+            self._learn(robot, Lesson(state, favourite))
         return action
 
     def _learn(self, robot: str, lesson: Lesson) -> None:
@@ -70,7 +72,7 @@ class _Pupil(Model):
     robot: str
     led: bool
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         return [self.course.step(self.robot, s, self.led, self.world.resting(self.robot)) for s in states]
 
 

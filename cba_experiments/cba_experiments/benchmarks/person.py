@@ -83,9 +83,9 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
         for goal in open_ & set(goals):
             open_.remove(goal)
             result[f"inputs.{goal}"] = log.inputs
-            result[f"seconds.{goal}"] = teacher_seconds(teaching.session.script, log)
+            result[f"seconds.{goal}"] = teacher_seconds(teaching.session.script, log, teaching.tasks)
             result[f"watching.{goal}"] = watching_seconds(
-                teaching.session.script, log, teaching.timeline.time
+                teaching.session.script, log, teaching.tasks, teaching.timeline.time
             )
 
     while open_ and not rule.exhausted:
@@ -105,8 +105,8 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
     script, budget = teaching.session.script, teaching.session.budget
     for goal in open_:
         result[f"inputs.{goal}"] = max(log.inputs, budget)
-        result[f"seconds.{goal}"] = max(teacher_seconds(script, log), budget * script.seconds)
-        result[f"watching.{goal}"] = watching_seconds(script, log, teaching.timeline.time)
+        result[f"seconds.{goal}"] = max(teacher_seconds(script, log, teaching.tasks), budget * script.seconds)
+        result[f"watching.{goal}"] = watching_seconds(script, log, teaching.tasks, teaching.timeline.time)
     return (
         result
         | verdicts

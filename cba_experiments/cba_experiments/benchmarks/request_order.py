@@ -63,10 +63,13 @@ class Colleagues(ScriptedTeacher):
 
     def freeing(self, requests: Sequence[Request]) -> Request:
         """Of a few, the one after which fewest robots would still ask, if its suggestion were the answer."""
-        lessons, states = self._teaching.log.lessons("beacon"), [request.state for request in requests]
+        lessons, states = (
+            self._teaching.log.lessons("beacon", self._task),
+            [request.state for request in requests],
+        )
 
         def still_asking(request: Request) -> int:
-            model = self._method.fit([*lessons, Lesson(request.state, request.suggestion)])
+            model = self._method.fit([*lessons, Lesson(request.state, self._task.choice(request.suggestion))])
             decisions = model.decide_all(states, self._teaching.session.autonomy, [NO_CONTEXT] * len(states))
             return sum(decision.ask for decision in decisions)
 

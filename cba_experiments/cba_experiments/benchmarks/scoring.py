@@ -37,7 +37,7 @@ def learning_curve(session: Session, store: Store, checkpoints: Sequence[int]) -
             _teach_to(offline, checkpoint)
             tally = teaching.timeline.tally
             figures = summarize(teaching.log, tally, teaching.timeline.time) | {"wrong_steps": tally.wrong}
-            figures["teacher_seconds"] = teacher_seconds(script, teaching.log)
+            figures["teacher_seconds"] = teacher_seconds(script, teaching.log, teaching.tasks)
             figures |= report_on(session, fitted(session, teaching.log, offline.group.policies))
         curve.append({"checkpoint": checkpoint} | figures)
     if not curve:

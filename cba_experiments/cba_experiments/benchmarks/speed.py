@@ -13,6 +13,7 @@ from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY, Lesson, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import play
+from cba_core.task.choice import Choice
 from cba_core.terminal.sheet import Sheet
 from cba_sim.beacon import Beacon
 
@@ -27,8 +28,8 @@ class _Recorder(Model):
         self.lessons: list[Lesson] = []
         self._domain = domain
 
-    def predict(self, states: Sequence[State]) -> list[str]:
-        lessons = [Lesson(state, self._domain.acceptable("", state)[0]) for state in states]
+    def predict(self, states: Sequence[State]) -> list[Choice]:
+        lessons = [Lesson(state, Choice(self._domain.acceptable("", state)[0])) for state in states]
         self.lessons += lessons
         return [lesson.action for lesson in lessons]
 

@@ -20,6 +20,7 @@ from cba_core.method import RECENT_STEPS, UNTAUGHT, Context, Model
 from cba_core.methods.bold import BoldModel
 from cba_core.robot.stick import REACTION_SECONDS, Stretch, teaches
 from cba_core.sim.person import HAND
+from cba_core.task.choice import Choice
 from cba_core.task.episode import Episode
 from cba_experiments.rigs.processes import EXAMPLES
 from cba_experiments.rigs.stepped_base import SCAN_SECONDS, Base
@@ -38,7 +39,7 @@ def drive_by_stick(base: Base, learner: Learner, rng: np.random.Generator) -> It
     """Yields at each scan. The hand answers the newest scan that it has had time to react to."""
     task, stretch = base.task, Stretch(0.0)
     seen: deque[State] = deque(maxlen=1 + math.ceil(REACTION_SECONDS / SCAN_SECONDS))
-    recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
+    recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
     for now in count(0.0, SCAN_SECONDS):
         seen.append(state := base.sense())
         name, meant = TEACHER["steer"](task.named(seen[0]))
@@ -49,7 +50,7 @@ def drive_by_stick(base: Base, learner: Learner, rng: np.random.Generator) -> It
             model, contexts = learner.model, [Context(tuple(recent))]
             [decision] = model.decide_all([moment[1]], learner.autonomy, contexts) if model else [UNTAUGHT]
             if teaches(task, choice, decision):
-                learner.demonstrate(task.named(moment[1]), name, task.values(choice))
+                learner.demonstrate(task.named(moment[1]), name, choice.values)
                 stretch.taught(now)
         stretch.add(now, "", state)
         recent.append((state, choice))
@@ -73,7 +74,7 @@ def taught_by_keys(seed: int) -> Model:
 
 def deployed(base: Base, model: Model) -> Iterator[tuple[State, bool]]:
     """Each state, and whether the base went on from it, under a policy that runs as a ready one does."""
-    recent: deque[tuple[State, str]] = deque(maxlen=RECENT_STEPS)
+    recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
     while True:
         [decision] = BoldModel(model).decide_all([state := base.sense()], 1.0, [Context(tuple(recent))])
         if (went := base.move(None if decision.ask else decision.choice)) and decision.choice:

@@ -23,7 +23,7 @@ def plant_and_find(folder: Path, rng: np.random.Generator) -> tuple[int, int]:
     """How many were found, and how many planted."""
     with Store.read(folder) as store:
         log, tasks, recipe = Log(store.entries()), store.tasks(), store.get("recipe")
-    lessons = {policy: log.lessons(policy) for policy in tasks}
+    lessons = {policy: log.lessons(policy, tasks[policy]) for policy in tasks}
     rows = [(policy, index) for policy, own in lessons.items() for index in range(len(own))]
     planted = [rows[at] for at in rng.permutation(len(rows))[: max(1, round(SHARE * len(rows)))]]
     for policy, index in planted:

@@ -42,7 +42,7 @@ def _map(one: Explanation, names: Sequence[str], axes: Axes) -> None:
     places = np.array([drawn.across.lessons, drawn.up.lessons])
     for action, color in zip(one.task.actions, colors, strict=True):
         axes.plot(
-            *places[:, [one.task.action(lesson.action).name == action for lesson in one.lessons]],
+            *places[:, [lesson.action.action == action for lesson in one.lessons]],
             "o",
             color=color,
             label=action,

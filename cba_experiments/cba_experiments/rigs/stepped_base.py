@@ -16,6 +16,7 @@ from cba_aibo_bridge.ros.laser import Laser
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.kinds.values import State
+from cba_core.task.choice import Choice
 from cba_core.task.moves import Speeds, moves_of
 from cba_experiments.rigs.processes import EXAMPLES
 
@@ -51,11 +52,11 @@ class Base:
         sectors = ((self._options["features"][one.name], one.high or math.inf) for one in self.task.features)
         return tuple(min(self._laser.nearest(at["from"], at["to"]) or 0.0, high) for at, high in sectors)
 
-    def move(self, choice: str | None) -> bool:
+    def move(self, choice: Choice | None) -> bool:
         """Go on until the next scan. It stands, and gives False, if there is no choice or the guard refuses it."""
         speeds, robot = Speeds(), self._env.robot
         if choice:
-            speeds = self._moves[self.task.action(choice).name].speeds(self.task.values(choice))
+            speeds = self._moves[choice.action].speeds(choice.values)
         try:
             check_laser(self._laser, _GUARD, _PATIENCE, speeds)
         except Blocked:

@@ -99,7 +99,7 @@ class Valued:
         order = numbered if set(names) == set(numbered) else names
 
         def value(choice: str) -> Any:
-            numbers = np.reshape(list(map(task.values(choice).get, order)), space.shape)
+            numbers = np.reshape(list(map(task.choice(choice).values.get, order)), space.shape)
             return np.clip(numbers, space.low, space.high).astype(space.dtype)
 
         return task.actions, value

@@ -12,6 +12,7 @@ from cba_core.errors import InputError, about
 from cba_core.kinds.values import State
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 
 
 class Body(Protocol):
@@ -72,7 +73,7 @@ class SeparateWorld(World):
     def __init__(self, bodies: Mapping[str, Body], tasks: Mapping[str, Task], max_steps: int) -> None:
         self._bodies, self._tasks = bodies, tasks
         self._steps_left = dict.fromkeys(bodies, max_steps)
-        self._started: dict[str, str] = {}
+        self._started: dict[str, Choice] = {}
 
     def observe(self, robot: str) -> Mapping[str, float]:
         task = self._tasks[robot]
@@ -80,7 +81,7 @@ class SeparateWorld(World):
             reading = self._bodies[robot].observe()
             return {feature.name: feature.read(value) for feature, value in task.pick(reading)}
 
-    def start(self, robot: str, action: str) -> None:
+    def start(self, robot: str, action: Choice) -> None:
         if self._steps_left[robot]:
             self._started[robot] = action
 
@@ -91,8 +92,8 @@ class SeparateWorld(World):
         started, self._started = self._started, {}
         for robot, action in started.items():
             with users_code(f"the body's act({action!r})"):
-                task = self._tasks[robot]
-                self._bodies[robot].act(task.action(action).name, *filter(None, [task.values(action)]))
+                values = [dict(action.values)] if action.values else []
+                self._bodies[robot].act(action.action, *values)
                 self._steps_left[robot] = 0 if self._bodies[robot].done else self._steps_left[robot] - 1
         # A robot that has finished gets no new observation, so it decides nothing while the others go on.
         return [robot for robot in started if self._steps_left[robot]]

@@ -39,7 +39,7 @@ class Base:
 
     def chosen(self, choice: str) -> tuple[Move, Speeds]:
         move = self.moves[self.task.action(choice).name]
-        return move, move.speeds(self.task.values(choice))
+        return move, move.speeds(self.task.choice(choice).values)
 
 
 @dataclass

@@ -8,6 +8,7 @@ from cba_core.method import Decision, Model
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
 from support.policies import teachers
+from support.teaching import lessons_in
 
 
 def test_a_learner_makes_the_decisions_of_a_robot_in_a_session():
@@ -32,7 +33,7 @@ def test_a_learner_makes_the_decisions_of_a_robot_in_a_session():
         offline.step(examine=False)
     assert len(alone) > 10
     assert all(alone)
-    assert list(learner.lessons)[1:] == offline.teaching.log.lessons("driving")[1:]
+    assert list(learner.lessons)[1:] == lessons_in(offline.teaching.log, "driving")[1:]
 
 
 class Hesitant(Model):

@@ -16,7 +16,7 @@ from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.tables import read_table
 from support.command import cba
-from support.teaching import SESSION, open_teaching, session_in
+from support.teaching import SESSION, lessons_in, open_teaching, session_in
 
 PLAIN = SESSION.replace(", capacity: 2", "")
 CLEAN = "x,flag,flags,action\n0.5,down,0,left\n0.001,up,1,right\n7,down,2,wait\n"
@@ -24,7 +24,7 @@ CLEAN = "x,flag,flags,action\n0.5,down,0,left\n0.001,up,1,right\n7,down,2,wait\n
 
 def lessons(folder, policy="line"):
     with Store.read(folder) as store:
-        return Log(store.entries()).lessons(policy)
+        return lessons_in(Log(store.entries()), policy)
 
 
 def bring_in(tmp_path, content, name="new", session=PLAIN):
@@ -164,7 +164,7 @@ def test_a_frozen_policy_that_no_longer_runs_still_gives_its_lessons(tmp_path):
     store = Store.in_memory()
     start_from(store, session_in(tmp_path, start_from="policy.json"))
     with Store.read(shutil.copytree(fixture, tmp_path / "old")) as old:
-        assert Log(store.entries()).lessons("line") == Log(old.entries()).lessons("line") != []
+        assert lessons_in(Log(store.entries()), "line") == lessons_in(Log(old.entries()), "line") != []
 
 
 @settings(derandomize=True, deadline=None, max_examples=10, database=None)

@@ -271,7 +271,7 @@ def test_a_parameter_is_part_of_the_meaning(case):
 def test_a_parameter_is_converted_to_another_unit(case, file, tmp_path):
     task = acting(case, **case.rescaled)
     [entry] = imported(saved(taught_value(case), tmp_path / file), task)
-    assert task.values(entry.action)["it"] == pytest.approx(case.value * case.factor, rel=1e-12)
+    assert task.choice(entry.action).values["it"] == pytest.approx(case.value * case.factor, rel=1e-12)
 
 
 @every_value
@@ -279,7 +279,7 @@ def test_a_parameter_in_an_unknown_unit_is_refused_until_it_is_derived(case, tmp
     path, task = saved(taught_value(case), tmp_path / "policy.json"), acting(case, unit="ticks")
     with pytest.raises(InputError, match=r'--derive "go\.it='):
         imported(path, task)
-    assert task.values(imported(path, task, **{"go.it": "it - 1"})[0].action)["it"] == pytest.approx(
+    assert task.choice(imported(path, task, **{"go.it": "it - 1"})[0].action).values["it"] == pytest.approx(
         case.value - 1
     )
 

@@ -13,10 +13,11 @@ from cba_core.frozen import load_frozen
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.task.action import to_six_digits
+from cba_core.task.choice import choice_text
 from cba_core.task.statements import statement
 from cba_core.teacher.state import TeachingState
 from support.command import cba
+from support.teaching import lessons_in
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "unchecked_rules"
 
@@ -64,9 +65,9 @@ def test_its_task_keeps_its_meaning_and_fits_the_corrected_file(folder, correcte
 
 def test_resuming_keeps_every_lesson_and_what_was_stated(folder, corrected):
     with Store.write(folder) as store:
-        before = Log(store.entries()).lessons("survey")
+        before = lessons_in(Log(store.entries()), "survey")
         log = TeachingState(corrected, store).log
-    assert log.lessons("survey") == before
+    assert lessons_in(log, "survey") == before
     assert Rule("dock == -1", never="stop") in log.told(corrected.tasks["a"]).faults
 
 
@@ -74,3 +75,7 @@ def test_an_old_rule_cannot_be_stated_anew(folder):
     with Store.read(folder) as store, pytest.raises(InputError, match="not seen"):
         told = Log(store.entries()).told(store.tasks()["survey"])
         told.told((statement('{"when": "dock == -1", "never": "go", "stored": true}'),))
+
+
+def to_six_digits(choice):
+    return choice_text(choice.action, {name: f"{value + 0.0:.6g}" for name, value in choice.values.items()})

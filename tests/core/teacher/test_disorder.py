@@ -14,7 +14,7 @@ from cba_core.robot.group import RobotGroup
 from cba_core.robot.interlock import Interlock
 from cba_core.robot.policy import inline
 from cba_core.storage.log import Log
-from support.teaching import open_teaching, session_in
+from support.teaching import lessons_in, open_teaching, session_in
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 ACTIONS = st.sampled_from(["left", "right", "wait"])
@@ -64,7 +64,7 @@ def test_the_store_holds_each_accepted_input_once_on_its_own_state(session, inpu
     answers = [entry for entry in entries if entry.kind == "demonstration"]
     assert len({entry.ref for entry in answers}) == len(answers)
     assert all(entry.ref == request(int(entry.state[0])).id for entry in at.log.standing())
-    assert Log(entries).lessons("line") == at.log.lessons("line")
+    assert lessons_in(Log(entries), "line") == lessons_in(at.log, "line")
     assert at.log.inputs == len(at.log.standing())
 
 

@@ -3,7 +3,7 @@ import pytest
 from cba_core import InputError
 from cba_core.records import Request, Status
 from cba_core.teacher.views import Views
-from support.teaching import SESSION, open_teaching, session_in
+from support.teaching import SESSION, lessons_in, open_teaching, session_in
 
 
 @pytest.fixture
@@ -161,4 +161,4 @@ def test_a_lesson_says_how_long_the_robot_s_steps_take_without_its_waits(at):
         at.teaching.advance(30)
     at.recorder.demonstrate("", request, "left")
     at.recorder.demonstrate("", at.ask("b"), "left")
-    assert [lesson.step_seconds for lesson in at.log.lessons("line")] == [0.25, 0]
+    assert [lesson.step_seconds for lesson in lessons_in(at.log, "line")] == [0.25, 0]

@@ -3,7 +3,7 @@
 import pytest
 
 from cba_core.methods.chain import make_method
-from support.teaching import open_teaching, session_in
+from support.teaching import lessons_in, open_teaching, session_in
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def test_it_comes_back_once_and_the_answer_stands(at, answer):
     assert (check.state[0], check.suggestion) == (1.0, "left") and "earlier lesson" in check.detail
     assert at.recorder.demonstrate("", check.id, answer).accepted
     assert at.teaching.spot_check() is None
-    model = make_method("default", at.teaching.tasks["line"], 0).fit(at.log.lessons("line"))
+    model = make_method("default", at.teaching.tasks["line"], 0).fit(lessons_in(at.log, "line"))
     assert model.predict([(0.95, 0.0, 0.0), (1.25, 0.0, 0.0)]) == [answer, "right"]
 
 

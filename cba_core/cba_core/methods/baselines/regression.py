@@ -21,7 +21,8 @@ from cba_core.methods.examples import Standardiser, check_positive, milestone
 from cba_core.methods.gated import leeway
 from cba_core.methods.values.grouping import scaled
 from cba_core.task import Task
-from cba_core.task.action import Action, split
+from cba_core.task.action import Action
+from cba_core.task.choice import Choice
 
 # For some points: the values, from -1 to 1, and the doubt about each point.
 Guess = Callable[[Array], tuple[Array, Array]]
@@ -132,8 +133,8 @@ class _Model(Model):
             decisions.append(Decision(self.action.name, 1 / (1 + doubt), doubt > bar, reason, None, named))
         return decisions
 
-    def predict(self, states: Sequence[State]) -> list[str]:
-        return [d.choice or "" for d in self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))]
+    def predict(self, states: Sequence[State]) -> list[Choice]:
+        return [d.choice or Choice("") for d in self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))]
 
 
 class Bins:
@@ -160,23 +161,22 @@ class Bins:
         labels = squared_distances(rounded, mixes).argmin(axis=1)
         method = Default(Task(self._task.features, list(map(str, range(len(mixes))))), self._seed)
         return _Binned(
-            method.fit([replace(x, action=str(at)) for x, at in zip(lessons, labels, strict=True)]), choices
+            method.fit([replace(x, action=Choice(str(at))) for x, at in zip(lessons, labels, strict=True)]),
+            choices,
         )
 
 
 @dataclass(frozen=True, eq=False)
 class _Binned(Model):
     model: Model
-    choices: Sequence[str]
+    choices: Sequence[Choice]
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         decisions = self.model.decide_all(states, autonomy, [NO_CONTEXT] * len(states))
-        parts = (split(self.choices[int(decision.action or 0)]) for decision in decisions)
-        return [
-            replace(d, action=a, parameters=v, rival=None) for d, (a, v) in zip(decisions, parts, strict=True)
-        ]
+        chosen = (self.choices[int(decision.action or 0)] for decision in decisions)
+        return [Decision.of(c, d.confidence, d.ask, d.reason) for d, c in zip(decisions, chosen, strict=True)]
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         return [self.choices[int(label)] for label in self.model.predict(states)]

@@ -12,6 +12,7 @@ from cba_core.kinds.values import State
 from cba_core.method import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, Context, choices_in
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
+from cba_core.task.choice import Choice
 
 # After so many steps to and fro, only a lesson this much nearer excuses them.
 _SWAY_STEPS, _VERY_NEAR = 24, 0.05
@@ -151,7 +152,9 @@ class Circling:
     steps: tuple[int, ...]  # how long it must have gone on, for a pattern of 1, 2, ... actions
     stages: tuple[int, ...] = ()  # the columns of the categories that the robot senses
 
-    def __call__(self, state: State, label: int, recent: Sequence[tuple[State, str]], stretch: float) -> bool:
+    def __call__(
+        self, state: State, label: int, recent: Sequence[tuple[State, Choice]], stretch: float
+    ) -> bool:
         action, choices = self.actions[label], choices_in(recent)
         for period, usual in enumerate(self.steps, 1):
             steps = max(round(usual * stretch), 2 * period)
@@ -183,7 +186,7 @@ class Circling:
         return bool((np.abs(lessons - folded) <= tolerance).all(axis=1).any())
 
 
-def _sways(recent: Sequence[tuple[State, str]]) -> bool:
+def _sways(recent: Sequence[tuple[State, Choice]]) -> bool:
     """Whether it has long gone to and fro with no headway, as a step that overshoots does between two good lessons."""
     last = recent[-_SWAY_STEPS:]
     actions = [action for _, action in last]

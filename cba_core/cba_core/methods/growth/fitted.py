@@ -9,7 +9,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.kinds.values import State, is_whole, numbers
 from cba_core.method import UNFAMILIAR, Context, Decision, Model
-from cba_core.task.action import split
+from cba_core.task.choice import Choice
 
 
 def part(state: State, columns: Array) -> State:
@@ -42,19 +42,19 @@ class Grown(Model):
             if self.after and some
             else ()
         )
-        unsure = (Decision(name, 0.0, True, UNFAMILIAR, None, values) for name, values in map(split, habits))
+        unsure = (Decision.of(habit, 0.0, True, UNFAMILIAR) for habit in habits)
         return [next(known) if ok else habit for habit, ok in zip(unsure, checked, strict=True)]
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         habits, checked = self._habits(states)
         known = iter(
             self.after.predict(list(compress(states, checked))) if self.after and any(checked) else ()
         )
         return [next(known) if ok else habit for habit, ok in zip(habits, checked, strict=True)]
 
-    def _habits(self, states: Sequence[State]) -> tuple[list[str], list[bool]]:
+    def _habits(self, states: Sequence[State]) -> tuple[list[Choice], list[bool]]:
         habits, checked = self.before.predict([part(state, self.kept) for state in states]), []
-        names = [split(habit)[0] for habit in habits]
+        names = [habit.action for habit in habits]
         shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(names)}
         for state, habit in zip(states, names, strict=True):
             values = part(state, self.added)

@@ -13,7 +13,6 @@ from cba_core.kinds.values import Unrecorded, is_whole, numbers
 from cba_core.method import Build, Lesson, Model
 from cba_core.methods.growth.fitted import Grown, part
 from cba_core.task import Task
-from cba_core.task.action import split
 from cba_core.task.feature import Feature
 
 _REACH = 0.2  # of a feature's range
@@ -40,7 +39,7 @@ class Growing:
         kept, added = np.flatnonzero(~newest), np.flatnonzero(newest)
         before = self._before(kept, old)
         choices = before.predict([part(lesson.state, kept) for lesson in new]) if new else []
-        habits = tuple(split(choice)[0] for choice in choices)
+        habits = tuple(choice.action for choice in choices)
         values = numbers([part(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
         reach = np.array(
             [_reach(self._task.features[i], x) for i, x in zip(added.tolist(), values.T, strict=True)]
@@ -72,7 +71,7 @@ class Growing:
         same = np.array(
             [self._task.agree(one.action, choice) for one, choice in zip(new, choices, strict=True)]
         )
-        allowed = (np.array([split(lesson.action)[0] for lesson in old])[:, None] == habits) & same
+        allowed = (np.array([lesson.action.action for lesson in old])[:, None] == habits) & same
         for lender in np.flatnonzero(same):
             alike = (np.abs(grown.values - grown.values[lender]) <= grown.reach).all(axis=1)
             against = alike & (habits == habits[lender]) & ~same

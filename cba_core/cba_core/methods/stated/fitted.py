@@ -20,7 +20,6 @@ from cba_core.method import (
     Model,
 )
 from cba_core.task import Task
-from cba_core.task.action import split
 from cba_core.task.statements import Rule
 
 
@@ -82,21 +81,19 @@ class Ruled(Model):
     def _obeying(self, verdict: Verdict, learned: Decision) -> Decision:
         task, barred = self.task, verdict.barred
         if verdict.command:
-            do = verdict.command.do
-            return Decision(task.action(do).name, 1.0, False, STATED, None, task.values(do))
+            return Decision.of(task.choice(verdict.command.do), 1.0, False, STATED)
         left = [action for action in task.actions if action not in barred]
         if not left:
             why = "; ".join(dict.fromkeys(map(str, barred.values())))
             return Decision(None, 0.0, True, FORBIDDEN, detail=f"The rules leave it nothing to do. {why}.")
-        rival = learned.rival if learned.rival and task.action(learned.rival).name in left else None
+        rival = learned.rival if learned.rival and learned.rival.action in left else None
         if learned.action is None or learned.action not in barred:
             return learned if rival == learned.rival else replace(learned, rival=rival)
         if len(left) == 1 and left[0] not in task.parameters and learned.reason in (CONFIDENT, TORN):
             return Decision(left[0], 1.0, False, STATED)
-        name, values = split(rival) if rival else (None, {})
         reason = learned.reason if learned.ask and (rival or learned.reason != TORN) else FORBIDDEN
         why = f"It would have chosen {learned.action}, but a rule forbids that. {barred[learned.action]}."
-        return Decision(name, 0.0, True, reason, None, values, why)
+        return Decision.of(rival, 0.0, True, reason, why)
 
     def predict(self, states: Sequence[State]) -> list[Any]:
         """None where the rules forbid all that it knows."""

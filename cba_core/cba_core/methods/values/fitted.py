@@ -14,7 +14,7 @@ from cba_core.kinds.values import State
 from cba_core.method import CONFIDENT, TORN, Context, Decision, Model, choices_in
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import leeway
-from cba_core.task.action import as_text, split
+from cba_core.task.choice import Choice
 
 _NEIGHBOURS = 4  # lessons between which a value may have been averaged
 RADIUS = 0.5  # of the circle on which an angle lies, well within the limits of a curve
@@ -94,10 +94,9 @@ class Mode:
         held = np.minimum(np.maximum((low + high + values * (high - low)) / 2, low), high)
         return dict(zip(self.names, held.tolist(), strict=True))
 
-    def off(self, values: Array, choice: str) -> float:
+    def off(self, values: Array, choice: Choice) -> float:
         """How far another choice is from these values, in tolerances."""
-        name, other = split(choice)
-        return self.apart(self.named(values), other) if name == self.action else np.inf
+        return self.apart(self.named(values), choice.values) if choice.action == self.action else np.inf
 
     def apart(self, one: Mapping[str, float], other: Mapping[str, float]) -> float:
         """Return how far two sets of the action's values are from each other, in tolerances."""
@@ -217,7 +216,7 @@ class Valued(Model):
             for decision, own, context in zip(chosen, found, contexts, strict=True)
         ]
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         labels = self.model.predict(states)
         found = self._values(states, [(label,) for label in labels])
         return [_choice(label, own) for label, own in zip(labels, found, strict=True)]
@@ -231,8 +230,9 @@ class Valued(Model):
                     found[row][mode.label] = mode, values, doubt
         return found
 
-    def _completed(self, decision: Decision, found: "_Found", last: Sequence[str], bar: float) -> Decision:
-        best, rival, reason = decision.action, decision.rival if decision.ask else None, decision.reason
+    def _completed(self, decision: Decision, found: "_Found", last: Sequence[Choice], bar: float) -> Decision:
+        best, reason = decision.action, decision.reason
+        rival: str | None = decision.rival if decision.ask else None
         if reason == TORN and best in found and rival in found:
             (mode, values, _), (other, its_values, _) = found[best], found[rival]
             if mode.off(values, _choice(rival, found)) <= 1:
@@ -240,21 +240,26 @@ class Valued(Model):
             elif last and other.off(its_values, last[0]) < mode.off(values, last[0]):
                 best, rival = rival, best  # between two good ways, it keeps to the one that it has taken
         if best not in found:
-            return replace(decision, rival=rival and _choice(rival, found))
+            return replace(decision, rival=_choice(rival, found) if rival else None)
         mode, values, doubt = found[best]
         reason = TORN if reason == CONFIDENT and doubt > bar else reason
         confidence = decision.confidence / (1 + min(doubt / bar, 10) ** 2)
         named = mode.named(values)
         return Decision(
-            mode.action, confidence, reason != CONFIDENT, reason, rival and _choice(rival, found), named
+            mode.action,
+            confidence,
+            reason != CONFIDENT,
+            reason,
+            _choice(rival, found) if rival else None,
+            named,
         )
 
 
 _Found = dict[str | None, tuple[Mode, Array, float]]  # by label: the values in one state, and the doubt
 
 
-def _choice(label: str | None, found: _Found) -> str:
+def _choice(label: str | None, found: _Found) -> Choice:
     if label not in found:
-        return label or ""
+        return Choice(label or "")
     mode, values, _ = found[label]
-    return as_text(mode.action, mode.named(values))
+    return Choice(mode.action, mode.named(values))

@@ -8,19 +8,20 @@ import numpy as np
 from cba_core.arrays import Array, squared_distances
 from cba_core.methods.values.fitted import RADIUS
 from cba_core.task import Task
-from cba_core.task.action import Action, split
+from cba_core.task.action import Action
+from cba_core.task.choice import Choice
 
 _CLASSES, _ROUNDS = 5, 10
 
 
-def scaled(action: Action, choices: Sequence[str]) -> Array:
+def scaled(action: Action, choices: Sequence[Choice]) -> Array:
     """A row for each choice, in which each parameter's range runs from -1 to 1."""
-    values = np.array([[split(choice)[1][one.name] for one in action.parameters] for choice in choices])
+    values = np.array([[choice.values[one.name] for one in action.parameters] for choice in choices])
     low, high = np.array([(one.low, one.high) for one in action.parameters]).T
     return (2 * values - low - high) / (high - low)
 
 
-def in_columns(action: Action, choices: Sequence[str]) -> Array:
+def in_columns(action: Action, choices: Sequence[Choice]) -> Array:
     """Return the same with each angle as a point on a circle, so that the ends of its range meet."""
     columns = []
     for one, column in zip(action.parameters, scaled(action, choices).T, strict=True):
@@ -59,7 +60,7 @@ def nearest(values: Array, centres: Array) -> Array:
     return squared_distances(values, centres).argmin(axis=1)
 
 
-def classes(task: Task, choices: Sequence[str]) -> Array:
+def classes(task: Task, choices: Sequence[Choice]) -> Array:
     """A label for each choice, which those of one action share if their values are alike."""
     names = np.array([task.place(choice) for choice in choices])
     labels = names * _CLASSES

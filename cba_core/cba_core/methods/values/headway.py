@@ -10,7 +10,7 @@ from cba_core.kinds.values import State
 from cba_core.method import CIRCLING, CONFIDENT, RECENT_STEPS, TORN, Context, Decision, Model, choices_in
 from cba_core.methods.gated import leeway
 from cba_core.methods.values.fitted import Valued
-from cba_core.task.action import split
+from cba_core.task.choice import Choice
 
 _STEPS = 20  # for which it must have done the same, since one choice may well be right for long
 # Shares of a feature's range: what counts as the same place, and as no change at all.
@@ -25,13 +25,13 @@ class HeadwayCheck(Model):
     model: Valued
     ranges: Array  # of each feature; 0 for a category
     states: Array  # of the newest lessons, oldest first
-    choices: tuple[str, ...]
+    choices: tuple[Choice, ...]
 
     @property
     def notes(self) -> tuple[str, ...]:
         return self.model.notes
 
-    def predict(self, states: Sequence[State]) -> list[str]:
+    def predict(self, states: Sequence[State]) -> list[Choice]:
         return self.model.predict(states)
 
     def decide_all(
@@ -69,14 +69,14 @@ class HeadwayCheck(Model):
             return self._off(decision, self.choices[here[-1]]) <= 2
         # Holding still at a goal is taught at a few goals, and not at each.
         nearest = [self.choices[row] for row in np.argsort(gaps, kind="stable")[:_NEAREST]]
-        is_all_one_action = all(split(choice)[0] == decision.action for choice in nearest)
+        is_all_one_action = all(choice.action == decision.action for choice in nearest)
         is_resting = self._off(decision, None) <= 1
         return is_resting and is_all_one_action and any(self._off(decision, one) <= 1 for one in self.choices)
 
-    def _off(self, decision: Decision, choice: str | None) -> float:
+    def _off(self, decision: Decision, choice: Choice | None) -> float:
         """Return how many tolerances a decision is from a choice, or from values of zero if that is None."""
-        name, values = split(choice) if choice else (decision.action, dict.fromkeys(decision.parameters, 0.0))
-        if name != decision.action:
+        if choice and choice.action != decision.action:
             return np.inf
-        mode = next((mode for mode in self.model.modes if mode.action == name), None)
+        values = choice.values if choice else dict.fromkeys(decision.parameters, 0.0)
+        mode = next((mode for mode in self.model.modes if mode.action == decision.action), None)
         return mode.apart(decision.parameters, values) if mode else 0.0

@@ -19,6 +19,7 @@ from cba_core.methods.values.headway import HeadwayCheck
 from cba_core.methods.values.modes import Modes, find_modes, spread_out
 from cba_core.task import Task
 from cba_core.task.action import Action
+from cba_core.task.choice import Choice
 
 _MOST_LESSONS = 150  # of one mode; a fit takes their cube
 _GROWTH = 1.2  # of the lessons, between two choices of the modes
@@ -36,7 +37,7 @@ class WithValues:
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         task, states = self._task, np.array([lesson.state for lesson in lessons], dtype=float)
         standardise, modes = Standardiser.of(task, states), []
-        labels = [task.action(lesson.action).name for lesson in lessons]
+        labels = [lesson.action.action for lesson in lessons]
         for action in map(task.action, task.parameters):
             if not len(
                 rows := np.array([row for row, label in enumerate(labels) if label == action.name], dtype=int)
@@ -54,7 +55,9 @@ class WithValues:
                     labels[row] = modes[-1].label
         shown = {mode.action for mode in modes}
         actions = (*(name for name in task.actions if name not in shown), *(mode.label for mode in modes))
-        taught = [replace(lesson, action=label) for lesson, label in zip(lessons, labels, strict=True)]
+        taught = [
+            replace(lesson, action=Choice(label)) for lesson, label in zip(lessons, labels, strict=True)
+        ]
         valued = Valued(self._method(actions).fit(taught), standardise, tuple(modes), _BAR)
         spans = zip(task.features, np.ptp(states, axis=0), strict=True)
         ranges = np.array([0.0 if feature.codes else feature.width or shown for feature, shown in spans])

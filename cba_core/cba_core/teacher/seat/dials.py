@@ -69,7 +69,7 @@ class Dials:
         )
         if task and self.all and offered != self._offered and offered and not self.touched:
             self._offered, name = offered, task.action(offered).name
-            self._values |= {f"{name}.{key}": value for key, value in task.values(offered).items()}
+            self._values |= {f"{name}.{key}": value for key, value in task.choice(offered).values.items()}
             if name in task.parameters and name != self.current.action.name:
                 self._chosen = [dial.action.name for dial in self.all].index(name)
 

@@ -74,7 +74,7 @@ def _heading(focus: Focus, choice: str) -> str:
     task = focus.task
     if task is None or len(task.actions) > 1 or not task.parameters:
         return wording.choice(task, choice)
-    values = task.values(choice)
+    values = task.choice(choice).values
     return ", ".join(one.describe(values[one.name]) for one in task.action(choice).parameters)
 
 
