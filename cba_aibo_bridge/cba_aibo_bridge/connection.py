@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Blocked, Driver, Failed, NoReading
 from cba_aibo_bridge.timeouts import timeout, within
+from cba_core.enums import StepOutcome
 
 CHECK_PERIOD = 0.05
 CONNECT_SECONDS = 6.0
@@ -40,7 +41,7 @@ class Reading:
     features: Mapping[str, float]
     taken: float  # on the steady clock
     resting: bool = False
-    outcome: str = ""  # of the order's action; empty for a reading on the move
+    outcome: StepOutcome = StepOutcome.PENDING  # of the order's action; pending for a reading on the move
     detail: str = ""
 
 
@@ -181,7 +182,7 @@ class Connection:
         if order.may_move:
             self._waking = self._waking or asyncio.create_task(within(driver.wake(), CONNECT_SECONDS))
             await asyncio.shield(self._waking)
-        ending = await self._move(order) if order.action or order.brake else ("cancelled", "")
+        ending = await self._move(order) if order.action or order.brake else (StepOutcome.CANCELLED, "")
         while True:
             try:
                 async with timeout(LONGEST_PRIMITIVE):
@@ -191,10 +192,10 @@ class Connection:
             except NoReading as error:
                 self._tell(Trouble(str(error)))
             await asyncio.sleep(driver.rest)
-            if ending[0] == "blocked" and driver.unblocked():
-                ending = "cancelled", ""
+            if ending[0] == StepOutcome.BLOCKED and driver.unblocked():
+                ending = StepOutcome.CANCELLED, ""
 
-    async def _move(self, order: Order) -> tuple[str, str]:
+    async def _move(self, order: Order) -> tuple[StepOutcome, str]:
         """The outcome, and its reason."""
         driver, job, self._moving = self._driver, self._job, True
         steers = order.action and driver.steers(order.action)
@@ -207,16 +208,16 @@ class Connection:
                     await driver.perform(order.action)
                 await driver.brake()
         except Blocked as reason:
-            return "blocked", str(reason)
+            return StepOutcome.BLOCKED, str(reason)
         except (Failed, TimeoutError) as reason:
-            return "failed", str(reason) or f"{order.action} did not end in time"
+            return StepOutcome.FAILED, str(reason) or f"{order.action} did not end in time"
         finally:
             if glances:
                 glances.cancel()
             # A job that was ended has been halted already, or another has taken over the motion.
             if self._job is job:
                 self._stand()
-        return "done" if order.action else "cancelled", ""
+        return StepOutcome.DONE if order.action else StepOutcome.CANCELLED, ""
 
     async def _glance(self, order: Order) -> None:
         try:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from cba_aibo_bridge.connection import Connected, News, Order, Progress, Reading, Trouble
+from cba_core.enums import StepOutcome
 from cba_core.errors import InputError
 from cba_core.records import Control, Goal, Observation
 from cba_core.robot.interlock import Interlock, Refusal
@@ -114,7 +115,7 @@ class SafetyController:
     def halt(self, stop: bool = False) -> None:
         """End our own motion at once, or with `stop` anyone's, and begin again from a new reading."""
         self._give_order(stop=stop)
-        self._interlock.finished("cancelled", self._interlock.hold or self._trouble)
+        self._interlock.finished(StepOutcome.CANCELLED, self._interlock.hold or self._trouble)
         self._interlock.observed()
         self._reading, self._taken = {}, {}
         self._report()
@@ -165,7 +166,7 @@ class SafetyController:
             self._interlock.finished(reading.outcome, reading.detail)
             if reading.detail:
                 self._outlets.warn(f"ended {self._order.action} early: {reading.detail}")
-        elif reading.outcome == "cancelled":
+        elif reading.outcome == StepOutcome.CANCELLED:
             self._interlock.forget_setback()
         self._taken = {number: at for number, at in self._taken.items() if now - at <= self._shelf_life}
         self._taken[self._interlock.observed(steerable=not reading.outcome)] = reading.taken

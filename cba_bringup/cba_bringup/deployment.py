@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 from cba_bringup.files import write_output
 from cba_core import records
 from cba_core.config.session import Session
+from cba_core.enums import FINISHED, Activity
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.learners import LearnerHost
 from cba_core.nodes.qos import LATCHED
@@ -127,11 +128,11 @@ class Deployment(Node):
         """Say what a robot does whenever that changes."""
         request, status = executive.request, executive.status
         doing, why = status.hold or ("stands still" if request else "running"), ""
-        if status.activity == "stopping":
+        if status.activity == Activity.STOPPING:
             doing = f"not stopped yet: {doing}"
-        elif status.activity in records.FINISHED:
-            doing = doing if status.activity == "succeeded" else f"its episode has failed: {doing}"
-            if self._session.episode.put_back or status.activity == "failed":
+        elif status.activity in FINISHED:
+            doing = doing if status.activity == Activity.SUCCEEDED else f"its episode has failed: {doing}"
+            if self._session.episode.put_back or status.activity == Activity.FAILED:
                 why = f". It stands until you call {self._release_service}."
         elif request and not status.hold:
             why = f": {request.reason}"

@@ -13,6 +13,7 @@ from std_msgs.msg import String
 
 from cba_bringup.plan import Plan
 from cba_bringup.supervisor import Supervisor
+from cba_core.enums import Activity
 from cba_core.nodes.network import SERVER, discovery_server
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import Finished, every
@@ -30,7 +31,7 @@ def describe_holds(robots: Iterable[Any]) -> list[str]:
     held: dict[str, list[str]] = {}
     for robot in robots:
         if robot.hold:
-            held.setdefault(doing(robot) if robot.activity == "stopping" else robot.hold, []).append(
+            held.setdefault(doing(robot) if robot.activity == Activity.STOPPING else robot.hold, []).append(
                 robot.name
             )
     rarest = sorted(held.items(), key=lambda item: len(item[1]))[:MOST_HOLDS]
@@ -84,7 +85,7 @@ class Monitor(Node):
         if not self._announced and online >= len(self._plan.session.names):
             self._announced = True
             self._console.print(f"Started in {now - self._started:.1f} s. Ctrl-C ends the session.")
-        heard = sum(robot.online and robot.activity != "no_body" for robot in fleet.robots)
+        heard = sum(robot.online and robot.activity != Activity.NO_BODY for robot in fleet.robots)
         steps = sum(robot.steps for robot in fleet.robots)
         autonomy = sum(robot.autonomous_steps for robot in fleet.robots) / max(steps, 1)
         line = (

@@ -13,6 +13,7 @@ import numpy as np
 
 from cba_core.config.policy_file import FORMAT, KIND, opened, seal, taught
 from cba_core.config.session import Session
+from cba_core.enums import SETBACKS
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State, state_from_plain, state_to_plain
 from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
@@ -21,7 +22,6 @@ from cba_core.methods.chain import make_method
 from cba_core.methods.region import Region
 from cba_core.methods.stated.fitted import bound_by
 from cba_core.readiness.frozen_verdict import Passed, check_code
-from cba_core.records import SETBACKS
 from cba_core.robot.policy import Policy
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.field_record import Standstill

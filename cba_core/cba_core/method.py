@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
 from cba_core.task import Task
 from cba_core.task.choice import Choice
 
 DEFAULT_AUTONOMY = 0.5
-CONFIDENT, TORN, UNFAMILIAR, CIRCLING = "confident", "torn", "unfamiliar", "circling"
-STATED, FORBIDDEN = "stated", "forbidden"  # a rule says what to do; a rule is against what it would do
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Decision:
         return cls(choice.action, confidence, ask, reason, None, dict(choice.values), detail)
 
 
-UNTAUGHT = Decision(None, 0.0, True, "untaught")
+UNTAUGHT = Decision(None, 0.0, True, Reason.UNTAUGHT)
 
 
 @dataclass(frozen=True)

@@ -6,25 +6,23 @@ A message's `others` are among the values of its record's state.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cba_core.enums import Activity, Chooser, Phase, Reason, StepOutcome
 from cba_core.kinds.values import State
 
-PHASES = ("teleoperation", "confident", "autonomous")
 LABELS = ("demonstration", "correction")
-SETBACKS = ("blocked", "failed")  # the outcomes after which a robot asks
-FINISHED = {"succeeded": 1.0, "failed": 0.0}  # the activities of a robot whose episode has ended
 TEST, MARK = "test", "outcome"  # the keys of the settings that begin or end a test, and that mark an episode
 SAID = "said"  # the key of the settings that state a rule or a definition, or take it back
 NAME = "name"  # the key of the setting by which a guest takes a name, and keeps what they have given
 READY = "ready"  # the key of the setting that says where a policy has passed its test, or that it has lapsed
 GROWN = "grown"  # the key of the setting that marks where a task gained a feature
-_STOOD = {
-    "untaught": "it had not been shown anything",
-    "unfamiliar": "it stood still, in a state unlike any that it was shown",
-    "torn": "it stood still, since it was torn between two actions",
-    "circling": "it stood still, since it was getting nowhere",
-    "teleoperation": "it was taken over",
-    "blocked": "it was blocked",
-    "failed": "a step failed",
+_STOOD: dict[str, str] = {
+    Reason.UNTAUGHT: "it had not been shown anything",
+    Reason.UNFAMILIAR: "it stood still, in a state unlike any that it was shown",
+    Reason.TORN: "it stood still, since it was torn between two actions",
+    Reason.CIRCLING: "it stood still, since it was getting nowhere",
+    Reason.TELEOPERATION: "it was taken over",
+    Reason.BLOCKED: "it was blocked",
+    Reason.FAILED: "a step failed",
 }
 
 
@@ -42,7 +40,7 @@ class Observation:
     resting: bool = False
     last_decision: str = ""
     steerable: bool = False
-    outcome: str = ""
+    outcome: StepOutcome = StepOutcome.PENDING
     detail: str = ""
     hold: str = ""
     progress: str = ""
@@ -71,7 +69,7 @@ class Shared:
 class Status:
     robot: str
     boot_id: str
-    activity: str
+    activity: Activity
     revision: int = 0
     request_id: str = ""
     hold: str = ""
@@ -112,15 +110,17 @@ class Step:
     action: str
     confidence: float = 0.0
     revision: int = 0
-    chooser: str = "robot"
-    request_id: str = ""
+    chooser: Chooser = Chooser.ROBOT
+    request_id: str = (
+        ""  # that it answers. By stick, it names the earlier step that its choice is a lesson for
+    )
     episode: int = 0
     resting: bool = False
 
     @property
     def ref(self) -> str:
-        """That of a label on this step's state."""
-        return self.request_id if self.chooser == "teacher" and self.request_id else self.id
+        """The id under which a label on this step's state is stored."""
+        return self.request_id if self.chooser == Chooser.TEACHER and self.request_id else self.id
 
 
 @dataclass(frozen=True)
@@ -186,8 +186,8 @@ class Robot:
     name: str
     policy: str
     online: bool
-    activity: str
-    phase: str
+    activity: Activity
+    phase: Phase
     autonomy: float
     accuracy: float
     steps: int

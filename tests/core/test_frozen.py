@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from cba_core import Feature, InputError, Task
+from cba_core.enums import Reason
 from cba_core.frozen import FrozenModel, load_frozen
-from cba_core.method import CIRCLING, Context, Lesson
+from cba_core.method import Context, Lesson
 from cba_core.methods.chain import make_method
 from support.command import cba
 
@@ -87,4 +88,8 @@ def test_circling_is_seen_whatever_the_order_of_the_features():
         loop = [((0.18, 50.0)[order], "left"), ((0.82, 50.0)[order], "right")] * 6
         return model.decide_all([loop[0][0]], 0.5, [Context(loop)])[0].reason
 
-    assert reason(model, slice(None)) == reason(model.ordered_as(turned), slice(None, None, -1)) == CIRCLING
+    assert (
+        reason(model, slice(None))
+        == reason(model.ordered_as(turned), slice(None, None, -1))
+        == Reason.CIRCLING
+    )

@@ -7,7 +7,8 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from cba_core.method import CONFIDENT, UNFAMILIAR, Decision, Model
+from cba_core.enums import Reason
+from cba_core.method import Decision, Model
 from cba_core.readiness.ledger import BACKGROUND, Ledger
 from cba_core.readiness.subject import changed, subject_of
 from cba_core.readiness.verdict import verdict_of
@@ -114,7 +115,9 @@ class Chooses(Model):
 
     def decide_all(self, states, autonomy, contexts):
         actions = map(self.choose, states)
-        return [Decision(one, 1.0, not one, CONFIDENT if one else UNFAMILIAR) for one in actions]
+        return [
+            Decision(one, 1.0, not one, Reason.CONFIDENT if one else Reason.UNFAMILIAR) for one in actions
+        ]
 
 
 def verdict(session, choose):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cba_core.domain import Domain, World
+from cba_core.enums import StepOutcome
 from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
@@ -62,7 +63,7 @@ class _JudgedWorld(World):
         self._world.halt(robot)
         if robot in self._acting:
             self._acting.remove(robot)
-            self._states.ended(robot, "cancelled")
+            self._states.ended(robot, StepOutcome.CANCELLED)
             self._look([robot])
 
     def advance(self) -> Sequence[str]:
@@ -70,7 +71,7 @@ class _JudgedWorld(World):
         self._pass_time()
         idle, last = self._world.advance(), self._world.over
         for robot in self._acting.intersection(idle):
-            self._states.ended(robot, "blocked" if self._world.blocked(robot) else "done")
+            self._states.ended(robot, StepOutcome.BLOCKED if self._world.blocked(robot) else StepOutcome.DONE)
         self._acting.difference_update(idle)
         self._look(list(self._runs) if last else idle, last)
         return idle

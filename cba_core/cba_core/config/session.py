@@ -13,6 +13,7 @@ from cba_core import plugins
 from cba_core.config.judged import Judged
 from cba_core.config.own_tasks import with_own_tasks, with_stated
 from cba_core.domain import Domain
+from cba_core.enums import Phase
 from cba_core.errors import InputError
 from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY
@@ -35,7 +36,7 @@ class RobotSpec:
 
 @dataclass(frozen=True)
 class Phases:
-    start: str = "confident"
+    start: str = Phase.CONFIDENT
     window: int = 15
     accuracy: float | None = None  # leave the opening teleoperation at this windowed accuracy...
     at_least: int = 0  # ...but not before this many demonstrations
@@ -233,7 +234,7 @@ class Session:
     @property
     def first_settings(self) -> dict[str, str]:
         """The value of each setting until the log changes it."""
-        deployed = "autonomous" if self.when_unsure == "act" else "confident"
+        deployed = Phase.AUTONOMOUS if self.when_unsure == "act" else Phase.CONFIDENT
         return {
             "phase": deployed if self.frozen else self.phases.start,
             "autonomy": str(self.autonomy),

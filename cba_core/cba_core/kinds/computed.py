@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cba_core.enums import StepOutcome
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import Word
 
 MEMORIES = ("last_action", "last_outcome", "change", "since")
 OPERATIONS = ("count", "any", "full", "min", "max", "teammates", *MEMORIES)
 NOTHING_YET = "none"
-OUTCOMES = (NOTHING_YET, "done", "blocked", "failed", "cancelled")
+OUTCOMES = (
+    NOTHING_YET,
+    *(str(one) for one in StepOutcome if one not in (StepOutcome.PENDING, StepOutcome.REFUSED)),
+)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
+from cba_core.enums import Reason
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, TORN, Context, Decision, Model
+from cba_core.method import Context, Decision, Model
 from cba_core.methods.region import MARGIN
 from cba_core.task import Task
 from cba_core.task.choice import Choice
@@ -64,4 +65,6 @@ class BoldModel(Model):
 
 
 def _acting_on_close_call(decision: Decision) -> Decision:
-    return replace(decision, ask=False, reason=CONFIDENT) if decision.reason == TORN else decision
+    return (
+        replace(decision, ask=False, reason=Reason.CONFIDENT) if decision.reason == Reason.TORN else decision
+    )

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from cba_core.enums import Reason
 from cba_core.kinds.kind import Columns
 from cba_core.kinds.values import State
-from cba_core.method import UNFAMILIAR, Build, Context, Converting, Decision, Lesson, Model, with_states
+from cba_core.method import Build, Context, Converting, Decision, Lesson, Model, with_states
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
@@ -52,6 +53,6 @@ class _Model(Converting):
         strange = np.any([each.strange([s[at] for s in states]) for at, each in self.columns.items()], axis=0)
         decisions = super().decide_all(states, autonomy, contexts)
         return [
-            replace(d, ask=True, reason=UNFAMILIAR) if far else d
+            replace(d, ask=True, reason=Reason.UNFAMILIAR) if far else d
             for d, far in zip(decisions, strange, strict=True)
         ]

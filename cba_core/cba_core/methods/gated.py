@@ -8,8 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, Context, Decision, Model
+from cba_core.method import Context, Decision, Model
 from cba_core.task.choice import Choice
 
 _BATCH = 256  # states at a time, which bounds the memory of a prediction
@@ -27,7 +28,7 @@ class Gate(Protocol):
     def __call__(
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
-        """For each state, CONFIDENT or the reason to ask."""
+        """For each state, Reason.CONFIDENT or the reason to ask."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class GatedModel(Model):
         reasons, ranked = self.gate(states, beliefs, autonomy, contexts), best_two(beliefs).tolist()
         for belief, reason, (best, second) in zip(beliefs.tolist(), reasons, ranked, strict=True):
             rival = self._choices[second] if second != best and belief[second] > 0 else None
-            decisions.append(Decision(actions[best], belief[best], reason != CONFIDENT, reason, rival))
+            decisions.append(Decision(actions[best], belief[best], reason != Reason.CONFIDENT, reason, rival))
         return decisions
 
     def beliefs(self, state: State) -> dict[str | None, float]:

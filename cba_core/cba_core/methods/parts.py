@@ -11,9 +11,10 @@ from typing import Any
 
 from cba_core import plugins
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, Context, Lesson, Moment
+from cba_core.method import Context, Lesson, Moment
 from cba_core.methods.examples import Examples
 from cba_core.methods.gated import Gate, GatedModel, Predictor
 from cba_core.task import Task
@@ -156,4 +157,4 @@ class _UsersGate:
             raise InputError(
                 f"{name} returned None on {self.task.named(state)}; expected True to ask, or False"
             )
-        return (verdict if isinstance(verdict, str) else "unsure") if verdict else CONFIDENT
+        return (verdict if isinstance(verdict, str) else "unsure") if verdict else Reason.CONFIDENT

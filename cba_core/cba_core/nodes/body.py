@@ -10,6 +10,7 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from std_srvs.srv import Trigger
 
 from cba_core import records
+from cba_core.enums import StepOutcome
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.session_node import SessionNode
@@ -69,7 +70,7 @@ class BodyPort:
         message = self._message
 
         def conclude(handle: Any) -> Any:
-            ending = handle.succeed if outcome == "done" else handle.abort
+            ending = handle.succeed if outcome == StepOutcome.DONE else handle.abort
             (handle.canceled if handle.is_cancel_requested else ending)()
             return Execute.Result(outcome=outcome, detail=detail, observation=message)
 
@@ -85,7 +86,7 @@ class BodyPort:
         before = self._newest
         if self._execute(goal):
             return False
-        self._conclude("done")  # a goal that is replaced on the move has served its turn
+        self._conclude(StepOutcome.DONE)  # a goal that is replaced on the move has served its turn
         if self._motion_log:
             reading = dict(zip(before.names, before.values, strict=True))
             motion = vars(goal) | {"robot": self._robot, "wall": time.time(), "reading": reading}

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from builtin_interfaces.msg import Time
 
+from cba_core.enums import TextEnum
 from cba_core.kinds.values import Unrecorded, is_number, value_from_plain, value_to_plain
 from cba_msgs import msg
 
@@ -76,6 +77,10 @@ def _reader(kind: Any) -> Converter:
         return lambda values: tuple(map(read, values))
     if hasattr(kind, "__dataclass_fields__"):
         return lambda message: to_record(message, kind)
+    if isinstance(kind, type) and issubclass(kind, TextEnum):
+        # A node of the user's own may have further words.
+        members = {member.value: member for member in kind}
+        return lambda text: members.get(text, text)
     if kind is float:
         return lambda value: value.sec + value.nanosec / 1e9 if isinstance(value, Time) else value
     return lambda value: value

@@ -2,6 +2,7 @@
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
+from cba_core.enums import Activity
 from cba_core.teacher.state import TeachingState
 
 
@@ -23,8 +24,8 @@ def diagnose(teaching: TeachingState, problem: str) -> DiagnosticArray:
         values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
     )
     levels = {
-        "offline": DiagnosticStatus.STALE,
-        **dict.fromkeys(("no_body", "stopping"), DiagnosticStatus.WARN),
+        Activity.OFFLINE: DiagnosticStatus.STALE,
+        **dict.fromkeys((Activity.NO_BODY, Activity.STOPPING), DiagnosticStatus.WARN),
     }
     robots = [
         DiagnosticStatus(

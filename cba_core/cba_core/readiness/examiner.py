@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
+from cba_core.enums import Phase
 from cba_core.readiness.background import Background, Running
 from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
@@ -84,7 +85,9 @@ class Examiner:
     def obstacle(self) -> str:
         """Why the teacher cannot begin a test now, if there is a reason."""
         session, log = self._session, self._log
-        led = [robot for robot in self._teaching.members if log.setting("phase", robot) == "teleoperation"]
+        led = [
+            robot for robot in self._teaching.members if log.setting("phase", robot) == Phase.TELEOPERATION
+        ]
         reasons = {
             "A test is running already.": log.test,
             "A frozen policy keeps the verdict that it was frozen with.": session.frozen,

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
+from cba_core.enums import SETBACKS, Activity, Chooser, Phase, Reason
 from cba_core.kinds.values import State
-from cba_core.method import FORBIDDEN, RECENT_STEPS, Context, Decision
-from cba_core.records import SAID, SETBACKS, Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.method import RECENT_STEPS, Context, Decision
+from cba_core.records import SAID, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.hesitation import Hesitation
 from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
-from cba_core.robot.stick import STICK, Steering, Stretch, teaches
+from cba_core.robot.stick import Steering, Stretch, teaches
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task import Task
@@ -31,6 +32,7 @@ class Mode(Enum):
     SENSING = auto()  # it waits for a standstill, or for its policy to catch up, and then decides
     ASKING = auto()  # it stands, with a request open
     ACTING = auto()  # a goal is under way
+    CALLING = auto()  # it cannot stand still, so it goes on with its best guess while a request is open
 
 
 class Link(Protocol):
@@ -71,7 +73,6 @@ class Executive:
         self._considered: object = None
         self._obeying = False  # its newest goal is the teacher's answer
         self._doing = ""  # the choice in its newest goal
-        self._calling = False  # it goes on while its request is open
         self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
         self._serial = 0
@@ -94,17 +95,24 @@ class Executive:
             # A request that has ended the run stays open, for the field record and the spot checks.
             self.mode = Mode.STOPPED if self._gave_up() else self._stop()
         elif self._under_way(seen):
-            self.mode = Mode.ACTING
+            self.mode = Mode.CALLING if self._calling else Mode.ACTING
         else:
-            self.mode = self._asking(self.request, seen) if self.request else Mode.SENSING
-            if self.mode is Mode.SENSING:
-                self.mode = yield from self._sensing(seen)
+            mode = self._asking(self.request, seen) if self.request else Mode.SENSING
+            self.mode = (yield from self._sensing(seen)) if mode is Mode.SENSING else mode
+
+    @property
+    def _calling(self) -> bool:
+        return self.mode is Mode.CALLING and self.request is not None
+
+    @property
+    def _acting(self) -> bool:
+        return self.mode in (Mode.ACTING, Mode.CALLING)
 
     def _finished(self, seen: Observation) -> bool:
         """Return whether its episode has ended. A robot that is taken over may be driven anywhere."""
         if self._ends.ends:
-            taken_over = self._setting("phase") == "teleoperation"
-            self.run.tick(seen.stamp, acting=self.mode is Mode.ACTING and not taken_over)
+            taken_over = self._setting("phase") == Phase.TELEOPERATION
+            self.run.tick(seen.stamp, acting=self._acting and not taken_over)
             if not taken_over:
                 self.run.judge(self.senses.state)
         return self.run.outcome is not None
@@ -152,7 +160,7 @@ class Executive:
 
     def _sensing(self, seen: Observation) -> Deciding[Mode]:
         if self._behind():
-            return Mode.ASKING if self.request and not self._calling else Mode.SENSING
+            return Mode.CALLING if self._calling else Mode.ASKING if self.request else Mode.SENSING
         self._considered = self._outlook(seen)
         state = self.senses.state
         if steering := self._steered(seen):
@@ -166,7 +174,7 @@ class Executive:
                 state, decision = doubted, replace(on_the_move, detail=on_the_move.detail or _ON_THE_MOVE)
         if (choice := decision.choice) and self._may_act(decision):
             if decision.ask and not (self.request or self._alone):
-                self._open(state, decision, seen, calling=True)
+                self._open(state, decision, seen, Mode.CALLING)
             return self._act(state, choice, decision.confidence, seen)
         if self._calling:
             self.withdraw()
@@ -182,7 +190,7 @@ class Executive:
     def _steered(self, seen: Observation) -> Steering | None:
         """A stick moves only a robot that is taken over, and never on into what has just blocked it."""
         steering = self.steering
-        if not steering or steering.epoch != seen.epoch or self._setting("phase") != "teleoperation":
+        if not steering or steering.epoch != seen.epoch or self._setting("phase") != Phase.TELEOPERATION:
             return None
         again = seen.outcome in SETBACKS and self.task.agree(steering.choice, self._doing or None)
         return None if again or self._forbidden(steering.choice) else steering
@@ -195,12 +203,16 @@ class Executive:
             if teaches(self.task, steering.choice, decision):
                 lesson = moment[0]
                 stretch.taught(seen.stamp)
-        self._act(state, self.task.choice(steering.choice), 1.0, seen, STICK, lesson)
+        mode = self._act(state, self.task.choice(steering.choice), 1.0, seen, Chooser.STICK, lesson)
         stretch.add(seen.stamp, self.last_decision, state)
-        return Mode.ACTING
+        return mode
 
     def _may_act(self, decision: Decision) -> bool:
-        goes_on = self.task.keep_going and decision.reason not in (*SETBACKS, FORBIDDEN, "teleoperation")
+        goes_on = self.task.keep_going and decision.reason not in (
+            *SETBACKS,
+            Reason.FORBIDDEN,
+            Reason.TELEOPERATION,
+        )
         return decision.choice is not None and (goes_on or not decision.ask)
 
     def _forbidden(self, choice: str | None) -> str:
@@ -212,13 +224,15 @@ class Executive:
     def _overrule(self, decision: Decision, seen: Observation) -> Decision:
         """The policy's decision, unless a rule, a setback or the phase overrules it."""
         if rule := self._forbidden(decision.choice):
-            decision = Decision(None, 0.0, True, FORBIDDEN, detail=f"A rule forbids what it would do. {rule}")
+            decision = Decision(
+                None, 0.0, True, Reason.FORBIDDEN, detail=f"A rule forbids what it would do. {rule}"
+            )
         recovers = self.senses.memory.may_recover and not decision.ask
         if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with and not recovers:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
-            return replace(decision, ask=True, reason="teleoperation")
-        always_acts = self._setting("phase") == "autonomous" and not self._situation.log.test
+            return replace(decision, ask=True, reason=Reason.TELEOPERATION)
+        always_acts = self._setting("phase") == Phase.AUTONOMOUS and not self._situation.log.test
         return replace(decision, ask=False) if always_acts else decision
 
     @property
@@ -229,17 +243,17 @@ class Executive:
     def context(self) -> Context:
         return Context(tuple(self._recent), [robot for robot in self._situation.queue if robot != self.name])
 
-    def _stoppage(self) -> tuple[str, str] | None:
+    def _stoppage(self) -> tuple[Activity, str] | None:
         """The activity of a robot that may not move, and why in words."""
         seen, control = self.observation, self._situation.control
         if not self.admitted or control is None:
-            return "starting", "waiting for the session"
+            return Activity.STARTING, "waiting for the session"
         if seen is None:
-            return "no_body", "the program that drives it is not running"
+            return Activity.NO_BODY, "the program that drives it is not running"
         if not (self.senses.reading or control.repositioning):
-            return "no_body", seen.hold or "its body has no valid reading"
+            return Activity.NO_BODY, seen.hold or "its body has no valid reading"
         if control.holds or seen.held or seen.epoch != control.epoch:
-            return "held", control.hold or seen.hold or "it has yet to hear from the session"
+            return Activity.HELD, control.hold or seen.hold or "it has yet to hear from the session"
         return None
 
     def _goal_pending(self, seen: Observation) -> bool:
@@ -286,7 +300,7 @@ class Executive:
 
     @property
     def _led(self) -> bool:
-        return self._run_left > 0 or self._setting("phase") == "teleoperation"
+        return self._run_left > 0 or self._setting("phase") == Phase.TELEOPERATION
 
     def _ask(self, state: State, decision: Decision, seen: Observation) -> Deciding[Mode]:
         reason = decision.reason
@@ -294,10 +308,10 @@ class Executive:
         if self.request and self.request.state != state:
             state = self.request.state
             decision = replace(self._overrule((yield state), seen), reason=reason)
-        self._open(state, decision, seen)
+        self._open(state, decision, seen, Mode.ASKING)
         return Mode.ASKING
 
-    def _open(self, state: State, decision: Decision, seen: Observation, calling: bool = False) -> None:
+    def _open(self, state: State, decision: Decision, seen: Observation, mode: Mode) -> None:
         setback = decision.reason in SETBACKS
         self.request = Request(
             self.request.id if self.request else self._new_id(),
@@ -313,17 +327,18 @@ class Executive:
             seen.detail if setback else decision.detail,
             seen.last_decision if setback else "",
         )
-        self._asked_in, self._calling = (seen.boot_id, seen.epoch), calling
-        if not calling:
+        self._asked_in = seen.boot_id, seen.epoch
+        self.mode = mode
+        if mode is Mode.ASKING:
             self._situation.queue[self.name] = None
-            if self._asking_fails and decision.reason != "teleoperation":
+            if self._asking_fails and decision.reason != Reason.TELEOPERATION:
                 self.run.fail(self.request.why_it_stood)
         self._link.ask(self.request)
 
     def _obey(self, request: Request, action: Choice, seen: Observation) -> Mode:
-        leads_run = request.reason != "teleoperation"
+        leads_run = request.reason != Reason.TELEOPERATION
         self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
-        return self._act(request.state, action, request.confidence, seen, "teacher", request.id)
+        return self._act(request.state, action, request.confidence, seen, Chooser.TEACHER, request.id)
 
     def _act(
         self,
@@ -331,7 +346,7 @@ class Executive:
         action: Choice,
         confidence: float,
         seen: Observation,
-        chooser: str = "robot",
+        chooser: Chooser = Chooser.ROBOT,
         answered: str = "",
     ) -> Mode:
         if not self._calling:
@@ -339,9 +354,11 @@ class Executive:
         self._hesitation.forget()
         if seen.moving:
             self._hesitation.step_on_the_move()
-        self.last_decision, self._obeying, self._doing = self._new_id(), chooser == "teacher", action
+        self.last_decision = self._new_id()
+        self._obeying = chooser is Chooser.TEACHER
+        self._doing = action
         self.goal = Goal(
-            self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != "robot"
+            self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != Chooser.ROBOT
         )
         step = Step(
             self.last_decision,
@@ -360,12 +377,12 @@ class Executive:
             self._recent.append((state, action))
         self.senses.sent(self.goal)
         self._link.act(step, self.goal)
-        return Mode.ACTING
+        return Mode.CALLING if self._calling else Mode.ACTING
 
     def withdraw(self) -> None:
         """Close the open request. An answer to it will still be learned from, but will not be carried out."""
         if self.request:
-            self.request, self._calling = None, False
+            self.request = None
             self._situation.queue.pop(self.name, None)
             self._link.ask(Request("", self.name))
 
@@ -388,18 +405,28 @@ class Executive:
 
     @property
     def status(self) -> Status:
-        request, moving = self.request, self.observation and self.observation.moving
-        activity = "acting" if moving or self.mode is Mode.ACTING else "asking" if request else "learning"
-        activity, hold = self._stoppage() or (activity, request.detail if request else "")
-        if moving and self._stoppage():
-            activity, hold = "stopping", self.observation.hold if self.observation else hold
-        elif (outcome := self.run.outcome) and activity != "held":
-            activity, hold = (
-                ("succeeded", "its episode has succeeded") if outcome.success else ("failed", outcome.why)
-            )
-        asked, progress = request.id if request else "", self.observation.progress if self.observation else ""
-        revision, episode = self.policy.revision, self._episode
-        return Status(self.name, self._boot_id, activity, revision, asked, hold, progress, episode)
+        activity, hold = self._activity()
+        asked = self.request.id if self.request else ""
+        progress = self.observation.progress if self.observation else ""
+        return Status(
+            self.name, self._boot_id, activity, self.policy.revision, asked, hold, progress, self._episode
+        )
+
+    def _activity(self) -> tuple[Activity, str]:
+        """Return what it is doing, and what keeps it from moving, in words."""
+        seen, stoppage, outcome = self.observation, self._stoppage(), self.run.outcome
+        if stoppage and seen and seen.moving:
+            return Activity.STOPPING, seen.hold
+        if outcome and not (stoppage and stoppage[0] is Activity.HELD):
+            if outcome.success:
+                return Activity.SUCCEEDED, "its episode has succeeded"
+            return Activity.FAILED, outcome.why
+        if stoppage:
+            return stoppage
+        detail = self.request.detail if self.request else ""
+        if self._acting or (seen and seen.moving):
+            return Activity.ACTING, detail
+        return Activity.ASKING if self.request else Activity.LEARNING, detail
 
     def _new_id(self) -> str:
         self._serial += 1

@@ -3,8 +3,9 @@
 from collections import deque
 from enum import Enum
 
+from cba_core.enums import SETBACKS, StepOutcome
 from cba_core.errors import InputError
-from cba_core.records import SETBACKS, Control, Goal, Observation
+from cba_core.records import Control, Goal, Observation
 from cba_core.task import Task
 
 
@@ -29,7 +30,8 @@ class Interlock:
         self.steerable = False  # a goal may replace the one that runs
         self._task = task
         self._stopped = ""  # why the body has stopped itself
-        self._last_decision = self._outcome = self._detail = ""
+        self._last_decision = self._detail = ""
+        self._outcome = StepOutcome.PENDING
         self._valid_from = 1  # observations before this one were made before the robot's motion last changed
         self._seen: deque[str] = deque(maxlen=64)
 
@@ -54,7 +56,7 @@ class Interlock:
     def forget_setback(self) -> None:
         """What was in the robot's way may be gone."""
         if self._outcome in SETBACKS:
-            self._outcome = "cancelled"
+            self._outcome = StepOutcome.CANCELLED
 
     def stop(self, why: str = "stopped by its own stop service; release it") -> None:
         """Hold the robot until the next release."""
@@ -75,9 +77,10 @@ class Interlock:
         self._seen.append(goal.decision_id)
         self._last_decision = goal.decision_id
         if refusal := self._refusal(goal) or objection:
-            self._outcome, self._detail = "refused", refusal.value
+            self._outcome, self._detail = StepOutcome.REFUSED, refusal.value
             return refusal
-        self.moving, self.steerable, self._outcome, self._detail = True, False, "", ""
+        self.moving, self.steerable = True, False
+        self._outcome, self._detail = StepOutcome.PENDING, ""
         return None
 
     def _refusal(self, goal: Goal) -> Refusal | None:
@@ -97,7 +100,7 @@ class Interlock:
             return Refusal.UNKNOWN_ACTION
         return None
 
-    def finished(self, outcome: str, detail: str = "") -> None:
+    def finished(self, outcome: StepOutcome, detail: str = "") -> None:
         """Any motion has ended. Only a reading from now on can justify the next."""
         if self.moving:
             self._outcome, self._detail = outcome, detail

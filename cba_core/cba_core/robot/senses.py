@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cba_core.enums import StepOutcome
 from cba_core.kinds.computed import OUTCOMES
 from cba_core.kinds.values import State
 from cba_core.records import Goal, Observation, Shared
@@ -62,7 +63,7 @@ class Senses:
             self.memory, self._episode, self._unfinished = Memory(self._task), seen.episode, None
         if self._unfinished and seen.last_decision == self._unfinished[0].decision_id:
             goal, reading = self._unfinished
-            if seen.outcome != "refused":
+            if seen.outcome != StepOutcome.REFUSED:
                 self.memory.began(goal.action, reading)
             if seen.outcome in OUTCOMES:
                 self.memory.ended(seen.outcome)

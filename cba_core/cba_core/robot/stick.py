@@ -10,7 +10,6 @@ from cba_core.kinds.values import State
 from cba_core.method import Decision
 from cba_core.task import Task
 
-STICK = "stick"  # who chose a step. Its `request_id` names the earlier step, if any, that its choice is a lesson for
 REPEAT_SECONDS, LAPSE_SECONDS = 0.1, 0.35  # a stick's position is sent this often, and holds this long
 REACTION_SECONDS = 0.3  # a hand answers what the eye saw this much earlier
 _SETTLING_SECONDS = 0.5  # at first the hand is still on its way

@@ -7,6 +7,7 @@ import numpy as np
 
 from cba_core.config.session import Session
 from cba_core.domain import Domain, World, attempts
+from cba_core.enums import StepOutcome
 from cba_core.errors import about
 from cba_core.records import Control, Goal, Observation, Tick
 from cba_core.robot.interlock import Interlock, Refusal
@@ -78,7 +79,7 @@ class Simulation:
         done = self.world.advance()
         for robot in done:
             blocked = self.world.blocked(robot)
-            self.interlocks[robot].finished("blocked" if blocked else "done", blocked)
+            self.interlocks[robot].finished(StepOutcome.BLOCKED if blocked else StepOutcome.DONE, blocked)
             self._readings[robot] = self._read(self.world, robot)
         self.over = self.world.over
         for robot in done:
@@ -133,7 +134,7 @@ class Simulation:
         if self.world and self.interlocks[robot].moving:
             if self._starting.pop(robot, None) is None:
                 self.world.halt(robot)
-            self.interlocks[robot].finished("cancelled")
+            self.interlocks[robot].finished(StepOutcome.CANCELLED)
             self._readings[robot] = self._read(self.world, robot)
 
     def _halt_all(self) -> None:

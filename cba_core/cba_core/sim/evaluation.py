@@ -10,8 +10,9 @@ from itertools import compress
 import numpy as np
 
 from cba_core.domain import Domain, World, attempts
+from cba_core.enums import Phase, Reason, StepOutcome
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, Context, Decision, Model
+from cba_core.method import Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
 from cba_core.robot.executive import Executive, Situation, Watcher, step_all
 from cba_core.robot.policy import Policy
@@ -164,7 +165,7 @@ class _Frozen(Policy):
 
 @lru_cache(256)
 def _sure_of(choice: Choice | None) -> Decision:
-    return Decision.of(choice, 1.0, False, CONFIDENT)
+    return Decision.of(choice, 1.0, False, Reason.CONFIDENT)
 
 
 class _Episode:
@@ -176,7 +177,7 @@ class _Episode:
         self.world, self._number = world, number
         self.steps: deque[Step] = deque(maxlen=None if keep else 0)
         self.standstills: list[Request] = []
-        log = Log(first_settings={"phase": "confident", "autonomy": "0"})
+        log = Log(first_settings={"phase": Phase.CONFIDENT, "autonomy": "0"})
         self._situation = Situation(log, Team(), Control(), current=True, unattended=True)
         self._executives = {
             robot: Executive(robot, "test", domain.task(robot), policies[robot], self, self._situation)
@@ -204,7 +205,11 @@ class _Episode:
                     held=bool(self.world.finished(executive.name)),
                     resting=bool(reading) and self.world.resting(executive.name),
                     last_decision=executive.last_decision,
-                    outcome="blocked" if blocked else "done" if stepped else "",
+                    outcome=StepOutcome.BLOCKED
+                    if blocked
+                    else StepOutcome.DONE
+                    if stepped
+                    else StepOutcome.PENDING,
                     detail=blocked,
                 )
             )

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from cba_core.config.session import Session
+from cba_core.enums import Activity
 from cba_core.errors import InputError
 from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.group import RobotGroup
@@ -36,7 +37,7 @@ class OfflineSession:
         self.group.hear_entries(self.teaching.log.entries, self.teaching.log.revision)
         for robot, executive in self.group.executives.items():
             executive.admitted = True
-            self.teaching.hear_status(Status(robot, boot_id, "acting"))
+            self.teaching.hear_status(Status(robot, boot_id, Activity.ACTING))
         self._control_changed(self.teaching.control)
         self.stopping_rule = StoppingRule(self.teaching, self.recorder, self.group.policies, inline)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
 from cba_core.records import Request, Step
 from cba_core.sim.scripted_teacher import ScriptedTeacher
@@ -79,7 +80,7 @@ class Person(ScriptedTeacher):
 
     def _answer(self, request: Request) -> None:
         coast = self._teaching.tasks[request.policy].coast
-        if not (coast and request.reason == "teleoperation"):
+        if not (coast and request.reason == Reason.TELEOPERATION):
             return super()._answer(request)
         # In live driving the robot coasts on until the key comes.
         now, wanted = self._teaching.timeline.time, self._wanted(request)

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import limits
+from cba_core.enums import SETBACKS
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import UNRECORDED, Unrecorded
 from cba_core.limits import read_limited
-from cba_core.records import SETBACKS, Request
+from cba_core.records import Request
 from cba_core.storage.compatibility import outgrown
 from cba_core.storage.store import Store
 from cba_core.task import Task

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from cba_core.enums import Phase
 from cba_core.method import Lesson
 from cba_core.records import GROWN, LABELS, MARK, NAME, READY, SAID, TEST, Entry
 from cba_core.task import Task
@@ -132,7 +133,7 @@ class Log:
         ended = [self.taken_over.pop(robot) for robot in robots if robot in self.taken_over]
         for earlier in ended:
             self.undoable[earlier.teacher] = [e for e in self.undoable[earlier.teacher] if e != earlier]
-        if entry.robot and entry.value == "teleoperation" and entry.predicted:
+        if entry.robot and entry.value == Phase.TELEOPERATION and entry.predicted:
             self.taken_over[entry.robot] = entry
         return bool(ended)
 

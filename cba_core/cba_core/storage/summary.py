@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from cba_core.method import TORN
+from cba_core.enums import Chooser, Reason
 from cba_core.records import Ending, Event
 from cba_core.storage.log import Log
 
@@ -27,7 +27,7 @@ class Tally:
         data = event.data
         if event.kind == "step":
             self.newest_step[event.robot] = data["id"]
-            alone = data["chooser"] == "robot"
+            alone = data["chooser"] == Chooser.ROBOT
             # A parked robot that has to ask, or that moves off by mistake, is not resting.
             if data["resting"] and alone and not data.get("wrong"):
                 return
@@ -39,7 +39,7 @@ class Tally:
         elif event.kind == "setback":
             self.autonomous[event.robot] -= data["alone"]
         elif event.kind == "request":
-            self.standstills += data["reason"] != TORN
+            self.standstills += data["reason"] != Reason.TORN
         elif event.kind == "closed":
             self.waits += 1
             self.waited += data["waited"]

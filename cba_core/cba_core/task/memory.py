@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
+from cba_core.enums import StepOutcome
 from cba_core.kinds.computed import NOTHING_YET, Computed
 from cba_core.kinds.values import State
 from cba_core.task import Task
@@ -31,18 +32,20 @@ class Memory:
 
     def began(self, action: str, reading: Mapping[str, float]) -> None:
         """An action that is still under way has gone well so far."""
-        self._action, self._outcome, self._before = self._task.action(action).name, "done", reading
+        self._action, self._outcome, self._before = self._task.action(action).name, StepOutcome.DONE, reading
 
     def ended(self, outcome: str) -> None:
         self._outcome = outcome
-        if outcome in ("done", "failed"):
-            self._failures[self._action] = self._failures[self._action] + 1 if outcome == "failed" else 0
+        if outcome in (StepOutcome.DONE, StepOutcome.FAILED):
+            self._failures[self._action] = (
+                self._failures[self._action] + 1 if outcome == StepOutcome.FAILED else 0
+            )
 
     @property
     def may_recover(self) -> bool:
         """A policy that sees a failure in its state can be taught what to do about it."""
         sees = any(rule.op == "last_outcome" for rule in self._rules.values())
-        return sees and self._outcome == "failed" and self._failures[self._action] <= RETRIES
+        return sees and self._outcome == StepOutcome.FAILED and self._failures[self._action] <= RETRIES
 
     def recall(self, state: State) -> State:
         if not self._rules:

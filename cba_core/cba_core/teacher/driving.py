@@ -1,7 +1,8 @@
 """Makes lessons of the moments that a robot picks while it is driven by stick."""
 
+from cba_core.enums import Chooser
 from cba_core.records import Step
-from cba_core.robot.stick import REACTION_SECONDS, STICK, Steering
+from cba_core.robot.stick import REACTION_SECONDS, Steering
 from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
@@ -25,7 +26,7 @@ class StickLessons:
     def _hear_step(self, member: Member) -> None:
         step, now = member.newest_step, self._teaching.timeline.time
         waiting = self._waiting.pop(member.name, None)
-        if step.chooser != STICK:
+        if step.chooser != Chooser.STICK:
             return
         if waiting and now - waiting[1] < REACTION_SECONDS:
             self._waiting[member.name] = waiting

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from cba_core.enums import Phase
 from cba_core.records import Entry
 from cba_core.storage.log import Log
 
@@ -20,9 +21,9 @@ class Holds:
         taken, phase = self._log.taken_over.get(robot), self._log.setting("phase", robot)
         if on:
             self._renewed[robot] = self.clock()
-        if on and phase != "teleoperation":
+        if on and phase != Phase.TELEOPERATION:
             return Entry(
-                kind="setting", robot=robot, ref=HOLD, key="phase", value="teleoperation", predicted=phase
+                kind="setting", robot=robot, ref=HOLD, key="phase", value=Phase.TELEOPERATION, predicted=phase
             )
         if not on and taken and taken.ref == HOLD:
             return Entry(kind="setting", robot=robot, key="phase", value=taken.predicted)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from string import digits
 
+from cba_core.enums import Chooser, Phase
 from cba_core.errors import Failure, InputError, unknown
 from cba_core.kinds.values import State
 from cba_core.methods.stated.fitted import Verdict
-from cba_core.records import LABELS, MARK, NAME, PHASES, READY, SAID, TEST, Entry, Receipt, Step
+from cba_core.records import LABELS, MARK, NAME, READY, SAID, TEST, Entry, Receipt, Step
 from cba_core.storage.log import TAKE_BACK
 from cba_core.task.statements import as_json, statement
 from cba_core.teacher.holds import HOLD, Holds
@@ -60,7 +61,7 @@ class InputRecorder:
         def entry() -> Entry:
             step = self._recent(decision_id)
             # Correcting one's own answer replaces it. Two labels on one state would contradict each other.
-            if step.chooser != "robot" and step.ref in self._log.labels:
+            if step.chooser != Chooser.ROBOT and step.ref in self._log.labels:
                 return self._relabelled(step.ref, action)
             if first := self._log.label(decision_id):
                 raise InputError(f"that decision has already been corrected to {first.action!r}{_by(first)}")
@@ -224,7 +225,7 @@ class InputRecorder:
         if key not in SETTINGS:
             raise InputError(unknown("setting", key, SETTINGS))
         choices = {
-            "phase": PHASES,
+            "phase": tuple(Phase),
             MARK: ("good", "bad"),
             TEST: ("on", "off"),
             "arbitration": self._teaching.session.arbitrations,
@@ -246,7 +247,7 @@ class InputRecorder:
         # What undo would set again, and what a robot that is taken over is handed back to.
         if key == TEST:
             before = "on" if self._log.test else "off"
-        elif (key, value) == ("phase", "teleoperation") and own in self._log.taken_over:
+        elif (key, value) == ("phase", Phase.TELEOPERATION) and own in self._log.taken_over:
             before = self._log.taken_over[own].predicted
         else:
             before = "" if key in ("pick", NAME) else self._log.setting(key, own)
@@ -317,19 +318,20 @@ class InputRecorder:
 
     def _holds_pick(self, robot: str) -> bool:
         return (
-            self._log.setting("arbitration") == "pick" or self._log.setting("phase", robot) == "teleoperation"
+            self._log.setting("arbitration") == "pick"
+            or self._log.setting("phase", robot) == Phase.TELEOPERATION
         )
 
     def _follow_phase_rule(self, member: Member) -> None:
         """Each rule fires once for a robot, so it never overrules a teacher who has set the phase back."""
         rule, phase = self._teaching.session.phases, self._log.setting("phase", member.name)
-        if phase == "teleoperation" == rule.start and rule.accuracy is not None:
+        if phase == Phase.TELEOPERATION == rule.start and rule.accuracy is not None:
             due = member.inputs >= max(rule.at_least, rule.window) and member.accuracy >= rule.accuracy
         else:
             # The newest step of the streak has only begun, and may yet be blocked.
-            due = phase == "confident" and member.streak > (rule.autonomous_after or float("inf"))
+            due = phase == Phase.CONFIDENT and member.streak > (rule.autonomous_after or float("inf"))
         if due and not self._log.test:
-            following = PHASES[PHASES.index(phase) + 1]
+            following = Phase.CONFIDENT if phase == Phase.TELEOPERATION else Phase.AUTONOMOUS
             change = replace(self._setting(member.name, "phase", following), predicted="")  # nobody's to undo
             self._accept(f"rule-{member.name}-{following}", "", lambda: change)
 

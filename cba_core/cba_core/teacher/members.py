@@ -5,6 +5,7 @@ import statistics
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
+from cba_core.enums import Activity
 from cba_core.kinds.values import State
 from cba_core.records import Request, Step
 
@@ -48,7 +49,7 @@ class Member:
     matches: deque[bool]  # whether each recent answer had been predicted
     online: bool = False
     boot_id: str = ""
-    activity: str = "offline"
+    activity: Activity = Activity.OFFLINE
     hold: str = OFFLINE
     progress: str = ""  # of the skill that it runs
     revision: int = 0

@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
+from cba_core.enums import FINISHED, Activity, Phase
 from cba_core.errors import InputError
-from cba_core.records import FINISHED, MARK, Control, Ending, Entry, Request, Status, Step
+from cba_core.records import MARK, Control, Ending, Entry, Request, Status, Step
 from cba_core.robot.liveness import SILENCE
 from cba_core.storage.log import Log
 from cba_core.storage.timeline import Timeline
@@ -60,7 +61,9 @@ class Referee:
         robot = status.robot
         # A simulator holds a robot that waits for its turn, or for the others to finish.
         holds = (
-            ("offline",) if robot in self._session.simulated else ("held", "no_body", "starting", "offline")
+            (Activity.OFFLINE,)
+            if robot in self._session.simulated
+            else (Activity.HELD, Activity.NO_BODY, Activity.STARTING, Activity.OFFLINE)
         )
         if status.activity in holds:
             since, _ = self._held_since.get(robot, (self._timeline.time, ""))
@@ -68,7 +71,7 @@ class Referee:
         elif status.episode == self._episode:
             self._held_since.pop(robot, None)
         if status.activity in FINISHED and status.episode == self._episode:
-            success = FINISHED[status.activity]
+            success = float(status.activity == Activity.SUCCEEDED)
             if self._test and status.request_id and status.revision >= self._test:
                 self._runs.setdefault(robot, None)  # it had to ask, which its request may say only later
             if robot not in self._runs:
@@ -79,7 +82,7 @@ class Referee:
     def hear_entry(self, entry: Entry) -> None:
         if entry.key == MARK and entry.kind == "setting":
             self._hear_mark(int(entry.ref), entry.value)
-        elif entry.key == "phase" and entry.value == "teleoperation":
+        elif entry.key == "phase" and entry.value == Phase.TELEOPERATION:
             self._fail([entry.robot] if entry.robot else self._under_way, "it was taken over")
         if self._log.test != self._test:
             self._fail(self._under_way, "it was helped" if entry.kind != "setting" else "it was given up")

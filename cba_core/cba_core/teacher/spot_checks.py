@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.enums import Reason
 from cba_core.kinds.values import State, Unrecorded, is_number, numbers
 from cba_core.records import Ending, Request, Step
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.task import Task
 
-SPOT_CHECK = "spot_check"
 SKIP = "skip"  # the setting that passes over one, whose id is its value
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
 _MOST_STATES = 2000  # of each kind, which bounds the time of a choice
@@ -25,7 +25,7 @@ _CATEGORIES = 6  # a feature with fewer whole values is taken for categories
 _SURE = 0.02  # even a step that it was sure of may be wrong
 _LAST = 8  # a mistake often ends its episode, so the last step counts this much more
 _LATEST, _ALIKE = 10, 0.2  # the inputs whose mistakes are traced to a lesson, and how near that must be
-_WHY = {"blocked": "was blocked", "failed": "failed"}
+_WHY: dict[str, str] = {Reason.BLOCKED: "was blocked", Reason.FAILED: "failed"}
 
 
 class SpotChecks:
@@ -187,5 +187,7 @@ def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array
 
 def _check(kind: str, name: str, step: Step, detail: str) -> Request:
     id_ = f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-    request = Request(id_, step.robot, step.policy, step.state, step.action, reason=SPOT_CHECK, detail=detail)
+    request = Request(
+        id_, step.robot, step.policy, step.state, step.action, reason=Reason.SPOT_CHECK, detail=detail
+    )
     return replace(request, decision_id=step.id)

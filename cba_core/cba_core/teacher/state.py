@@ -6,6 +6,7 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.config.session import Session
+from cba_core.enums import Activity, Chooser, Phase, Reason
 from cba_core.errors import InputError
 from cba_core.records import LABELS, Control, Ending, Entry, Receipt, Request, Status, Step
 from cba_core.storage.compatibility import difference, register_session
@@ -144,7 +145,7 @@ class TeachingState:
         member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
         member.hold, member.progress = status.hold, status.progress
         if self.log.test and member.request and not self.queue.open_for(member.name):
-            member.activity, member.hold = "failed", member.request.why_it_stood
+            member.activity, member.hold = Activity.FAILED, member.request.why_it_stood
         self.referee.hear_status(status)
         if not member.online:
             member.online = True
@@ -154,10 +155,14 @@ class TeachingState:
     def lose(self, robot: str) -> None:
         member = self.members[robot]
         if member.online:
-            member.online, member.activity, member.hold, member.progress = False, "offline", OFFLINE, ""
+            member.online = False
+            member.activity, member.hold = Activity.OFFLINE, OFFLINE
+            member.progress = ""
             self.timeline.note("presence", robot, online=False)
             self.queue.close(robot, "dropped")
-            self.referee.hear_status(Status(robot, member.boot_id, "offline", hold="its program has gone"))
+            self.referee.hear_status(
+                Status(robot, member.boot_id, Activity.OFFLINE, hold="its program has gone")
+            )
 
     def hear_request(self, request: Request) -> None:
         member = self.members[request.robot]
@@ -181,7 +186,7 @@ class TeachingState:
         if step is None or request is None or request.decision_id != step.id:
             return
         member.counted, member.streak = None, 0
-        alone = step.chooser == "robot" and not step.resting
+        alone = step.chooser == Chooser.ROBOT and not step.resting
         if alone:
             self._uncorrected[member.policy].discard_newest()
         self.timeline.note(
@@ -191,7 +196,7 @@ class TeachingState:
     def _enqueue(self, member: Member) -> None:
         request = member.request if member.online else None
         # An answer would end a test, so what a robot asks in one comes back afterwards, as a spot check.
-        shown = request and (not self.log.test or request.reason == "teleoperation")
+        shown = request and (not self.log.test or request.reason == Reason.TELEOPERATION)
         if request and shown and request.id not in self.log.labels:
             self.queue.put(request)
 
@@ -211,7 +216,7 @@ class TeachingState:
             member.request = None
             self.queue.close(member.name, "released")
         self.referee.hear_step(step)
-        alone = step.chooser == "robot"
+        alone = step.chooser == Chooser.ROBOT
         verdict = {"wrong": self.judge(step)} if self.judge and alone else {}
         self.timeline.note(
             "step",
@@ -227,7 +232,7 @@ class TeachingState:
                 member.streak += 1
                 self._uncorrected[member.policy].add(self.timeline.time)
             if self.log.test or (
-                self.log.setting("phase", step.robot) == "confident" and not self.session.frozen
+                self.log.setting("phase", step.robot) == Phase.CONFIDENT and not self.session.frozen
             ):
                 self.spot_checks.hear(step, self.log, routine=not (self.session.simulated or self.log.test))
         member.counted = step

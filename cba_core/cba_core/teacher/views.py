@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.config.session import Session
+from cba_core.enums import Phase
 from cba_core.records import Fleet, QueueItem, Request, Robot
 from cba_core.teacher.bodies import describe_bodies
 from cba_core.teacher.neighbours import NeighbourCache, Neighbours
@@ -43,7 +44,7 @@ class Views:
                 member.policy,
                 member.online,
                 member.activity,
-                log.setting("phase", name),
+                Phase(log.setting("phase", name)),
                 float(log.setting("autonomy", name)),
                 member.accuracy,
                 tally.steps[name],

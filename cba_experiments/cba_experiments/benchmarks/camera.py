@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 from cba_core import Decision, Feature, Learner, Task
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.vision.album import Album
 from cba_core.vision.encoder import DEFAULT, load_encoder
 from cba_core.vision.picture import Picture
@@ -60,10 +61,10 @@ class Logistic:
 
     def decide(self, state: Sequence[Picture]) -> Decision:
         if self._model is None:
-            return Decision(None, 0, True, "untaught")
+            return Decision(None, 0, True, Reason.UNTAUGHT)
         (chances,) = self._model.predict_proba([self._rows[state[0]]])
         return Decision(
-            self._model.classes_[chances.argmax()], chances.max(), chances.max() < self._sure, "torn"
+            self._model.classes_[chances.argmax()], chances.max(), chances.max() < self._sure, Reason.TORN
         )
 
     def predict(self, states: Sequence[Sequence[Picture]]) -> Sequence[str | None]:

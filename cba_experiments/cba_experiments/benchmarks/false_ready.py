@@ -14,6 +14,7 @@ import click
 import numpy as np
 
 from cba_core.config.session import RobotSpec, Session
+from cba_core.enums import Activity
 from cba_core.readiness.examiner import Examiner
 from cba_core.records import MARK, TEST, Request, Status, Step
 from cba_core.storage.store import Store
@@ -34,7 +35,7 @@ def ever_ready(seed: int, success: float, tests: int = 20) -> bool:
     recorder, log = InputRecorder(teaching), teaching.log
     examiner = Examiner(teaching, recorder)
     for robot in robots:
-        teaching.hear_status(Status(robot.name, "boot", "acting"))
+        teaching.hear_status(Status(robot.name, "boot", Activity.ACTING))
 
     def episode() -> bool:
         teaching.command("release")

@@ -23,6 +23,7 @@ import click
 import numpy as np
 import rclpy
 
+from cba_core.enums import Phase, Reason
 from cba_core.nodes.calls import Calls
 from cba_core.nodes.network import ros_environment
 from cba_core.nodes.qos import LATCHED, RECENT
@@ -57,7 +58,9 @@ class Keys:
 
     def lead(self, robots: list[str]) -> None:
         for robot in robots:
-            request = srv.Configure.Request(input_id=robot, robot=robot, key="phase", value="teleoperation")
+            request = srv.Configure.Request(
+                input_id=robot, robot=robot, key="phase", value=Phase.TELEOPERATION
+            )
             self._calls.call("teacher/configure", request, lambda _: None)
             self._node.create_subscription(msg.Decision, f"{robot}/decision", self._on_decision, RECENT)
         self.spin(300, lambda: len(self._open()) == len(robots))
@@ -66,7 +69,7 @@ class Keys:
         self._decisions[step.request_id] = step.id
 
     def _open(self) -> list[Any]:
-        led = (item.request for item in self._queue.items if item.request.reason == "teleoperation")
+        led = (item.request for item in self._queue.items if item.request.reason == Reason.TELEOPERATION)
         return [request for request in led if request.id not in self.pressed]
 
     def press(self, rng: np.random.Generator) -> None:

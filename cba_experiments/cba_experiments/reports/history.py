@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.enums import Chooser
 from cba_core.records import Ending, Entry, Event
 from cba_core.sim.stored import stored_verdict
 from cba_core.storage.log import IMPORTED, Log
@@ -60,7 +61,7 @@ class History:
         data = event.data
         if event.kind == "step" and self.tally.steps[event.robot] > counted:
             self._step_times.append(event.time)
-            self._step_alone.append(data["chooser"] == "robot")
+            self._step_alone.append(data["chooser"] == Chooser.ROBOT)
             self._episode.mistakes += data.get("wrong", False)
         elif event.kind == "request":
             self._episode.requests += 1

@@ -18,6 +18,7 @@ from std_srvs.srv import Trigger
 
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
+from cba_core.enums import StepOutcome
 from cba_core.nodes.qos import RECENT, STREAM
 from cba_core.storage.store import Store
 from cba_experiments.rigs.processes import CBA, EXAMPLES, Probe, probe, started
@@ -140,7 +141,7 @@ class Rig:
         # Long enough for a command that was held up on the way to arrive.
         self.wait(0.9 if fault in ("delay", "bridge frozen") else 0.1)
         self.watcher.until(lambda: not any(map(self.moving, self.robots)))
-        assert all(seen.outcome != "done" for heard in reports for seen in heard[1:]), fault
+        assert all(seen.outcome != StepOutcome.DONE for heard in reports for seen in heard[1:]), fault
         self.inflict("none")
         return {robot: self.motions(robot)[-1]["wall"] - struck[robot] for robot in self.robots}
 
@@ -206,7 +207,9 @@ def play_episodes(
             if control.episode <= episode and len(seen) == len(bodies):
                 if control.repositioning:
                     watcher.call(srv.Command, "teacher/resume", epoch=control.epoch)
-                elif any(all(body.outcome == "blocked" for body in heard[-20:]) for heard in bodies):
+                elif any(
+                    all(body.outcome == StepOutcome.BLOCKED for body in heard[-20:]) for heard in bodies
+                ):
                     watcher.call(srv.Command, "teacher/new_episode", epoch=control.epoch)
                 elif any(body.held for body in seen) and all(body.names for body in seen):
                     watcher.call(srv.Command, "teacher/release", epoch=control.epoch)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from cba_core.enums import Reason
 from cba_core.records import Request
 from cba_core.scene import Scene, Shape
 from cba_core.teacher.bodies import body_shape, readings
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
-from cba_core.teacher.spot_checks import SPOT_CHECK
 
 CROWD = 12  # with more robots than this, only the selected one is named
 ASKING, SELECTED, SENSED, INK, STOPPED = "#ffb020", "#1f5fd1", "#d6336c", "#1c2430", "#c8202f"
@@ -74,7 +74,9 @@ def _line_up(names: list[str]) -> Scene:
 
 def _questions(view: View) -> dict[str, Request]:
     """A spot check is about a recorded state, and not about the robot that stands here."""
-    return {item.request.robot: item.request for item in view.queue if item.request.reason != SPOT_CHECK}
+    return {
+        item.request.robot: item.request for item in view.queue if item.request.reason != Reason.SPOT_CHECK
+    }
 
 
 def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from cba_core.enums import Phase
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
 
@@ -33,7 +34,7 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
         for action in view.tasks[request.policy].actions:
             title = f"{action} (suggested)" if action == request.suggestion else action
             choices.append(_choice(f"Do: {title}", "demonstrate", id=request.id, action=action))
-    phase = view.phase_before(name) if robot.phase == "teleoperation" else "teleoperation"
+    phase = view.phase_before(name) if robot.phase == Phase.TELEOPERATION else Phase.TELEOPERATION
     choices += [
         _choice(wording.take_over(robot), "configure", robot=name, key="phase", value=phase),
         Choice("Undo", "undo"),

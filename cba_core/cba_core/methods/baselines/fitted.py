@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, TORN, UNFAMILIAR, Context
+from cba_core.method import Context
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import best_two, leeway
 
@@ -120,9 +121,13 @@ class NearAndSure:
     def _reason(self, point: Array, belief: Array, slack: float) -> str:
         offsets = self.points - point
         if np.einsum("nd,nd->n", offsets, offsets).min() > self.limit**2 * slack:
-            return UNFAMILIAR
+            return Reason.UNFAMILIAR
         best, second = best_two(belief)
-        return TORN if 1 - belief[best] > (1 - self.thresholds[best, second]) * slack else CONFIDENT
+        return (
+            Reason.TORN
+            if 1 - belief[best] > (1 - self.thresholds[best, second]) * slack
+            else Reason.CONFIDENT
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +142,10 @@ class Threshold:
         odds = self.threshold / (1 - self.threshold) / leeway(autonomy) ** 3
         rows = zip(beliefs.max(axis=1), beliefs.sum(axis=1), strict=True)
         return [
-            CONFIDENT if best >= odds / (1 + odds) else TORN if total - best > 1 - total else UNFAMILIAR
+            Reason.CONFIDENT
+            if best >= odds / (1 + odds)
+            else Reason.TORN
+            if total - best > 1 - total
+            else Reason.UNFAMILIAR
             for best, total in rows
         ]

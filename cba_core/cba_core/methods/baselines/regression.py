@@ -13,9 +13,10 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.neural_network import MLPRegressor
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.enums import Reason
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, NO_CONTEXT, TORN, Context, Decision, Lesson, Model
+from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
 from cba_core.methods.default.model import Default
 from cba_core.methods.examples import Standardiser, check_positive, milestone
 from cba_core.methods.gated import leeway
@@ -129,7 +130,7 @@ class _Model(Model):
         for row, doubt in zip(values.tolist(), doubts.tolist(), strict=True):
             pairs = zip(self.action.parameters, row, strict=True)
             named = {p.name: p.held((p.low + p.high + x * (p.high - p.low)) / 2) for p, x in pairs}
-            reason = TORN if doubt > bar else CONFIDENT
+            reason = Reason.TORN if doubt > bar else Reason.CONFIDENT
             decisions.append(Decision(self.action.name, 1 / (1 + doubt), doubt > bar, reason, None, named))
         return decisions
 

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import CIRCLING, CONFIDENT, TORN, UNFAMILIAR, Context, choices_in
+from cba_core.method import Context, choices_in
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.gated import leeway
 from cba_core.task.choice import Choice
@@ -233,19 +234,20 @@ class Doubt:
     def __call__(
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
-        slack, points, reasons = leeway(autonomy), self.encoding(states)[0], []
+        slack, points = leeway(autonomy), self.encoding(states)[0]
+        reasons: list[str] = []
         unfamiliar = self.familiarity.unfamiliar(points, slack**0.5)
         for row, (state, belief) in enumerate(zip(states, beliefs.tolist(), strict=True)):
             best, second, *_ = sorted([*belief, 0.0], reverse=True)
             if unfamiliar[row]:
-                reasons.append(UNFAMILIAR)
+                reasons.append(Reason.UNFAMILIAR)
             # Before a close call, on which a ready policy acts.
             elif self.circling(state, belief.index(best), contexts[row].recent, slack**0.5):
-                reasons.append(CIRCLING)
+                reasons.append(Reason.CIRCLING)
             elif self._torn(state, points[row], second / best, self.bar * slack):
-                reasons.append(TORN)
+                reasons.append(Reason.TORN)
             else:
-                reasons.append(CONFIDENT)
+                reasons.append(Reason.CONFIDENT)
         return reasons
 
     def _torn(self, state: State, point: Array, doubt: float, bar: float) -> bool:

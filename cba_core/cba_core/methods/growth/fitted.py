@@ -7,8 +7,9 @@ from itertools import compress
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.kinds.values import State, is_whole, numbers
-from cba_core.method import UNFAMILIAR, Context, Decision, Model
+from cba_core.method import Context, Decision, Model
 from cba_core.task.choice import Choice
 
 
@@ -42,7 +43,7 @@ class Grown(Model):
             if self.after and some
             else ()
         )
-        unsure = (Decision.of(habit, 0.0, True, UNFAMILIAR) for habit in habits)
+        unsure = (Decision.of(habit, 0.0, True, Reason.UNFAMILIAR) for habit in habits)
         return [next(known) if ok else habit for habit, ok in zip(unsure, checked, strict=True)]
 
     def predict(self, states: Sequence[State]) -> list[Choice]:

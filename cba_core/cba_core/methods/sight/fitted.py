@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.enums import Reason
 from cba_core.kinds.values import State, numbers
-from cba_core.method import CONFIDENT, TORN, UNFAMILIAR, Context
+from cba_core.method import Context
 from cba_core.methods.gated import leeway
 from cba_core.vision.album import Album
 from cba_core.vision.picture import Picture
@@ -93,6 +94,10 @@ class Wariness:
             set(map(tuple, self.settled.tolist())),
         )
         return [
-            UNFAMILIAR if strange else TORN if close and key not in settled else CONFIDENT
+            Reason.UNFAMILIAR
+            if strange
+            else Reason.TORN
+            if close and key not in settled
+            else Reason.CONFIDENT
             for key, strange, close in zip(self.seen.keys(states), far, torn, strict=True)
         ]

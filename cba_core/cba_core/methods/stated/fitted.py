@@ -7,18 +7,9 @@ from typing import Any
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import (
-    CONFIDENT,
-    FORBIDDEN,
-    NO_CONTEXT,
-    STATED,
-    TORN,
-    UNTAUGHT,
-    Context,
-    Decision,
-    Model,
-)
+from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Model
 from cba_core.task import Task
 from cba_core.task.statements import Rule
 
@@ -81,17 +72,25 @@ class Ruled(Model):
     def _obeying(self, verdict: Verdict, learned: Decision) -> Decision:
         task, barred = self.task, verdict.barred
         if verdict.command:
-            return Decision.of(task.choice(verdict.command.do), 1.0, False, STATED)
+            return Decision.of(task.choice(verdict.command.do), 1.0, False, Reason.STATED)
         left = [action for action in task.actions if action not in barred]
         if not left:
             why = "; ".join(dict.fromkeys(map(str, barred.values())))
-            return Decision(None, 0.0, True, FORBIDDEN, detail=f"The rules leave it nothing to do. {why}.")
+            return Decision(
+                None, 0.0, True, Reason.FORBIDDEN, detail=f"The rules leave it nothing to do. {why}."
+            )
         rival = learned.rival if learned.rival and learned.rival.action in left else None
         if learned.action is None or learned.action not in barred:
             return learned if rival == learned.rival else replace(learned, rival=rival)
-        if len(left) == 1 and left[0] not in task.parameters and learned.reason in (CONFIDENT, TORN):
-            return Decision(left[0], 1.0, False, STATED)
-        reason = learned.reason if learned.ask and (rival or learned.reason != TORN) else FORBIDDEN
+        if (
+            len(left) == 1
+            and left[0] not in task.parameters
+            and learned.reason in (Reason.CONFIDENT, Reason.TORN)
+        ):
+            return Decision(left[0], 1.0, False, Reason.STATED)
+        reason = (
+            learned.reason if learned.ask and (rival or learned.reason != Reason.TORN) else Reason.FORBIDDEN
+        )
         why = f"It would have chosen {learned.action}, but a rule forbids that. {barred[learned.action]}."
         return Decision.of(rival, 0.0, True, reason, why)
 

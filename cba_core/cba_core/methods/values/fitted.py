@@ -9,9 +9,10 @@ from itertools import count
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.enums import Reason
 from cba_core.kinds.angle import short_way
 from cba_core.kinds.values import State
-from cba_core.method import CONFIDENT, TORN, Context, Decision, Model, choices_in
+from cba_core.method import Context, Decision, Model, choices_in
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import leeway
 from cba_core.task.choice import Choice
@@ -233,22 +234,22 @@ class Valued(Model):
     def _completed(self, decision: Decision, found: "_Found", last: Sequence[Choice], bar: float) -> Decision:
         best, reason = decision.action, decision.reason
         rival: str | None = decision.rival if decision.ask else None
-        if reason == TORN and best in found and rival in found:
+        if reason == Reason.TORN and best in found and rival in found:
             (mode, values, _), (other, its_values, _) = found[best], found[rival]
             if mode.off(values, _choice(rival, found)) <= 1:
-                reason, rival = CONFIDENT, None
+                reason, rival = Reason.CONFIDENT, None
             elif last and other.off(its_values, last[0]) < mode.off(values, last[0]):
                 best, rival = rival, best  # between two good ways, it keeps to the one that it has taken
         if best not in found:
             return replace(decision, rival=_choice(rival, found) if rival else None)
         mode, values, doubt = found[best]
-        reason = TORN if reason == CONFIDENT and doubt > bar else reason
+        reason = Reason.TORN if reason == Reason.CONFIDENT and doubt > bar else reason
         confidence = decision.confidence / (1 + min(doubt / bar, 10) ** 2)
         named = mode.named(values)
         return Decision(
             mode.action,
             confidence,
-            reason != CONFIDENT,
+            reason != Reason.CONFIDENT,
             reason,
             _choice(rival, found) if rival else None,
             named,

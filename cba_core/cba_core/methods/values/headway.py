@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import CIRCLING, CONFIDENT, RECENT_STEPS, TORN, Context, Decision, Model, choices_in
+from cba_core.method import RECENT_STEPS, Context, Decision, Model, choices_in
 from cba_core.methods.gated import leeway
 from cba_core.methods.values.fitted import Valued
 from cba_core.task.choice import Choice
@@ -41,8 +42,10 @@ class HeadwayCheck(Model):
         decisions = self.model.decide_all(states, autonomy, contexts)
         for row, (state, decision, context) in enumerate(zip(states, decisions, contexts, strict=True)):
             # This comes before a close call, on which a ready policy acts.
-            if decision.reason in (CONFIDENT, TORN) and self._is_stuck(state, decision, context, steps):
-                decisions[row] = replace(decision, ask=True, reason=CIRCLING)
+            if decision.reason in (Reason.CONFIDENT, Reason.TORN) and self._is_stuck(
+                state, decision, context, steps
+            ):
+                decisions[row] = replace(decision, ask=True, reason=Reason.CIRCLING)
         return decisions
 
     def _is_stuck(self, state: State, decision: Decision, context: Context, steps: int) -> bool:

@@ -3,10 +3,10 @@
 import math
 import secrets
 
+from cba_core.enums import Reason
 from cba_core.records import QueueItem, Request, Robot, Step
 from cba_core.task import Task
 from cba_core.teacher.seat.view import Past, View
-from cba_core.teacher.spot_checks import SPOT_CHECK
 
 SEEN_SECONDS = 0.25
 # When a request vanishes by itself, a finger may already be on its way to answer it.
@@ -63,7 +63,7 @@ class Focus:
     def check(self) -> Request | None:
         """The spot check on screen, if there is one."""
         item = self.item
-        return item.request if item and item.request.reason == SPOT_CHECK else None
+        return item.request if item and item.request.reason == Reason.SPOT_CHECK else None
 
     @property
     def past(self) -> Past | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cba_core.enums import Activity, Phase
 from cba_core.records import MARK, TEST
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat, Sight
@@ -49,7 +50,7 @@ def _no_release(seat: Seat) -> str:
         return "Nothing is stopped. Press P to go on."
     if robot and robot.hold:
         return f"{robot.name} cannot be released yet: {robot.hold}. Press R again when it is back."
-    held = next((other.name for other in view.fleet.robots if other.activity == "held"), "")
+    held = next((other.name for other in view.fleet.robots if other.activity == Activity.HELD), "")
     return f"To release {held}, select it first." if held else "Nothing is stopped."
 
 
@@ -147,7 +148,7 @@ COMMANDS = {
     "take-over": Command(
         "t",
         lambda seat: wording.take_over(seat.focus.robot),
-        lambda seat, _: seat.toggle_phase("teleoperation"),
+        lambda seat, _: seat.toggle_phase(Phase.TELEOPERATION),
         _has_robot,
         _no_teaching,
         on_robot=True,
@@ -184,7 +185,7 @@ COMMANDS = {
     "next-value": Command(
         ";", lambda _: "Next value", lambda seat, _: seat.dials.next(), lambda seat: len(seat.dials.all) > 1
     ),
-    "never-ask": _setting("!", "Never ask", lambda seat: seat.toggle_phase("autonomous")),
+    "never-ask": _setting("!", "Never ask", lambda seat: seat.toggle_phase(Phase.AUTONOMOUS)),
     "bolder": _setting("+", "Ask less", lambda seat: seat.shift_autonomy(AUTONOMY_STEP)),
     "warier": _setting("-", "Ask more", lambda seat: seat.shift_autonomy(-AUTONOMY_STEP)),
 }

@@ -5,7 +5,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from cba_core.records import SETBACKS, QueueItem, Robot
+from cba_core.enums import SETBACKS, Activity, Chooser, Reason
+from cba_core.records import QueueItem, Robot
 from cba_core.teacher.holds import HOLD
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES
@@ -16,7 +17,6 @@ from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.senses import objects, pictures, senses
 from cba_core.teacher.seat.standing import standing
 from cba_core.teacher.seat.view import Past, View
-from cba_core.teacher.spot_checks import SPOT_CHECK
 
 Screen = dict[str, Any]
 FORBIDDEN_NOTE = "a rule forbids it here"
@@ -79,7 +79,7 @@ def _when(focus: Focus, past: Past) -> str:
 
 
 def _is_spot_check(item: QueueItem | None) -> bool:
-    return item is not None and item.request.reason == SPOT_CHECK
+    return item is not None and item.request.reason == Reason.SPOT_CHECK
 
 
 def _waiting(focus: Focus, item: QueueItem) -> dict[str, Any]:
@@ -130,7 +130,7 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
 
     def row(robot: Robot) -> dict[str, Any]:
         # The queue is newer than the robot's own report.
-        busy = "acting" if robot.activity in ("acting", "learning", "asking") else "held"
+        busy = "acting" if robot.activity in (Activity.ACTING, Activity.LEARNING, Activity.ASKING) else "held"
         status = "offline" if not robot.online else "asking" if robot.name in asking else busy
         doing = (
             status
@@ -156,11 +156,13 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
 def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
     focus = seat.focus
     if past := focus.past:
-        who = "It chose" if past.step.chooser == "robot" else "It was told"
+        who = "It chose" if past.step.chooser == Chooser.ROBOT else "It was told"
         did = wording.choice(focus.task, past.step.action)
         return "correcting", f"{who} {did} {_when(focus, past)}. What should it have done?"
     if seat.steers:
-        stuck = focus.item and focus.item.request.reason in (*SETBACKS, "forbidden") and focus.item.request
+        stuck = (
+            focus.item and focus.item.request.reason in (*SETBACKS, Reason.FORBIDDEN) and focus.item.request
+        )
         if stuck:
             return "live driving", wording.why(stuck, focus.task)
         return "live driving", "It follows your stick, and learns from the moments that are new to it."
@@ -174,7 +176,7 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         )
     if item := focus.item:
         taken, led = seat.view.log.taken_over.get(robot.name), ""
-        if taken and item.request.reason == "teleoperation":
+        if taken and item.request.reason == Reason.TELEOPERATION:
             led = (
                 "You are driving. "
                 if taken.teacher == seat.name
@@ -185,7 +187,7 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         ) else "asking", f"{led}{wording.why(item.request, focus.task)} What should it do?"
     if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
         return "unsure", f"{wording.why(request, focus.task)} {wording.not_asking(focus)}"
-    held = robot.online and robot.hold and robot.activity != "stopping"
+    held = robot.online and robot.hold and robot.activity != Activity.STOPPING
     status = "standing" if held else wording.doing(replace(robot, progress=""), focus.task)
     return status, wording.idle(robot, focus.task, bool(seat.view.session.get("frozen")))
 
@@ -196,7 +198,7 @@ def _reason(seat: Seat) -> dict[str, Any]:
     if task is None or task.heavy or seat.driven:
         return {}
     if past:
-        return seat.details.reason(past.step, past.step.action) if past.step.chooser == "robot" else {}
+        return seat.details.reason(past.step, past.step.action) if past.step.chooser == Chooser.ROBOT else {}
     return (
         seat.details.reason(item.request, item.request.suggestion) if item and item.request.suggestion else {}
     )
@@ -293,7 +295,7 @@ def _decisions(focus: Focus) -> list[dict[str, Any]]:
             "id": past.step.id,
             "action": wording.choice(focus.task, past.step.action)
             + (f" → {wording.choice(focus.task, now)}" if (now := _corrected(focus, past)) else ""),
-            "chooser": {"robot": "alone", "teacher": "answered"}.get(past.step.chooser, "driven"),
+            "chooser": {Chooser.ROBOT: "alone", Chooser.TEACHER: "answered"}.get(past.step.chooser, "driven"),
             "ago": _when(focus, past).removesuffix(", which is over"),
             "current": past is focus.past,
         }

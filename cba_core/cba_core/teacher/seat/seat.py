@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cba_core.records import NAME, SETBACKS, Receipt
+from cba_core.enums import SETBACKS, Chooser, Phase, Reason
+from cba_core.records import NAME, Receipt
 from cba_core.robot.stick import REPEAT_SECONDS, Steering
 from cba_core.teacher.holds import HOLD, RENEW_SECONDS
 from cba_core.teacher.seat import wording
@@ -19,7 +20,7 @@ from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.link import Teacher
 from cba_core.teacher.seat.pad import DEAD_MAN, Pad, controls
 from cba_core.teacher.seat.view import Past
-from cba_core.teacher.spot_checks import SKIP, SPOT_CHECK
+from cba_core.teacher.spot_checks import SKIP
 from cba_core.teacher.stop_state import COMMANDS
 
 NOTICE_SECONDS = 5.0
@@ -271,7 +272,7 @@ class Seat:
         if self.focus.past:
             self.focus.back_to_queue()
         elif robot and not self._recalling:
-            if self.view.phase(robot) != "teleoperation":
+            if self.view.phase(robot) != Phase.TELEOPERATION:
                 self._let_on()
                 self._hold(robot.name)
             self._recalling = True
@@ -304,7 +305,7 @@ class Seat:
     def can_drive(self) -> bool:
         """By key, which takes a robot that has been taken over and an action to coast with."""
         robot, task = self.focus.robot, self.focus.task
-        led = robot is not None and self.view.phase(robot) == "teleoperation"
+        led = robot is not None and self.view.phase(robot) == Phase.TELEOPERATION
         return bool(self._free_to_drive and led and task and task.coast and not self.terminal)
 
     def toggle_driving(self) -> None:
@@ -337,11 +338,11 @@ class Seat:
             return self.refuse(
                 wording.hold(self.view.control, self.view.fleet.robots) or "It cannot be driven now."
             )
-        if self.view.phase(robot) != "teleoperation":
-            self.toggle_phase("teleoperation")
+        if self.view.phase(robot) != Phase.TELEOPERATION:
+            self.toggle_phase(Phase.TELEOPERATION)
         elif self._held == robot.name:
             self._held = ""
-            self.send("configure", quiet=True, robot=robot.name, key="phase", value="teleoperation")
+            self.send("configure", quiet=True, robot=robot.name, key="phase", value=Phase.TELEOPERATION)
         self._let_go.pop(robot.name, None)
         self.driven, self.gripped, self._steering = robot.name, robot.name, ""
         return None
@@ -367,7 +368,7 @@ class Seat:
         asking = {item.request.robot for item in self.focus.waiting}
         for name, at in list(self._let_go.items()):
             robot = self.view.robot(name)
-            led = robot and self.view.phase(robot) == "teleoperation" and not self.view.control.holds
+            led = robot and self.view.phase(robot) == Phase.TELEOPERATION and not self.view.control.holds
             if name in asking or not led or name not in self.view.session.get("bodies", ()):
                 del self._let_go[name]
             elif at < due:
@@ -403,7 +404,7 @@ class Seat:
         focus, task, item = self.focus, self.focus.task, self.focus.item
         if self.driven != focus.name or not (self._free_to_drive if self.gripped else self.can_drive):
             self.driven = ""
-        if not (self.driven and task and item) or self.steers or item.request.reason == SPOT_CHECK:
+        if not (self.driven and task and item) or self.steers or item.request.reason == Reason.SPOT_CHECK:
             return
         tapped, self._steering = self._steering if now - self._steered_at < KEY_SECONDS else "", ""
         # Nothing is repeated for a window that no longer draws, nor into what has just blocked the robot.
@@ -416,6 +417,6 @@ class Seat:
 def _likeliest_mistake(pasts: list[Past]) -> int:
     """The least sure of the steps that it has just taken alone, and of equals the newest."""
     newest = (past.step for past in pasts if past.step.episode == pasts[0].step.episode)
-    alone = [index for index, step in enumerate(newest) if step.chooser == "robot"]
+    alone = [index for index, step in enumerate(newest) if step.chooser == Chooser.ROBOT]
     recent = [index for index in alone if pasts[index].age < pasts[alone[0]].age + REACTION_SECONDS]
     return min(recent, key=lambda index: pasts[index].step.confidence, default=0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from cba_core.enums import Activity, Phase
 from cba_core.records import Control, Entry, Fleet, QueueItem, Request, Robot, Step
 from cba_core.storage.log import Log
 from cba_core.task import Task
@@ -71,7 +72,7 @@ class View:
 
     def phase_before(self, robot: str) -> str:
         taken = self.log.taken_over.get(robot)
-        return taken.predicted if taken else "confident"
+        return taken.predicted if taken else Phase.CONFIDENT
 
     def label_on(self, step: Step) -> Entry | None:
         return self.log.label(step.ref)
@@ -80,7 +81,7 @@ class View:
         """Whether the session is stopped, or else this robot is held by its own stop."""
         robot = self.robot(name)
         return self.control.stopped or (
-            not self.control.holds and robot is not None and robot.activity == "held"
+            not self.control.holds and robot is not None and robot.activity == Activity.HELD
         )
 
     def robot(self, name: str) -> Robot | None:

@@ -2,23 +2,27 @@
 
 from collections.abc import Sequence
 
+from cba_core.enums import FINISHED, Activity, Phase, Reason
 from cba_core.kinds.values import State
-from cba_core.records import FINISHED, Control, Receipt, Request, Robot
+from cba_core.records import Control, Receipt, Request, Robot
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
-from cba_core.teacher.spot_checks import SPOT_CHECK
 
-ACTIVITIES = {"no_body": "no sensor readings"}
-STUCK = {"blocked": "was blocked", "failed": "failed"}
-PHASES = {"teleoperation": "Asks at every step", "confident": "Asks when unsure", "autonomous": "Never asks"}
+ACTIVITIES = {Activity.NO_BODY: "no sensor readings"}
+STUCK: dict[str, str] = {Reason.BLOCKED: "was blocked", Reason.FAILED: "failed"}
+PHASES = {
+    Phase.TELEOPERATION: "Asks at every step",
+    Phase.CONFIDENT: "Asks when unsure",
+    Phase.AUTONOMOUS: "Never asks",
+}
 ORDERS = {"fifo": "First in, first out", "round_robin": "Round robin", "pick": "The robot I pick"}
-REASONS = {
-    "untaught": "never shown",
-    "unfamiliar": "new to it",
-    "circling": "getting nowhere",
-    "teleoperation": "every step",
-    "spot_check": "spot check",
-    "forbidden": "held by a rule",
+REASONS: dict[str, str] = {
+    Reason.UNTAUGHT: "never shown",
+    Reason.UNFAMILIAR: "new to it",
+    Reason.CIRCLING: "getting nowhere",
+    Reason.TELEOPERATION: "every step",
+    Reason.SPOT_CHECK: "spot check",
+    Reason.FORBIDDEN: "held by a rule",
 }
 FROZEN = "This is a frozen policy, which cannot be taught. An unsure robot stands still."
 STARTING = "Waiting for the session to start…"
@@ -34,29 +38,30 @@ def choice(task: Task | None, text: str) -> str:
 
 
 def why(request: Request, task: Task | None) -> str:
-    if request.reason == SPOT_CHECK:
+    if request.reason == Reason.SPOT_CHECK:
         return f"A spot check: {request.detail}."
-    if request.detail and request.reason not in (*STUCK, "circling"):
+    if request.detail and request.reason not in (*STUCK, Reason.CIRCLING):
         return request.detail
-    if request.detail and request.reason != "circling":
+    if request.detail and request.reason != Reason.CIRCLING:
         return f"Its last step {STUCK[request.reason]}: {request.detail}."
-    if request.reason == "torn" and request.suggestion and request.rival:
+    if request.reason == Reason.TORN and request.suggestion and request.rival:
         return f"It is torn between {choice(task, request.suggestion)} and {choice(task, request.rival)}."
-    return {
-        "untaught": "It has not been shown anything yet.",
-        "unfamiliar": "This is unlike anything it has been shown.",
-        "torn": "It is not sure what to do.",
-        "circling": "It keeps coming back to this state, and gets nowhere.",
-        "teleoperation": "It asks at every step.",
-    }.get(request.reason, request.reason)
+    sentences: dict[str, str] = {
+        Reason.UNTAUGHT: "It has not been shown anything yet.",
+        Reason.UNFAMILIAR: "This is unlike anything it has been shown.",
+        Reason.TORN: "It is not sure what to do.",
+        Reason.CIRCLING: "It keeps coming back to this state, and gets nowhere.",
+        Reason.TELEOPERATION: "It asks at every step.",
+    }
+    return sentences.get(request.reason, request.reason)
 
 
 def doing(robot: Robot, task: Task | None = None) -> str:
     if not robot.online:
         return "offline"
-    if robot.activity == "acting" and robot.action:
+    if robot.activity == Activity.ACTING and robot.action:
         return choice(task, robot.action) + f": {robot.progress}" * bool(robot.progress)
-    if robot.activity == "stopping":
+    if robot.activity == Activity.STOPPING:
         return f"not stopped yet: {robot.hold}"
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
@@ -65,11 +70,13 @@ def idle(robot: Robot, task: Task | None, frozen: bool = False) -> str:
     """What to say of a robot that is not asking."""
     if not robot.online:
         return "Its program has gone, or has not started."
-    if robot.activity == "stopping":
+    if robot.activity == Activity.STOPPING:
         return f"It has not stopped yet: {robot.hold}."
     if robot.activity in FINISHED:
         return (
-            f"Its run has failed: {robot.hold}." if robot.activity == "failed" else "Its run has succeeded."
+            f"Its run has failed: {robot.hold}."
+            if robot.activity == Activity.FAILED
+            else "Its run has succeeded."
         )
     if robot.hold:
         return f"It stands still: {robot.hold}."
@@ -90,7 +97,7 @@ def not_asking(focus: Focus) -> str:
 
 
 def take_over(robot: Robot | None) -> str:
-    return "Hand back" if robot and robot.phase == "teleoperation" else "Take over"
+    return "Hand back" if robot and robot.phase == Phase.TELEOPERATION else "Take over"
 
 
 def key_cap(key: str) -> str:
@@ -122,7 +129,7 @@ def state(task: Task, values: State) -> str:
 
 def hold(control: Control, robots: Sequence[Robot]) -> str:
     """Why no robot may move, if none may. A stop is done only when every robot says so."""
-    going = [robot for robot in robots if robot.activity in ("acting", "stopping")]
+    going = [robot for robot in robots if robot.activity in (Activity.ACTING, Activity.STOPPING)]
     if control.holds and going:
         first, more = going[0], f" and {len(going) - 1} more" * (len(going) > 1)
         cause = f": {first.hold}" if first.hold else ""

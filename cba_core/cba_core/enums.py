@@ -1,0 +1,79 @@
+"""The names of what a robot is doing, why it asks, and how its steps end.
+
+Each member is also its text, so it goes into a message or the log as it is, and equals what is read back.
+"""
+
+from enum import Enum
+
+
+class TextEnum(str, Enum):
+    """Stands in for `enum.StrEnum`, which Python 3.10 lacks."""
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Phase(TextEnum):
+    """When a robot asks. A session's own rules take it through these in order."""
+
+    TELEOPERATION = "teleoperation"  # at every step
+    CONFIDENT = "confident"  # when it is unsure
+    AUTONOMOUS = "autonomous"  # only after a step has gone wrong
+
+
+class Reason(TextEnum):
+    """Why a robot acts or asks. A gate of the user's own may give any other word."""
+
+    CONFIDENT = "confident"
+    STATED = "stated"  # a rule says what to do
+    UNTAUGHT = "untaught"
+    UNFAMILIAR = "unfamiliar"
+    TORN = "torn"  # two choices are about as likely
+    CIRCLING = "circling"  # it gets nowhere
+    FORBIDDEN = "forbidden"  # a rule is against what it would do
+    TELEOPERATION = "teleoperation"
+    BLOCKED = "blocked"  # its last step was
+    FAILED = "failed"  # its last step did
+    SPOT_CHECK = "spot_check"  # no robot waits for the answer
+
+
+class StepOutcome(TextEnum):
+    """How a robot's last step has ended."""
+
+    PENDING = ""  # it is under way, or there has been none
+    DONE = "done"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    REFUSED = "refused"  # the body never began it
+
+
+class Activity(TextEnum):
+    """What a robot says that it is doing."""
+
+    STARTING = "starting"
+    NO_BODY = "no_body"
+    HELD = "held"
+    STOPPING = "stopping"  # it is held, but has not come to a standstill
+    LEARNING = "learning"
+    ASKING = "asking"
+    ACTING = "acting"
+    SUCCEEDED = "succeeded"  # its episode has
+    FAILED = "failed"  # its episode has
+    OFFLINE = "offline"  # the teacher node says this of a robot that has gone silent
+
+
+class Chooser(TextEnum):
+    """Who chose a step."""
+
+    ROBOT = "robot"
+    TEACHER = "teacher"
+    STICK = "stick"
+
+
+# After these outcomes a robot asks, and gives the reason of the same name.
+SETBACKS = (StepOutcome.BLOCKED, StepOutcome.FAILED)
+FINISHED = (Activity.SUCCEEDED, Activity.FAILED)
