@@ -50,7 +50,7 @@ class Deployment(Node):
         self._release_service = f"{self.get_namespace()}/{first}/release"
         self._record, self._file, self._unsaved = record, file, False
         self._asked: dict[str, str] = {}
-        self._said: dict[str, str] = {}
+        self._said: dict[str, object] = {}
         self._connected = False
         self._state = StopState(uuid.uuid4().hex, None)
         publisher = self.create_publisher(msg.Control, control, LATCHED)
@@ -119,7 +119,8 @@ class Deployment(Node):
             else:
                 _say(f"Connected, and stopped. To go, call {self._release_service}.")
         for executive in executives:
-            self._report(executive)
+            if executive.observation or self._connected:  # its body is in this process, and about to speak
+                self._report(executive)
         succeeded = all(e.run.outcome and e.run.outcome.success == 1 and e.run.begun for e in executives)
         if heard and succeeded and not (self._session.episode.put_back or control.holds):
             self._state.command("new_episode")
@@ -137,8 +138,9 @@ class Deployment(Node):
         elif request and not status.hold:
             why = f": {request.reason}"
         # Sensor noise can change a standing robot's reason with every reading, so that is said only once.
-        if doing != self._said.get(executive.name):
-            self._said[executive.name] = doing
+        news = doing, status.episode if status.activity in FINISHED else None
+        if news != self._said.get(executive.name):
+            self._said[executive.name] = news
             _say(f"{executive.name}: {doing}{why}")
 
     def _save(self) -> None:

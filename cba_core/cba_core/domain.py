@@ -105,6 +105,9 @@ class Domain(ABC):
     ending: str = ""  # what ends an episode and makes it a success, in a sentence for the teacher
     advice: str = ""  # what to check in the session file if a test fails, in a sentence
     modules: Sequence[str] = ()  # those that the world is made of, so that an edit of one ends a verdict
+    tested_side_by_side: bool = (
+        True  # false when a test must play them one after another, even if nothing else does
+    )
     side_by_side: bool = True  # false when episodes must be played one after another
 
     def __init__(self, robots: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
+from cba_core import InputError
 from cba_core.enums import Reason
 from cba_core.method import Decision, Model
 from cba_core.readiness.ledger import BACKGROUND, Ledger
@@ -31,7 +32,8 @@ class Doors(gymnasium.Env):
     "Of eight doors, the first four open to the left and the others to the right."
     action_space, observation_space = Discrete(2), Box(0, 7, (1,))
 
-    def __init__(self, starts="seed", prize=1.0, mask="", layout=""):
+    def __init__(self, starts="seed", prize=1.0, mask="", layout="", jams=False):
+        self.jams = jams
         self.starts, self.prize, self.mask, self.resets = starts, float(prize), mask, 0
         if mask == "obs":
             self.observation_space = Dict({"door": Box(0, 7, (1,)), "action_mask": Box(0, 1, (2,), np.int8)})
@@ -39,7 +41,8 @@ class Doors(gymnasium.Env):
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
         self.resets = 0 if seed is not None and self.starts == "rewind" else self.resets + 1
-        self.door = {"seed": self.np_random.integers(8), "fixed": 0}.get(self.starts, self.resets % 8)
+        doors = {"seed": self.np_random.integers(8), "fixed": 0, "noisy": self.np_random.normal(1, 1e-4)}
+        self.door = doors.get(self.starts, self.resets % 8)
         return self.seen()
 
     def seen(self):
@@ -50,7 +53,8 @@ class Doors(gymnasium.Env):
 
     def step(self, action):
         seen, info = self.seen()
-        return seen, self.prize * (action == (self.door >= 4)), True, False, info
+        reward = self.prize * (action == (self.door >= 4)) * (not self.jams or self.resets % 2)
+        return seen, reward, True, False, info
 
 
 class Trio(gymnasium.Env):
@@ -70,7 +74,8 @@ class Zoo(pettingzoo.ParallelEnv):
     metadata, possible_agents = {}, ["a_0", "a_1", "a_2"]
     action_space, observation_space = (lambda *_: Discrete(2)), (lambda *_: Box(0, 1, (1,)))
 
-    def __init__(self, reward=(4, 4, 4)):
+    def __init__(self, reward=(4, 4, 4), earned=False):
+        self.earned = earned
         self.reward = dict(zip(self.possible_agents, reward))
 
     def each(self, value):
@@ -82,6 +87,7 @@ class Zoo(pettingzoo.ParallelEnv):
 
     def step(self, actions):
         self.agents = []
+        self.reward = {a: 4 * actions[a] for a in actions} if self.earned else self.reward
         return self.each(np.zeros(1)), self.reward, self.each(True), self.each(False), self.each({})
 
 
@@ -163,8 +169,18 @@ def test_every_start_of_an_environment_is_tested(environment, starts, choose, re
     assert verdict(environment("Doors", {"starts": starts}), choose)[0].ready == ready
 
 
-def test_episodes_that_are_all_the_same_prove_nothing(environment):
-    told, _ = verdict(environment("Doors", {"starts": "fixed"}), by_door)
+def test_a_fault_that_is_hidden_in_every_second_reset_is_met(environment):
+    assert verdict(environment("Doors", {"jams": True}), by_door)[0].success == 0.5
+
+
+def test_an_environment_that_might_be_real_is_not_reset_by_loading_its_session(environment):
+    environment.file.write_text(ENVIRONMENTS + "Doors.reset = None")
+    assert environment("Doors", {"mask": "info"}, simulated=False).tasks["robot1"].rules
+
+
+@pytest.mark.parametrize("starts", ["fixed", "noisy"])
+def test_episodes_that_are_all_the_same_prove_nothing(environment, starts):
+    told, _ = verdict(environment("Doors", {"starts": starts}), by_door)
     assert not told.ready and "proves nothing, because every episode was the same" in told.summary
 
 
@@ -199,8 +215,23 @@ def test_a_shared_reward_counts_once(environment, name, reward, success):
     assert verdict(session, lambda _: "0")[0].success == success
 
 
-def test_a_reward_that_is_no_number_is_no_success(environment):
-    assert verdict(environment("Doors", {"prize": "nan"}), by_door)[0].success == 0
+@pytest.mark.parametrize(("make", "options"), [({"earned": True}, {}), ({}, {"shared_reward": False})])
+def test_rewards_that_are_equal_only_when_all_do_well_are_added(environment, make, options):
+    session = environment("Zoo", make, {"solved_at": 10, **options})
+    assert verdict(session, lambda _: "1")[0].success == 1
+
+
+def test_an_answer_that_the_rules_always_refuse_ends_a_scripted_session(environment, tmp_path):
+    (tmp_path / "teacher.py").write_text("def teach(state): return '1' if state['x0'] < 4 else '0'")
+    task = {"rules": [{"when": "true", "never": "0"}, {"when": "true", "never": "1"}]}
+    session = environment("Doors", task=task, teacher="scripted", script={"function": "teacher.py:teach"})
+    with pytest.raises(InputError, match=r"refused each time\. A rule forbids"):
+        OfflineSession(session).run()
+
+
+@pytest.mark.parametrize("prize", ["nan", "inf"])
+def test_a_reward_that_is_not_finite_is_no_success(environment, prize):
+    assert verdict(environment("Doors", {"prize": prize}), by_door)[0].success == 0
 
 
 def test_the_best_policy_for_taxi_is_ready(tmp_path):

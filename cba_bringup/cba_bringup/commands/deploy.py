@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ from cba_bringup.files import check_output
 from cba_bringup.options import accept_option, say
 from cba_bringup.preflight import settle_middleware
 from cba_core.config.packaged import open_session
+from cba_core.config.policy_file import opened
+from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import check_frozen_meanings
 from cba_core.nodes.network import ros_environment
 from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.storage.field_record import FieldRecord, read_field_record
+from cba_core.task.episode import Episode
 
 
 @click.command()
@@ -66,7 +70,7 @@ def command(
         raise InputError(f"{file}: it is no field record, and would be lost; choose another with --record")
     if not os.access(file.absolute().parent, os.W_OK):
         raise InputError(f"{file}: cannot write the field record here; choose another place with --record")
-    say([frozen_verdict(loaded).summary, *filter(None, [str(loaded.episode)])])
+    say([frozen_verdict(loaded).summary, *_how_it_ends(loaded)])
     field = FieldRecord(loaded.policies, earlier)
 
     # Each computer has a stop state of its own, and its nodes names of their own.
@@ -96,3 +100,20 @@ def command(
         return [*body_nodes(loaded, robots), learners, *learners.learners.values(), deployment]
 
     run_node(make_nodes)
+
+
+def _how_it_ends(session: Session) -> Iterator[str]:
+    episode = session.episode
+    with opened(session.file(session.frozen)) as frozen:
+        taught = Episode(**frozen.get("episode") or {})
+    if session.simulated:
+        return
+    if taught.success and not episode.success:
+        raise InputError(
+            f"{session.path}: episode.success: the policy was taught to end when `{taught.success}`, and these "
+            "robots would drive on past that. Say it in their own features, or write 'false' to let them go on"
+        )
+    if not episode.ends:
+        yield "No episode ends, so the robots go on until they are stopped."
+    else:
+        yield f"{episode} After a success, the robots {'stand' if episode.put_back else 'go on'}."

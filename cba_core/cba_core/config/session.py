@@ -130,6 +130,11 @@ class Session:
         return any(robot.body == "hardware" for robot in self.robots)
 
     @property
+    def may_run_world(self) -> bool:
+        """Whether the session allows its world to be run unasked. A scripted teacher that evaluates has asked."""
+        return self.teacher == "scripted" and self.script.evaluate if self.virtual is None else self.virtual
+
+    @property
     def repeatable(self) -> bool:
         """Whether everything, the teacher too, runs on the simulator's clock."""
         return self.teacher == "scripted" and self.simulated == self.names
@@ -167,7 +172,7 @@ class Session:
         # A domain that wraps a user's own body asks for these in its signature.
         driver_options = {robot.name: robot.driver_options for robot in self.robots}
         offered = {"tasks": given, "folder": self.path.parent, "driver_options": driver_options}
-        offered["episode"] = self.episode
+        offered |= {"episode": self.episode, "may_run_unasked": self.may_run_world}
         wanted = {
             key: value for key, value in offered.items() if key in inspect.signature(factory).parameters
         }

@@ -36,20 +36,24 @@ def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -
         data = _checked(read_yaml(path))
         folder = path.absolute().parent
         data = _overridden(with_references(data, folder), with_references(overrides, Path.cwd(), folder))
-        session = _build(path.absolute(), data, overrides)
+        session = _build(path.absolute(), dict(data), overrides)
         _check_meaning(session)
-    return _with_tested_episode(session) if session.frozen and not session.episode.ends else session
+    if session.frozen and not session.episode.ends:
+        return _with_tested_episode(session, data.get("episode", {}))
+    return session
 
 
-def _with_tested_episode(session: Session) -> Session:
-    """A frozen policy ends its episodes as it did while it was taught, unless the session file says otherwise."""
+def _with_tested_episode(session: Session, given: Mapping[str, Any]) -> Session:
+    """A frozen policy ends its episodes as it did while it was taught, but for the keys that are `given`."""
     with opened(session.file(session.frozen)) as frozen:
-        episode = Episode(**frozen.get("episode") or {})
-    put_back = episode.put_back and session.episode.put_back
-    episode = replace(episode, put_back=put_back, evaluations=session.episode.evaluations)
-    # Real robots know nothing that only a simulator could say, such as a reward.
-    sensed = all(episode.names <= {*task.names, *task.define} for task in session.tasks.values())
-    return replace(session, episode=episode) if episode.ends and sensed else session
+        taught = Episode(**frozen.get("episode") or {})
+    episode = replace(taught, **{"evaluations": 0, **given})
+    sensed = set.intersection(*({*task.names, *task.define} for task in session.tasks.values()))
+    if not episode.names <= sensed:
+        if session.simulated:
+            return session
+        episode = episode.using_only(sensed)
+    return replace(session, episode=episode)
 
 
 def _checked(data: Any) -> dict[str, Any]:

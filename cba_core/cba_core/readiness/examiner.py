@@ -23,9 +23,9 @@ _MOST_STEPS = 20_000  # of an episode, that are kept until it has ended
 def has_simulator(session: Session) -> bool:
     """One that may be run unasked. A simulator says nothing of real robots, so they have none."""
     domain = session.simulation
-    # A scripted teacher that evaluates has asked for it.
-    asked = session.teacher == "scripted" and session.script.evaluate and session.virtual is None
-    return bool(domain and (domain.virtual or asked) and not (session.has_hardware or session.frozen))
+    return bool(
+        domain and (domain.virtual or session.may_run_world) and not (session.has_hardware or session.frozen)
+    )
 
 
 class Examiner:

@@ -1,11 +1,13 @@
 """A session's tests. Each is declared before it is seen, and all share one risk."""
 
 import hashlib
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import groupby
 from operator import or_
 from typing import Any
 
@@ -18,9 +20,11 @@ from cba_core.records import Ending, Step
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 BACKGROUND = "simulated"  # any other source is the session's own episodes
 _SIMULATORS = (BACKGROUND, "live")
+_NOISE = 0.01  # of a feature's range
 _KEPT = 6
 _PATIENCE = 15  # times the episodes of a flawless first test
 
@@ -51,8 +55,7 @@ class Test:
         for episode in episodes:
             steps = sorted(episode, key=lambda step: step.robot)
             if len(courses) < 2:
-                course = repr([(step.robot, step.state) for step in steps])
-                courses[hashlib.sha256(course.encode()).hexdigest()[:16]] = None
+                courses[_course(session, steps)] = None
             for step in steps:
                 if step.robot in session.tasks:
                     states[session.policy_of(step.robot)].append(step.state)
@@ -137,6 +140,23 @@ class Ledger:
             self._spent[_pool(oldest.source)] += oldest.spent
         with suppress(Failure):  # the next write saves it all
             self._store.set(tests={"newest": list(map(_to_plain, self.tests)), "spent": self._spent})
+
+
+def _course(session: Session, steps: Sequence[Step]) -> str:
+    """Return a digest that episodes share if they differ only by a little noise."""
+    steps = [step for step in steps if step.robot in session.tasks]
+    actions = [(step.robot, session.tasks[step.robot].action(step.action).name) for step in steps]
+    by_robot = [list(own) for _, own in groupby(steps, lambda step: step.robot)]
+    samples = [own[at] for own in by_robot for at in (0, len(own) // 2, -1)]
+    states = [list(map(_rounded, session.tasks[step.robot].features, step.state)) for step in samples]
+    return hashlib.sha256(repr((actions, states)).encode()).hexdigest()[:16]
+
+
+def _rounded(feature: Feature, value: Any) -> Any:
+    if feature.each:
+        return [list(map(_rounded, feature.each, row)) for row in value]
+    # The offset keeps round numbers, at which episodes often begin, away from the edges.
+    return math.floor(value / (_NOISE * (feature.width or 1)) + 0.37) if feature.kind.continuous else value
 
 
 def _pool(source: str) -> str:

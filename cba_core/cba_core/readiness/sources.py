@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
@@ -53,6 +54,9 @@ def _files(module: str, root: Path) -> Iterator[Path]:
 
 
 def _imported(content: bytes, path: Path, roots: list[Path]) -> Iterator[Path]:
+    # What is imported by a computed name could be any module beside it.
+    if re.search(rb"import_module|__import__|runpy|spec_from_file_location", content):
+        yield from sorted(path.parent.glob("*.py"))
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(content)):
             if isinstance(node, ast.Import | ast.ImportFrom):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -15,6 +16,8 @@ from cba_core.readiness.sources import digest_of_source
 
 METHOD, TASK, WORLD, BODIES = "method", "task", "world", "bodies"
 _VERSION = "cba's version"
+# An option with such a name is taken to name a file that the world writes, and does not read.
+_WRITTEN = re.compile(r"(?<![a-z])(log|logfile|out|output|save|record|trace|video)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,9 @@ def _task_digests(session: Session) -> dict[str, str]:
 def _sources(options: Any) -> Iterator[tuple[str, Path | None]]:
     """Yield whatever some options may name, at any depth: FILE.py:NAME, MODULE:NAME or a file of data."""
     if isinstance(options, Mapping | list | tuple):
-        for option in options.values() if isinstance(options, Mapping) else options:
-            yield from _sources(option)
+        for key, option in options.items() if isinstance(options, Mapping) else enumerate(options):
+            if not _WRITTEN.search(str(key)):
+                yield from _sources(option)
     elif isinstance(options, str) and (":" in options or Path(options).suffix):
         yield options.rpartition(":")[0] or options, getattr(options, "folder", None)
 

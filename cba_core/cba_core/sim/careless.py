@@ -1,4 +1,4 @@
-"""Finds out whether a simulator's episodes can fail at all, by playing them with no care."""
+"""Finds out whether a simulator's episodes are hard to fail, by playing them with no care."""
 
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -13,7 +13,8 @@ from cba_core.sim.evaluation import evaluation_world, play
 from cba_core.task import Task
 from cba_core.task.choice import Choice
 
-CARELESS_EPISODES = 40
+_EPISODES = 40
+_ALLOWANCE = 1.5  # failures beyond those that the target allows, after which no more need be played
 
 
 class _Careless(Model):
@@ -38,17 +39,19 @@ class _Careless(Model):
         return action.choice({one.name: self._rng.uniform(one.low, one.high) for one in action.parameters})
 
 
-def can_fail(domain: Domain, seed: int, stream: int) -> bool:
-    """Return as soon as one careless episode falls short, which is usually the first."""
+def careless_play_passes(domain: Domain, seed: int, stream: int, target: float) -> bool:
+    """Return whether careless episodes reach the target. Usually the first two show that they do not."""
     rng = np.random.default_rng([seed, stream])
     most_actions = max(len(domain.task(robot).actions) for robot in domain.robots)
-    favourites = islice(cycle([None, *range(most_actions)]), CARELESS_EPISODES)
+    favourites = islice(cycle([None, *range(most_actions)]), _EPISODES)
+    shortfall = 0.0
     for number, favourite in enumerate(favourites):
         models = {robot: _Careless(domain.task(robot), rng, favourite) for robot in domain.robots}
         try:
             [world] = play(domain, models, [evaluation_world(domain, seed, stream, number)])
+            shortfall += 1 - world.success
         except InputError:
-            return True  # the simulator has refused an action
-        if world.success < 1:
-            return True
-    return False
+            shortfall += 1  # the simulator has refused an action
+        if shortfall > _ALLOWANCE + (1 - target) * (number + 1):
+            return False
+    return shortfall <= (1 - target) * _EPISODES

@@ -72,6 +72,7 @@ def assess(
     watch: Watcher | None = None,
     give_up_below: float | None = None,
     keep: bool = False,
+    side_by_side: bool = True,
 ) -> Score:
     """Run each robot's model on the episodes that `seed` and `stream` name.
 
@@ -90,7 +91,9 @@ def assess(
 
     def run(numbers: range) -> Iterator[World]:
         worlds = (evaluation_world(domain, seed, stream, number) for number in numbers)
-        return play(domain, models, worlds, autonomy, count, kept if keep else None, numbers.start)
+        return play(
+            domain, models, worlds, autonomy, count, kept if keep else None, numbers.start, side_by_side
+        )
 
     worlds = _until_decided(
         run, episodes or domain.evaluation_episodes, len(domain.robots), give_up_below or 0
@@ -130,6 +133,7 @@ def play(
     watch: Watcher | None = None,
     kept: list[Played] | None = None,
     first_number: int = 0,
+    side_by_side: bool = True,
 ) -> Iterator[World]:
     """Play episodes side by side, with one call to each model for all of them, and yield each as it ends."""
     shared = {id(model): _Frozen(model, autonomy) for model in models.values()}
@@ -137,7 +141,9 @@ def play(
     begun = (
         _Episode(domain, one, policies, kept is not None, n) for n, one in enumerate(worlds, first_number)
     )
-    for episodes in [list(begun)] if domain.side_by_side else ([episode] for episode in begun):
+    for episodes in (
+        [list(begun)] if side_by_side and domain.side_by_side else ([episode] for episode in begun)
+    ):
         while episodes:
             step_all([executive for episode in episodes for executive in episode.sense()], watch)
             goes_on = [episode.advance() for episode in episodes]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.config.session import Script
+from cba_core.errors import InputError
 from cba_core.records import TEST, Receipt, Request, Step
 from cba_core.storage.log import Log
 from cba_core.task import Task
@@ -13,6 +14,7 @@ from cba_core.teacher.inputs import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 PERSON_CORRECTS_IN, PERSON_SETS_VALUES_IN = 3, 1.5  # times the seconds of an answer
+_MOST_REFUSALS = 50
 
 
 def _effort(script: Script, corrects: bool, has_values: bool) -> float:
@@ -49,6 +51,7 @@ class ScriptedTeacher:
         self._script, self._acceptable = teaching.session.script, teaching.session.acceptable
         self._slips = self._script.wrong
         self._errand: Errand | None = None
+        self._refusals = 0  # in a row
         self._steps: list[tuple[Step, bool]] = []  # taken alone since it last looked, and whether wrong
         teaching.judge = self._judge
 
@@ -69,7 +72,7 @@ class ScriptedTeacher:
         steps, self._steps = sorted(self._steps, key=lambda seen: seen[0].robot), []
         if self._errand and self._teaching.timeline.time >= self._errand.done_at - 1e-9:
             errand, self._errand = self._errand, None
-            errand.give("", errand.ref, errand.action)
+            self._give(errand)
             # The answer may free other robots, so the queue is looked at again only after they have heard it.
             return
         if self._errand or self._teaching.control.holds or self._teaching.log.test:
@@ -80,6 +83,15 @@ class ScriptedTeacher:
             self._correct(*noticed[self._rng.integers(len(noticed))])
         elif self._script.spot_checks and (spot_check := self._teaching.spot_check()):
             self._answer(spot_check)
+
+    def _give(self, errand: Errand) -> None:
+        """A robot would wait for ever for an answer that is refused each time."""
+        receipt = errand.give("", errand.ref, errand.action)
+        self._refusals = 0 if receipt.accepted else self._refusals + 1
+        if self._refusals >= _MOST_REFUSALS and any(one.id == errand.ref for one in self._teaching.ordered()):
+            raise InputError(
+                f"the scripted teacher's answer {errand.action!r} is refused each time. {receipt.message}"
+            )
 
     def _wanted(self, subject: Request | Step) -> Sequence[str]:
         """The actions that it would accept there, its favourite first."""

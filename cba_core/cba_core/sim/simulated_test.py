@@ -16,7 +16,7 @@ from cba_core.readiness.ledger import Test
 from cba_core.records import Ending, Request, Step
 from cba_core.robot.group import learning_policy
 from cba_core.robot.policy import Policy, inline
-from cba_core.sim.careless import CARELESS_EPISODES, can_fail
+from cba_core.sim.careless import careless_play_passes
 from cba_core.sim.evaluation import Models, Played, assess, evaluation_world, play
 from cba_core.storage.log import Log
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful, standstills
@@ -66,7 +66,14 @@ def play_test(
         yield Progress(test, decisions=decisions)
         stream = first_stream + episodes
         played = assess(
-            domain, as_tested(models), session.seed, stream, _batch(domain, test), 1.0, keep=True
+            domain,
+            as_tested(models),
+            session.seed,
+            stream,
+            _batch(domain, test),
+            1.0,
+            keep=True,
+            side_by_side=domain.tested_side_by_side,
         ).episodes
         endings = [_ending(session, episodes + at, one) for at, one in enumerate(played)]
         test = test.after(*endings or [Ending(episodes, (0.0,), "a robot had not been shown anything")])
@@ -77,9 +84,12 @@ def play_test(
         decisions += sum(len(episode.steps) for episode in played)
         failed += [(stream, episode) for episode in played if min(episode.attempts, default=1) < 1]
         fine += [episode.steps[-_KEPT_STEPS:] for episode in played if min(episode.attempts, default=0) >= 1]
-    if test.passed and not failed and not can_fail(domain, session.seed, first_stream + episodes):
-        flaw = f"{CARELESS_EPISODES} episodes with careless actions all succeeded too. Check what counts as a success"
-        test = replace(test, flaw=flaw)
+    if test.passed and careless_play_passes(
+        domain, session.seed, first_stream + episodes, test.ready.success
+    ):
+        test = replace(
+            test, flaw="careless actions succeed as often as the target asks. Check what counts as a success"
+        )
     notes = list(dict.fromkeys(note for model in models.values() if model for note in model.notes))
     if not test.passed and domain.advice:
         notes.insert(0, domain.advice)

@@ -35,6 +35,7 @@ def _session(store: Store, code: Path | None) -> Session | None:
         tuple(
             RobotSpec(r, driver_options=o, task=tasks[policies[r]]) for r, o in simulator["robots"].items()
         ),
+        virtual=True,
         episode=Episode(**simulator.get("episode", {})),
         ready=Ready(**simulator.get("ready", {})),
         **(with_references(keys, code) if code else keys),

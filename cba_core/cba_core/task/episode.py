@@ -1,7 +1,7 @@
 """When a robot's episode ends, and whether it has then succeeded, as a session file says it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cba_core.errors import about
@@ -55,6 +55,16 @@ class Episode:
             with about(f"episode.{key}"):
                 if text:
                     task.check_condition(text, further_names)
+
+    def using_only(self, names: Collection[str]) -> "Episode":
+        """Return the episode without the conditions that need other names, such as a simulator's `reward`."""
+        success, failure = (
+            text if not text or Expression(text).names <= set(names) else ""
+            for text in (self.success, self.failure)
+        )
+        # Lasting to the time limit must not become a success.
+        unreachable = self.success and self.seconds and not success
+        return replace(self, success="false" if unreachable else success, failure=failure)
 
     def out_of_time(self, seconds: float) -> bool:
         return bool(self.seconds) and seconds > self.seconds - _ROUNDING

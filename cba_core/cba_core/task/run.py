@@ -6,14 +6,15 @@ from typing import Any
 from cba_core.kinds.values import State
 from cba_core.task.description import Task
 from cba_core.task.episode import Episode, Outcome
+from cba_core.task.expressions import Expression
 from cba_core.task.memory import Memory
 
 
 class Run:
     """One robot's run through one episode. Once it has an `outcome`, that never changes.
 
-    A run that `follows_success` begins where the last one succeeded. It has to leave that place before it can
-    succeed again.
+    A run that `follows_success` begins where the last one succeeded. It has to leave that place, by more than its
+    sensors' noise, before it can succeed again.
     """
 
     def __init__(self, episode: Episode, task: Task, follows_success: bool = False) -> None:
@@ -21,6 +22,7 @@ class Run:
         self.begun = False  # the robot has taken a step
         self._episode, self._task = episode, task
         self._may_succeed = not follows_success
+        self._start: State | None = None
         self._seconds = 0.0
         self._time: float | None = None
 
@@ -37,7 +39,23 @@ class Run:
             return
         team = [self._task.known(state)]
         self.outcome = self._episode.judge(team, self._seconds, last, self._may_succeed)
-        self._may_succeed = self._may_succeed or not self._episode.share_succeeding(team)
+        if self._may_succeed:
+            return
+        self._start = self._start or state
+        at_goal = self._episode.share_succeeding(team)
+        self._may_succeed = not at_goal and self._has_left(self._start, state)
+        if at_goal and self.outcome and self._episode.out_of_time(self._seconds):
+            self.outcome = Outcome(0.0, "it never left the place of its last success")
+
+    def _has_left(self, start: State, state: State) -> bool:
+        """Return whether a feature that the success depends on has changed by more than "the same world" allows."""
+        names = set(Episode(self._episode.success).names)
+        for definition in reversed(self._task.definitions):
+            names |= Expression(definition.expression).names if definition.name in names else set()
+        return any(
+            feature.name in names and feature.gap(then, now) > feature.kind.tolerance(then, 0.0)
+            for feature, then, now in zip(self._task.features, start, state, strict=True)
+        )
 
     def fail(self, why: str) -> None:
         self.outcome = self.outcome or Outcome(0.0, why)

@@ -57,7 +57,9 @@ def tables(arms: Sequence[Arm], results: Sequence[Results], until_clean: bool) -
         sessions.setdefault(arm.session, {})[arm.label] = [run | hidden for run in _charged(runs)]
     note = f"Medians and quartiles of {len(results[0])} seeds from {results[0][0]['seed']}"
     if len(arms) == 1:
-        goal = '"ready"' if "ready" in results[0][0] else "success"
+        # The exact script stops at a hidden test of success, which is no verdict.
+        by_verdict = all(run.get("ready") == run.get("converged") for run in results[0])
+        goal = '"ready"' if by_verdict else "success"
         outcome = f"{_succeeded(results[0])} reached {goal}" if "converged" in results[0][0] else ""
         outcome = outcome or ("success was not evaluated" if "success" not in results[0][0] else "")
         sheets = [

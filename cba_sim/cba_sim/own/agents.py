@@ -15,6 +15,7 @@ from cba_core.task.feature import Feature
 from cba_core.task.statements import Rule
 from cba_sim.own.action_spaces import action_space
 from cba_sim.own.environments import Agent, Environment
+from cba_sim.own.probing import gives_mask
 from cba_sim.own.spaces import Observed
 
 WORDS = ("obs", "info", "reward", "team_reward", "terminated", "truncated", "env", "agent")
@@ -36,7 +37,8 @@ class AgentAdapter:
             features = list(map(Feature, read)) or Observed(observed, environment.unwrapped).features
             given = Task(features, actions.actions, name)
         order, self.value = actions.arranged(given)
-        masks = [f"action_mask_{at}" for at in range(len(order))] if _has_mask(environment, acts) else []
+        masked = isinstance(acts, spaces.Discrete) and gives_mask(environment, len(order))
+        masks = [f"action_mask_{at}" for at in range(len(order))] if masked else []
         # A task that lists the masks of its observation reads them like any other part of that.
         listed = isinstance(observed, spaces.Dict) and "action_mask" in observed.spaces and not read
         self._masks = [] if listed and set(masks) <= set(given.names) else masks
@@ -85,14 +87,6 @@ def _value(feature: Feature, given: Any) -> Any:
     if feature.each and numbers.ndim == 1 and not len(numbers) % len(feature.each):
         numbers = numbers.reshape(-1, len(feature.each))
     return feature.encode(numbers.item() if feature.kind.numeric and numbers.size == 1 else numbers.tolist())
-
-
-def _has_mask(environment: Environment, actions: Any) -> bool:
-    """In a game of turns, only the agent whose turn it is may have been given its mask."""
-    masks = (environment.action_mask(agent) for agent in environment.progress)
-    return isinstance(actions, spaces.Discrete) and any(
-        mask is not None and np.size(mask) == actions.n for mask in masks
-    )
 
 
 def _with_masks(task: Task, masks: Mapping[str, str]) -> Task:

@@ -29,11 +29,13 @@ class Progress:
     observation: Any = None
     info: Mapping[str, Any] = field(default_factory=dict)
     reward: float = 0.0  # in all
+    steps: int = 0
     terminated: bool = False
     truncated: bool = False
 
     def hear(self, observation: Any, reward: float, terminated: bool, truncated: bool, info: Any) -> None:
         self.observation, self.info, self.reward = observation, info, self.reward + float(reward)
+        self.steps += 1
         self.terminated, self.truncated = bool(terminated), bool(truncated)
 
     @property
@@ -44,6 +46,7 @@ class Progress:
 class Environment(ABC):
     spaces: dict[Agent, tuple[Any, Any]]  # what each agent observes, and what it can do
     threshold: float | None = None  # the mean reward that solves it, if it says
+    reward_is_shared: bool | None = None  # among its agents; None leaves that to what they have been given
     name = ""  # without its version, if it is one of Gymnasium's own
 
     def __init__(self, made: Any) -> None:
@@ -63,13 +66,22 @@ class Environment(ABC):
 
     @property
     def shares_reward(self) -> bool:
-        """Whether its agents have one reward between them. PettingZoo can say so only by giving each the same."""
-        return len(self.progress) > 1 and len({one.reward for one in self.progress.values()}) == 1
+        """Whether its agents have one reward between them, which then counts once."""
+        if len(self.progress) < 2:
+            return False
+        return self._looks_shared() if self.reward_is_shared is None else self.reward_is_shared
+
+    def _looks_shared(self) -> bool:
+        """PettingZoo can say that a reward is shared only by giving each agent the same."""
+        return len({one.reward for one in self.progress.values()}) == 1
 
     @property
     def team_reward(self) -> float:
         rewards = [one.reward for one in self.progress.values()]
-        return rewards[0] if self.shares_reward else sum(rewards)
+        if not self.shares_reward:
+            return sum(rewards)
+        # An agent that has left has missed the rest.
+        return max(self.progress.values(), key=lambda one: one.steps).reward
 
     @property
     def modules(self) -> list[str]:
@@ -102,7 +114,7 @@ class Gymnasium(Environment):
         self.threshold = self.made.spec.reward_threshold
         if type(self.unwrapped).__module__.startswith("gymnasium."):
             self.name = self.made.spec.name
-        self._shared_reward: float | None = None  # so far, if `step` gives one number for the whole team
+        self._one_reward = False  # `step` gives one number for the whole team
         observed, actions = self.made.observation_space, self.made.action_space
         self._team = bool(_parts(actions)) and _parts(actions).keys() == _parts(observed).keys()
         self.spaces = (
@@ -113,7 +125,6 @@ class Gymnasium(Environment):
 
     def reset(self, seed: int | None) -> None:
         observation, info = self.made.reset(seed=seed)
-        self._shared_reward = None
         self.progress = {agent: Progress(self._own(observation, agent), info) for agent in self.spaces}
 
     def step(self, actions: Mapping[Agent, Any]) -> None:
@@ -123,8 +134,7 @@ class Gymnasium(Environment):
         *parts, info = self.made.step(
             (tuple(joint.values()) if listed else joint) if self._team else joint[0]
         )
-        if self._team and not _has_parts(parts[1]):
-            self._shared_reward = (self._shared_reward or 0.0) + float(parts[1])
+        self._one_reward = not _has_parts(parts[1])
         for agent in actions:
             observation, reward, terminated, truncated = (self._own(part, agent) for part in parts)
             self.progress[agent].hear(observation, reward, terminated, truncated, info)
@@ -140,13 +150,8 @@ class Gymnasium(Environment):
         """A reward or an ending may be the whole team's."""
         return part[agent] if self._team and _has_parts(part) else part
 
-    @property
-    def shares_reward(self) -> bool:
-        return self._shared_reward is not None
-
-    @property
-    def team_reward(self) -> float:
-        return super().team_reward if self._shared_reward is None else self._shared_reward
+    def _looks_shared(self) -> bool:
+        return self._one_reward
 
 
 def _has_parts(value: Any) -> bool:

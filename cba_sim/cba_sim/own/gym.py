@@ -27,6 +27,7 @@ class GymnasiumBodies(Domain):
     """Its parts are imported only once their library is known to be there."""
 
     has_teacher = False
+    tested_side_by_side = False  # it may count its resets, and show that only in what happens later
     library = "gymnasium"
 
     def __init__(
@@ -35,14 +36,18 @@ class GymnasiumBodies(Domain):
         tasks: Mapping[str, Task],
         folder: Path,
         episode: Episode,
+        may_run_unasked: bool,
         id: str = "",
         make: Mapping[str, Any] | None = None,
         read: Mapping[str, str] | None = None,
         solved_at: float | None = None,
+        shared_reward: bool | None = None,
         seconds: float = 0.1,
         max_steps: int = 10_000,
     ) -> None:
         super().__init__(robots)
+        if not isinstance(shared_reward, bool | None):
+            raise InputError(f"shared_reward: expected true or false, got {shared_reward!r}")
         if seconds <= 0 or max_steps <= 0:
             raise InputError("seconds and max_steps must be above 0")
         self.tick, self._id, self._make, self._folder = float(seconds), id, dict(make or {}), folder
@@ -50,22 +55,27 @@ class GymnasiumBodies(Domain):
             from cba_sim.own.agents import AgentAdapter
             from cba_sim.own.judging import EnvironmentJudge
             from cba_sim.own.play import Play, Setting
-            from cba_sim.own.supply import Supply, takes_starts_in_turn
+            from cba_sim.own.probing import Starts, how_it_starts, rewards_differ
+            from cba_sim.own.supply import Supply
 
-            in_turn = takes_starts_in_turn(environment)
+            starts = how_it_starts(environment) if may_run_unasked else Starts.BY_SEED
             self._shared, names = len(environment.spaces) > 1, _task_names(environment, id)
             with about(id):
                 self._adapters = {
                     robot: AgentAdapter(environment, agent, names[agent], tasks.get(robot), read or {})
                     for robot, agent in _agents(environment, robots).items()
                 }
+            adds_rewards = solved_at is not None or "team_reward" in f"{episode.names} {read}"
+            if shared_reward is None and may_run_unasked and adds_rewards and self.library == "pettingzoo":
+                shared_reward = not rewards_differ(environment)
             try:
                 self.opened(folder, id, self._make).made.close()
                 self._only_one = False
             except InputError:
                 self._only_one = True
-        self.side_by_side = not (in_turn or self._only_one)
-        self._supply = Supply(lambda: self.opened(folder, id, self._make), in_turn)
+        self.side_by_side = starts is Starts.BY_SEED and not self._only_one
+        self._shared_reward = shared_reward
+        self._supply = Supply(self._new_environment, starts is Starts.IN_TURN_UNTIL_SEEDED)
         self.modules = [*self._named_modules(id), *environment.modules]
         if "rgb_array" in getattr(environment.made, "metadata", {}).get("render_modes", ()):
             self._draws()
@@ -107,6 +117,11 @@ class GymnasiumBodies(Domain):
     def _named_modules(self, id: str) -> list[str]:
         """Return the module that an id names, if it does."""
         return [id.partition(":")[0]] if ":" in id or self.library == "pettingzoo" else []
+
+    def _new_environment(self) -> "Environment":
+        environment = self.opened(self._folder, self._id, self._make)
+        environment.reward_is_shared = self._shared_reward
+        return environment
 
     def _take(self, seed: int) -> "Environment":
         if self._only_one:

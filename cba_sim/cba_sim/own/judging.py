@@ -1,5 +1,6 @@
 """Whether an episode in an environment has ended, and how well: by the session's `episode`, or else by its reward."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,9 @@ _ENDS_AT_ITS_GOAL = ("Taxi", "MountainCar", "Acrobot")
 _FOR_THE_MEAN = (
     "The environment's threshold is meant for the mean of many episodes, so even the best policy may miss it in "
     "some. Say what makes one episode a success in episode.success."
+)
+_COUNTED_ONCE = (
+    ". Its agents seem to share one reward, so it counts once; if not, set options.shared_reward to false"
 )
 
 
@@ -91,9 +95,11 @@ class EnvironmentJudge:
             one.terminated or (one.truncated and self._own_limit) for one in agents
         ):
             return Outcome(0.0, "it was cut short")
-        if (reward := play.environment.team_reward) >= self.threshold:
+        if not math.isfinite(reward := play.environment.team_reward):
+            return Outcome(0.0, f"its reward was {reward}")
+        if reward >= self.threshold:
             return Outcome(1.0)
-        once = ". Its agents share one reward, which counts once" if play.environment.shares_reward else ""
+        once = _COUNTED_ONCE if play.environment.shares_reward else ""
         return Outcome(0.0, f"its reward was {reward:.4g}, and it needs {self.threshold:g}{once}")
 
     def __str__(self) -> str:

@@ -13,6 +13,7 @@ from cba_core.robot.group import learning_policy
 from cba_core.robot.policy import inline
 from cba_core.sim.stopping_rule import StoppingRule
 from cba_core.storage.store import Store
+from cba_core.task.episode import Episode
 from support.command import cba
 from support.fleet import Fleet
 from support.teaching import open_teaching, session_in
@@ -91,6 +92,32 @@ def test_a_deployed_robot_stands_at_the_end_even_if_only_the_file_says_when(
     assert (status.activity, status.hold) == (activity, why)
 
 
+@pytest.mark.parametrize(
+    ("taught", "given", "episode"),
+    [
+        ({"success": "dist < 0.3", "put_back": False}, {"put_back": True}, Episode("dist < 0.3")),
+        ({"success": "dist < 0.3", "failure": "info.crashed"}, {}, Episode("dist < 0.3")),
+        ({"success": "reward > 1", "seconds": 9}, {}, Episode("false", seconds=9)),
+        ({"success": "dist < 0.3"}, {"failure": "dist > 1"}, Episode(failure="dist > 1")),
+    ],
+)
+def test_a_deployment_keeps_what_it_can_of_the_episode_that_was_taught(
+    files, tmp_path, taught, given, episode
+):
+    (tmp_path / "p.json").write_text(json.dumps(json.loads(files["ready"].read_text()) | {"episode": taught}))
+    assert session_in(tmp_path, DOCKING, frozen="p.json", episode=given).episode == episode
+
+
+def test_a_robot_that_cannot_sense_its_goal_is_not_deployed(files, tmp_path):
+    frozen = json.loads(files["ready"].read_text()) | {"episode": {"success": "reward > 1"}}
+    (tmp_path / "p.json").write_text(json.dumps(frozen))
+    path = session_in(tmp_path, DOCKING).path
+    refused = cba(
+        "deploy", tmp_path / "p.json", path, "--address", "127.0.0.1:40999", "--record", tmp_path / "f"
+    )
+    assert refused.status == 2 and "would drive on past that" in refused.err
+
+
 def test_a_robot_that_is_moving_at_the_end_is_braked(files, tmp_path):
     fleet = deployed(files, tmp_path)
     see(fleet, 0.8)
@@ -108,7 +135,7 @@ def test_a_robot_that_is_not_put_back_has_to_leave_its_goal_before_it_succeeds_a
     fleet = deployed(files, tmp_path, episode={"put_back": False})
     see(fleet, 0.8), see(fleet, 0.8, 0.29)
     fleet.beat()
-    assert [see(fleet, 0.8, dist) for dist in (0.29, 0.5, 0.29)] == [True, True, False]
+    assert [see(fleet, 0.8, dist) for dist in (0.29, 0.31, 0.29, 0.5, 0.29)] == [True] * 4 + [False]
     assert fleet.teaching.results == [(0, 1.0)]
 
 
