@@ -113,7 +113,10 @@ def test_lessons_keep_their_pictures_for_another_encoder_an_export_and_a_frozen_
 
 def test_a_policy_with_pictures_and_an_added_feature_that_was_frozen_in_format_4_still_runs():
     policy = load_frozen(Path(__file__).parents[1] / "fixtures" / "pictures" / "policy.json")["ball"]
-    assert policy.predict([[scene(np.random.default_rng(9), "left"), 0.5]]) == ["left"]
+    rng = np.random.default_rng(9)
+    decisions = [policy.decide([scene(rng, side), x]) for side in ("left", "right") for x in (0.5, 0.1)]
+    assert [one.action for one in decisions] == ["left", "left", "right", "right"]
+    assert [one.confidence for one in decisions] == pytest.approx([1, 0, 0, 0], abs=1e-5)
 
 
 def test_an_option_never_picks_another_learner_unseen():
