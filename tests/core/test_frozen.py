@@ -65,7 +65,7 @@ def test_an_old_file_that_decides_otherwise_is_refused_until_it_is_converted(tmp
 @pytest.mark.parametrize(
     "damage",
     [
-        ('"Recalling"', '"Popen"'),
+        ('"default.predictor"', '"subprocess.Popen"'),
         ('"<f8"', '"|O"'),
         ('"shape": [', '"shape": [3, '),
         ('"bar": 0.', '"bar": -0.'),

@@ -17,7 +17,7 @@ from cba_core.robot.noise import Noise
 from cba_core.storage.field_record import FieldRecord, read_field_record
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.vision.album import Album
+from cba_core.vision.embeddings import Embeddings
 from cba_core.vision.encoder import DEFAULT, _file, _load, load_encoder, pinned
 from cba_core.vision.picture import Picture
 from support.command import cba
@@ -192,4 +192,6 @@ def test_an_encoder_standardises_by_its_own_configuration_and_is_stored_by_its_r
     expected = default._run((picture.resized(192, 144) - 0.5) / 0.25)
     assert load_encoder(str(tmp_path)).numbers(picture) == pytest.approx(expected, abs=1e-4)
     assert default.numbers(picture) != pytest.approx(expected, abs=1e-2)
-    assert Album.of(DEFAULT, [picture.uri]).encoder == f"{DEFAULT}@491b427b45c94c7fb0e78b5474cc919aff584bbf"
+    assert (
+        Embeddings.of(DEFAULT, [picture.uri]).encoder == f"{DEFAULT}@491b427b45c94c7fb0e78b5474cc919aff584bbf"
+    )

@@ -7,7 +7,7 @@ import pytest
 from cba_core.config.session_file import load_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.method import Model
-from cba_core.methods.stated.fitted import Verdict
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.sim.evaluation import assess
 from cba_experiments.benchmarks.outside import outside, ways
 from support.command import cba
@@ -26,7 +26,7 @@ def test_the_stated_rules_are_a_part_of_the_teachers(name):
         def predict(self, states):
             wanted = [session.acceptable(robot, state) for state in states]
             for state, own in zip(states, wanted, strict=True):
-                verdict = Verdict.of(task, task.known(state))
+                verdict = ActiveRules.of(task, task.known(state))
                 assert own[0] not in verdict.barred and (not verdict.command or verdict.command.do in own)
                 ruled.append(bool(verdict.command))
             return [own[0] for own in wanted]

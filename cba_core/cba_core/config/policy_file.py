@@ -16,7 +16,8 @@ from cba_core.task.statements import Statement, statement
 
 KIND = "cba frozen policy"
 # Format 2 holds no model, and in 1 lessons also end before their step_seconds. There is no format 3.
-FORMAT = 5
+# Up to format 5, a model's parts go by the names of their classes, and not by tags.
+FORMAT = 6
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from cba_core.kinds.values import State
 from cba_core.method import Model
-from cba_core.methods.objects.fitted import InTerms, Term
+from cba_core.methods.objects.fitted import Term, TermModel
 from cba_core.task import Task
 
 _LEAST = 0.1  # of belief, that an object must account for
@@ -29,6 +29,6 @@ def deciding_object(task: Task, model: Model, state: State) -> tuple[str, int] |
 
 def terms_of(model: object) -> tuple[Term, ...]:
     """What a model says of the objects."""
-    while model and not isinstance(model, InTerms):
+    while model and not isinstance(model, TermModel):
         model = getattr(model, "model", None)
-    return model.terms.terms if isinstance(model, InTerms) else ()
+    return model.terms.terms if isinstance(model, TermModel) else ()

@@ -8,7 +8,7 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity
-from cba_core.explain.selections import Spelling
+from cba_core.explain.selections import TermWriter
 from cba_core.kinds.values import State, numbers
 from cba_core.methods.objects.fitted import Lists, Term, Terms
 from cba_core.methods.objects.lists import Listing, find_lists
@@ -40,14 +40,14 @@ def quantities(
         ]
     if listings:
         search = Search(lists, listings, states, labels)
-        plainest, spelling = search.plainest(), Spelling(task, lists, listings, states)
+        plainest, writer = search.plainest(), TermWriter(task, lists, listings, states)
         used = [Term(term.selection, read) for term in known for read in _reads(term, lists, listings)]
         chosen = tuple(
             dict.fromkeys(replace(one, missing=0.0) for one in (*used, *plainest, *search.terms()))
         )
         columns = Terms(lists, chosen)(states, filled=False).T
         found += [
-            replace(spelling.quantity(term, x), plain=term in plainest, used=term in used)
+            replace(writer.quantity(term, x), plain=term in plainest, used=term in used)
             for term, x in zip(chosen, columns, strict=True)
         ]
     return found

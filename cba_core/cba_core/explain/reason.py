@@ -6,7 +6,7 @@ import numpy as np
 
 from cba_core.kinds.values import State, Unrecorded
 from cba_core.method import Lesson, Model
-from cba_core.methods.stated.fitted import Verdict
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.task import Task
 
 _TRIED = 25  # values of each feature
@@ -14,7 +14,7 @@ _TRIED = 25  # values of each feature
 
 def reason(task: Task, model: Model, lessons: Sequence[Lesson], state: State, choice: str) -> tuple[str, str]:
     """In words, and the feature's name. Both are empty if no single reading decides."""
-    if task.rules and (rule := Verdict.of(task, task.known(state)).command):
+    if task.rules and (rule := ActiveRules.of(task, task.known(state)).command):
         return f"A rule says so. {rule}." * task.agree(choice, rule.do), ""
     changes = sorted(_changes(task, lessons, state))
     own, *others = model.predict([state, *((*state[:at], x, *state[at + 1 :]) for _, at, x in changes)])

@@ -16,7 +16,7 @@ from cba_core.explain.quantity import Quantity, Span
 from cba_core.explain.scores import fit_scores
 from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import Term
-from cba_core.methods.stated.fitted import Verdict
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.methods.values.grouping import classes
 from cba_core.task import Task
 from cba_core.task.statements import Rule
@@ -46,7 +46,7 @@ def distil(
     left = [
         (state, choice)
         for state, choice in zip(states, choices, strict=True)
-        if choice and not (task.rules and Verdict.of(task, task.known(state)).command)
+        if choice and not (task.rules and ActiveRules.of(task, task.known(state)).command)
     ]
     numeric = [feature.name for feature in task.features if feature.kind.numeric]
     if len(left) < 10:

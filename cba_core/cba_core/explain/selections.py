@@ -14,7 +14,7 @@ from cba_core.task.expressions import written
 from cba_core.task.feature import Feature
 
 
-class Spelling:
+class TermWriter:
     def __init__(
         self, task: Task, lists: Lists, listings: Sequence[Listing], states: Sequence[State]
     ) -> None:
@@ -26,7 +26,7 @@ class Spelling:
         if read == ANY and fallback:
             return self.quantity(Term(fallback, read), values)
         (kind, subject), (order, loop) = self._words(selection), self._code(selection)
-        parts = self._spelt(selection.source, "o")[1]
+        parts = self._expressions(selection.source, "o")[1]
         if read in (ANY, COUNT):
             unseen = np.isfinite(self._lists.sources[selection.source].unseen).any()
             expression = f"sum(seen({order}) {loop})" if unseen else f"sum(1 {loop})"
@@ -57,13 +57,13 @@ class Spelling:
     def _code(self, selection: Selection) -> tuple[str, str]:
         """What orders the objects, and the loop over those that pass."""
         attributes = self._listings[selection.source].attributes
-        items, parts = self._spelt(selection.source, "o")
+        items, parts = self._expressions(selection.source, "o")
         order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
         order += f" + {TIE * selection.then[1]:g} * {parts[selection.then[0]]}" * bool(selection.then[1])
         tests = [condition(attributes[at], parts[at], Span(low, high)) for at, low, high in selection.tests]
         return order, f"for o in {items}" + f" if {' and '.join(tests)}" * bool(tests)
 
-    def _spelt(self, index: int, item: str) -> tuple[str, list[str]]:
+    def _expressions(self, index: int, item: str) -> tuple[str, list[str]]:
         """A source's objects, and each column of its table for one of them, in the order of `Lists`."""
         source, names = self._lists.sources[index], list(map(written, self._task.names))
         if source.place >= 0:
@@ -86,7 +86,7 @@ class Spelling:
         parts += [f"abs({axes[0]}) - abs({axes[1]})"] if len(axes) > 1 else []
         parts += [f"{item}[{own}]"] * (source.owner >= 0)
         for other in self._lists.neighbours[index] if item == "o" else ():
-            others, theirs = self._spelt(other, "p")
+            others, theirs = self._expressions(other, "p")
             gaps = (
                 f"{a} - {theirs[at]}" for a, at in zip(axes, self._lists.sources[other].placing, strict=True)
             )

@@ -12,7 +12,7 @@ import numpy as np
 from cba_core.errors import InputError
 from cba_core.explain.deciding import terms_of
 from cba_core.explain.rules import Rules, distil
-from cba_core.explain.suspects import Doubt, doubtful
+from cba_core.explain.suspects import Suspect, doubtful
 from cba_core.kinds.values import State, Unrecorded, numbers
 from cba_core.method import Lesson, Method, Model
 from cba_core.methods.chain import make_method
@@ -32,7 +32,7 @@ class Explanation:
     model: Model
     lessons: Sequence[Lesson]
     rules: Rules
-    doubts: dict[int, Doubt]  # by row of the export
+    doubts: dict[int, Suspect]  # by row of the export
     simulated: (
         bool  # whether the rules were fitted to states that the policy met, or to ones near its lessons
     )

@@ -15,12 +15,12 @@ _FOLDS = 15
 _LEAST = 0.02  # no belief is taken for certain
 
 
-class Doubt(NamedTuple):
+class Suspect(NamedTuple):
     weight: float  # the log of the odds against the lesson
     instead: str | None  # what the other lessons suggest
 
 
-def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int, Doubt]:
+def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int, Suspect]:
     """Each lesson that a policy taught without it would contradict.
 
     Robots ask where they are unsure, so right lessons are contradicted too. Those tend to lie near their own kind.
@@ -36,5 +36,5 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
                 best = max(beliefs, key=beliefs.__getitem__)
                 if beliefs[best] > own:
                     odds = (beliefs[best] + _LEAST) / (own + _LEAST) * neighbours.isolation(index)
-                    doubts[index] = Doubt(math.log(odds), best)
+                    doubts[index] = Suspect(math.log(odds), best)
     return doubts

@@ -128,15 +128,15 @@ class Kind(ABC):
 
     def fit_columns(self, shown: Sequence[Any]) -> Columns:
         """Replace this, and not `numbers`, if the columns depend on the values in the lessons."""
-        return _FixedColumns(self)
+        return FixedColumns(self)
 
 
-class _FixedColumns:
+class FixedColumns:
     def __init__(self, kind: Kind) -> None:
-        self._kind = kind
+        self.kind = kind
 
     def __call__(self, values: Sequence[Any]) -> Array:
-        return np.array([self._kind.numbers(value) for value in values], dtype=float)
+        return np.array([self.kind.numbers(value) for value in values], dtype=float)
 
     def strange(self, values: Sequence[Any]) -> Array:
         return np.zeros(len(values), dtype=bool)

@@ -10,11 +10,10 @@ from cba_core import limits
 from cba_core.arrays import Array
 from cba_core.kinds.kind import Columns, Kind
 from cba_core.kinds.possible import Opaque, Possible
-from cba_core.vision.album import Album
+from cba_core.vision.components import COMPONENTS, PrincipalComponents
+from cba_core.vision.embeddings import Embeddings
 from cba_core.vision.encoder import DEFAULT, load_encoder
 from cba_core.vision.picture import Picture
-
-COMPONENTS = 12
 
 
 class View(Kind):
@@ -54,26 +53,9 @@ class View(Kind):
         return [str(number) for number in range(COMPONENTS)]
 
     def fit_columns(self, shown: Sequence[str]) -> Columns:
-        return _Components(Album.of(self.encoder, shown))
+        return PrincipalComponents.of(Embeddings.of(self.encoder, shown))
 
 
 @lru_cache(limits.PICTURES)
 def _parts(uri: str) -> Array:
     return Picture(uri).resized(8, 6)
-
-
-class _Components:
-    """The principal components of the lessons' pictures."""
-
-    def __init__(self, album: Album) -> None:
-        rows = (album.vectors - album.vectors.mean(axis=0)).astype(float)
-        sizes, mixes = np.linalg.eigh(rows @ rows.T)
-        best = [index for index in np.argsort(-sizes)[:COMPONENTS] if sizes[index] > 1e-8]
-        axes = rows.T @ mixes[:, best] / np.sqrt(sizes[best])
-        self._album, self._axes = album, np.pad(axes, [(0, 0), (0, COMPONENTS - len(best))])
-
-    def __call__(self, values: Sequence[str]) -> Array:
-        return Album.of(self._album.encoder, values).vectors @ self._axes
-
-    def strange(self, values: Sequence[str]) -> Array:
-        return Album.of(self._album.encoder, values).strangeness(self._album)[0].min(axis=1) > 1

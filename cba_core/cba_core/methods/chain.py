@@ -16,7 +16,6 @@ from cba_core.methods.columns import InColumns
 from cba_core.methods.growth.method import Growing
 from cba_core.methods.mirroring import Mirrored
 from cba_core.methods.objects.lists import find_lists
-from cba_core.methods.parts import TwoParts
 from cba_core.methods.sight.model import Seeing, pictures_in
 from cba_core.methods.stated.method import Stating
 from cba_core.methods.thinning import Thinned
@@ -93,7 +92,7 @@ class _Chosen:
             self._refuse_changed(factory.options())
             return Seeing(task)
         method = plugins.construct(factory, task, self.seed, options=self.options)
-        return method if isinstance(method, TwoParts) else _Plugin(task, method)
+        return method if type(method).__module__.startswith(f"{__package__}.") else _Plugin(task, method)
 
     def _refuse_changed(self, usual: Mapping[str, inspect.Parameter]) -> None:
         for key, value in self.options.items():

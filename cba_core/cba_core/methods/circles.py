@@ -43,7 +43,7 @@ class Circles:
 
 
 @dataclass(frozen=True, eq=False)
-class OnCircles(Converting):
+class AngleModel(Converting):
     circles: Circles
     model: Model
 
@@ -63,7 +63,7 @@ class AnglesAsCircles:
         self._method = build(ModelTask(**given))
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        return OnCircles(self._circles, self._method.fit(with_states(lessons, self._circles)))
+        return AngleModel(self._circles, self._method.fit(with_states(lessons, self._circles)))
 
 
 def _columns(feature: Feature) -> list[Feature]:

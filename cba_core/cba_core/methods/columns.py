@@ -1,11 +1,12 @@
 """Gives a method that takes only numbers each other value as the columns that its kind names."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.enums import Reason
 from cba_core.kinds.kind import Columns
 from cba_core.kinds.values import State
@@ -27,32 +28,47 @@ class InColumns:
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         states = [lesson.state for lesson in lessons]
-        columns = {at: f.kind.fit_columns([state[at] for state in states]) for at, f in self._spelt.items()}
-        return _Model(columns, self._method.fit(with_states(lessons, partial(_spelt, columns))))
-
-
-def _spelt(columns: Mapping[int, Columns], states: Sequence[State]) -> list[State]:
-    added = np.hstack([each([state[at] for state in states]) for at, each in columns.items()]).tolist()
-    return [
-        (*(value for at, value in enumerate(state) if at not in columns), *more)
-        for state, more in zip(states, added, strict=True)
-    ]
+        columns = tuple(f.kind.fit_columns([state[at] for state in states]) for at, f in self._spelt.items())
+        expansion = Expansion(tuple(self._spelt), columns)
+        return ColumnModel(expansion, self._method.fit(with_states(lessons, expansion)))
 
 
 @dataclass(frozen=True, eq=False)
-class _Model(Converting):
-    columns: Mapping[int, Columns]
+class Expansion:
+    """Takes the values at `places` out of each state, and appends their columns."""
+
+    places: tuple[int, ...]
+    columns: tuple[Columns, ...]
+
+    def __call__(self, states: Sequence[State]) -> list[State]:
+        added = np.hstack([columns(values) for columns, values in self._values(states)]).tolist()
+        kept = ([value for at, value in enumerate(state) if at not in self.places] for state in states)
+        return [(*own, *more) for own, more in zip(kept, added, strict=True)]
+
+    def strange(self, states: Sequence[State]) -> Array:
+        """Return, for each state, whether it is unlike all lessons in a way that its columns cannot show."""
+        return np.any([columns.strange(values) for columns, values in self._values(states)], axis=0)
+
+    def _values(self, states: Sequence[State]) -> Iterator[tuple[Columns, list[Any]]]:
+        for at, columns in zip(self.places, self.columns, strict=True):
+            yield columns, [state[at] for state in states]
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnModel(Converting):
+    """Gives `model` each state as numbers, and asks about a state that is strange in other ways."""
+
+    expansion: Expansion
     model: Model
 
     def convert(self, states: Sequence[State]) -> list[State]:
-        return _spelt(self.columns, states)
+        return self.expansion(states)
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        strange = np.any([each.strange([s[at] for s in states]) for at, each in self.columns.items()], axis=0)
         decisions = super().decide_all(states, autonomy, contexts)
         return [
-            replace(d, ask=True, reason=Reason.UNFAMILIAR) if far else d
-            for d, far in zip(decisions, strange, strict=True)
+            replace(decision, ask=True, reason=Reason.UNFAMILIAR) if is_strange else decision
+            for decision, is_strange in zip(decisions, self.expansion.strange(states), strict=True)
         ]

@@ -54,7 +54,7 @@ class GatePart(ABC):
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate: ...
 
 
-class TwoParts:
+class ModelAndGate:
     """A subclass names its own `model` and `gate`. Each other option goes to the parts that take it."""
 
     model: str

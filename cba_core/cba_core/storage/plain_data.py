@@ -1,45 +1,23 @@
-"""A fitted model as JSON values. Nothing is pickled, and reading runs no code but the classes named here."""
+"""Turns a fitted model into JSON values, and back.
+
+Nothing is pickled, and no name in a file is imported. Reading builds only the classes in `methods/stored.py`.
+"""
 
 import base64
-from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
-from cba_core.methods import circles, examples, gated
-from cba_core.methods.baselines import fitted as baselines
-from cba_core.methods.default import fitted as default
-from cba_core.methods.default.committee import fitted as committee
-from cba_core.methods.growth import fitted as growth
-from cba_core.methods.objects import fitted as objects
-from cba_core.methods.sight import fitted as sight
-from cba_core.methods.stated import fitted as stated
-from cba_core.methods.values import fitted as values
-from cba_core.methods.values import headway
+from cba_core.errors import InputError
+from cba_core.kinds.kind import Kind
+from cba_core.methods.stored import STORED, Stored
 from cba_core.task import Task
 from cba_core.task.choice import Choice
-from cba_core.vision import album
 
-# Their names and fields are part of the frozen format: add a class rather than change what one computes.
-_CLASSES: dict[str, Any] = {
-    name: value
-    for module in (
-        baselines,
-        default,
-        committee,
-        growth,
-        sight,
-        album,
-        objects,
-        stated,
-        values,
-        headway,
-        circles,
-    )
-    for name, value in vars(module).items()
-    if is_dataclass(value) and value.__module__ == module.__name__
-} | {"GatedModel": gated.GatedModel, "Standardiser": examples.Standardiser}
-_TYPES = ("<f8", "<f4", "<i8")
+_BY_CLASS = {stored.cls: stored for stored in STORED}
+_BY_TAG = {stored.tag: stored for stored in STORED}
+_BY_OLD_NAME = {stored.old_name: stored for stored in STORED if stored.old_name}
+_ARRAY_TYPES = ("<f8", "<f4", "<i8")
 
 
 class NotPlain(TypeError):
@@ -47,40 +25,67 @@ class NotPlain(TypeError):
 
 
 def to_plain(value: Any) -> Any:
+    """Return a model, or any part of one, as JSON values. Raise `NotPlain` if it holds code."""
+    if stored := _BY_CLASS.get(type(value)):
+        fields = {name: to_plain(getattr(value, name)) for name in stored.fields}
+        return {"tag": stored.tag, "version": stored.version, "fields": fields}
     if isinstance(value, np.ndarray):
         array = value.astype("<i8" if value.dtype.kind in "iu" else value.dtype.newbyteorder("<"))
-        return {
-            "array": array.dtype.str,
-            "shape": array.shape,
-            "bytes": base64.b64encode(array.tobytes()).decode(),
-        }
-    if _CLASSES.get(name := type(value).__name__) is type(value):
-        return {
-            "class": name,
-            **{field.name: to_plain(getattr(value, field.name)) for field in fields(value)},
-        }
+        content = base64.b64encode(array.tobytes()).decode()
+        return {"array": array.dtype.str, "shape": array.shape, "bytes": content}
+    if isinstance(value, np.generic):
+        return value.item()
     if isinstance(value, Choice):
         return {"action": value.action, "values": dict(value.values)}
     if isinstance(value, Task):
         return {"task": value.to_dict()}
+    if isinstance(value, Kind):
+        return {"kind_of": to_plain(value.feature)}
     if isinstance(value, tuple):
         return [to_plain(item) for item in value]
     if value is None or isinstance(value, str | int | float):
         return value
-    raise NotPlain(name)
+    raise NotPlain(type(value).__name__)
 
 
 def from_plain(value: Any) -> Any:
+    """Return what `to_plain` was given, by this release or an earlier one."""
     if isinstance(value, list):
         return tuple(map(from_plain, value))
     if not isinstance(value, dict):
         return value
-    if value.get("array") in _TYPES:
+    if "tag" in value:
+        return _built(_found(value["tag"], _BY_TAG), value["version"], value["fields"])
+    if "class" in value:
+        fields = {name: item for name, item in value.items() if name != "class"}
+        return _built(_found(value["class"], _BY_OLD_NAME), 1, fields)
+    if value.get("array") in _ARRAY_TYPES:
         return np.frombuffer(base64.b64decode(value["bytes"]), value["array"]).reshape(value["shape"])
-    if value.keys() == {"action", "values"}:
+    if "action" in value:
         return Choice(**value)
-    if "class" not in value:
-        return Task.from_dict(value["task"])
-    return _CLASSES[value["class"]](
-        **{key: from_plain(item) for key, item in value.items() if key != "class"}
-    )
+    if "kind_of" in value:
+        return from_plain(value["kind_of"]).kind
+    return Task.from_dict(value["task"])
+
+
+def _found(name: str, table: dict[str, Stored]) -> Stored:
+    if name not in table:
+        raise InputError(
+            f"its model has a part called {name!r:.60}, which this cba does not know. The file is damaged, or was "
+            "written by a newer cba; upgrade cba to run it"
+        )
+    return table[name]
+
+
+def _built(stored: Stored, version: int, plain_fields: dict[str, Any]) -> Any:
+    if type(version) is not int or version < 1:
+        raise ValueError(f"{stored.tag} has the version {version!r:.20}")
+    if version > stored.version:
+        raise InputError(
+            f"its model has version {version} of the part {stored.tag!r}, and this cba reads up to version "
+            f"{stored.version}; upgrade cba to run it"
+        )
+    fields = {name: from_plain(item) for name, item in plain_fields.items()}
+    for upgrade in stored.upgrades[version - 1 :]:
+        fields = upgrade(fields)
+    return stored.cls(**fields)

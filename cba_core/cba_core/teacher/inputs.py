@@ -8,7 +8,7 @@ from string import digits
 from cba_core.enums import Chooser, Phase
 from cba_core.errors import Failure, InputError, unknown
 from cba_core.kinds.values import State
-from cba_core.methods.stated.fitted import Verdict
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.records import LABELS, MARK, NAME, READY, SAID, TEST, Entry, Receipt, Step
 from cba_core.storage.log import TAKE_BACK
 from cba_core.task.statements import as_json, statement
@@ -170,7 +170,7 @@ class InputRecorder:
 
     def _check_commands(self, step: Step, choice: str) -> None:
         task = self._log.told(self._teaching.tasks[step.policy])
-        rule = Verdict.of(task, task.known(step.state)).against(task, choice) if task.rules else None
+        rule = ActiveRules.of(task, task.known(step.state)).against(task, choice) if task.rules else None
         if rule and rule.do:
             raise InputError(
                 f"That contradicts a rule, so it was not learned. {rule}. Change the rule if it is wrong."

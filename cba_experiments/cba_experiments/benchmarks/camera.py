@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from cba_core import Decision, Feature, Learner, Task
 from cba_core.arrays import Array
 from cba_core.enums import Reason
-from cba_core.vision.album import Album
+from cba_core.vision.embeddings import Embeddings
 from cba_core.vision.encoder import DEFAULT, load_encoder
 from cba_core.vision.picture import Picture
 
@@ -137,7 +137,7 @@ def main() -> None:
     seen = [step for room in range(ROOMS) for step in visits(given.first_room + room)]
     load_encoder(given.encoder)
     pictures, began = [picture for picture, _ in seen], time.process_time()
-    album = Album.of(given.encoder, [picture.uri for picture in pictures])
+    album = Embeddings.of(given.encoder, [picture.uri for picture in pictures])
     print(f"{given.encoder}: {(time.process_time() - began) / len(seen) * 1000:.0f} ms of CPU for a picture")
     plain = album.numbers.reshape(len(seen), -1)
     plain = (plain - plain.mean(axis=0)) / np.linalg.norm(plain.std(axis=0))

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from cba_core import Feature, Learner, Symmetry, Task
 from cba_core.method import Lesson
 from cba_core.methods.baselines.ensemble import grow
-from cba_core.methods.baselines.svm import as_duels
+from cba_core.methods.baselines.svm import as_pairwise
 from cba_core.methods.chain import make_method
 from cba_core.methods.default.gate import USUAL_BAR, bar
 from cba_core.methods.default.symmetry import MOST_IMAGES, folding
@@ -195,7 +195,7 @@ def test_the_quick_svm_agrees_with_scikit_learn(classes):
     points, labels, probes = rng.normal(size=(60, 3)), np.arange(60) % classes, rng.normal(size=(9, 3))
     svc = SVC(gamma=0.5, decision_function_shape="ovo").fit(points, labels)
     first, second = np.triu_indices(classes, 1)
-    margins = as_duels(svc).margins(probes)[:, first, second]
+    margins = as_pairwise(svc).margins(probes)[:, first, second]
     expected = svc.decision_function(probes)
     assert margins == pytest.approx(-expected[:, None] if classes == 2 else expected)
 

@@ -6,7 +6,7 @@ import pytest
 from cba_core import Feature, Learner, Task
 from cba_core.method import Lesson
 from cba_core.methods.chain import make_method
-from cba_core.methods.default.live_driving import telling
+from cba_core.methods.default.live_driving import informative_indices
 from cba_core.symmetry import Symmetry
 
 PLANE = Task([Feature("x", -1, 1), Feature("y", -1, 1)], ["left", "right"])
@@ -155,6 +155,9 @@ def test_a_live_drive_keeps_its_keys_and_drops_late_and_idle_coasting():
     drive = [
         Lesson((float(i),), "left" if i % 500 == 499 else "stay", step_seconds=0.25) for i in range(3000)
     ]
-    kept = set(telling(drive, "stay"))
+    kept = set(informative_indices(drive, "stay"))
     assert {496, 499, 500} <= kept and not {497, 498} & kept and len(kept) < 200
-    assert telling(drive[470:505], "stay") == list(range(35)) and len(telling(drive, None)) == 3000
+    assert (
+        informative_indices(drive[470:505], "stay") == list(range(35))
+        and len(informative_indices(drive, None)) == 3000
+    )

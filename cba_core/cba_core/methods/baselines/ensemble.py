@@ -1,5 +1,9 @@
 """Extra trees that ask when they disagree: what one would try first, kept for comparison."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
@@ -8,13 +12,13 @@ from cba_core.arrays import Array
 from cba_core.methods.baselines.fitted import Trees
 from cba_core.methods.baselines.standardised import StandardisedModel
 from cba_core.methods.examples import check_positive
-from cba_core.methods.parts import TwoParts
+from cba_core.methods.parts import ModelAndGate
 from cba_core.task import Task
 
 _LARGEST = 1e30  # scikit-learn's trees work in single precision
 
 
-class Ensemble(TwoParts):
+class Ensemble(ModelAndGate):
     model, gate = "extra_trees", "agreement"
 
 
@@ -33,6 +37,13 @@ def grow(template: DecisionTreeClassifier, points: Array, labels: Array, count: 
     points = np.ascontiguousarray(points.clip(-_LARGEST, _LARGEST), dtype=np.float32)
     with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
         grown = [template.fit(points, labels, check_input=False).tree_ for _ in range(count)]
+    trees = as_arrays(grown)
+    counts = trees.values[:, 0]
+    return replace(trees, values=counts / counts.sum(axis=1, keepdims=True))
+
+
+def as_arrays(grown: Sequence[Any]) -> Trees:
+    """Return scikit-learn's fitted trees as plain arrays. Their values are by node, output and label."""
     sizes = np.array([tree.node_count for tree in grown])
     roots = np.cumsum(sizes) - sizes
     features, thresholds, values, lefts, rights = (
@@ -41,5 +52,4 @@ def grow(template: DecisionTreeClassifier, points: Array, labels: Array, count: 
     )
     children = np.column_stack([lefts, rights]) + np.repeat(roots, sizes)[:, None]
     children = np.where(lefts[:, None] < 0, np.arange(len(lefts))[:, None], children)
-    shares = values[:, 0] / values[:, 0].sum(axis=1, keepdims=True)
-    return Trees(roots, max(tree.max_depth for tree in grown), features.clip(0), thresholds, children, shares)
+    return Trees(roots, max(tree.max_depth for tree in grown), features.clip(0), thresholds, children, values)

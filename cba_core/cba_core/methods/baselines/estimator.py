@@ -14,13 +14,13 @@ from cba_core import plugins
 from cba_core.arrays import Array
 from cba_core.errors import Failure, InputError, TooFewLessons, unknown
 from cba_core.methods.baselines.standardised import StandardisedModel
-from cba_core.methods.parts import MODELS, TwoParts
+from cba_core.methods.parts import MODELS, ModelAndGate
 from cba_core.task import Task
 
 _ENOUGH = 20  # lessons for each action, from which a classifier must be able to learn
 
 
-class Estimator(TwoParts):
+class Estimator(ModelAndGate):
     model, gate = "sklearn", "automatic"
 
 

@@ -1,6 +1,6 @@
 """The baselines once fitted: plain arrays that need only numpy, so that a frozen file can hold them.
 
-They are also quicker: with 200 lessons, `Duels` decides in 0.06 ms and `SVC.decision_function` in 0.6 ms.
+They are also quicker: with 200 lessons, `PairwiseSvm` decides in 0.06 ms and `SVC.decision_function` in 0.6 ms.
 """
 
 import math
@@ -18,7 +18,7 @@ from cba_core.methods.gated import best_two, leeway
 
 
 @dataclass(frozen=True, eq=False)
-class Standardised:
+class StandardisedPredictor:
     """A classifier of standardised states, which knows the actions at `known`. With one, there is none."""
 
     actions: tuple[str, ...]
@@ -33,7 +33,7 @@ class Standardised:
 
 
 @dataclass(frozen=True, eq=False)
-class Duels:
+class PairwiseSvm:
     """A one-against-one SVM. An action's confidence is that of its worst duel with another."""
 
     gamma: float
@@ -59,14 +59,18 @@ class Trees:
     features: Array
     thresholds: Array
     children: Array
-    shares: Array
+    values: Array  # for each node, the share of each label or the mean of each value
 
     def __call__(self, points: Array) -> Array:
+        return self.values[self.leaves(points)].mean(axis=1)
+
+    def leaves(self, points: Array) -> Array:
+        """Return the node at which each point ends in each tree."""
         flat, starts = points.ravel(), np.arange(0, points.size, points.shape[1])[:, None]
         nodes, children = np.tile(self.roots, (len(points), 1)), self.children.ravel()
         for _ in range(self.depth):
             nodes = children[2 * nodes + (flat[starts + self.features[nodes]] > self.thresholds[nodes])]
-        return self.shares[nodes].mean(axis=1)
+        return nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +108,7 @@ class Mixtures:
 
 
 @dataclass(frozen=True, eq=False)
-class NearAndSure:
+class DistanceGate:
     """Asks beyond `limit` from every demonstration, or under the threshold of the best and second-best action."""
 
     standardise: Standardiser
@@ -131,7 +135,7 @@ class NearAndSure:
 
 
 @dataclass(frozen=True, eq=False)
-class Threshold:
+class ConfidenceGate:
     """Asks under a confidence. A state is unfamiliar if most of the doubt is in no action at all."""
 
     threshold: float

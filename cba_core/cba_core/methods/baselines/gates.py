@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 from cba_core.arrays import Array
 from cba_core.errors import InputError, TooFewLessons
 from cba_core.method import Lesson
-from cba_core.methods.baselines.fitted import NearAndSure, Threshold
+from cba_core.methods.baselines.fitted import ConfidenceGate, DistanceGate
 from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
 from cba_core.methods.gated import Predictor, best_two
 from cba_core.methods.parts import GatePart, ModelPart
@@ -21,12 +21,12 @@ from cba_core.task import Task
 FOLDS = 3
 
 
-def _near_and_sure(examples: Examples, reach: float, thresholds: Array) -> NearAndSure:
+def _distance_gate(examples: Examples, reach: float, thresholds: Array) -> DistanceGate:
     """A state is unfamiliar beyond `reach` times the mean distance between neighbouring demonstrations."""
     standardise = Standardiser.of(examples.task, examples.states)
     points = standardise(examples.states)
     gap = cKDTree(points).query(points, k=2)[0][:, 1].mean() if len(points) > 1 else 0
-    return NearAndSure(standardise, points, float(reach * gap + 1e-9), thresholds)
+    return DistanceGate(standardise, points, float(reach * gap + 1e-9), thresholds)
 
 
 class AutomaticGate(GatePart):
@@ -37,10 +37,10 @@ class AutomaticGate(GatePart):
         self._reach = reach
         self._thresholds = lru_cache(maxsize=2)(partial(_boundary_thresholds, task))
 
-    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> NearAndSure:
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> DistanceGate:
         known = self._thresholds(model, tuple(examples.lessons[: milestone(len(examples.lessons))]))
         thresholds = [[known.get((a, b), 0.0) for b in predictor.actions] for a in predictor.actions]
-        return _near_and_sure(examples, self._reach, np.array(thresholds))
+        return _distance_gate(examples, self._reach, np.array(thresholds))
 
 
 def _boundary_thresholds(
@@ -68,9 +68,9 @@ class AgreementGate(GatePart):
             raise InputError(f"agreement: expected a number from 0 to 1, got {agreement!r}")
         self._agreement, self._reach = agreement, reach
 
-    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> NearAndSure:
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> DistanceGate:
         thresholds = np.full([len(predictor.actions)] * 2, self._agreement)
-        return _near_and_sure(examples, self._reach, thresholds)
+        return _distance_gate(examples, self._reach, thresholds)
 
 
 class UnfamiliarGate(AgreementGate):
@@ -84,7 +84,7 @@ class ThresholdGate(GatePart):
     def __init__(self, task: Task, seed: int, threshold: float = 0.5) -> None:
         if not 0 < threshold < 1:
             raise InputError(f"threshold: expected a number between 0 and 1, got {threshold!r}")
-        self._gate = Threshold(threshold)
+        self._gate = ConfidenceGate(threshold)
 
-    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Threshold:
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> ConfidenceGate:
         return self._gate

@@ -10,7 +10,7 @@ from cba_core.kinds.values import State
 from cba_core.methods.baselines.fitted import Mixture, Mixtures
 from cba_core.methods.baselines.gates import FOLDS
 from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
-from cba_core.methods.parts import ModelPart, TwoParts
+from cba_core.methods.parts import ModelAndGate, ModelPart
 from cba_core.task import Task
 
 _POINTS_PER_COMPONENT = 3
@@ -18,7 +18,7 @@ _MOST_ROUNDS, _SMALLEST_GAIN = 50, 0.01
 _COMPONENT_COUNTS = (1, 2, 3, 4, 6, 8, 11, 15, 20)
 
 
-class Gmm(TwoParts):
+class Gmm(ModelAndGate):
     model, gate = "gmm", "threshold"
 
 

@@ -1,8 +1,8 @@
 """What one would otherwise use for an action with real values."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,27 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.neural_network import MLPRegressor
 
 from cba_core.arrays import Array, squared_distances
-from cba_core.enums import Reason
 from cba_core.errors import InputError, unknown
-from cba_core.kinds.values import State
-from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
+from cba_core.method import Lesson, Model
+from cba_core.methods.baselines.ensemble import as_arrays
+from cba_core.methods.baselines.fitted_regression import (
+    BinModel,
+    NetworkRegressor,
+    ProcessRegressor,
+    RegressionModel,
+    Regressor,
+    TreeRegressor,
+)
 from cba_core.methods.default.model import Default
 from cba_core.methods.examples import Standardiser, check_positive, milestone
-from cba_core.methods.gated import leeway
 from cba_core.methods.values.grouping import scaled
 from cba_core.task import Task
 from cba_core.task.action import Action
 from cba_core.task.choice import Choice
 
-# For some points: the values, from -1 to 1, and the doubt about each point.
-Guess = Callable[[Array], tuple[Array, Array]]
 _TUNED_ON = 150  # lessons
+_FEW = 10  # lessons, after which trees still agree everywhere
+_MOST_BINS = 27
 
 
 def _only_action(task: Task) -> Action:
@@ -56,86 +62,58 @@ class Regression:
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            return _Model(self._action, self._arrays(lessons)[0], self._fit(lessons), self._threshold)
+            return RegressionModel(
+                self._action, self._arrays(lessons)[0], self._fit(lessons), self._threshold
+            )
 
     def _arrays(self, lessons: Sequence[Lesson]) -> tuple[Standardiser, Array, Array]:
         states = np.array([lesson.state for lesson in lessons], dtype=float)
         standardise = Standardiser.of(self._task, states)
         return standardise, standardise(states), scaled(self._action, [lesson.action for lesson in lessons])
 
-    def _gp(self, lessons: Sequence[Lesson]) -> Guess:
-        if (early := lessons[: milestone(len(lessons), 1.2)]) != self._tuned[0]:
-            _, points, values = self._arrays(early)
-            step = len(points) // _TUNED_ON + 1
-            kernel = ConstantKernel(1, (0.1, 30)) * RBF(np.ones(points.shape[1]), (0.1, 30)) + WhiteKernel(
-                0.01, (1e-4, 0.3)
-            )
-            self._tuned = early, GaussianProcessRegressor(kernel).fit(points[::step], values[::step]).kernel_
-        kernel, (_, points, values) = self._tuned[1], self._arrays(lessons)
-        process = GaussianProcessRegressor(kernel.k1, alpha=kernel.k2.noise_level, optimizer=None).fit(
+    def _gp(self, lessons: Sequence[Lesson]) -> Regressor:
+        kernel = self._tuned_kernel(lessons[: milestone(len(lessons), 1.2)])
+        _, points, values = self._arrays(lessons)
+        smooth, noise = kernel.k1, kernel.k2
+        process = GaussianProcessRegressor(smooth, alpha=noise.noise_level, optimizer=None).fit(
             points, values
         )
+        return ProcessRegressor(
+            height=float(smooth.k1.constant_value),
+            lengths=np.atleast_1d(smooth.k2.length_scale),
+            points=points,
+            weights=process.alpha_,
+            whiten=np.linalg.inv(process.L_),
+            tolerances=self._tolerances,
+        )
 
-        def guess(points: Array) -> tuple[Array, Array]:
-            mean, deviation = (x.reshape(len(points), -1) for x in process.predict(points, return_std=True))
-            return mean, (deviation / self._tolerances).max(axis=1)
+    def _tuned_kernel(self, lessons: Sequence[Lesson]) -> Any:
+        if lessons != self._tuned[0]:
+            _, points, values = self._arrays(lessons)
+            step = len(points) // _TUNED_ON + 1
+            smooth = ConstantKernel(1, (0.1, 30)) * RBF(np.ones(points.shape[1]), (0.1, 30))
+            process = GaussianProcessRegressor(smooth + WhiteKernel(0.01, (1e-4, 0.3)))
+            self._tuned = lessons, process.fit(points[::step], values[::step]).kernel_
+        return self._tuned[1]
 
-        return guess
-
-    def _trees(self, lessons: Sequence[Lesson]) -> Guess:
+    def _trees(self, lessons: Sequence[Lesson]) -> Regressor:
         _, points, values = self._arrays(lessons)
-        trees = ExtraTreesRegressor(30, random_state=self._seed).fit(points, _squeezed(values)).estimators_
+        forest = ExtraTreesRegressor(30, random_state=self._seed).fit(points, _squeezed(values))
+        trees = as_arrays([tree.tree_ for tree in forest.estimators_])
+        trees = replace(trees, values=trees.values[:, :, 0])
+        return TreeRegressor(trees, self._tolerances, has_few_lessons=len(lessons) <= _FEW)
 
-        def guess(points: Array) -> tuple[Array, Array]:
-            single = points.astype(np.float32)
-            votes = np.array(
-                [tree.predict(single, check_input=False).reshape(len(points), -1) for tree in trees]
-            )
-            # Trees that have seen only a few lessons agree everywhere.
-            doubts = (votes.std(axis=0) / self._tolerances).max(axis=1) if len(lessons) > 10 else np.inf
-            return votes.mean(axis=0), doubts + np.zeros(len(points))
-
-        return guess
-
-    def _network(self, lessons: Sequence[Lesson]) -> Guess:
-        _, shown, values = self._arrays(lessons)
+    def _network(self, lessons: Sequence[Lesson]) -> Regressor:
+        _, points, values = self._arrays(lessons)
         network = MLPRegressor(
             hidden_layer_sizes=(32, 32), solver="lbfgs", alpha=0.01, max_iter=100, random_state=self._seed
         )
-        network.fit(shown, _squeezed(values))
-
-        def guess(points: Array) -> tuple[Array, Array]:
-            gaps = np.sqrt(squared_distances(points, shown).min(axis=1).clip(0) / shown.shape[1])
-            return network.predict(points).reshape(len(points), -1), gaps
-
-        return guess
+        network.fit(points, _squeezed(values))
+        return NetworkRegressor(tuple(network.coefs_), tuple(network.intercepts_), points)
 
 
 def _squeezed(values: Array) -> Array:
     return values[:, 0] if values.shape[1] == 1 else values
-
-
-@dataclass(frozen=True, eq=False)
-class _Model(Model):
-    action: Action
-    standardise: Standardiser
-    guess: Guess
-    threshold: float
-
-    def decide_all(
-        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
-    ) -> list[Decision]:
-        decisions, bar = [], self.threshold * leeway(autonomy) ** 0.5
-        values, doubts = self.guess(self.standardise(states))
-        for row, doubt in zip(values.tolist(), doubts.tolist(), strict=True):
-            pairs = zip(self.action.parameters, row, strict=True)
-            named = {p.name: p.held((p.low + p.high + x * (p.high - p.low)) / 2) for p, x in pairs}
-            reason = Reason.TORN if doubt > bar else Reason.CONFIDENT
-            decisions.append(Decision(self.action.name, 1 / (1 + doubt), doubt > bar, reason, None, named))
-        return decisions
-
-    def predict(self, states: Sequence[State]) -> list[Choice]:
-        return [d.choice or Choice("") for d in self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))]
 
 
 class Bins:
@@ -151,7 +129,7 @@ class Bins:
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         values = scaled(self._action, [lesson.action for lesson in lessons])
         rounded = np.round((values + 1) / 2 * (self._levels - 1)) / (self._levels - 1)
-        mixes = np.array(list(dict.fromkeys(map(tuple, rounded.tolist())))[:27])
+        mixes = np.array(list(dict.fromkeys(map(tuple, rounded.tolist())))[:_MOST_BINS])
         parameters = self._action.parameters
         choices = [
             self._action.choice(
@@ -161,23 +139,7 @@ class Bins:
         ]
         labels = squared_distances(rounded, mixes).argmin(axis=1)
         method = Default(Task(self._task.features, list(map(str, range(len(mixes))))), self._seed)
-        return _Binned(
+        return BinModel(
             method.fit([replace(x, action=Choice(str(at))) for x, at in zip(lessons, labels, strict=True)]),
-            choices,
+            tuple(choices),
         )
-
-
-@dataclass(frozen=True, eq=False)
-class _Binned(Model):
-    model: Model
-    choices: Sequence[Choice]
-
-    def decide_all(
-        self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
-    ) -> list[Decision]:
-        decisions = self.model.decide_all(states, autonomy, [NO_CONTEXT] * len(states))
-        chosen = (self.choices[int(decision.action or 0)] for decision in decisions)
-        return [Decision.of(c, d.confidence, d.ask, d.reason) for d, c in zip(decisions, chosen, strict=True)]
-
-    def predict(self, states: Sequence[State]) -> list[Choice]:
-        return [self.choices[int(label)] for label in self.model.predict(states)]

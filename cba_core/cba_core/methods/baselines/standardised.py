@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.methods.baselines.fitted import Standardised
+from cba_core.methods.baselines.fitted import StandardisedPredictor
 from cba_core.methods.examples import Examples, Standardiser
 from cba_core.methods.parts import ModelPart
 from cba_core.task import Task
@@ -20,11 +20,11 @@ class StandardisedModel(ModelPart):
     def train(self, points: Array, labels: Array) -> Callable[[Array], Array]:
         """Fit standardised states to the labels 0, 1, ..., of which there are at least two."""
 
-    def fit(self, examples: Examples) -> Standardised:
+    def fit(self, examples: Examples) -> StandardisedPredictor:
         return self.fit_some(examples, np.ones(len(examples.lessons), dtype=bool))
 
-    def fit_some(self, examples: Examples, chosen: Array) -> Standardised:
+    def fit_some(self, examples: Examples, chosen: Array) -> StandardisedPredictor:
         standardise = Standardiser.of(self._task, examples.states)
         known, labels = np.unique(examples.labels[chosen], return_inverse=True)
         classify = self.train(standardise(examples.states[chosen]), labels) if len(known) > 1 else None
-        return Standardised(examples.actions, standardise, known, classify)
+        return StandardisedPredictor(examples.actions, standardise, known, classify)

@@ -7,14 +7,14 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from cba_core.arrays import Array
-from cba_core.methods.baselines.fitted import Duels
+from cba_core.methods.baselines.fitted import PairwiseSvm
 from cba_core.methods.baselines.standardised import StandardisedModel
 from cba_core.methods.examples import check_positive
-from cba_core.methods.parts import TwoParts
+from cba_core.methods.parts import ModelAndGate
 from cba_core.task import Task
 
 
-class Svm(TwoParts):
+class Svm(ModelAndGate):
     model, gate = "svm", "unfamiliar"  # with the automatic thresholds, a fleet never stops asking
 
 
@@ -26,13 +26,13 @@ class SvmModel(StandardisedModel):
         super().__init__(task)
         self._c, self._gamma = c, gamma / len(task.features)
 
-    def train(self, points: Array, labels: Array) -> Duels:
+    def train(self, points: Array, labels: Array) -> PairwiseSvm:
         # States and options have been checked already, and checking again takes longer than a small fit.
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            return as_duels(SVC(C=self._c, gamma=self._gamma).fit(points, labels))
+            return as_pairwise(SVC(C=self._c, gamma=self._gamma).fit(points, labels))
 
 
-def as_duels(svc: SVC) -> Duels:
+def as_pairwise(svc: SVC) -> PairwiseSvm:
     count = len(svc.classes_)
     owner = np.repeat(np.arange(count), svc.n_support_)
     # scikit-learn flips the sign when there are only two classes.
@@ -42,4 +42,4 @@ def as_duels(svc: SVC) -> Duels:
         own = sign * (svc.dual_coef_[b - 1] * (owner == a) + svc.dual_coef_[a] * (owner == b))
         weights[:, a, b], weights[:, b, a] = own, -own
         offsets[a, b], offsets[b, a] = sign * offset, -sign * offset
-    return Duels(svc.gamma, svc.support_vectors_, weights, offsets)
+    return PairwiseSvm(svc.gamma, svc.support_vectors_, weights, offsets)

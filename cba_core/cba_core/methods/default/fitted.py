@@ -84,7 +84,7 @@ def keys(states: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Recalling:
+class CommitteePredictor:
     """A committee that is outweighed by what the teacher said in the very same state."""
 
     actions: tuple[str, ...]
@@ -141,7 +141,7 @@ class Familiarity:
 
 
 @dataclass(frozen=True, eq=False)
-class Circling:
+class LoopDetector:
     """Whether a robot repeats itself and is back where it was, with no lesson there to say that it should."""
 
     actions: tuple[str, ...]  # the predictor's
@@ -215,7 +215,7 @@ def _has_trend(path: Array) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Doubt:
+class FittedDoubtGate:
     """Asks in an unfamiliar state, if the runner-up is more than `bar` times as likely as the best, or in a loop."""
 
     encoding: Encoding
@@ -225,7 +225,7 @@ class Doubt:
     # For each of the last lessons, the doubt that an answer nearby would not remove, or not be worth asking for.
     lasting: Array | None
     radius: float
-    circling: Circling
+    circling: LoopDetector
 
     @cached_property
     def _settled(self) -> set[State]:

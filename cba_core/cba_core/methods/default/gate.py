@@ -9,7 +9,7 @@ from cba_core.arrays import Array
 from cba_core.method import Lesson
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
-from cba_core.methods.default.fitted import Circling, Doubt, Recalling
+from cba_core.methods.default.fitted import CommitteePredictor, FittedDoubtGate, LoopDetector
 from cba_core.methods.examples import Examples, shown_actions
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
@@ -40,7 +40,7 @@ class DoubtGate(GatePart):
         )
         self._marks = len(task.features) + np.arange(len(self._marked.ranges) - len(self._encoding.ranges))
 
-    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Doubt:
+    def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> FittedDoubtGate:
         lessons, encoded, ranges = (
             examples.lessons,
             examples.once(Encoded, self._marked),
@@ -49,14 +49,14 @@ class DoubtGate(GatePart):
         points, labels = np.delete(encoded.points, self._marks, axis=1), encoded.labels
         relevance, lasting = np.full(len(ranges), 1 / len(ranges)), None
         # Only the committee knows which columns have mattered, and what it believes apart from its lessons.
-        if isinstance(predictor, Recalling):
+        if isinstance(predictor, CommitteePredictor):
             relevance = np.delete(predictor.committee.relevance, self._marks)
             beliefs = predictor.committee(encoded.points[-_LAST_LESSONS:])
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
             doubt = (second / best) ** 2  # a little is left in any lesson, and says nothing
             lasting = np.maximum(doubt, [_rarity(lesson) for lesson in lessons[-_LAST_LESSONS:]])
         all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
-        return Doubt(
+        return FittedDoubtGate(
             self._encoding,
             familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
             bar(lessons) if self._adapt else USUAL_BAR,
@@ -66,14 +66,14 @@ class DoubtGate(GatePart):
             self._circling(points[-_LOOP_LESSONS:], labels[-_LOOP_LESSONS:], predictor.actions),
         )
 
-    def _circling(self, points: Array, labels: Array, actions: tuple[str, ...]) -> Circling:
+    def _circling(self, points: Array, labels: Array, actions: tuple[str, ...]) -> LoopDetector:
         states, places = points[:, : len(self._task.features)], list(map(self._task.actions.index, actions))
         spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
         ranges = np.array([0 if f.codes else f.width or shown for f, shown in spans])
         fold = self._encoding.fold
         stages = tuple(at for at, f in enumerate(self._task.features) if f.codes and not f.compute)
         tolerance = _SAME_PLACE * ranges
-        return Circling(actions, np.array(places), fold, states, labels, tolerance, _LOOP_STEPS, stages)
+        return LoopDetector(actions, np.array(places), fold, states, labels, tolerance, _LOOP_STEPS, stages)
 
 
 def _rarity(lesson: Lesson) -> float:

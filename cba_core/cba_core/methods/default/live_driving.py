@@ -12,7 +12,7 @@ _AROUND = 8  # coasting steps on either side of a key, which show where it is ca
 _FAR_COASTING = 100  # how many of the other coasting steps are kept
 
 
-def telling(lessons: Sequence[Lesson], coast: str | None) -> list[int]:
+def informative_indices(lessons: Sequence[Lesson], coast: str | None) -> list[int]:
     """Their places among the lessons."""
     if coast is None:
         return list(range(len(lessons)))

@@ -10,11 +10,11 @@ from cba_core.methods.default.committee import MEMBERS, USUAL_MEMBERS
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
-from cba_core.methods.default.fitted import Recalling
-from cba_core.methods.default.live_driving import telling
+from cba_core.methods.default.fitted import CommitteePredictor
+from cba_core.methods.default.live_driving import informative_indices
 from cba_core.methods.default.symmetry import marks
 from cba_core.methods.examples import Examples
-from cba_core.methods.parts import ModelPart, TwoParts
+from cba_core.methods.parts import ModelAndGate, ModelPart
 from cba_core.task import Task
 
 # How much less likely than a feature each is to explain an action. So one slip overturns neither.
@@ -26,7 +26,7 @@ _ENOUGH, _LATELY = 100, 300  # lessons to judge the teacher by; with fewer the v
 _UNEXPLAINED = 0.25  # the share of them that no policy should contradict
 
 
-class Default(TwoParts):
+class Default(ModelAndGate):
     model, gate = "committee", "doubt"
 
 
@@ -55,9 +55,9 @@ class CommitteeModel(ModelPart):
             _CHANGED_RULE,
         ]
 
-    def fit(self, examples: Examples) -> Recalling:
+    def fit(self, examples: Examples) -> CommitteePredictor:
         names, encoded = tuple(self._task.actions), examples.once(Encoded, self._encoding)
-        rows = telling(examples.lessons, self._task.coast)
+        rows = informative_indices(examples.lessons, self._task.coast)
         lessons, states, actions = (
             [examples.lessons[row] for row in rows],
             examples.states[rows],
@@ -76,7 +76,7 @@ class CommitteeModel(ModelPart):
         # Each lesson is judged as of its own time, so a changed rule contradicts none.
         lately = kept[-_LATELY:]
         notes = self._notes(committee, committee(points[lately]).argmax(axis=1) != labels[lately])
-        return Recalling(names, self._encoding, committee, states[firsts], answers, notes)
+        return CommitteePredictor(names, self._encoding, committee, states[firsts], answers, notes)
 
     def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
         *marks, time = committee.relevance[len(self._task.features) : self._time + 1] > _TELLING

@@ -13,25 +13,25 @@ from cba_core.method import Context, Decision, Model
 from cba_core.task.choice import Choice
 
 
-def part(state: State, columns: Array) -> State:
+def select(state: State, columns: Array) -> State:
     return tuple([state[column] for column in columns.tolist()])
 
 
 @dataclass(frozen=True, eq=False)
-class Grown(Model):
+class GrowthModel(Model):
     """Asks about each thing that it used to do, until that has been checked at about these new values."""
 
     kept: Array  # the columns that the earlier lessons have
     added: Array
     before: Model  # of the earlier lessons, in those columns
-    after: Model | None
+    model: Model | None
     habits: tuple[str, ...]  # for each later lesson, the action that `before` would have taken
     values: Array  # and its values in the added columns
     reach: Array  # how far from such a value a lesson counts
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (self.after or self.before).notes
+        return (self.model or self.before).notes
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
@@ -39,8 +39,8 @@ class Grown(Model):
         habits, checked = self._habits(states)
         some = list(compress(states, checked))
         known = iter(
-            self.after.decide_all(some, autonomy, list(compress(contexts, checked)))
-            if self.after and some
+            self.model.decide_all(some, autonomy, list(compress(contexts, checked)))
+            if self.model and some
             else ()
         )
         unsure = (Decision.of(habit, 0.0, True, Reason.UNFAMILIAR) for habit in habits)
@@ -49,16 +49,16 @@ class Grown(Model):
     def predict(self, states: Sequence[State]) -> list[Choice]:
         habits, checked = self._habits(states)
         known = iter(
-            self.after.predict(list(compress(states, checked))) if self.after and any(checked) else ()
+            self.model.predict(list(compress(states, checked))) if self.model and any(checked) else ()
         )
         return [next(known) if ok else habit for habit, ok in zip(habits, checked, strict=True)]
 
     def _habits(self, states: Sequence[State]) -> tuple[list[Choice], list[bool]]:
-        habits, checked = self.before.predict([part(state, self.kept) for state in states]), []
+        habits, checked = self.before.predict([select(state, self.kept) for state in states]), []
         names = [habit.action for habit in habits]
         shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(names)}
         for state, habit in zip(states, names, strict=True):
-            values = part(state, self.added)
+            values = select(state, self.added)
             near = (np.abs(shown[habit] - numbers([values])) <= self.reach).any(axis=0).all()
-            checked.append(bool(self.after and near) and is_whole(values))
+            checked.append(bool(self.model and near) and is_whole(values))
         return habits, checked

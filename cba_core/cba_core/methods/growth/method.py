@@ -11,7 +11,7 @@ from cba_core.arrays import Array, squared_distances
 from cba_core.errors import TooFewLessons
 from cba_core.kinds.values import Unrecorded, is_whole, numbers
 from cba_core.method import Build, Lesson, Model
-from cba_core.methods.growth.fitted import Grown, part
+from cba_core.methods.growth.fitted import GrowthModel, select
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
@@ -38,30 +38,30 @@ class Growing:
             raise TooFewLessons("some lessons have no feature at all")
         kept, added = np.flatnonzero(~newest), np.flatnonzero(newest)
         before = self._before(kept, old)
-        choices = before.predict([part(lesson.state, kept) for lesson in new]) if new else []
+        choices = before.predict([select(lesson.state, kept) for lesson in new]) if new else []
         habits = tuple(choice.action for choice in choices)
-        values = numbers([part(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
+        values = numbers([select(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
         reach = np.array(
             [_reach(self._task.features[i], x) for i, x in zip(added.tolist(), values.T, strict=True)]
         )
-        grown = Grown(kept, added, before, None, habits, values, reach)
+        grown = GrowthModel(kept, added, before, None, habits, values, reach)
         with suppress(TooFewLessons):
             if new:
                 return replace(
-                    grown, after=self._method.fit([*self._completed(old, new, grown, choices), *new])
+                    grown, model=self._method.fit([*self._completed(old, new, grown, choices), *new])
                 )
         return grown
 
     def _before(self, kept: Array, old: Sequence[Lesson]) -> Model:
         names = tuple(self._task.names[column] for column in kept)
-        lessons = [replace(lesson, state=part(lesson.state, kept)) for lesson in old]
+        lessons = [replace(lesson, state=select(lesson.state, kept)) for lesson in old]
         if names not in self._earlier or self._earlier[names][0] != lessons:
             method = Growing(self._task.restricted(names, self._task.actions), self._build)
             self._earlier[names] = lessons, method.fit(lessons)
         return self._earlier[names][1]
 
     def _completed(
-        self, old: Sequence[Lesson], new: Sequence[Lesson], grown: Grown, choices: Sequence[str]
+        self, old: Sequence[Lesson], new: Sequence[Lesson], grown: GrowthModel, choices: Sequence[str]
     ) -> Iterator[Lesson]:
         """No lesson borrows a value at which the teacher, in a state nearer to its own, did something else."""
         points = numbers([lesson.state for lesson in (*old, *new)])[:, grown.kept]

@@ -22,14 +22,15 @@ class Source:
     members: Array
     unseen: Array  # for each attribute, or NaN
     placing: tuple[int, ...]  # the attributes that say how far off an object is
-    origin: tuple[
-        int, ...
-    ] = ()  # the features that say where the robot is, if they are to be taken from those
+    # The features that say where the robot is, if positions are to be taken from there.
+    origin: tuple[int, ...] = ()
     owner: int = -1  # a feature that names one of the members...
     codes: tuple[float, ...] = ()  # ...by these values
+    # For each attribute that is an angle: its index, the start of its range, and its period.
+    angles: tuple[tuple[int, float, float], ...] = ()
 
     def rows(self, states: Sequence[State]) -> Array:
-        """By state, object and attribute. What is missing or not seen is NaN."""
+        """Return the objects as a table by state, object and attribute. What is missing or not seen is NaN."""
         if self.place < 0:
             table = np.array(
                 [[[s[at] for at in row] for row in self.members.tolist()] for s in states], dtype=float
@@ -42,22 +43,8 @@ class Source:
                     row[: len(objects)] = objects
         table[table == self.unseen] = np.nan
         if self.origin:
-            table[:, :, self.placing] -= np.array([[state[at] for at in self.origin] for state in states])[
-                :, None
-            ]
-        return table
-
-
-@dataclass(frozen=True, eq=False)
-class WrappingSource(Source):
-    """A source whose objects have angles, which it brings into their ranges."""
-
-    angles: tuple[
-        tuple[int, float, float], ...
-    ] = ()  # each attribute, the start of its range, and its period
-
-    def rows(self, states: Sequence[State]) -> Array:
-        table = super().rows(states)
+            robots = np.array([[state[at] for at in self.origin] for state in states])
+            table[:, :, self.placing] -= robots[:, None]
         for attribute, start, period in self.angles:
             table[:, :, attribute] = start + (table[:, :, attribute] - start) % period
         return table
@@ -163,7 +150,7 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class InTerms(Converting):
+class TermModel(Converting):
     """`model` gets the `kept` values of each state, and then the terms."""
 
     kept: tuple[int, ...]
@@ -171,12 +158,12 @@ class InTerms(Converting):
     model: Model
 
     def convert(self, states: Sequence[State]) -> list[State]:
-        return spelt(self.kept, self.terms, states)
+        return to_columns(self.kept, self.terms, states)
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         return self.model.beliefs(self.convert([state])[0])
 
 
-def spelt(kept: Sequence[int], terms: Terms, states: Sequence[State]) -> list[State]:
+def to_columns(kept: Sequence[int], terms: Terms, states: Sequence[State]) -> list[State]:
     added = terms(states).tolist()
     return [(*[state[at] for at in kept], *more) for state, more in zip(states, added, strict=True)]

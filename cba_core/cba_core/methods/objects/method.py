@@ -11,13 +11,12 @@ from cba_core.method import Build, Lesson, Method, Model, with_states
 from cba_core.methods.examples import milestone
 from cba_core.methods.objects.fitted import (
     ANY,
-    InTerms,
     Selection,
     Source,
     Term,
+    TermModel,
     Terms,
-    WrappingSource,
-    spelt,
+    to_columns,
 )
 from cba_core.methods.objects.lists import Listing, find_lists
 from cba_core.methods.objects.search import Search
@@ -33,7 +32,7 @@ def _start(angle: Feature) -> float:
 def _wrapping(source: Source, listing: Listing) -> Source:
     attributes = enumerate(listing.attributes)
     angles = tuple((at, _start(one), one.kind.period) for at, one in attributes if one.kind.period)
-    return WrappingSource(**vars(source), angles=angles) if angles else source
+    return replace(source, angles=angles)
 
 
 class FindingTerms:
@@ -51,8 +50,8 @@ class FindingTerms:
         searched = int(inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6))
         chosen = self._chosen(tuple(lessons[:searched]))
         terms = Terms(self._lists, chosen)
-        taught = with_states(lessons, partial(spelt, self._kept, terms))
-        return InTerms(self._kept, terms, self._method(chosen).fit(taught))
+        taught = with_states(lessons, partial(to_columns, self._kept, terms))
+        return TermModel(self._kept, terms, self._method(chosen).fit(taught))
 
     def _choose(self, lessons: Sequence[Lesson]) -> tuple[Term, ...]:
         labels = classes(self._task, [lesson.action for lesson in lessons])

@@ -14,9 +14,9 @@ from cba_core.kinds.view import View
 from cba_core.method import Lesson
 from cba_core.methods.examples import Examples
 from cba_core.methods.gated import GatedModel
-from cba_core.methods.sight.fitted import Seen, Sight, Wariness
+from cba_core.methods.sight.fitted import PictureClassifier, PictureGate, PictureLessons
 from cba_core.task import Task
-from cba_core.vision.album import LOOK, Album
+from cba_core.vision.embeddings import LOOK, Embeddings
 from cba_core.vision.encoder import load_encoder
 
 _NOISES, _SHARPNESS, _BAR = (0.03, 0.3), 3.0, 0.2
@@ -42,10 +42,10 @@ class Seeing:
         for name in self._encoders:
             load_encoder(name)
 
-    def _seen(self, examples: Examples) -> Seen:
+    def _shown(self, examples: Examples) -> PictureLessons:
         task, states = self._task, [lesson.state for lesson in examples.lessons]
-        albums = (
-            Album.of(name, [state[column] for state in states])
+        embeddings = (
+            Embeddings.of(name, [state[column] for state in states])
             for name, column in zip(self._encoders, self._pictures, strict=True)
         )
         others = np.setdiff1d(np.arange(len(task.features)), self._pictures)
@@ -54,27 +54,31 @@ class Seeing:
             # Any two categories are far apart.
             step = min(np.diff(sorted(feature.codes.values())), default=0)
             scale.append(1 / (step or feature.width or np.ptp(column) or max(abs(column[0]), 1)))
-        return Seen(np.array(self._pictures), tuple(albums), others, np.array(scale), values * scale)
+        return PictureLessons(
+            np.array(self._pictures), tuple(embeddings), others, np.array(scale), values * scale
+        )
 
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
         examples, states = Examples(self._task, lessons), [lesson.state for lesson in lessons]
-        seen = self._seen(examples)
+        shown = self._shown(examples)
         targets, choices = 2 * np.eye(len(examples.actions))[examples.labels] - 1, self._choices()
         fits = [
             max((_fitted(k, noise, targets) for noise in _NOISES), key=lambda fit: fit[0])
-            for k in seen.kernels(states, choices)
+            for k in shown.kernels(states, choices)
         ]
         evidence = np.array([fit[0] for fit in fits]) + _MIDDLE * (choices[:, :-1] == 0).any(axis=1)
         shares = np.exp(evidence - evidence.max())
         kept = np.flatnonzero(shares > 0.02)
         weights = np.array([fits[index][1] * shares[index] for index in kept]) / shares[kept].sum()
         # No model can be torn about an action that it has never seen, so at first every new picture is asked about.
-        shown = len(examples.actions) == len(self._task.actions)
-        limit = min((len(lessons) / _OPENING) ** 2, 1) * (1 if shown or len(lessons) > 3 * _OPENING else 0.1)
+        all_shown = len(examples.actions) == len(self._task.actions)
+        limit = min((len(lessons) / _OPENING) ** 2, 1) * (
+            1 if all_shown or len(lessons) > 3 * _OPENING else 0.1
+        )
         repeated: list[State] = [state for state, answers in Counter(states).items() if answers >= _SETTLED]
         return GatedModel(
-            Sight(examples.actions, seen, choices[kept], weights, _SHARPNESS),
-            Wariness(seen, limit, _bar(lessons[-_RECENT:]), np.array(seen.keys(repeated))),
+            PictureClassifier(examples.actions, shown, choices[kept], weights, _SHARPNESS),
+            PictureGate(shown, limit, _bar(lessons[-_RECENT:]), np.array(shown.keys(repeated))),
         )
 
     def _choices(self) -> Array:

@@ -15,14 +15,14 @@ from cba_core.task.statements import Rule
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ActiveRules:
     """What the rules say in one state."""
 
     barred: Mapping[str, Rule]  # by action
     command: Rule | None
 
     @classmethod
-    def of(cls, task: Task, names: Mapping[str, Any]) -> "Verdict":
+    def of(cls, task: Task, names: Mapping[str, Any]) -> "ActiveRules":
         holding = [rule for rule in task.rules if rule.applies(names)]
         barred = {rule.never: rule for rule in holding if rule.never}
         commands = (rule for rule in holding if rule.do and task.action(rule.do).name not in barred)
@@ -34,7 +34,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Ruled(Model):
+class RuleModel(Model):
     """`model` gets each state with the defined features after it, and is None while nothing else is taught."""
 
     task: Task
@@ -61,7 +61,7 @@ class Ruled(Model):
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         known = list(map(self.task.known, states))
-        verdicts = [Verdict.of(self.task, names) for names in known]
+        verdicts = [ActiveRules.of(self.task, names) for names in known]
         learned = {}
         if self.model and (left := [at for at, verdict in enumerate(verdicts) if not verdict.command]):
             pasts = [contexts[at].through(self._all_extended) for at in left]
@@ -69,7 +69,7 @@ class Ruled(Model):
             learned = dict(zip(left, self.model.decide_all(extended, autonomy, pasts), strict=True))
         return [self._obeying(verdict, learned.get(at, UNTAUGHT)) for at, verdict in enumerate(verdicts)]
 
-    def _obeying(self, verdict: Verdict, learned: Decision) -> Decision:
+    def _obeying(self, verdict: ActiveRules, learned: Decision) -> Decision:
         task, barred = self.task, verdict.barred
         if verdict.command:
             return Decision.of(task.choice(verdict.command.do), 1.0, False, Reason.STATED)
@@ -100,7 +100,7 @@ class Ruled(Model):
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         names = self.task.known(state)
-        if self.model is None or (verdict := Verdict.of(self.task, names)).command or verdict.barred:
+        if self.model is None or (verdict := ActiveRules.of(self.task, names)).command or verdict.barred:
             return super().beliefs(state)
         return self.model.beliefs(self.extended(state, names))
 
@@ -108,10 +108,10 @@ class Ruled(Model):
 def bound_by(task: Task, model: Model) -> Model:
     """A model that was taught without the task's "never" rules, held to them."""
     nevers = [rule for rule in task.rules if rule.never]
-    return Ruled(replace(task, rules=nevers), model, np.zeros((0, 2))) if nevers else model
+    return RuleModel(replace(task, rules=nevers), model, np.zeros((0, 2))) if nevers else model
 
 
 def against_rule(task: Task, rule: Rule, state: State, choice: str) -> bool:
     """Whether a rule, once stated, would overrule a lesson."""
     told = task.told((rule,))
-    return Verdict.of(told, told.known(state)).against(told, choice) == rule
+    return ActiveRules.of(told, told.known(state)).against(told, choice) == rule

@@ -13,7 +13,7 @@ from cba_core.kinds.objects import Objects
 from cba_core.kinds.values import State
 from cba_core.method import Build, Lesson, Model
 from cba_core.methods.mirroring import mirrored, with_images
-from cba_core.methods.stated.fitted import Ruled, Verdict
+from cba_core.methods.stated.fitted import ActiveRules, RuleModel
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Statement
@@ -85,7 +85,7 @@ class _Told:
         method = self._method(tuple(at for at in self._every if at not in broken))
         taught = [(lesson, self._judged(lesson.state)[0]) for lesson in left]
         ends = np.array([_ends([names[name] for _, names in taught]) for name in task.define]).reshape(-1, 2)
-        ruled = Ruled(task, None, ends, (*doubts, *findings))
+        ruled = RuleModel(task, None, ends, (*doubts, *findings))
         with suppress(TooFewLessons):
             if extended := [replace(one, state=ruled.extended(one.state, names)) for one, names in taught]:
                 return replace(ruled, model=method.fit(extended))
@@ -104,9 +104,9 @@ def _doubts(task: Task) -> list[str]:
     return faulty + unplaced
 
 
-def _judged(task: Task, state: State) -> tuple[dict[str, float], Verdict]:
+def _judged(task: Task, state: State) -> tuple[dict[str, float], ActiveRules]:
     names = task.known(state)
-    return {name: names[name] for name in task.define}, Verdict.of(task, names)
+    return {name: names[name] for name in task.define}, ActiveRules.of(task, names)
 
 
 def _ends(values: Sequence[float]) -> tuple[float, float]:

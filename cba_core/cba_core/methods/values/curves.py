@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
 from cba_core.arrays import Array
-from cba_core.methods.values.fitted import Curve, Kernel
+from cba_core.methods.values.fitted import GaussianProcess, Kernel
 
 _ROUNDS, _DAMPING, _TURNS, _STEPS = (
     6,
@@ -28,19 +28,19 @@ _SLOPE, _SCALE, _HEIGHT, _NOISE = (-0.7, 1.5), (-1.2, 1.0), (-0.7, 1.2), (-1.4, 
 
 
 @dataclass(frozen=True)
-class Settings:
+class Hyperparameters:
     kernel: Kernel
     noise: float
 
 
-class Lessons:
+class ProcessFitter:
     def __init__(self, points: Array, values: Array, tolerance: float) -> None:
         self._points, self._values, self._tolerance = points, values, tolerance
         self._edge = max(1 - _AT_LIMIT * tolerance, 0.5)
         self._sides = np.sign(values) * (np.abs(values) >= self._edge)
         self._free = self._sides == 0
 
-    def tuned(self) -> Settings:
+    def tuned(self) -> Hyperparameters:
         """The likeliest settings, given the lessons and a loose prior."""
         width = self._points.shape[1]
         centre, spread = np.repeat([_SLOPE, _SCALE, _HEIGHT, _NOISE], [width, width, 1, 1], axis=0).T
@@ -53,22 +53,22 @@ class Lessons:
             logs = minimize(self._surprise, logs, given, "L-BFGS-B", True, bounds=bounds, options=steps).x
         return self._settings(logs)
 
-    def curve(self, settings: Settings) -> Curve:
+    def curve(self, settings: Hyperparameters) -> GaussianProcess:
         targets, noises = self._stand_ins(settings)
         root = _inverse_root(settings.kernel(self._points, self._points), noises)
-        return Curve(settings.kernel, root @ (root.T @ targets), root)
+        return GaussianProcess(settings.kernel, root @ (root.T @ targets), root)
 
-    def left_out(self, settings: Settings) -> tuple[Array, Array]:
+    def left_out(self, settings: Hyperparameters) -> tuple[Array, Array]:
         """For each lesson, the mean and variance that the others give it."""
         targets, noises = self._stand_ins(settings)
         return _left_out(settings.kernel(self._points, self._points), targets, noises)
 
-    def _settings(self, logs: Array) -> Settings:
+    def _settings(self, logs: Array) -> Hyperparameters:
         *sizes, height, noise = np.exp(logs).tolist()
         slopes, scales = np.reshape(sizes, (2, -1))
-        return Settings(Kernel(slopes, scales, height), noise * self._tolerance)
+        return Hyperparameters(Kernel(slopes, scales, height), noise * self._tolerance)
 
-    def _stand_ins(self, settings: Settings) -> tuple[Array, Array]:
+    def _stand_ins(self, settings: Hyperparameters) -> tuple[Array, Array]:
         """A value and a variance for each lesson."""
         noise, sides = settings.noise**2, self._sides
         precisions = np.where(self._free, 1 / noise, 1.0)

@@ -41,7 +41,7 @@ class Kernel:
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class GaussianProcess:
     """A Gaussian process for one parameter. It may run beyond -1 and 1, where the parameter is at its limit."""
 
     kernel: Kernel
@@ -55,54 +55,6 @@ class Curve:
         spread = np.sqrt(np.maximum(self.kernel.own(points) - np.square(alike @ self.root).sum(axis=1), 0))
         value, low, high = np.minimum(np.maximum([mean, mean - spread, mean + spread], -1), 1)
         return value, np.maximum(high - value, value - low)
-
-
-@dataclass(frozen=True, eq=False)
-class Mode:
-    """One way of doing an action. Its values, and the tolerances, are scaled so that a range is from -1 to 1."""
-
-    label: str  # its name as an action of the discrete model
-    action: str
-    names: tuple[str, ...]
-    ranges: Array  # the lows, and the highs
-    tolerances: Array
-    points: Array
-    values: Array
-    curves: tuple[Curve, ...]
-
-    def __call__(self, points: Array) -> tuple[Array, Array]:
-        """For each point the values, and the greatest doubt about any of them, in tolerances."""
-        values, spreads = np.array([curve(points, self.points) for curve in self.curves]).transpose(1, 2, 0)
-        doubts = (spreads / self.tolerances).max(axis=1)
-        if len(self.points) > 1:
-            near = np.argsort(squared_distances(points, self.points), axis=1)[:, :_NEIGHBOURS]
-            off = (self.values[near] - values[:, None]) / self.tolerances
-            # Every lesson nearby is far to one side or the other, so the value may be one that nobody would give.
-            between = ((np.abs(off) > 2).all(axis=1) & (off.min(axis=1) < 0) & (off.max(axis=1) > 0)).any(
-                axis=1
-            )
-            between &= (doubts > 1) | self._misfits[near].any(axis=1)
-            values[between], doubts[between] = self.values[near[between, 0]], np.inf
-        return values, doubts
-
-    @cached_property
-    def _misfits(self) -> Array:
-        fitted = np.array([curve(self.points, self.points)[0] for curve in self.curves]).T
-        return (np.abs(fitted - self.values) > 2 * self.tolerances).any(axis=1)
-
-    def named(self, values: Array) -> dict[str, float]:
-        low, high = self.ranges
-        held = np.minimum(np.maximum((low + high + values * (high - low)) / 2, low), high)
-        return dict(zip(self.names, held.tolist(), strict=True))
-
-    def off(self, values: Array, choice: Choice) -> float:
-        """How far another choice is from these values, in tolerances."""
-        return self.apart(self.named(values), choice.values) if choice.action == self.action else np.inf
-
-    def apart(self, one: Mapping[str, float], other: Mapping[str, float]) -> float:
-        """Return how far two sets of the action's values are from each other, in tolerances."""
-        gaps = [abs(one[key] - other[key]) for key in self.names]
-        return float((2 * np.array(gaps) / (self.ranges[1] - self.ranges[0]) / self.tolerances).max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,14 +97,29 @@ def nearest_rows(points: Array, lessons: Array, most: int) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class CheckedMode(Mode):
-    """A mode whose curves give way to the lessons that they do not explain. An angle has two curves, as x and y."""
+class Mode:
+    """One way of doing an action.
 
+    Its values and tolerances are scaled so that a range is from -1 to 1. An angle has two curves, as x and y.
+    """
+
+    label: str  # its name as an action of the discrete model
+    action: str
+    names: tuple[str, ...]
+    ranges: Array  # the lows, and the highs
+    tolerances: Array
+    points: Array
+    values: Array
+    curves: tuple[GaussianProcess, ...]
     periods: tuple[float, ...]  # of each parameter, or 0 for one that does not wrap
-    evidence: Evidence | None
+    evidence: Evidence | None  # the lessons to which the curves give way, if they do not explain them all
 
     def __call__(self, points: Array) -> tuple[Array, Array]:
-        values, doubts = super().__call__(points)
+        """Return, for each point, the values and the greatest doubt about any of them, in tolerances."""
+        values, spreads = np.array([curve(points, self.points) for curve in self.curves]).transpose(1, 2, 0)
+        doubts = (spreads / self.tolerances).max(axis=1)
+        if len(self.points) > 1:
+            self._replace_averages(points, values, doubts)
         for columns in self._columns:
             if len(columns) == 2:
                 # A point well inside the circle is an average of directions that have little in common.
@@ -162,6 +129,22 @@ class CheckedMode(Mode):
         if self.evidence:
             self.evidence.overrule(points, values, doubts, self.tolerances)
         return values, doubts
+
+    def _replace_averages(self, points: Array, values: Array, doubts: Array) -> None:
+        """Take the nearest lesson's value where those nearby lie far to both sides, as nobody gave the average."""
+        near = np.argsort(squared_distances(points, self.points), axis=1)[:, :_NEIGHBOURS]
+        off = (self.values[near] - values[:, None]) / self.tolerances
+        all_far = (np.abs(off) > 2).all(axis=1)
+        on_both_sides = (off.min(axis=1) < 0) & (off.max(axis=1) > 0)
+        between = (all_far & on_both_sides).any(axis=1)
+        between &= (doubts > 1) | self._misfits[near].any(axis=1)
+        values[between] = self.values[near[between, 0]]
+        doubts[between] = np.inf
+
+    @cached_property
+    def _misfits(self) -> Array:
+        fitted = np.array([curve(self.points, self.points)[0] for curve in self.curves]).T
+        return (np.abs(fitted - self.values) > 2 * self.tolerances).any(axis=1)
 
     def _nearest_values(self, points: Array) -> Array:
         return self.values[nearest_rows(points, self.points, 1)[:, 0]]
@@ -173,15 +156,23 @@ class CheckedMode(Mode):
         return [[next(numbers) for _ in range(2 if period else 1)] for period in self.periods]
 
     def named(self, values: Array) -> dict[str, float]:
+        """Return scaled values by name, each in its parameter's own range."""
         scaled = []
         for columns, period, width in zip(
             self._columns, self.periods, np.ptp(self.ranges, axis=0), strict=True
         ):
             own = values[columns]
             scaled.append(math.atan2(own[1], own[0]) / math.pi * period / width if period else own[0])
-        return super().named(np.array(scaled))
+        low, high = self.ranges
+        held = np.minimum(np.maximum((low + high + np.array(scaled) * (high - low)) / 2, low), high)
+        return dict(zip(self.names, held.tolist(), strict=True))
+
+    def off(self, values: Array, choice: Choice) -> float:
+        """Return how far a choice is from some scaled values, in tolerances."""
+        return self.apart(self.named(values), choice.values) if choice.action == self.action else np.inf
 
     def apart(self, one: Mapping[str, float], other: Mapping[str, float]) -> float:
+        """Return how far two sets of the action's values are from each other, in tolerances."""
         gaps = []
         widths = np.ptp(self.ranges, axis=0)
         for name, columns, period, width in zip(self.names, self._columns, self.periods, widths, strict=True):
@@ -195,7 +186,7 @@ class CheckedMode(Mode):
 
 
 @dataclass(frozen=True, eq=False)
-class Valued(Model):
+class ValueModel(Model):
     model: Model  # which chooses among the modes and the plain actions
     standardise: Standardiser
     modes: tuple[Mode, ...]

@@ -10,7 +10,7 @@ from cba_core.enums import Reason
 from cba_core.kinds.values import State
 from cba_core.method import RECENT_STEPS, Context, Decision, Model, choices_in
 from cba_core.methods.gated import leeway
-from cba_core.methods.values.fitted import Valued
+from cba_core.methods.values.fitted import ValueModel
 from cba_core.task.choice import Choice
 
 _STEPS = 20  # for which it must have done the same, since one choice may well be right for long
@@ -23,7 +23,7 @@ _NEAREST = 4  # lessons that speak for a place with none of its own
 class HeadwayCheck(Model):
     """Asks when a robot keeps to one choice and its state stays the same, unless the lessons say that it should."""
 
-    model: Valued
+    model: ValueModel
     ranges: Array  # of each feature; 0 for a category
     states: Array  # of the newest lessons, oldest first
     choices: tuple[Choice, ...]

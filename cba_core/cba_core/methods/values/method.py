@@ -11,9 +11,9 @@ from cba_core.arrays import Array
 from cba_core.method import Build, Lesson, Method, Model
 from cba_core.methods.examples import Standardiser, milestone
 from cba_core.methods.model_task import ModelTask
-from cba_core.methods.values.curves import Lessons
+from cba_core.methods.values.curves import ProcessFitter
 from cba_core.methods.values.evidence import find_evidence
-from cba_core.methods.values.fitted import CheckedMode, Mode, Valued
+from cba_core.methods.values.fitted import Mode, ValueModel
 from cba_core.methods.values.grouping import column_tolerances, in_columns, nearest
 from cba_core.methods.values.headway import HeadwayCheck
 from cba_core.methods.values.modes import Modes, find_modes, spread_out
@@ -58,7 +58,7 @@ class WithValues:
         taught = [
             replace(lesson, action=Choice(label)) for lesson, label in zip(lessons, labels, strict=True)
         ]
-        valued = Valued(self._method(actions).fit(taught), standardise, tuple(modes), _BAR)
+        valued = ValueModel(self._method(actions).fit(taught), standardise, tuple(modes), _BAR)
         spans = zip(task.features, np.ptp(states, axis=0), strict=True)
         ranges = np.array([0.0 if feature.codes else feature.width or shown for feature, shown in spans])
         choices = tuple(lesson.action for lesson in lessons[-_LOOP_LESSONS:])
@@ -83,12 +83,12 @@ def _mode(action: Action, found: Modes, group: int, points: Array, values: Array
     kept = spread_out(points, _MOST_LESSONS)
     tolerances = column_tolerances(action)
     columns = [
-        (Lessons(points[kept], column, tolerance), settings)
+        (ProcessFitter(points[kept], column, tolerance), settings)
         for column, tolerance, settings in zip(
             values[kept].T, tolerances.tolist(), found.settings[group], strict=True
         )
     ]
-    mode = CheckedMode(
+    mode = Mode(
         f"{action.name} #{group + 1}",
         action.name,
         tuple(one.name for one in action.parameters),

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from cba_core.arrays import Array
 from cba_core.methods.default.committee import USUAL_MEMBERS
 from cba_core.methods.default.committee.vote import fit_committee
-from cba_core.methods.values.curves import Lessons, Settings
+from cba_core.methods.values.curves import Hyperparameters, ProcessFitter
 from cba_core.methods.values.grouping import centres, nearest
 
 _TUNED_ON = 100  # lessons; tuning takes their cube
@@ -22,7 +22,7 @@ _PRICE = 2.0  # nats, for each further mode
 @dataclass(frozen=True)
 class Modes:
     centres: Array
-    settings: list[list[Settings]]  # by mode and parameter
+    settings: list[list[Hyperparameters]]  # by mode and parameter
     chances: Array  # for each lesson, that the others would have come near its values
 
 
@@ -42,7 +42,7 @@ def _modes(points: Array, values: Array, tolerances: Array, found: Array, seed: 
     for group in range(len(found)):
         own, tuned = groups == group, []
         for column, tolerance in zip(values.T, tolerances.tolist(), strict=True):
-            lessons = Lessons(points[own], column[own], tolerance)
+            lessons = ProcessFitter(points[own], column[own], tolerance)
             tuned.append(lessons.tuned())
             curve = lessons.curve(tuned[-1])
             alike = curve.kernel(points, points[own])

@@ -5,7 +5,7 @@ from typing import Any
 
 from cba_core.errors import InputError
 from cba_core.kinds.digits import rounded
-from cba_core.methods.stated.fitted import Verdict
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.task import Task
 from cba_core.task.expressions import Expression, written
 from cba_core.task.statements import Definition, Rule, Statement, as_json
@@ -111,7 +111,7 @@ def _preview(seat: Seat, task: Task, said: dict[str, Statement]) -> dict[str, An
         )
         return {"sound": True, "text": text or "No lesson has a value for it yet.", "lessons": []}
     fitting = [(entry, names) for entry, names in known if draft.applies(names)]
-    against = [e for e, names in fitting if Verdict.of(told, names).against(told, e.action) == draft]
+    against = [e for e, names in fitting if ActiveRules.of(told, names).against(told, e.action) == draft]
     count = f"{len(against)} of them disagree{'s' * (len(against) == 1)}" if against else "none disagrees"
     return {
         "sound": True,

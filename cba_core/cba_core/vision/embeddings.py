@@ -38,14 +38,14 @@ def _unit(x: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Album:
+class Embeddings:
     """Pictures, as an encoder's numbers."""
 
     encoder: str
     numbers: Array  # pictures x rows x columns x channels
 
     @classmethod
-    def of(cls, encoder: str, uris: Sequence[str]) -> "Album":
+    def of(cls, encoder: str, uris: Sequence[str]) -> "Embeddings":
         loaded = load_encoder(encoder)
         return cls(loaded.name, np.array([loaded.numbers(Picture(uri)) for uri in uris]))
 
@@ -65,11 +65,11 @@ class Album:
     def wholes(self) -> Array:
         return _unit(np.array([self.numbers.mean(axis=(1, 2)), self.numbers.max(axis=(1, 2))]))
 
-    def strangeness(self, other: "Album") -> Array:
+    def strangeness(self, other: "Embeddings") -> Array:
         """From 0, between each two pictures, in their look and in what they show anywhere. 1 is another scene."""
         return (1 - self.wholes @ other.wholes.swapaxes(1, 2)) / load_encoder(self.encoder).novelty
 
-    def likeness(self, other: "Album") -> Array:
+    def likeness(self, other: "Embeddings") -> Array:
         """From 0 to 1, between each two pictures, in each view."""
         windows = np.zeros((len(_WINDOWS), len(self.numbers), len(other.numbers)), np.float32)
         for cell, weights in enumerate(_WINDOWS.T):
