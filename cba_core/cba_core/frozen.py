@@ -16,7 +16,7 @@ from cba_core.config.session import Session
 from cba_core.enums import SETBACKS
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State, state_from_plain, state_to_plain
-from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model
+from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, Wrapper
 from cba_core.methods.bold import BoldModel, within_ranges
 from cba_core.methods.chain import make_method
 from cba_core.methods.region import Region
@@ -123,11 +123,13 @@ def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
     return [tuple(state) for state in np.vstack([shown, between]).tolist()]
 
 
-class FrozenModel(Model):
+class FrozenModel(Wrapper):
     """Keeps the gate at which the policy was validated, whatever the session's setting."""
 
     def __init__(self, task: Task, model: Model, autonomy: float) -> None:
-        self.task, self._model, self._autonomy = task, model, autonomy
+        self.task = task
+        self.model = model
+        self._autonomy = autonomy
         self._taught = task
 
     def ordered_as(self, task: Task) -> "FrozenModel":
@@ -142,12 +144,14 @@ class FrozenModel(Model):
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        pasts = [context.through(lambda past: list(map(self._as_taught, past))) for context in contexts]
-        return self._model.decide_all(list(map(self._as_taught, states)), self._autonomy, pasts)
+        return super().decide_all(states, self._autonomy, contexts)
 
     def predict(self, states: Any) -> list[Choice]:
-        checked = [self._as_taught(state) for state in self.task.check_states(states)]
-        return self._model.predict(checked) if checked else []
+        checked = self.task.check_states(states)
+        return super().predict(checked) if checked else []
+
+    def convert(self, states: Sequence[State]) -> list[State]:
+        return list(map(self._as_taught, states))
 
     def _as_taught(self, state: State) -> State:
         return tuple(f.arranged(state[self.task.index(f.name)]) for f in self._taught.features)

@@ -1,6 +1,6 @@
 """What a learning method is: a pure function from lessons to a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -79,23 +79,29 @@ UNTAUGHT = Decision(None, 0.0, True, Reason.UNTAUGHT)
 
 @dataclass(frozen=True)
 class Context:
-    """What a robot knows besides its state."""
+    """What a robot knows besides its state.
 
-    recent: Sequence[tuple[State, Choice]] = ()  # its last steps in this episode, oldest first
-    queue: Sequence[str] = ()  # the other robots that are waiting for the teacher
+    Args:
+        recent: Its last steps in this episode, oldest first, each as a state and the choice that it made there.
+        queue: The names of the other robots that are waiting for the teacher.
+    """
+
+    recent: Sequence[tuple[State, Choice]] = ()
+    queue: Sequence[str] = ()
 
     def through(self, convert: Callable[[Sequence[State]], Sequence[State]]) -> "Context":
-        """For a model that gets its states in another form."""
+        """Return the context for a model that gets its states as `convert` makes them."""
         return Context(_Converted(self.recent, convert), self.queue) if self.recent else self
 
 
 class _Converted(Sequence[tuple[State, Choice]]):
-    """A model seldom looks at past states, and converting them would cost many times what a decision does."""
+    """Converts past states only when they are read. A model seldom reads them, and it costs more than a decision."""
 
     def __init__(
         self, steps: Sequence[tuple[State, Choice]], convert: Callable[[Sequence[State]], Sequence[State]]
     ) -> None:
-        self._steps, self._convert = steps, convert
+        self._steps = steps
+        self._convert = convert
         self.choices: Sequence[Choice] = choices_in(steps)
 
     def __len__(self) -> int:
@@ -109,6 +115,7 @@ class _Converted(Sequence[tuple[State, Choice]]):
 
 
 def choices_in(steps: Sequence[tuple[State, Choice]]) -> Sequence[Choice]:
+    """Return the choices in a context's recent `steps`, without converting their states."""
     return steps.choices if isinstance(steps, _Converted) else [choice for _, choice in steps]
 
 
@@ -118,11 +125,21 @@ RECENT_STEPS = 40
 
 @dataclass(frozen=True)
 class Moment:
-    """What a gate of your own is given. It returns whether to ask, or the reason as a word."""
+    """What a gate of your own is given. The gate returns whether to ask, or the reason to ask as a word.
+
+    Args:
+        task: Describes the state and the actions as the model gets them, so a list or an angle is a few numbers.
+        state: The value of each of that task's features, in their order.
+        probabilities: The model's belief in each action, with the likeliest first.
+        autonomy: From 0, at which the teacher wants to be asked readily, to 1.
+        lessons: All that the model was taught, oldest first.
+        recent: The robot's last 40 steps in this episode, oldest first, each as a state and a choice.
+        queue: The names of the other robots that are waiting for the teacher.
+    """
 
     task: Task
     state: State
-    probabilities: Mapping[str, float]  # by action, the likeliest first
+    probabilities: Mapping[str, float]
     autonomy: float
     lessons: Sequence[Lesson]
     recent: Sequence[tuple[State, Choice]]
@@ -132,7 +149,8 @@ class Moment:
 class Model:
     """A fitted policy. It never changes, so one thread may use it while another fits the next.
 
-    A plugin's model may be any object with `decide` and `predict`.
+    A plugin's model may be any object with `decide` and `predict`. To see a robot's `Context` too, subclass this
+    and define `decide_all` and `predict`.
     """
 
     @property
@@ -143,33 +161,49 @@ class Model:
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        """For each state, an action and whether to ask. `autonomy` runs from 0 (ask readily) to 1 (hardly ever)."""
+        """Return a decision for each state.
+
+        Args:
+            states: One state for each robot that is to decide.
+            autonomy: From 0, which asks readily, to 1, which hardly ever asks.
+            contexts: What each of those robots knows besides its state.
+        """
         raise NotImplementedError
 
     def predict(self, states: Sequence[State]) -> list[Choice]:
-        """The best choice for each state."""
+        """Return the best choice for each of `states`, whether or not it would ask there."""
         raise NotImplementedError
 
     def decide(self, state: State, autonomy: float) -> Decision:
+        """Return the decision of a robot that has no past.
+
+        Args:
+            state: The value of each of the task's features, in their order.
+            autonomy: From 0, which asks readily, to 1, which hardly ever asks.
+        """
         return self.decide_all([state], autonomy, [NO_CONTEXT])[0]
 
     def beliefs(self, state: State) -> dict[str | None, float]:
-        """Its confidence in each action that it can tell of."""
+        """Return its confidence in each choice in `state`. A model that knows only its best choice gives that."""
         decision = self.decide(state, DEFAULT_AUTONOMY)
         return {decision.choice: decision.confidence}
 
 
-class Converting(Model):
-    """Hands each state, in another form, to the next `model`."""
+class Wrapper(Model):
+    """A model around another, which it keeps as `model`. It hands on every call, with the states from `convert`.
 
-    model: Model
+    A subclass defines only what it changes. If its `model` can be None, it must decide by itself then.
+    """
+
+    model: Any
 
     def convert(self, states: Sequence[State]) -> Sequence[State]:
-        raise NotImplementedError
+        """Return `states` in the form that the inner model takes."""
+        return states
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.model.notes
+        return getattr(self.model, "notes", ())
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
@@ -180,19 +214,40 @@ class Converting(Model):
     def predict(self, states: Sequence[State]) -> list[Choice]:
         return self.model.predict(self.convert(states))
 
+    def beliefs(self, state: State) -> dict[str | None, float]:
+        return self.model.beliefs(self.convert([state])[0])
+
+
+def layers(model: Model) -> Iterator[Model]:
+    """Yield a model, and then each that lies inside it."""
+    yield model
+    if isinstance(model, Wrapper) and model.model is not None:
+        yield from layers(model.model)
+
 
 def with_states(
     lessons: Sequence[Lesson], convert: Callable[[Sequence[State]], Sequence[State]]
 ) -> list[Lesson]:
+    """Return `lessons` with the states that `convert` makes of theirs."""
     states = convert([lesson.state for lesson in lessons])
     return [replace(lesson, state=state) for lesson, state in zip(lessons, states, strict=True)]
 
 
 class Method(Protocol):
-    """Built as `Method(task, seed, **options)`."""
+    """Fits lessons to a model. A plugin is built as `Method(task, seed, **options)`.
+
+    It gets numbers and plain actions. Lists, angles, pictures and rules are dealt with before it, and so are actions
+    with values, unless its class sets `takes_values = True`.
+
+    Args:
+        task: Describes its lessons: a feature for each number in a state, and the actions to choose from.
+        seed: The seed of all that is random in a fit.
+        options: The session's `method_options`, which are checked against its own keyword arguments.
+    """
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        """Fit at least one lesson. Earlier calls may speed this up, but must not change its result."""
+        """Return the model for `lessons`, of which there is at least one, oldest first.
 
-
-Build = Callable[[Task], Method]
+        Earlier calls may speed this up, but must not change its result. It may raise `errors.TooFewLessons`, and
+        the robots then go on asking.
+        """

@@ -4,7 +4,8 @@ from math import dist, pi
 import numpy as np
 import pytest
 
-from cba_core.methods.default.symmetry import folding
+from cba_core.methods.default.folding import folding
+from cba_core.methods.schema import Schema
 from cba_core.sim.evaluation import evaluate
 from cba_sim.beacon import Beacon, Claim
 from cba_sim.beacon.arena import ROBOT_DIAMETER
@@ -77,7 +78,7 @@ def test_the_declared_symmetries_are_true_of_the_teacher():
     task, models = domain.task("robot1"), teachers(domain)
     evaluate(domain, models, 0, 0, episodes=10)
     states = models["robot1"].states
-    for state, folded, renamed in zip(states, *folding(task)(np.array(states)), strict=True):
+    for state, folded, renamed in zip(states, *folding(Schema.of(task))(np.array(states)), strict=True):
         expected = [task.actions[renamed[task.actions.index(a)]] for a in domain.acceptable("", state)]
         assert domain.acceptable("", tuple(folded)) == expected
 

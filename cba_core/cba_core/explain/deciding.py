@@ -1,7 +1,7 @@
 """Which object a decision rests on: that without which the policy would be least sure of its choice."""
 
 from cba_core.kinds.values import State
-from cba_core.method import Model
+from cba_core.method import Model, layers
 from cba_core.methods.objects.fitted import Term, TermModel
 from cba_core.task import Task
 
@@ -27,8 +27,6 @@ def deciding_object(task: Task, model: Model, state: State) -> tuple[str, int] |
     return found if found and without[found] < belief(state) - _LEAST else None
 
 
-def terms_of(model: object) -> tuple[Term, ...]:
-    """What a model says of the objects."""
-    while model and not isinstance(model, TermModel):
-        model = getattr(model, "model", None)
-    return model.terms.terms if isinstance(model, TermModel) else ()
+def terms_of(model: Model) -> tuple[Term, ...]:
+    """Return the terms by which a model describes the objects, if it has any."""
+    return next((layer.terms.terms for layer in layers(model) if isinstance(layer, TermModel)), ())

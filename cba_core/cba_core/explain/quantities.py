@@ -13,6 +13,7 @@ from cba_core.kinds.values import State, numbers
 from cba_core.methods.objects.fitted import Lists, Term, Terms
 from cba_core.methods.objects.lists import Listing, find_lists
 from cba_core.methods.objects.search import Search
+from cba_core.methods.schema import Schema
 from cba_core.task import Task
 from cba_core.task.expressions import written
 from cba_core.task.feature import Feature
@@ -24,7 +25,7 @@ def quantities(
     task: Task, states: Sequence[State], labels: Array, known: Sequence[Term] = ()
 ) -> list[Quantity]:
     """The objects' terms are those that the policy is `known` to use, and those that best explain the `labels`."""
-    lists, listings = find_lists(task)
+    lists, listings = find_lists(Schema.of(task))
     grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
     plain = [
         Quantity(np.where(x == feature.unseen, np.nan, x), feature, written(feature.name), (feature.name,))

@@ -11,7 +11,7 @@ from typing import Any
 
 from cba_core.config.policy_file import frozen_lessons
 from cba_core.errors import InputError
-from cba_core.explain.deciding import deciding_object
+from cba_core.explain.deciding import deciding_object, terms_of
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.reason import reason
 from cba_core.explain.rules import distil
@@ -98,7 +98,7 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
 
 def _explained(policy: _Policy) -> Explanation:
     near = states_near(policy.task, policy.lessons, _STATES)
-    found = distil(policy.task, near, policy.model.predict(near))
+    found = distil(policy.task, near, policy.model.predict(near), terms_of(policy.model))
     return Explanation(policy.task, policy.model, policy.lessons, found, {}, False)
 
 

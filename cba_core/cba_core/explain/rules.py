@@ -16,6 +16,7 @@ from cba_core.explain.quantity import Quantity, Span
 from cba_core.explain.scores import fit_scores
 from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import Term
+from cba_core.methods.schema import Schema
 from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.methods.values.grouping import classes
 from cba_core.task import Task
@@ -54,7 +55,7 @@ def distil(
     states, chosen = [state for state, _ in left], [task.choice(choice) for _, choice in left]
     labels = np.array([task.place(choice) for choice in chosen])
     fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
-    known = quantities(task, states, classes(task, chosen), terms)
+    known = quantities(task, states, classes(Schema.of(task), chosen), terms)
     points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
     # Other phrases are used only if neither the shortest ones nor the policy's own will do.
     *preferred, every = _vocabularies(known)

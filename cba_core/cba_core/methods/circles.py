@@ -1,13 +1,13 @@
-"""Gives a method each angle among the features as a point on a circle, so that the ends of its range meet."""
+"""The step that gives each angle among the features as a point on a circle, so that the ends of its range meet."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from cba_core.kinds.values import State
-from cba_core.method import Build, Converting, Lesson, Model, with_states
-from cba_core.methods.model_task import ModelTask
-from cba_core.task import Task
+from cba_core.method import Lesson, Model, Wrapper, with_states
+from cba_core.methods.pipeline import Pipeline, Settings, Step
+from cba_core.methods.schema import Schema, UniqueNames
 from cba_core.task.feature import Feature
 
 
@@ -43,31 +43,39 @@ class Circles:
 
 
 @dataclass(frozen=True, eq=False)
-class AngleModel(Converting):
+class AngleModel(Wrapper):
+    """Gives `model` each state with its angles as points on circles."""
+
     circles: Circles
     model: Model
 
     def convert(self, states: Sequence[State]) -> list[State]:
         return self.circles(states)
 
-    def beliefs(self, state: State) -> dict[str | None, float]:
-        return self.model.beliefs(self.convert([state])[0])
 
+class AngleStep(Step):
+    """Replaces each angle by its cosine and sine."""
 
-class AnglesAsCircles:
-    def __init__(self, task: Task, build: Build) -> None:
-        angles = [(at, feature) for at, feature in enumerate(task.features) if feature.kind.period]
+    def __init__(self, schema: Schema, rest: Pipeline) -> None:
+        super().__init__(schema, rest)
+        angles = [(at, column) for at, column in enumerate(schema.columns) if column.kind.period]
         self._circles = Circles(tuple(Circle(at, one.kind.period, one.unseen) for at, one in angles))
-        given = {one.name: getattr(task, one.name) for one in fields(task)}
-        given["features"] = [column for feature in task.features for column in _columns(feature)]
-        self._method = build(ModelTask(**given))
+        unique = UniqueNames(schema.names)
+        columns = [new for column in schema.columns for new in _columns(column, unique)]
+        self._next = rest.build(schema.with_columns(columns))
+
+    @staticmethod
+    def is_needed(schema: Schema, settings: Settings) -> bool:
+        return any(column.kind.period for column in schema.columns)
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        return AngleModel(self._circles, self._method.fit(with_states(lessons, self._circles)))
+        return AngleModel(self._circles, self._next.fit(with_states(lessons, self._circles)))
 
 
-def _columns(feature: Feature) -> list[Feature]:
-    if not feature.kind.period:
-        return [feature]
-    point = [Feature(f"{feature.name}.cos", -1, 1), Feature(f"{feature.name}.sin", -1, 1)]
-    return point if feature.unseen is None else [*point, Feature(f"{feature.name}.seen", categories=[0, 1])]
+def _columns(column: Feature, unique: UniqueNames) -> list[Feature]:
+    if not column.kind.period:
+        return [column]
+    columns = [Feature(unique(f"{column.name}.{part}"), -1, 1) for part in ("cos", "sin")]
+    if column.unseen is not None:
+        columns.append(Feature(unique(f"{column.name}.seen"), categories=[0, 1]))
+    return columns

@@ -1,6 +1,6 @@
-"""Gives a method that takes only numbers each other value as the columns that its kind names."""
+"""The step that replaces each value that is not a number by the columns that its kind names."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,27 +10,40 @@ from cba_core.arrays import Array
 from cba_core.enums import Reason
 from cba_core.kinds.kind import Columns
 from cba_core.kinds.values import State
-from cba_core.method import Build, Context, Converting, Decision, Lesson, Model, with_states
-from cba_core.task import Task
+from cba_core.method import Context, Decision, Lesson, Model, Wrapper, with_states
+from cba_core.methods.pipeline import Pipeline, Settings, Step
+from cba_core.methods.schema import Schema, UniqueNames, as_sensed
 from cba_core.task.feature import Feature
 
 
-class InColumns:
-    def __init__(self, task: Task, places: Collection[int], build: Build) -> None:
-        self._spelt = {at: task.features[at] for at in places}
-        kept = [
-            replace(f, compute=None, source="private")
-            for at, f in enumerate(task.features)
-            if at not in places
-        ]
-        added = [Feature(f"{f.name}.{column}") for f in self._spelt.values() for column in f.kind.columns]
-        self._method = build(replace(task, features=[*kept, *added]))
+class ColumnStep(Step):
+    """Expands each value that is not a number, unless a later step takes it as it is."""
+
+    def __init__(self, schema: Schema, rest: Pipeline) -> None:
+        super().__init__(schema, rest)
+        taken = rest.takes(schema)
+        self._expanded = {at: schema.columns[at] for at in schema.not_numbers if at not in taken}
+        self._next = rest.build(self._expanded_schema() if self._expanded else schema)
+
+    @staticmethod
+    def is_needed(schema: Schema, settings: Settings) -> bool:
+        return bool(schema.not_numbers)
+
+    def _expanded_schema(self) -> Schema:
+        kept = [as_sensed(one) for at, one in enumerate(self.schema.columns) if at not in self._expanded]
+        names = [f"{one.name}.{part}" for one in self._expanded.values() for part in one.kind.columns]
+        unique = UniqueNames(self.schema.names)
+        return self.schema.with_columns([*kept, *(Feature(unique(name)) for name in names)])
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        states = [lesson.state for lesson in lessons]
-        columns = tuple(f.kind.fit_columns([state[at] for state in states]) for at, f in self._spelt.items())
-        expansion = Expansion(tuple(self._spelt), columns)
-        return ColumnModel(expansion, self._method.fit(with_states(lessons, expansion)))
+        if not self._expanded:
+            return self._next.fit(lessons)
+        columns = (
+            column.kind.fit_columns([lesson.state[at] for lesson in lessons])
+            for at, column in self._expanded.items()
+        )
+        expansion = Expansion(tuple(self._expanded), tuple(columns))
+        return ColumnModel(expansion, self._next.fit(with_states(lessons, expansion)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +68,7 @@ class Expansion:
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnModel(Converting):
+class ColumnModel(Wrapper):
     """Gives `model` each state as numbers, and asks about a state that is strange in other ways."""
 
     expansion: Expansion

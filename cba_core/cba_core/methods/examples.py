@@ -11,7 +11,8 @@ from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.kinds.values import State, numbers
 from cba_core.method import Lesson
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
+from cba_core.methods.transform import orbit
 
 T = TypeVar("T")
 
@@ -19,19 +20,19 @@ T = TypeVar("T")
 class Examples:
     """A model and its gate get the same object, so that whatever both need is worked out once."""
 
-    def __init__(self, task: Task, lessons: Sequence[Lesson]) -> None:
-        self.task, self.lessons = task, lessons
-        places = {action: place for place, action in enumerate(task.actions)}
+    def __init__(self, schema: Schema, lessons: Sequence[Lesson]) -> None:
+        self.schema, self.lessons = schema, lessons
+        places = {action: place for place, action in enumerate(schema.actions)}
         self.places = np.array([places[lesson.action] for lesson in lessons])  # among the task's actions
         shown, self.labels = np.unique(self.places, return_inverse=True)  # among `actions`
-        self.actions: tuple[str, ...] = tuple(task.actions[place] for place in shown)
+        self.actions: tuple[str, ...] = tuple(schema.actions[place] for place in shown)
         self._views: dict[object, Any] = {}
 
     @cached_property
     def states(self) -> Array:
         """One row each."""
         states = [lesson.state for lesson in self.lessons]
-        return numbers(states) if self.task.not_numbers else np.array(states, dtype=float)
+        return numbers(states) if self.schema.not_numbers else np.array(states, dtype=float)
 
     def once(self, view: Callable[..., T], *arguments: Any) -> T:
         if view not in self._views:
@@ -39,13 +40,19 @@ class Examples:
         return self._views[view]
 
 
-def shown_actions(task: Task, lessons: Sequence[Lesson]) -> set[str]:
-    """The actions that have been demonstrated, or whose mirror image has."""
-    actions: set[str] = {lesson.action for lesson in lessons}
-    pairs = [set(pair) for symmetry in task.symmetries for pair in symmetry.actions]
-    for _ in pairs:
-        actions = actions.union(*(pair for pair in pairs if pair & actions))
-    return actions
+def shown_actions(schema: Schema, lessons: Sequence[Lesson]) -> set[str]:
+    """Return the actions that have been demonstrated, or whose mirror image has."""
+    shown = {lesson.action.action for lesson in lessons}
+    transforms, most = schema.transforms, len(schema.actions)
+    return {
+        image for one in shown for image in orbit(one, transforms, lambda name, by: by.action(name), most)
+    }
+
+
+def spans(schema: Schema, states: Array) -> Array:
+    """Return the width of each column: that of its declared range or else of the states, and 0 for a category."""
+    pairs = zip(schema.columns, np.ptp(states, axis=0), strict=True)
+    return np.array([0.0 if column.codes else column.width or shown for column, shown in pairs])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +63,9 @@ class Standardiser:
     spread: Array
 
     @classmethod
-    def of(cls, task: Task, states: Array) -> "Standardiser":
+    def of(cls, schema: Schema, states: Array) -> "Standardiser":
         spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
-        for column, feature in enumerate(task.features):
+        for column, feature in enumerate(schema.columns):
             if width := feature.width:
                 spread[column] = width / 12**0.5
         return cls(states.mean(axis=0), spread)

@@ -15,8 +15,10 @@ from cba_core.enums import Reason
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State
 from cba_core.method import Context, Lesson, Moment
+from cba_core.methods.column_task import as_task
 from cba_core.methods.examples import Examples
 from cba_core.methods.gated import Gate, GatedModel, Predictor
+from cba_core.methods.schema import Schema
 from cba_core.task import Task
 
 # Each is imported only when it is used, since most need scikit-learn.
@@ -37,18 +39,18 @@ GATES = {
 
 
 class ModelPart(ABC):
-    """Built as `ModelPart(task, seed, **options)`."""
+    """Built as `ModelPart(schema, seed, **options)`."""
 
     @abstractmethod
     def fit(self, examples: Examples) -> Predictor: ...
 
     def fit_some(self, examples: Examples, chosen: Array) -> Predictor:
         """Learn the labels of only some lessons, for cross-validation."""
-        return self.fit(Examples(examples.task, list(compress(examples.lessons, chosen))))
+        return self.fit(Examples(examples.schema, list(compress(examples.lessons, chosen))))
 
 
 class GatePart(ABC):
-    """Built as `GatePart(task, seed, **options)`."""
+    """Built as `GatePart(schema, seed, **options)`."""
 
     @abstractmethod
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate: ...
@@ -59,16 +61,20 @@ class ModelAndGate:
 
     model: str
     gate: str
+    takes_schema = True
 
-    def __init__(self, task: Task, seed: int, model: Any = None, gate: Any = None, **options: Any) -> None:
-        self._arguments = partial(type(self), model=model, gate=gate, **options), (task, seed)
-        self._task = task
+    def __init__(
+        self, schema: Schema, seed: int, model: Any = None, gate: Any = None, **options: Any
+    ) -> None:
+        self._schema = schema
         parts = _model(self.model if model is None else model), _gate(self.gate if gate is None else gate)
         taken = [list(_options(part)) for part in parts]
         if strangers := [key for key in options if key not in taken[0] + taken[1]]:
             raise InputError(unknown("option", strangers[0], ["model", "gate", *taken[0], *taken[1]]))
         self._model, self._gate = (
-            plugins.construct(part, task, seed, options={key: options[key] for key in keys if key in options})
+            plugins.construct(
+                part, schema, seed, options={key: options[key] for key in keys if key in options}
+            )
             for part, keys in zip(parts, taken, strict=True)
         )
 
@@ -78,13 +84,9 @@ class ModelAndGate:
         return _options(_model(cls.model)) | _options(_gate(cls.gate))
 
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
-        examples = Examples(self._task, lessons)
+        examples = Examples(self._schema, lessons)
         predictor = self._model.fit(examples)
         return GatedModel(predictor, self._gate.fit(examples, predictor, self._model))
-
-    def __reduce__(self) -> Any:
-        """The parts hold caches, which cannot be pickled and need not be."""
-        return self._arguments
 
 
 def _options(part: Any) -> dict[str, inspect.Parameter]:
@@ -120,8 +122,8 @@ def _gate(gate: Any) -> Any:
 
 
 class FunctionGate(GatePart):
-    def __init__(self, function: Callable[..., Any], task: Task, seed: int, /, **options: Any) -> None:
-        self._function, self._task, self._options = function, task, options
+    def __init__(self, function: Callable[..., Any], schema: Schema, seed: int, /, **options: Any) -> None:
+        self._function, self._task, self._options = function, as_task(schema), options
 
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate:
         return _UsersGate(

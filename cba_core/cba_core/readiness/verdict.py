@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cba_core.methods.examples import shown_actions
+from cba_core.methods.schema import Schema
 from cba_core.readiness.bound import lower_bound
 from cba_core.readiness.ledger import BACKGROUND, Test
 from cba_core.readiness.subject import Subject, changed
@@ -127,7 +128,8 @@ def never_shown(log: Log, tasks: Mapping[str, Task]) -> list[str]:
     for name, task in tasks.items():
         stated = [rule.do for rule in log.told(task).rules if rule.do]
         shown = {
-            task.action(choice).name for choice in (*shown_actions(task, log.lessons(name, task)), *stated)
+            task.action(choice).name
+            for choice in (*shown_actions(Schema.of(task), log.lessons(name, task)), *stated)
         }
         if never := [action for action in task.actions if action not in shown]:
             told.append(f"Never shown{f' to {name}' * (len(tasks) > 1)}: {', '.join(never)}.")

@@ -9,8 +9,8 @@ from cba_core.errors import TooFewLessons
 from cba_core.kinds.values import State
 from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Model
 from cba_core.methods.bold import BoldModel, Where, everywhere
+from cba_core.methods.chain import Chain
 from cba_core.methods.region import Region
-from cba_core.methods.stated.method import Stating
 from cba_core.storage.log import Log
 from cba_core.task.statements import Statement
 
@@ -25,7 +25,7 @@ def inline(job: Callable[[], Any], done: Callable[[Any], None]) -> None:
 class Policy:
     """One fit serves every robot of the process that has this policy."""
 
-    def __init__(self, name: str, method: Stating | None, model: Model | None = None) -> None:
+    def __init__(self, name: str, method: Chain | None, model: Model | None = None) -> None:
         """With no method, the policy is frozen at the given model."""
         self.name = name
         self.model = model
@@ -85,7 +85,7 @@ class Policy:
         return model.decide_all(states, autonomy, contexts)
 
 
-def _fit(method: Stating, lessons: Sequence[Lesson], said: Sequence[Statement]) -> Model | None:
+def _fit(method: Chain, lessons: Sequence[Lesson], said: Sequence[Statement]) -> Model | None:
     try:
         return method.fit(lessons, said)
     except TooFewLessons:

@@ -10,7 +10,7 @@ from typing import Any
 from cba_core.config.yaml_file import read_yaml
 from cba_core.errors import about
 from cba_core.kinds.values import State
-from cba_core.method import Converting, Lesson, Model, with_states
+from cba_core.method import Lesson, Model, Wrapper, with_states
 from cba_core.methods.chain import make_method
 from cba_core.task import Task
 from cba_core.terminal.sheet import Sheet, share
@@ -98,7 +98,7 @@ def _only(places: Sequence[int], states: Sequence[State]) -> list[State]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Narrowed(Converting):
+class _Narrowed(Wrapper):
     places: tuple[int, ...]
     model: Model
 

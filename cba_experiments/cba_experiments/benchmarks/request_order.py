@@ -16,6 +16,7 @@ from cba_core.arrays import squared_distances
 from cba_core.method import NO_CONTEXT, Lesson
 from cba_core.methods.chain import make_method
 from cba_core.methods.default.encoding import encoding
+from cba_core.methods.schema import Schema
 from cba_core.records import Request
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import Errand, ScriptedTeacher
@@ -57,7 +58,7 @@ class Colleagues(ScriptedTeacher):
 
     def alike(self, requests: Sequence[Request]) -> Request:
         """The state that most other waiting robots are near."""
-        points = encoding(self._task)([request.state for request in requests])[0]
+        points = encoding(Schema.of(self._task))([request.state for request in requests])[0]
         points = (points - points.mean(axis=0)) / points.std(axis=0).clip(1e-9)
         return requests[np.exp(-squared_distances(points, points) / 2).sum(axis=1).argmax()]
 

@@ -6,7 +6,9 @@ import pytest
 from cba_core import Action, Feature, Learner, Parameter, Task
 from cba_core.method import Lesson, Model
 from cba_core.methods.chain import make_method
-from cba_core.methods.thinning import Thinned
+from cba_core.methods.pipeline import Pipeline, Settings, Step
+from cba_core.methods.schema import Schema
+from cba_core.methods.thinning import ThinningStep
 from cba_core.storage.plain_data import from_plain, to_plain
 
 PLANE = [Feature("x", 0, 1), Feature("y", 0, 1)]
@@ -39,7 +41,7 @@ def test_a_small_region_of_many_lessons_is_not_lost():
     assert not model.decide((0.8, 0.8), 0.5).ask
 
 
-class NearestLesson(Model):
+class NearestLesson(Step, Model):
     def fit(self, lessons):
         self.lessons = lessons
         return self
@@ -51,7 +53,8 @@ class NearestLesson(Model):
 
 def test_thinning_keeps_the_lessons_that_it_would_get_wrong():
     lessons = [Lesson((float(n),), "a" if n < 1500 and not 701 <= n <= 703 else "b") for n in range(3000)]
-    model = Thinned(Task([Feature("n")], ["a", "b"]), NearestLesson()).fit(lessons)
+    rest = Pipeline((("nearest", NearestLesson),), Settings("default", 0, {}))
+    model = ThinningStep(Schema.of(Task([Feature("n")], ["a", "b"])), rest).fit(lessons)
     assert model.predict([(702.0,)]) == ["b"]
     assert len(model.lessons) < 600
 

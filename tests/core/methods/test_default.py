@@ -12,8 +12,9 @@ from cba_core.method import Lesson
 from cba_core.methods.baselines.ensemble import grow
 from cba_core.methods.baselines.svm import as_pairwise
 from cba_core.methods.chain import make_method
+from cba_core.methods.default.folding import MOST_IMAGES, folding
 from cba_core.methods.default.gate import USUAL_BAR, bar
-from cba_core.methods.default.symmetry import MOST_IMAGES, folding
+from cba_core.methods.schema import Schema
 from cba_experiments.benchmarks.rules import RULES, replay_stream
 from cba_sim.beacon.task import make_task
 
@@ -171,7 +172,7 @@ def test_a_mirror_teaches_the_other_side():
 
 
 def test_all_images_of_a_beacon_state_fold_to_one():
-    fold = folding(make_task(2, 4, 6000, "count"))
+    fold = folding(Schema.of(make_task(2, 4, 6000, "count")))
     sights, crowds = [(5000, 0.4), (900, -0.7), (4000, 1.8)], [2, 0, 1]
     images = []
     for order in permutations(range(3)):
@@ -186,7 +187,7 @@ def test_all_images_of_a_beacon_state_fold_to_one():
 
 def test_a_huge_group_of_symmetries_is_cut_short():
     swaps = [Symmetry(features=[(f"x{n}", f"x{n + 1}")]) for n in range(9)]
-    assert len(folding(Task(bare(10).features, ["a"], symmetries=swaps)).actions) == MOST_IMAGES
+    assert len(folding(Schema.of(Task(bare(10).features, ["a"], symmetries=swaps))).actions) == MOST_IMAGES
 
 
 @pytest.mark.parametrize("classes", [2, 4])

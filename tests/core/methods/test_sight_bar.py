@@ -1,5 +1,5 @@
 from cba_core.method import Lesson
-from cba_core.methods.sight.model import _bar
+from cba_core.methods.sight.step import _bar
 
 
 def test_only_a_quick_robot_that_is_seldom_corrected_asks_less_about_close_calls():

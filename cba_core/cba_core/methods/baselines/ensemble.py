@@ -13,7 +13,7 @@ from cba_core.methods.baselines.fitted import Trees
 from cba_core.methods.baselines.standardised import StandardisedModel
 from cba_core.methods.examples import check_positive
 from cba_core.methods.parts import ModelAndGate
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 _LARGEST = 1e30  # scikit-learn's trees work in single precision
 
@@ -23,9 +23,9 @@ class Ensemble(ModelAndGate):
 
 
 class ExtraTreesModel(StandardisedModel):
-    def __init__(self, task: Task, seed: int, trees: int = 30) -> None:
+    def __init__(self, schema: Schema, seed: int, trees: int = 30) -> None:
         check_positive(trees=trees)
-        super().__init__(task)
+        super().__init__(schema)
         self._seed, self._trees = seed, trees
 
     def train(self, points: Array, labels: Array) -> Trees:

@@ -15,7 +15,7 @@ from cba_core.arrays import Array
 from cba_core.errors import Failure, InputError, TooFewLessons, unknown
 from cba_core.methods.baselines.standardised import StandardisedModel
 from cba_core.methods.parts import MODELS, ModelAndGate
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 _ENOUGH = 20  # lessons for each action, from which a classifier must be able to learn
 
@@ -28,11 +28,11 @@ class EstimatorModel(StandardisedModel):
     """`classifier` is an estimator, something that makes one from `parameters`, or a name for either."""
 
     def __init__(
-        self, task: Task, seed: int, classifier: Any = None, parameters: Mapping[str, Any] | None = None
+        self, schema: Schema, seed: int, classifier: Any = None, parameters: Mapping[str, Any] | None = None
     ) -> None:
-        super().__init__(task)
+        super().__init__(schema)
         self._name = classifier or "LogisticRegression"
-        source, actions = _find(self._name), max(len(task.actions), 2)
+        source, actions = _find(self._name), max(len(schema.actions), 2)
         self._enough = _ENOUGH * actions
         try:
             made = hasattr(source, "fit") and not isinstance(source, type)
@@ -45,7 +45,7 @@ class EstimatorModel(StandardisedModel):
             ]
             self._estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
             # Find a bad parameter now, not after the first demonstrations.
-            points = np.random.default_rng(0).normal(size=(self._enough, len(task.features)))
+            points = np.random.default_rng(0).normal(size=(self._enough, len(schema.columns)))
             self._fit(points, np.arange(self._enough) % actions)
         except (TypeError, ValueError, AttributeError) as error:
             raise InputError(f"classifier {self._name}: {error}") from None

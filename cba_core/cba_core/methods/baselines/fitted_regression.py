@@ -8,7 +8,7 @@ import numpy as np
 from cba_core.arrays import Array, squared_distances
 from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import NO_CONTEXT, Context, Decision, Model
+from cba_core.method import NO_CONTEXT, Context, Decision, Model, Wrapper
 from cba_core.methods.baselines.fitted import Trees
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import leeway
@@ -98,11 +98,13 @@ class RegressionModel(Model):
 
 
 @dataclass(frozen=True, eq=False)
-class BinModel(Model):
+class BinModel(Wrapper):
     """Turns each label of `model`, which is the number of a bin, into that bin's choice."""
 
     model: Model
     choices: tuple[Choice, ...]
+
+    beliefs = Model.beliefs  # those of `model` are in bins, and not in choices
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]

@@ -16,14 +16,14 @@ from cba_core.methods.baselines.fitted import ConfidenceGate, DistanceGate
 from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
 from cba_core.methods.gated import Predictor, best_two
 from cba_core.methods.parts import GatePart, ModelPart
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 FOLDS = 3
 
 
 def _distance_gate(examples: Examples, reach: float, thresholds: Array) -> DistanceGate:
     """A state is unfamiliar beyond `reach` times the mean distance between neighbouring demonstrations."""
-    standardise = Standardiser.of(examples.task, examples.states)
+    standardise = Standardiser.of(examples.schema, examples.states)
     points = standardise(examples.states)
     gap = cKDTree(points).query(points, k=2)[0][:, 1].mean() if len(points) > 1 else 0
     return DistanceGate(standardise, points, float(reach * gap + 1e-9), thresholds)
@@ -32,10 +32,10 @@ def _distance_gate(examples: Examples, reach: float, thresholds: Array) -> Dista
 class AutomaticGate(GatePart):
     """The automatic thresholds of Confidence-Based Autonomy (Chernova and Veloso, 2009)."""
 
-    def __init__(self, task: Task, seed: int, reach: float = 3.0) -> None:
+    def __init__(self, schema: Schema, seed: int, reach: float = 3.0) -> None:
         check_positive(reach=reach)
         self._reach = reach
-        self._thresholds = lru_cache(maxsize=2)(partial(_boundary_thresholds, task))
+        self._thresholds = lru_cache(maxsize=2)(partial(_boundary_thresholds, schema))
 
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> DistanceGate:
         known = self._thresholds(model, tuple(examples.lessons[: milestone(len(examples.lessons))]))
@@ -44,10 +44,10 @@ class AutomaticGate(GatePart):
 
 
 def _boundary_thresholds(
-    task: Task, model: ModelPart, lessons: Sequence[Lesson]
+    schema: Schema, model: ModelPart, lessons: Sequence[Lesson]
 ) -> dict[tuple[str, str], float]:
     """For each best and second-best action, the mean confidence of held-out points misclassified there."""
-    mistakes, examples = defaultdict(list), Examples(task, lessons)
+    mistakes, examples = defaultdict(list), Examples(schema, lessons)
     for fold in range(FOLDS if len(lessons) >= FOLDS else 0):
         held = np.arange(len(lessons)) % FOLDS == fold
         with suppress(TooFewLessons):
@@ -62,7 +62,7 @@ def _boundary_thresholds(
 class AgreementGate(GatePart):
     """Asks when the confidence, which for trees is their share of the vote, is under `agreement`."""
 
-    def __init__(self, task: Task, seed: int, agreement: float = 0.7, reach: float = 3.0) -> None:
+    def __init__(self, schema: Schema, seed: int, agreement: float = 0.7, reach: float = 3.0) -> None:
         check_positive(reach=reach)
         if not 0 <= agreement <= 1:
             raise InputError(f"agreement: expected a number from 0 to 1, got {agreement!r}")
@@ -74,14 +74,14 @@ class AgreementGate(GatePart):
 
 
 class UnfamiliarGate(AgreementGate):
-    def __init__(self, task: Task, seed: int, reach: float = 3.0) -> None:
-        super().__init__(task, seed, 0.0, reach)
+    def __init__(self, schema: Schema, seed: int, reach: float = 3.0) -> None:
+        super().__init__(schema, seed, 0.0, reach)
 
 
 class ThresholdGate(GatePart):
     """The imitation paper's rule: ask under a confidence that the teacher sets, and moves by the autonomy."""
 
-    def __init__(self, task: Task, seed: int, threshold: float = 0.5) -> None:
+    def __init__(self, schema: Schema, seed: int, threshold: float = 0.5) -> None:
         if not 0 < threshold < 1:
             raise InputError(f"threshold: expected a number between 0 and 1, got {threshold!r}")
         self._gate = ConfidenceGate(threshold)

@@ -11,7 +11,7 @@ from cba_core.methods.baselines.fitted import Mixture, Mixtures
 from cba_core.methods.baselines.gates import FOLDS
 from cba_core.methods.examples import Examples, Standardiser, check_positive, milestone
 from cba_core.methods.parts import ModelAndGate, ModelPart
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 _POINTS_PER_COMPONENT = 3
 _MOST_ROUNDS, _SMALLEST_GAIN = 50, 0.01
@@ -25,16 +25,16 @@ class Gmm(ModelAndGate):
 class GmmModel(ModelPart):
     """`smoothing` is added to each Gaussian's variance, in units of the features' own variance."""
 
-    def __init__(self, task: Task, seed: int, smoothing: float = 0.03) -> None:
+    def __init__(self, schema: Schema, seed: int, smoothing: float = 0.03) -> None:
         check_positive(smoothing=smoothing)
-        self._task, self._seed, self._smoothing = task, seed, smoothing
+        self._schema, self._seed, self._smoothing = schema, seed, smoothing
         # An input changes the data of one action only.
-        self._mixture = lru_cache(maxsize=2 * len(task.actions))(self._fit_mixture)
-        self._components = lru_cache(maxsize=2 * len(task.actions))(self._count_components)
+        self._mixture = lru_cache(maxsize=2 * len(schema.actions))(self._fit_mixture)
+        self._components = lru_cache(maxsize=2 * len(schema.actions))(self._count_components)
 
     def fit(self, examples: Examples) -> Mixtures:
         lessons = examples.lessons
-        spread = tuple(Standardiser.of(self._task, examples.states[: milestone(len(lessons), 2)]).spread)
+        spread = tuple(Standardiser.of(self._schema, examples.states[: milestone(len(lessons), 2)]).spread)
         mixtures = [
             self._mixture(tuple(lesson.state for lesson in lessons if lesson.action == action), spread)
             for action in examples.actions

@@ -26,8 +26,8 @@ from cba_core.methods.baselines.fitted_regression import (
 )
 from cba_core.methods.default.model import Default
 from cba_core.methods.examples import Standardiser, check_positive, milestone
+from cba_core.methods.schema import Schema
 from cba_core.methods.values.grouping import scaled
-from cba_core.task import Task
 from cba_core.task.action import Action
 from cba_core.task.choice import Choice
 
@@ -36,10 +36,10 @@ _FEW = 10  # lessons, after which trees still agree everywhere
 _MOST_BINS = 27
 
 
-def _only_action(task: Task) -> Action:
-    if len(task.actions) > 1 or not task.parameters:
+def _only_action(schema: Schema) -> Action:
+    if len(schema.actions) > 1 or not schema.valued:
         raise InputError("this method is for a task with one action, which has parameters")
-    return task.action(task.actions[0])
+    return schema.valued[schema.actions[0]]
 
 
 class Regression:
@@ -47,14 +47,15 @@ class Regression:
     the nearest lesson, in standard deviations, as CRSAIL does (arXiv 2512.00453).
     """
 
+    takes_schema = True
     takes_values = True
 
-    def __init__(self, task: Task, seed: int, model: str = "gp", threshold: float = 1.0) -> None:
+    def __init__(self, schema: Schema, seed: int, model: str = "gp", threshold: float = 1.0) -> None:
         models = {"gp": self._gp, "trees": self._trees, "network": self._network}
         if model not in models:
             raise InputError(unknown("model", model, models))
         check_positive(threshold=threshold)
-        self._task, self._action, self._seed = task, _only_action(task), seed
+        self._schema, self._action, self._seed = schema, _only_action(schema), seed
         self._fit, self._threshold = models[model], threshold
         self._tolerances = np.array([2 * p.tolerance / (p.high - p.low) for p in self._action.parameters])
         self._tuned: tuple[Sequence[Lesson], Any] = (), None
@@ -68,7 +69,7 @@ class Regression:
 
     def _arrays(self, lessons: Sequence[Lesson]) -> tuple[Standardiser, Array, Array]:
         states = np.array([lesson.state for lesson in lessons], dtype=float)
-        standardise = Standardiser.of(self._task, states)
+        standardise = Standardiser.of(self._schema, states)
         return standardise, standardise(states), scaled(self._action, [lesson.action for lesson in lessons])
 
     def _gp(self, lessons: Sequence[Lesson]) -> Regressor:
@@ -119,12 +120,13 @@ def _squeezed(values: Array) -> Array:
 class Bins:
     """The default method on a few levels of each parameter. The first 27 mixes that are shown are its actions."""
 
+    takes_schema = True
     takes_values = True
 
-    def __init__(self, task: Task, seed: int, levels: int = 5) -> None:
+    def __init__(self, schema: Schema, seed: int, levels: int = 5) -> None:
         if levels < 2:
             raise InputError(f"levels: expected 2 or more, got {levels}")
-        self._task, self._action, self._seed, self._levels = task, _only_action(task), seed, levels
+        self._schema, self._action, self._seed, self._levels = schema, _only_action(schema), seed, levels
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         values = scaled(self._action, [lesson.action for lesson in lessons])
@@ -138,7 +140,7 @@ class Bins:
             for mix in mixes
         ]
         labels = squared_distances(rounded, mixes).argmin(axis=1)
-        method = Default(Task(self._task.features, list(map(str, range(len(mixes))))), self._seed)
+        method = Default(self._schema.with_labels(map(str, range(len(mixes)))), self._seed)
         return BinModel(
             method.fit([replace(x, action=Choice(str(at))) for x, at in zip(lessons, labels, strict=True)]),
             tuple(choices),

@@ -9,12 +9,12 @@ from cba_core.arrays import Array
 from cba_core.methods.baselines.fitted import StandardisedPredictor
 from cba_core.methods.examples import Examples, Standardiser
 from cba_core.methods.parts import ModelPart
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 
 class StandardisedModel(ModelPart):
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
 
     @abstractmethod
     def train(self, points: Array, labels: Array) -> Callable[[Array], Array]:
@@ -24,7 +24,7 @@ class StandardisedModel(ModelPart):
         return self.fit_some(examples, np.ones(len(examples.lessons), dtype=bool))
 
     def fit_some(self, examples: Examples, chosen: Array) -> StandardisedPredictor:
-        standardise = Standardiser.of(self._task, examples.states)
+        standardise = Standardiser.of(self._schema, examples.states)
         known, labels = np.unique(examples.labels[chosen], return_inverse=True)
         classify = self.train(standardise(examples.states[chosen]), labels) if len(known) > 1 else None
         return StandardisedPredictor(examples.actions, standardise, known, classify)

@@ -11,7 +11,7 @@ from cba_core.methods.baselines.fitted import PairwiseSvm
 from cba_core.methods.baselines.standardised import StandardisedModel
 from cba_core.methods.examples import check_positive
 from cba_core.methods.parts import ModelAndGate
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 
 class Svm(ModelAndGate):
@@ -21,10 +21,10 @@ class Svm(ModelAndGate):
 class SvmModel(StandardisedModel):
     """`c` is the SVM's penalty, and `gamma` its kernel's sharpness times the number of features."""
 
-    def __init__(self, task: Task, seed: int, c: float = 100.0, gamma: float = 3.0) -> None:
+    def __init__(self, schema: Schema, seed: int, c: float = 100.0, gamma: float = 3.0) -> None:
         check_positive(c=c, gamma=gamma)
-        super().__init__(task)
-        self._c, self._gamma = c, gamma / len(task.features)
+        super().__init__(schema)
+        self._c, self._gamma = c, gamma / len(schema.columns)
 
     def train(self, points: Array, labels: Array) -> PairwiseSvm:
         # States and options have been checked already, and checking again takes longer than a small fit.

@@ -5,22 +5,23 @@ import math
 import numpy as np
 
 from cba_core.methods.default.fitted import Encoding, keys
-from cba_core.methods.default.symmetry import folding
+from cba_core.methods.default.folding import folding
 from cba_core.methods.examples import Examples
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 from cba_core.task.feature import Feature
 
 _MOST_CATEGORIES = 32
 
 
-def undeclared(task: Task) -> Task:
-    return Task(list(map(Feature, task.names)), task.actions)
+def undeclared(schema: Schema) -> Schema:
+    """Return the schema without ranges, categories, symmetries or anything else that the task declares."""
+    return schema.with_columns(map(Feature, schema.names)).with_labels(schema.actions)
 
 
-def encoding(task: Task, marked: bool = False) -> Encoding:
+def encoding(schema: Schema, marked: bool = False) -> Encoding:
     """There is a flag for each category, for "not seen" and for "at capacity"."""
     flags = []  # a feature, and the span of values that raises the flag
-    for index, feature in enumerate(task.features):
+    for index, feature in enumerate(schema.columns):
         if 2 < len(feature.codes) <= _MOST_CATEGORIES:
             flags += [(index, code, code) for code in feature.codes.values()]
         if feature.unseen is not None:
@@ -28,9 +29,9 @@ def encoding(task: Task, marked: bool = False) -> Encoding:
         if feature.capacity is not None and not (feature.compute and feature.compute.op != "count"):
             flags.append((index, feature.capacity, math.inf))
     flagged, lows, highs = np.array(flags).reshape(-1, 3).T
-    fold = folding(task, marked)
+    fold = folding(schema, marked)
     added = len(flags) + (0 if fold.marks is None else fold.marks.shape[1])
-    ranges = np.array([*(feature.width for feature in task.features), *[1.0] * added])
+    ranges = np.array([*(feature.width for feature in schema.columns), *[1.0] * added])
     return Encoding(fold, flagged.astype(int), lows, highs, ranges)
 
 

@@ -10,10 +10,10 @@ from cba_core.method import Lesson
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
 from cba_core.methods.default.fitted import CommitteePredictor, FittedDoubtGate, LoopDetector
-from cba_core.methods.examples import Examples, shown_actions
+from cba_core.methods.examples import Examples, shown_actions, spans
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 SETTLED = 3  # after this many answers in the very same state, asking again would not help
 # A robot asks if the runner-up is more than this likely against the best action.
@@ -31,14 +31,14 @@ _LOOP_LESSONS = 2000  # bounds the size of a frozen file
 
 
 class DoubtGate(GatePart):
-    def __init__(self, task: Task, seed: int, declarations: bool = True, adapt: bool = True) -> None:
-        self._task = task if declarations else undeclared(task)
+    def __init__(self, schema: Schema, seed: int, declarations: bool = True, adapt: bool = True) -> None:
+        self._schema = schema if declarations else undeclared(schema)
         self._encoding, self._marked, self._adapt = (
-            encoding(self._task),
-            encoding(self._task, marked=True),
+            encoding(self._schema),
+            encoding(self._schema, marked=True),
             adapt,
         )
-        self._marks = len(task.features) + np.arange(len(self._marked.ranges) - len(self._encoding.ranges))
+        self._marks = len(schema.columns) + np.arange(len(self._marked.ranges) - len(self._encoding.ranges))
 
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> FittedDoubtGate:
         lessons, encoded, ranges = (
@@ -55,7 +55,7 @@ class DoubtGate(GatePart):
             *_, second, best = np.sort(np.pad(beliefs, ((0, 0), (1, 0))), axis=1).T
             doubt = (second / best) ** 2  # a little is left in any lesson, and says nothing
             lasting = np.maximum(doubt, [_rarity(lesson) for lesson in lessons[-_LAST_LESSONS:]])
-        all_shown = len(shown_actions(self._task, lessons)) == len(self._task.actions)
+        all_shown = len(shown_actions(self._schema, lessons)) == len(self._schema.actions)
         return FittedDoubtGate(
             self._encoding,
             familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
@@ -67,12 +67,13 @@ class DoubtGate(GatePart):
         )
 
     def _circling(self, points: Array, labels: Array, actions: tuple[str, ...]) -> LoopDetector:
-        states, places = points[:, : len(self._task.features)], list(map(self._task.actions.index, actions))
-        spans = zip(self._task.features, np.ptp(states, axis=0), strict=True)
-        ranges = np.array([0 if f.codes else f.width or shown for f, shown in spans])
+        states, places = (
+            points[:, : len(self._schema.columns)],
+            list(map(self._schema.actions.index, actions)),
+        )
         fold = self._encoding.fold
-        stages = tuple(at for at, f in enumerate(self._task.features) if f.codes and not f.compute)
-        tolerance = _SAME_PLACE * ranges
+        stages = tuple(at for at, f in enumerate(self._schema.columns) if f.codes and not f.compute)
+        tolerance = _SAME_PLACE * spans(self._schema, states)
         return LoopDetector(actions, np.array(places), fold, states, labels, tolerance, _LOOP_STEPS, stages)
 
 

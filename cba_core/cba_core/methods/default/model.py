@@ -11,11 +11,11 @@ from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
 from cba_core.methods.default.fitted import CommitteePredictor
+from cba_core.methods.default.folding import marks
 from cba_core.methods.default.live_driving import informative_indices
-from cba_core.methods.default.symmetry import marks
 from cba_core.methods.examples import Examples
 from cba_core.methods.parts import ModelAndGate, ModelPart
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 
 # How much less likely than a feature each is to explain an action. So one slip overturns neither.
 _BROKEN_SYMMETRY, _CHANGED_RULE = 0.05, 3e-4
@@ -35,7 +35,7 @@ class CommitteeModel(ModelPart):
 
     def __init__(
         self,
-        task: Task,
+        schema: Schema,
         seed: int,
         members: Sequence[str] = USUAL_MEMBERS,
         declarations: bool = True,
@@ -45,19 +45,19 @@ class CommitteeModel(ModelPart):
             raise InputError(f"members: expected a list of some of {', '.join(MEMBERS)}, got {members!r}")
         if strangers := [member for member in members if member not in MEMBERS]:
             raise InputError(unknown("member", strangers[0], MEMBERS))
-        self._task = task if declarations else undeclared(task)
-        self._encoding, self._claims = encoding(self._task, marked=True), list(marks(self._task))
+        self._schema = schema if declarations else undeclared(schema)
+        self._encoding, self._claims = encoding(self._schema, marked=True), list(marks(self._schema))
         self._settings = (members, seed, derive)
-        self._time = len(task.features) + len(self._claims)  # the column
+        self._time = len(schema.columns) + len(self._claims)  # the column
         self._priors = np.ones(len(self._encoding.ranges))
-        self._priors[len(task.features) : self._time + 1] = [
+        self._priors[len(schema.columns) : self._time + 1] = [
             *[_BROKEN_SYMMETRY] * len(self._claims),
             _CHANGED_RULE,
         ]
 
     def fit(self, examples: Examples) -> CommitteePredictor:
-        names, encoded = tuple(self._task.actions), examples.once(Encoded, self._encoding)
-        rows = informative_indices(examples.lessons, self._task.coast)
+        names, encoded = tuple(self._schema.actions), examples.once(Encoded, self._encoding)
+        rows = informative_indices(examples.lessons, self._schema.coast)
         lessons, states, actions = (
             [examples.lessons[row] for row in rows],
             examples.states[rows],
@@ -79,7 +79,7 @@ class CommitteeModel(ModelPart):
         return CommitteePredictor(names, self._encoding, committee, states[firsts], answers, notes)
 
     def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
-        *marks, time = committee.relevance[len(self._task.features) : self._time + 1] > _TELLING
+        *marks, time = committee.relevance[len(self._schema.columns) : self._time + 1] > _TELLING
         notes = [
             f"The lessons deny that {claim}, so that symmetry is dropped where they do."
             for claim, broken in zip(self._claims, marks, strict=True)

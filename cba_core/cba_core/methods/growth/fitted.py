@@ -9,22 +9,23 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.enums import Reason
 from cba_core.kinds.values import State, is_whole, numbers
-from cba_core.method import Context, Decision, Model
+from cba_core.method import Context, Decision, Model, Wrapper
 from cba_core.task.choice import Choice
 
 
 def select(state: State, columns: Array) -> State:
+    """Return some columns of a state."""
     return tuple([state[column] for column in columns.tolist()])
 
 
 @dataclass(frozen=True, eq=False)
-class GrowthModel(Model):
+class GrowthModel(Wrapper):
     """Asks about each thing that it used to do, until that has been checked at about these new values."""
 
     kept: Array  # the columns that the earlier lessons have
     added: Array
     before: Model  # of the earlier lessons, in those columns
-    model: Model | None
+    model: Model | None  # of all lessons in all columns, once there are enough
     habits: tuple[str, ...]  # for each later lesson, the action that `before` would have taken
     values: Array  # and its values in the added columns
     reach: Array  # how far from such a value a lesson counts
@@ -53,8 +54,14 @@ class GrowthModel(Model):
         )
         return [next(known) if ok else habit for habit, ok in zip(habits, checked, strict=True)]
 
+    def beliefs(self, state: State) -> dict[str | None, float]:
+        _, (checked,) = self._habits([state])
+        return super().beliefs(state) if checked else Model.beliefs(self, state)
+
     def _habits(self, states: Sequence[State]) -> tuple[list[Choice], list[bool]]:
-        habits, checked = self.before.predict([select(state, self.kept) for state in states]), []
+        """Return what it used to do in each state, and whether the teacher has checked that at such new values."""
+        habits = self.before.predict([select(state, self.kept) for state in states])
+        checked = []
         names = [habit.action for habit in habits]
         shown = {habit: self.values[np.array(self.habits, dtype=str) == habit] for habit in set(names)}
         for state, habit in zip(states, names, strict=True):

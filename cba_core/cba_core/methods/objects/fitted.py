@@ -8,7 +8,7 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.kinds.values import State
-from cba_core.method import Converting, Model
+from cba_core.method import Model, Wrapper
 
 ANY, COUNT = -1, -2  # what a term may read in place of an attribute
 Test = tuple[int, float, float]  # an attribute, which must be over the first number and at most the second
@@ -150,7 +150,7 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class TermModel(Converting):
+class TermModel(Wrapper):
     """`model` gets the `kept` values of each state, and then the terms."""
 
     kept: tuple[int, ...]
@@ -159,9 +159,6 @@ class TermModel(Converting):
 
     def convert(self, states: Sequence[State]) -> list[State]:
         return to_columns(self.kept, self.terms, states)
-
-    def beliefs(self, state: State) -> dict[str | None, float]:
-        return self.model.beliefs(self.convert([state])[0])
 
 
 def to_columns(kept: Sequence[int], terms: Terms, states: Sequence[State]) -> list[State]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cba_core.kinds.objects import DISTANCES, Objects, placing
 from cba_core.methods.objects.fitted import Lists, Source
-from cba_core.task import Task
+from cba_core.methods.schema import Schema
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, first_position
 
@@ -32,11 +32,11 @@ class Listing:
     )
 
 
-def find_lists(task: Task) -> tuple[Lists, list[Listing]]:
+def find_lists(schema: Schema) -> tuple[Lists, list[Listing]]:
     """Return the sources of a task's objects, and what is known of each."""
-    kinds = enumerate(feature.kind for feature in task.features)
-    found = [pair for at, kind in kinds if isinstance(kind, Objects) for pair in _declared(task, at, kind)]
-    found += _interchangeable(task)
+    kinds = enumerate(feature.kind for feature in schema.columns)
+    found = [pair for at, kind in kinds if isinstance(kind, Objects) for pair in _declared(schema, at, kind)]
+    found += _interchangeable(schema)
     frames = [
         ([listing.attributes[at].name for at in source.placing], bool(source.origin))
         for source, listing in found
@@ -46,13 +46,13 @@ def find_lists(task: Task) -> tuple[Lists, list[Listing]]:
         for at, own in enumerate(frames)
     )
     listings = [
-        _completed(task, source, listing, [found[other][1].title for other in others])
+        _completed(schema, source, listing, [found[other][1].title for other in others])
         for (source, listing), others in zip(found, neighbours, strict=True)
     ]
     return Lists(tuple(source for source, _ in found), neighbours), listings
 
 
-def _completed(task: Task, source: Source, listing: Listing, others: Sequence[str]) -> Listing:
+def _completed(schema: Schema, source: Source, listing: Listing, others: Sequence[str]) -> Listing:
     """Return the listing with the attributes that `Lists` adds, in its order."""
     axes = [listing.attributes[at] for at in source.placing]
     unit = axes[0].unit
@@ -60,7 +60,7 @@ def _completed(task: Task, source: Source, listing: Listing, others: Sequence[st
     if len(axes) > 1:
         added.append(Feature(SLANT, unit=unit, label=f"|{axes[0].title}| minus |{axes[1].title}|"))
     if source.owner >= 0:
-        added.append(Feature(OWN, categories=("no", "yes"), label=task.features[source.owner].title))
+        added.append(Feature(OWN, categories=("no", "yes"), label=schema.columns[source.owner].title))
     for other in others:
         added.append(Feature("room", unit=unit, label=f"distance from the nearest of {other}"))
         added.append(Feature(LEAD, unit=unit, label=f"distance minus that from the nearest of {other}"))
@@ -77,14 +77,14 @@ def _unplaced(source: Source, listing: Listing) -> list[tuple[Source, Listing]]:
     return [(replace(source, placing=(at,)), replace(listing, placed=False)) for at in measured or [0]]
 
 
-def _declared(task: Task, place: int, kind: Objects) -> list[tuple[Source, Listing]]:
+def _declared(schema: Schema, place: int, kind: Objects) -> list[tuple[Source, Listing]]:
     """If the robot has a position in the objects' own axes, they are also taken from there."""
     attributes = kind.attributes
     source = Source(place, np.zeros(0, dtype=int), _unseen(attributes), kind.placing)
-    listing = Listing(task.features[place].title, attributes, len(attributes))
+    listing = Listing(schema.columns[place].title, attributes, len(attributes))
     if not kind.placing:
         return _unplaced(source, listing)
-    plain = {f.name.casefold(): at for at, f in enumerate(task.features) if f.kind.continuous}
+    plain = {f.name.casefold(): at for at, f in enumerate(schema.columns) if f.kind.continuous}
     axes = [attributes[at].name.casefold() for at in source.placing]
     for prefix in ("", "my_", "own_", "self_", "robot_", "ego_", "agent_", "pos_", "position_"):
         if _FROM_THE_ROBOT.isdisjoint(axes) and all(prefix + axis in plain for axis in axes):
@@ -99,31 +99,33 @@ def _declared(task: Task, place: int, kind: Objects) -> list[tuple[Source, Listi
     return [(source, listing)]
 
 
-def _interchangeable(task: Task) -> list[tuple[Source, Listing]]:
+def _interchangeable(schema: Schema) -> list[tuple[Source, Listing]]:
     """Symmetries that only swap some features for as many others join those rows of features into a list."""
     groups: list[dict[tuple[str, ...], float]] = []  # each row, with the value by which an owner names it
     owners: list[str] = []
-    for symmetry in task.symmetries:
+    for symmetry in schema.symmetries:
         if symmetry.negate or symmetry.actions or not symmetry.features or len(symmetry.values) > 1:
             continue
         owner, pairs = next(iter(symmetry.values.items()), ("", [(math.nan, math.nan)]))
-        codes = [task.features[task.index(owner)].encode(x) for x in pairs[0]] if owner else pairs[0]
+        codes = [schema.columns[schema.names.index(owner)].encode(x) for x in pairs[0]] if owner else pairs[0]
         rows = dict(zip(zip(*symmetry.features, strict=True), map(float, codes), strict=True))
         if group := next((group for group in groups if group.keys() & rows.keys()), None):
             group.update(rows)
         else:
             groups.append(rows)
             owners.append(owner)
-    return [pair for group, owner in zip(groups, owners, strict=True) for pair in _joined(task, group, owner)]
+    return [
+        pair for group, owner in zip(groups, owners, strict=True) for pair in _joined(schema, group, owner)
+    ]
 
 
-def _joined(task: Task, rows: dict[tuple[str, ...], float], owner: str) -> list[tuple[Source, Listing]]:
-    members = np.array([list(map(task.index, row)) for row in rows])
-    attributes = tuple(_common(task.features[one], task.features[other]) for one, other in members[:2].T)
-    negated = {name for symmetry in task.symmetries for name in symmetry.negate}
+def _joined(schema: Schema, rows: dict[tuple[str, ...], float], owner: str) -> list[tuple[Source, Listing]]:
+    members = np.array([list(map(schema.names.index, row)) for row in rows])
+    attributes = tuple(_common(schema.columns[one], schema.columns[other]) for one, other in members[:2].T)
+    negated = {name for symmetry in schema.symmetries for name in symmetry.negate}
     mirrored = frozenset(at for at, name in enumerate(next(iter(rows))) if name in negated)
-    named = (task.index(owner), tuple(rows.values())) if owner else (-1, ())
-    position = first_position(attributes) if task.format == FIRST_FORMAT else placing(attributes)
+    named = (schema.names.index(owner), tuple(rows.values())) if owner else (-1, ())
+    position = first_position(attributes) if schema.format == FIRST_FORMAT else placing(attributes)
     source = Source(-1, members, _unseen(attributes), position, (), *named)
     listing = Listing("", attributes, len(attributes), mirrored)
     return [(source, listing)] if position else _unplaced(source, listing)

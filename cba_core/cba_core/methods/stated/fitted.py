@@ -9,7 +9,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Model
+from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Model, Wrapper
 from cba_core.task import Task
 from cba_core.task.statements import Rule
 
@@ -34,7 +34,7 @@ class ActiveRules:
 
 
 @dataclass(frozen=True, eq=False)
-class RuleModel(Model):
+class RuleModel(Wrapper):
     """`model` gets each state with the defined features after it, and is None while nothing else is taught."""
 
     task: Task
@@ -45,7 +45,7 @@ class RuleModel(Model):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.findings, *(self.model.notes if self.model else ()))
+        return (*self.findings, *super().notes)
 
     def extended(self, state: State, names: Mapping[str, Any]) -> State:
         values = zip(self.task.define, self.ends.tolist(), strict=False)
@@ -54,7 +54,7 @@ class RuleModel(Model):
         ]
         return (*state, *added)
 
-    def _all_extended(self, states: Sequence[State]) -> list[State]:
+    def convert(self, states: Sequence[State]) -> list[State]:
         return [self.extended(state, self.task.known(state) if len(self.ends) else {}) for state in states]
 
     def decide_all(
@@ -64,7 +64,7 @@ class RuleModel(Model):
         verdicts = [ActiveRules.of(self.task, names) for names in known]
         learned = {}
         if self.model and (left := [at for at, verdict in enumerate(verdicts) if not verdict.command]):
-            pasts = [contexts[at].through(self._all_extended) for at in left]
+            pasts = [contexts[at].through(self.convert) for at in left]
             extended = [self.extended(states[at], known[at]) for at in left]
             learned = dict(zip(left, self.model.decide_all(extended, autonomy, pasts), strict=True))
         return [self._obeying(verdict, learned.get(at, UNTAUGHT)) for at, verdict in enumerate(verdicts)]
@@ -101,7 +101,7 @@ class RuleModel(Model):
     def beliefs(self, state: State) -> dict[str | None, float]:
         names = self.task.known(state)
         if self.model is None or (verdict := ActiveRules.of(self.task, names)).command or verdict.barred:
-            return super().beliefs(state)
+            return Model.beliefs(self, state)
         return self.model.beliefs(self.extended(state, names))
 
 

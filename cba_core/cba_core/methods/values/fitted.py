@@ -12,7 +12,7 @@ from cba_core.arrays import Array, squared_distances
 from cba_core.enums import Reason
 from cba_core.kinds.angle import short_way
 from cba_core.kinds.values import State
-from cba_core.method import Context, Decision, Model, choices_in
+from cba_core.method import Context, Decision, Model, Wrapper, choices_in
 from cba_core.methods.examples import Standardiser
 from cba_core.methods.gated import leeway
 from cba_core.task.choice import Choice
@@ -186,15 +186,15 @@ class Mode:
 
 
 @dataclass(frozen=True, eq=False)
-class ValueModel(Model):
+class ValueModel(Wrapper):
+    """Adds the values to the mode that `model` chooses, and also asks where those values are in doubt."""
+
     model: Model  # which chooses among the modes and the plain actions
     standardise: Standardiser
     modes: tuple[Mode, ...]
     bar: float  # the doubt, in tolerances, above which it asks
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.model.notes
+    beliefs = Model.beliefs  # those of `model` are in modes, and not in choices
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
+from cba_core.methods.schema import Schema
 from cba_core.methods.values.fitted import RADIUS
-from cba_core.task import Task
 from cba_core.task.action import Action
 from cba_core.task.choice import Choice
 
@@ -60,12 +60,12 @@ def nearest(values: Array, centres: Array) -> Array:
     return squared_distances(values, centres).argmin(axis=1)
 
 
-def classes(task: Task, choices: Sequence[Choice]) -> Array:
+def classes(schema: Schema, choices: Sequence[Choice]) -> Array:
     """A label for each choice, which those of one action share if their values are alike."""
-    names = np.array([task.place(choice) for choice in choices])
+    names = np.array([schema.actions.index(choice.action) for choice in choices])
     labels = names * _CLASSES
-    for name in task.parameters:
-        if len(rows := np.flatnonzero(names == task.actions.index(name))):
-            values = in_columns(task.action(name), [choices[row] for row in rows.tolist()])
+    for name, action in schema.valued.items():
+        if len(rows := np.flatnonzero(names == schema.actions.index(name))):
+            values = in_columns(action, [choices[row] for row in rows.tolist()])
             labels[rows] += nearest(values, centres(values, _CLASSES))
     return labels

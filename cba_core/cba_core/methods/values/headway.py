@@ -8,7 +8,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.enums import Reason
 from cba_core.kinds.values import State
-from cba_core.method import RECENT_STEPS, Context, Decision, Model, choices_in
+from cba_core.method import RECENT_STEPS, Context, Decision, Wrapper, choices_in
 from cba_core.methods.gated import leeway
 from cba_core.methods.values.fitted import ValueModel
 from cba_core.task.choice import Choice
@@ -20,20 +20,13 @@ _NEAREST = 4  # lessons that speak for a place with none of its own
 
 
 @dataclass(frozen=True, eq=False)
-class HeadwayCheck(Model):
+class HeadwayCheck(Wrapper):
     """Asks when a robot keeps to one choice and its state stays the same, unless the lessons say that it should."""
 
     model: ValueModel
     ranges: Array  # of each feature; 0 for a category
     states: Array  # of the newest lessons, oldest first
     choices: tuple[Choice, ...]
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.model.notes
-
-    def predict(self, states: Sequence[State]) -> list[Choice]:
-        return self.model.predict(states)
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]

@@ -1,21 +1,23 @@
-"""The default method for a task with pictures: Gaussian processes that each attend to one part of the picture.
+"""The step that learns from pictures, by Gaussian processes that each attend to one part of the picture.
 
 A few lessons cannot weigh thousands of numbers, but they can tell which of a few parts matters.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from cba_core.arrays import Array
+from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import State
 from cba_core.kinds.view import View
 from cba_core.method import Lesson
 from cba_core.methods.examples import Examples
 from cba_core.methods.gated import GatedModel
+from cba_core.methods.pipeline import Pipeline, Settings, Step
+from cba_core.methods.schema import Schema
 from cba_core.methods.sight.fitted import PictureClassifier, PictureGate, PictureLessons
-from cba_core.task import Task
 from cba_core.vision.embeddings import LOOK, Embeddings
 from cba_core.vision.encoder import load_encoder
 
@@ -30,27 +32,34 @@ _PASSED, _CORRECTION = (
 )  # steps that raise the bar by as much again, and those that a correction cancels
 
 
-def pictures_in(task: Task) -> dict[int, View]:
-    """By their places in a state."""
-    return {at: feature.kind for at, feature in enumerate(task.features) if isinstance(feature.kind, View)}
+class PictureStep(Step):
+    """Ends the chain with a model and a gate of its own, which look at the pictures."""
 
-
-class Seeing:
-    def __init__(self, task: Task) -> None:
-        self._task, self._pictures = task, list(pictures_in(task))
-        self._encoders = [view.encoder for view in pictures_in(task).values()]
+    def __init__(self, schema: Schema, rest: Pipeline) -> None:
+        super().__init__(schema, rest)
+        _refuse_changed_options(rest.settings)
+        self._pictures = list(_pictures_in(schema))
+        self._encoders = [view.encoder for view in _pictures_in(schema).values()]
         for name in self._encoders:
             load_encoder(name)
 
+    @staticmethod
+    def is_needed(schema: Schema, settings: Settings) -> bool:
+        return bool(_pictures_in(schema))
+
+    @staticmethod
+    def takes(schema: Schema, settings: Settings) -> Collection[int]:
+        return _pictures_in(schema) if settings.is_whole_default and not schema.valued else ()
+
     def _shown(self, examples: Examples) -> PictureLessons:
-        task, states = self._task, [lesson.state for lesson in examples.lessons]
+        states = [lesson.state for lesson in examples.lessons]
         embeddings = (
             Embeddings.of(name, [state[column] for state in states])
             for name, column in zip(self._encoders, self._pictures, strict=True)
         )
-        others = np.setdiff1d(np.arange(len(task.features)), self._pictures)
+        others = np.setdiff1d(np.arange(len(self.schema.columns)), self._pictures)
         values, scale = examples.states[:, others], []
-        for feature, column in zip((task.features[i] for i in others.tolist()), values.T, strict=True):
+        for feature, column in zip((self.schema.columns[i] for i in others.tolist()), values.T, strict=True):
             # Any two categories are far apart.
             step = min(np.diff(sorted(feature.codes.values())), default=0)
             scale.append(1 / (step or feature.width or np.ptp(column) or max(abs(column[0]), 1)))
@@ -59,7 +68,7 @@ class Seeing:
         )
 
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
-        examples, states = Examples(self._task, lessons), [lesson.state for lesson in lessons]
+        examples, states = Examples(self.schema, lessons), [lesson.state for lesson in lessons]
         shown = self._shown(examples)
         targets, choices = 2 * np.eye(len(examples.actions))[examples.labels] - 1, self._choices()
         fits = [
@@ -71,7 +80,7 @@ class Seeing:
         kept = np.flatnonzero(shares > 0.02)
         weights = np.array([fits[index][1] * shares[index] for index in kept]) / shares[kept].sum()
         # No model can be torn about an action that it has never seen, so at first every new picture is asked about.
-        all_shown = len(examples.actions) == len(self._task.actions)
+        all_shown = len(examples.actions) == len(self.schema.actions)
         limit = min((len(lessons) / _OPENING) ** 2, 1) * (
             1 if all_shown or len(lessons) > 3 * _OPENING else 0.1
         )
@@ -84,12 +93,29 @@ class Seeing:
     def _choices(self) -> Array:
         count, numbers = (
             len(self._encoders),
-            _NUMBERS if len(self._task.features) > len(self._encoders) else (0,),
+            _NUMBERS if len(self.schema.columns) > len(self._encoders) else (0,),
         )
         cameras = np.unique([*np.eye(count, dtype=bool), np.ones(count, dtype=bool)], axis=0)
         views = [np.where(used, view, -1) for used in cameras for view in range(LOOK + 2)]
         blind = [[*[-1] * count, sharpness] for sharpness in numbers if sharpness]
         return np.array([[*view, sharpness] for view in views for sharpness in numbers] + blind)
+
+
+def _pictures_in(schema: Schema) -> dict[int, View]:
+    """Return the kind of each picture, by its place in a state."""
+    return {at: column.kind for at, column in enumerate(schema.columns) if isinstance(column.kind, View)}
+
+
+def _refuse_changed_options(settings: Settings) -> None:
+    usual = settings.factory.options()
+    for key, value in settings.options.items():
+        if key not in usual:
+            raise InputError(unknown("option", key, ["model", "gate", *usual]))
+        if (tuple(value) if isinstance(value, list) else value) != usual[key].default:
+            raise InputError(
+                f"{key}: this option is for the committee, which does not look at pictures. Leave it out, or "
+                "add 'model: committee' to give the committee each picture as a few numbers"
+            )
 
 
 def _bar(recent: Sequence[Lesson]) -> float:
