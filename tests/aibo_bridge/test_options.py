@@ -28,7 +28,10 @@ HOMING_BASE = {
     "driver": "base",
     "body": "emulator",
     "driver_options": {
-        "features": {f.name: {"odometry": "odom", "value": "x"} for f in Beacon(["a"]).task("a").sensed},
+        "features": {
+            f.name: {"topic": f.name, "type": "std_msgs/msg/Float32", "field": "data"}
+            for f in Beacon(["a"]).task("a").sensed
+        },
         "primitives": {action: {"seconds": 1} for action in Beacon(["a"]).task("a").actions},
     },
 }

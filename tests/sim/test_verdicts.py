@@ -45,16 +45,23 @@ class Doors(gymnasium.Env):
         self.door = doors.get(self.starts, self.resets % 8)
         return self.seen()
 
-    def seen(self):
+    def seen(self, late=False):
         door, mask = np.array([self.door], np.float32), np.array([self.door < 4, self.door >= 4], np.int8)
         if self.mask == "obs":
             return {"door": door, "action_mask": mask}, {}
-        return door, {"action_mask": mask} if self.mask else {}
+        return door, {"action_mask": mask} if self.mask == "info" or (self.mask and late) else {}
 
     def step(self, action):
-        seen, info = self.seen()
+        seen, info = self.seen(late=True)
         reward = self.prize * (action == (self.door >= 4)) * (not self.jams or self.resets % 2)
         return seen, reward, True, False, info
+
+
+class Levers(Doors):
+    action_space = gymnasium.spaces.MultiDiscrete([2, 3])
+
+    def seen(self, late=False):
+        return np.zeros(1), {"action_mask": (np.array([1, 0]), np.array([0, 1, 1]))}
 
 
 class Trio(gymnasium.Env):
@@ -93,6 +100,7 @@ class Zoo(pettingzoo.ParallelEnv):
 
 parallel_env = Zoo
 gymnasium.register(f"Doors{__name__}-v0", Doors, reward_threshold=1)
+gymnasium.register(f"Levers{__name__}-v0", Levers, reward_threshold=1)
 gymnasium.register(f"Trio{__name__}-v0", Trio, reward_threshold=10)
 """
 BODY = """
@@ -292,6 +300,17 @@ def test_an_action_mask_becomes_never_rules(environment, mask, read, keys):
         forbidden = [bool(task.forbids(task.check_state(reading), action)) for action in task.actions]
         assert forbidden == [door >= 4, door < 4]
         del world
+
+
+def test_a_mask_that_comes_only_after_the_first_step_is_found(environment):
+    assert len(environment("Doors", {"mask": "late"}).tasks["robot1"].rules) == 2
+
+
+def test_a_mask_for_each_part_of_an_action_forbids_their_mixes(environment):
+    session = environment("Levers")
+    task, world = session.tasks["robot1"], session.simulation.world(np.random.default_rng(0), session.names)
+    state = task.check_state(world.observe("robot1"))
+    assert [action for action in task.actions if not task.forbids(state, action)] == ["0_1", "0_2"]
 
 
 def test_a_ready_simulation_goes_on_without_asking(tmp_path):

@@ -20,6 +20,7 @@ from cba_aibo_bridge.ros.odometry import ODOMETRY
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.objects import Objects
+from cba_core.kinds.units import unit_named
 from cba_core.task.feature import Feature
 
 PLACE: dict[str, Callable[[Any], float]] = {
@@ -27,6 +28,7 @@ PLACE: dict[str, Callable[[Any], float]] = {
     "bearing": lambda at: math.atan2(at[1], at[0]),
     **{axis: itemgetter(index) for index, axis in enumerate("xyz")},
 }
+_STANDARD_PACKAGES = ("sensor_msgs/", "geometry_msgs/", "nav_msgs/", "control_msgs/", "trajectory_msgs/")
 _DEGREES = ("deg", "degrees", "°")
 
 
@@ -253,4 +255,22 @@ def make_source(feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> S
         raise InputError("a picture needs both 'image: TOPIC' here and 'image: true' in the task")
     if "list" in kinds and len(kinds) > 1:
         raise InputError("a list of objects needs both 'list' or 'frames' here and 'each' in the task")
+    _check_units(feature, options)
     return source(feature, options, feeds)
+
+
+def _check_units(feature: Feature, options: Mapping[str, Any]) -> None:
+    """ROS's own messages hold metres and radians (REP 103), which a feature in another unit would mislabel."""
+    kind = str(options.get("type", ""))
+    if kind and not (kind.startswith(_STANDARD_PACKAGES) and not kind.endswith(("NavSatFix", "Joy"))):
+        return
+    for one in feature.each or [feature]:
+        unit, is_bearing = (
+            unit_named(one.unit),
+            "bearing" in (options.get("value"), feature.each and one.name),
+        )
+        if unit and unit.size != 1 and not (is_bearing and one.unit in _DEGREES):
+            raise InputError(
+                f"ROS gives this in metres, radians and seconds, but {one.name!r} is declared in {one.unit}. "
+                "Declare it in those units; the screen shows radians as degrees"
+            )

@@ -37,5 +37,11 @@ def command(session: str, act: bool, as_json: bool) -> None:
     for name, task in loaded.policies.items():
         keys = ", ".join(f"{action} [{task.keys[action]}]" for action in task.actions)
         click.echo(f"  policy {name}: from {', '.join(task.names)} to {keys}")
+        declared = [one for feature in task.features for one in feature.each or [feature]]
+        values = [one for own in task.parameters.values() for one in own]
+        if angles := [one.name for one in (*declared, *values) if one.kind.period and one.wraps is None]:
+            click.echo(
+                f"  These wrap as angles: {', '.join(angles)}. Give one with hard stops 'wraps: false'."
+            )
     if loaded.simulation and loaded.simulation.advice:
         click.echo(f"{loaded.simulation.ending} {loaded.simulation.advice}")

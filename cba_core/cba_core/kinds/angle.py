@@ -18,6 +18,15 @@ _ANGLE_WORDS = re.compile(
     r"heading|yaw|bearing|angle|azimuth|theta|course|direction|orientation|rotation|compass|deg",
     re.IGNORECASE,
 )
+# A joint has hard stops, so the short way round is closed to it.
+_JOINT_WORDS = re.compile(
+    r"(?<![a-z])(joint|wrist|elbow|shoulder|hip|knee|ankle|neck|pan|tilt|servo|[jq]\d*)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def looks_like_joint(declared: Declaration) -> bool:
+    return _JOINT_WORDS.search(f"{declared.name} {declared.label}") is not None
 
 
 def whole_turn(declared: Declaration) -> float:
@@ -50,6 +59,12 @@ class Direction(float):
 
     __slots__ = ("period",)
     period: float
+
+    @classmethod
+    def of(cls, value: float, period: float) -> "Direction":
+        direction = cls(value)
+        direction.period = period
+        return direction
 
 
 class Angle(Number):
@@ -84,9 +99,7 @@ class Angle(Number):
     def known(self, value: float) -> Any:
         if value == self.feature.unseen:
             return math.nan
-        direction = Direction(self.wrapped(value))
-        direction.period = self.period
-        return direction
+        return Direction.of(self.wrapped(value), self.period)
 
     def possible(self) -> Possible:
         end = self._start + max(self.width, self.period)

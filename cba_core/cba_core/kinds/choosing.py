@@ -2,7 +2,7 @@
 
 from cba_core import plugins
 from cba_core.errors import InputError
-from cba_core.kinds.angle import Angle, whole_turn
+from cba_core.kinds.angle import Angle, looks_like_joint, whole_turn
 from cba_core.kinds.category import Category
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
@@ -34,5 +34,6 @@ def _class_of(declared: Declaration) -> type[Kind]:
     if declared.categories is not None:
         return Category
     if declared.wraps is None:
-        return Angle if whole_turn(declared) and not declared.is_count else Number
+        wraps = whole_turn(declared) and not (declared.is_count or looks_like_joint(declared))
+        return Angle if wraps else Number
     return Angle if declared.wraps else Number

@@ -17,6 +17,7 @@ PARTS = 20  # Values in one such part of a range are much the same.
 _SHOWN_STEPS = 100  # The screen tells apart at least this many values in a range.
 # A number this large is taken as a coordinate, such as a northing, whose size says nothing of its noise.
 _COORDINATE, _COORDINATE_SPAN = 1e5, 10.0
+_OVERSHOOT = 0.1  # of a range
 
 
 class Number(Kind):
@@ -102,7 +103,15 @@ class Number(Kind):
         ends = [self.held(-math.inf), self.held(math.inf)]
         if compute and compute.op in ("min", "max"):
             ends.append(compute.default)
-        return self._maybe_unseen(Scalar(min(ends), max(ends)))
+        low, high = min(ends), max(ends)
+        # A reading may overshoot its range, and a rule may be there for just that.
+        if self.continuous and self.feature.unseen is None and not compute:
+            margin = _OVERSHOOT * self.width
+            declared = self.feature.range_text if margin else ""
+            return self._maybe_unseen(
+                Scalar(low - margin if low < 0 else low, high + margin, declared=declared)
+            )
+        return self._maybe_unseen(Scalar(low, high))
 
     def _maybe_unseen(self, seen: Scalar) -> Scalar:
         declared = replace(seen, unit=self.feature.unit)

@@ -19,6 +19,8 @@ class Scalar:
     unseen: Word | None = None  # A body reports this for "not seen", but an expression never gets it.
     unit: str = ""
     period: float = 0.0  # After this much, an angle comes round again.
+    declared: str = ""  # This is its range in the task's words, where it may overshoot that.
+    turned: bool = False  # It is an angle with an offset, which may lie on either side of where it wraps.
 
     @classmethod
     def one_of(cls, *options: Word) -> "Scalar":
@@ -135,4 +137,5 @@ def either(one: Possible, other: Possible) -> Possible:
         unseen=one.unseen if one.unseen == other.unseen else None,
         unit=one.unit if one.unit == other.unit else "",
         period=one.period or other.period,
+        turned=one.turned or other.turned,
     )

@@ -34,6 +34,7 @@ _SPELLINGS = {
     Unit("angle/time", math.tau / 60): "rpm",
 }
 _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_TEMPERATURES = {f"{prefix}{scale}": scale for scale in "CFK" for prefix in ("", "°", "deg")}
 _RATE = re.compile(r"(.+?)\s*/\s*(.+?)(\^2|²|2)?")
 
 
@@ -57,3 +58,9 @@ def factor(source: str, target: str) -> float | None:
     if old is None or new is None or old.quantity != new.quantity:
         return None
     return old.size / new.size
+
+
+def are_other_temperatures(one: str, other: str) -> bool:
+    """Return whether these are two scales of temperature, which no factor turns into each other."""
+    scales = {_TEMPERATURES.get(unit) for unit in (one, other)}
+    return len(scales) == 2 and None not in scales

@@ -1,5 +1,6 @@
 """Keeps stored demonstrations from being read against a task that they were not given for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,11 +9,15 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.kinds import units
 from cba_core.kinds.digits import in_full
+from cba_core.storage.log import Log
 from cba_core.storage.meaning import Meaning, check_meanings, encoders_of, meanings_of, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.action import Parameter
+from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
+from cba_core.task.formats import FIRST_FORMAT
+from cba_core.task.statements import Statement
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
 REMEMBERED = ("robots", "policy", "method", "seed", "labels")
@@ -150,8 +155,26 @@ def check_resumable(store: Store, session: Session) -> list[str]:
                 f"To carry its demonstrations into a new session, use another --out and --from {store.folder}"
             )
     with about(str(store.folder)):
+        for name in stored.keys() & session.policies.keys() if store.revision else ():
+            _check_newly_wrapping(stored[name], session.policies[name], store)
         taught = stored_meanings(store) if store.revision else {}
         return check_meanings(taught, _meanings(session), session.accept_changes)
+
+
+def _check_newly_wrapping(stored: Task, given: Task, store: Store) -> None:
+    """No number wrapped in the first format. Refuse a guess that one does, if that would change a statement."""
+    if stored.format != FIRST_FORMAT:
+        return
+    told = Log(store.entries()).told(stored)
+    statements: list[Statement] = [*told.rules, *told.definitions]
+    sums = [Expression(one.text) for one in statements if re.search(r"[-+]|abs", one.text)]
+    for feature in given.features:
+        guessed = [one for one in feature.each or [feature] if one.kind.period and one.wraps is None]
+        if guessed and (changed := next((one for one in sums if feature.name in one.names), None)):
+            raise InputError(
+                f"{guessed[0].name!r} would now wrap as an angle, which may change the meaning of "
+                f"`{changed.text}`. Give it 'wraps: false' to keep that meaning, or 'wraps: true'"
+            )
 
 
 def _meanings(session: Session) -> dict[str, Meaning]:

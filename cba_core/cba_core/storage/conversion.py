@@ -9,11 +9,12 @@ from typing import Any
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds import units
 from cba_core.kinds.digits import in_full
+from cba_core.kinds.number import finite
 from cba_core.kinds.values import UNRECORDED
 from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import changed_scale
 from cba_core.storage.deriving import check_derivation, derived_cell
-from cba_core.storage.exporting import UNITS, capacity_column, units_of
+from cba_core.storage.exporting import UNITS, UNSEEN, capacity_column, units_of
 from cba_core.task import Task
 from cba_core.task.action import Action, Parameter
 from cba_core.task.choice import Choice
@@ -54,7 +55,8 @@ class Conversion:
                 derived[name] = Expression(str(text))
         self.old_features = (features - set(self._features.values())) | set(self._features)
         self.old_actions = actions | set(self._actions)
-        self.reads = {name for expression in self._derived.values() for name in expression.names}
+        derivations = *self._derived.values(), *self._derived_values.values()
+        self.reads = {name for expression in derivations for name in expression.names}
 
     def column(self, name: str) -> str:
         """Return what a column is called in the new task."""
@@ -80,20 +82,51 @@ class Conversion:
         self, columns: Sequence[str], row: Sequence[str], choice: str, task: Task, taught: Task | None
     ) -> tuple[str, dict[str, str]]:
         """Return a row's choice for a task, and the cells of its derived features."""
-        old_units = _units_in(row[columns.index(UNITS)]) if UNITS in columns else {}
+        cells = dict(zip(columns, row, strict=True))
+        old_units = {name: str(unit) for name, unit in _declared_in(UNITS, cells.get(UNITS, "")).items()}
         if old_units and not taught:
             self._check_units(old_units, task)
+        if not taught:
+            self._check_unseen(_declared_in(UNSEEN, cells.get(UNSEEN, "")), task)
+        choice = self._with_columns(choice, cells, task) if self._derived_values else choice
         return self._choice(choice, old_units, task, taught), self.derived(columns, row, taught)
+
+    def _with_columns(self, cell: str, cells: Mapping[str, str], task: Task) -> str:
+        """Return a choice with the values that its row has in columns of their own."""
+        name = self.action(cell) or task.actions[0]
+        own = {key: one for key, one in self._derived_values.items() if key.rpartition(".")[0] == name}
+        if not own:
+            return cell
+        wanted = {used for one in own.values() for used in one.names}
+        wanted |= {one.name for one in task.parameters[name] if f"{name}.{one.name}" not in own}
+        found = {
+            key: text for key in wanted for column, text in cells.items() if meaning(column) == meaning(key)
+        }
+        return Choice(cell or name, {key: finite(text.replace(",", ".")) for key, text in found.items()})
+
+    def _check_unseen(self, markers: Mapping[str, Any], task: Task) -> None:
+        """A marker that has changed would be read as a measurement."""
+        old_names = {new: old for old, new in self._features.items()}
+        for new in task.features if markers else ():
+            name = old_names.get(new.name, new.name)
+            pairs = [(name, new), *((f"{name}.{one.name}", one) for one in new.each or ())]
+            for key, one in pairs:
+                if markers.get(key, one.unseen) != one.unseen and new.name not in self._derived:
+                    raise InputError(
+                        f"taught for another task: {markers[key]} stood for a {key!r} that was not seen. "
+                        f"Keep that 'unseen' value, or convert it with --derive '{new.name}={written(name)}'"
+                    )
 
     def derived(
         self, columns: Sequence[str], row: Sequence[str], taught: Task | None = None
     ) -> dict[str, str]:
         """Return the cells of the features that are derived from a row."""
         old = dict(zip(columns, row, strict=True)) if self._derived else {}
+        markers = _declared_in(UNSEEN, old.get(UNSEEN, ""))
         cells = {}
         for name, expression in self._derived.items():
             with about(f"derive: {name}"):
-                cells[name] = derived_cell(expression, old, self._declared[name], taught)
+                cells[name] = derived_cell(expression, old, self._declared[name], taught, markers)
         return cells
 
     def _check_units(self, old_units: Mapping[str, str], task: Task) -> None:
@@ -185,11 +218,11 @@ class Conversion:
 
 
 @lru_cache(64)
-def _units_in(cell: str) -> dict[str, str]:
+def _declared_in(column: str, cell: str) -> dict[str, Any]:
     try:
-        return {name: str(unit) for name, unit in json.loads(cell or "{}").items()}
+        return dict(json.loads(cell or "{}").items())
     except (json.JSONDecodeError, RecursionError, AttributeError):
-        raise InputError(f"{UNITS}: expected the units by name, as JSON, got {cell!r:.60}") from None
+        raise InputError(f"{column}: expected values by name, as JSON, got {cell!r:.60}") from None
 
 
 def _value(value: float, unit: str, before: Action | None, new: Parameter, key: str) -> float:

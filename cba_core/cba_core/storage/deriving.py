@@ -37,12 +37,18 @@ def _recorded(possible: Possible) -> Possible:
     return possible
 
 
-def derived_cell(expression: Expression, cells: Mapping[str, str], new: Feature, taught: Task | None) -> str:
+def derived_cell(
+    expression: Expression,
+    cells: Mapping[str, str],
+    new: Feature,
+    taught: Task | None,
+    markers: Mapping[str, Any],
+) -> str:
     """Return the cell of a new feature. What was unrecorded stays so, and what was unseen gets the new marker."""
     used = {name: cells[name] for name in expression.names if name in cells}
     if UNRECORDED in used.values():
         return UNRECORDED
-    names = {name: _known(name, cell, taught) for name, cell in used.items()}
+    names = {name: _without_markers(name, _known(name, cell, taught), markers) for name, cell in used.items()}
     # Without its task, a column such as `front-left` is known only now.
     _check_names(expression, tuple(cells))
     value = _marked(expression({UNRECORDED: UNRECORDED} | names), new)
@@ -63,6 +69,15 @@ def _known(name: str, cell: str, taught: Task | None) -> Any:
     with suppress(json.JSONDecodeError, RecursionError):
         return json.loads(cell) if cell.startswith("[") else cell
     return cell
+
+
+def _without_markers(name: str, value: Any, markers: Mapping[str, Any]) -> Any:
+    """An export says which values stand for "not seen"."""
+    if isinstance(value, list):
+        return [_without_markers(name, item, markers) for item in value]
+    if isinstance(value, dict):
+        return {key: _without_markers(f"{name}.{key}", item, markers) for key, item in value.items()}
+    return math.nan if name in markers and value == markers[name] else value
 
 
 def _marked(value: Any, feature: Feature) -> Any:

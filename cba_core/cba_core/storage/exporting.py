@@ -13,6 +13,7 @@ from cba_core.task.feature import Feature
 
 _ABOUT = ("policy", "robot", "kind", "time", "uncorrected", "step_seconds", "teacher")
 UNITS = f"{PREFIX}units"  # This column holds the units of its row, as JSON.
+UNSEEN = f"{PREFIX}unseen"  # This one holds the values that stand for "not seen".
 
 
 def capacity_column(feature: str) -> str:
@@ -27,6 +28,12 @@ def units_of(task: Task) -> dict[str, str]:
     }
     units |= {f"{action}.{one.name}": one.unit for action, own in task.parameters.items() for one in own}
     return {name: unit for name, unit in units.items() if unit}
+
+
+def _unseen_of(task: Task) -> dict[str, float]:
+    named = {feature.name: feature for feature in task.features}
+    named |= {f"{feature.name}.{one.name}": one for feature in task.features for one in feature.each or ()}
+    return {name: one.unseen for name, one in named.items() if one.unseen is not None and not one.codes}
 
 
 def has_capacity(feature: Feature) -> bool:
@@ -44,15 +51,16 @@ def demonstration_rows(
     features = [feature for task in tasks.values() for feature in task.features]
     capacities = dict.fromkeys(capacity_column(feature.name) for feature in features if has_capacity(feature))
     names = dict.fromkeys(feature.name for feature in features)
-    units = {policy: json.dumps(own) for policy, task in tasks.items() if (own := units_of(task))}
-    about = [PREFIX + key for key in _ABOUT]
-    if units:
-        about.append(UNITS)
+    declared = {
+        column: {policy: json.dumps(own) for policy, task in tasks.items() if (own := declare(task))}
+        for column, declare in ((UNITS, units_of), (UNSEEN, _unseen_of))
+    }
+    about = [*(PREFIX + key for key in _ABOUT), *(column for column in declared if declared[column])]
     columns = [*about, *capacities, *names, _action_column(tasks.values())]
     rows = []
     for entry in entries:
         cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
-        cells[UNITS] = units.get(entry.policy, "")
+        cells |= {column: own.get(entry.policy, "") for column, own in declared.items()}
         for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
             cells |= {feature.name: feature.write(value), capacity_column(feature.name): feature.capacity}
         rows.append([cells.get(column, "") for column in columns])

@@ -27,7 +27,7 @@ from cba_core.task import Task
 from cba_core.task.action import Action
 from cba_core.task.choice import Choice
 from cba_core.task.feature import Feature
-from cba_core.task.statements import Statement, as_json
+from cba_core.task.statements import Rule, Statement, as_json
 from cba_core.terminal.progress import tracked
 
 # Noise takes readings a little past a range. Most of them past this share of its width is another scale.
@@ -88,9 +88,19 @@ class Source:
                         told[name] = told[name].told((one,))
                         yield name, one
                 except InputError as error:
+                    self._refuse_to_lose(one, told[name], error)
                     self.notes.append(
                         f"Left out, as it does not fit the task: “{one}”: {error}. State it again."
                     )
+
+    def _refuse_to_lose(self, said: Statement, task: Task, problem: InputError) -> None:
+        """A "never" may be left out only if its action has gone, or the new task has a "never" of its own for it."""
+        if isinstance(said, Rule) and said.never:
+            action = self._conversion.action(said.never)
+            if action in task.actions and not any(rule.never == action for rule in task.rules):
+                raise InputError(
+                    f"“{said}” does not fit the task: {problem}. Write it anew under 'rules' in the session file"
+                )
 
     @classmethod
     def of_start(cls, session: Session) -> "Source":

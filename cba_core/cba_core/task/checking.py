@@ -62,7 +62,7 @@ class _Checker:
             problem = f"it gives a word, but has to give a number; compare it, as in == {value.words[0]!r}"
             raise self._syntax.fault(tree, problem)
         result = self._number(tree)
-        return replace(result, missing=result.missing or self._may_fail, period=0.0)
+        return replace(result, missing=result.missing or self._may_fail)
 
     def condition(self) -> None:
         tree = self._syntax.tree
@@ -156,6 +156,8 @@ class _Checker:
 
     def _same_unit(self, node: ast.expr, values: Sequence[Scalar]) -> None:
         for one, other in pairwise(value.unit for value in values if value.unit):
+            if units.are_other_temperatures(one, other):
+                raise self._fault(node, f"mixes {one} with {other}")
             if units.factor(one, other) not in (None, 1):
                 times = in_full(units.factor(other, one) or 1)
                 raise self._fault(node, f"mixes {one} with {other}; multiply what is in {other} by {times}")
@@ -257,6 +259,10 @@ class _Checker:
         right = self._number(node.right)
         if isinstance(node.op, ast.Add | ast.Sub):
             self._same_unit(node, [left, right])
+            for angle, offset in ((left, right.only), (right, left.only)):
+                if angle.period and offset is not None and abs(float(offset)) > angle.period + _NEAR:
+                    turn = f"{in_full(angle.period)} {angle.unit}".strip()
+                    raise self._fault(node, f"turns an angle by over a whole turn, which is {turn}")
         elif not isinstance(node.op, ast.Mult):
             self._may_fail |= right.only is None or isinstance(node.op, ast.Pow)
         return ranges.arithmetic(type(node.op), left, right)
@@ -334,6 +340,13 @@ class _Checker:
         high = self._number(greater)
         self._same_unit(node, [low, high])
         for subject, value, bound, side in ((lesser, low, high.only, 1), (greater, high, low.only, -1)):
+            if value.turned:
+                source = self._syntax.source(subject)
+                raise self._fault(
+                    node,
+                    f"does not say which way round {source} goes. For how far the angle is off, write "
+                    f"abs({source}). For which side it is on, compare the angle itself",
+                )
             if (
                 bound is not None
                 and value.period
@@ -342,7 +355,7 @@ class _Checker:
                 raise self._fault(
                     node,
                     f"compares an angle, which is {_extent(value)}, with a number outside that. "
-                    f"To ask whether it is near 0, write abs({self._syntax.source(subject)} - 0) < ...",
+                    f"To ask whether it is near 0, write abs({self._syntax.source(subject)}) < ...",
                 )
             if value.unseen is None or isinstance(value.unseen, str) or bound is None:
                 continue
@@ -376,15 +389,8 @@ class _Checker:
             self._same_unit(node, values)
         if name in ("sin", "cos", "tan") and units.factor(values[0].unit, "rad") not in (None, 1):
             raise self._fault(node, f"takes radians, but gets {values[0].unit}; use radians(...)")
-        if name == "abs" and (period := self._period_of_difference(node.args[0])):
-            return Scalar(0, period / 2, missing=values[0].missing, unit=values[0].unit)
         self._may_fail |= name not in ("abs", "hypot")
         return ranges.formula(name, values)
-
-    def _period_of_difference(self, node: ast.expr) -> float:
-        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub)):
-            return 0.0
-        return self._number(node.left).period or self._number(node.right).period
 
     def _extreme(self, node: ast.Call, name: str) -> Scalar:
         if len(node.args) > 1:
@@ -415,6 +421,11 @@ class _Checker:
     def _call_sum(self, node: ast.expr) -> Scalar:
         items = self._items(node)
         item = self._number(node, items.item)
+        loop = node if isinstance(node, ast.GeneratorExp | ast.ListComp) else None
+        guarded = loop and (isinstance(loop.elt, ast.IfExp) or any(one.ifs for one in loop.generators))
+        if loop and isinstance(items.item, Scalar) and item.missing and not guarded:
+            problem = "may not be seen, and one such would leave the sum with no value. Add: if seen(...)"
+            raise self._fault(loop.elt, problem)
         total = ranges.arithmetic(ast.Mult, Scalar(items.least, items.most), item)
         whole = item.options is not None and not any(float(option) % 1 for option in item.options)
         return Scalar(total.low, total.high, whole=whole, missing=item.missing, unit=item.unit)
@@ -477,6 +488,8 @@ def _noun(value: Possible) -> str:
 
 
 def _extent(value: Scalar) -> str:
+    if value.declared:
+        return f"a number from {value.declared}"
     if value.options is None:
         return f"a number from {in_full(value.low)} to {in_full(value.high)} {value.unit}".strip()
     return " or ".join(sorted(repr(x) if isinstance(x, str) else in_full(x) for x in value.options))

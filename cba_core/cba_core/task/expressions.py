@@ -169,7 +169,7 @@ class _Compiled:
     def _unaryop(self, node: ast.UnaryOp) -> _Part:
         operand = self._part(node.operand)
         if isinstance(node.op, ast.USub):
-            return lambda names: -number(operand(names))
+            return lambda names: functions.negate(operand(names))
         if isinstance(node.op, ast.UAdd):
             return lambda names: number(operand(names))
         if not isinstance(node.op, ast.Not):
@@ -183,8 +183,9 @@ class _Compiled:
             raise self._forbidden(node)
         left = self._part(node.left)
         right = self._part(node.right)
-        if isinstance(node.op, ast.Sub):
-            return lambda names: functions.subtract(left(names), right(names))
+        if isinstance(node.op, ast.Add | ast.Sub):
+            combine = functions.add if isinstance(node.op, ast.Add) else functions.subtract
+            return lambda names: combine(left(names), right(names))
         apply = ARITHMETIC[type(node.op)]
         return lambda names: apply(number(left(names)), number(right(names)))
 
@@ -235,9 +236,6 @@ class _Compiled:
         first = node.args[0]
         if self._three_valued and name in ("any", "all", "sum"):
             self._keeps_doubt.add(first)
-        if name == "abs" and isinstance(first, ast.BinOp) and isinstance(first.op, ast.Sub):
-            left, right = map(self._part, (first.left, first.right))
-            return lambda names: functions.distance(left(names), right(names))
         function = self._functions[name]
         arguments = list(map(self._part, node.args))
         if name == "seen":

@@ -36,18 +36,32 @@ def is_missing(value: Any) -> bool:
     return isinstance(value, _PLAIN) and value != value
 
 
+def add(one: Any, other: Any) -> float:
+    """Return a sum, which is an angle if either part is."""
+    angle = one if type(one) is Direction else other
+    total = number(one) + number(other)
+    return Direction.of(total, angle.period) if type(angle) is Direction else total
+
+
+def negate(value: Any) -> float:
+    return Direction.of(-value, value.period) if type(value) is Direction else -number(value)
+
+
 def subtract(one: Any, other: Any) -> float:
     """Return a difference, which between two angles goes the short way round."""
     if type(one) is Direction and type(other) is Direction:
-        return float(short_way(one - other, one.period))
+        return Direction.of(short_way(one - other, one.period), one.period)
+    if type(one) is Direction or type(other) is Direction:
+        return add(one, negate(other))
     return number(one) - number(other)
 
 
-def distance(one: Any, other: Any) -> float:
-    """Return `abs(one - other)`, which goes the short way round if either is an angle."""
-    difference = number(one) - number(other)
-    angle = one if type(one) is Direction else other
-    return abs(short_way(difference, angle.period) if type(angle) is Direction else difference)
+def _in_other_unit(convert: Callable[[float], float]) -> Callable[[Any], float]:
+    def converted(value: Any) -> float:
+        result = convert(number(value))
+        return Direction.of(result, convert(value.period)) if type(value) is Direction else result
+
+    return converted
 
 
 def any_known(values: Iterable[Any]) -> Any:
@@ -85,7 +99,8 @@ def _sum(values: Iterable[Any]) -> float:
 
 
 def _size(value: Any) -> float:
-    return abs(number(value))
+    """The size of an angle is how far it is from 0, the short way round."""
+    return abs(short_way(value, value.period) if type(value) is Direction else number(value))
 
 
 def _seen(value: Any) -> bool:
@@ -165,7 +180,9 @@ FORMULAS = {
 }
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: formula.apply for name, formula in FORMULAS.items()},
-    "abs": _size,  # This is its formula again, but faster.
+    "abs": _size,
+    "degrees": _in_other_unit(math.degrees),
+    "radians": _in_other_unit(math.radians),
     "min": _least,
     "max": _greatest,
     "pick": _pick,

@@ -14,13 +14,15 @@ from cba_core.task.functions import ARITHMETIC, FORMULAS
 
 _OPPOSITE: dict[type, type] = {ast.Lt: ast.GtE, ast.LtE: ast.Gt, ast.Eq: ast.NotEq, ast.In: ast.NotIn}
 OPPOSITE = _OPPOSITE | {second: first for first, second in _OPPOSITE.items()}
+_UNITS = {"degrees": "deg"} | dict.fromkeys(("radians", "atan2", "atan", "asin", "acos"), "rad")
+_NO_CONVERSION = (0.5, 1.5, 2, 3)  # Any other factor may turn one unit into another.
 
 
 def negated(value: Scalar) -> Scalar:
     """Return the range of `-value`."""
     if value.options is not None:
         return replace(Scalar.one_of(*(-float(x) for x in value.options)), missing=value.missing)
-    return Scalar(-value.high, -value.low, whole=value.whole, missing=value.missing, unit=value.unit)
+    return replace(value, low=-value.high, high=-value.low, unseen=None, declared="")
 
 
 def arithmetic(op: type, left: Scalar, right: Scalar) -> Scalar:
@@ -32,12 +34,17 @@ def arithmetic(op: type, left: Scalar, right: Scalar) -> Scalar:
     if op in (ast.Div, ast.FloorDiv, ast.Mod) and right.only == 0:
         raise ZeroDivisionError("division by zero")
     if op is ast.Sub and left.period and right.period:
-        return Scalar(-left.period / 2, left.period / 2, missing=missing, unit=left.unit)
+        return Scalar(-left.period / 2, left.period / 2, missing=missing, unit=left.unit, period=left.period)
     if op is ast.Mod and right.low > 0:
         return Scalar(0, right.high, missing=missing)
     if op is ast.Pow and right.only == 2:
         return arithmetic(ast.Mult, size(left), size(left))
     if op in (ast.Add, ast.Sub):
+        period = left.period or right.period
+        return replace(
+            _corners(apply, left, right), unit=left.unit or right.unit, period=period, turned=bool(period)
+        )
+    if op is ast.Mult and (left.only in _NO_CONVERSION or right.only in _NO_CONVERSION):
         return replace(_corners(apply, left, right), unit=left.unit or right.unit)
     if op is ast.Mult or (op is ast.Div and not right.low <= 0 <= right.high):
         return _corners(apply, left, right)
@@ -52,6 +59,8 @@ def _corners(apply: Callable[[float, float], float], left: Scalar, right: Scalar
 
 def size(value: Scalar) -> Scalar:
     """Return the range of `abs(value)`."""
+    if value.period:
+        return Scalar(0, value.period / 2, missing=value.missing, unit=value.unit)
     low = max(value.low, -value.high, 0)
     return Scalar(low, max(-value.low, value.high), missing=value.missing, unit=value.unit)
 
@@ -68,7 +77,9 @@ def formula(name: str, values: Sequence[Scalar]) -> Scalar:
         sizes = list(map(size, values))
         low = math.hypot(*(one.low for one in sizes))
         return Scalar(low, math.hypot(*(one.high for one in sizes)), missing=missing, unit=values[0].unit)
-    result = Scalar(function.low, function.high, missing=missing)
+    result = Scalar(function.low, function.high, missing=missing, unit=_UNITS.get(name, ""))
+    if name in ("degrees", "radians"):
+        result = replace(result, period=function.apply(values[0].period), turned=values[0].turned)
     if function.rising and len(values) == 1:
         with suppress(ArithmeticError, ValueError):
             result = replace(result, low=function.apply(values[0].low))

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from cba_core.errors import InputError
+from cba_core.kinds.angle import Direction
 from cba_core.task.expressions import Expression, Names
 from cba_core.task.functions import Unsure
 
@@ -103,7 +104,7 @@ class Definition:
             value = self._parsed(_without_undefined(names))
             if type(value) is bool and not first_format and self._is_unsure(names):
                 return Unsure(value)
-            return float(value)
+            return value if isinstance(value, Direction) else float(value)
         except (InputError, TypeError, ValueError):
             return math.nan if first_format else _UNDEFINED
 

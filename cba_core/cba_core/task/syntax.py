@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+import unicodedata
 
 from cba_core.errors import InputError
 from cba_core.task.functions import CONSTANTS
@@ -15,7 +16,13 @@ _HINT = "A name with spaces or signs in it goes between backticks, as in `front 
 
 def written(name: str) -> str:
     """Return a name as an expression has to write it."""
-    if name.isidentifier() and not keyword.iskeyword(name) and name not in CONSTANTS:
+    # Python would read a letter and its accent as one letter.
+    if (
+        name.isidentifier()
+        and unicodedata.is_normalized("NFKC", name)
+        and not keyword.iskeyword(name)
+        and name not in CONSTANTS
+    ):
         return name
     return "`" + name.replace("`", "``") + "`"
 

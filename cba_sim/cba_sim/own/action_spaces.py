@@ -30,6 +30,7 @@ class Listed:
             product(*(range(start, start + size) for start, size in zip(starts, sizes, strict=True)))
         )
         single = isinstance(space, spaces.Discrete)
+        self._sizes = sizes
         self._values = [
             mix[0] if single else np.reshape(mix, space.shape).astype(space.dtype) for mix in mixes
         ]
@@ -40,6 +41,16 @@ class Listed:
             words := _words(environment, [mix[0] for mix in mixes]) if single else own,
         ]
         self.actions = list(map(Action, words or counted))
+
+    def legal(self, mask: Any) -> list[bool] | None:
+        """Return whether each action is legal, or None if the mask does not fit.
+
+        A mask has a value for each option of each part of the space, or else one for each of their mixes.
+        """
+        flat = np.concatenate([np.ravel(part) for part in mask] or [np.empty(0)]).astype(bool)
+        if len(flat) == sum(self._sizes):
+            return list(map(all, product(*np.split(flat, np.cumsum(self._sizes)[:-1]))))
+        return flat.tolist() if len(flat) == len(self._values) else None
 
     def arranged(self, task: Task) -> tuple[Sequence[str], Callable[[str], Any]]:
         """A task's actions in the environment's order: by their names if those say, and else as they are listed."""

@@ -13,7 +13,7 @@ from cba_core.task import Task
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Rule
-from cba_sim.own.action_spaces import action_space
+from cba_sim.own.action_spaces import Listed, action_space
 from cba_sim.own.environments import Agent, Environment
 from cba_sim.own.probing import gives_mask
 from cba_sim.own.spaces import Observed
@@ -37,10 +37,12 @@ class AgentAdapter:
             features = list(map(Feature, read)) or Observed(observed, environment.unwrapped).features
             given = Task(features, actions.actions, name)
         order, self.value = actions.arranged(given)
-        masked = isinstance(acts, spaces.Discrete) and gives_mask(environment, len(order))
+        self._actions = actions
+        masked = isinstance(actions, Listed) and gives_mask(environment, actions)
         masks = [f"action_mask_{at}" for at in range(len(order))] if masked else []
         # A task that lists the masks of its observation reads them like any other part of that.
         listed = isinstance(observed, spaces.Dict) and "action_mask" in observed.spaces and not read
+        listed = listed and isinstance(acts, spaces.Discrete)
         self._masks = [] if listed and set(masks) <= set(given.names) else masks
         given = _with_masks(given, dict(zip(order, masks, strict=False)))
         rest = [feature for feature in given.sensed if feature.name not in (*read, *self._masks)]
@@ -71,12 +73,11 @@ class AgentAdapter:
     def _legal(self, environment: Environment) -> list[float]:
         """An agent that has finished, or whose turn it is not, may be given no mask."""
         mask = environment.action_mask(self.agent)
-        legal = np.ones(len(self._masks)) if mask is None else np.ravel(mask).astype(bool)
-        if len(legal) != len(self._masks):
-            raise InputError(
-                f"its action_mask has {len(legal)} values, but there are {len(self._masks)} actions"
-            )
-        return [float(one) for one in legal]
+        assert isinstance(self._actions, Listed)
+        legal = [True] * len(self._masks) if mask is None else self._actions.legal(mask)
+        if legal is None:
+            raise InputError(f"its action_mask does not fit its {len(self._masks)} actions: {mask!r:.60}")
+        return list(map(float, legal))
 
 
 def _value(feature: Feature, given: Any) -> Any:

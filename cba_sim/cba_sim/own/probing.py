@@ -5,8 +5,7 @@ import pickle
 from contextlib import suppress
 from enum import Enum, auto
 
-import numpy as np
-
+from cba_sim.own.action_spaces import Listed
 from cba_sim.own.bodies import users_code
 from cba_sim.own.environments import Environment
 
@@ -47,18 +46,20 @@ def rewards_differ(environment: Environment) -> bool:
             for _ in range(_STEPS):
                 if not environment.due:
                     break
-                environment.step({agent: environment.spaces[agent][1].sample() for agent in environment.due})
+                _step_at_random(environment)
             if len({one.reward for one in environment.progress.values()}) > 1:
                 return True
     return False
 
 
-def gives_mask(environment: Environment, actions: int) -> bool:
-    """Return whether it says which of so many actions are legal. One that has not been reset is judged by its code."""
+def gives_mask(environment: Environment, actions: Listed) -> bool:
+    """Return whether it says which actions are legal. One that has not been reset is judged by its code."""
     if environment.progress:
-        # In a game of turns, only the agent whose turn it is may have been given its mask.
-        masks = map(environment.action_mask, environment.progress)
-        return any(mask is not None and np.size(mask) == actions for mask in masks)
+        # Some give none before the first step, and in a game of turns only to the agent whose turn it is.
+        if not _has_mask(environment, actions):
+            with suppress(Exception):
+                _step_at_random(environment)
+        return _has_mask(environment, actions)
     if any(
         "action_mask" in getattr(observed, "keys", tuple)() for observed, _ in environment.spaces.values()
     ):
@@ -66,3 +67,12 @@ def gives_mask(environment: Environment, actions: int) -> bool:
     with suppress(OSError, TypeError):
         return "action_mask" in inspect.getsource(type(environment.unwrapped))
     return False
+
+
+def _has_mask(environment: Environment, actions: Listed) -> bool:
+    masks = map(environment.action_mask, environment.progress)
+    return any(mask is not None and actions.legal(mask) is not None for mask in masks)
+
+
+def _step_at_random(environment: Environment) -> None:
+    environment.step({agent: environment.spaces[agent][1].sample() for agent in environment.due})

@@ -33,7 +33,7 @@ def session_text(id: str, folder: Path) -> str:
     kind = PettingZooTeam if _PETTINGZOO.search(id) else GymnasiumBodies
     team = kind.team(folder, {"id": id})
     robots = [f"robot{number + 1}" for number in range(team)] if isinstance(team, int) else team
-    domain = kind(robots, {}, folder, Episode(success="false"), False, id)
+    domain = kind(robots, {}, folder, Episode(success="false"), True, id)
     tasks = {robot: domain.task(robot).to_dict() for robot in robots}
     text = _HEAD.format(domain=kind.library, id=json.dumps(id))
     if len({task["name"] for task in tasks.values()}) == 1:

@@ -187,7 +187,10 @@ def test_a_released_session_of_the_default_method_opens_whole_and_its_policy_is_
         TeachingState(load_session(folder / "session.yaml"), store)
     then = rows((folder / "demonstrations.csv").read_text())
     exported = rows(cba("export", folder).out)
-    assert exported == [row | {"cba.teacher": "", "cba.units": exported[0]["cba.units"]} for row in then]
+    assert exported == [
+        row | {"cba.teacher": ""} | {key: exported[0][key] for key in ("cba.units", "cba.unseen")}
+        for row in then
+    ]
     with pytest.raises(InputError, match="cba convert"):
         load_frozen(folder / "policy.json")
     assert cba("convert", folder / "policy.json", tmp_path / "new.json").status == 0

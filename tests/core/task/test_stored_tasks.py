@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import sqlite3
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from cba_core import InputError, Rule
 from cba_core.config.session_file import load_session
 from cba_core.frozen import load_frozen
-from cba_core.storage.compatibility import changed_meaning
+from cba_core.storage.compatibility import changed_meaning, check_resumable
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task.choice import choice_text
@@ -79,3 +81,19 @@ def test_an_old_rule_cannot_be_stated_anew(folder):
 
 def to_six_digits(choice):
     return choice_text(choice.action, {name: f"{value + 0.0:.6g}" for name, value in choice.values.items()})
+
+
+@pytest.mark.parametrize(
+    ("wraps", "refused"), [("", True), (", wraps: false", False), (", wraps: true", False)]
+)
+def test_a_heading_does_not_begin_to_wrap_unasked_under_a_rule(folder, corrected, wraps, refused):
+    with closing(sqlite3.connect(folder / "session.db")) as db, db:
+        db.execute(
+            "UPDATE meta SET value = replace(value, 'ratio > 6', 'heading - 90 > 6') WHERE key = 'tasks'"
+        )
+    corrected.path.write_text(corrected.path.read_text().replace("unit: deg", f"unit: deg{wraps}"))
+    with (
+        Store.read(folder) as store,
+        pytest.raises(InputError, match="would now wrap") if refused else nullcontext(),
+    ):
+        assert check_resumable(store, load_session(corrected.path)) == []
