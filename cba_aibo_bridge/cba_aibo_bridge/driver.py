@@ -39,12 +39,24 @@ class Failed(Exception):
 
 @dataclass(frozen=True)
 class Setup:
+    """What a driver is told about its robot.
+
+    Args:
+        robot: The robot's name in the session.
+        task: What it senses and can do.
+        domain: The session's simulated domain, if it has one.
+        address: Where the robot is. It is always empty for an emulated one.
+        emulated: Whether an emulator stands in for the robot.
+        speed: How fast an emulator's clock runs. It is 1 for hardware.
+        seed: The session's seed.
+    """
+
     robot: str
     task: Task
     domain: Domain | None = None
-    address: str = ""  # always empty for an emulated robot
+    address: str = ""
     emulated: bool = False
-    speed: float = 1.0  # of an emulator's clock; 1 for hardware
+    speed: float = 1.0
     seed: int = 0
 
 

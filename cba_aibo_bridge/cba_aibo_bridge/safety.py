@@ -35,7 +35,10 @@ def _asks_for_stop(known: Control | None, control: Control) -> bool:
 
 
 class SafetyController:
-    """With `needs_release`, every new connection leaves the robot stopped: someone may be holding it."""
+    """Stands between one robot's learner and its driver.
+
+    With `needs_release`, every new connection leaves the robot stopped, since someone may be holding it.
+    """
 
     def __init__(
         self,

@@ -37,7 +37,7 @@ def bag_options(command: Command) -> Command:
 def bag_in(
     file: Path, robot: str, remap: dict[str, str] | None, every: float, clock_offset: float | None
 ) -> Bag | None:
-    """None if the file is something else."""
+    """Return the recording that a file is, or None if it is something else."""
     if not is_bag(file):
         if file.exists():
             refuse_unused(f"{file} is not a bag", "--robot", "--remap", "--every", "--clock-offset")

@@ -34,7 +34,7 @@ class Package:
 
     @property
     def needs(self) -> set[str]:
-        """By its definitions. Its package.xml may also name libraries that only its C++ code needs."""
+        """The packages that its definitions use. Its package.xml may name more, for its C++ code."""
         named = {
             name for file in self.files for name in _FOREIGN_TYPE.findall(file.read_text("utf-8", "replace"))
         }
@@ -106,7 +106,7 @@ def build(packages: Sequence[Package], tell: Callable[[str], None]) -> None:
 
 
 def _install_tools(scratch: Path, needs: set[str]) -> None:
-    """By a pip of its own, since this environment may have none. Nothing that is installed changes its version."""
+    """Install the build tools with a pip of their own. Nothing that is installed changes its version."""
     release = distribution.name()
     names = [*_TOOLS.split(), *_OWN_TOOLS.get(release, "").split(), *needs.intersection(_WITH_WHEELS)]
     wanted = [f"ros-{release}-{name.replace('_', '-')}" for name in names]
@@ -122,7 +122,7 @@ def _install_tools(scratch: Path, needs: set[str]) -> None:
 
 
 def _build(package: Package, source: Path) -> None:
-    """From its definitions alone. None of its own code is run."""
+    """Build a package from its definitions alone. None of its own code is run."""
     files = [file.relative_to(package.folder) for file in package.files]
     for file in files:
         (source / file).parent.mkdir(parents=True, exist_ok=True)

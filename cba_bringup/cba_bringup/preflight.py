@@ -110,6 +110,6 @@ def try_world(session: Session) -> None:
 
 
 def _state(task: Task, reading: Mapping[str, Any]) -> State:
-    """Empty for a robot that waits for its turn."""
+    """Return the state for a reading, which is empty for a robot that waits for its turn."""
     names = (feature.name for feature in task.sensed)
     return task.assemble(dict(zip(names, task.check_reading(reading), strict=True))) if reading else ()

@@ -92,7 +92,7 @@ async def _check_echo(node: Node, other: Node) -> list[Finding]:
 
 
 def _reach(session: Session) -> Iterator[Finding]:
-    """By the shell's own settings, before the session's replace them."""
+    """Say how far the shell's own settings reach, before the session's replace them."""
     server, rmw = discovery_server(), distribution.middleware()
     if is_local(session.network, session.peers):
         reach = "this computer only; a ROS base on another one needs 'network: subnet' or 'peers'"

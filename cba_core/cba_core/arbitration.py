@@ -9,19 +9,29 @@ from cba_core.task import Task
 
 @dataclass(frozen=True)
 class Line:
-    requests: Sequence[Request]  # oldest first
-    served: Mapping[str, int]  # the turn in which each robot was last answered
-    tasks: Mapping[str, Task]  # by policy
+    """What an order is given.
+
+    Args:
+        requests: The open requests, oldest first.
+        served: The turn in which each robot was last answered. A later turn has a greater number.
+        tasks: The task of each policy.
+    """
+
+    requests: Sequence[Request]
+    served: Mapping[str, int]
+    tasks: Mapping[str, Task]
 
 
 Order = Callable[[Line], Sequence[Request]]
 
 
 def first_in_first_out(line: Line) -> Sequence[Request]:
+    """Serve the robot that has waited longest."""
     return line.requests
 
 
 def round_robin(line: Line) -> Sequence[Request]:
+    """Serve the robot that was answered longest ago."""
     return sorted(line.requests, key=lambda request: line.served.get(request.robot, 0))
 
 

@@ -23,7 +23,12 @@ class World(ABC):
 
     @abstractmethod
     def start(self, robot: str, action: Choice) -> None:
-        """Begin a primitive. The choice equals the action's name, unless it has `values`."""
+        """Begin a primitive.
+
+        Args:
+            robot: The robot that carries it out.
+            action: What it does. This equals the action's name, unless it has `values`.
+        """
 
     @abstractmethod
     def halt(self, robot: str) -> None:
@@ -79,6 +84,7 @@ class World(ABC):
         return {}
 
     def scene(self) -> Scene | None:
+        """Return what the teacher is shown, if the world can draw itself."""
         return None
 
 
@@ -95,7 +101,12 @@ def attempts(world: World, robots: Sequence[str], stood: Collection[str] = ()) -
 
 
 class Domain(ABC):
-    """Built as `Domain(robots, **options)`, with the options from the session file."""
+    """A simulated domain, which is built as `Domain(robots, **options)`.
+
+    Args:
+        robots: The names of the session's robots.
+        options: The `options` of the session file, as keyword arguments of your own.
+    """
 
     tick: float = 0.5  # seconds of simulated time in one `World.advance`
     evaluation_episodes: int = 100
@@ -119,17 +130,28 @@ class Domain(ABC):
 
     @abstractmethod
     def task(self, robot: str) -> Task:
-        """Robots whose tasks have the same name can learn a common policy."""
+        """Return a robot's task. Robots whose tasks have the same name can learn a common policy."""
 
     @abstractmethod
     def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:
-        """A fresh training episode for some or all of the robots."""
+        """Return a fresh training episode.
+
+        Args:
+            rng: The source of all that is random in it.
+            robots: Those of the domain's robots that take part.
+        """
 
     @abstractmethod
     def acceptable(self, robot: str, state: State) -> Sequence[str]:
-        """The actions that the scripted teacher accepts, its favourite first. Learners never call this."""
+        """Return the choices that the scripted teacher accepts, its favourite first. Learners never call this.
+
+        Args:
+            robot: The robot that is being taught.
+            state: The value of each feature of its task, in their order.
+        """
 
     def evaluation_world(self, rng: np.random.Generator) -> World:
+        """Return a fresh episode with all of the robots, for a test or a benchmark."""
         return self.world(rng, self.robots)
 
     def score(self, worlds: Sequence[World]) -> float:

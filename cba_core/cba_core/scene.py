@@ -13,20 +13,31 @@ _PICTURE_SIDE = 640  # pixels
 
 @dataclass(frozen=True)
 class Shape:
-    """One thing seen from above, in metres: x to the right, y up, angle anticlockwise from x."""
+    """One thing seen from above, in metres: x to the right, y up, and angles anticlockwise from x.
 
-    id: str  # stable from scene to scene, so that front ends can animate it
-    kind: str  # rect, circle, ring, wedge (a field of view), robot, text, dots or line
+    Args:
+        id: A name that stays the same from scene to scene, so that front ends can animate it.
+        kind: One of rect, circle, ring, wedge (a field of view), robot, text, dots and line.
+        x, y, angle: Where it is, and how it is turned.
+        length: Its size along the angle, the diameter of a circle or ring, or the reach of a wedge.
+        width: Its size across the angle, the opening of a wedge in radians, or the height of text.
+        color, opacity, label: How it looks, and what is written beside it.
+        robot: The robot that it is, or belongs to.
+        points: The x, y, x, y and so on of dots or a line, from its own x and y.
+    """
+
+    id: str
+    kind: str
     x: float
     y: float
-    length: float = 0.0  # along the angle; the diameter of a circle or ring; the reach of a wedge
-    width: float = 0.0  # across the angle; the opening of a wedge in radians; the height of text
+    length: float = 0.0
+    width: float = 0.0
     angle: float = 0.0
     color: str = "#808080"
     opacity: float = 1.0
     label: str = ""
-    robot: str = ""  # the robot that this shape is, or belongs to
-    points: Sequence[float] = ()  # of dots or a line: x, y, x, y and so on, from its own x and y
+    robot: str = ""
+    points: Sequence[float] = ()
 
 
 class Reading(NamedTuple):
@@ -43,14 +54,25 @@ Previews = Mapping[str, Sequence[float]]  # by action: metres ahead and to the l
 
 @dataclass(frozen=True)
 class Scene:
-    bounds: Sequence[float]  # left, bottom, right, top
-    shapes: Sequence[Shape]  # back to front
+    """A world as a teacher is shown it.
+
+    Args:
+        bounds: Its left, bottom, right and top, in metres.
+        shapes: What there is, from back to front.
+        caption: A line to show with it.
+        previews: Where each action would take a robot, drawn from where the selected one stands.
+        own_previews: The same by robot, where robots differ.
+        readings: What each robot senses.
+        picture: A JPEG as a data URI, which fills the bounds behind the shapes.
+    """
+
+    bounds: Sequence[float]
+    shapes: Sequence[Shape]
     caption: str = ""
-    # These are drawn for the selected robot, from where it stands.
-    previews: Previews = field(default_factory=dict)  # where each action would take any robot...
-    own_previews: Mapping[str, Previews] = field(default_factory=dict)  # ...or one robot, or what it holds
-    readings: Mapping[str, Sequence[Reading]] = field(default_factory=dict)  # by robot
-    picture: str = ""  # a JPEG as a data URI, which fills the bounds behind the shapes
+    previews: Previews = field(default_factory=dict)
+    own_previews: Mapping[str, Previews] = field(default_factory=dict)
+    readings: Mapping[str, Sequence[Reading]] = field(default_factory=dict)
+    picture: str = ""
 
     def to_json(self) -> str:
         shapes = [{key: _rounded(x) for key, x in vars(shape).items() if x != ()} for shape in self.shapes]
@@ -72,7 +94,12 @@ class Scene:
 
 
 def scene_of_picture(pixels: Any, caption: str = "") -> Scene:
-    """From whatever `Picture.of` takes, such as RGB bytes as height x width x 3."""
+    """Return a scene that is one picture.
+
+    Args:
+        pixels: RGB bytes as height x width x 3, or anything else that `Picture.of` takes.
+        caption: A line to show with it.
+    """
     picture = Picture.of(pixels, side=_PICTURE_SIDE)
     height, width, _ = picture.pixels.shape
     return Scene((0, 0, width / 100, height / 100), (), caption, picture=picture.uri)

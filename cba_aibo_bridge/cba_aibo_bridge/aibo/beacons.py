@@ -61,7 +61,7 @@ def decode(jpeg: bytes) -> Image.Image:
 
 
 def level(pan: float, pitch: float) -> tuple[float, float, float]:
-    """On a body that is tipped forward: the nod that looks at the horizon, and the camera's bearing and roll then."""
+    """Return the nod that looks at the horizon from a tipped body, and the camera's bearing and roll then."""
     nod = math.atan(math.tan(pitch) * math.cos(pan))
     bearing = math.atan2(math.sin(pan) * math.cos(pitch), math.cos(pan))
     return nod, bearing, math.asin(math.sin(pitch) * math.sin(pan))

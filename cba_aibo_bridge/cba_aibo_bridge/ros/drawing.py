@@ -75,7 +75,7 @@ class Drawing:
         return Scene(bounds, shapes, caption, self._previews, {}, readings, picture)
 
     def _on_map(self) -> Pose | None:
-        """Its pose among the map's cells, if TF gives one."""
+        """Return the robot's pose among the map's cells, if TF gives one."""
         grid, trees = self._map, self._sensors.feeds.trees
         if not (grid and trees.bases and grid.info.resolution > 0):
             return None
@@ -136,7 +136,7 @@ class Drawing:
 
 
 def _bounds(at: complex, trail: np.ndarray) -> tuple[float, ...]:
-    """In half metres, so that the view stands still while the robot moves in it."""
+    """Return bounds in whole half metres, so that the view stands still while the robot moves in it."""
     low, high = [], []
     for own, along in ((at.real, trail.real), (at.imag, trail.imag)):
         low.append(math.floor(2 * max(along.min() - _MARGIN, own - _REACH)) / 2)

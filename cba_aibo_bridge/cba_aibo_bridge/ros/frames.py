@@ -80,7 +80,7 @@ class Frames:
             rotation, at = step @ rotation, step @ at + (shift.x, shift.y, shift.z)
 
     def rotation(self, frame: str, bases: Collection[str]) -> np.ndarray | None:
-        """Of a frame, in the first of these above it. A robot's prefix, as in `tb1/base_link`, is allowed for."""
+        """Return how a frame is turned in the first of these above it. A prefix such as `tb1/` is allowed for."""
         above = self._ancestors(frame, lambda _: True)
         return next((r for name, r, _ in above if name in bases or name.rpartition("/")[2] in bases), None)
 

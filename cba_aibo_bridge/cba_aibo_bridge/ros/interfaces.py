@@ -23,7 +23,7 @@ def check_topic(name: str) -> str:
 
 
 def fields_of(message: Any) -> Mapping[str, Any]:
-    """Empty for what is no message. One out of a bag is a dataclass."""
+    """Return a message's fields, or nothing if it is no message. One out of a bag is a dataclass."""
     fields: Mapping[str, Any] = getattr(message, "get_fields_and_field_types", dict)()
     return fields or getattr(message, "__dataclass_fields__", {})
 

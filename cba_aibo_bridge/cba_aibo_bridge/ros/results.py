@@ -52,7 +52,7 @@ class Judge:
         raise Failed(f"{self._name} failed: {reason:.200}" if reason else f"{self._name} failed")
 
     def _reason(self, reply: Any, codes: list[str]) -> str:
-        """In the server's own words and codes."""
+        """Return why a skill failed, in its server's own words and codes."""
         values = {name: getattr(reply, name) for name in fields_of(reply)}
         words = [x for name, x in values.items() if isinstance(x, str) and _WORDS.search(name)]
         told = (

@@ -78,7 +78,7 @@ class Sensors:
 
     @property
     def moving(self) -> bool:
-        """By its odometry, as far as that can tell, and else by what it was told."""
+        """Whether the base moves: by its odometry, as far as that can tell, and else by what it was told."""
         now, command = self._supplier.now(), self.command
         can_tell = now - self.odometer.heard < _RECENT and moves(command)
         return now - self.odometer.progressed < _RECENT or (any(command) and not can_tell)

@@ -66,7 +66,7 @@ class Skill(ABC):
         self._under_way = False  # as far as is known
 
     def _check_payload(self, action: actions.Action) -> None:
-        """At both ends of each parameter's range, which its field must be able to hold."""
+        """Check the message at both ends of each parameter's range, which its field must be able to hold."""
         used: list[str] = []
 
         def number_named(ends: Mapping[str, float], name: str) -> Any:
@@ -300,7 +300,7 @@ async def _ask(client: Any, seconds: float, **fields: Any) -> Any:
 
 
 async def _reply(client: Any, future: Any, seconds: float) -> Any:
-    """Of a service, or None if it is late."""
+    """Return a service's reply, or None if it is late."""
     deadline = time.monotonic() + seconds
     try:
         while not future.done() and time.monotonic() < deadline:

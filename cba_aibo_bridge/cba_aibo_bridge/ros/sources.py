@@ -185,7 +185,7 @@ class Array(Source):
 
 
 def _nearest(feature: Feature, rows: Iterable[Any]) -> Any:
-    """As many as the feature holds."""
+    """Return the nearest objects, as many as the feature holds."""
     kind = feature.kind
     assert isinstance(kind, Objects)
     return kind.decode(kind.nearest_first(kind.check([row])[0] for row in rows)[: kind.most])

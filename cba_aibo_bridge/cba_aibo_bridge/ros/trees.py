@@ -111,7 +111,7 @@ class Trees:
         return next(filter(None, (self.frames.trouble(name, self.bases, age) for name, age in watched)), "")
 
     def place(self, frame: str, point: Any) -> np.ndarray:
-        """From the base, of a point that a sensor gives in a frame of its own."""
+        """Return where a point lies from the base, when a sensor gives it in a frame of its own."""
         if not frame or frame.lstrip("/") in (*self._plain, *self._prefixed):
             return np.array(point)
         if (at := self.frames.locate(frame, self.bases, _FRESH, point)) is None:

@@ -52,7 +52,7 @@ class Computed:
             raise InputError("op 'full' needs a capacity")
 
     def over(self, values: Sequence[float], wanted: Word | None, capacity: int | None) -> float:
-        """Its value, from the teammates'. `wanted` is `equals` as they hold it."""
+        """Return its value, given the teammates' values. `wanted` is `equals` as a state holds it."""
         if self.op in ("min", "max"):
             return float((min if self.op == "min" else max)(values, default=self.default))
         count = len(values) - values.count(0) if wanted is None else values.count(wanted)

@@ -24,7 +24,7 @@ class Columns(Protocol):
         """A row for each value."""
 
     def strange(self, values: Sequence[Any]) -> Array:
-        """For each value, whether it is unlike all lessons in a way that its row cannot show."""
+        """Return, for each value, whether it is unlike all lessons in a way that its row cannot show."""
 
 
 class Kind(ABC):

@@ -40,7 +40,7 @@ class Scalar:
 
     @property
     def only(self) -> Word | None:
-        """Its value, if it can have just one."""
+        """The value that it has, if it can have just one."""
         if self.options is None:
             return self.low if self.low == self.high else None
         return next(iter(self.options)) if len(self.options) == 1 else None

@@ -32,7 +32,7 @@ def numbers(states: Sequence[State]) -> Array:
 
 
 def value_to_plain(value: Any) -> Any:
-    """For JSON."""
+    """Return a value in a form that JSON can hold."""
     return {UNRECORDED: float(value)} if isinstance(value, Unrecorded) else value
 
 

@@ -282,7 +282,7 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> En
 
 
 def _choice(task: Task, cell: str, cells: Mapping[str, str]) -> Choice:
-    """Its values may be in the action's own cell, or each in a column that has its parameter's name."""
+    """Return a row's choice. Its values are in the action's own cell, or in columns named for them."""
     written = task.parse(spelled(cell, task.actions))
     action = task.action(task.check_name(spelled(written.action, task.actions)))
     columns = {

@@ -25,12 +25,12 @@ _MOST_SHOWN = 5
 
 
 def meanings_of(session: Session) -> dict[str, Meaning]:
-    """By policy."""
+    """Return, by policy, what the session's features and primitives mean on its robots."""
     return _by_policy((session.policy_of(r.name), r.address, r.driver_options) for r in session.robots)
 
 
 def encoders_of(session: Session) -> dict[str, Meaning]:
-    """By policy, the weights that each encoder's name stands for on this computer."""
+    """Return, by policy, the weights that each encoder's name stands for on this computer."""
     return {
         policy: {
             f"the encoder {f.kind.encoder}": [pinned(f.kind.encoder)]
@@ -49,7 +49,7 @@ def stored_meanings(store: Store) -> dict[str, Meaning]:
 
 
 def meanings_in(path: Path) -> dict[str, Meaning]:
-    """Of a session's folder, or of a frozen policy."""
+    """Return the meanings that a session's folder or a frozen policy has kept."""
     if (path / FILE_NAME).exists():
         with Store.read(path) as store:
             return stored_meanings(store)

@@ -49,7 +49,7 @@ class Expression:
 
     @property
     def syntax(self) -> Syntax:
-        """Its tree."""
+        """The parsed tree of the expression."""
         return _compiled(self.text, False).syntax
 
     def check(self, known: Collection[str]) -> None:

@@ -78,7 +78,7 @@ class Feature(Declaration):
         return cls(**{**data, "compute": compute, "each": each})
 
     def __reduce__(self) -> Any:
-        """Its kind refers back to it, and is made anew."""
+        """Leave out the kind, which refers back to the feature and is made anew."""
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
@@ -101,7 +101,7 @@ class Feature(Declaration):
 
     @property
     def stand_in(self) -> Unrecorded:
-        """Its value in a state from before the task had this feature."""
+        """The value that it has in a state from before the task had this feature."""
         likely = (*self.codes.values(), self.unseen, self.low, self.high, 0.0)
         return Unrecorded(next(x for x in likely if x is not None))
 

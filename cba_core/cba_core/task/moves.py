@@ -55,7 +55,7 @@ class Move:
 
 
 def moves_of(task: Task, options: Mapping[str, Any]) -> dict[str, Move]:
-    """Of the primitives in a driver's options that are no skills."""
+    """Return the primitives in a driver's options that are speeds, and not skills."""
     limits = Speeds(*(options.get(f"max_{axis}", usual) for axis, usual in LIMITS._asdict().items()))
     moves = {}
     for name, given in options.get("primitives", {}).items():
@@ -71,7 +71,7 @@ def moves_of(task: Task, options: Mapping[str, Any]) -> dict[str, Move]:
 
 
 def fixed_previews(moves: Mapping[str, Move]) -> dict[str, tuple[float, float, float]]:
-    """Of those that move, and that have no values to choose."""
+    """Return where each move ends, if it goes anywhere and has no values to choose."""
     return {
         name: move.preview({})
         for name, move in moves.items()

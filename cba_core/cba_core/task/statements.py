@@ -51,7 +51,7 @@ class Rule:
 
     @property
     def text(self) -> str:
-        """Its expression."""
+        """The text of its condition."""
         return self.when
 
     @cached_property
@@ -90,7 +90,7 @@ class Definition:
 
     @property
     def text(self) -> str:
-        """Its expression."""
+        """The text of its expression."""
         return self.expression
 
     @cached_property

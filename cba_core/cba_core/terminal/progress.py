@@ -32,7 +32,7 @@ def tracked(rows: Iterable[T], doing: str, total: int | None = None, unit: str =
 
 
 class Pulse:
-    """For work whose end is not known. It keeps quiet while the work is still short."""
+    """Prints a line now and then during work whose end is not known. Short work prints nothing."""
 
     def __init__(self, period: float = 5 * PERIOD) -> None:
         self._period, self._due = period, time.monotonic() + period

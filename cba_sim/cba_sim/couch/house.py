@@ -55,7 +55,7 @@ class Situation(NamedTuple):
         return FLOOR[self.end(carrier)] == "="
 
     def view(self, carrier: int) -> tuple[float, ...]:
-        """Without noise: six distances, then the carrier's stair bit, its last word and its teammate's."""
+        """Return six exact distances, then the carrier's stair bit, its last word and its teammate's."""
         bits = (self.on_stairs(carrier), self.announced[carrier], self.announced[1 - carrier])
         return (*_distances(self.end(carrier), self.heading), *map(float, bits))
 

@@ -22,7 +22,7 @@ def teachers_drive(seed: int, steps: int) -> Road:
 
 
 class DrivingWorld(World):
-    """With `until_failed`, the drive ends as soon as it cannot be a success."""
+    """One drive. With `until_failed`, it ends as soon as it cannot be a success."""
 
     def __init__(self, robot: str, seed: int, steps: int, until_failed: bool = False) -> None:
         self._robot = robot

@@ -63,7 +63,7 @@ class Listed:
 
 
 def _words(environment: Any, numbers: Sequence[int]) -> list[str]:
-    """From Atari's action meanings, highway-env's table, or an enum that is named for actions."""
+    """Return the actions' names, from Atari's meanings, highway-env's table or an enum of actions."""
     tables: list[Any] = (
         [dict(enumerate(environment.get_action_meanings()))]
         if hasattr(environment, "get_action_meanings")

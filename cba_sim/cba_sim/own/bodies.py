@@ -102,7 +102,7 @@ class SeparateWorld(World):
         return list(self._bodies.values())
 
     def scene(self) -> Scene | None:
-        """That of the first body that has one. It may be a picture."""
+        """Return the scene of the first body that has one, which may give it as a picture."""
         with users_code("scene()"):
             scene = next((one.scene() for one in self._shown() if hasattr(one, "scene")), None)
             return scene if scene is None or isinstance(scene, Scene) else scene_of_picture(scene)

@@ -58,7 +58,7 @@ class Environment(ABC):
 
     @abstractmethod
     def step(self, actions: Mapping[Agent, Any]) -> None:
-        """With an action for each agent that is `due`."""
+        """Take one step, given an action for each agent that is `due`."""
 
     @property
     def due(self) -> list[Agent]:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class GymnasiumBodies(Domain):
-    """Its parts are imported only once their library is known to be there."""
+    """The domain of a Gymnasium environment. It imports that library only once it is known to be there."""
 
     has_teacher = False
     tested_side_by_side = False  # it may count its resets, and show that only in what happens later
@@ -163,7 +163,7 @@ class PettingZooTeam(GymnasiumBodies):
 
 
 def _agents(environment: "Environment", robots: Sequence[str]) -> dict[str, "Agent"]:
-    """By name if the robots have the agents' names, and else in order. A lone agent is played by every robot."""
+    """Return each robot's agent: by name if the names match, and else in order. All robots play a lone agent."""
     agents = list(environment.spaces)
     if len(agents) == 1:
         return dict.fromkeys(robots, agents[0])

@@ -62,7 +62,7 @@ class EnvironmentJudge:
         self._succeeds_at_end |= bool(Episode(self.episode.success).names & words)
 
     def at_start(self, play: Play) -> Outcome | None:
-        """Only what speaks of features is judged, since `info` may be empty before the first step."""
+        """Judge the start by the features alone, since `info` may be empty before the first step."""
         failure = "" if Episode(self.episode.failure).names & self._words else self.episode.failure
         episode = replace(self.episode, failure=failure)
         return episode.judge(self._team(play), 0.0, may_succeed=not self._succeeds_at_end)

@@ -70,7 +70,7 @@ class Observed:
 
     @property
     def features(self) -> list[Feature]:
-        """In the environment's own words, where it has any."""
+        """The observation's features, named in the environment's own words where it has any."""
         whole = [leaf for leaf in self._leaves if leaf.is_picture or self._has_objects(leaf)]
         features = [
             Feature(name, *(span[0], span[1]) if span else (None, None))
@@ -101,7 +101,7 @@ class Observed:
         return found
 
     def readers(self, features: Sequence[Feature], by_name_only: bool) -> dict[str, Reader]:
-        """In the environment's order. A picture that the observation does not have is left out."""
+        """Return how to read each feature, in the environment's order. A picture that it lacks is left out."""
         whole = {f.name: leaf for f in features if not f.kind.numeric and (leaf := self._whole(f))}
         names = [feature.name for feature in features if feature.kind.numeric]
         numbers = self._numbers(list(whole.values())) if names else []

@@ -56,7 +56,7 @@ def _task(task: Mapping[str, Any], indent: str) -> str:
 
 
 def _flow(value: Any) -> str:
-    """On one line, and without what is left at its default."""
+    """Return a value as one line of YAML, without what is left at its default."""
     if isinstance(value, Mapping):
         given = {
             key: x

@@ -18,7 +18,7 @@ TIME_ALLOWED = 0.9
 
 
 class SortingWorld(World):
-    """With `until_failed`, the episode ends as soon as it cannot be a success."""
+    """One round of sorting. With `until_failed`, it ends as soon as it cannot be a success."""
 
     def __init__(self, robots: Sequence[str], seed: int, until_failed: bool = False) -> None:
         random = self._random = Random(seed)

@@ -59,7 +59,7 @@ class _Lap:
 
 
 class WallsWorld(World):
-    """With `alone`, as when deployed, robots decide on each scan, react late, and a block ends the lap."""
+    """One lap. With `alone`, as when deployed, robots decide on each scan, react late, and a block ends it."""
 
     def __init__(self, bases: Mapping[str, Base], rng: np.random.Generator, alone: bool = False) -> None:
         self._bases, self._rng, self._alone = bases, rng, alone
@@ -206,7 +206,7 @@ class WallsWorld(World):
         )
 
     def _readings(self, robot: str) -> list[Reading]:
-        """Without the laser's noise: drawing must take nothing from the generator."""
+        """Return what the laser sees without its noise, since drawing must take nothing from the generator."""
         lap, base = self._laps[robot], self._bases[robot]
         scan = room.cast(lap.spot, lap.heading)
         return [

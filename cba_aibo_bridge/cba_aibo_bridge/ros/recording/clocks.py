@@ -95,7 +95,7 @@ class Survey:
         )
 
     def _odometry_was_delayed(self, lag: float) -> bool | None:
-        """By when the base did what it was told, if that is clear."""
+        """Judge this by when the base did what it was told, if that is clear."""
         for odometry in self._of("odometry"):
             for commands in self._of("command", stamped=False):
                 misfits = []
@@ -108,7 +108,7 @@ class Survey:
 
 
 def _lag(table: Array) -> float:
-    """That of the messages that were hardly held up."""
+    """Return the lag of the messages that were hardly held up."""
     return float(np.quantile(table[:, 0] - table[:, 1], 0.1))
 
 
