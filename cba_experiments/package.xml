@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>cba_experiments</name>
-  <version>0.2.0</version>
+  <version>0.4.0</version>
   <description>Benchmarks, the papers' experiments, and reports.</description>
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>

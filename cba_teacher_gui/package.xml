@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>cba_teacher_gui</name>
-  <version>0.2.0</version>
+  <version>0.4.0</version>
   <description>The web console, the terminal teacher and RViz markers.</description>
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
