@@ -49,7 +49,9 @@ def freeze(store: Store, recipe: Recipe | None = None, passed: Passed | None = N
         recipe: The method and its options. It is needed only if the stored one names a user's files.
         passed: The test that the policies have passed, if any. They are then frozen as they were tested.
     """
-    recipe, robots, meanings = recipe or store.get("recipe"), store.get("robots"), stored_meanings(store)
+    recipe = recipe or store.get("recipe")
+    robots = store.get("robots")
+    meanings = stored_meanings(store)
     entries = store.entries()[: passed.test.revision if passed else None]
     log = Log(entries, {"autonomy": str(recipe["autonomy"])} if recipe else {})
     policies = {}
@@ -105,17 +107,18 @@ def _frozen(
 
 
 def outcomes(model: Model, states: Sequence[State], autonomy: float) -> list[tuple[str | None, bool]]:
-    """For each state, the action and whether it asks."""
+    """Return, for each state, the choice and whether the model asks."""
     return [(d.choice, bool(d.ask)) for d in model.decide_all(states, autonomy, [NO_CONTEXT] * len(states))]
 
 
 def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
-    """Demonstrated states, and states between them, where a changed model would show first."""
+    """Return demonstrated states and states between them, where a changed model would show first."""
     if task.not_numbers:
         # There is nothing between two such values.
         most = FEW_CHECKS if task.heavy else CHECKS
         return [lesson.state for lesson in lessons[::-1][:: len(lessons) // most + 1]]
-    rng, states = np.random.default_rng(0), np.array([lesson.state for lesson in lessons])
+    rng = np.random.default_rng(0)
+    states = np.array([lesson.state for lesson in lessons])
     shown = states[rng.permutation(len(states))[: CHECKS // 2]]
     first, second = states[rng.integers(len(states), size=(2, CHECKS - len(shown)))]
     continuous = np.array([feature.categories is None for feature in task.features])
@@ -124,7 +127,7 @@ def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
 
 
 class FrozenModel(Wrapper):
-    """Keeps the gate at which the policy was validated, whatever the session's setting."""
+    """A policy from a frozen file. It keeps the autonomy at which it was frozen, whatever the session's setting."""
 
     def __init__(self, task: Task, model: Model, autonomy: float) -> None:
         self.task = task
@@ -133,12 +136,13 @@ class FrozenModel(Wrapper):
         self._taught = task
 
     def ordered_as(self, task: Task) -> "FrozenModel":
-        """The same policy, for states that list the same features in another order."""
+        """Return the same policy, for states that list the same features in another order."""
         other = copy(self)
         other.task = task
         return other
 
     def decide(self, state: Any, autonomy: float | None = None) -> Decision:
+        """Return the decision for `state`, which is a dict, a pandas row or a list. `autonomy` is ignored."""
         return self.decide_all([self.task.check_state(state)], self._autonomy, [NO_CONTEXT])[0]
 
     def decide_all(
@@ -147,6 +151,7 @@ class FrozenModel(Wrapper):
         return super().decide_all(states, self._autonomy, contexts)
 
     def predict(self, states: Any) -> list[Choice]:
+        """Return the best choice for each of `states`, which is a list, an array or a DataFrame."""
         checked = self.task.check_states(states)
         return super().predict(checked) if checked else []
 
@@ -170,9 +175,12 @@ class Change:
 def load_frozen(
     path: Path | str, recipe: Recipe | None = None, encoders: Mapping[str, str] | None = None
 ) -> dict[str, FrozenModel]:
-    """Each policy in a file. One that no longer makes its recorded decisions is refused.
+    """Return each policy in a file, by name. One that no longer makes its recorded decisions is refused.
 
-    `encoders` says, by feature, where an encoder is to be found if its folder is not on this computer.
+    Args:
+        path: The file that `cba freeze` wrote.
+        recipe: A session's method and options. They are needed only if the policy was taught with a user's files.
+        encoders: By feature, where an encoder is to be found if its folder is not on this computer.
     """
     with opened(Path(path)) as data:
         data["policies"] = {
@@ -199,22 +207,24 @@ def _relocated(policy: dict[str, Any], encoders: Mapping[str, str]) -> dict[str,
 
 
 def field_changes(frozen: dict[str, Any], standstills: Sequence[Standstill]) -> list[Change]:
-    """Where a newly frozen policy differs from the one that stood still in the field."""
+    """Return the states in which a newly frozen policy differs from the one that stood still in the field."""
     changes = []
     for name, policy in frozen["policies"].items():
         if own := [standstill for standstill in standstills if standstill.policy == name]:
             model = _load(name, policy, frozen)
             for old in own:
-                new, before = model.decide(old.state), (old.action or None, old.reason not in SETBACKS)
+                new = model.decide(old.state)
+                before = (old.action or None, old.reason not in SETBACKS)
                 if not _same(model.task, before, (new.choice, new.ask)):
                     changes.append(Change(name, old.state, before, (new.choice, new.ask)))
     return changes
 
 
 def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
-    """Fit a file's lessons anew. Gives the new file, the recorded decisions that differ, and the number of all."""
+    """Fit a file's lessons anew. Return the new file, the recorded decisions that differ, and the number of all."""
     with opened(path) as data:
-        policies, changes = {}, []
+        policies = {}
+        changes = []
         for name, policy in data["policies"].items():
             task, lessons = taught(policy)
             model = _fit(data, task, lessons)
@@ -272,11 +282,13 @@ def _same(task: Task, one: tuple[str | None, bool], other: tuple[str | None, boo
 
 
 def frozen_policies(session: Session) -> dict[str, Policy]:
+    """Return the policies in a session's frozen file, once they have been checked against its tasks."""
     path = session.file(session.frozen)
     with opened(path) as data:
         check_code(data.get("tested"), session)
     encoders = {f.name: f.encoder for task in session.policies.values() for f in task.features if f.encoder}
-    models, policies = load_frozen(path, session.recipe, encoders), {}
+    models = load_frozen(path, session.recipe, encoders)
+    policies = {}
     check_frozen_meanings(session)
     with about(str(path)):
         for name, task in session.policies.items():
@@ -290,13 +302,16 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
 
 
 def _without_new_guards(task: Task, taught: Task) -> Task:
-    """A session may have gained features for its "never" rules. They hold for a policy that does not know them."""
+    """Return a task without the features that it has gained only for its "never" rules.
+
+    Those rules hold for a policy that does not know the features.
+    """
     guards = {name for rule in task.rules if rule.never for name in Expression(rule.when).names}
     return task.restricted({*task.names} - (guards - {*taught.names}), task.actions)
 
 
 def check_frozen_meanings(session: Session) -> list[str]:
-    """Gives what to say of the changes that were accepted."""
+    """Refuse a session whose sources or primitives are not those that were taught. Return notes on accepted changes."""
     taught = meanings_in(path := session.file(session.frozen))
     if not any(taught.values()) and any(robot.driver_options for robot in session.robots):
         return [

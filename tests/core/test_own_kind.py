@@ -78,6 +78,7 @@ def test_it_is_taught_over_dds_stored_exported_and_frozen(tmp_path, domain):
     assert '"[[0.0, 0.0], [' in (tmp_path / "lessons.csv").read_text()
     output(CBA, "import", "copy", "lessons.csv", "--session", "session.yaml")
     output(CBA, "freeze", "copy", "policy.json")
+    assert "model" in json.loads((tmp_path / "policy.json").read_text())["policies"]["errand"]
     decide = "print(*load_frozen('policy.json')['errand'].predict([[[[0, 0], [0, 9]]], [[[5, 5]]]]))"
     assert (
         output(sys.executable, "-c", f"from cba_core.frozen import load_frozen; {decide}") == "drive walk\n"

@@ -28,6 +28,16 @@ def test_a_frozen_policy_decides_as_before_in_new_states(name):
         assert decision.confidence == pytest.approx(confidence, abs=1e-5)
 
 
+@pytest.mark.parametrize("name", ["list_with_gate", "bins"])
+def test_a_policy_that_had_to_be_fitted_on_loading_is_converted_to_one_that_need_not(
+    name, tmp_path, monkeypatch
+):
+    assert cba("convert", MODELS / f"{name}.json", tmp_path / "new.json").status == 0
+    monkeypatch.delattr("cba_core.frozen.make_method")
+    policy = load_frozen(tmp_path / "new.json")["job"]
+    assert [policy.decide(row[0]).reason for row in DECISIONS[name]] == [row[4] for row in DECISIONS[name]]
+
+
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(FIXTURES / "format5", tmp_path / "old")

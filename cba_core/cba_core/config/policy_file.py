@@ -22,6 +22,7 @@ FORMAT = 6
 
 @contextmanager
 def opened(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield a frozen file's data. An error in reading it, here or in the caller's block, becomes an `InputError`."""
     with about(str(path)):
         try:
             data = json.loads(limits.read_limited(path, 4 * limits.DATA_FILE_BYTES))
@@ -42,12 +43,18 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def seal(task: dict[str, Any]) -> str:
-    """The recorded decisions hold states by position, so they cannot show that two names have been swapped."""
+    """Return a digest of a stored task.
+
+    The recorded decisions hold states by position, so they cannot show that two names have been swapped.
+    """
     return hashlib.sha256(json.dumps(json.loads(json.dumps(task)), sort_keys=True).encode()).hexdigest()
 
 
 def _with_parts_named(data: dict[str, Any]) -> dict[str, Any]:
-    """Up to format 4, `svm` had the automatic gate, and any option of `default` gave pictures the committee."""
+    """Return an old file with its model and gate named among its options.
+
+    Up to format 4, `svm` had the automatic gate, and any option of `default` gave pictures the committee.
+    """
     if data["method"] == "svm":
         return data | {"method_options": {"gate": "automatic"} | data["method_options"]}
     features = (feature for policy in data["policies"].values() for feature in policy["task"]["features"])
@@ -57,6 +64,7 @@ def _with_parts_named(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
+    """Return the task and the lessons of one policy in a file."""
     task = Task.from_dict(policy["task"])
     return task, [
         Lesson(task.check_state(state_from_plain(state)), task.choice(action), *rest)
@@ -65,13 +73,13 @@ def taught(policy: dict[str, Any]) -> tuple[Task, list[Lesson]]:
 
 
 def frozen_lessons(path: Path) -> dict[str, tuple[Task, list[Lesson]]]:
-    """What each policy in a file was taught, whether or not it can still be run."""
+    """Return what each policy in a file was taught, whether or not it can still be run."""
     with opened(path) as data:
         return {name: taught(policy) for name, policy in data["policies"].items()}
 
 
 def frozen_statements(path: Path) -> list[tuple[str, Statement]]:
-    """What was stated while each policy was taught."""
+    """Return what was stated while each policy was taught."""
     with opened(path) as data:
         return [
             (name, statement(text))

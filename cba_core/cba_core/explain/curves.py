@@ -17,6 +17,8 @@ _WORTH = 0.05  # of the tolerance, by which a curve must bring the usual error d
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """Says how one parameter follows one quantity, as a line through a few knots."""
+
     action: str
     parameter: Parameter
     quantity: Quantity
@@ -26,7 +28,9 @@ class Curve:
     @property
     def title(self) -> str:
         own = self.quantity
-        return own.counted or own.feature.title + f" of {own.subject}" * bool(own.subject)
+        if own.subject:
+            return f"{own.feature.title} of {own.subject}"
+        return own.counted or own.feature.title
 
     @property
     def reach(self) -> float:
@@ -34,7 +38,8 @@ class Curve:
 
     def __str__(self) -> str:
         turns = sorted({0, int(self.values.argmin()), int(self.values.argmax()), len(self.knots) - 1})
-        name, unit = self.parameter.label or self.parameter.name, f" {self.parameter.unit}".rstrip()
+        name = self.parameter.label or self.parameter.name
+        unit = f" {self.parameter.unit}".rstrip()
         points = (
             f"{self.parameter.describe(self.values[at])}{unit} at {self.quantity.feature.describe(self.knots[at])}"
             for at in turns
@@ -45,14 +50,20 @@ class Curve:
 def fit_curves(
     task: Task, known: Sequence[Quantity], choices: Sequence[Choice], shown: int
 ) -> tuple[list[Curve], Array]:
-    """To the first `shown` choices. Also whether the curves come within the tolerance of each choice."""
-    curves, near = [], np.ones(len(choices), dtype=bool)
+    """Fit curves to the first `shown` choices.
+
+    Return them, and for each choice whether they come within its tolerance.
+    """
+    curves = []
+    near = np.ones(len(choices), dtype=bool)
     for action, parameters in task.parameters.items():
         rows = np.flatnonzero([choice.action == action for choice in choices])
         bases = {one: _basis(one.values[rows]) for one in known if len(one.sources) < 2} if len(rows) else {}
         for parameter in parameters if (fit := rows < shown).any() else ():
             wanted = np.array([choices[row].values[parameter.name] for row in rows.tolist()])
-            chosen = _telling({one: basis[fit] for one, (_, basis) in bases.items()}, wanted[fit], parameter)
+            chosen = _best_quantities(
+                {one: basis[fit] for one, (_, basis) in bases.items()}, wanted[fit], parameter
+            )
             columns = [bases[one][1] for one in chosen]
             weights = _weights([basis[fit] for basis in columns], wanted[fit])
             guess = wanted[fit].mean() + sum(basis @ own for basis, own in zip(columns, weights, strict=True))
@@ -66,7 +77,7 @@ def fit_curves(
 
 
 def _basis(values: Array) -> tuple[Array, Array]:
-    """The knots, and each value's share in each of them. A last column marks what is not seen."""
+    """Return the knots, and each value's share in each of them. A last column marks what is not seen."""
     seen = ~np.isnan(values)
     knots = np.unique(np.quantile(values[seen], _KNOTS)) if seen.any() else np.zeros(1)
     shares = [np.interp(np.nan_to_num(values), knots, own) * seen for own in np.eye(len(knots))]
@@ -74,7 +85,7 @@ def _basis(values: Array) -> tuple[Array, Array]:
 
 
 def _weights(columns: Sequence[Array], wanted: Array) -> list[Array]:
-    """Each curve is 0 on average."""
+    """Return the weights of each basis, by least squares, shifted so that each curve is 0 on average."""
     if not columns:
         return []
     found = np.linalg.lstsq(np.hstack(columns), wanted - wanted.mean(), rcond=1e-6)[0]
@@ -82,7 +93,9 @@ def _weights(columns: Sequence[Array], wanted: Array) -> list[Array]:
     return [own - (basis @ own).mean() for basis, own in zip(columns, parts, strict=True)]
 
 
-def _telling(bases: dict[Quantity, Array], wanted: Array, parameter: Parameter) -> list[Quantity]:
+def _best_quantities(bases: dict[Quantity, Array], wanted: Array, parameter: Parameter) -> list[Quantity]:
+    """Return the few quantities whose curves bring the error down most."""
+
     def error(some: Sequence[Quantity]) -> float:
         columns = [bases[one] for one in some]
         return float(np.std(wanted - sum(map(np.matmul, columns, _weights(columns, wanted)))))

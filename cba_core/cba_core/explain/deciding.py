@@ -10,7 +10,7 @@ _NEAREST = 20  # objects of a list that are tried
 
 
 def deciding_object(task: Task, model: Model, state: State) -> tuple[str, int] | None:
-    """The list's name, and the object's place in it."""
+    """Return the name of a list and the place in it of the object that decides, or None if no one object does."""
     if (choice := model.predict([state])[0]) is None:
         return None
 

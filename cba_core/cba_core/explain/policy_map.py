@@ -17,6 +17,8 @@ _CELLS = 48
 
 @dataclass(frozen=True)
 class Axis:
+    """Describes the cells along one side of a map."""
+
     title: str
     values: list[float]  # at the middle of each cell
     ticks: dict[int, str]  # by cell
@@ -25,15 +27,16 @@ class Axis:
 
 @dataclass(frozen=True)
 class PolicyMap:
+    """Holds the action that a policy takes in each cell of a grid over two features."""
+
     across: Axis
     up: Axis
-    cells: list[
-        list[int]
-    ]  # each one's action, by its place in the task, or -1 for none; the lowest row first
+    # Each cell has the index of its action in the task, or -1 for none. The lowest row comes first.
+    cells: list[list[int]]
 
 
 def typical(lessons: Sequence[Lesson]) -> State:
-    """The lesson nearest to the median. The median itself may be a state that cannot occur."""
+    """Return the lesson nearest to the median. The median itself may be a state that cannot occur."""
     shown = numbers([lesson.state for lesson in lessons])
     gaps = np.abs(shown - np.median(shown, axis=0)) / (np.ptp(shown, axis=0) + 1e-9)
     return lessons[int(gaps.sum(axis=1).argmin())].state
@@ -42,8 +45,9 @@ def typical(lessons: Sequence[Lesson]) -> State:
 def policy_map(
     task: Task, model: Model, lessons: Sequence[Lesson], names: Sequence[str], around: State
 ) -> PolicyMap:
-    """The other features are as in the state `around`."""
-    shown, (x, y) = numbers([lesson.state for lesson in lessons]), map(task.index, names)
+    """Return the map over the two features in `names`. The other features are as in the state `around`."""
+    shown = numbers([lesson.state for lesson in lessons])
+    x, y = map(task.index, names)
     across, up = (_axis(task.features[at], shown[:, at]) for at in (x, y))
     changes = ({x: one, y: other} for other in up.values for one in across.values)
     states = [tuple(change.get(at, value) for at, value in enumerate(around)) for change in changes]

@@ -24,7 +24,10 @@ _MOST_PAIRS = 30
 def quantities(
     task: Task, states: Sequence[State], labels: Array, known: Sequence[Term] = ()
 ) -> list[Quantity]:
-    """The objects' terms are those that the policy is `known` to use, and those that best explain the `labels`."""
+    """Return the features, their differences, the defined features and the objects' terms, with their values.
+
+    The objects' terms are those that the policy is `known` to use, and those that best explain the `labels`.
+    """
     lists, listings = find_lists(Schema.of(task))
     grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
     plain = [
@@ -41,7 +44,8 @@ def quantities(
         ]
     if listings:
         search = Search(lists, listings, states, labels)
-        plainest, writer = search.plainest(), TermWriter(task, lists, listings, states)
+        plainest = search.plainest()
+        writer = TermWriter(task, lists, listings, states)
         used = [Term(term.selection, read) for term in known for read in _reads(term, lists, listings)]
         chosen = tuple(
             dict.fromkeys(replace(one, missing=0.0) for one in (*used, *plainest, *search.terms()))
@@ -55,8 +59,12 @@ def quantities(
 
 
 def _reads(term: Term, lists: Lists, listings: Sequence[Listing]) -> list[int]:
-    """A committee can work out the distance and the slant from the axes. A rule must be given them."""
-    axes, distance = lists.sources[term.selection.source].placing, listings[term.selection.source].own
+    """Return what rules may read of a term's object.
+
+    A committee can work out the distance and the slant from the axes. A rule must be given them.
+    """
+    axes = lists.sources[term.selection.source].placing
+    distance = listings[term.selection.source].own
     return [term.read, *([distance, distance + 1] if term.read in axes and len(axes) > 1 else ())]
 
 
@@ -68,7 +76,7 @@ def _difference(one: Quantity, other: Quantity) -> Array:
 
 
 def _differences(plain: Sequence[Quantity]) -> Iterator[Quantity]:
-    """Of each pair that is measured alike."""
+    """Yield the difference of each pair of quantities that are measured alike."""
     measured = [one for one in plain if one.feature.kind.continuous and not one.feature.compute]
     pairs = [
         (a, b)

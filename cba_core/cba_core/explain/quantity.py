@@ -14,7 +14,7 @@ from cba_core.task.feature import Feature
 
 @dataclass(frozen=True)
 class Span:
-    """Over `low` and at most `high`, or else `missing`."""
+    """A span holds the values over `low` and at most `high` and, if `missing`, those that are not seen."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -30,6 +30,8 @@ class Span:
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
+    """A quantity is something that a rule may speak of, with its value in each state."""
+
     values: Array  # NaN where it is not seen
     feature: Feature  # says how to describe a value
     expression: str  # empty if it cannot be written as one
@@ -48,7 +50,7 @@ class Quantity:
         return "" if self.subject else self.kind
 
     def words(self, span: Span, after: "Quantity | None" = None) -> str:
-        """An object that has just been named is not named again."""
+        """Return in words that it is in a span. An object that the quantity `after` has named is not named again."""
         whole = is_whole(self.values)
         if self.counted:
             if span.high < 1 or self.is_there(span):
@@ -60,10 +62,10 @@ class Quantity:
             return _there_is(not span.missing, self.kind)
         owner = "" if after and after.subject == self.subject else f"{self.subject} has "
         having = property_(self.feature, replace(span, missing=False), whole)
-        return owner + having + " (or there is none)" * span.missing
+        return f"{owner}{having} (or there is none)" if span.missing else owner + having
 
     def is_there(self, span: Span) -> bool:
-        """Whether the span says only that there is such an object."""
+        """Return whether the span says only that there is such an object."""
         if self.counted:
             return span.low < 1 and span.high == math.inf
         return not (span.bounded or span.missing)
@@ -79,6 +81,7 @@ class Quantity:
 
 
 def is_whole(values: Array) -> bool:
+    """Return whether all the values are whole numbers."""
     return np.array_equal(values, values.round(), equal_nan=True)
 
 
@@ -89,6 +92,7 @@ def _there_is(some: bool, kind: str) -> str:
 
 
 def name_of(feature: Feature) -> str:
+    """Return what a sentence calls a feature."""
     return f"“{feature.signed.label}”" if feature.signed.label else feature.name
 
 
@@ -105,9 +109,11 @@ def _amount(feature: Feature, span: Span, whole: bool) -> str:
     if feature.codes:
         amount = " or ".join(map(feature.describe, _inside(feature, span)))
     elif whole:
-        least, most = np.floor(span.low) + 1, np.floor(span.high)
+        least = np.floor(span.low) + 1
+        most = np.floor(span.high)
         ends = [feature.describe(end) for end in dict.fromkeys((least, most)) if math.isfinite(end)]
-        amount = "at most " * math.isinf(least) + "at least " * math.isinf(most) + " to ".join(ends)
+        bound = "at most " if math.isinf(least) else "at least " if math.isinf(most) else ""
+        amount = bound + " to ".join(ends)
     elif math.isinf(span.low):
         amount = f"at most {feature.describe(span.high)}"
     elif math.isinf(span.high):
@@ -116,13 +122,13 @@ def _amount(feature: Feature, span: Span, whole: bool) -> str:
         amount = f"within {feature.describe(span.high)}"
     else:
         amount = f"between {feature.describe(span.low)} and {feature.describe(span.high)}"
-    return amount + " or not seen" * span.missing
+    return f"{amount} or not seen" if span.missing else amount
 
 
 def property_(feature: Feature, span: Span, whole: bool) -> str:
-    """As it goes on after "with" or "has"."""
+    """Return the words that follow "with" or "has", to say that an attribute is in a span."""
     if feature.name == OWN:
-        return f"{name_of(feature)} {'not ' * (span.high < 1)}set to it"
+        return f"{name_of(feature)} {'not set' if span.high < 1 else 'set'} to it"
     if feature.name == LEAD and {span.low, span.high} < {-math.inf, 0, math.inf}:
         return f"{'none' if span.low < 0 else 'one'} of {feature.label.partition(' nearest of ')[2]} nearer to it"
     if feature.compute and feature.capacity is not None:

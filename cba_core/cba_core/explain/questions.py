@@ -39,7 +39,8 @@ class _Policy:
 def _taught(folder: str, policy: str, revision: int) -> _Policy:
     with Store.read(Path(folder)) as store:
         log = Log(store.entries()[:revision])
-        task, lessons = log.told(store.tasks()[policy]), log.lessons(policy, store.tasks()[policy])
+        task = log.told(store.tasks()[policy])
+        lessons = log.lessons(policy, store.tasks()[policy])
         if not (lessons or task.rules):
             raise InputError("Nothing has been taught yet.")
         return _Policy(
@@ -68,6 +69,7 @@ def _in_state(
 
 
 def rules(folder: str, frozen: str) -> dict[str, Any]:
+    """Return the rules of each policy, and its most doubtful lessons."""
     if frozen:
         return summary({name: _explained(policy) for name, policy in _frozen(frozen).items()}) | {
             "doubts": []
@@ -78,13 +80,11 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
             raise InputError("Nothing has been taught yet.")
         explained = explain(store, _STATES)
         tasks = store.tasks()
-    told, doubts = (
-        summary(explained),
-        {row: doubt for one in explained.values() for row, doubt in one.doubts.items()},
-    )
+    summarised = summary(explained)
+    doubts = {row: doubt for one in explained.values() for row, doubt in one.doubts.items()}
     # By id, since a row's number changes when an earlier lesson is deleted.
-    doubtful = [(lessons[row - 1], doubts[row].instead) for row in told["suspects"][:_MOST_DOUBTS]]
-    return told | {
+    doubtful = [(lessons[row - 1], doubts[row].instead) for row in summarised["suspects"][:_MOST_DOUBTS]]
+    return summarised | {
         "doubts": [
             {
                 "id": e.ref,
@@ -105,7 +105,7 @@ def _explained(policy: _Policy) -> Explanation:
 def why(
     folder: str, frozen: str, policy: str, revision: int, state: Sequence[Any], choice: str
 ) -> dict[str, Any]:
-    """Of the policy as it was at that revision."""
+    """Return why the policy, as it was at a revision, made a choice in a state."""
     own, met = _in_state(folder, frozen, policy, revision, state)
     if own.task.agree(choice, own.model.predict([met])[0]) and (
         found := deciding_object(own.task, own.model, met)
@@ -118,9 +118,10 @@ def why(
 def drawn_map(
     folder: str, frozen: str, policy: str, revision: int, state: Sequence[Any], names: Sequence[str]
 ) -> dict[str, Any]:
-    """Without `names` it is over the two features that decide most."""
+    """Return a policy's map over two features. Without `names`, it is over the two that decide most."""
     own, around = _in_state(folder, frozen, policy, revision, state)
-    task, features = own.task, [feature for feature in own.task.features if feature.kind.numeric]
+    task = own.task
+    features = [feature for feature in own.task.features if feature.kind.numeric]
     if not own.lessons or len(features) < 2:
         raise InputError("A map needs a lesson, and two features that are numbers.")
     if not all(names):

@@ -13,22 +13,26 @@ _TRIED = 25  # values of each feature
 
 
 def reason(task: Task, model: Model, lessons: Sequence[Lesson], state: State, choice: str) -> tuple[str, str]:
-    """In words, and the feature's name. Both are empty if no single reading decides."""
+    """Return the reason in words, and the feature's name. Both are empty if no single reading decides."""
     if task.rules and (rule := ActiveRules.of(task, task.known(state)).command):
-        return f"A rule says so. {rule}." * task.agree(choice, rule.do), ""
+        return (f"A rule says so. {rule}." if task.agree(choice, rule.do) else ""), ""
     changes = sorted(_changes(task, lessons, state))
     own, *others = model.predict([state, *((*state[:at], x, *state[at + 1 :]) for _, at, x in changes)])
-    for (_, at, value), other in zip(changes, others, strict=True) if task.agree(choice, own) else ():
+    if not task.agree(choice, own):
+        return "", ""
+    for (_, at, value), other in zip(changes, others, strict=True):
         feature = task.features[at]
-        now, then = feature.describe(state[at]), feature.describe(value)
+        now = feature.describe(state[at])
+        then = feature.describe(value)
         if other and now != then and not task.agree(choice, other):
-            did, would = task.describe(choice), task.describe(other)
+            did = task.describe(choice)
+            would = task.describe(other)
             return f"Why {did}: “{feature.title}” is {now}. At {then}, it would choose {would}.", feature.name
     return "", ""
 
 
 def _changes(task: Task, lessons: Sequence[Lesson], state: State) -> Iterator[tuple[float, int, float]]:
-    """The size of each, as a share of all that the lessons span, with the feature's place and its new value."""
+    """Yield each change to try: its size as a share of what the lessons span, the feature's place, its new value."""
     for at, feature in enumerate(task.features):
         if not feature.kind.numeric:
             continue

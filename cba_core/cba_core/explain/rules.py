@@ -32,6 +32,8 @@ Clause = tuple[Conditions, int]  # with the action's place in the task
 
 @dataclass(frozen=True)
 class Rules:
+    """Holds the sentences that imitate a policy, and the share of its decisions that they match."""
+
     sentences: list[str]
     fidelity: float
     deciding: list[str]  # the features that are numbers, the most important first
@@ -42,8 +44,9 @@ class Rules:
 def distil(
     task: Task, states: Sequence[State], choices: Sequence[str | None], terms: Sequence[Term] = ()
 ) -> Rules:
-    """The fewest rules that are faithful. The last fifth of the states is used only to say how faithful."""
-    stated, total = [f"As stated: {rule}." for rule in task.rules], len(states)
+    """Return the fewest rules that are faithful. The last fifth of the states is used only to say how faithful."""
+    stated = [f"As stated: {rule}." for rule in task.rules]
+    total = len(states)
     left = [
         (state, choice)
         for state, choice in zip(states, choices, strict=True)
@@ -52,7 +55,8 @@ def distil(
     numeric = [feature.name for feature in task.features if feature.kind.numeric]
     if len(left) < 10:
         return Rules(stated, 1 - len(left) / total, numeric, [None] * len(stated), [])
-    states, chosen = [state for state, _ in left], [task.choice(choice) for _, choice in left]
+    states = [state for state, _ in left]
+    chosen = [task.choice(choice) for _, choice in left]
     labels = np.array([task.place(choice) for choice in chosen])
     fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
     known = quantities(task, states, classes(Schema.of(task), chosen), terms)
@@ -63,16 +67,15 @@ def distil(
     if not any(score >= FIDELITY - 4 * _SLACK for score, _, _ in tries):
         tries.append(_best_clauses(points[fit], every, labels[fit]))
     score, clauses, weights = max(tries, key=lambda one: min(one[0], FIDELITY) - _SLACK * len(one[1]))
-    decided, sentences = (
-        _decided(clauses, points),
-        [_sentence(task, known, one, len(clauses)) for one in clauses],
-    )
+    decided = _decided(clauses, points)
+    sentences = [_sentence(task, known, one, len(clauses)) for one in clauses]
     rules = [_adoptable(task, known, clauses[: at + 1], points) for at in range(len(clauses))]
     scores = (
         fit_scores([one for one in known if one.used], labels, fit) if score < FIDELITY - 4 * _SLACK else None
     )
     if scores and np.mean((scores.chosen == labels)[fit]) > score + 4 * _SLACK:
-        decided, sentences = scores.chosen, scores.sentences(task.actions)
+        decided = scores.chosen
+        sentences = scores.sentences(task.actions)
         rules = [None] * len(sentences)
     curves, near = fit_curves(task, known, chosen, test[0])
     fidelity = float(np.mean((decided == labels)[test] & near[test]))
@@ -80,7 +83,8 @@ def distil(
     if unspoken := [f.title for f in task.features if not (f.kind.numeric or f.each)]:
         stated.append(f"It goes by {' and '.join(unspoken)}, which rules cannot describe.")
     if len(clauses) == 1 and (unspoken or curves):
-        sentences, rules = [], []
+        sentences = []
+        rules = []
     worth = dict.fromkeys(numeric, 0.0)
     for one, weight in (*zip(known, weights, strict=False), *((c.quantity, c.reach) for c in curves)):
         for name in one.sources:
@@ -95,14 +99,14 @@ def distil(
 
 
 def _vocabularies(known: Sequence[Quantity]) -> list[tuple[bool, ...]]:
-    """The quantities that take few words, those that the policy goes by, and last all of them."""
+    """Return masks of the quantities that take few words, of those that the policy goes by, and of all."""
     every = (True,) * (len(known) or 1)
     some = tuple(one.plain for one in known), tuple(one.used for one in known)
     return [*dict.fromkeys(one for one in some if any(one) and one != every), every]
 
 
 def _best_clauses(points: Array, allowed: Sequence[bool], labels: Array) -> tuple[float, list[Clause], Array]:
-    """With their fidelity before them, and after them how much each quantity decides."""
+    """Return the fidelity of the best clauses, those clauses, and how much each quantity decides."""
     found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
     offered = np.where(allowed, points, 0)
     for size in _SIZES:
@@ -121,11 +125,9 @@ def _leaves(tree: Any, node: int, spans: Conditions) -> Iterator[Clause]:
     if tree.children_left[node] < 0:
         yield spans, int(tree.value[node].argmax())
         return
-    column, at, left = (
-        int(tree.feature[node]),
-        float(tree.threshold[node]),
-        bool(tree.missing_go_to_left[node]),
-    )
+    column = int(tree.feature[node])
+    at = float(tree.threshold[node])
+    left = bool(tree.missing_go_to_left[node])
     span = spans.get(column, Span(missing=True))
     below = Span(span.low, min(at, span.high), span.missing and left)
     above = Span(max(at, span.low), span.high, span.missing and not left)
@@ -145,14 +147,19 @@ def _decided(clauses: Sequence[Clause], points: Array) -> Array:
 
 
 def _ordered(leaves: list[Clause], points: Array, labels: Array) -> list[Clause]:
-    """The simplest leaf comes first. What it covers need not be ruled out by those after it."""
-    clauses, slack = [], _SLACK * len(labels)
+    """Return a tree's leaves as a list of clauses.
+
+    The simplest leaf comes first. What it covers need not be ruled out by those after it.
+    """
+    clauses = []
+    slack = _SLACK * len(labels)
     while len(leaves) > 1 and len(labels):
         loose = [_loosened(leaf, points, labels, slack) for leaf in leaves]
         covers = [_fits(conditions, points) for conditions, _ in loose]
         at = max(range(len(loose)), key=lambda at: covers[at].sum() / 4 ** _length(loose[at][0]))
         clauses.append(loose[at])
-        points, labels = points[~covers[at]], labels[~covers[at]]
+        points = points[~covers[at]]
+        labels = labels[~covers[at]]
         leaves = [leaf for leaf in leaves[:at] + leaves[at + 1 :] if _fits(leaf[0], points).any()]
     last = leaves[0][1] if leaves else clauses.pop()[1]
     return [*clauses, ({}, last)]
@@ -164,8 +171,10 @@ def _length(conditions: Conditions) -> float:
 
 def _loosened(clause: Clause, points: Array, labels: Array, slack: float) -> Clause:
     conditions, label = clause
-    wrong, right = points[labels != label], points[labels == label]
-    allowed, needed = _fits(conditions, wrong).sum() + slack, _fits(conditions, right).sum() - slack
+    wrong = points[labels != label]
+    right = points[labels == label]
+    allowed = _fits(conditions, wrong).sum() + slack
+    needed = _fits(conditions, right).sum() - slack
     for column, span in list(conditions.items())[::-1]:
         rest = {at: other for at, other in conditions.items() if at != column}
         halves = [replace(span, low=-np.inf), replace(span, high=np.inf)] if span.bounded else []
@@ -181,7 +190,7 @@ def _loosened(clause: Clause, points: Array, labels: Array, slack: float) -> Cla
 
 
 def _thinned(clauses: list[Clause], points: Array, labels: Array) -> list[Clause]:
-    """Without the rules that are hardly missed."""
+    """Return the clauses without those that are hardly missed."""
     while len(clauses) > 1:
         right = (_decided(clauses, points) == labels).mean()
         fewer = [clauses[:at] + clauses[at + 1 :] for at in range(len(clauses) - 1)]
@@ -194,7 +203,8 @@ def _thinned(clauses: list[Clause], points: Array, labels: Array) -> list[Clause
 
 
 def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int) -> str:
-    conditions, action = clause[0], task.actions[clause[1]]
+    conditions = clause[0]
+    action = task.actions[clause[1]]
     if not conditions:
         return f"Otherwise: {action}." if count > 1 else f"Always {action}."
     # That there is such an object goes without saying, once something is said of it.
@@ -213,16 +223,16 @@ def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int)
 def _adoptable(
     task: Task, known: Sequence[Quantity], clauses: Sequence[Clause], points: Array
 ) -> Rule | None:
-    """The last of the clauses, but not where an earlier one says otherwise."""
+    """Return a rule that holds where the last clause does and no earlier one says otherwise, if one can be written."""
     own, label = clauses[-1]
     fits = _fits(own, points)
     rivals = [other for other, its in clauses[:-1] if its != label and (fits & _fits(other, points)).any()]
-    spelt = [
+    expressed = [
         [known[at].expressed(span, guarded=one is not own) for at, span in one.items()]
         for one in (own, *rivals)
     ]
-    parts = [*spelt[0], *(f"not ({' and '.join(one)})" for one in spelt[1:])]
+    parts = [*expressed[0], *(f"not ({' and '.join(one)})" for one in expressed[1:])]
     with suppress(InputError):  # it may be too long
-        if parts and all(map(all, spelt)) and task.actions[label] not in task.parameters:
+        if parts and all(map(all, expressed)) and task.actions[label] not in task.parameters:
             return Rule(" and ".join(parts), task.actions[label])
     return None

@@ -9,14 +9,17 @@ _MOST_SUSPECTS = 20
 
 
 def rules_sheet(explained: Mapping[str, Explanation]) -> Sheet:
-    told = summary(explained)
+    """Return the table of each policy's rules, with a note on their fidelity and on doubtful lessons."""
+    summarised = summary(explained)
     note = " ".join(
         [
             "The first rule that fits decides.",
-            f"They match {share(told['fidelity'])} of its decisions in {told['fidelity_on']}.",
-            *told["notes"],
+            f"They match {share(summarised['fidelity'])} of its decisions in {summarised['fidelity_on']}.",
+            *summarised["notes"],
         ]
     )
-    if told["suspects"]:
-        note += f" Doubtful rows of cba export: {', '.join(map(str, told['suspects'][:_MOST_SUSPECTS]))}."
-    return Sheet("What it has learned", ["Rule"], [[rule] for rule in told["rules"]], note)
+    if summarised["suspects"]:
+        note += (
+            f" Doubtful rows of cba export: {', '.join(map(str, summarised['suspects'][:_MOST_SUSPECTS]))}."
+        )
+    return Sheet("What it has learned", ["Rule"], [[rule] for rule in summarised["rules"]], note)

@@ -15,13 +15,15 @@ _MOST_QUANTITIES = 8
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """Gives each action a score that is a weighted sum of quantities. The highest score wins."""
+
     known: Sequence[Quantity]
     labels: Array
     weights: Array  # by label and quantity, and last a constant
 
     @property
     def chosen(self) -> Array:
-        """In each state."""
+        """The label with the highest score in each state."""
         points = np.column_stack([*(one.values for one in self.known), np.ones(len(self.known[0].values))])
         return self.labels[(points @ self.weights.T).argmax(axis=1)]
 
@@ -30,18 +32,21 @@ class Scores:
         letters = dict(
             zip(dict.fromkeys(one.subject for one in used if one.subject), "ABCDEFGH", strict=False)
         )
-        names = [one.name + f" of {letters.get(one.subject)}" * bool(one.subject) for one in self.known]
+        names = [
+            f"{one.name} of {letters.get(one.subject)}" if one.subject else one.name for one in self.known
+        ]
         lines = [f"Let {letter} be {subject}." for subject, letter in letters.items()]
         lines.append("Take the action with the highest score.")
         for label, weights in zip(self.labels, self.weights, strict=True):
             parts = [f"{x:g} times {name}" for x, name in zip(weights, names, strict=False) if x]
-            parts += [f"{weights[-1]:g}"] * bool(weights[-1] or not parts)
+            if weights[-1] or not parts:
+                parts.append(f"{weights[-1]:g}")
             lines.append(f"{actions[label]} scores {', plus '.join(parts).replace('plus -', 'minus ')}.")
         return lines
 
 
 def fit_scores(known: Sequence[Quantity], labels: Array, fit: Array) -> Scores | None:
-    """Only measurements that are always there take part."""
+    """Fit scores to the labels in the rows `fit`, if any can be. Only measurements that are always there take part."""
     known = [
         one
         for one in known
@@ -75,9 +80,13 @@ def _spreads(known: Sequence[Quantity]) -> Array:
 
 
 def _weights(known: Sequence[Quantity], labels: Array, fit: Array) -> Array:
-    """Adding the same to every score changes nothing, so each weight is 0 for the middling action."""
+    """Return the weights of a logistic regression.
+
+    Adding the same to every score changes nothing, so each weight is 0 for the middling action.
+    """
     points = np.column_stack([one.values[fit] for one in known])
-    centre, spreads = points.mean(axis=0), _spreads(known)
+    centre = points.mean(axis=0)
+    spreads = _spreads(known)
     model = LogisticRegression(C=1e4, tol=1e-5, max_iter=2000).fit((points - centre) / spreads, labels[fit])
     slopes = model.coef_ / spreads
     weights = np.column_stack([slopes, model.intercept_ - slopes @ centre])

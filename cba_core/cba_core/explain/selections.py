@@ -1,4 +1,4 @@
-"""Spells out what a term says of some objects, in words and as an expression."""
+"""Writes out what a term says of some objects, in words and as an expression."""
 
 from collections.abc import Sequence
 
@@ -15,17 +15,24 @@ from cba_core.task.feature import Feature
 
 
 class TermWriter:
+    """Writes a term in words, and as an expression."""
+
     def __init__(
         self, task: Task, lists: Lists, listings: Sequence[Listing], states: Sequence[State]
     ) -> None:
-        self._task, self._lists, self._listings = task, lists, listings
+        self._task = task
+        self._lists = lists
+        self._listings = listings
         self._whole = [[is_whole(column) for column in table.T] for table in lists(states)]
 
     def quantity(self, term: Term, values: Array) -> Quantity:
-        selection, read, fallback = term.selection, term.read, term.selection.otherwise
+        selection = term.selection
+        read = term.read
+        fallback = term.selection.otherwise
         if read == ANY and fallback:
             return self.quantity(Term(fallback, read), values)
-        (kind, subject), (order, loop) = self._words(selection), self._code(selection)
+        kind, subject = self._words(selection)
+        order, loop = self._code(selection)
         parts = self._expressions(selection.source, "o")[1]
         if read in (ANY, COUNT):
             unseen = np.isfinite(self._lists.sources[selection.source].unseen).any()
@@ -33,20 +40,22 @@ class TermWriter:
             return Quantity(values, Feature("count"), expression, kind=kind)
         expression = f"pick([{order}, {parts[read]}] {loop})"
         if fallback:
-            (kind, other), (order, other_loop) = self._words(fallback), self._code(fallback)
+            kind, other = self._words(fallback)
+            order, other_loop = self._code(fallback)
             subject += f" (or else {other})"
             expression = f"({expression} if any(1 {loop}) else pick([{order}, {parts[read]}] {other_loop}))"
         attribute = self._listings[selection.source].attributes[read]
         return Quantity(values, attribute, expression, kind=kind, subject=subject)
 
     def _words(self, selection: Selection) -> tuple[str, str]:
-        """For any object that passes, and for the one that is picked."""
-        listing, whole = self._listings[selection.source], self._whole[selection.source]
+        """Return the words for any object that passes, and those for the one that is picked."""
+        listing = self._listings[selection.source]
+        whole = self._whole[selection.source]
         noun = listing.title.removesuffix("s").lower() or "one"
         having = [
             property_(listing.attributes[at], Span(low, high), whole[at]) for at, low, high in selection.tests
         ]
-        kind = noun + f" with {' and '.join(having)}" * bool(having)
+        kind = f"{noun} with {' and '.join(having)}" if having else noun
         if selection.by == listing.own and listing.placed:
             return kind, f"the {'nearest' if selection.sign > 0 else 'furthest'} {kind}"
         extreme = (
@@ -55,17 +64,21 @@ class TermWriter:
         return kind, f"the {noun} with {' and '.join([*having, extreme])}"
 
     def _code(self, selection: Selection) -> tuple[str, str]:
-        """What orders the objects, and the loop over those that pass."""
+        """Return the expression that orders the objects, and the loop over those that pass."""
         attributes = self._listings[selection.source].attributes
         items, parts = self._expressions(selection.source, "o")
         order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
-        order += f" + {TIE * selection.then[1]:g} * {parts[selection.then[0]]}" * bool(selection.then[1])
+        tie_attribute, tie_sign = selection.then
+        if tie_sign:
+            order += f" + {TIE * tie_sign:g} * {parts[tie_attribute]}"
         tests = [condition(attributes[at], parts[at], Span(low, high)) for at, low, high in selection.tests]
-        return order, f"for o in {items}" + f" if {' and '.join(tests)}" * bool(tests)
+        loop = f"for o in {items}"
+        return order, f"{loop} if {' and '.join(tests)}" if tests else loop
 
     def _expressions(self, index: int, item: str) -> tuple[str, list[str]]:
-        """A source's objects, and each column of its table for one of them, in the order of `Lists`."""
-        source, names = self._lists.sources[index], list(map(written, self._task.names))
+        """Return expressions for a source's objects and for each column of its table, in the order of `Lists`."""
+        source = self._lists.sources[index]
+        names = list(map(written, self._task.names))
         if source.place >= 0:
             items = names[source.place]
             parts = [f"{item}.{written(one.name)}" for one in self._task.features[source.place].each or ()]
@@ -81,10 +94,13 @@ class TermWriter:
             items = "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
         for at, origin in zip(source.placing, source.origin, strict=False):
             parts[at] = f"({parts[at]} - {names[origin]})"
-        axes, own = [parts[at] for at in source.placing], len(parts)
+        axes = [parts[at] for at in source.placing]
+        own = len(parts)
         parts.append(distance := f"hypot({', '.join(axes)})")
-        parts += [f"abs({axes[0]}) - abs({axes[1]})"] if len(axes) > 1 else []
-        parts += [f"{item}[{own}]"] * (source.owner >= 0)
+        if len(axes) > 1:
+            parts.append(f"abs({axes[0]}) - abs({axes[1]})")
+        if source.owner >= 0:
+            parts.append(f"{item}[{own}]")
         for other in self._lists.neighbours[index] if item == "o" else ():
             others, theirs = self._expressions(other, "p")
             gaps = (

@@ -28,23 +28,27 @@ _STREAM = 500  # clear of the benchmarks' and the trials'
 
 @dataclass(frozen=True)
 class Explanation:
+    """Holds what one policy has learned, and its doubtful lessons."""
+
     task: Task
     model: Model
     lessons: Sequence[Lesson]
     rules: Rules
     doubts: dict[int, Suspect]  # by row of the export
-    simulated: (
-        bool  # whether the rules were fitted to states that the policy met, or to ones near its lessons
-    )
+    simulated: bool  # the rules were fitted to states that the policy met, and not to ones near its lessons
 
 
 def stored_method(store: Store, task: Task) -> Method:
+    """Return the method with which a session was taught, for one of its tasks."""
     recipe = store.get("recipe")
     return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"])
 
 
 def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict[str, Explanation]:
-    """The rules are fitted to about `count` states. A simulator of the user's own is run only with their `code`."""
+    """Return an explanation of each policy in a store.
+
+    The rules are fitted to about `count` states. A simulator of the user's own is run only with their `code`.
+    """
     log = Log(store.entries())
     tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
     taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy, tasks[policy]))}
@@ -52,7 +56,8 @@ def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict
         raise InputError(f"{store.folder}: nothing has been taught, so there is nothing to explain")
     methods = {policy: stored_method(store, tasks[policy]) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
-    met, explained = _states_met(store, models, count, code), {}
+    met = _states_met(store, models, count, code)
+    explained = {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
         states = met[policy][: 4 * count] if simulated else states_near(tasks[policy], lessons, count)
@@ -66,10 +71,11 @@ def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict
 
 
 def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
-    several = len(explained) > 1
+    """Return what `cba explain --json` prints."""
+    prefix = {policy: f"{policy}: " if len(explained) > 1 else "" for policy in explained}
     doubts = {row: doubt for one in explained.values() for row, doubt in one.doubts.items()}
     return {
-        "rules": [f"{p}: " * several + rule for p, one in explained.items() for rule in one.rules.sentences],
+        "rules": [prefix[p] + rule for p, one in explained.items() for rule in one.rules.sentences],
         "adoptable": [
             rule and {"policy": policy, "when": rule.when, "do": rule.do}
             for policy, one in explained.items()
@@ -79,7 +85,7 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
         "fidelity_on": "simulated episodes"
         if all(one.simulated for one in explained.values())
         else "states near its lessons",
-        "notes": [f"{p}: " * several + note for p, one in explained.items() for note in one.model.notes],
+        "notes": [prefix[p] + note for p, one in explained.items() for note in one.model.notes],
         "suspects": sorted(doubts, key=lambda row: -doubts[row].weight),
     }
 
@@ -87,17 +93,18 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
 def _states_met(
     store: Store, models: Mapping[str, Model], count: int, code: Path | None
 ) -> dict[str, list[State]]:
-    """By policy, episode after episode, so that the last of them are new to rules fitted to the first."""
+    """Return the states that each policy meets in its simulator, if it has one.
+
+    They are in the order of the episodes, so that the last are new to rules that are fitted to the first.
+    """
     met: dict[str, list[State]] = defaultdict(list)
     # Thousands of such states would take minutes to make and to decide on.
     domain = None if any(task.heavy for task in store.tasks().values()) else stored_domain(store, code)
     policies = store.get("robots")
     if domain is None or any(policies[robot] not in models for robot in domain.robots):
         return met
-    by_robot, episodes = (
-        {robot: models[policies[robot]] for robot in domain.robots},
-        max(1, 6 // len(domain.robots)),
-    )
+    by_robot = {robot: models[policies[robot]] for robot in domain.robots}
+    episodes = max(1, 6 // len(domain.robots))
     with closing(domain):
         for batch in range(_MOST_BATCHES):
             assess(
@@ -114,7 +121,9 @@ def _states_met(
 
 
 def states_near(task: Task, lessons: Sequence[Lesson], count: int) -> list[State]:
-    rng, shown = np.random.default_rng(0), numbers([lesson.state for lesson in lessons])
+    """Return `count` random states that lie between the lessons."""
+    rng = np.random.default_rng(0)
+    shown = numbers([lesson.state for lesson in lessons])
     chosen = rng.integers(len(shown), size=(2, count))
     first, second = shown[chosen]
     unseen = np.array([np.nan if f.unseen is None else f.unseen for f in task.features])

@@ -16,12 +16,14 @@ _LEAST = 0.02  # no belief is taken for certain
 
 
 class Suspect(NamedTuple):
+    """Says how strongly the other lessons speak against one."""
+
     weight: float  # the log of the odds against the lesson
     instead: str | None  # what the other lessons suggest
 
 
 def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int, Suspect]:
-    """Each lesson that a policy taught without it would contradict.
+    """Return, by its index, each lesson that a policy taught without it would contradict.
 
     Robots ask where they are unsure, so right lessons are contradicted too. Those tend to lie near their own kind.
     """

@@ -18,10 +18,11 @@ T = TypeVar("T")
 
 
 class Examples:
-    """A model and its gate get the same object, so that whatever both need is worked out once."""
+    """Holds lessons as arrays. A model and its gate get the same object, so that what both need is worked out once."""
 
     def __init__(self, schema: Schema, lessons: Sequence[Lesson]) -> None:
-        self.schema, self.lessons = schema, lessons
+        self.schema = schema
+        self.lessons = lessons
         places = {action: place for place, action in enumerate(schema.actions)}
         self.places = np.array([places[lesson.action] for lesson in lessons])  # among the task's actions
         shown, self.labels = np.unique(self.places, return_inverse=True)  # among `actions`
@@ -30,11 +31,12 @@ class Examples:
 
     @cached_property
     def states(self) -> Array:
-        """One row each."""
+        """The lessons' states, with a row for each."""
         states = [lesson.state for lesson in self.lessons]
         return numbers(states) if self.schema.not_numbers else np.array(states, dtype=float)
 
     def once(self, view: Callable[..., T], *arguments: Any) -> T:
+        """Return `view(self, *arguments)`, which is worked out only the first time that this view is asked for."""
         if view not in self._views:
             self._views[view] = view(self, *arguments)
         return self._views[view]
@@ -43,7 +45,8 @@ class Examples:
 def shown_actions(schema: Schema, lessons: Sequence[Lesson]) -> set[str]:
     """Return the actions that have been demonstrated, or whose mirror image has."""
     shown = {lesson.action.action for lesson in lessons}
-    transforms, most = schema.transforms, len(schema.actions)
+    transforms = schema.transforms
+    most = len(schema.actions)
     return {
         image for one in shown for image in orbit(one, transforms, lambda name, by: by.action(name), most)
     }
@@ -75,13 +78,14 @@ class Standardiser:
 
 
 def check_positive(**options: float) -> None:
+    """Refuse any option that is not a finite number above 0."""
     for name, value in options.items():
         if not 0 < value < float("inf"):
             raise InputError(f"{name}: expected a number above 0, got {value!r}")
 
 
 def milestone(count: int, growth: float = 1.15) -> int:
-    """The last of 1, 2, 3, ... 7, 8, 9, 10, 11, ... that `count` has reached, each `growth` times the last.
+    """Return the last of 1, 2, 3, ... 7, 8, 9, 10, 11, ... that `count` has reached, each `growth` times the last.
 
     Costly choices are made from that many lessons, so they are seldom redone and yet depend only on the log.
     """

@@ -17,22 +17,28 @@ _BATCH = 256  # states at a time, which bounds the memory of a prediction
 
 
 class Predictor(Protocol):
+    """Says how likely each action is."""
+
     @property
     def actions(self) -> tuple[str, ...]: ...
 
     def __call__(self, states: Sequence[State]) -> Array:
-        """For each state, the confidence in each of `actions`, from 0 to 1."""
+        """Return, for each state, the confidence in each of `actions`, from 0 to 1."""
 
 
 class Gate(Protocol):
+    """Says whether a robot may act on a predictor's beliefs."""
+
     def __call__(
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
-        """For each state, Reason.CONFIDENT or the reason to ask."""
+        """Return, for each state, Reason.CONFIDENT or the reason to ask."""
 
 
 @dataclass(frozen=True, eq=False)
 class GatedModel(Model):
+    """Makes the decision: it takes the predictor's best action, and asks unless the gate is confident."""
+
     predictor: Predictor
     gate: Gate
 
@@ -43,8 +49,11 @@ class GatedModel(Model):
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
-        beliefs, actions, decisions = self._beliefs(states), self.predictor.actions, []
-        reasons, ranked = self.gate(states, beliefs, autonomy, contexts), best_two(beliefs).tolist()
+        beliefs = self._beliefs(states)
+        actions = self.predictor.actions
+        decisions = []
+        reasons = self.gate(states, beliefs, autonomy, contexts)
+        ranked = best_two(beliefs).tolist()
         for belief, reason, (best, second) in zip(beliefs.tolist(), reasons, ranked, strict=True):
             rival = self._choices[second] if second != best and belief[second] > 0 else None
             decisions.append(Decision(actions[best], belief[best], reason != Reason.CONFIDENT, reason, rival))
@@ -67,10 +76,10 @@ class GatedModel(Model):
 
 
 def leeway(autonomy: float) -> float:
-    """How much more doubt than usual is put up with: from 1/4 at autonomy 0, through 1, to 4."""
+    """Return how much more doubt than usual is put up with: from 1/4 at autonomy 0, through 1, to 4."""
     return float(16 ** (autonomy - 0.5))
 
 
 def best_two(beliefs: Array) -> Array:
-    """For each state the best action and the second best, which are the same if only one is known."""
+    """Return, for each state, the best action and the second best. They are the same if only one is known."""
     return np.argsort(-beliefs, axis=-1, kind="stable")[..., [0, min(1, beliefs.shape[-1] - 1)]]

@@ -39,25 +39,28 @@ GATES = {
 
 
 class ModelPart(ABC):
-    """Built as `ModelPart(schema, seed, **options)`."""
+    """Fits the half of a method that says how likely each action is. It is built as `Part(schema, seed, **options)`."""
 
     @abstractmethod
     def fit(self, examples: Examples) -> Predictor: ...
 
     def fit_some(self, examples: Examples, chosen: Array) -> Predictor:
-        """Learn the labels of only some lessons, for cross-validation."""
+        """Fit the labels of only the `chosen` lessons, for cross-validation."""
         return self.fit(Examples(examples.schema, list(compress(examples.lessons, chosen))))
 
 
 class GatePart(ABC):
-    """Built as `GatePart(schema, seed, **options)`."""
+    """Fits the half of a method that says whether to ask. It is built as `Part(schema, seed, **options)`."""
 
     @abstractmethod
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate: ...
 
 
 class ModelAndGate:
-    """A subclass names its own `model` and `gate`. Each other option goes to the parts that take it."""
+    """Fits a model, and then a gate for it.
+
+    A subclass names its own `model` and `gate`. Each other option goes to the parts that take it.
+    """
 
     model: str
     gate: str
@@ -80,7 +83,7 @@ class ModelAndGate:
 
     @classmethod
     def options(cls) -> dict[str, inspect.Parameter]:
-        """Those that its own parts take."""
+        """Return the options that its own model and gate take."""
         return _options(_model(cls.model)) | _options(_gate(cls.gate))
 
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
@@ -122,8 +125,12 @@ def _gate(gate: Any) -> Any:
 
 
 class FunctionGate(GatePart):
+    """Makes a gate of a user's function, which takes a `Moment`."""
+
     def __init__(self, function: Callable[..., Any], schema: Schema, seed: int, /, **options: Any) -> None:
-        self._function, self._task, self._options = function, as_task(schema), options
+        self._function = function
+        self._task = as_task(schema)
+        self._options = options
 
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> Gate:
         return _UsersGate(
@@ -133,6 +140,8 @@ class FunctionGate(GatePart):
 
 @dataclass(frozen=True, eq=False)
 class _UsersGate:
+    """Calls a user's function on each state, and turns its answer into a reason."""
+
     function: Callable[..., Any]
     options: Mapping[str, Any]
     task: Task
@@ -151,12 +160,12 @@ class _UsersGate:
         moment = Moment(self.task, state, ranked, autonomy, self.lessons, context.recent, context.queue)
         name = getattr(self.function, "__name__", "the gate")
         try:
-            verdict = self.function(moment, **self.options)
+            answer = self.function(moment, **self.options)
         except Exception as error:
             raise InputError(f"{name} failed on {self.task.named(state)}: {error!r}") from error
         # A forgotten `return` must not pass for confidence.
-        if verdict is None:
+        if answer is None:
             raise InputError(
                 f"{name} returned None on {self.task.named(state)}; expected True to ask, or False"
             )
-        return (verdict if isinstance(verdict, str) else "unsure") if verdict else Reason.CONFIDENT
+        return (answer if isinstance(answer, str) else "unsure") if answer else Reason.CONFIDENT

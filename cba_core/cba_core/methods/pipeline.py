@@ -12,7 +12,7 @@ from cba_core.methods.schema import Schema
 
 @dataclass(frozen=True)
 class Settings:
-    """The method that the user has chosen, by its name, with its seed and options."""
+    """Holds the name of the method that the user has chosen, with its seed and options."""
 
     name: str
     seed: int
@@ -61,7 +61,7 @@ class Step(ABC):
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Some named steps, in order. The last one is needed for any lessons."""
+    """Runs some named steps in order. The last one must take any lessons."""
 
     steps: tuple[tuple[str, type[Step]], ...]
     settings: Settings

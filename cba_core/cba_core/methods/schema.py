@@ -43,7 +43,8 @@ class Schema:
     def of(cls, task: Task) -> "Schema":
         """Return the schema of a task's own lessons."""
         valued = {name: task.action(name) for name in task.parameters}
-        features, actions = tuple(task.features), tuple(task.actions)
+        features = tuple(task.features)
+        actions = tuple(task.actions)
         return cls(task, features, actions, valued, tuple(task.symmetries), task.coast, task.format)
 
     def with_columns(self, columns: Iterable[Feature]) -> "Schema":

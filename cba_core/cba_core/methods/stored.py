@@ -15,6 +15,7 @@ from cba_core.kinds.kind import FixedColumns
 from cba_core.methods import circles, columns, examples, gated
 from cba_core.methods.baselines import fitted as baselines
 from cba_core.methods.baselines import fitted_regression as regression
+from cba_core.methods.default import encoding, familiarity, folding, loops
 from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
 from cba_core.methods.growth import fitted as growth
@@ -99,11 +100,11 @@ STORED = (
     Stored("pictures.classifier", sight.PictureClassifier, "Sight", (_renamed(seen="shown"),)),
     Stored("pictures.gate", sight.PictureGate, "Wariness", (_renamed(seen="shown"),)),
     # The default method
-    Stored("default.folding", default.Folding, "Folding"),
-    Stored("default.encoding", default.Encoding, "Encoding"),
+    Stored("default.folding", folding.Folding, "Folding"),
+    Stored("default.encoding", encoding.Encoding, "Encoding"),
     Stored("default.predictor", default.CommitteePredictor, "Recalling"),
-    Stored("default.familiarity", default.Familiarity, "Familiarity"),
-    Stored("default.loops", default.LoopDetector, "Circling"),
+    Stored("default.familiarity", familiarity.Familiarity, "Familiarity"),
+    Stored("default.loops", loops.LoopDetector, "Circling"),
     Stored("default.gate", default.FittedDoubtGate, "Doubt"),
     Stored("committee", committee.Committee, "Committee"),
     Stored("committee.vote", committee.Vote, "Vote"),

@@ -109,7 +109,8 @@ def orbit(
         most: How many images to find at most.
         key: Images with the same key count as one.
     """
-    images, known = [first], {key(first)}
+    images = [first]
+    known = {key(first)}
     for image in images:
         for transform in transforms:
             if len(images) < most and key(new := apply(image, transform)) not in known:

@@ -39,7 +39,7 @@ def _unit(x: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
-    """Pictures, as an encoder's numbers."""
+    """Holds some pictures as an encoder's numbers, and compares them with others."""
 
     encoder: str
     numbers: Array  # pictures x rows x columns x channels
@@ -66,11 +66,14 @@ class Embeddings:
         return _unit(np.array([self.numbers.mean(axis=(1, 2)), self.numbers.max(axis=(1, 2))]))
 
     def strangeness(self, other: "Embeddings") -> Array:
-        """From 0, between each two pictures, in their look and in what they show anywhere. 1 is another scene."""
+        """Return how much each two pictures differ, in their look and in what they show anywhere.
+
+        1 is another scene.
+        """
         return (1 - self.wholes @ other.wholes.swapaxes(1, 2)) / load_encoder(self.encoder).novelty
 
     def likeness(self, other: "Embeddings") -> Array:
-        """From 0 to 1, between each two pictures, in each view."""
+        """Return how alike each two pictures are in each view, from 0 to 1."""
         windows = np.zeros((len(_WINDOWS), len(self.numbers), len(other.numbers)), np.float32)
         for cell, weights in enumerate(_WINDOWS.T):
             windows += weights[:, None, None] * (self.cells[:, cell] @ other.cells[:, cell].T)

@@ -24,14 +24,19 @@ _REMEMBERED = 1500  # pictures, so that a refit encodes none again
 
 
 class Encoder:
+    """Turns a picture into numbers with a pretrained network, and remembers the newest."""
+
     def __init__(self, name: str, network: Dinov2 | ResNet, mean: Array, spread: Array) -> None:
-        self.name, self.novelty = name, network.novelty
-        self._network, self._mean, self._spread = network, mean, spread
+        self.name = name
+        self.novelty = network.novelty
+        self._network = network
+        self._mean = mean
+        self._spread = spread
         self.numbers = lru_cache(_REMEMBERED)(self._numbers)
         self._run(np.zeros((*network.size[::-1], 3), np.float32))
 
     def _numbers(self, picture: Picture) -> Array:
-        """A vector for each cell of the picture, as ROWS x COLUMNS x channels."""
+        """Return a vector for each cell of the picture, as ROWS x COLUMNS x channels."""
         return self._run((picture.resized(*self._network.size) - self._mean) / self._spread)
 
     def _run(self, image: Array) -> Array:
@@ -41,12 +46,16 @@ class Encoder:
 
 
 def load_encoder(name: str) -> Encoder:
+    """Return the encoder in a folder or on the model hub. It is loaded only once."""
     return _load(pinned(name))
 
 
 @cache
 def pinned(name: str) -> str:
-    """A model on the hub as NAME@COMMIT, which means the same weights on any computer. A folder stays as it is."""
+    """Return a model on the hub as NAME@COMMIT, which means the same weights on any computer.
+
+    A folder stays as it is.
+    """
     with about(f"encoder {name}"):
         if not (find_spec("safetensors") and find_spec("huggingface_hub")):
             raise InputError("pictures need the extra 'vision': pip install safetensors huggingface-hub")
@@ -83,7 +92,10 @@ def _network(config: dict[str, Any]) -> type[Dinov2] | type[ResNet]:
 
 
 def _standard(name: str, config: dict[str, Any]) -> Array:
-    """The mean and deviation of the colours that it was trained on. transformers keeps them in a file of their own."""
+    """Return the mean and deviation of the colours that a model was trained on.
+
+    transformers keeps them in a file of their own.
+    """
     stated = config.get("pretrained_cfg", config)
     held = (Path(name) / _PREPROCESSOR).is_file() if _is_folder(name) else not name.startswith(_AS_IMAGENET)
     if "model_type" in config and held:

@@ -15,12 +15,15 @@ from cba_core.arrays import Array
 
 
 class Dinov2:
-    """Oquab et al. 2023, with the weights as transformers names them."""
+    """Runs DINOv2 (Oquab et al., 2023), with the weights as transformers names them."""
 
-    size, novelty = (168, 126), 0.25
+    size = (168, 126)
+    novelty = 0.25
 
     def __init__(self, weights: Mapping[str, Array], config: Mapping[str, Any]) -> None:
-        self._weights, self._heads, self._patch = weights, config["num_attention_heads"], config["patch_size"]
+        self._weights = weights
+        self._heads = config["num_attention_heads"]
+        self._patch = config["patch_size"]
         self._layers = config["num_hidden_layers"]
         self._grid = columns, rows = [side // self._patch for side in self.size]
         places = weights["embeddings.position_embeddings"][0]
@@ -64,19 +67,21 @@ class Dinov2:
 
 
 def _bicubic(old: int, new: int) -> Array:
-    """The matrix that shrinks a row as torch does, which samples it and does not average."""
+    """Return the matrix that shrinks a row as torch does, which samples it and does not average."""
     gap = np.abs(((np.arange(new) + 0.5) * old / new - 0.5)[:, None] - np.arange(old))
-    near, far = (1.25 * gap - 2.25) * gap**2 + 1, -0.75 * (((gap - 5) * gap + 8) * gap - 4)
+    near = (1.25 * gap - 2.25) * gap**2 + 1
+    far = -0.75 * (((gap - 5) * gap + 8) * gap - 4)
     return np.where(gap < 1, near, far * (gap < 2)).astype(np.float32)
 
 
 class ResNet:
-    """He et al. 2016, with the weights as timm and torchvision name them.
+    """Runs a ResNet (He et al., 2016), with the weights as timm and torchvision name them.
 
     Only two of its four stages are run. They keep more of a scene's layout, in half the time.
     """
 
-    size, novelty = (192, 144), 0.018
+    size = (192, 144)
+    novelty = 0.018
 
     def __init__(self, weights: Mapping[str, Array], config: Mapping[str, Any]) -> None:
         self._filters = {
@@ -114,7 +119,7 @@ class ResNet:
 
 
 def _with_norm(name: str, weights: Mapping[str, Array]) -> tuple[Array, Array]:
-    """A convolution and the batch normalisation after it, as one."""
+    """Return a convolution and the batch normalisation after it, as one."""
     norm = name.replace("conv", "bn").replace("downsample.0", "downsample.1")
     scale = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
     weight = np.ascontiguousarray(weights[f"{name}.weight"].transpose(2, 3, 1, 0) * scale)

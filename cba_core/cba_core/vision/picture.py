@@ -20,11 +20,13 @@ _BRIGHT = 2**14  # a 16-bit picture with a pixel above this uses all of its bits
 
 @dataclass(frozen=True)
 class Picture:
+    """A picture is a small JPEG, which is kept as text."""
+
     uri: str  # the picture as text, which a state holds and a browser can show
 
     @classmethod
     def of(cls, value: Any, bits: int | None = None, side: int = _SIDE) -> Picture:
-        """From RGB bytes as height x width x 3, a Pillow image, the bytes of an image file, or a `uri`.
+        """Make a picture from RGB bytes as height x width x 3, a Pillow image, the bytes of an image file, or a `uri`.
 
         `bits` is how many of a 16-bit picture's are used.
         """
@@ -40,7 +42,8 @@ class Picture:
                 _check_deep_colour(value, image)
             else:
                 image = value if isinstance(value, Image.Image) else Image.fromarray(_rgb(value))
-            image, file = _in_bytes(image, bits).convert("RGB"), io.BytesIO()
+            image = _in_bytes(image, bits).convert("RGB")
+            file = io.BytesIO()
             image.thumbnail((side, side), Image.Resampling.BILINEAR, reducing_gap=1.0)
             image.save(file, "JPEG", quality=_QUALITY)
         except InputError:
@@ -63,7 +66,7 @@ class Picture:
         return np.asarray(_opened(self.jpeg).convert("RGB"))
 
     def resized(self, width: int, height: int) -> Array:
-        """RGB from 0 to 1."""
+        """Return its pixels at another size, as RGB from 0 to 1."""
         return np.asarray(_opened(self.jpeg).convert("RGB").resize((width, height)), dtype=np.float32) / 255
 
 
@@ -76,7 +79,10 @@ def _opened(content: bytes) -> Any:
 
 
 def _in_bytes(image: Any, bits: int | None) -> Any:
-    """Pillow would clip a 16-bit picture to white. Nothing in one says how many of its bits the camera uses."""
+    """Return an image with 8 bits to a pixel.
+
+    Pillow would clip a 16-bit picture to white. Nothing in one says how many of its bits the camera uses.
+    """
     from PIL import Image
 
     if image.mode == "F":
@@ -93,7 +99,7 @@ def _in_bytes(image: Any, bits: int | None) -> Any:
 
 
 def _check_deep_colour(file: bytes, image: Any) -> None:
-    """Of a 16-bit PNG in colour, Pillow keeps only the upper bytes."""
+    """Refuse a 16-bit PNG in colour that would be nearly black, since Pillow keeps only the upper bytes."""
     deep = image.format == "PNG" and file[24] == 16 and not image.mode.startswith("I")
     if deep and np.asarray(image.convert("RGB")).max() < _BRIGHT >> 8:
         raise InputError(

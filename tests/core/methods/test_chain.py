@@ -1,6 +1,7 @@
 """The steps work on columns, so what limits a user's task does not limit them."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from cba_core import Action, Feature, Learner, Parameter, Symmetry, Task, limits
 from cba_core.explain.deciding import terms_of
 from cba_core.frozen import FrozenModel
 from cba_core.method import Decision, Lesson
-from cba_core.methods.chain import make_method
+from cba_core.methods.chain import STEPS, make_method
 from cba_core.methods.schema import Schema
 from cba_core.plugins import Reference
 
@@ -110,6 +111,12 @@ def test_a_method_of_the_users_own_gets_a_task_with_more_labels_than_there_are_k
     model = make_method(Reference.within(Path(__file__).parent, "test_chain.py:Newest"), task, 0).fit(lessons)
     assert len(model.model.modes) > 1
     assert task.agree(lessons[-1].action, model.decide((0.0,), 0.5).choice)
+
+
+def test_the_manual_lists_the_steps_in_their_order():
+    manual = (Path(__file__).parents[3] / "docs" / "methods.md").read_text()
+    section = manual.partition("## From lessons to a decision")[2].partition("\n## ")[0]
+    assert re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE) == [name for name, _ in STEPS]
 
 
 def test_a_chain_can_be_sent_to_another_process():

@@ -157,7 +157,5 @@ def test_a_live_drive_keeps_its_keys_and_drops_late_and_idle_coasting():
     ]
     kept = set(informative_indices(drive, "stay"))
     assert {496, 499, 500} <= kept and not {497, 498} & kept and len(kept) < 200
-    assert (
-        informative_indices(drive[470:505], "stay") == list(range(35))
-        and len(informative_indices(drive, None)) == 3000
-    )
+    assert informative_indices(drive[470:505], "stay") == list(range(35))
+    assert len(informative_indices(drive, None)) == 3000

@@ -19,14 +19,20 @@ _LARGEST = 1e30  # scikit-learn's trees work in single precision
 
 
 class Ensemble(ModelAndGate):
-    model, gate = "extra_trees", "agreement"
+    """Lets extra trees vote, and asks when they disagree."""
+
+    model = "extra_trees"
+    gate = "agreement"
 
 
 class ExtraTreesModel(StandardisedModel):
+    """Fits as many extremely randomised trees as `trees` says."""
+
     def __init__(self, schema: Schema, seed: int, trees: int = 30) -> None:
         check_positive(trees=trees)
         super().__init__(schema)
-        self._seed, self._trees = seed, trees
+        self._seed = seed
+        self._trees = trees
 
     def train(self, points: Array, labels: Array) -> Trees:
         template = ExtraTreeClassifier(random_state=np.random.RandomState(self._seed % 2**32))
@@ -34,6 +40,7 @@ class ExtraTreesModel(StandardisedModel):
 
 
 def grow(template: DecisionTreeClassifier, points: Array, labels: Array, count: int) -> Trees:
+    """Fit `count` trees like the template, and return them as plain arrays."""
     points = np.ascontiguousarray(points.clip(-_LARGEST, _LARGEST), dtype=np.float32)
     with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
         grown = [template.fit(points, labels, check_input=False).tree_ for _ in range(count)]

@@ -21,18 +21,25 @@ _ENOUGH = 20  # lessons for each action, from which a classifier must be able to
 
 
 class Estimator(ModelAndGate):
-    model, gate = "sklearn", "automatic"
+    """Fits a scikit-learn classifier, and asks by the automatic thresholds."""
+
+    model = "sklearn"
+    gate = "automatic"
 
 
 class EstimatorModel(StandardisedModel):
-    """`classifier` is an estimator, something that makes one from `parameters`, or a name for either."""
+    """Fits any scikit-learn classifier.
+
+    `classifier` is an estimator, something that makes one from `parameters`, or a name for either.
+    """
 
     def __init__(
         self, schema: Schema, seed: int, classifier: Any = None, parameters: Mapping[str, Any] | None = None
     ) -> None:
         super().__init__(schema)
         self._name = classifier or "LogisticRegression"
-        source, actions = _find(self._name), max(len(schema.actions), 2)
+        source = _find(self._name)
+        actions = max(len(schema.actions), 2)
         self._enough = _ENOUGH * actions
         try:
             made = hasattr(source, "fit") and not isinstance(source, type)

@@ -52,7 +52,7 @@ class PairwiseSvm:
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The nodes of all trees in one row. A leaf is its own child, so that all paths are followed side by side."""
+    """Holds the nodes of all trees in one row. A leaf is its own child, so that all paths are followed side by side."""
 
     roots: Array
     depth: int
@@ -66,8 +66,10 @@ class Trees:
 
     def leaves(self, points: Array) -> Array:
         """Return the node at which each point ends in each tree."""
-        flat, starts = points.ravel(), np.arange(0, points.size, points.shape[1])[:, None]
-        nodes, children = np.tile(self.roots, (len(points), 1)), self.children.ravel()
+        flat = points.ravel()
+        starts = np.arange(0, points.size, points.shape[1])[:, None]
+        nodes = np.tile(self.roots, (len(points), 1))
+        children = self.children.ravel()
         for _ in range(self.depth):
             nodes = children[2 * nodes + (flat[starts + self.features[nodes]] > self.thresholds[nodes])]
         return nodes
@@ -75,6 +77,8 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
+    """Gives the density of a mixture of Gaussians."""
+
     means: Array
     whiten: Array
     peaks: Array
@@ -89,7 +93,10 @@ class Mixture:
 
 @dataclass(frozen=True, eq=False)
 class Mixtures:
-    """Confidence is a likelihood as a share of all, among them that of a state drawn at random."""
+    """Holds a mixture for each action.
+
+    Confidence is a likelihood as a share of all, among them that of a state drawn at random.
+    """
 
     actions: tuple[str, ...]
     spread: Array
@@ -144,12 +151,12 @@ class ConfidenceGate:
         self, states: Sequence[State], beliefs: Array, autonomy: float, contexts: Sequence[Context]
     ) -> list[str]:
         odds = self.threshold / (1 - self.threshold) / leeway(autonomy) ** 3
-        rows = zip(beliefs.max(axis=1), beliefs.sum(axis=1), strict=True)
-        return [
-            Reason.CONFIDENT
-            if best >= odds / (1 + odds)
-            else Reason.TORN
-            if total - best > 1 - total
-            else Reason.UNFAMILIAR
-            for best, total in rows
-        ]
+        reasons: list[str] = []
+        for best, total in zip(beliefs.max(axis=1), beliefs.sum(axis=1), strict=True):
+            if best >= odds / (1 + odds):
+                reasons.append(Reason.CONFIDENT)
+            elif total - best > 1 - total:
+                reasons.append(Reason.TORN)
+            else:
+                reasons.append(Reason.UNFAMILIAR)
+        return reasons

@@ -22,7 +22,9 @@ FOLDS = 3
 
 
 def _distance_gate(examples: Examples, reach: float, thresholds: Array) -> DistanceGate:
-    """A state is unfamiliar beyond `reach` times the mean distance between neighbouring demonstrations."""
+    """Return a gate that asks beyond `reach` times the mean distance between neighbouring lessons, or under a
+    threshold.
+    """
     standardise = Standardiser.of(examples.schema, examples.states)
     points = standardise(examples.states)
     gap = cKDTree(points).query(points, k=2)[0][:, 1].mean() if len(points) > 1 else 0
@@ -30,7 +32,7 @@ def _distance_gate(examples: Examples, reach: float, thresholds: Array) -> Dista
 
 
 class AutomaticGate(GatePart):
-    """The automatic thresholds of Confidence-Based Autonomy (Chernova and Veloso, 2009)."""
+    """Asks by the automatic thresholds of Confidence-Based Autonomy (Chernova and Veloso, 2009)."""
 
     def __init__(self, schema: Schema, seed: int, reach: float = 3.0) -> None:
         check_positive(reach=reach)
@@ -46,12 +48,14 @@ class AutomaticGate(GatePart):
 def _boundary_thresholds(
     schema: Schema, model: ModelPart, lessons: Sequence[Lesson]
 ) -> dict[tuple[str, str], float]:
-    """For each best and second-best action, the mean confidence of held-out points misclassified there."""
-    mistakes, examples = defaultdict(list), Examples(schema, lessons)
+    """Return, for each best and second-best action, the mean confidence of held-out points misclassified there."""
+    mistakes = defaultdict(list)
+    examples = Examples(schema, lessons)
     for fold in range(FOLDS if len(lessons) >= FOLDS else 0):
         held = np.arange(len(lessons)) % FOLDS == fold
         with suppress(TooFewLessons):
-            predictor, tests = model.fit_some(examples, ~held), list(compress(lessons, held))
+            predictor = model.fit_some(examples, ~held)
+            tests = list(compress(lessons, held))
             for lesson, belief in zip(tests, predictor([lesson.state for lesson in tests]), strict=True):
                 best, second = (predictor.actions[index] for index in best_two(belief))
                 if best != lesson.action:
@@ -66,7 +70,8 @@ class AgreementGate(GatePart):
         check_positive(reach=reach)
         if not 0 <= agreement <= 1:
             raise InputError(f"agreement: expected a number from 0 to 1, got {agreement!r}")
-        self._agreement, self._reach = agreement, reach
+        self._agreement = agreement
+        self._reach = reach
 
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> DistanceGate:
         thresholds = np.full([len(predictor.actions)] * 2, self._agreement)
@@ -74,12 +79,14 @@ class AgreementGate(GatePart):
 
 
 class UnfamiliarGate(AgreementGate):
+    """Asks only in a state that is far from every lesson."""
+
     def __init__(self, schema: Schema, seed: int, reach: float = 3.0) -> None:
         super().__init__(schema, seed, 0.0, reach)
 
 
 class ThresholdGate(GatePart):
-    """The imitation paper's rule: ask under a confidence that the teacher sets, and moves by the autonomy."""
+    """Asks under a confidence that the teacher sets and the autonomy moves, as in the imitation paper."""
 
     def __init__(self, schema: Schema, seed: int, threshold: float = 0.5) -> None:
         if not 0 < threshold < 1:

@@ -19,15 +19,23 @@ _COMPONENT_COUNTS = (1, 2, 3, 4, 6, 8, 11, 15, 20)
 
 
 class Gmm(ModelAndGate):
-    model, gate = "gmm", "threshold"
+    """Fits a mixture of Gaussians to each action, and asks under a threshold."""
+
+    model = "gmm"
+    gate = "threshold"
 
 
 class GmmModel(ModelPart):
-    """`smoothing` is added to each Gaussian's variance, in units of the features' own variance."""
+    """Fits a mixture of Gaussians to each action's states.
+
+    `smoothing` is added to each Gaussian's variance, in units of the features' own variance.
+    """
 
     def __init__(self, schema: Schema, seed: int, smoothing: float = 0.03) -> None:
         check_positive(smoothing=smoothing)
-        self._schema, self._seed, self._smoothing = schema, seed, smoothing
+        self._schema = schema
+        self._seed = seed
+        self._smoothing = smoothing
         # An input changes the data of one action only.
         self._mixture = lru_cache(maxsize=2 * len(schema.actions))(self._fit_mixture)
         self._components = lru_cache(maxsize=2 * len(schema.actions))(self._count_components)
@@ -62,7 +70,8 @@ class GmmModel(ModelPart):
         return _COMPONENT_COUNTS[np.argmax(scores)]
 
     def _em(self, points: Array, components: int) -> Mixture:
-        """Takes 6 ms for 200 points and 6 components, against 21 ms for scikit-learn's `GaussianMixture`.
+        """Fit a mixture by EM. This takes 6 ms for 200 points and 6 components, and scikit-learn's `GaussianMixture` 21
+        ms.
 
         Choosing the number of components runs it up to 27 times, while a robot waits for its answer to count.
         """
@@ -83,12 +92,13 @@ class GmmModel(ModelPart):
             densities = np.logaddexp.reduce(joint, axis=0)
             if densities.mean() - fit < _SMALLEST_GAIN:
                 break
-            shares, fit = np.exp(joint - densities), densities.mean()
+            shares = np.exp(joint - densities)
+            fit = densities.mean()
         return mixture
 
 
 def _first_owners(points: Array, components: int, rng: np.random.Generator) -> Array:
-    """Each point's nearest centre, of centres drawn as in k-means++."""
+    """Return each point's nearest centre, among centres that are drawn as in k-means++."""
     distances = [np.square(points - points[rng.integers(len(points))]).sum(axis=1)]
     gaps = distances[0]
     while len(distances) < components and gaps.any():

@@ -43,8 +43,10 @@ def _only_action(schema: Schema) -> Action:
 
 
 class Regression:
-    """`gp` asks by its variance and `trees` by their spread, each in tolerances. `network` asks by the distance to
-    the nearest lesson, in standard deviations, as CRSAIL does (arXiv 2512.00453).
+    """Fits one regressor to the values of a task's only action.
+
+    `gp` asks by its variance and `trees` by their spread, each in tolerances. `network` asks by the distance to the
+    nearest lesson, in standard deviations, as CRSAIL does (arXiv 2512.00453).
     """
 
     takes_schema = True
@@ -55,8 +57,11 @@ class Regression:
         if model not in models:
             raise InputError(unknown("model", model, models))
         check_positive(threshold=threshold)
-        self._schema, self._action, self._seed = schema, _only_action(schema), seed
-        self._fit, self._threshold = models[model], threshold
+        self._schema = schema
+        self._action = _only_action(schema)
+        self._seed = seed
+        self._fit = models[model]
+        self._threshold = threshold
         self._tolerances = np.array([2 * p.tolerance / (p.high - p.low) for p in self._action.parameters])
         self._tuned: tuple[Sequence[Lesson], Any] = (), None
 
@@ -75,7 +80,8 @@ class Regression:
     def _gp(self, lessons: Sequence[Lesson]) -> Regressor:
         kernel = self._tuned_kernel(lessons[: milestone(len(lessons), 1.2)])
         _, points, values = self._arrays(lessons)
-        smooth, noise = kernel.k1, kernel.k2
+        smooth = kernel.k1
+        noise = kernel.k2
         process = GaussianProcessRegressor(smooth, alpha=noise.noise_level, optimizer=None).fit(
             points, values
         )
@@ -118,7 +124,7 @@ def _squeezed(values: Array) -> Array:
 
 
 class Bins:
-    """The default method on a few levels of each parameter. The first 27 mixes that are shown are its actions."""
+    """Fits the default method to a few levels of each parameter. The first 27 mixes that are shown are its actions."""
 
     takes_schema = True
     takes_values = True
@@ -126,7 +132,10 @@ class Bins:
     def __init__(self, schema: Schema, seed: int, levels: int = 5) -> None:
         if levels < 2:
             raise InputError(f"levels: expected 2 or more, got {levels}")
-        self._schema, self._action, self._seed, self._levels = schema, _only_action(schema), seed, levels
+        self._schema = schema
+        self._action = _only_action(schema)
+        self._seed = seed
+        self._levels = levels
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         values = scaled(self._action, [lesson.action for lesson in lessons])

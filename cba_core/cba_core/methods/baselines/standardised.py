@@ -13,6 +13,8 @@ from cba_core.methods.schema import Schema
 
 
 class StandardisedModel(ModelPart):
+    """Standardises the states, and leaves it to a subclass to train a classifier on them."""
+
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
 

@@ -15,16 +15,23 @@ from cba_core.methods.schema import Schema
 
 
 class Svm(ModelAndGate):
-    model, gate = "svm", "unfamiliar"  # with the automatic thresholds, a fleet never stops asking
+    """Fits an SVM, and asks in an unfamiliar state."""
+
+    model = "svm"
+    gate = "unfamiliar"  # with the automatic thresholds, a fleet never stops asking
 
 
 class SvmModel(StandardisedModel):
-    """`c` is the SVM's penalty, and `gamma` its kernel's sharpness times the number of features."""
+    """Fits a one-against-one SVM with an RBF kernel.
+
+    `c` is the SVM's penalty, and `gamma` its kernel's sharpness times the number of features.
+    """
 
     def __init__(self, schema: Schema, seed: int, c: float = 100.0, gamma: float = 3.0) -> None:
         check_positive(c=c, gamma=gamma)
         super().__init__(schema)
-        self._c, self._gamma = c, gamma / len(schema.columns)
+        self._c = c
+        self._gamma = gamma / len(schema.columns)
 
     def train(self, points: Array, labels: Array) -> PairwiseSvm:
         # States and options have been checked already, and checking again takes longer than a small fit.
@@ -33,11 +40,13 @@ class SvmModel(StandardisedModel):
 
 
 def as_pairwise(svc: SVC) -> PairwiseSvm:
+    """Return scikit-learn's fitted SVM as plain arrays."""
     count = len(svc.classes_)
     owner = np.repeat(np.arange(count), svc.n_support_)
     # scikit-learn flips the sign when there are only two classes.
     sign = -1.0 if count == 2 else 1.0
-    weights, offsets = np.zeros((len(owner), count, count)), np.diag(np.full(count, np.inf))
+    weights = np.zeros((len(owner), count, count))
+    offsets = np.diag(np.full(count, np.inf))
     for (a, b), offset in zip(combinations(range(count), 2), svc.intercept_, strict=True):
         own = sign * (svc.dual_coef_[b - 1] * (owner == a) + svc.dual_coef_[a] * (owner == b))
         weights[:, a, b], weights[:, b, a] = own, -own

@@ -1,16 +1,48 @@
 """Turns states into the columns that the default method learns from, using what the task declares."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from cba_core.methods.default.fitted import Encoding, keys
-from cba_core.methods.default.folding import folding
+from cba_core.arrays import Array
+from cba_core.kinds.values import State
+from cba_core.methods.default.folding import Folding, folding
 from cba_core.methods.examples import Examples
 from cba_core.methods.schema import Schema
 from cba_core.task.feature import Feature
 
 _MOST_CATEGORIES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Folds by symmetry, then adds a yes-or-no column for each span of values of a `flagged` feature."""
+
+    fold: Folding
+    flagged: Array
+    lows: Array
+    highs: Array
+    ranges: Array  # the width of each column's declared range, or 0
+
+    def __call__(self, states: Sequence[State] | Array) -> tuple[Array, Array]:
+        """Return a row for each state, and the label that each of the task's actions has in that row."""
+        folded, labels = self.fold(np.array(states, dtype=float))
+        if not len(self.flagged):
+            return folded, labels
+        values = folded[:, self.flagged]
+        return np.concatenate([folded, (values >= self.lows) & (values <= self.highs)], axis=1), labels
+
+    def labelled(self, states: Array, actions: Array) -> tuple[Array, Array]:
+        """Return a row for each state, and the label that its own action has there."""
+        points, labels = self(states)
+        return points, labels[np.arange(len(states)), actions]
+
+
+def keys(states: Array) -> Array:
+    """Return each state as one value. Adding zero makes -0.0 into 0.0."""
+    return (states + 0.0).view(f"V{8 * states.shape[1]}").ravel()
 
 
 def undeclared(schema: Schema) -> Schema:
@@ -19,7 +51,7 @@ def undeclared(schema: Schema) -> Schema:
 
 
 def encoding(schema: Schema, marked: bool = False) -> Encoding:
-    """There is a flag for each category, for "not seen" and for "at capacity"."""
+    """Return the encoding for a schema. It has a flag for each category, for "not seen" and for "at capacity"."""
     flags = []  # a feature, and the span of values that raises the flag
     for index, feature in enumerate(schema.columns):
         if 2 < len(feature.codes) <= _MOST_CATEGORIES:
@@ -36,7 +68,7 @@ def encoding(schema: Schema, marked: bool = False) -> Encoding:
 
 
 class Encoded:
-    """The lessons as a marked encoding gives them, for the model and the gate alike."""
+    """Holds the lessons as a marked encoding gives them, for the model and the gate alike."""
 
     def __init__(self, examples: Examples, marked: Encoding) -> None:
         self.points, self.labels = marked.labelled(examples.states, examples.places)

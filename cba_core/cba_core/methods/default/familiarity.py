@@ -1,9 +1,11 @@
-"""Whether a state is far from all that has been shown, in the features that matter."""
+"""Tells whether a state is far from all that has been shown, in the features that matter."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
-from cba_core.methods.default.fitted import Familiarity
 
 # All in standard deviations of the demonstrations.
 _NEAR, _FAR = 0.9, 2.0  # the bounds on how far off the nearest demonstration may be
@@ -19,12 +21,56 @@ _OPEN_MIND = 0.1  # of the weight is spread evenly, since a feature may yet turn
 _OPENING, _PROBATION = 7, 24
 _ON_PROBATION = 0.35  # of the limit
 _OPENED = 1.5  # the limit at the end of the opening
+_DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """Tells whether a point is far `outside` every box from `low` to `high`, or beyond `limit` from the scaled
+    `points`.
+    """
+
+    low: Array
+    high: Array
+    outside: Array
+    centre: Array
+    scale: Array
+    points: Array
+    limit: float
+
+    @cached_property
+    def _squares(self) -> Array:
+        return np.square(self.points).sum(axis=1)
+
+    def unfamiliar(self, points: Array, stretch: float) -> list[bool]:
+        """Return whether each point is unfamiliar, with both bounds widened by the factor `stretch`."""
+        beyond = np.maximum(self.low - points[:, None], points[:, None] - self.high)
+        outside = (beyond > self.outside * stretch).any(axis=2).all(axis=1)
+        scaled = (points - self.centre) * self.scale
+        at_once = _DISTANCES_AT_ONCE // len(self.points) + 1
+        nearest = np.square(scaled).sum(axis=1)
+        for at in range(0, len(points), at_once):
+            nearest[at : at + at_once] += (self._squares - 2 * scaled[at : at + at_once] @ self.points.T).min(
+                axis=1
+            )
+        return (outside | (nearest > (self.limit * stretch) ** 2)).tolist()
+
+    def near(self, point: Array, among: int, radius: float) -> Array:
+        """Return, for each of the last `among` lessons, whether it is within a radius of a point."""
+        return np.square(self.points[-among:] - (point - self.centre) * self.scale).sum(axis=1) < radius**2
 
 
 def familiarity(
     points: Array, labels: Array, relevance: Array, ranges: Array, all_shown: bool, watched: bool
 ) -> Familiarity:
-    centre, low, high = points.mean(axis=0), points.min(axis=0), points.max(axis=0)
+    """Fit the region in which a state counts as familiar.
+
+    It is smaller while not `all_shown` of the actions have a lesson, and until a correction shows that the robot is
+    `watched`.
+    """
+    centre = points.mean(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     constant = (high - low < 1e-12) & (ranges == 0)
     floor = _LEAST_SPREAD * np.where(constant, np.maximum(np.abs(centre), 1), ranges)
     deviations = points.std(axis=0)

@@ -1,10 +1,11 @@
 """Folds together the states that a task declares to be alike, so that one lesson teaches them all."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from cba_core.methods.default.fitted import Folding
+from cba_core.arrays import Array
 from cba_core.methods.schema import Schema
 from cba_core.methods.transform import Transform, orbit
 from cba_core.symmetry import Symmetry
@@ -14,6 +15,38 @@ MOST_IMAGES = 240
 _MOST_MARKS = 4  # each is a column for the trees to search; enough for a mirror and a favourite among three
 
 
+@dataclass(frozen=True, eq=False)
+class Folding:
+    """Replaces a state by the first of its images in dictionary order, with "not seen" last.
+
+    Each array has a row for each image. `special` holds pairs of values that replace each other, and
+    `marks` further columns, by which a model can tell the images apart after all.
+    """
+
+    actions: Array
+    sources: Array
+    signs: Array
+    special: Array
+    unseen: Array
+    marks: Array | None
+
+    def __call__(self, states: Array) -> tuple[Array, Array]:
+        """Return the folded states and, for each, the index that every action takes there."""
+        first = np.zeros(len(states), dtype=int)
+        if len(self.actions) > 1:
+            states, first = self._first_images(states)
+        return states if self.marks is None else np.hstack([states, self.marks[first]]), self.actions[first]
+
+    def _first_images(self, states: Array) -> tuple[Array, Array]:
+        sources = states[:, self.sources]
+        images = sources * self.signs
+        for old, new in self.special:
+            np.copyto(images, new, where=sources == old)
+        keys = np.where(images == self.unseen, math.inf, images)
+        first = np.lexsort(keys.transpose(2, 0, 1)[::-1])[:, 0]
+        return images[np.arange(len(states)), first], first
+
+
 def _group(schema: Schema) -> list[Transform]:
     """Return every transform that the symmetries make together, beginning with that which changes nothing."""
     identity = Transform.of(Symmetry(), schema.columns, schema.actions)
@@ -21,7 +54,10 @@ def _group(schema: Schema) -> list[Transform]:
 
 
 def folding(schema: Schema, marked: bool = False) -> Folding:
-    """If `marked`, it adds what folding hides, and last a column for the time, in which 1 is now."""
+    """Return the folding for a schema's symmetries.
+
+    If it is `marked`, it appends what folding hides, and last a column for the time, in which 1 is now.
+    """
     images = _group(schema)
     signs = np.array([[column.sign for column in image.maps] for image in images])
     slots = max(len(column.special) for image in images for column in image.maps)
@@ -41,7 +77,7 @@ def folding(schema: Schema, marked: bool = False) -> Folding:
 
 
 def marks(schema: Schema) -> dict[str, tuple[bool, ...]]:
-    """The questions that tell a state's images apart, such as "was it mirrored?", each with what it would deny."""
+    """Return the questions that tell a state's images apart, such as "was it mirrored?", by the claims they deny."""
     images = _group(schema)
     found: dict[tuple[bool, ...], str] = {}
     for index, name in enumerate(schema.actions):

@@ -1,4 +1,4 @@
-"""The default method's rule for asking, which follows from how the teaching has gone."""
+"""Fits the default gate to how the teaching has gone. The rule itself is `fitted.FittedDoubtGate`."""
 
 import statistics
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from cba_core.arrays import Array
 from cba_core.method import Lesson
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
 from cba_core.methods.default.familiarity import familiarity
-from cba_core.methods.default.fitted import CommitteePredictor, FittedDoubtGate, LoopDetector
+from cba_core.methods.default.fitted import CommitteePredictor, FittedDoubtGate
+from cba_core.methods.default.loops import LoopDetector
 from cba_core.methods.examples import Examples, shown_actions, spans
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
@@ -31,23 +32,23 @@ _LOOP_LESSONS = 2000  # bounds the size of a frozen file
 
 
 class DoubtGate(GatePart):
+    """Fits the default gate. The options switch parts off, to measure what each is worth."""
+
     def __init__(self, schema: Schema, seed: int, declarations: bool = True, adapt: bool = True) -> None:
         self._schema = schema if declarations else undeclared(schema)
-        self._encoding, self._marked, self._adapt = (
-            encoding(self._schema),
-            encoding(self._schema, marked=True),
-            adapt,
-        )
+        self._encoding = encoding(self._schema)
+        self._marked = encoding(self._schema, marked=True)
+        self._adapt = adapt
         self._marks = len(schema.columns) + np.arange(len(self._marked.ranges) - len(self._encoding.ranges))
 
     def fit(self, examples: Examples, predictor: Predictor, model: ModelPart) -> FittedDoubtGate:
-        lessons, encoded, ranges = (
-            examples.lessons,
-            examples.once(Encoded, self._marked),
-            self._encoding.ranges,
-        )
-        points, labels = np.delete(encoded.points, self._marks, axis=1), encoded.labels
-        relevance, lasting = np.full(len(ranges), 1 / len(ranges)), None
+        lessons = examples.lessons
+        encoded = examples.once(Encoded, self._marked)
+        ranges = self._encoding.ranges
+        points = np.delete(encoded.points, self._marks, axis=1)
+        labels = encoded.labels
+        relevance = np.full(len(ranges), 1 / len(ranges))
+        lasting = None
         # Only the committee knows which columns have mattered, and what it believes apart from its lessons.
         if isinstance(predictor, CommitteePredictor):
             relevance = np.delete(predictor.committee.relevance, self._marks)
@@ -67,10 +68,8 @@ class DoubtGate(GatePart):
         )
 
     def _circling(self, points: Array, labels: Array, actions: tuple[str, ...]) -> LoopDetector:
-        states, places = (
-            points[:, : len(self._schema.columns)],
-            list(map(self._schema.actions.index, actions)),
-        )
+        states = points[:, : len(self._schema.columns)]
+        places = list(map(self._schema.actions.index, actions))
         fold = self._encoding.fold
         stages = tuple(at for at, f in enumerate(self._schema.columns) if f.codes and not f.compute)
         tolerance = _SAME_PLACE * spans(self._schema, states)
@@ -78,18 +77,27 @@ class DoubtGate(GatePart):
 
 
 def _rarity(lesson: Lesson) -> float:
-    """Doubt that came once in many steps is not worth a second answer. In a crowd it would never end."""
+    """Return how rare a request was, from 0 to 1.
+
+    Doubt that came once in many steps is not worth a second answer. In a crowd it would never end.
+    """
     return 0 if lesson.correction else lesson.uncorrected / (lesson.uncorrected + _RARE)
 
 
 def bar(lessons: Sequence[Lesson]) -> float:
-    """The bar falls as more steps go wrong, and rises as fewer do. It never goes out of reach."""
+    """Return how likely the runner-up must be, against the best action, for a robot to ask.
+
+    The bar falls as more steps go wrong, and rises as fewer do. It never goes out of reach.
+    """
     wrong = _share_corrected(lessons) * _repeats(lessons[-_RECENT:])
     return min(max(USUAL_BAR * _USUAL_SHARE / wrong, _LOWEST_BAR), _HIGHEST_BAR)
 
 
 def watched(lessons: Sequence[Lesson]) -> bool:
-    """Steps also go uncorrected when nobody is looking. Only a correction shows that somebody is."""
+    """Return whether any lesson is a correction.
+
+    Steps also go uncorrected when nobody is looking. Only a correction shows that somebody is.
+    """
     return any(lesson.correction for lesson in lessons)
 
 
@@ -103,7 +111,10 @@ def _share_corrected(lessons: Sequence[Lesson]) -> float:
 
 
 def _repeats(lessons: Sequence[Lesson]) -> float:
-    """A quick robot makes a mistake several times before a teacher can react, and is corrected only once."""
+    """Return how many wrong steps one correction stands for.
+
+    A quick robot makes a mistake several times before a teacher can react, and is corrected only once.
+    """
     timed = [lesson.step_seconds for lesson in lessons if lesson.step_seconds > 0]
     # On average a mistake shows halfway through its step.
     return max(min(_NOTICE_SECONDS / statistics.median(timed) - 0.5, _MOST_REPEATS), 1) if timed else 1

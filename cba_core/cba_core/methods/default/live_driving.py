@@ -13,15 +13,15 @@ _FAR_COASTING = 100  # how many of the other coasting steps are kept
 
 
 def informative_indices(lessons: Sequence[Lesson], coast: str | None) -> list[int]:
-    """Their places among the lessons."""
+    """Return the indices of the lessons to train on."""
     if coast is None:
         return list(range(len(lessons)))
     late: set[int] = set()
     far: list[int] = []
-    for driven, run in groupby(
-        enumerate(lessons), lambda item: not (item[1].uncorrected or item[1].correction)
-    ):
-        if len(drive := list(run)) < _DRIVE or not driven:
+    runs = groupby(enumerate(lessons), lambda item: not (item[1].uncorrected or item[1].correction))
+    for driven, run in runs:
+        drive = list(run)
+        if len(drive) < _DRIVE or not driven:
             continue
         keys = {index: lesson.step_seconds for index, lesson in drive if lesson.action != coast}
         near = {key + offset for key in keys for offset in range(-_AROUND, _AROUND + 1)}

@@ -21,17 +21,20 @@ from cba_core.methods.schema import Schema
 _BROKEN_SYMMETRY, _CHANGED_RULE = 0.05, 3e-4
 _ANSWER_WEIGHT = 4  # of an answer in the very same state, against 1 for the whole committee
 _FADING = 0.7  # of earlier answers there: one new answer loses against two old ones, and two beat any number
-_TELLING = 0.05  # the relevance from which a broken symmetry or a changed rule is reported
+_REPORTED = 0.05  # the relevance from which a broken symmetry or a changed rule is reported
 _ENOUGH, _LATELY = 100, 300  # lessons to judge the teacher by; with fewer the verdict comes and goes
 _UNEXPLAINED = 0.25  # the share of them that no policy should contradict
 
 
 class Default(ModelAndGate):
-    model, gate = "committee", "doubt"
+    """Lets a committee vote, and asks when it is in doubt."""
+
+    model = "committee"
+    gate = "doubt"
 
 
 class CommitteeModel(ModelPart):
-    """Needs no tuning. The options switch parts off, to measure what each is worth."""
+    """Fits the committee, which needs no tuning. The options switch parts off, to measure what each is worth."""
 
     def __init__(
         self,
@@ -46,7 +49,8 @@ class CommitteeModel(ModelPart):
         if strangers := [member for member in members if member not in MEMBERS]:
             raise InputError(unknown("member", strangers[0], MEMBERS))
         self._schema = schema if declarations else undeclared(schema)
-        self._encoding, self._claims = encoding(self._schema, marked=True), list(marks(self._schema))
+        self._encoding = encoding(self._schema, marked=True)
+        self._claims = list(marks(self._schema))
         self._settings = (members, seed, derive)
         self._time = len(schema.columns) + len(self._claims)  # the column
         self._priors = np.ones(len(self._encoding.ranges))
@@ -56,14 +60,14 @@ class CommitteeModel(ModelPart):
         ]
 
     def fit(self, examples: Examples) -> CommitteePredictor:
-        names, encoded = tuple(self._schema.actions), examples.once(Encoded, self._encoding)
+        names = tuple(self._schema.actions)
+        encoded = examples.once(Encoded, self._encoding)
         rows = informative_indices(examples.lessons, self._schema.coast)
-        lessons, states, actions = (
-            [examples.lessons[row] for row in rows],
-            examples.states[rows],
-            examples.places[rows],
-        )
-        points, labels = encoded.points[rows], encoded.labels[rows]
+        lessons = [examples.lessons[row] for row in rows]
+        states = examples.states[rows]
+        actions = examples.places[rows]
+        points = encoded.points[rows]
+        labels = encoded.labels[rows]
         # Time passes only while robots act. Else lessons that came sorted by action would pass for changes of rule.
         moments = np.cumsum([lesson.correction or lesson.uncorrected > 0 for lesson in lessons]) + 1
         points[:, self._time] = moments / moments[-1]
@@ -79,7 +83,7 @@ class CommitteeModel(ModelPart):
         return CommitteePredictor(names, self._encoding, committee, states[firsts], answers, notes)
 
     def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
-        *marks, time = committee.relevance[len(self._schema.columns) : self._time + 1] > _TELLING
+        *marks, time = committee.relevance[len(self._schema.columns) : self._time + 1] > _REPORTED
         notes = [
             f"The lessons deny that {claim}, so that symmetry is dropped where they do."
             for claim, broken in zip(self._claims, marks, strict=True)
@@ -93,7 +97,7 @@ class CommitteeModel(ModelPart):
 
 
 def _answers(groups: Array, actions: Array, count: int) -> tuple[Array, Array]:
-    """The first lesson in each different state, and the weight that every action has there."""
+    """Return the first lesson in each different state, and the weight that every action has there."""
     _, firsts, rows, times = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     order = np.argsort(rows, kind="stable")
     later = np.repeat(times.cumsum(), times) - np.arange(len(rows)) - 1

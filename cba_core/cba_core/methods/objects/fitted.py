@@ -16,7 +16,7 @@ Test = tuple[int, float, float]  # an attribute, which must be over the first nu
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Where a state has some objects: in a list at `place`, or else as a row of plain features for each."""
+    """Says where a state has some objects: in a list at `place`, or else as a row of plain features for each."""
 
     place: int
     members: Array
@@ -52,11 +52,13 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Lists:
+    """Turns states into a table of objects for each source."""
+
     sources: tuple[Source, ...]
     neighbours: tuple[tuple[int, ...], ...]  # for each, the others whose objects lie in the same frame
 
     def __call__(self, states: Sequence[State]) -> list[Array]:
-        """For each source, its rows and then what follows from them. `grammar.attributes` names these columns."""
+        """Return each source's rows, and then the columns that follow from them. `lists.Listing` names the columns."""
         raw = [source.rows(states) for source in self.sources]
         spots = [rows[:, :, source.placing] for source, rows in zip(self.sources, raw, strict=True)]
         tables = []
@@ -81,7 +83,7 @@ FAR = 1e12  # the distance to the nearest of no objects
 
 @dataclass(frozen=True)
 class Selection:
-    """Of one source's objects that pass all tests, that with the least of `sign` times the attribute `by`."""
+    """Picks one of a source's objects: of those that pass all tests, that with the least of `sign` times `by`."""
 
     source: int
     tests: tuple[Test, ...]
@@ -91,7 +93,7 @@ class Selection:
     otherwise: "Selection | None" = None  # where no object passes
 
     def ranks(self, table: Array) -> Array:
-        """By state and object. It is infinite for one that does not pass."""
+        """Return the rank of each object in each state, which is infinite for an object that does not pass."""
         keys = self.sign * table[:, :, self.by]
         if self.then[1]:
             keys += TIE * self.then[1] * np.nan_to_num(table[:, :, self.then[0]])
@@ -111,18 +113,23 @@ class Selection:
 
 
 def passes(test: Test, table: Array) -> Array:
+    """Return whether each object in each state passes a test."""
     attribute, low, high = test
     return (table[:, :, attribute] > low) & (table[:, :, attribute] <= high)
 
 
 @dataclass(frozen=True)
 class Term:
+    """A term is one number about a list, such as the speed of the nearest car ahead."""
+
     selection: Selection
     read: int  # an attribute of the object, ANY or COUNT
     missing: float = 0.0  # its value where there is no such object
 
 
 class Picked(NamedTuple):
+    """Says for each state how many objects pass, whether one was picked, and what its attributes are."""
+
     counts: Array
     there: Array
     rows: Array
@@ -130,13 +137,16 @@ class Picked(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
+    """Works out some terms."""
+
     lists: Lists
     terms: tuple[Term, ...]
 
     def __call__(self, states: Sequence[State], filled: bool = True) -> Array:
-        """By state and term. Unless `filled`, what is missing is NaN."""
+        """Return the value of each term in each state. Unless it is `filled`, what is missing is NaN."""
         tables = self.lists(states)
-        columns, picks = np.zeros((len(states), len(self.terms))), {}
+        columns = np.zeros((len(states), len(self.terms)))
+        picks = {}
         for at, term in enumerate(self.terms):
             if (chosen := term.selection) not in picks:
                 picks[chosen] = chosen.picked(tables[chosen.source])
@@ -151,7 +161,7 @@ class Terms:
 
 @dataclass(frozen=True, eq=False)
 class TermModel(Wrapper):
-    """`model` gets the `kept` values of each state, and then the terms."""
+    """Gives `model` the `kept` values of each state, and then the terms."""
 
     kept: tuple[int, ...]
     terms: Terms
@@ -162,5 +172,6 @@ class TermModel(Wrapper):
 
 
 def to_columns(kept: Sequence[int], terms: Terms, states: Sequence[State]) -> list[State]:
+    """Return each state as its `kept` values, followed by the terms."""
     added = terms(states).tolist()
     return [(*[state[at] for at in kept], *more) for state, more in zip(states, added, strict=True)]

@@ -29,10 +29,12 @@ _MOST_KINDS, _MOST_PLAIN, _MOST_PAIRS = 4, 12, 500  # bound the time of a search
 
 
 class Grammar:
-    """Of one source. Its numbers come from the objects in the lessons."""
+    """Lists the selections for one source. The numbers in their tests come from the objects in the lessons."""
 
     def __init__(self, source: int, listing: Listing, table: Array, placing: tuple[int, ...]) -> None:
-        self._listing, self.placing, self.distance = listing, placing, listing.own
+        self._listing = listing
+        self.placing = placing
+        self.distance = listing.own
         self._axes = [at for at in placing if at not in listing.mirrored]
         self.nearest = Selection(source, (), self.distance)
         self.values = [np.sort(x[np.abs(x) < FAR / 2]) for x in table.reshape(-1, table.shape[2]).T]
@@ -58,7 +60,7 @@ class Grammar:
         ]
 
     def price(self, selection: Selection, paid: Collection[tuple[int, float]] = ()) -> float:
-        """`paid` has the `likeness` of each test that is in use already."""
+        """Return the price of a selection. `paid` has the `likeness` of each test that is in use already."""
         tests = selection.tests
         price = sum(_AGAIN if likeness(test) in paid else self._tests.get(test, _EXACT) for test in tests)
         price -= _IN_THE_WAY * (tests[:2] in self._in_the_way)
@@ -69,11 +71,12 @@ class Grammar:
         return price + (_OTHERWISE + self.price(selection.otherwise) if selection.otherwise else _SELECTION)
 
     def reading(self, read: int) -> float:
-        """The price of reading that of an object."""
+        """Return the price of reading an attribute of an object, or ANY or COUNT."""
         return _COUNTING if read == COUNT else _READING * (read not in (ANY, self.distance, *self.placing))
 
     def selections(self) -> Iterator[Selection]:
-        tests, listing = self._tests, self._listing
+        tests = self._tests
+        listing = self._listing
         pairs = [self._passing(a, b) for a, b in combinations(tests, 2) if a[0] != b[0]]
         within = [(self.distance, -math.inf, cut) for cut in cuts(self.values[self.distance], _FINE)]
         yield self.nearest
@@ -85,7 +88,7 @@ class Grammar:
                     yield from (replace(self.nearest, tests=some, by=by, sign=sign) for sign in (1, -1))
 
     def openings(self) -> list[list[Selection]]:
-        """What is tried in any case: the nearest of each kind, and the nearest in the way."""
+        """Return what is tried in any case: the nearest of each kind, and the nearest in the way."""
         kinds = defaultdict(list)
         for test in self._tests:
             if self._listing.attributes[test[0]].codes:
@@ -94,8 +97,11 @@ class Grammar:
         return [*(some for some in kinds.values() if len(some) <= _MOST_KINDS), *in_the_way]
 
     def around(self) -> list[tuple[Selection, int]]:
-        """What anyone looks at, each with what is read of it: on a grid the eight squares round the robot, and
-        among lanes the nearest object ahead and in each of the next two."""
+        """Return the selections that anyone looks at, each with what is read of it.
+
+        On a grid they are the eight squares round the robot. Among lanes they are the nearest object ahead, and the
+        nearest in the lane on each side.
+        """
         if len(self._axes) != 2 or not self._lanes:
             return []
         if len(self._lanes) == 2:
@@ -109,7 +115,7 @@ class Grammar:
         return replace(self.nearest, tests=tuple(sorted(tests)))
 
     def plainest(self) -> Iterator[Selection]:
-        """The nearest of those that pass at most one test which needs no number."""
+        """Yield the selections of the nearest object that pass at most one test, which needs no number."""
         plain = [test for test, price in self._tests.items() if price == _PLAIN and test[0] not in self._axes]
         # Of a yes or no, such as having room, people name one side.
         for some in [(), *((test,) for test in plain if not self._is_denial(test))][:_MOST_PLAIN]:
@@ -124,7 +130,7 @@ class Grammar:
         )
 
     def variations(self, selection: Selection) -> Iterator[Selection]:
-        """With a way to settle ties, one test more or less, or one's number moved."""
+        """Yield a selection, and then the same with a way to settle ties, one test more or less, or a number moved."""
 
         def with_tests(*tests: Test) -> Selection:
             return replace(
@@ -149,7 +155,8 @@ class Grammar:
         return [moved for cut in cuts(self.values[at], _FINE) for moved in ((at, cut, high), (at, low, cut))]
 
     def _tests_of(self, at: int) -> Iterator[tuple[Test, float]]:
-        attribute, values = self._listing.attributes[at], self.values[at]
+        attribute = self._listing.attributes[at]
+        values = self.values[at]
         if attribute.codes:
             yield from (((at, code - 1e-9, code), _PLAIN) for code in np.unique(values).tolist())
         elif attribute.capacity is not None and attribute.compute:
@@ -164,7 +171,7 @@ class Grammar:
                 yield from (((at, cut, math.inf), far_off), ((at, -math.inf, cut), price))
 
     def _signed_tests(self, at: int, values: Array) -> Iterator[tuple[Test, float]]:
-        """About zero, and to either side of it."""
+        """Yield the tests for being about zero and to either side of it, each with its price."""
         lanes = self._lanes.get(at, [])
         widths = cuts(np.abs(values), _WIDTHS)
         yield from (((at, -width, width), _MEASURED) for width in widths)
@@ -176,5 +183,5 @@ class Grammar:
 
 
 def likeness(test: Test) -> tuple[int, float]:
-    """The same for "ahead" and "behind", and for a lane and those on each side of it."""
+    """Return a key that is the same for "ahead" and "behind", and for a lane and those on each side of it."""
     return test[0], min(abs(test[1]), abs(test[2]))

@@ -21,7 +21,7 @@ _FROM_THE_ROBOT = {"ahead", "left", "dx", "dy", "dz", *DISTANCES}  # by their ve
 
 @dataclass(frozen=True)
 class Listing:
-    """What is known of a source's objects."""
+    """Describes the objects of a source."""
 
     title: str  # empty for interchangeable features
     attributes: tuple[Feature, ...]  # one for each column of its table
@@ -72,13 +72,16 @@ def _unseen(attributes: Sequence[Feature]) -> np.ndarray:
 
 
 def _unplaced(source: Source, listing: Listing) -> list[tuple[Source, Listing]]:
-    """With nothing to go by, each measured attribute gets the same chance to order the objects."""
+    """Return a source for each measured attribute, so that any of them may order objects with no position."""
     measured = [at for at, one in enumerate(listing.attributes) if one.kind.continuous]
     return [(replace(source, placing=(at,)), replace(listing, placed=False)) for at in measured or [0]]
 
 
 def _declared(schema: Schema, place: int, kind: Objects) -> list[tuple[Source, Listing]]:
-    """If the robot has a position in the objects' own axes, they are also taken from there."""
+    """Return the sources for a list.
+
+    If the robot has a position in the same axes, one has the objects relative to it.
+    """
     attributes = kind.attributes
     source = Source(place, np.zeros(0, dtype=int), _unseen(attributes), kind.placing)
     listing = Listing(schema.columns[place].title, attributes, len(attributes))
@@ -100,7 +103,7 @@ def _declared(schema: Schema, place: int, kind: Objects) -> list[tuple[Source, L
 
 
 def _interchangeable(schema: Schema) -> list[tuple[Source, Listing]]:
-    """Symmetries that only swap some features for as many others join those rows of features into a list."""
+    """Return a source for each group of rows of features that symmetries do nothing but swap."""
     groups: list[dict[tuple[str, ...], float]] = []  # each row, with the value by which an owner names it
     owners: list[str] = []
     for symmetry in schema.symmetries:
@@ -132,7 +135,10 @@ def _joined(schema: Schema, rows: dict[tuple[str, ...], float], owner: str) -> l
 
 
 def _common(one: Feature, other: Feature) -> Feature:
-    """`B1_d` and `B2_d` have `d` in common, and "Distance to B1" becomes "Distance to it"."""
+    """Return the attribute that two interchangeable features stand for.
+
+    `B1_d` and `B2_d` have `d` in common, and "Distance to B1" becomes "Distance to it".
+    """
     words, theirs = (re.split(r"[\s_]+", feature.name) for feature in (one, other))
     name = "_".join(word for word in words if word in theirs) or re.sub(r"\d", "", one.name) or "value"
     label = " ".join(word if word in other.label.split() else "it" for word in one.label.split())

@@ -18,22 +18,28 @@ _MOST_FIRSTS = 40  # selections that are given a fallback
 
 
 class Pool:
-    """A pick is an object's place in the table. One past the last, `none`, stands for no object."""
+    """Holds one source's selections, each as the object that it picks in every lesson.
+
+    A pick is an object's place in the table. One past the last, `none`, stands for no object.
+    """
 
     def __init__(self, grammar: Grammar, table: Array) -> None:
-        self.grammar, self.none, self._every = grammar, table.shape[1], np.arange(len(table))
+        self.grammar = grammar
+        self.none = table.shape[1]
+        self._every = np.arange(len(table))
         self._table = np.concatenate([table, np.full_like(table[:, :1], np.nan)], axis=1)
         self._table[np.abs(self._table) > FAR / 2] = np.nan
         bins = [edges(x).searchsorted(self._table[:, :, at]) for at, x in enumerate(grammar.values)]
         self._bins = np.where(np.isnan(self._table).transpose(2, 0, 1), BINS - 1, bins).astype(np.uint8)
         self._passes = cache(partial(passes, table=table))
         self._ranks = cache(lambda *order: Selection(0, (), *order).ranks(table))
-        self._picked, self._columns = cache(self._pick), cache(self._columns_near)
+        self._picked = cache(self._pick)
+        self._columns = cache(self._columns_near)
         self._known = self._distinct(grammar.selections())
         self._gains: dict[tuple[Selection | None, bytes], Array] = {}
 
     def term(self, selection: Selection, read: int) -> Term:
-        """No object is like one that is far off, on the side on which it was looked for."""
+        """Return a term, for which a missing object counts as far off on the side on which it was looked for."""
         if read < 0 or not len(values := self.grammar.values[read]):
             return Term(selection, read)
         margin = 0.2 * (values[-1] - values[0] or 1)
@@ -46,7 +52,11 @@ class Pool:
         return Term(selection, read, float(missing))
 
     def values(self, term: Term, outcomes: Array | None = None) -> Array:
-        """In each lesson, or else if it had the picks or counts in `outcomes`, whose last axis is for the lessons."""
+        """Return a term's value in each lesson.
+
+        With `outcomes`, it is the value that the term would have with those picks or counts. Their last axis is for the
+        lessons.
+        """
         outcomes = self._outcomes(term.selection, term.read) if outcomes is None else outcomes
         if term.read < 0:
             return outcomes if term.read == COUNT else outcomes < self.none
@@ -54,14 +64,14 @@ class Pool:
         return np.where(read == read, read, term.missing)
 
     def agreement(self, one: Selection, other: Selection) -> int:
-        """In how many lessons they pick the same object."""
+        """Return in how many lessons two selections pick the same object."""
         picks = self._picked(one)[0]
         return int(((picks == self._picked(other)[0]) & (picks < self.none)).sum())
 
     def splitting(
         self, groups: Sequence[Array], labels: Array, used: Collection[Selection]
     ) -> list[tuple[float, Term]]:
-        """For each group of lessons, the term that best tells its labels apart, after its gain less its price."""
+        """Return, for each group of lessons, the best gain less its price, and the term that has it."""
         scored: list[list[tuple[float, Term]]] = [[] for _ in groups]
         for near in (None, *self._own(used)):
             selections, reads, bins = self._columns(near)
@@ -78,8 +88,12 @@ class Pool:
         return [max(found, key=lambda one: one[0]) for found in scored]
 
     def rivals(self, term: Term, fits: Array, others: Collection[Selection]) -> list[Selection]:
-        """Selections that might serve better than the term's. `fits` scores each pick or count in each lesson."""
-        own, found = self.values(term), []
+        """Return selections that might serve better than the term's.
+
+        `fits` scores each pick or count in each lesson.
+        """
+        own = self.values(term)
+        found = []
         fallbacks = self._with_fallbacks(fits) if term.read >= 0 else []
         for selections in filter(
             None, (self._known, list(self.grammar.variations(term.selection)), fallbacks)
@@ -93,10 +107,12 @@ class Pool:
         return found
 
     def _with_fallbacks(self, fits: Array) -> list[Selection]:
-        """The likeliest ways to say "this one, or else that one"."""
+        """Return the likeliest ways to say "this one, or else that one"."""
         picks = np.array([self._picked(one)[0] for one in self._known])
-        prices, scores = self._prices(self._known, ()), fits[picks, self._every]
-        lacking, seconds = picks == self.none, [at for at, one in enumerate(self._known) if not one.tests]
+        prices = self._prices(self._known, ())
+        scores = fits[picks, self._every]
+        lacking = picks == self.none
+        seconds = [at for at, one in enumerate(self._known) if not one.tests]
         totals = (scores * ~lacking).sum(axis=1)[:, None] + lacking @ scores[seconds].T
         totals -= _LENIENT * (prices[:, None] + prices[seconds])
         ranked = np.argsort(-totals.max(axis=1), kind="stable")
@@ -110,7 +126,7 @@ class Pool:
         return counts if read == COUNT else picks
 
     def _pick(self, selection: Selection) -> tuple[Array, Array]:
-        """For each lesson, its pick and how many objects pass."""
+        """Return, for each lesson, the object that a selection picks and how many objects pass."""
         ranks = self._ranks(selection.by, selection.sign, selection.then)
         there = ranks < np.inf
         for test in selection.tests:
@@ -120,14 +136,14 @@ class Pool:
         return np.where(counts, np.where(there, ranks, np.inf).argmin(axis=1), lacking), counts
 
     def _distinct(self, selections: Iterable[Selection]) -> list[Selection]:
-        """Of those that the lessons cannot tell apart, the cheapest."""
+        """Return the cheapest of each group of selections that the lessons cannot tell apart."""
         found: dict[bytes, Selection] = {}
         for selection in sorted(selections, key=self.grammar.price):
             found.setdefault(b"".join(map(np.ndarray.tobytes, self._picked(selection))), selection)
         return list(found.values())
 
     def _columns_near(self, near: Selection | None) -> tuple[Sequence[Selection], Array, Array]:
-        """The selection and read of each term that differs from the others, and the bin that each lesson is in."""
+        """Return the selection and read of each distinct term, and the bin that each lesson is in."""
         found: dict[bytes, tuple[Selection, int]] = {}
         for selection in self._distinct(self.grammar.variations(near)) if near else self._known:
             picks, counts = self._picked(selection)

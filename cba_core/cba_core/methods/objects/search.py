@@ -29,6 +29,8 @@ _SLIP = 0.03
 
 @dataclass(frozen=True)
 class _Guess:
+    """Holds some terms, with the committee that was fitted to them and its score."""
+
     terms: tuple[Term, ...]
     committee: Committee  # whose first columns are the terms
     score: float
@@ -38,6 +40,8 @@ class _Guess:
 
 
 class Search:
+    """Searches for the terms that best explain the labels of some states."""
+
     def __init__(
         self,
         lists: Lists,
@@ -48,10 +52,13 @@ class Search:
         inputs: int | None = None,
     ) -> None:
         """There are fewer `inputs` than states if a symmetry has given each lesson its images."""
-        self._inputs, self._seed, self._sources = inputs or len(states), seed, lists.sources
+        self._inputs = inputs or len(states)
+        self._seed = seed
+        self._sources = lists.sources
         some = np.sort(np.random.default_rng(seed).permutation(len(states))[: max(_ROWS, self._inputs)])
         rows = some[_sample(labels[some])]
-        states, self._labels = [states[row] for row in rows], np.unique(labels[rows], return_inverse=True)[1]
+        states = [states[row] for row in rows]
+        self._labels = np.unique(labels[rows], return_inverse=True)[1]
         self._weight = min(self._inputs / len(rows), 1)
         self._pools = [
             Pool(Grammar(at, listings[at], table, lists.sources[at].placing), table)
@@ -68,6 +75,7 @@ class Search:
         self._guesses: dict[frozenset[Term], _Guess] = {}
 
     def terms(self) -> tuple[Term, ...]:
+        """Return the best terms, and those that a model gets in any case."""
         chosen = [*(self._best().terms if self._labels.any() else ()), *self._around]
         located = {self._sources[term.selection.source].place for term in chosen if term.read >= 0}
         lanes = any(term.read >= 0 for term in self._around)
@@ -80,7 +88,7 @@ class Search:
         return tuple(dict.fromkeys(chosen))
 
     def plainest(self) -> list[Term]:
-        """The terms that take the fewest words, whatever they explain."""
+        """Return the terms that take the fewest words, whatever they explain."""
         grammars = [pool.grammar for pool in self._pools]
         return [Term(one, read) for own in grammars for one in own.plainest() for read in (ANY, *own.varying)]
 
@@ -95,15 +103,18 @@ class Search:
             start = best
             for term in self._additions(best):
                 new = self._usual([term.selection], term.read)
-                added = [[*best.terms, *new]] * (len(_selections(best.terms)) < _SELECTIONS)
-                best = self._better(best, *added, [*best.without(self._likest(best, term.selection)), *new])
+                has_room = len(_selections(best.terms)) < _SELECTIONS
+                added = [[*best.terms, *new]] if has_room else []
+                best = self._better(
+                    best, *added, [*best.without(self._most_alike(best, term.selection)), *new]
+                )
             if best is start:
                 break
             best = self._revised(best)
         return best
 
     def _revised(self, guess: _Guess) -> _Guess:
-        """Each selection is dropped, or replaced for as long as that helps."""
+        """Return a guess in which each selection has been dropped, or replaced for as long as that helps."""
         for selection in _selections(guess.terms):
             for _ in range(_ROUNDS):
                 if selection not in (old := _selections(guess.terms)):
@@ -119,10 +130,12 @@ class Search:
 
     def _better(self, guess: _Guess, *tries: Sequence[Term]) -> _Guess:
         tried = list(map(self._judged, tries))
-        tried += [self._judged(self._busy(one)) for one in tried if one.score > guess.score - _PROMISING]
+        tried += [
+            self._judged(self._relevant_terms(one)) for one in tried if one.score > guess.score - _PROMISING
+        ]
         return max((guess, *tried), key=lambda one: one.score)
 
-    def _busy(self, guess: _Guess) -> list[Term]:
+    def _relevant_terms(self, guess: _Guess) -> list[Term]:
         *relevance, of_nothing = guess.committee.relevance
         least = of_nothing + _IDLE / (len(self._labels) + _OPEN_MIND)
         return [term for term, own in zip(guess.terms, relevance, strict=False) if own > least]
@@ -130,7 +143,8 @@ class Search:
     def _judged(self, terms: Sequence[Term]) -> _Guess:
         if (key := frozenset(terms)) not in self._guesses:
             terms = tuple(dict.fromkeys(terms))
-            points, count = self._points(terms), self._labels.max() + 1
+            points = self._points(terms)
+            count = self._labels.max() + 1
             committee, evidence = fit_committee(
                 points, self._labels, np.zeros(points.shape[1]), count, _JUDGES, self._seed, derive=True
             )
@@ -149,22 +163,26 @@ class Search:
         return [self._pools[term.selection.source].values(term) for term in terms]
 
     def _points(self, terms: Sequence[Term]) -> Array:
-        """The last column says nothing."""
+        """Return the columns that a committee is fitted to.
+
+        The last is all zeros, to show what no relevance looks like.
+        """
         return np.column_stack([*self._read(terms), *self._given, np.zeros(len(self._labels))])
 
     def _usual(self, selections: Sequence[Selection], read: int) -> list[Term]:
-        """Whoever attends to an object attends to where it is."""
+        """Return the terms that read an attribute of each selected object and, as a person would, also where it is."""
         pool = self._pools[selections[0].source]
         reads = (ANY, *pool.grammar.placing, read) if read >= 0 else (read,)
         return [pool.term(selection, one) for selection in selections for one in reads]
 
-    def _likest(self, guess: _Guess, new: Selection) -> Selection | None:
+    def _most_alike(self, guess: _Guess, new: Selection) -> Selection | None:
         own = [one for one in _selections(guess.terms) if one.source == new.source and one != new]
         return max(own, key=lambda one: self._pools[new.source].agreement(new, one), default=None)
 
     def _additions(self, guess: _Guess) -> list[Term]:
-        """Terms that tell some lessons apart better than any column that it has."""
-        labels, used = self._labels, _selections(guess.terms)
+        """Return terms that tell some lessons apart better than any column that a guess has."""
+        labels = self._labels
+        used = _selections(guess.terms)
         bins = np.array([edges(np.sort(x)).searchsorted(x) for x in self._points(guess.terms).T])
         common = np.argsort(-np.bincount(labels), kind="stable")[:_PAIRED]
         pairs = [np.flatnonzero(np.isin(labels, pair)) for pair in combinations(common, 2)]
@@ -179,13 +197,16 @@ class Search:
         return list(dict.fromkeys(term for _, term in sorted(scored, key=lambda one: -one[0])))[:_PROPOSALS]
 
     def _rivals(self, guess: _Guess, selection: Selection) -> list[list[Term]]:
-        """The committee says how well each object would explain each lesson, and that scores every selection."""
-        pool, own = (
-            self._pools[selection.source],
-            [term for term in guess.terms if term.selection == selection],
-        )
-        lead, every = max(own, key=lambda term: term.read), np.arange(len(self._labels))
-        points, fits = self._points(guess.terms), []
+        """Return the terms of some selections that might replace one.
+
+        The committee says how well each object would explain each lesson, and that scores every selection.
+        """
+        pool = self._pools[selection.source]
+        own = [term for term in guess.terms if term.selection == selection]
+        lead = max(own, key=lambda term: term.read)
+        every = np.arange(len(self._labels))
+        points = self._points(guess.terms)
+        fits = []
         for outcome in range(pool.none + 1):
             for term in own:
                 if (term.read == COUNT) == (lead.read == COUNT):
@@ -200,12 +221,12 @@ def _selections(terms: Iterable[Term]) -> list[Selection]:
 
 
 def _nearest(pool: Pool) -> list[Term]:
-    """With all its own attributes, which come before the distance."""
+    """Return the terms that read each of the nearest object's own attributes."""
     return [pool.term(pool.grammar.nearest, read) for read in (ANY, *range(pool.grammar.distance))]
 
 
 def _sample(labels: Array) -> Array:
-    """The newest lessons, with as many of each rare action as there is room for."""
+    """Return the rows of the newest lessons, with as many of each rare action as there is room for."""
     seen: Counter[int] = Counter()
     ranks = []
     for label in labels[::-1].tolist():

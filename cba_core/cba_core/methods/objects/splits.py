@@ -12,7 +12,10 @@ _LEAST_GAIN = 2.5  # nats, for a split to be worth its threshold
 
 
 def edges(ordered: Array) -> Array:
-    """Between bins that hold about as many values each. Zero is always an edge, and the last bin stays empty."""
+    """Return the edges of bins that hold about as many values each.
+
+    Zero is always one, and the last bin stays empty.
+    """
     distinct = np.unique(ordered)
     if len(distinct) >= BINS - 2:
         distinct = ordered[np.linspace(0, len(ordered) - 1, BINS - 1).astype(int)[1:-1]]
@@ -20,15 +23,19 @@ def edges(ordered: Array) -> Array:
 
 
 def gains(bins: Array, labels: Array) -> Array:
-    """By bin and column, the nats of the labels that a split after that bin explains. `bins` has a row a column."""
-    labels, width = np.unique(labels, return_inverse=True)[1], len(bins)
+    """Return, by bin and column, the nats of the labels that a split after that bin explains.
+
+    `bins` has a row for each column.
+    """
+    labels = np.unique(labels, return_inverse=True)[1]
+    width = len(bins)
     cells = (labels * BINS + bins) * width + np.arange(width)[:, None]
     below = np.bincount(cells.ravel(), minlength=(labels.max() + 1) * BINS * width).reshape(-1, BINS, width)
     for at in range(1, BINS):  # several times faster than cumsum
         below[:, at] += below[:, at - 1]
 
     def entropy(on_left: Array) -> Array:
-        """Of the side that each lesson is on."""
+        """Return the entropy of the side that each lesson is on."""
         counts = np.arange(on_left[-1, 0] + 1)
         n_log_n = xlogy(counts, counts).astype(np.float32)
         return (n_log_n[-1] - n_log_n - n_log_n[::-1])[on_left]
@@ -37,7 +44,7 @@ def gains(bins: Array, labels: Array) -> Array:
 
 
 def mixed_nodes(bins: Array, labels: Array) -> Iterator[Array]:
-    """The lessons in each node of a greedy decision tree in which the labels still differ, the largest first."""
+    """Yield the lessons in each node of a greedy decision tree in which the labels still differ, the largest first."""
     nodes = [np.arange(len(labels))]
     while nodes := sorted((rows for rows in nodes if np.ptp(labels[rows])), key=len):
         yield (rows := nodes.pop())

@@ -13,18 +13,19 @@ _OUTSIDE = 0.25  # of the values, at least, lie outside the robot's own lane
 
 
 def cuts(values: Array, shares: Sequence[float] | Array) -> list[float]:
-    """Between each two shares of the span, the middle of the widest gap."""
+    """Return the middle of the widest gap between each two shares of the span."""
     distinct = np.unique(values)
     if len(distinct) < 2:
         return []
-    gaps, span = np.diff(distinct), max(np.quantile(values, _BULK), distinct[1]) - distinct[0]
+    gaps = np.diff(distinct)
+    span = max(np.quantile(values, _BULK), distinct[1]) - distinct[0]
     ends = distinct[1:].searchsorted(distinct[0] + np.multiply(shares, span)).clip(max=len(gaps) - 1)
     widest = sorted({first + gaps[first : last + 1].argmax() for first, last in pairwise(ends)})
     return [float(distinct[at] + gaps[at] / 2) for at in widest]
 
 
 def spacing(values: Array) -> float:
-    """The width of the lanes or squares that the values keep to, or else 0."""
+    """Return the width of the lanes or squares that the values keep to, or else 0."""
     if not len(sizes := np.sort(np.abs(values[values != 0]))):
         return 0.0
     widths = np.unique(sizes[np.linspace(0, len(sizes) - 1, 60).astype(int)])[:, None]

@@ -16,7 +16,7 @@ from cba_core.vision.picture import Picture
 
 @dataclass(frozen=True, eq=False)
 class PictureLessons:
-    """The states of the lessons, to compare others with."""
+    """Holds the states of the lessons, and compares other states with them."""
 
     pictures: Array  # their columns
     embeddings: tuple[Embeddings, ...]
@@ -25,31 +25,37 @@ class PictureLessons:
     points: Array
 
     def embed(self, states: Sequence[State]) -> list[Embeddings]:
+        """Return the embeddings of each picture in some states."""
         places = zip(self.pictures.tolist(), self.embeddings, strict=True)
         return [
             Embeddings.of(theirs.encoder, [state[column] for state in states]) for column, theirs in places
         ]
 
     def gaps(self, states: Sequence[State]) -> Array:
-        """For each state, how far the strangest of its pictures is from the nearest lesson's."""
+        """Return, for each state, how far the strangest of its pictures is from the nearest lesson's."""
         pairs = zip(self.embed(states), self.embeddings, strict=True)
         return np.max([own.strangeness(theirs)[0].min(axis=1) for own, theirs in pairs], axis=0)
 
     def distances(self, states: Sequence[State]) -> Array:
+        """Return the squared distance from each state to each lesson, in the features that are not pictures."""
         return squared_distances(numbers(states)[:, self.others] * self.scale, self.points)
 
     def keys(self, states: Sequence[State]) -> list[State]:
-        """The states as numbers, which are equal only where the states are."""
+        """Return the states as numbers, which are equal only where the states are."""
         return [
             tuple(float(Picture(x).digest) if isinstance(x, str) else x for x in state) for state in states
         ]
 
     def kernels(self, states: Sequence[State], choices: Array) -> list[Array]:
-        """A choice is a view of each picture, or -1 to ignore it, and then how sharply the other features count."""
+        """Return how like each state is to each lesson, under each choice.
+
+        A choice is a view of each picture, or -1 to ignore it, and then how sharply the other features count.
+        """
         likeness = [
             own.likeness(theirs) for own, theirs in zip(self.embed(states), self.embeddings, strict=True)
         ]
-        distances, kernels = self.distances(states), []
+        distances = self.distances(states)
+        kernels = []
         for *views, sharpness in choices.tolist():
             alike = [each[view] for each, view in zip(likeness, views, strict=True) if view >= 0]
             kernels.append(1 + np.prod([np.exp(-sharpness * distances), *alike], axis=0))
@@ -58,7 +64,7 @@ class PictureLessons:
 
 @dataclass(frozen=True, eq=False)
 class PictureClassifier:
-    """Kernel regressions on the actions, each weighted by its evidence."""
+    """Averages kernel regressions on the actions, each weighted by its evidence."""
 
     actions: tuple[str, ...]
     shown: PictureLessons
@@ -91,15 +97,14 @@ class PictureGate:
         # Autonomy may tighten this limit, but never lets a robot act on another scene.
         far = gaps > self.limit * min(slack**0.5, 1)
         ranked = np.sort(np.pad(beliefs, [(0, 0), (0, 1)]), axis=1)
-        torn, settled = (
-            ranked[:, -2] > self.bar * slack * ranked[:, -1],
-            set(map(tuple, self.settled.tolist())),
-        )
-        return [
-            Reason.UNFAMILIAR
-            if strange
-            else Reason.TORN
-            if close and key not in settled
-            else Reason.CONFIDENT
-            for key, strange, close in zip(self.shown.keys(states), far, torn, strict=True)
-        ]
+        torn = ranked[:, -2] > self.bar * slack * ranked[:, -1]
+        settled = set(map(tuple, self.settled.tolist()))
+        reasons: list[str] = []
+        for key, is_far, is_torn in zip(self.shown.keys(states), far, torn, strict=True):
+            if is_far:
+                reasons.append(Reason.UNFAMILIAR)
+            elif is_torn and key not in settled:
+                reasons.append(Reason.TORN)
+            else:
+                reasons.append(Reason.CONFIDENT)
+        return reasons

@@ -25,11 +25,11 @@ _NOISES, _SHARPNESS, _BAR = (0.03, 0.3), 3.0, 0.2
 _MIDDLE = 2.0  # the log odds, before any lesson, that a camera is pointed at what matters
 _NUMBERS = (0, 2, 16)  # how sharply the other features may count
 _OPENING, _SETTLED = 8, 3
-_QUICK, _RECENT, _HIGHEST_BAR = 0.45, 20, 0.95  # the seconds of a step; lessons; odds
-_PASSED, _CORRECTION = (
-    30,
-    20,
-)  # steps that raise the bar by as much again, and those that a correction cancels
+_QUICK = 0.45  # seconds, under which a step is quick
+_RECENT = 20  # lessons that set the bar
+_HIGHEST_BAR = 0.95
+_PASSED = 30  # steps that raise the bar by as much again
+_CORRECTION = 20  # steps that a correction cancels
 
 
 class PictureStep(Step):
@@ -58,7 +58,8 @@ class PictureStep(Step):
             for name, column in zip(self._encoders, self._pictures, strict=True)
         )
         others = np.setdiff1d(np.arange(len(self.schema.columns)), self._pictures)
-        values, scale = examples.states[:, others], []
+        values = examples.states[:, others]
+        scale = []
         for feature, column in zip((self.schema.columns[i] for i in others.tolist()), values.T, strict=True):
             # Any two categories are far apart.
             step = min(np.diff(sorted(feature.codes.values())), default=0)
@@ -68,9 +69,11 @@ class PictureStep(Step):
         )
 
     def fit(self, lessons: Sequence[Lesson]) -> GatedModel:
-        examples, states = Examples(self.schema, lessons), [lesson.state for lesson in lessons]
+        examples = Examples(self.schema, lessons)
+        states = [lesson.state for lesson in lessons]
         shown = self._shown(examples)
-        targets, choices = 2 * np.eye(len(examples.actions))[examples.labels] - 1, self._choices()
+        targets = 2 * np.eye(len(examples.actions))[examples.labels] - 1
+        choices = self._choices()
         fits = [
             max((_fitted(k, noise, targets) for noise in _NOISES), key=lambda fit: fit[0])
             for k in shown.kernels(states, choices)
@@ -91,10 +94,8 @@ class PictureStep(Step):
         )
 
     def _choices(self) -> Array:
-        count, numbers = (
-            len(self._encoders),
-            _NUMBERS if len(self.schema.columns) > len(self._encoders) else (0,),
-        )
+        count = len(self._encoders)
+        numbers = _NUMBERS if len(self.schema.columns) > len(self._encoders) else (0,)
         cameras = np.unique([*np.eye(count, dtype=bool), np.ones(count, dtype=bool)], axis=0)
         views = [np.where(used, view, -1) for used in cameras for view in range(LOOK + 2)]
         blind = [[*[-1] * count, sharpness] for sharpness in numbers if sharpness]
@@ -119,7 +120,9 @@ def _refuse_changed_options(settings: Settings) -> None:
 
 
 def _bar(recent: Sequence[Lesson]) -> float:
-    """A robot that decides on every frame meets a close call whenever it crosses a boundary, and no answer ends that.
+    """Return how likely the runner-up must be, against the best action, for a robot to ask.
+
+    A robot that decides on every frame meets a close call whenever it crosses a boundary, and no answer ends that.
 
     So the more of its steps the teacher lets pass, and the fewer are corrected, the closer a call must be.
     """
@@ -129,7 +132,7 @@ def _bar(recent: Sequence[Lesson]) -> float:
 
 
 def _fitted(kernel: Array, noise: float, targets: Array) -> tuple[float, Array]:
-    """The log evidence, at the best amplitude, and the weights."""
+    """Fit one kernel. Return its log evidence at the best amplitude, and its weights."""
     matrix = kernel + noise * np.eye(len(kernel))
     weights = np.linalg.solve(matrix, targets)
     fit = len(kernel) * np.log((targets * weights).sum()) + np.linalg.slogdet(matrix)[1]

@@ -16,26 +16,31 @@ from cba_core.task.statements import Rule
 
 @dataclass(frozen=True)
 class ActiveRules:
-    """What the rules say in one state."""
+    """Holds the rules that apply in one state: those that bar an action, and the first that commands one."""
 
     barred: Mapping[str, Rule]  # by action
     command: Rule | None
 
     @classmethod
     def of(cls, task: Task, names: Mapping[str, Any]) -> "ActiveRules":
+        """Return the rules that apply in a state, which is given as `Task.known` returns it."""
         holding = [rule for rule in task.rules if rule.applies(names)]
         barred = {rule.never: rule for rule in holding if rule.never}
         commands = (rule for rule in holding if rule.do and task.action(rule.do).name not in barred)
         return cls(barred, next(commands, None))
 
     def against(self, task: Task, choice: str) -> Rule | None:
+        """Return the rule that forbids a choice or commands another, if any does."""
         overruled = self.command if self.command and not task.agree(self.command.do, choice) else None
         return self.barred.get(task.action(choice).name, overruled)
 
 
 @dataclass(frozen=True, eq=False)
 class RuleModel(Wrapper):
-    """`model` gets each state with the defined features after it, and is None while nothing else is taught."""
+    """Obeys the rules, and leaves the rest to `model`.
+
+    `model` gets each state with the defined features after it, and is None while nothing else is taught.
+    """
 
     task: Task
     model: Model | None
@@ -48,10 +53,12 @@ class RuleModel(Wrapper):
         return (*self.findings, *super().notes)
 
     def extended(self, state: State, names: Mapping[str, Any]) -> State:
-        values = zip(self.task.define, self.ends.tolist(), strict=False)
-        added = [
-            x if abs(x := names[name]) < 1e30 else low if x < 0 else high for name, (low, high) in values
-        ]
+        """Return a state with the value of each defined feature after it."""
+        added = []
+        for name, (low, high) in zip(self.task.define, self.ends.tolist(), strict=False):
+            value = names[name]
+            stand_in = low if value < 0 else high
+            added.append(value if abs(value) < 1e30 else stand_in)
         return (*state, *added)
 
     def convert(self, states: Sequence[State]) -> list[State]:
@@ -61,18 +68,20 @@ class RuleModel(Wrapper):
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
     ) -> list[Decision]:
         known = list(map(self.task.known, states))
-        verdicts = [ActiveRules.of(self.task, names) for names in known]
+        rules = [ActiveRules.of(self.task, names) for names in known]
         learned = {}
-        if self.model and (left := [at for at, verdict in enumerate(verdicts) if not verdict.command]):
+        if self.model and (left := [at for at, active in enumerate(rules) if not active.command]):
             pasts = [contexts[at].through(self.convert) for at in left]
             extended = [self.extended(states[at], known[at]) for at in left]
             learned = dict(zip(left, self.model.decide_all(extended, autonomy, pasts), strict=True))
-        return [self._obeying(verdict, learned.get(at, UNTAUGHT)) for at, verdict in enumerate(verdicts)]
+        return [self._obeying(active, learned.get(at, UNTAUGHT)) for at, active in enumerate(rules)]
 
-    def _obeying(self, verdict: ActiveRules, learned: Decision) -> Decision:
-        task, barred = self.task, verdict.barred
-        if verdict.command:
-            return Decision.of(task.choice(verdict.command.do), 1.0, False, Reason.STATED)
+    def _obeying(self, active: ActiveRules, learned: Decision) -> Decision:
+        """Return the learned decision if the rules allow it, and else what they leave."""
+        task = self.task
+        barred = active.barred
+        if active.command:
+            return Decision.of(task.choice(active.command.do), 1.0, False, Reason.STATED)
         left = [action for action in task.actions if action not in barred]
         if not left:
             why = "; ".join(dict.fromkeys(map(str, barred.values())))
@@ -95,23 +104,23 @@ class RuleModel(Wrapper):
         return Decision.of(rival, 0.0, True, reason, why)
 
     def predict(self, states: Sequence[State]) -> list[Any]:
-        """None where the rules forbid all that it knows."""
+        """Return the best choice for each state, or None where the rules forbid all that it knows."""
         return [decision.choice for decision in self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))]
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         names = self.task.known(state)
-        if self.model is None or (verdict := ActiveRules.of(self.task, names)).command or verdict.barred:
+        if self.model is None or (active := ActiveRules.of(self.task, names)).command or active.barred:
             return Model.beliefs(self, state)
         return self.model.beliefs(self.extended(state, names))
 
 
 def bound_by(task: Task, model: Model) -> Model:
-    """A model that was taught without the task's "never" rules, held to them."""
+    """Return a model that was taught without the task's "never" rules, and is now held to them."""
     nevers = [rule for rule in task.rules if rule.never]
     return RuleModel(replace(task, rules=nevers), model, np.zeros((0, 2))) if nevers else model
 
 
 def against_rule(task: Task, rule: Rule, state: State, choice: str) -> bool:
-    """Whether a rule, once stated, would overrule a lesson."""
+    """Return whether a rule, once stated, would overrule a lesson."""
     told = task.told((rule,))
     return ActiveRules.of(told, told.known(state)).against(told, choice) == rule

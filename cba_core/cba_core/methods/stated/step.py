@@ -26,7 +26,7 @@ _REMEMBERED = 20_000  # states whose expressions need not be worked out again
 
 
 class _Evaluated(NamedTuple):
-    """What a task's statements come to in one state."""
+    """Holds what a task's statements come to in one state."""
 
     defined: dict[str, float]
     rules: ActiveRules

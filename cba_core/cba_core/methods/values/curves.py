@@ -15,12 +15,10 @@ from scipy.special import log_ndtr
 from cba_core.arrays import Array
 from cba_core.methods.values.fitted import GaussianProcess, Kernel
 
-_ROUNDS, _DAMPING, _TURNS, _STEPS = (
-    6,
-    0.7,
-    3,
-    12,
-)  # of propagation; of propagating and tuning in turn; of tuning
+_ROUNDS = 6  # of propagation
+_DAMPING = 0.7  # of each round
+_TURNS = 3  # of propagating and tuning, one after the other
+_STEPS = 12  # of tuning, in each turn
 _AT_LIMIT = 0.6  # of the tolerance: an answer this near to a limit is taken to be at it
 _VAGUE = 1e-3  # the least precision of a stand-in
 # The mean and deviation of the logarithm of the slopes, the scales, the height, and the noise in tolerances.
@@ -29,22 +27,29 @@ _SLOPE, _SCALE, _HEIGHT, _NOISE = (-0.7, 1.5), (-1.2, 1.0), (-0.7, 1.2), (-1.4, 
 
 @dataclass(frozen=True)
 class Hyperparameters:
+    """Holds the kernel and the noise of a Gaussian process."""
+
     kernel: Kernel
     noise: float
 
 
 class ProcessFitter:
+    """Fits a Gaussian process to one parameter's values in some lessons."""
+
     def __init__(self, points: Array, values: Array, tolerance: float) -> None:
-        self._points, self._values, self._tolerance = points, values, tolerance
+        self._points = points
+        self._values = values
+        self._tolerance = tolerance
         self._edge = max(1 - _AT_LIMIT * tolerance, 0.5)
         self._sides = np.sign(values) * (np.abs(values) >= self._edge)
         self._free = self._sides == 0
 
     def tuned(self) -> Hyperparameters:
-        """The likeliest settings, given the lessons and a loose prior."""
+        """Return the likeliest settings, given the lessons and a loose prior."""
         width = self._points.shape[1]
         centre, spread = np.repeat([_SLOPE, _SCALE, _HEIGHT, _NOISE], [width, width, 1, 1], axis=0).T
-        logs, gaps = centre, np.square(self._points[:, None] - self._points).reshape(-1, width)
+        logs = centre
+        gaps = np.square(self._points[:, None] - self._points).reshape(-1, width)
         bounds = np.column_stack([centre - 4 * spread, centre + 3 * spread])
         for _ in range(1 if self._free.all() else _TURNS):
             stand_ins = self._stand_ins(self._settings(logs))
@@ -59,7 +64,7 @@ class ProcessFitter:
         return GaussianProcess(settings.kernel, root @ (root.T @ targets), root)
 
     def left_out(self, settings: Hyperparameters) -> tuple[Array, Array]:
-        """For each lesson, the mean and variance that the others give it."""
+        """Return, for each lesson, the mean and variance that the others give it."""
         targets, noises = self._stand_ins(settings)
         return _left_out(settings.kernel(self._points, self._points), targets, noises)
 
@@ -69,8 +74,9 @@ class ProcessFitter:
         return Hyperparameters(Kernel(slopes, scales, height), noise * self._tolerance)
 
     def _stand_ins(self, settings: Hyperparameters) -> tuple[Array, Array]:
-        """A value and a variance for each lesson."""
-        noise, sides = settings.noise**2, self._sides
+        """Return a value and a variance that stand in for each lesson."""
+        noise = settings.noise**2
+        sides = self._sides
         precisions = np.where(self._free, 1 / noise, 1.0)
         shifts = precisions * np.where(self._free, self._values, 1.5 * sides)
         covariance = settings.kernel(self._points, self._points)
@@ -90,8 +96,9 @@ class ProcessFitter:
     def _surprise(
         self, logs: Array, targets: Array, noises: Array, gaps: Array, centre: Array, spread: Array
     ) -> tuple[float, Array]:
-        """Minus the logarithm of the posterior, and its gradient."""
-        settings, points = self._settings(logs), self._points
+        """Return minus the logarithm of the posterior, and its gradient."""
+        settings = self._settings(logs)
+        points = self._points
         kernel = settings.kernel
         bumps = kernel.height**2 * np.exp(-gaps @ kernel.scales**2 / 2).reshape(len(points), -1)
         covariance = 1 + (points * kernel.slopes**2) @ points.T + bumps

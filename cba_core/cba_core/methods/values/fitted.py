@@ -49,7 +49,7 @@ class GaussianProcess:
     root: Array  # of the inverse of the lessons' covariance
 
     def __call__(self, points: Array, lessons: Array) -> tuple[Array, Array]:
-        """The value, and by how much it may be off."""
+        """Return the value at each point, and by how much it may be off."""
         alike = self.kernel(points, lessons)
         mean = alike @ self.weights
         spread = np.sqrt(np.maximum(self.kernel.own(points) - np.square(alike @ self.root).sum(axis=1), 0))
@@ -59,7 +59,7 @@ class GaussianProcess:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All lessons of a mode, for a curve that was fitted to a few of them or does not explain them all."""
+    """Holds all lessons of a mode, for a curve that was fitted to a few of them or does not explain them all."""
 
     points: Array
     values: Array
@@ -202,7 +202,8 @@ class ValueModel(Wrapper):
         # Holding one mode for long, as in balancing, is no sign of going in circles.
         chosen = self.model.decide_all(states, autonomy, [replace(c, recent=()) for c in contexts])
         wanted = [(d.action, d.rival if d.ask else None) for d in chosen]
-        found, bar = self._values(states, wanted), self.bar * leeway(autonomy) ** 0.5
+        found = self._values(states, wanted)
+        bar = self.bar * leeway(autonomy) ** 0.5
         return [
             self._completed(decision, own, choices_in(context.recent)[-1:], bar)
             for decision, own, context in zip(chosen, found, contexts, strict=True)
@@ -223,12 +224,15 @@ class ValueModel(Wrapper):
         return found
 
     def _completed(self, decision: Decision, found: "_Found", last: Sequence[Choice], bar: float) -> Decision:
-        best, reason = decision.action, decision.reason
+        best = decision.action
+        reason = decision.reason
         rival: str | None = decision.rival if decision.ask else None
         if reason == Reason.TORN and best in found and rival in found:
-            (mode, values, _), (other, its_values, _) = found[best], found[rival]
+            mode, values, _ = found[best]
+            other, its_values, _ = found[rival]
             if mode.off(values, _choice(rival, found)) <= 1:
-                reason, rival = Reason.CONFIDENT, None
+                reason = Reason.CONFIDENT
+                rival = None
             elif last and other.off(its_values, last[0]) < mode.off(values, last[0]):
                 best, rival = rival, best  # between two good ways, it keeps to the one that it has taken
         if best not in found:

@@ -15,14 +15,14 @@ _CLASSES, _ROUNDS = 5, 10
 
 
 def scaled(action: Action, choices: Sequence[Choice]) -> Array:
-    """A row for each choice, in which each parameter's range runs from -1 to 1."""
+    """Return a row for each choice, in which each parameter's range runs from -1 to 1."""
     values = np.array([[choice.values[one.name] for one in action.parameters] for choice in choices])
     low, high = np.array([(one.low, one.high) for one in action.parameters]).T
     return (2 * values - low - high) / (high - low)
 
 
 def in_columns(action: Action, choices: Sequence[Choice]) -> Array:
-    """Return the same with each angle as a point on a circle, so that the ends of its range meet."""
+    """Return the scaled values with each angle as a point on a circle, so that the ends of its range meet."""
     columns = []
     for one, column in zip(action.parameters, scaled(action, choices).T, strict=True):
         if one.kind.period:
@@ -46,7 +46,10 @@ def column_tolerances(action: Action) -> Array:
 
 
 def centres(values: Array, count: int) -> Array:
-    """Of at most `count` clusters, by k-means from values that are far apart, which needs no seed."""
+    """Return the centres of at most `count` clusters.
+
+    It is k-means from values that are far apart, which needs no seed.
+    """
     found = values[[int(np.square(values - values.mean(axis=0)).sum(axis=1).argmax())]]
     while len(found) < count and (gaps := squared_distances(values, found).min(axis=1)).max() > 1e-9:
         found = np.vstack([found, values[gaps.argmax()]])
@@ -57,11 +60,12 @@ def centres(values: Array, count: int) -> Array:
 
 
 def nearest(values: Array, centres: Array) -> Array:
+    """Return the index of the nearest centre to each row of values."""
     return squared_distances(values, centres).argmin(axis=1)
 
 
 def classes(schema: Schema, choices: Sequence[Choice]) -> Array:
-    """A label for each choice, which those of one action share if their values are alike."""
+    """Return a label for each choice, which those of one action share if their values are alike."""
     names = np.array([schema.actions.index(choice.action) for choice in choices])
     labels = names * _CLASSES
     for name, action in schema.valued.items():

@@ -21,14 +21,18 @@ _PRICE = 2.0  # nats, for each further mode
 
 @dataclass(frozen=True)
 class Modes:
+    """Holds one way to group an action's answers, and how well it foretells them."""
+
     centres: Array
     settings: list[list[Hyperparameters]]  # by mode and parameter
     chances: Array  # for each lesson, that the others would have come near its values
 
 
 def find_modes(points: Array, values: Array, tolerances: Array, seed: int) -> Modes:
+    """Return the grouping into one, two or three modes that best foretells lessons that are left out."""
     rows = spread_out(points, _TUNED_ON)
-    points, values = points[rows], values[rows]
+    points = points[rows]
+    values = values[rows]
     tried = [_modes(points, values, tolerances, centres(values, 1), seed)]
     if len(points) >= _FEW and np.mean(tried[0].chances > 0.5) < _SMOOTH:
         groupings = {len(found): found for found in (centres(values, n) for n in range(2, _MOST_MODES + 1))}
@@ -38,9 +42,11 @@ def find_modes(points: Array, values: Array, tolerances: Array, seed: int) -> Mo
 
 def _modes(points: Array, values: Array, tolerances: Array, found: Array, seed: int) -> Modes:
     groups = nearest(values, found)
-    settings, near = [], np.ones((len(points), len(found)))
+    settings = []
+    near = np.ones((len(points), len(found)))
     for group in range(len(found)):
-        own, tuned = groups == group, []
+        own = groups == group
+        tuned = []
         for column, tolerance in zip(values.T, tolerances.tolist(), strict=True):
             lessons = ProcessFitter(points[own], column[own], tolerance)
             tuned.append(lessons.tuned())
@@ -57,14 +63,15 @@ def _modes(points: Array, values: Array, tolerances: Array, found: Array, seed: 
 
 
 def _within(values: Array, reach: float, mean: Array, deviation: Array) -> Array:
-    """The chance of coming that near, where all beyond a limit counts as the limit."""
+    """Return the chance of coming that near, where all beyond a limit counts as the limit."""
     low = np.where(values - reach <= -1, -np.inf, values - reach)
     high = np.where(values + reach >= 1, np.inf, values + reach)
     return ndtr((high - mean) / deviation) - ndtr((low - mean) / deviation)
 
 
 def _left_out_groups(points: Array, groups: Array, count: int, seed: int) -> Array:
-    beliefs, ranges = np.ones((len(points), count)), np.zeros(points.shape[1])
+    beliefs = np.ones((len(points), count))
+    ranges = np.zeros(points.shape[1])
     for fold in range(_FOLDS if count > 1 else 0):
         out = np.arange(len(points)) % _FOLDS == fold
         committee, _ = fit_committee(points[~out], groups[~out], ranges, count, USUAL_MEMBERS, seed, True)
@@ -73,10 +80,11 @@ def _left_out_groups(points: Array, groups: Array, count: int, seed: int) -> Arr
 
 
 def spread_out(points: Array, most: int) -> Array:
-    """The rows of the newest points, and then of older ones that are furthest from all that are taken."""
+    """Return the rows of the newest points, and then of older ones that are furthest from all that are taken."""
     if len(points) <= most:
         return np.arange(len(points))
-    taken, squares = list(range(len(points) - most // 3, len(points))), np.square(points).sum(axis=1)
+    taken = list(range(len(points) - most // 3, len(points)))
+    squares = np.square(points).sum(axis=1)
     gaps = (squares[:, None] + squares[taken] - 2 * points @ points[taken].T).min(axis=1)
     gaps[taken] = -1
     while len(taken) < most:

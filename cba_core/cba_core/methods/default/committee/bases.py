@@ -17,6 +17,8 @@ _SHARPNESS = 1.7  # of a bump: it falls to half about one standard deviation awa
 
 @dataclass(frozen=True)
 class Basis:
+    """Holds the terms of one shape of boundary, with their priors."""
+
     terms: Callable[[Array], Array]
     chances: Array  # that each term takes part at all
     size: float = 1.0  # the variance of the weights, relative to those of a line
@@ -25,7 +27,7 @@ class Basis:
 
 
 def curves(points: Array, relevance: Array, multiplied: int = _MULTIPLIED) -> Basis:
-    """Slanted boundaries, circles, saddles, and lines that differ with a switch."""
+    """Return the basis for slanted boundaries, circles, saddles, and lines that differ with a switch."""
     columns = np.argsort(-relevance, kind="stable")[: min(_LINEAR, np.count_nonzero(relevance))]
     first, second = (columns[index] for index in np.triu_indices(min(len(columns), multiplied)))
     return Basis(
@@ -34,10 +36,12 @@ def curves(points: Array, relevance: Array, multiplied: int = _MULTIPLIED) -> Ba
 
 
 def bumps(points: Array, relevance: Array) -> Basis:
-    """Any smooth boundary: a Gaussian process through examples that are far apart."""
+    """Return the basis for any smooth boundary, which is a Gaussian process through examples that are far apart."""
     scale = np.sqrt(_SHARPNESS * relevance)
     scaled = points * scale
-    chosen, gaps, squares = [len(points) - 1], np.full(len(points), np.inf), np.square(scaled).sum(axis=1)
+    chosen = [len(points) - 1]
+    gaps = np.full(len(points), np.inf)
+    squares = np.square(scaled).sum(axis=1)
     while len(chosen) < _BUMPS:
         gaps = np.minimum(gaps, squares + squares[chosen[-1]] - 2 * (scaled @ scaled[chosen[-1]]))
         if gaps.max() < 1e-3:

@@ -19,13 +19,16 @@ _BETTER = 0.5  # how much more an extreme must part two actions than any one fea
 
 
 class Derived:
+    """Chooses the derived columns, and how likely a tree is to split on each."""
+
     def __init__(self, points: Array, labels: Array, wanted: bool, priors: Array) -> None:
         width = points.shape[1]
         varying = int(np.count_nonzero(np.ptp(points, axis=0) * (priors == 1))) or 1
         common = np.argsort(-np.bincount(labels), kind="stable")[:_MOST_LABELS]
         rows = np.flatnonzero(np.isin(labels, common))
         rows = rows[:: (len(rows) - 1) // _MOST_ROWS + 1]
-        points, is_label = points[rows], labels[rows, None] == common
+        points = points[rows]
+        is_label = labels[rows, None] == common
         graded = np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0) > 1
         graded &= wanted & (priors == 1) & (np.cumsum(graded) <= _MOST_FEATURES)
         compared, comparisons = _best_comparisons(signed(points), is_label, graded)
@@ -44,24 +47,26 @@ class Derived:
 
 
 def _best_comparisons(signed: Array, is_label: Array, graded: Array) -> tuple[Array, int]:
-    """Pairs of columns, and how many there were to choose from."""
+    """Return the best pairs of columns to compare, and how many there were to choose from."""
     columns = np.append(np.flatnonzero(graded), signed.shape[1] - 1)
     pairs = columns[np.column_stack(np.triu_indices(len(columns), 1))]
     above = signed[:, pairs[:, 0]] > signed[:, pairs[:, 1]]
-    telling = above.any(axis=0) & ~above.all(axis=0)
-    yes, totals = is_label.T.astype(float) @ above[:, telling], is_label.sum(axis=0)[:, None]
+    varies = above.any(axis=0) & ~above.all(axis=0)
+    yes = is_label.T.astype(float) @ above[:, varies]
+    totals = is_label.sum(axis=0)[:, None]
     one, other = np.triu_indices(len(totals), 1)
     left_over = _entropy(yes, totals)
     # What is left over counts threefold: a comparison that is the teacher's own leaves nothing.
     gains = _entropy(yes[one] + yes[other], totals[one] + totals[other]) - 3 * (
         left_over[one] + left_over[other]
     )
-    return pairs[telling][_best(gains.max(axis=0) - 1, _COMPARISONS)], int(telling.sum())
+    return pairs[varies][_best(gains.max(axis=0) - 1, _COMPARISONS)], int(varies.sum())
 
 
 def _best_extremes(signed: Array, is_label: Array, graded: Array) -> tuple[Array, int]:
-    """Runs of columns, padded with their last, and how many there were to choose from."""
-    features, steps = len(graded), np.arange(max(_WIDTHS))
+    """Return the best runs of columns, padded with their last, and how many there were to choose from."""
+    features = len(graded)
+    steps = np.arange(max(_WIDTHS))
     runs = [
         start + np.minimum(steps, width - 1)
         for width in _WIDTHS
@@ -79,7 +84,7 @@ def _best_extremes(signed: Array, is_label: Array, graded: Array) -> tuple[Array
 
 
 def _separation(columns: Array, is_label: Array) -> Array:
-    """For each column and pair of labels, how well one threshold parts them, by Kolmogorov and Smirnov."""
+    """Return, for each column and pair of labels, how well one threshold parts them (Kolmogorov-Smirnov)."""
     order = np.argsort(columns.T, axis=1, kind="stable")
     is_gap = np.diff(np.take_along_axis(columns.T, order, axis=1), axis=1) > 0
     totals = np.maximum(is_label.sum(axis=0), 1)

@@ -14,13 +14,13 @@ _NORMAL_CDF = np.array([math.erfc(-score / 2**0.5) / 2 for score in _SCORES.toli
 
 
 def signed(points: Array) -> Array:
-    """The features, their negatives, whose least stands for the features' greatest, and a zero."""
+    """Return the features, their negatives and a zero. The least of the negatives stands for the greatest feature."""
     return np.concatenate([points, -points, np.zeros((len(points), 1))], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class DerivedColumns:
-    """The features, then comparisons of two signed columns, then the least of each window of them."""
+    """Appends to the features some comparisons of two signed columns, and then the least of each window of them."""
 
     compared: Array
     windows: Array
@@ -33,7 +33,7 @@ class DerivedColumns:
 
 @dataclass(frozen=True, eq=False)
 class Depth:
-    """The arcs that lead to the nodes of one depth: their parents, and where each child's begin."""
+    """Holds the arcs that lead to the nodes of one depth: their parents, and where each child's begin."""
 
     parents: Array
     firsts: Array
@@ -51,10 +51,12 @@ class TreeAverage:
     endings: Array  # for each node, what is believed there times the chance that a tree ends there
 
     def __call__(self, points: Array) -> Array:
-        """For each point, the belief in each label. Inside a split's gap, a point goes partly both ways."""
+        """Return, for each point, the belief in each label. Inside a split's gap, a point goes partly both ways."""
         gates = (points.T[self.columns] - self.middles) * self.slopes + 0.5
         gates = np.minimum(np.maximum(gates, 0), 1) * self.weights
-        flows, arc, node = np.ones((len(self.endings), len(points))), 0, 1
+        flows = np.ones((len(self.endings), len(points)))
+        arc = 0
+        node = 1
         for depth in self.depths:
             arriving = flows[depth.parents] * gates[arc : (arc := arc + len(depth.parents))]
             flows[node : (node := node + len(depth.firsts))] = np.add.reduceat(arriving, depth.firsts)
@@ -63,7 +65,7 @@ class TreeAverage:
 
 @dataclass(frozen=True, eq=False)
 class Polynomial:
-    """Some columns, and the products of some pairs."""
+    """Gives some columns, and the products of some pairs."""
 
     columns: Array
     first: Array
@@ -75,6 +77,8 @@ class Polynomial:
 
 @dataclass(frozen=True, eq=False)
 class Bumps:
+    """Gives the whitened heights of Gaussian bumps around some centres."""
+
     scale: Array
     centres: Array
     whiten: Array
@@ -84,6 +88,7 @@ class Bumps:
 
 
 def design(terms: Callable[[Array], Array], points: Array) -> Array:
+    """Return the design matrix, which is a constant and then the terms."""
     return np.concatenate([np.ones((len(points), 1)), terms(points)], axis=1)
 
 
@@ -97,7 +102,7 @@ class Boundaries:
     unexplained: float  # the variance of a point that is far from every term, if they are only a sample
 
     def __call__(self, points: Array) -> Array:
-        """For each pair and point, the belief that the point is on side 1."""
+        """Return, for each pair and point, the belief that the point is on side 1."""
         terms = design(self.terms, points)
         variances = ((terms @ self.covariances) * terms).sum(axis=2)
         if self.unexplained:
@@ -106,12 +111,16 @@ class Boundaries:
 
 
 def standardised(points: Array, centre: Array, spread: Array) -> Array:
+    """Return the points in standard deviations from the centre, within finite bounds."""
     return np.minimum(np.maximum((points - centre) / spread, -_FURTHEST), _FURTHEST)
 
 
 @dataclass(frozen=True, eq=False)
 class Vote:
-    """The duels are between the labels `first` and `second`. `says` has the trees' say in each, then the others'."""
+    """Joins the members' beliefs, in a duel for each pair of labels.
+
+    The duels are between the labels `first` and `second`. `says` has the trees' say in each, then the others'.
+    """
 
     derived: DerivedColumns
     trees: TreeAverage
@@ -123,7 +132,7 @@ class Vote:
     says: Array
 
     def __call__(self, points: Array) -> Array:
-        """For each point, the belief in each label."""
+        """Return, for each point, the belief in each label."""
         softened = self.trees(self.derived(points)).T + 1e-3
         wins = softened[:, None] / (softened[:, None] + softened)  # the chance that one label beats another
         if self.boundaries:
@@ -140,7 +149,7 @@ class Vote:
 
 @dataclass(frozen=True, eq=False)
 class Committee:
-    """Of `labels` in all, those at `shown` have examples. With only one there is no vote."""
+    """Gives a belief in each of `labels` labels. Only those at `shown` have examples, and with one there is no vote."""
 
     labels: int
     shown: Array

@@ -23,7 +23,7 @@ _SMOOTHING = 0.2  # how many examples a node's parents count for
 
 
 class _Arcs(NamedTuple):
-    """The ways down to the nodes of one depth, by child."""
+    """Holds the ways down to the nodes of one depth, in the order of the children."""
 
     parents: Array
     children: Array
@@ -34,11 +34,14 @@ class _Arcs(NamedTuple):
 
 
 class Forest:
+    """Searches for trees, and averages them by their evidence."""
+
     def __init__(self, points: Array, labels: Array, chances: Array, seed: int) -> None:
         """`chances` says how likely each column is to be split. Half of all nodes are taken to be leaves."""
         tries = min(max(_WORK // (len(points) * (points.shape[1] + 10)), 1), _MOST_TRIES)
         counts, levels = search(points, labels, chances / 2, tries, np.random.default_rng(seed))
-        self._counts, self._levels = counts, levels
+        self._counts = counts
+        self._levels = levels
         as_leaf = _as_leaf(counts[:, None], np.ones((1, counts.shape[1])))
         evidence = self._with_splits(as_leaf)[:, 0]
         self.evidence = evidence[0]
@@ -46,13 +49,15 @@ class Forest:
         self._descend(evidence, stops=np.exp(_heed(evidence) * (as_leaf[:, 0] - evidence)))
 
     def _descend(self, evidence: Array, stops: Array) -> None:
-        """From the root down: the chance that a tree reaches each node, and what is believed if it ends there."""
+        """Work out, from the root down, the chance that a tree reaches each node, and the belief at each."""
         counts = self._counts
-        reach, beliefs = np.zeros(len(counts)), np.zeros(counts.shape)
+        reach = np.zeros(len(counts))
+        beliefs = np.zeros(counts.shape)
         sizes = counts.sum(axis=1, keepdims=True)
         reach[0], beliefs[0] = 1, (counts[0] + _SMOOTHING / counts.shape[1]) / (sizes[0] + _SMOOTHING)
         entropies = -xlogy(counts, counts / sizes).sum(axis=1)
-        ends, descents = np.ones(len(counts)), []
+        ends = np.ones(len(counts))
+        descents = []
         for level in self._levels:
             splits, weights = _likely(level, evidence, stops, reach)
             if not len(weights):
@@ -76,7 +81,7 @@ class Forest:
         )
 
     def evidence_between(self, first: Array, second: Array) -> Array:
-        """For each pair of labels, the log likelihood of which examples have which, given all the rest."""
+        """Return, for each pair of labels, the log likelihood of which examples have which, given all the rest."""
         pairs = np.arange(len(first))
         merged = np.repeat(self._counts[:, None], len(first), axis=1)
         widths = np.ones(merged.shape[1:])
@@ -86,7 +91,7 @@ class Forest:
         return self.evidence - self._with_splits(_as_leaf(merged, widths))[0]
 
     def _with_splits(self, as_leaf: Array) -> Array:
-        """The log likelihood of each node's labels, over all the trees below it."""
+        """Return the log likelihood of each node's labels, over all the trees below it."""
         total = as_leaf.copy()
         for splits in reversed(self._levels):
             parents, firsts = np.unique(splits.parents, return_index=True)
@@ -104,11 +109,16 @@ def _lay_out(descents: list[tuple[_Arcs, Array]], numbers: Array, endings: Array
 
 
 def _as_leaf(counts: Array, widths: Array) -> Array:
-    """The log likelihood of nodes' labels if they are leaves. A label stands for as many actions as its width."""
-    sizes, actions = counts.sum(axis=2), counts.shape[2]
+    """Return the log likelihood of nodes' labels if they are leaves.
+
+    A label stands for as many actions as its width.
+    """
+    sizes = counts.sum(axis=2)
+    actions = counts.shape[2]
     slip = _SLIP / (actions - 1)
     with np.errstate(divide="ignore"):
-        right, wrong = np.log(1 - _SLIP + (widths - 1) * slip), np.log(np.maximum(widths, 1) * slip)
+        right = np.log(1 - _SLIP + (widths - 1) * slip)
+        wrong = np.log(np.maximum(widths, 1) * slip)
         firm = np.logaddexp.reduce(np.log(widths / actions) + counts * (right - wrong), axis=2)
     firm += (counts * wrong).sum(axis=2)
     loose = _LOOSE * np.maximum(widths, 1)
@@ -118,12 +128,15 @@ def _as_leaf(counts: Array, widths: Array) -> Array:
 
 
 def _heed(evidence: Array) -> Array:
-    """The power to which the odds between splits are raised. The larger the trees, the more the search missed."""
+    """Return the power to which the odds between splits are raised.
+
+    The larger the trees, the more the search missed.
+    """
     return np.minimum(_HEED / np.sqrt(-evidence), _MOST_HEED)
 
 
 def _likely(splits: Splits, evidence: Array, stops: Array, reach: Array) -> tuple[Splits, Array]:
-    """The splits that matter, and the chance of each if its parent is reached."""
+    """Return the splits that matter, and the chance of each if its parent is reached."""
     splits = splits.only(reach[splits.parents] > 0)
     parents = splits.parents
     weights = np.exp(
@@ -136,7 +149,8 @@ def _likely(splits: Splits, evidence: Array, stops: Array, reach: Array) -> tupl
     kept = (reach[parents] * shares > _NEGLIGIBLE) | (
         (weights == best[parents]) & (weights > stops[parents] / 100)
     )
-    parents, weights = parents[kept], weights[kept]
+    parents = parents[kept]
+    weights = weights[kept]
     return splits.only(kept), weights / (stops + np.bincount(parents, weights, len(reach)))[parents]
 
 

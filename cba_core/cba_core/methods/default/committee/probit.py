@@ -23,9 +23,10 @@ _TINY = 1e-9
 
 
 def fit_boundaries(basis: Basis, points: Array, rows: Array, sides: Array) -> tuple[Boundaries, Array]:
-    """Each pair learns from its `rows` of `points`, whose `sides` are 1 or -1, or 0 for padding.
+    """Fit a boundary for each pair of labels.
 
-    Also gives the evidence for each pair.
+    Each pair learns from its `rows` of `points`, whose `sides` are 1 or -1, or 0 for padding. The evidence for each
+    pair is returned too.
     """
     chances = np.concatenate([[1.0], basis.chances])
     slabs = _SLAB * np.concatenate([[2.0], np.full(len(basis.chances), basis.size)])
@@ -35,7 +36,8 @@ def fit_boundaries(basis: Basis, points: Array, rows: Array, sides: Array) -> tu
 
 
 def _propagate(design: Array, real: Array, chances: Array, slabs: Array) -> tuple[Array, Array, Array]:
-    transposed, diagonal = design.transpose(0, 2, 1), np.arange(design.shape[2])
+    transposed = design.transpose(0, 2, 1)
+    diagonal = np.arange(design.shape[2])
     # Gaussian stand-ins, as precision and precision times mean: one for each example and each weight's prior.
     examples = np.zeros((2, *real.shape))
     priors = np.zeros((2, len(design), len(diagonal)))
@@ -64,7 +66,7 @@ def _propagate(design: Array, real: Array, chances: Array, slabs: Array) -> tupl
 
 
 def _cavity(means: Array, variances: Array, own: Array) -> Array:
-    """What is believed without one's own stand-in."""
+    """Return what is believed without each one's own stand-in."""
     precisions = 1 / np.maximum(variances, _TINY)
     return np.array([np.maximum(precisions - own[0], _TINY), means * precisions - own[1]])
 
@@ -75,13 +77,14 @@ def _log_area(gaussian: Array) -> Array:
 
 
 def _gain(cavity: Array, slabs: Array) -> Array:
-    """How much likelier, as a logarithm, the examples are with each term than without it."""
+    """Return how much likelier, as a logarithm, the examples are with each term than without it."""
     return _log_area(np.array([cavity[0] + 1 / slabs, cavity[1]])) - np.log(slabs) / 2
 
 
 def _match_examples(precision: Array, shift: Array) -> tuple[Array, Array]:
     variance = 1 / precision
-    mean, deviation = shift * variance, np.sqrt(variance + 1)
+    mean = shift * variance
+    deviation = np.sqrt(variance + 1)
     z = mean / deviation
     likelihood = _SLIP + (1 - 2 * _SLIP) * ndtr(z)
     slope = (1 - 2 * _SLIP) / math.sqrt(math.tau) * np.exp(-z * z / 2) / (likelihood * deviation)

@@ -21,7 +21,7 @@ _NO_GAP = 1e-100
 
 
 class Splits(NamedTuple):
-    """Those of one depth, by parent. A threshold lies somewhere from `low` to `low + gap`."""
+    """Holds the splits of one depth, in the order of their parents. A threshold lies from `low` to `low + gap`."""
 
     parents: Array
     lefts: Array
@@ -37,6 +37,8 @@ class Splits(NamedTuple):
 
 @dataclass(frozen=True)
 class _Nodes:
+    """Holds the nodes of one depth."""
+
     rows: Array  # the examples of the first node, then those of the second, and so on
     counts: Array  # of each label in each node
     tries: Array  # how many of its splits each node may follow
@@ -53,7 +55,7 @@ class _Nodes:
 def search(
     points: Array, labels: Array, chances: Array, tries: int, rng: np.random.Generator
 ) -> tuple[Array, list[Splits]]:
-    """Each node's count of each label, and the splits. `chances` says how likely each column is to be split."""
+    """Return each node's count of each label, and the splits. `chances` says how likely each column is to be split."""
     table = _Table(points, labels, chances, rng)
     nodes = _Nodes(np.arange(len(labels)), np.bincount(labels)[None], np.array([tries]), np.array([0]))
     counts = [nodes.counts]
@@ -67,10 +69,11 @@ def search(
 
 
 class _Table:
-    """The examples, sorted once by each column."""
+    """Holds the examples, sorted once by each column."""
 
     def __init__(self, points: Array, labels: Array, chances: Array, rng: np.random.Generator) -> None:
-        self._labels, self._rng = labels, rng
+        self._labels = labels
+        self._rng = rng
         self._order = np.argsort(points.T, axis=1, kind="stable")
         self._ranks = np.argsort(self._order, axis=1)
         self._values = np.take_along_axis(points.T, self._order, axis=1)
@@ -82,9 +85,13 @@ class _Table:
         self._worth[0] -= _PER_LABEL
 
     def split(self, nodes: _Nodes, first_number: int) -> tuple[Splits, _Nodes] | None:
-        """Arrays here have a row for each column, and a place for the split after each example of each node."""
+        """Return the splits worth following from some nodes and the children that they make, or None if there are none.
+
+        Arrays here have a row for each column, and a place for the split after each example of each node.
+        """
         sizes = nodes.counts.sum(axis=1)
-        ends, owners = np.cumsum(sizes), np.repeat(np.arange(len(sizes)), sizes)
+        ends = np.cumsum(sizes)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
         starts = ends - sizes
         offsets = owners * len(self._labels)
         places = np.sort(self._ranks[:, nodes.rows] + offsets, axis=1) - offsets
@@ -129,8 +136,9 @@ class _Table:
         return splits.only((names[found] == sides).all(axis=0)), children
 
     def _purity(self, labels: Array, owners: Array, counts: Array) -> Array:
-        """What moving examples to the left, one by one, has gained. Over a whole node it sums to nothing."""
-        groups, sizes = owners * counts.shape[1] + labels, counts.ravel()
+        """Return what moving examples to the left, one by one, has gained. Over a whole node it sums to nothing."""
+        groups = owners * counts.shape[1] + labels
+        sizes = counts.ravel()
         grouped = np.argsort(groups.astype(np.min_scalar_type(sizes.size)), axis=1, kind="stable")
         before = _runs(np.zeros_like(sizes), sizes)
         after = np.repeat(sizes, sizes) - before - 1
@@ -140,7 +148,7 @@ class _Table:
 
 
 def _pick(shortfalls: Array, parents: Array, tries: Array, rng: np.random.Generator) -> Array:
-    """Each parent's best split and, for its other tries, splits drawn evenly by how good they look."""
+    """Return each parent's best split and, for its other tries, splits drawn evenly by how good they look."""
     best = np.flatnonzero(shortfalls == 0)
     owners, first = np.unique(parents[best], return_index=True)
     weights = np.exp(shortfalls / _TEMPERATURE)
@@ -152,5 +160,5 @@ def _pick(shortfalls: Array, parents: Array, tries: Array, rng: np.random.Genera
 
 
 def _runs(starts: Array, lengths: Array) -> Array:
-    """The ranges with these starts and lengths, end to end."""
+    """Return the ranges with these starts and lengths, end to end."""
     return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())

@@ -20,10 +20,8 @@ _MOST_DUELS, _MOST_ROWS = 21, 2000
 _OWN_EVIDENCE = 0.7  # how much a member's evidence in one duel counts, beside that in all of them
 _FEW_ACTIONS = 5  # up to which the duels show all that the trees cost
 _SAMPLED = 0.7  # evidence grows with this power of the examples, since later ones surprise less
-_SPREADS, _MOST_WIDER = (
-    4,
-    10,
-)  # a declared range holds about this many spreads, and widens one by at most this
+_SPREADS = 4  # a declared range holds about this many spreads
+_MOST_WIDER = 10  # times, that a declared range may widen a spread
 _OPEN_MIND = 30  # how many examples the belief that all features matter counts for
 _NEEDED = 2.0  # nats that an unlikely column must explain before the other members get it
 # The search misses much of the trees' evidence once they must explain more than this many nats. From there on
@@ -42,7 +40,7 @@ def fit_committee(
     derive: bool,
     priors: Array | None = None,
 ) -> tuple[Committee, float]:
-    """A committee, and the log likelihood of the labels to its best member.
+    """Fit a committee. Return it, and the log likelihood of the labels under its best member.
 
     The labels are below `count`. `ranges` has the width of each column's declared range, or 0.
 
@@ -63,7 +61,8 @@ def fit_committee(
 
     # A feature that has shown only noise so far must not be blown up, if its range says so.
     spread = np.clip(ranges / _SPREADS, points.std(axis=0), _MOST_WIDER * points.std(axis=0))
-    centre, spread = points.mean(axis=0), np.where(np.ptp(points, axis=0) > 1e-12, spread, np.inf)
+    centre = points.mean(axis=0)
+    spread = np.where(np.ptp(points, axis=0) > 1e-12, spread, np.inf)
     points = standardised(points, centre, spread)
     first, second = _closest_pairs(forest.confusion)
     rows, sides = _contestants(labels, first, second)
@@ -86,14 +85,14 @@ def fit_committee(
 
 
 def _surprise(counts: Array) -> float:
-    """The nats of some sets of labels, each given as its count of every label."""
+    """Return the nats of some sets of labels, each given as its count of every label."""
     return float(-xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum())
 
 
 def _scores(
     forest: Forest, of_others: Sequence[Array], labels: Array, pairs: tuple[Array, Array], sides: Array
 ) -> Array:
-    """For the trees and then each other member, the logarithm of its say in each duel."""
+    """Return, for the trees and then each other member, the logarithm of its say in each duel."""
     # The trees have explained all of a pair's examples, and the others only a sample.
     counts = np.bincount(labels)
     shrink = (np.count_nonzero(sides, axis=1) / (counts[pairs[0]] + counts[pairs[1]])) ** _SAMPLED
@@ -113,14 +112,15 @@ def _closest_pairs(confusion: Array) -> tuple[Array, Array]:
 
 
 def _contestants(labels: Array, first: Array, second: Array) -> tuple[Array, Array]:
-    """For each pair, the rows of its examples and the side that each is on, padded with side 0."""
+    """Return, for each pair, the rows of its examples and the side that each is on, padded with side 0."""
     most = _MOST_ROWS // max(len(first), 4) // 2
     samples = []
     for label in range(labels.max() + 1):
         own = np.flatnonzero(labels == label)
         samples.append(own[np.linspace(len(own) - 1, 0, min(len(own), most)).round().astype(int)])
     width = max(len(samples[a]) + len(samples[b]) for a, b in zip(first, second, strict=True))
-    rows, sides = np.zeros((len(first), width), dtype=int), np.zeros((len(first), width))
+    rows = np.zeros((len(first), width), dtype=int)
+    sides = np.zeros((len(first), width))
     for pair, (a, b) in enumerate(zip(first, second, strict=True)):
         both = np.concatenate([samples[a], samples[b]])
         rows[pair, : len(both)], sides[pair, : len(both)] = both, np.where(labels[both] == a, 1, -1)
