@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 from cba_bringup.files import write_output
 from cba_core import records
 from cba_core.config.session import Session
-from cba_core.enums import FINISHED, Activity
+from cba_core.enums import FINISHED, Activity, StopCommand
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.learners import LearnerHost
 from cba_core.nodes.qos import LATCHED
@@ -68,7 +68,7 @@ class Deployment(Node):
 
     def _stop(self) -> None:
         self._release_when_connected = False
-        self._state.command("stop_all")
+        self._state.command(StopCommand.STOP_ALL)
 
     def _on_teacher(self, control: Any) -> None:
         """A teacher node of the same name can stop these robots, and never start them."""
@@ -83,8 +83,8 @@ class Deployment(Node):
     def _on_release(self, _: Any, response: Any) -> Any:
         if self._connected:
             if any(executive.run.outcome for executive in self._executives.values()):
-                self._state.command("new_episode")
-            self._state.command("release")
+                self._state.command(StopCommand.NEW_EPISODE)
+            self._state.command(StopCommand.RELEASE)
         response.success = self._connected
         response.message = (
             f"released {', '.join(self._executives)}" if self._connected else "not connected yet"
@@ -104,7 +104,7 @@ class Deployment(Node):
         real = any(session.robot(name).body == "hardware" for name in self._executives)
         if tick.over and tick.episode == control.episode and not (real or judge_their_own or control.holds):
             _say(f"Episode {tick.episode + 1}: success {tick.success:.0%}")
-            self._state.command("new_episode")
+            self._state.command(StopCommand.NEW_EPISODE)
 
     def _watch(self) -> None:
         control, executives = self._state.control, self._executives.values()
@@ -115,7 +115,7 @@ class Deployment(Node):
             self._connected = True
             if self._release_when_connected:
                 _say("Connected.")
-                self._state.command("release")
+                self._state.command(StopCommand.RELEASE)
             else:
                 _say(f"Connected, and stopped. To go, call {self._release_service}.")
         for executive in executives:
@@ -123,7 +123,7 @@ class Deployment(Node):
                 self._report(executive)
         succeeded = all(e.run.outcome and e.run.outcome.success == 1 and e.run.begun for e in executives)
         if heard and succeeded and not (self._session.episode.put_back or control.holds):
-            self._state.command("new_episode")
+            self._state.command(StopCommand.NEW_EPISODE)
 
     def _report(self, executive: Executive) -> None:
         """Say what a robot does whenever that changes."""

@@ -1,4 +1,4 @@
-"""The names of what a robot is doing, why it asks, and how its steps end.
+"""The names of the states that robots, requests and tests are in, and of what a teacher can command.
 
 Each member is also its text, so it goes into a message or the log as it is, and equals what is read back.
 """
@@ -72,6 +72,70 @@ class Chooser(TextEnum):
     ROBOT = "robot"
     TEACHER = "teacher"
     STICK = "stick"
+
+
+class Setting(TextEnum):
+    """A key of the service `teacher/configure`."""
+
+    PHASE = "phase"
+    AUTONOMY = "autonomy"
+    ARBITRATION = "arbitration"
+    SUGGESTIONS = "suggestions"
+    PICK = "pick"  # puts a robot first in the queue
+    SKIP = "skip"  # passes over the spot check with that id
+    HOLD = "hold"  # keeps a robot standing while it is corrected
+    NAME = "name"  # gives a guest a name
+    MARK = "outcome"
+    TEST = "test"
+    SAY = "say"
+    UNSAY = "unsay"
+
+
+class Switch(TextEnum):
+    """The value of the settings `hold` and `test`."""
+
+    ON = "on"
+    OFF = "off"
+
+
+class Mark(TextEnum):
+    """How a teacher says that an episode went."""
+
+    GOOD = "good"
+    BAD = "bad"
+    NONE = ""  # it was not marked, or the mark has been taken back
+
+
+class StopCommand(TextEnum):
+    """What changes whether robots may move. Each is also a service of the teacher node."""
+
+    STOP_ALL = "stop_all"
+    RELEASE = "release"
+    PAUSE = "pause"
+    RESUME = "resume"
+    NEW_EPISODE = "new_episode"
+
+    @property
+    def halts(self) -> bool:
+        """Whether it stops robots. Such a command is never refused."""
+        return self in (StopCommand.STOP_ALL, StopCommand.PAUSE)
+
+
+class RequestFate(TextEnum):
+    """How a request left the queue."""
+
+    ANSWERED = "answered"
+    RELEASED = "released"  # its robot went on without an answer
+    DROPPED = "dropped"  # its robot was stopped, went offline or asked something else
+
+
+class EvidenceSource(TextEnum):
+    """Where the episodes of a readiness test were run."""
+
+    BACKGROUND = "simulated"  # in a simulator of the test's own
+    LIVE = "live"  # by the session's simulated robots
+    EMULATED = "emulated"
+    REAL = "real"
 
 
 # After these outcomes a robot asks, and gives the reason of the same name.

@@ -58,7 +58,7 @@ def freeze(store: Store, recipe: Recipe | None = None, passed: Passed | None = N
     for name, task in store.tasks().items():
         if lessons := log.lessons(name, task):
             # Of the robots that shared the policy, the most cautious sets its gate.
-            autonomy = min(float(log.setting("autonomy", robot)) for robot in robots if robots[robot] == name)
+            autonomy = min(log.autonomy(robot) for robot in robots if robots[robot] == name)
             told = log.told(task)
             region = passed.test.covered(name, task, log) if passed else None
             policies[name] = _frozen(told, lessons, _fit(recipe, told, lessons), autonomy, region) | {

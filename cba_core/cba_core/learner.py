@@ -10,8 +10,8 @@ from cba_core.errors import InputError
 from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY, RECENT_STEPS, Context, Decision, Lesson, Model
 from cba_core.methods.chain import make_method
-from cba_core.records import Entry
 from cba_core.robot.policy import Policy, inline
+from cba_core.storage.entries.lessons import Correction, Demonstration, Label, Withdrawal
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.task.choice import Choice
@@ -85,18 +85,19 @@ class Learner:
 
     def demonstrate(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
         """Learn the answer to a request. `parameters` has the values of an action that takes any."""
-        entry = self._learn("demonstration", state, self.task.check_action(action, parameters))
+        entry = self._learn(Demonstration, state, self.task.check_action(action, parameters))
         self._recent.append((entry.state, self.task.choice(entry.action)))
 
     def correct(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
         """Learn what the robot should have done when it acted alone."""
-        self._learn("correction", state, self.task.check_action(action, parameters))
+        self._learn(Correction, state, self.task.check_action(action, parameters))
 
     def undo(self) -> Lesson:
         """Forget the last input, and return it."""
         if not (lessons := self.lessons):
             raise InputError("there is no input to undo")
-        self._log.append(replace(self._log.standing()[-1], revision=self._log.revision + 1, kind="undo"))
+        withdrawal = Withdrawal.of(self._log.standing()[-1], self._log)
+        self._log.append(replace(withdrawal, revision=self._log.revision + 1))
         return lessons[-1]
 
     def predict(self, states: Any) -> list[str | None]:
@@ -104,11 +105,10 @@ class Learner:
         checked = self.task.check_states(states)
         return list(self.model.predict(checked)) if checked and self.model else [None] * len(checked)
 
-    def _learn(self, kind: str, state: Any, action: str) -> Entry:
+    def _learn(self, label_type: type[Label], state: Any, action: str) -> Label:
         revision = self._log.revision + 1
-        entry = Entry(
-            revision,
-            kind=kind,
+        entry = label_type(
+            revision=revision,
             policy=self.task.name,
             ref=str(revision),
             state=self.task.check_state(state),

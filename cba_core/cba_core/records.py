@@ -6,15 +6,9 @@ A message's `others` are among the values of its record's state.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cba_core.enums import Activity, Chooser, Phase, Reason, StepOutcome
+from cba_core.enums import Activity, Chooser, Mark, Phase, Reason, StepOutcome
 from cba_core.kinds.values import State
 
-LABELS = ("demonstration", "correction")
-TEST, MARK = "test", "outcome"  # the keys of the settings that begin or end a test, and that mark an episode
-SAID = "said"  # the key of the settings that state a rule or a definition, or take it back
-NAME = "name"  # the key of the setting by which a guest takes a name, and keeps what they have given
-READY = "ready"  # the key of the setting that says where a policy has passed its test, or that it has lapsed
-GROWN = "grown"  # the key of the setting that marks where a task gained a feature
 _STOOD: dict[str, str] = {
     Reason.UNTAUGHT: "it had not been shown anything",
     Reason.UNFAMILIAR: "it stood still, in a state unlike any that it was shown",
@@ -111,9 +105,8 @@ class Step:
     confidence: float = 0.0
     revision: int = 0
     chooser: Chooser = Chooser.ROBOT
-    request_id: str = (
-        ""  # that it answers. By stick, it names the earlier step that its choice is a lesson for
-    )
+    # The request that it answers. By stick, it names the earlier step that its choice is a lesson for.
+    request_id: str = ""
     episode: int = 0
     resting: bool = False
 
@@ -121,25 +114,6 @@ class Step:
     def ref(self) -> str:
         """The id under which a label on this step's state is stored."""
         return self.request_id if self.chooser == Chooser.TEACHER and self.request_id else self.id
-
-
-@dataclass(frozen=True)
-class Entry:
-    revision: int = 0
-    input_id: str = ""
-    kind: str = "demonstration"
-    policy: str = ""
-    robot: str = ""
-    ref: str = ""
-    state: State = ()
-    action: str = ""
-    predicted: str = ""
-    uncorrected: int = 0
-    key: str = ""
-    value: str = ""
-    time: float = 0.0
-    step_seconds: float = 0.0
-    teacher: str = ""
 
 
 @dataclass(frozen=True)
@@ -172,13 +146,6 @@ class Receipt:
     accepted: bool
     message: str = ""
     revision: int = 0
-
-
-@dataclass(frozen=True)
-class QueueItem:
-    request: Request
-    waited: float
-    similar: tuple[Entry, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -248,11 +215,11 @@ class Ending:
     runs: Sequence[float | None] = ()  # each robot's success, or the team's; None leaves it to the `mark`
     why: str = ""  # it fell short, or has no runs
     apart: bool = False  # no run says anything of another
-    mark: str = ""  # good or bad, by a teacher's hand
+    mark: Mark = Mark.NONE
 
     @property
     def scores(self) -> tuple[float, ...]:
-        return tuple(float(self.mark == "good") if run is None else run for run in self.runs)
+        return tuple(float(self.mark == Mark.GOOD) if run is None else run for run in self.runs)
 
     @property
     def success(self) -> float:
@@ -261,17 +228,18 @@ class Ending:
     @property
     def reason(self) -> str:
         """Why it is no full success, if it is not."""
-        marked = {"good": "", "bad": "it was marked as bad", "": "its mark was taken back"}[self.mark]
-        return self.why or (marked if None in self.runs else "")
+        marked = {Mark.GOOD: "", Mark.BAD: "it was marked as bad", Mark.NONE: "its mark was taken back"}
+        return self.why or (marked[self.mark] if None in self.runs else "")
 
     @property
     def kind(self) -> str:
         return {0.0: "failed", 1.0: "succeeded"}.get(self.success, "partial") if self.runs else "uncounted"
 
     def __str__(self) -> str:
-        """As it goes on after "Episode 7"."""
+        """Return the words that follow "Episode 7"."""
         words = {"partial": f"scored {self.success:.0%}", "uncounted": "does not count"}
-        return words.get(self.kind, self.kind) + f": {self.reason}" * bool(self.reason)
+        ended = words.get(self.kind, self.kind)
+        return f"{ended}: {self.reason}" if self.reason else ended
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from cba_core.enums import StopCommand
 from cba_core.kinds.values import state_to_plain
 from cba_core.nodes.calls import RETRY_SECONDS, Calls
 from cba_core.nodes.convert import to_record
@@ -21,15 +22,16 @@ from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
 from cba_core.nodes.scenes import SceneFollower
 from cba_core.nodes.steering import steering_publisher
-from cba_core.records import Control, Entry, Fleet, QueueItem, Receipt, Request, Robot, Step
+from cba_core.records import Control, Fleet, Receipt, Request, Robot, Step
 from cba_core.robot.liveness import SILENCE
 from cba_core.robot.stick import Steering
+from cba_core.storage.entries.entry import Entry
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.seat.wording import NO_REPLY, NOT_CONNECTED
-from cba_core.teacher.stop_state import COMMANDS
 from cba_msgs import msg, srv
 from cba_teacher_gui.explainer import Explainer, Told
 from cba_teacher_gui.inbox import Inbox
@@ -37,7 +39,7 @@ from cba_teacher_gui.teacher_presence import TeacherPresence
 
 SERVICES = {
     **dict.fromkeys(("demonstrate", "correct", "undo", "relabel"), srv.Input),
-    **dict.fromkeys(COMMANDS, srv.Command),
+    **dict.fromkeys(StopCommand, srv.Command),
     "configure": srv.Configure,
     "history": srv.History,
     "scene": srv.Scene,
@@ -80,12 +82,12 @@ class TeacherClient:
 
     def send(self, verb: str, reply: Callable[[Receipt], None], **fields: Any) -> None:
         """Call the teacher node's service `verb`. After no reply, `reply` also hears what became of the input."""
-        if verb != "stop_all" and not self.view.connected:
+        if verb != StopCommand.STOP_ALL and not self.view.connected:
             return reply(NOT_CONNECTED)
         request = SERVICES[verb].Request(**{"input_id": uuid.uuid4().hex, **fields})
 
         def on_response(response: Any) -> None:
-            if response is None and verb not in COMMANDS:
+            if response is None and verb not in tuple(StopCommand):
                 self._unanswered[request.input_id] = reply, 0.0
             reply(to_record(response, Receipt) if response else NO_REPLY)
 
@@ -136,7 +138,7 @@ class TeacherClient:
             self.changed("reply")
 
         # A stop is never given up: it must hold even if the teacher node comes back much later.
-        patience = math.inf if verb == "stop_all" else PATIENCE_SECONDS
+        patience = math.inf if verb == StopCommand.STOP_ALL else PATIENCE_SECONDS
         self.calls.call(f"teacher/{verb}", request, on_response, patience)
 
     def _set(self, part: str, value: Any) -> None:
@@ -165,9 +167,12 @@ class TeacherClient:
         for input_id, (reply, waited) in list(self._unanswered.items()):
             if entry := self.view.log.by_input.get(input_id):
                 del self._unanswered[input_id]
+                told = entry.describe(self.view.log)
                 reply(
                     Receipt(
-                        True, f"Stored after all: {entry.robot} {entry.action or entry.value}", entry.revision
+                        entry.accepted,
+                        f"Stored after all: {told}" if entry.accepted else told,
+                        entry.revision,
                     )
                 )
             elif self.view.connected and self._current:

@@ -54,7 +54,7 @@ def test_a_session_resumes_with_its_settings_and_statements(folder):
     with Store.write(folder) as store:
         at = open_teaching(session_in(folder.parent, (folder / "session.yaml").read_text()), store)
         told = at.log.told(at.teaching.tasks["line"])
-        assert float(at.log.setting("autonomy", "b")) == 0.25
+        assert at.log.autonomy("b") == 0.25
     assert [(rule.when, rule.do or rule.never) for rule in told.rules] == [
         ("x < 0.3", "right"),
         ("x > 9", "wait"),

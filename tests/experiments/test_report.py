@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from cba_core.records import Entry, Event
+from cba_core.records import Event
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.storage.store import Store
 from cba_experiments.reports.history import History
 from support.command import cba
@@ -30,7 +31,17 @@ def write_session(folder, labels=None, inputs=3):
         store.record(Event(at, 0.0, *rest) for at, *rest in sorted(events, key=lambda event: event[0]))
         for n, (at, predicted) in enumerate([(4, ""), (8, "go"), (13, "go")][:inputs], 1):
             store.append(
-                Entry(n, str(n), "demonstration", "p", "a", str(n), (0.0,), "go", predicted, time=at)
+                Demonstration(
+                    revision=n,
+                    input_id=str(n),
+                    policy="p",
+                    robot="a",
+                    ref=str(n),
+                    state=(0.0,),
+                    action="go",
+                    predicted=predicted,
+                    time=at,
+                )
             )
     return folder
 

@@ -5,12 +5,14 @@ from functools import lru_cache
 from itertools import product
 
 from cba_core.methods.chain import make_method
-from cba_core.records import LABELS
+from cba_core.storage.entries.lessons import LABELS, Demonstration
+from cba_core.storage.entries.rows import to_row
 from cba_core.storage.log import Log
 from support.teaching import lessons_in
 
 
 def audit_inputs(attempts, entries):
+    entries = list(map(to_row, entries))
     by_revision = {entry.revision: entry for entry in entries}
     told = [attempt for attempt in attempts if attempt.accepted]
     given = {(a.kind, a.ref, a.state, a.action) for a in attempts}
@@ -47,7 +49,7 @@ class MotionAudit:
         self._session, self._entries, self._walls, self._steps = session, entries, walls, steps
         self._policy, self._task = next(iter(session.policies.items()))
         self._method = make_method(session.method, self._task, session.seed, session.method_options)
-        self._answers = {entry.ref: entry for entry in entries if entry.kind == "demonstration"}
+        self._answers = {entry.ref: entry for entry in entries if isinstance(entry, Demonstration)}
         self._at = lru_cache(maxsize=64)(self._fit)
 
     def _fit(self, revision):
@@ -88,7 +90,7 @@ class MotionAudit:
 
     def _confident(self, robot, state, action, revision):
         log, model = self._at(revision)
-        decision = model and model.decide(state, float(log.setting("autonomy", robot)))
+        decision = model and model.decide(state, log.autonomy(robot))
         return bool(decision) and not decision.ask and decision.action == action
 
     def _unexplained(self, motion):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cba_core.robot.policy import Policy
 from cba_core.storage.store import Store
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.labels import LabelChecker
 from cba_core.teacher.stop_state import StopState
 
 
@@ -25,10 +25,13 @@ def lazy_store():
 
 def wrong_state():
     """Labels a state other than the one shown."""
-    label = InputRecorder._label
-    InputRecorder._label = lambda recorder, kind, robot, ref, state, *rest: label(
-        recorder, kind, robot, ref, (state[0] + 1, *state[1:]), *rest
-    )
+    label = LabelChecker._label
+
+    def label_beside(*arguments):
+        right = label(*arguments)
+        return replace(right, state=(right.state[0] + 1, *right.state[1:]))
+
+    LabelChecker._label = label_beside
 
 
 def overconfident():

@@ -28,5 +28,5 @@ def test_the_panel_teaches_a_live_session(tmp_path, fleet):
     assert run.returncode == 0, run.stdout + run.stderr
     log = fleet.log()
     assert [entry.action for entry in log.standing()] == ["Left", "Stop"]
-    assert (log.setting("autonomy", "robot3"), log.setting("phase", "robot3")) == ("0.8", "confident")
+    assert (log.autonomy("robot3"), log.phase("robot3")) == (0.8, "confident")
     assert [event.data["stopped"] for event in fleet.events("control")][:1] == [True]

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from cba_core import InputError
-from cba_core.enums import Reason
+from cba_core.enums import EvidenceSource, Reason
 from cba_core.method import Decision, Model
-from cba_core.readiness.ledger import BACKGROUND, Ledger
+from cba_core.readiness.ledger import Ledger
 from cba_core.readiness.subject import changed, subject_of
 from cba_core.readiness.verdict import verdict_of
 from cba_core.robot.policy import Policy
@@ -135,7 +135,7 @@ class Chooses(Model):
 
 
 def verdict(session, choose):
-    test = Ledger(Store.in_memory()).declare(BACKGROUND, {}, Log(), session.ready)
+    test = Ledger(Store.in_memory()).declare(EvidenceSource.BACKGROUND, {}, Log(), session.ready)
     policies = {name: Policy(name, None, Chooses(choose)) for name in session.policies}
     *_, last = play_test(session, test, Log(), policies)
     return verdict_of(last.test), last.notes

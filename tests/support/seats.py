@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from cba_core.records import Control, QueueItem, Receipt, Request, Robot
+from cba_core.records import Control, Receipt, Request, Robot
 from cba_core.task import Task
 from cba_core.task.feature import Feature
+from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.seat.gestures import perform
 from cba_core.teacher.seat.screen import screen
 from cba_core.teacher.seat.seat import Seat

@@ -8,7 +8,7 @@ from cba_core.readiness.examiner import Examiner
 from cba_core.records import Request, Status, Step
 from cba_core.storage.store import Store
 from cba_core.task.choice import Choice
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 SESSION = """\

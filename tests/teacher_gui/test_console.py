@@ -87,7 +87,7 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
         entry = answer(page, session, "d")
         assert (entry.kind, entry.action) == ("correction", "right")
         expect(page.locator("#past")).to_be_hidden()
-        until(lambda: session.log().setting("phase", robot) == "autonomous")
+        until(lambda: session.log().phase(robot) == "autonomous")
         page.click("[data-tab=demonstrations]")
         expect(page.locator("#entries")).to_contain_text("(correction)")
         page.mouse.move(0, 0)
@@ -221,10 +221,10 @@ def test_two_teachers_share_the_fleet(page, open_page, fleet):
     page.click(f"#fleet [data-robot={robot}]")
     expect(page.locator("#why")).to_contain_text("You are driving")
     page.keyboard.press("t")
-    until(lambda: fleet.log().setting("phase", robot) == "autonomous")
+    until(lambda: fleet.log().phase(robot) == "autonomous")
     page.click("[data-tab=settings]")
     page.select_option("#fleet-phase", "teleoperation")
-    until(lambda: fleet.log().setting("phase", robot) == "teleoperation")
+    until(lambda: fleet.log().phase(robot) == "teleoperation")
 
 
 def test_tabs_keep_their_teachers_and_a_late_name_keeps_its_undo(open_page, fleet):
@@ -264,10 +264,10 @@ def test_a_robot_goes_on_if_its_corrector_leaves_and_keys_say_why_they_do_nothin
     page.keyboard.press("c")
     expect(page.locator("#fleet .taken")).to_contain_text("held by")
     page.reload()
-    until(lambda: fleet.log().setting("phase", robot) == "confident")
+    until(lambda: fleet.log().phase(robot) == "confident")
     page.click("[data-tab=settings]")
     page.select_option("#fleet-phase", "teleoperation")
-    until(lambda: fleet.log().setting("phase", robot) == "teleoperation")
+    until(lambda: fleet.log().phase(robot) == "teleoperation")
 
 
 def test_all_that_decides_an_answer_is_in_view_on_a_laptop(open_page, fleet):

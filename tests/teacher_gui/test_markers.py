@@ -13,8 +13,9 @@ from cba_bringup.rviz_layout import layout_in
 from cba_core.config.packaged import open_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.nodes.programs import python_module
-from cba_core.records import QueueItem, Request
+from cba_core.records import Request
 from cba_core.teacher.bodies import describe_bodies
+from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.seat.view import View
 from cba_experiments.rigs.processes import probe, started
 from cba_teacher_gui.markers import drawing, shapes

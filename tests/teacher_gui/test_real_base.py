@@ -12,6 +12,7 @@ from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
 from cba_core.nodes.qos import LATCHED
+from cba_core.storage.entries.task_changes import StatementChange
 from cba_experiments.rigs.processes import probe, until
 from support.command import cba
 from support.running import run_session
@@ -152,4 +153,4 @@ def adopt_and_define(page, session):
     expect(page.locator("#draft-preview")).to_have_text("In the lessons it runs from -0.25 to 1.")
     page.click("#say")
     expect(page.locator("#draft-names")).to_contain_text("spare")
-    assert [entry.key for entry in session.log().entries[-2:]] == ["said", "said"]
+    assert [type(entry) for entry in session.log().entries[-2:]] == [StatementChange] * 2

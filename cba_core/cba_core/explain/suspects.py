@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cba_core.errors import TooFewLessons
 from cba_core.method import Lesson, Method
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.task import Task
 from cba_core.teacher.neighbours import Neighbours
 
@@ -27,7 +27,9 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
 
     Robots ask where they are unsure, so right lessons are contradicted too. Those tend to lie near their own kind.
     """
-    neighbours = Neighbours(task, [Entry(state=lesson.state, action=lesson.action) for lesson in lessons])
+    neighbours = Neighbours(
+        task, [Demonstration(state=lesson.state, action=lesson.action) for lesson in lessons]
+    )
     doubts = {}
     for fold in range(min(_FOLDS, len(lessons)) if len(lessons) > 2 else 0):
         with suppress(TooFewLessons):

@@ -3,12 +3,15 @@
 import json
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from builtin_interfaces.msg import Time
 
 from cba_core.enums import TextEnum
 from cba_core.kinds.values import Unrecorded, is_number, value_from_plain, value_to_plain
+from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.lessons import Label
+from cba_core.storage.entries.rows import Row, from_row, to_row
 from cba_msgs import msg
 
 R = TypeVar("R")
@@ -16,6 +19,8 @@ Converter = Callable[[Any], Any]
 
 
 def to_message(record: Any, message_type: Any) -> Any:
+    if isinstance(record, Entry):
+        record = to_row(record)
     given = {name: getattr(record, name) for name, _ in _writers(message_type)}
     others = []
     if key := _state_key(message_type):
@@ -31,6 +36,8 @@ def to_message(record: Any, message_type: Any) -> Any:
 
 
 def to_record(message: Any, record_type: type[R]) -> R:
+    if issubclass(record_type, Label):
+        return cast(R, from_row(to_record(message, Row)))
     readers = _readers(record_type)  # type: ignore[arg-type]
     fields = {name: read(getattr(message, name)) for name, read in readers}
     if (key := _state_key(type(message))) and message.others:  # type: ignore[arg-type]

@@ -5,7 +5,8 @@ from typing import Any
 
 from cba_core.nodes.calls import Calls
 from cba_core.nodes.convert import to_record
-from cba_core.records import Entry
+from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.rows import Row, from_row
 from cba_msgs.srv import LogSince
 
 _SERVICE = "teacher/log_since"
@@ -28,7 +29,7 @@ class LogFollower:
 
     def _extend(self, entries: Any, newest: int) -> None:
         known = self._known()
-        self._take([to_record(entry, Entry) for entry in entries if entry.revision > known], newest)
+        self._take([from_row(to_record(entry, Row)) for entry in entries if entry.revision > known], newest)
         if self._known() < newest and self._calls.waited(_SERVICE) is None:
             self._calls.call(_SERVICE, LogSince.Request(revision=self._known()), self._on_page)
 

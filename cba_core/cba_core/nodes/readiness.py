@@ -27,7 +27,7 @@ from cba_core.readiness.subject import changed, subject_of
 from cba_core.sim.simulated_test import play_test
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 

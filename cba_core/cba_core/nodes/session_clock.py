@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cba_core import records
+from cba_core.enums import StopCommand
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import Finished, background, every
@@ -17,7 +18,7 @@ from cba_core.sim.lockstep import TEACHER, Barrier, request_mark
 from cba_core.sim.person import scripted_teacher
 from cba_core.sim.scripted_teacher import ScriptedTeacher
 from cba_core.sim.stopping_rule import StoppingRule
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 from cba_msgs import msg
 
@@ -89,7 +90,7 @@ class SessionClock:
         if self._scripted:
             # Emulated robots put themselves back. Only a person can say that real ones are in place.
             if self._teaching.control.repositioning and not self._teaching.control.paused and not real:
-                self._teaching.stop_state.command("resume")
+                self._teaching.stop_state.command(StopCommand.RESUME)
             self._scripted[0].attend()
 
     def _examined(self) -> bool:

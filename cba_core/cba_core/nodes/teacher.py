@@ -13,6 +13,7 @@ from rclpy.wait_for_message import wait_for_message
 from std_msgs.msg import String
 
 from cba_core import records
+from cba_core.enums import Setting
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.audience import Audience
 from cba_core.nodes.convert import to_message, to_record
@@ -27,10 +28,11 @@ from cba_core.nodes.session_node import SessionNode
 from cba_core.nodes.steering import hear_steering
 from cba_core.nodes.teacher_services import TeacherServices
 from cba_core.robot.liveness import HEARTBEAT, Watchlist
+from cba_core.storage.entries.entry import Entry
 from cba_core.storage.import_export import start_from
 from cba_core.storage.store import Store
 from cba_core.teacher.driving import StickLessons
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.state import TeachingState
 from cba_core.teacher.views import Views
@@ -40,7 +42,7 @@ NEWEST_ENTRIES = 4
 QUEUE_PERIOD = 0.04
 # How long to listen for a teacher node of the same name on another host.
 LISTEN_SECONDS = 3.0
-_PARAMETER_SETTINGS: dict[str, Callable[[str], Any]] = {"autonomy": float, "arbitration": str}
+_PARAMETER_SETTINGS = (Setting.AUTONOMY, Setting.ARBITRATION)
 
 
 class TeacherNode(SessionNode):
@@ -98,31 +100,31 @@ class TeacherNode(SessionNode):
     def _declare_settings(self) -> None:
         share = [FloatingPointRange(from_value=0.0, to_value=1.0)]
         descriptors = {
-            "autonomy": ParameterDescriptor(
+            Setting.AUTONOMY: ParameterDescriptor(
                 description="For every robot: 0 asks readily, 1 hardly ever.", floating_point_range=share
             ),
-            "arbitration": ParameterDescriptor(description="The order of the queue, by name."),
+            Setting.ARBITRATION: ParameterDescriptor(description="The order of the queue, by name."),
         }
-        for key, parse in _PARAMETER_SETTINGS.items():
+        for key in _PARAMETER_SETTINGS:
             self.declare_parameter(
-                key, parse(self._teaching.log.setting(key)), descriptors[key], ignore_override=True
+                key.value, self._teaching.log.setting(key), descriptors[key], ignore_override=True
             )
         self.add_on_set_parameters_callback(self._on_parameters)
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         """The log holds the settings. Parameters are one more way to write and read them."""
         for parameter in parameters:
-            parse = _PARAMETER_SETTINGS.get(parameter.name)
-            if parse and parameter.value != parse(self._teaching.log.setting(parameter.name)):
+            is_setting = parameter.name in _PARAMETER_SETTINGS
+            if is_setting and parameter.value != self._teaching.log.setting(Setting(parameter.name)):
                 receipt = self._recorder.configure("", "", parameter.name, str(parameter.value))
                 if not receipt.accepted:
                     return SetParametersResult(successful=False, reason=receipt.message)
         return SetParametersResult(successful=True)
 
     def _mirror_settings(self) -> None:
-        for key, parse in _PARAMETER_SETTINGS.items():
-            if (value := parse(self._teaching.log.setting(key))) != self.get_parameter(key).value:
-                self.set_parameters([Parameter(key, value=value)])
+        for key in _PARAMETER_SETTINGS:
+            if (value := self._teaching.log.setting(key)) != self.get_parameter(key.value).value:
+                self.set_parameters([Parameter(key.value, value=value)])
 
     def _follow(self, robot: str) -> None:
         """Discovery costs less once the robot's topics are known, so this waits until it joins."""
@@ -149,7 +151,7 @@ class TeacherNode(SessionNode):
         self._learners.heard(status.robot)
         self._teaching.hear_status(status)
 
-    def _on_entry(self, _: records.Entry) -> None:
+    def _on_entry(self, _: Entry) -> None:
         self._publish_revision()
         self._teaching.queue.version += 1
 
@@ -172,7 +174,7 @@ class TeacherNode(SessionNode):
         if self._shown_queue != self._teaching.queue.version:
             self._shown_queue = self._teaching.queue.version
             items = [to_message(item, msg.QueueItem) for item in self._views.queue()]
-            self._queue.publish(msg.Queue(items=items, order=self._teaching.log.setting("arbitration")))
+            self._queue.publish(msg.Queue(items=items, order=self._teaching.log.arbitration))
 
     def _beat(self) -> None:
         for robot in self._learners.expire():

@@ -15,6 +15,7 @@ from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.session_node import SessionNode
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.liveness import SILENCE
+from cba_core.storage.entries.entry import Entry
 from cba_core.storage.meaning import meaning_on
 from cba_msgs import msg, srv
 
@@ -74,7 +75,7 @@ class TeacherLink:
             self._teacher, self._unjoined = message.boot_id, list(self._group.executives)
         self._follower.hear(message)
 
-    def _take(self, entries: list[records.Entry], newest: int) -> None:
+    def _take(self, entries: list[Entry], newest: int) -> None:
         self._group.hear_entries(entries, newest)
         self._changed()
         self.poll()

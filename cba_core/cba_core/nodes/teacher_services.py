@@ -9,14 +9,14 @@ from typing import Any
 from rclpy.node import Node
 
 from cba_core import limits
+from cba_core.enums import Setting, StopCommand
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message
 from cba_core.records import Receipt
 from cba_core.task import Task
-from cba_core.teacher.inputs import SAY, InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.rate_limit import RateLimit
 from cba_core.teacher.state import TeachingState
-from cba_core.teacher.stop_state import COMMANDS
 from cba_msgs import msg, srv
 
 PAGE, HEAVY_PAGE = 200, 20
@@ -45,10 +45,8 @@ class TeacherServices:
             "configure",
             lambda r: recorder.configure(r.input_id, r.robot, r.key, r.value, r.teacher),
         )
-        for name in COMMANDS:
-            self._serve(
-                srv.Command, name, partial(self._command, name), limited=name not in ("stop_all", "pause")
-            )
+        for name in StopCommand:
+            self._serve(srv.Command, name, partial(self._command, name), limited=not name.halts)
         node.create_service(srv.Join, "teacher/join", self._on_join)
         node.create_service(srv.LogSince, "teacher/log_since", self._log_since)
         node.create_service(srv.History, "teacher/history", self._history)
@@ -63,7 +61,7 @@ class TeacherServices:
 
     def _past_limit(self, request: Any) -> str:
         for key in request.get_fields_and_field_types():
-            worded = key == "action" or (key == "value" and request.key == SAY)
+            worded = key == "action" or (key == "value" and request.key == Setting.SAY)
             if len(str(getattr(request, key))) > (
                 most := limits.TEXT_LENGTH if worded else limits.NAME_LENGTH
             ):
@@ -73,7 +71,7 @@ class TeacherServices:
             return ""
         return f"more than {limits.INPUTS_PER_SECOND} inputs in a second"
 
-    def _command(self, name: str, request: Any) -> Receipt:
+    def _command(self, name: StopCommand, request: Any) -> Receipt:
         return self._teaching.command(name, request.input_id[: limits.NAME_LENGTH], request.epoch)
 
     def _on_join(self, request: Any, response: Any) -> Any:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
+from cba_core.enums import EvidenceSource
+from cba_core.readiness.ledger import Ledger, Test
 from cba_core.readiness.subject import Subject
 from cba_core.readiness.verdict import holds
 from cba_core.records import Request
@@ -60,13 +61,17 @@ class Background:
                 self._conclude(progress, now)
         elif self._wanted and now >= self._due:
             test = self._ledger.declare(
-                BACKGROUND, self._subject.tested(True), log, self._teaching.session.ready
+                EvidenceSource.BACKGROUND, self._subject.tested(True), log, self._teaching.session.ready
             )
             self.progress, self._running = Progress(test), self._start(test)
 
     def _untested(self) -> bool:
         teaching, log = self._teaching, self._teaching.log
-        ended = (t for t in self._ledger.tests if t.source == BACKGROUND and (t.passed or t.hopeless))
+        ended = (
+            t
+            for t in self._ledger.tests
+            if t.source == EvidenceSource.BACKGROUND and (t.passed or t.hopeless)
+        )
         taught = all(log.changed.get(policy) for policy in teaching.session.policies)
         return taught and not any(holds(test, self._subject, log) for test in ended)
 

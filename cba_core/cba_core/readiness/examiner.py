@@ -6,14 +6,15 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
-from cba_core.enums import Phase
+from cba_core.enums import EvidenceSource, Phase, StopCommand
 from cba_core.readiness.background import Background, Running
 from cba_core.readiness.frozen_verdict import frozen_verdict
-from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
+from cba_core.readiness.ledger import Ledger, Test
 from cba_core.readiness.subject import subject_of
 from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, standing, verdict_of
-from cba_core.records import Ending, Entry, Step
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.records import Ending, Step
+from cba_core.storage.entries.entry import Entry
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
@@ -51,7 +52,7 @@ class Examiner:
             episode=asdict(self._session.episode),
             advice=self._session.simulation.advice if self._session.simulation else "",
         )
-        recorder.test_obstacle = self.obstacle
+        recorder.settings.test_obstacle = self.obstacle
         recorder.listeners.append(self._hear_entry)
         teaching.step_listeners.append(self._hear_step)
         teaching.referee.listeners.append(self._hear_ending)
@@ -61,7 +62,9 @@ class Examiner:
     @property
     def _live(self) -> Test | None:
         """The newest test of the session's own robots."""
-        return next((test for test in reversed(self._ledger.tests) if test.source != BACKGROUND), None)
+        return next(
+            (test for test in reversed(self._ledger.tests) if test.source != EvidenceSource.BACKGROUND), None
+        )
 
     @property
     def running(self) -> Test | None:
@@ -78,16 +81,14 @@ class Examiner:
         test, episode = self._live, self._teaching.control.episode
         if test and test.under_way:
             self._ledger.keep(test.after(Ending(episode, (0.0,), "the session ended during it")))
-            self._teaching.stop_state.command("new_episode")
+            self._teaching.stop_state.command(StopCommand.NEW_EPISODE)
         if self._log.test and not (test and holds(test, self.subject, self._log)):
             self._recorder.switch_test(False)
 
     def obstacle(self) -> str:
         """Why the teacher cannot begin a test now, if there is a reason."""
         session, log = self._session, self._log
-        led = [
-            robot for robot in self._teaching.members if log.setting("phase", robot) == Phase.TELEOPERATION
-        ]
+        led = [robot for robot in self._teaching.members if log.phase(robot) == Phase.TELEOPERATION]
         reasons = {
             "A test is running already.": log.test,
             "A frozen policy keeps the verdict that it was frozen with.": session.frozen,
@@ -108,7 +109,12 @@ class Examiner:
 
     def next_test(self) -> Test:
         bodies = {robot.body for robot in self._session.robots}
-        source = "real" if "hardware" in bodies else "emulated" if "emulator" in bodies else "live"
+        if "hardware" in bodies:
+            source = EvidenceSource.REAL
+        elif "emulator" in bodies:
+            source = EvidenceSource.EMULATED
+        else:
+            source = EvidenceSource.LIVE
         return self._ledger.declare(source, self.subject.tested(False), self._log, self._session.ready)
 
     def _hear_entry(self, entry: Entry) -> None:
@@ -137,22 +143,24 @@ class Examiner:
             return
         test = self.passed
         # A simulator's verdict makes no real robot bolder while it is being taught.
-        if test and test.source == BACKGROUND and self._session.has_hardware:
+        if test and test.source == EvidenceSource.BACKGROUND and self._session.has_hardware:
             test = None
         for policy, task in self._session.policies.items():
             told = log.passed.get(policy)
-            in_force = told if told and told.value and told.revision > log.last_surprise else None
-            if test and not (in_force and in_force.ref == str(test.number)):
+            in_force = told if told and told.region and told.revision > log.last_surprise else None
+            if test and not (in_force and in_force.test == test.number):
                 if region := test.covered(policy, task, log):
-                    self._recorder.note_test(policy, str(test.number), json.dumps(region.to_plain()))
+                    self._recorder.note_test(policy, test.number, json.dumps(region.to_plain()))
             elif in_force and not test:
-                self._recorder.note_test(policy, in_force.ref, "")
+                self._recorder.note_test(policy, in_force.test, "")
         self._announced = log.revision, self._ledger.tests
 
     def _count(self, ending: Ending) -> None:
         episode, live = ending.episode, self._live
         for test in self._ledger.tests:
-            if test.source != BACKGROUND and any(known.episode == episode for known in test.endings):
+            if test.source != EvidenceSource.BACKGROUND and any(
+                known.episode == episode for known in test.endings
+            ):
                 self._ledger.keep(amended := replace(test.after(ending), under_way=test.under_way))
                 # The mark that ended the test was a slip.
                 if test is live and (test.passed or test.hopeless) and not amended.passed:
@@ -194,7 +202,7 @@ class Examiner:
         if background and progress and background.running:
             return replace(verdict_of(progress.test, testing=True), ready=False)
         missing = [*never_shown(self._log, self._teaching.tasks), *(progress.notes if progress else ())]
-        declared = self._ledger.declare(BACKGROUND, {}, self._log, self._session.ready)
+        declared = self._ledger.declare(EvidenceSource.BACKGROUND, {}, self._log, self._session.ready)
         left = (declared if self.in_background else self.next_test()).left
         if progress and progress.error:
             missing.insert(0, f"The test could not be run, and will be tried again: {progress.error}")

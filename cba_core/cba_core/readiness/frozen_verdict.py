@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from cba_core.config.policy_file import opened
 from cba_core.config.session import Session
+from cba_core.enums import EvidenceSource
 from cba_core.errors import InputError
-from cba_core.readiness.ledger import BACKGROUND, Test
+from cba_core.readiness.ledger import Test
 from cba_core.readiness.subject import BODIES, METHOD, TASK, WORLD, Subject, changed, subject_of
 from cba_core.readiness.verdict import Readiness, verdict_of
 
@@ -37,10 +38,10 @@ def frozen_verdict(session: Session) -> Readiness:
         if not tested:
             return Readiness("Not ready: this file holds no test of its policy.")
         source, summary, then = tested["source"], str(tested["summary"]), tested["subject"]
-    if source == BACKGROUND and session.has_hardware:
+    if source == EvidenceSource.BACKGROUND and session.has_hardware:
         return Readiness(f"{summary} That says nothing of real robots.", source=source)
     now = subject_of(session).parts
-    parts = [TASK, WORLD] if source == BACKGROUND else [TASK, WORLD, BODIES]
+    parts = [TASK, WORLD] if source == EvidenceSource.BACKGROUND else [TASK, WORLD, BODIES]
     # Digests from before format 6 were made otherwise, and cannot be compared.
     if TASK in then and (differ := [name for part in parts for name in changed(then[part], now[part])]):
         return Readiness(f"Not ready here: it passed its test, but then {' and '.join(differ)} changed.")

@@ -12,6 +12,7 @@ from operator import or_
 from typing import Any
 
 from cba_core.config.session import Ready, Session
+from cba_core.enums import EvidenceSource
 from cba_core.errors import Failure
 from cba_core.kinds.values import State
 from cba_core.methods.region import Region
@@ -22,8 +23,7 @@ from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
-BACKGROUND = "simulated"  # any other source is the session's own episodes
-_SIMULATORS = (BACKGROUND, "live")
+_SIMULATORS = (EvidenceSource.BACKGROUND, EvidenceSource.LIVE)
 _NOISE = 0.01  # of a feature's range
 _KEPT = 6
 _PATIENCE = 15  # times the episodes of a flawless first test
@@ -31,7 +31,7 @@ _PATIENCE = 15  # times the episodes of a flawless first test
 
 @dataclass(frozen=True)
 class Test:
-    source: str  # simulated, real, emulated or live
+    source: EvidenceSource
     subject: Mapping[str, str]  # a digest of each thing that was tested, besides the lessons
     revision: int  # of the log
     ready: Ready
@@ -119,10 +119,10 @@ class Ledger:
         self._store = store
 
     def declare(
-        self, source: str, subject: Mapping[str, str], log: Log, ready: Ready, kept: bool = True
+        self, source: EvidenceSource, subject: Mapping[str, str], log: Log, ready: Ready, kept: bool = True
     ) -> Test:
         """The next test. One that will not be `kept` cannot be counted, so the log's length tells it from others."""
-        background = source == BACKGROUND
+        background = source == EvidenceSource.BACKGROUND
         spent = self._spent[_pool(source)] + sum(
             t.spent for t in self.tests if _pool(t.source) == _pool(source)
         )
@@ -159,8 +159,8 @@ def _rounded(feature: Feature, value: Any) -> Any:
     return math.floor(value / (_NOISE * (feature.width or 1)) + 0.37) if feature.kind.continuous else value
 
 
-def _pool(source: str) -> str:
-    return "background" if source == BACKGROUND else "live"
+def _pool(source: EvidenceSource) -> str:
+    return "background" if source == EvidenceSource.BACKGROUND else "live"
 
 
 def _to_plain(test: Test) -> dict[str, Any]:

@@ -4,19 +4,20 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from cba_core.enums import EvidenceSource
 from cba_core.methods.examples import shown_actions
 from cba_core.methods.schema import Schema
 from cba_core.readiness.bound import lower_bound
-from cba_core.readiness.ledger import BACKGROUND, Test
+from cba_core.readiness.ledger import Test
 from cba_core.readiness.subject import Subject, changed
 from cba_core.storage.log import Log
 from cba_core.task import Task
 
 PLACES = {
-    BACKGROUND: "in the simulator",
-    "live": "in this session's simulated episodes",
-    "emulated": "on emulated robots",
-    "real": "on real robots",
+    EvidenceSource.BACKGROUND: "in the simulator",
+    EvidenceSource.LIVE: "in this session's simulated episodes",
+    EvidenceSource.EMULATED: "on emulated robots",
+    EvidenceSource.REAL: "on real robots",
 }
 _FAILURES = 3
 
@@ -25,7 +26,7 @@ _FAILURES = 3
 class Readiness:
     summary: str = "Not ready: it has not been tested."
     ready: bool = False
-    source: str = ""  # one of PLACES
+    source: str = ""  # an EvidenceSource, if it has been tested
     counted: str = "robots"  # their runs, or the team's episodes
     success: float = 0.0  # the mean of the robots' runs
     team_success: float = 0.0  # the share of episodes in which every robot succeeded
@@ -43,7 +44,7 @@ def standing(tests: Sequence[Test], subject: Subject, log: Log) -> Test | None:
     told = [
         test for test in tests if (test.passed or test.spent or test.hopeless) and holds(test, subject, log)
     ]
-    return max(told, key=lambda test: (test.source != BACKGROUND, test.number), default=None)
+    return max(told, key=lambda test: (test.source != EvidenceSource.BACKGROUND, test.number), default=None)
 
 
 def holds(test: Test, subject: Subject, log: Log) -> bool:
@@ -54,7 +55,7 @@ def holds(test: Test, subject: Subject, log: Log) -> bool:
 
 
 def _differences(test: Test, subject: Subject) -> list[str]:
-    return changed(test.subject, subject.tested(test.source == BACKGROUND))
+    return changed(test.subject, subject.tested(test.source == EvidenceSource.BACKGROUND))
 
 
 def verdict_of(test: Test, testing: bool = False) -> Readiness:
@@ -74,7 +75,7 @@ def verdict_of(test: Test, testing: bool = False) -> Readiness:
         left=test.left,
         testing=testing,
         failures=[
-            f"{'Test episode' if test.source == BACKGROUND else 'Episode'} {e.episode + 1} {e}."
+            f"{'Test episode' if test.source == EvidenceSource.BACKGROUND else 'Episode'} {e.episode + 1} {e}."
             for e in failed
         ],
         revision=test.revision,

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 from cba_core.enums import SETBACKS, Activity, Chooser, Phase, Reason
 from cba_core.kinds.values import State
 from cba_core.method import RECENT_STEPS, Context, Decision
-from cba_core.records import SAID, Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.hesitation import Hesitation
 from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
@@ -111,7 +111,7 @@ class Executive:
     def _finished(self, seen: Observation) -> bool:
         """Return whether its episode has ended. A robot that is taken over may be driven anywhere."""
         if self._ends.ends:
-            taken_over = self._setting("phase") == Phase.TELEOPERATION
+            taken_over = self._phase == Phase.TELEOPERATION
             self.run.tick(seen.stamp, acting=self._acting and not taken_over)
             if not taken_over:
                 self.run.judge(self.senses.state)
@@ -190,7 +190,7 @@ class Executive:
     def _steered(self, seen: Observation) -> Steering | None:
         """A stick moves only a robot that is taken over, and never on into what has just blocked it."""
         steering = self.steering
-        if not steering or steering.epoch != seen.epoch or self._setting("phase") != Phase.TELEOPERATION:
+        if not steering or steering.epoch != seen.epoch or self._phase != Phase.TELEOPERATION:
             return None
         again = seen.outcome in SETBACKS and self.task.agree(steering.choice, self._doing or None)
         return None if again or self._forbidden(steering.choice) else steering
@@ -232,12 +232,12 @@ class Executive:
             return replace(decision, ask=True, reason=seen.outcome)
         if self._led:
             return replace(decision, ask=True, reason=Reason.TELEOPERATION)
-        always_acts = self._setting("phase") == Phase.AUTONOMOUS and not self._situation.log.test
+        always_acts = self._phase == Phase.AUTONOMOUS and not self._situation.log.test
         return replace(decision, ask=False) if always_acts else decision
 
     @property
     def autonomy(self) -> float:
-        return float(self._setting("autonomy"))
+        return self._situation.log.autonomy(self.name)
 
     @property
     def context(self) -> Context:
@@ -276,9 +276,7 @@ class Executive:
         if not situation.current or not policy.fitting:
             return not situation.current
         own_lessons = (
-            entry.key == SAID
-            or (entry.policy == policy.name and (entry.robot == self.name or entry.kind != "demonstration"))
-            for entry in situation.log.entries[policy.revision :]
+            entry.outdates(policy.name, self.name) for entry in situation.log.entries[policy.revision :]
         )
         may_wait = not (self._led or self.task.keep_going)
         return situation.wait_for_refits or situation.log.test > 0 or (may_wait and any(own_lessons))
@@ -287,7 +285,7 @@ class Executive:
         reading = seen.number if self._situation.unattended else 0
         return (
             self.policy.model,
-            self._setting("phase"),
+            self._phase,
             self.autonomy,
             self.policy.bold,
             self._situation.log.test,
@@ -295,12 +293,13 @@ class Executive:
             self.steering,
         )
 
-    def _setting(self, key: str) -> str:
-        return self._situation.log.setting(key, self.name)
+    @property
+    def _phase(self) -> Phase:
+        return self._situation.log.phase(self.name)
 
     @property
     def _led(self) -> bool:
-        return self._run_left > 0 or self._setting("phase") == Phase.TELEOPERATION
+        return self._run_left > 0 or self._phase == Phase.TELEOPERATION
 
     def _ask(self, state: State, decision: Decision, seen: Observation) -> Deciding[Mode]:
         reason = decision.reason

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from cba_core.config.session import Session
 from cba_core.enums import Phase
 from cba_core.methods.chain import make_method
-from cba_core.records import Control, Entry, Observation
+from cba_core.records import Control, Observation
 from cba_core.robot.executive import Executive, Link, Situation, step_all
 from cba_core.robot.policy import Policy, Worker
 from cba_core.robot.team import Team
+from cba_core.storage.entries.entry import Entry
 from cba_core.storage.log import Log
 
 
@@ -90,7 +91,7 @@ class RobotGroup:
     def _batch(self, policy: Policy) -> int:
         max_new = self._session.phases.max_new
         robots = (robot for robot, executive in self.executives.items() if executive.policy is policy)
-        led = max_new > 1 and all(self.log.setting("phase", robot) == Phase.TELEOPERATION for robot in robots)
+        led = max_new > 1 and all(self.log.phase(robot) == Phase.TELEOPERATION for robot in robots)
         return max_new if led else 1
 
 

@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from cba_core.domain import Domain, World, attempts
-from cba_core.enums import Phase, Reason, StepOutcome
+from cba_core.enums import Phase, Reason, Setting, StepOutcome
 from cba_core.kinds.values import State
 from cba_core.method import Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
@@ -183,7 +183,7 @@ class _Episode:
         self.world, self._number = world, number
         self.steps: deque[Step] = deque(maxlen=None if keep else 0)
         self.standstills: list[Request] = []
-        log = Log(first_settings={"phase": Phase.CONFIDENT, "autonomy": "0"})
+        log = Log(first_settings={Setting.PHASE: Phase.CONFIDENT, Setting.AUTONOMY: "0"})
         self._situation = Situation(log, Team(), Control(), current=True, unattended=True)
         self._executives = {
             robot: Executive(robot, "test", domain.task(robot), policies[robot], self, self._situation)

@@ -13,7 +13,7 @@ from cba_core.sim.bodies import Simulation
 from cba_core.sim.person import scripted_teacher
 from cba_core.sim.stopping_rule import StoppingRule
 from cba_core.storage.store import Store
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 from cba_core.terminal.progress import Pulse
 

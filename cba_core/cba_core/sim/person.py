@@ -11,7 +11,7 @@ from cba_core.kinds.values import State
 from cba_core.records import Request, Step
 from cba_core.sim.scripted_teacher import ScriptedTeacher
 from cba_core.task import Task
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 ATTENTION_SECONDS, REACTION_SECONDS = 10.0, 0.3

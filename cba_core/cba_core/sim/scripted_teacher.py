@@ -7,10 +7,11 @@ import numpy as np
 
 from cba_core.config.session import Script
 from cba_core.errors import InputError
-from cba_core.records import TEST, Receipt, Request, Step
+from cba_core.records import Receipt, Request, Step
+from cba_core.storage.entries.evidence import ReadinessTestSwitch
 from cba_core.storage.log import Log
 from cba_core.task import Task
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 PERSON_CORRECTS_IN, PERSON_SETS_VALUES_IN = 3, 1.5  # times the seconds of an answer
@@ -26,7 +27,7 @@ def _effort(script: Script, corrects: bool, has_values: bool) -> float:
 def teacher_seconds(script: Script, log: Log, tasks: Mapping[str, Task]) -> float:
     lessons = (lesson for policy, task in tasks.items() for lesson in log.lessons(policy, task))
     effort = sum(_effort(script, lesson.correction, bool(lesson.action.values)) for lesson in lessons)
-    keys = sum(entry.key == TEST and entry.value == "on" for entry in log.entries)
+    keys = sum(isinstance(entry, ReadinessTestSwitch) and entry.on for entry in log.entries)
     return script.seconds * (effort + keys * bool(script.person))
 
 

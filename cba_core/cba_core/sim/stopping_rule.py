@@ -16,10 +16,11 @@ from cba_core.robot.policy import Policy, Worker, inline
 from cba_core.sim.evaluation import Models, assess, evaluate
 from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
 from cba_core.sim.simulated_test import as_deployed, fitted, play_test
+from cba_core.storage.entries.lessons import Correction
 from cba_core.storage.log import Log
 from cba_core.storage.summary import summarize
 from cba_core.storage.timeline import Timeline
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
 # Evaluating after every input would cost far more than teaching does.
@@ -114,7 +115,7 @@ class StoppingRule:
     def pursue_verdict(self) -> None:
         """With no simulator to test in, the script begins a test once teaching has gone calm."""
         teaching, examiner, log = self._teaching, self.readiness, self._teaching.log
-        troubles = teaching.timeline.tally.standstills + log.counts["correction"]
+        troubles = teaching.timeline.tally.standstills + log.counts[Correction.kind]
         # Once a tick, however often a node looks, so that a session on DDS runs as one without it does.
         if self._polled_at != teaching.timeline.time:
             self._polled_at = teaching.timeline.time

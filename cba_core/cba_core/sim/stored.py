@@ -9,9 +9,10 @@ from cba_core import plugins
 from cba_core.config.session import Ready, RobotSpec, Session
 from cba_core.config.session_file import with_references
 from cba_core.domain import Domain
+from cba_core.enums import EvidenceSource
 from cba_core.readiness.background import Progress
 from cba_core.readiness.frozen_verdict import Passed
-from cba_core.readiness.ledger import BACKGROUND, Ledger, Test
+from cba_core.readiness.ledger import Ledger, Test
 from cba_core.readiness.subject import UNKNOWN, Subject, subject_of
 from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, standing, verdict_of
 from cba_core.sim.simulated_test import play_test
@@ -75,7 +76,9 @@ def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passe
     missing: Sequence[str] = []
     if not any((test.passed or test.hopeless) and holds(test, subject, log) for test in ledger.tests):
         if session and log.changed:
-            declared = ledger.declare(BACKGROUND, subject.tested(True), log, session.ready, kept=False)
+            declared = ledger.declare(
+                EvidenceSource.BACKGROUND, subject.tested(True), log, session.ready, kept=False
+            )
             try:
                 last = _played(session, declared, log)
                 verdict, test, missing = verdict_of(last.test), last.test, last.notes

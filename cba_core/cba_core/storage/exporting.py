@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.tables import PREFIX, write_table
@@ -46,7 +46,7 @@ def _action_column(tasks: Iterable[Task]) -> str:
 
 
 def demonstration_rows(
-    tasks: Mapping[str, Task], entries: Iterable[Entry]
+    tasks: Mapping[str, Task], entries: Iterable[Label]
 ) -> tuple[list[str], list[list[Any]]]:
     features = [feature for task in tasks.values() for feature in task.features]
     capacities = dict.fromkeys(capacity_column(feature.name) for feature in features if has_capacity(feature))
@@ -81,8 +81,8 @@ def export_events(store: Store, file: IO[str]) -> int:
     """Every event and log entry, in the order of the wall clock."""
     walls = store.wall_times()
     rows = [(e.wall, e.time, e.kind, e.robot, json.dumps(e.data)) for e in store.events()]
-    for entry in store.entries():
-        data = {key: value for key, value in vars(entry).items() if key not in ("time", "kind", "robot")}
+    for entry in store.rows():
+        data = {key: value for key, value in entry._asdict().items() if key not in ("time", "kind", "robot")}
         rows.append((walls[entry.revision], entry.time, entry.kind, entry.robot, json.dumps(data)))
     labels = store.get("labels", {})
     columns = ["unix_time", "session_time", "kind", "robot", "data", *(f"label.{key}" for key in labels)]

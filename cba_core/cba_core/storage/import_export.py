@@ -10,13 +10,14 @@ from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import UNRECORDED
 from cba_core.method import Lesson
-from cba_core.records import LABELS, SAID, Entry
 from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import drivers_of, register_session
 from cba_core.storage.conversion import Conversion
+from cba_core.storage.entries.lessons import LABELS, Correction, Demonstration, Label
+from cba_core.storage.entries.task_changes import StatementChange
 from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
-from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.log import Log
 from cba_core.storage.meaning import Meaning, check_meanings, meanings_in, meanings_of
 from cba_core.storage.merging import Merge
 from cba_core.storage.pauses import PauseFilter
@@ -27,7 +28,7 @@ from cba_core.task import Task
 from cba_core.task.action import Action
 from cba_core.task.choice import Choice
 from cba_core.task.feature import Feature
-from cba_core.task.statements import Rule, Statement, as_json
+from cba_core.task.statements import Rule, Statement
 from cba_core.terminal.progress import tracked
 
 # Noise takes readings a little past a range. Most of them past this share of its width is another scale.
@@ -127,7 +128,7 @@ class Source:
         """Add every row or none."""
         merge = Merge(log, edits=not self._taught and f"{PREFIX}time" in self._names)
         stated = [
-            Entry(kind="setting", policy=name, key=SAID, value=as_json(one), teacher=IMPORTED)
+            StatementChange(task=name, statement=one, teacher="imported")
             for name, one in self._said
             if one not in log.said(name).values()
         ]
@@ -138,7 +139,7 @@ class Source:
             self.notes.append(f"Left out {pauses.left_out:,} rows in which the robot only paused.")
         return merge
 
-    def _entries(self, doing: str) -> Iterator[Entry]:
+    def _entries(self, doing: str) -> Iterator[Label]:
         read: Counter[str] = Counter()
         strays: Counter[tuple[str, int]] = Counter()
         bounds = {policy: _bounds(task) for policy, task in self._tasks.items()}
@@ -229,9 +230,8 @@ def _open(
     return taught, Table(columns, len(columns) - 1, len(rows), lambda: iter(numbered)), said
 
 
-def _logged(policy: str, lesson: Lesson) -> Entry:
-    return Entry(
-        kind="correction" if lesson.correction else "demonstration",
+def _logged(policy: str, lesson: Lesson) -> Label:
+    return (Correction if lesson.correction else Demonstration)(
         policy=policy,
         state=lesson.state,
         action=lesson.action,
@@ -261,14 +261,13 @@ def _recipients(named: str, tasks: Mapping[str, Task], robots: Mapping[str, str]
     )
 
 
-def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> Entry:
-    kind = spelled(cells.get(f"{PREFIX}kind") or "demonstration", LABELS)
+def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> Label:
+    kind = spelled(cells.get(f"{PREFIX}kind") or Demonstration.kind, tuple(LABELS))
     if kind not in LABELS:
         raise InputError(unknown("kind", kind, LABELS))
     if all(cells[name] == UNRECORDED for name in task.names):
         raise InputError("none of its features is recorded")
-    return Entry(
-        kind=kind,
+    return LABELS[kind](
         policy=policy,
         robot=cells.get(f"{PREFIX}robot", ""),
         state=tuple([_value(feature, cells) for feature in task.features]),
@@ -277,7 +276,7 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> En
         time=_number(cells, "time"),
         step_seconds=max(0.0, _number(cells, "step_seconds")),
         teacher=cells.get(f"{PREFIX}teacher", ""),
-        key=IMPORTED,
+        imported=True,
     )
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError
-from cba_core.records import Entry
-from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.lessons import Label, Relabel
+from cba_core.storage.entries.task_changes import StatementChange
+from cba_core.storage.log import Log
 
 
 class Merge:
@@ -22,11 +24,11 @@ class Merge:
         values = (value for entry in standing for value in (entry.time, *entry.state))
         self._numbers = sorted({value for value in values if isinstance(value, float | int)})
         self._unclaimed = Counter((self._state(entry), entry.action) for entry in standing)
-        self._twins: dict[Any, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        self._twins: dict[Any, dict[str, list[Label]]] = defaultdict(lambda: defaultdict(list))
         for entry in standing if edits else ():
             self._twins[self._moment(entry)][entry.action].append(entry)
 
-    def entries(self, incoming: Iterable[Entry], stated: Iterable[Entry] = ()) -> Iterator[Entry]:
+    def entries(self, incoming: Iterable[Label], stated: Iterable[StatementChange] = ()) -> Iterator[Entry]:
         """What to append to the log. Importing a file again adds nothing, but its own repeated rows all count."""
         for entry in self._changes(incoming):
             self.added[entry.kind] += 1
@@ -37,10 +39,10 @@ class Merge:
                 )
             name = f"import-{self._revision}"
             yield replace(entry, revision=self._revision, input_id=name, ref=entry.ref or name)
-        for revision, entry in enumerate(stated, self._revision + 1):
-            yield replace(entry, revision=revision, input_id=f"import-{revision}", ref=str(revision))
+        for revision, change in enumerate(stated, self._revision + 1):
+            yield replace(change, revision=revision, input_id=f"import-{revision}", ref=str(revision))
 
-    def _changes(self, incoming: Iterable[Entry]) -> Iterator[Entry]:
+    def _changes(self, incoming: Iterable[Label]) -> Iterator[Label | Relabel]:
         edited = []
         for entry in incoming:
             twins = self._twins.get(self._moment(entry)) if self._twins else None
@@ -53,22 +55,18 @@ class Merge:
         # Last, so that an edit cannot take the demonstration that an unchanged row stands for.
         for entry, twins in edited:
             if old := next((same.pop() for same in twins.values() if same), None):
-                yield Entry(
-                    0,
-                    "",
-                    "relabel",
-                    old.policy,
-                    old.robot,
-                    old.ref,
-                    (),
-                    entry.action,
-                    old.action,
-                    key=IMPORTED,
+                yield Relabel(
+                    policy=old.policy,
+                    robot=old.robot,
+                    ref=old.ref,
+                    action=entry.action,
+                    previous=old.action,
+                    imported=True,
                 )
             else:
                 yield entry
 
-    def _claim(self, entry: Entry, twins: dict[str, list[Entry]] | None) -> bool:
+    def _claim(self, entry: Label, twins: dict[str, list[Label]] | None) -> bool:
         key = self._state(entry), entry.action
         if twins:
             twins[entry.action].pop(0)
@@ -77,10 +75,10 @@ class Merge:
         self._unclaimed[key] -= 1
         return True
 
-    def _state(self, entry: Entry) -> tuple[Any, ...]:
+    def _state(self, entry: Label) -> tuple[Any, ...]:
         return entry.policy, *map(self._stored, entry.state)
 
-    def _moment(self, entry: Entry) -> tuple[Any, ...]:
+    def _moment(self, entry: Label) -> tuple[Any, ...]:
         return entry.robot, self._stored(entry.time), *self._state(entry)
 
     def _stored(self, number: Any) -> Any:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Label
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
@@ -18,20 +18,20 @@ class _Track:
     """The rows of one robot for one policy."""
 
     task: Task
-    run: list[Entry] = field(default_factory=list)  # the newest, which have one choice and one state
-    previous: Entry | None = None  # the row before those
+    run: list[Label] = field(default_factory=list)  # the newest, which have one choice and one state
+    previous: Label | None = None  # the row before those
     extremes: dict[int, tuple[float, float]] = field(default_factory=dict)  # of each number so far
 
-    def note_extremes(self, entry: Entry) -> None:
+    def note_extremes(self, entry: Label) -> None:
         for index, value in enumerate(entry.state):
             if isinstance(value, float):
                 low, high = self.extremes.get(index, (value, value))
                 self.extremes[index] = min(low, value), max(high, value)
 
-    def continues_run(self, entry: Entry) -> bool:
+    def continues_run(self, entry: Label) -> bool:
         return self._is_same_choice(self.run[0].action, entry.action) and self._is_same_place(entry)
 
-    def is_pause(self, following: Entry | None) -> bool:
+    def is_pause(self, following: Label | None) -> bool:
         """Return whether the run stood idle: it ends the log, or is followed by another choice in the same state."""
         first = self.run[0]
         if following is None:
@@ -53,7 +53,7 @@ class _Track:
             for p in self.task.action(first).parameters
         )
 
-    def _is_same_place(self, entry: Entry) -> bool:
+    def _is_same_place(self, entry: Label) -> bool:
         first = self.run[0]
         noise = _NOISE_AT_REST if self._rests(first.action) else _NOISE_IF_HELD
         pairs = zip(self.task.features, first.state, entry.state, strict=True)
@@ -85,7 +85,7 @@ class PauseFilter:
         self.left_out = 0
         self._tasks = tasks
 
-    def __call__(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+    def __call__(self, entries: Iterable[Label]) -> Iterator[Label]:
         tracks: dict[tuple[str, str], _Track] = {}
         for entry in entries:
             task = self._tasks[entry.policy]
@@ -105,7 +105,7 @@ class PauseFilter:
             if track.run:
                 yield from self._end_run(track, None)
 
-    def _end_run(self, track: _Track, following: Entry | None) -> list[Entry]:
+    def _end_run(self, track: _Track, following: Label | None) -> list[Label]:
         """Return the rows of a run that are lessons."""
         run = track.run
         is_pause = track.is_pause(following)

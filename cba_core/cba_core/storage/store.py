@@ -10,22 +10,24 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import IO, Any
 
-from cba_core.errors import Failure, InputError
+from cba_core.errors import Failure, InputError, about
 from cba_core.kinds.values import UNRECORDED, State, state_from_plain, state_to_plain
-from cba_core.records import GROWN, Entry, Event
+from cba_core.records import Event
+from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.rows import Row, from_row, to_row
+from cba_core.storage.entries.task_changes import TaskGrowth
 from cba_core.task import Task
 
-FORMAT = 5
+FORMAT = 6
 FILE_NAME = "session.db"
 # What a session writes beside it. SQLite would take over, or delete, a stranger's journal.
 COMPANIONS = ("control.json", "scenes.db", *(f"{FILE_NAME}-{suffix}" for suffix in ("wal", "shm", "journal")))
 _CHECKPOINT_SECONDS = 5.0
 _APPLICATION_ID = int.from_bytes(b"cbaS", "big")
-_ENTRY_FIELDS = [field.name for field in fields(Entry)]
+_STATE = Row._fields.index("state")  # the column that is stored as JSON
 _CREATE = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -52,6 +54,8 @@ _MIGRATIONS = {
                     WHERE meta.key = 'tasks' AND part.key = 'image' AND part.type = 'true')""",
         5,
     ),
+    # Format 6 only adds keys to tasks and tests, and kinds of entry, which an older cba must not misread.
+    5: ("", 6),
 }
 
 
@@ -212,7 +216,7 @@ class Store:
                 _text(tasks[e.policy].check_state(carried(e.policy, moved[e.policy].named(e.state)))),
                 e.revision,
             )
-            for e in (self.entries() if moved else ())
+            for e in (self.rows() if moved else ())
             if e.state and e.policy in moved
         ]
         meta: dict[str, Any] = {
@@ -222,8 +226,7 @@ class Store:
         if any(len(old.names) < len(tasks[policy].names) for policy, old in moved.items()):
             field = [met | {"state": carried(met["policy"], met["state"])} for met in self.get("field", [])]
             meta["field"], revision = field, self._one("SELECT count(*) FROM log") + 1
-            # A new revision, since all that was measured was another policy.
-            notes = [Entry(revision, f"{GROWN}-{revision}", "setting", key=GROWN, value=", ".join(moved))]
+            notes = [TaskGrowth(revision=revision, input_id=f"grown-{revision}", policies=tuple(moved))]
         with self._transaction():
             self._insert(notes)
             self._database.executemany("UPDATE log SET state = ? WHERE revision = ?", rows)
@@ -238,11 +241,12 @@ class Store:
             self._insert(entries)
 
     def _insert(self, entries: Iterable[Entry]) -> None:
-        rows = (vars(entry) | {"state": _text(entry.state), "wall": time.time()} for entry in entries)
-        columns = [*_ENTRY_FIELDS, "wall"]
-        self._database.executemany(
-            f"INSERT INTO log ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
+        rows = (
+            (*row[:_STATE], _text(row.state), *row[_STATE + 1 :], time.time()) for row in map(to_row, entries)
         )
+        columns = [*Row._fields, "wall"]
+        marks = ", ".join("?" for _ in columns)
+        self._database.executemany(f"INSERT INTO log ({', '.join(columns)}) VALUES ({marks})", rows)
 
     def record(self, events: Iterable[Event]) -> None:
         """Events survive a crash of the process, but seldom wait for the disk: a stop may be next in line."""
@@ -262,11 +266,20 @@ class Store:
                 self._one(f"PRAGMA wal_checkpoint({'TRUNCATE' if durable else 'PASSIVE'})")
 
     def entries(self) -> list[Entry]:
+        rows = self.rows()
+        with about(str(self.folder)):
+            return list(map(from_row, rows))
+
+    def rows(self) -> list[Row]:
+        """Return the log in its flat form, exactly as it was written."""
         with _explained(self.folder):
-            rows = self._database.execute("SELECT * FROM log ORDER BY revision")
-            columns = [column[0] for column in rows.description]
-            named = ({c: v for c, v in zip(columns, row, strict=True) if c != "wall"} for row in rows)
-            return [replace(Entry(**row), state=state_from_plain(json.loads(row["state"]))) for row in named]
+            stored = self._database.execute(f"SELECT {', '.join(Row._fields)} FROM log ORDER BY revision")
+            return [
+                Row._make(
+                    (*cells[:_STATE], state_from_plain(json.loads(cells[_STATE])), *cells[_STATE + 1 :])
+                )
+                for cells in stored
+            ]
 
     def wall_times(self) -> dict[int, float]:
         """The Unix time at which each revision was written."""

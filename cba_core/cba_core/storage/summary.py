@@ -5,6 +5,7 @@ from typing import Any
 
 from cba_core.enums import Chooser, Reason
 from cba_core.records import Ending, Event
+from cba_core.storage.entries.lessons import Correction, Demonstration
 from cba_core.storage.log import Log
 
 _ENDINGS = 20
@@ -62,8 +63,8 @@ class Tally:
 def summarize(log: Log, tally: Tally, time: float) -> dict[str, Any]:
     steps = tally.steps.total()
     summary = {
-        "demonstrations": log.counts["demonstration"],
-        "corrections": log.counts["correction"],
+        "demonstrations": log.counts[Demonstration.kind],
+        "corrections": log.counts[Correction.kind],
         "inputs": log.inputs,
         "steps": steps,
         "autonomy": tally.autonomous.total() / steps if steps else 0.0,

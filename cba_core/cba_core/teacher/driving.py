@@ -3,7 +3,7 @@
 from cba_core.enums import Chooser
 from cba_core.records import Step
 from cba_core.robot.stick import REACTION_SECONDS, Steering
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
@@ -31,6 +31,7 @@ class StickLessons:
         if waiting and now - waiting[1] < REACTION_SECONDS:
             self._waiting[member.name] = waiting
         elif waiting:
-            self._recorder.show(waiting[0].request_id, waiting[0].action, self._drivers.get(member.name, ""))
+            driver = self._drivers.get(member.name, "")
+            self._recorder.demonstrate_by_stick(waiting[0].request_id, waiting[0].action, driver)
         if step.request_id:
             self._waiting[member.name] = step, now

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cba_core.kinds.values import State, is_whole, numbers
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.task import Task
 
@@ -14,7 +14,7 @@ _NEAR, _FAR = 0.05, 2.0  # distances beyond which nearer or further makes no odd
 class Neighbours:
     """One policy's demonstrations, scaled so that every feature counts alike."""
 
-    def __init__(self, task: Task, entries: list[Entry]) -> None:
+    def __init__(self, task: Task, entries: list[Label]) -> None:
         self._entries = entries
         self._states = numbers([entry.state for entry in entries]).reshape(len(entries), len(task.features))
         self._task, self._actions = task, [entry.action for entry in entries]
@@ -45,7 +45,7 @@ class Neighbours:
         agrees = {own: self._task.agree(own, action) for own in set(self._actions)}
         return np.array([agrees[own] for own in self._actions], dtype=bool)
 
-    def nearest(self, state: State) -> tuple[Entry, ...]:
+    def nearest(self, state: State) -> tuple[Label, ...]:
         order = np.argsort(self._gaps(state).sum(axis=1), kind="stable")
         return tuple(self._entries[index] for index in order[:SIMILAR])
 

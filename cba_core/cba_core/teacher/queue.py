@@ -2,15 +2,27 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from cba_core import plugins
 from cba_core.arbitration import Line
+from cba_core.enums import RequestFate
 from cba_core.errors import InputError
 from cba_core.records import Request
+from cba_core.storage.entries.lessons import Label
 from cba_core.storage.timeline import Timeline
 from cba_core.task import Task
 
 REMEMBERED_REQUESTS = 5000
+
+
+@dataclass(frozen=True)
+class QueueItem:
+    """A request as front ends see it, with the lessons that are most like its state."""
+
+    request: Request
+    waited: float
+    similar: tuple[Label, ...] = ()
 
 
 class RequestQueue:
@@ -34,6 +46,11 @@ class RequestQueue:
     def waited(self, request: Request) -> float:
         return self._timeline.time - self._open[request.robot][0]
 
+    def pick(self, robot: str) -> None:
+        """Put a robot's request first, or with no robot go back to the order that is set."""
+        self.picked = robot
+        self.version += 1
+
     def remember(self, request: Request) -> None:
         self._known[request.id] = request
         if len(self._known) > REMEMBERED_REQUESTS:
@@ -45,19 +62,19 @@ class RequestQueue:
         if current and current.id == request.id:
             since = self._open[request.robot][0]
         else:
-            self.close(request.robot, "dropped")
+            self.close(request.robot, RequestFate.DROPPED)
             self._timeline.note("request", request.robot, id=request.id, reason=request.reason)
             since = self._timeline.time
         self._open[request.robot] = since, request
         self.remember(request)
         self.version += 1
 
-    def close(self, robot: str, outcome: str) -> None:
+    def close(self, robot: str, fate: RequestFate) -> None:
         if request := self.open_for(robot):
-            self._timeline.note("closed", robot, id=request.id, waited=self.waited(request), outcome=outcome)
+            self._timeline.note("closed", robot, id=request.id, waited=self.waited(request), outcome=fate)
             del self._open[robot]
             self.version += 1
-            if outcome == "answered":
+            if fate == RequestFate.ANSWERED:
                 self._served[robot] = self.version
 
     def ordered(self, arbitration: str, tasks: Mapping[str, Task]) -> list[Request]:

@@ -7,10 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
-from cba_core.enums import FINISHED, Activity, Phase
+from cba_core.enums import FINISHED, Activity, Mark, Phase, StopCommand
 from cba_core.errors import InputError
-from cba_core.records import MARK, Control, Ending, Entry, Request, Status, Step
+from cba_core.records import Control, Ending, Request, Status, Step
 from cba_core.robot.liveness import SILENCE
+from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.evidence import EpisodeMark
+from cba_core.storage.entries.lessons import LessonEntry
+from cba_core.storage.entries.settings import PhaseChange
 from cba_core.storage.log import Log
 from cba_core.storage.timeline import Timeline
 from cba_core.task.episode import Outcome
@@ -80,12 +84,14 @@ class Referee:
                 self._runs[robot] = Outcome(success, "" if success else status.hold)
 
     def hear_entry(self, entry: Entry) -> None:
-        if entry.key == MARK and entry.kind == "setting":
-            self._hear_mark(int(entry.ref), entry.value)
-        elif entry.key == "phase" and entry.value == Phase.TELEOPERATION:
+        if isinstance(entry, EpisodeMark):
+            self._hear_mark(entry.episode, entry.mark)
+        elif isinstance(entry, PhaseChange) and entry.value == Phase.TELEOPERATION:
             self._fail([entry.robot] if entry.robot else self._under_way, "it was taken over")
         if self._log.test != self._test:
-            self._fail(self._under_way, "it was helped" if entry.kind != "setting" else "it was given up")
+            self._fail(
+                self._under_way, "it was helped" if isinstance(entry, LessonEntry) else "it was given up"
+            )
             # A test begins with a fresh episode. Robots that have not set off are in one.
             if self._test and self._runs:
                 self._close(self._ending())
@@ -148,11 +154,11 @@ class Referee:
             apart = bool(runs) and self._session.apart
             self._close(Ending(self._episode, tuple(runs) or (success,), why, apart), measures)
 
-    def markable(self, mark: str) -> int:
+    def markable(self, mark: Mark) -> int:
         """The episode that a mark would be for."""
         if self._session.simulated:
             raise InputError("The simulator scores these episodes itself.")
-        if mark == "good" and self._session.episode.judges_success:
+        if mark == Mark.GOOD and self._session.episode.judges_success:
             raise InputError(f"The session file says when an episode has succeeded. {self._session.episode}")
         if self.unmarked is None and not self._runs:
             last = self._timeline.tally.endings.get(self._episode - 1)
@@ -164,7 +170,7 @@ class Referee:
             raise InputError(f"No robot has moved in this episode, so there is nothing to mark.{told}")
         return self._episode if self.unmarked is None else self.unmarked
 
-    def _hear_mark(self, episode: int, mark: str) -> None:
+    def _hear_mark(self, episode: int, mark: Mark) -> None:
         if episode == self._episode:
             self._close(replace(self._ending(), mark=mark))
         elif ending := self._timeline.tally.endings.get(episode):
@@ -189,7 +195,7 @@ class Referee:
     ) -> None:
         put_back = self._session.episode.put_back or ending.success < 1 if put_back is None else put_back
         self._closing = ending, measures or {}
-        self._stop_state.command("new_episode", put_back=put_back)
+        self._stop_state.command(StopCommand.NEW_EPISODE, put_back=put_back)
         self._closing = None
 
     def _announce(self, ending: Ending) -> None:

@@ -11,11 +11,11 @@ from cba_core.arrays import Array, squared_distances
 from cba_core.enums import Reason
 from cba_core.kinds.values import State, Unrecorded, is_number, numbers
 from cba_core.records import Ending, Request, Step
+from cba_core.storage.entries.lessons import Correction
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.task import Task
 
-SKIP = "skip"  # the setting that passes over one, whose id is its value
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
 _MOST_STATES = 2000  # of each kind, which bounds the time of a choice
 _FIRST_ROUTINE = (
@@ -101,7 +101,7 @@ def _misleading(log: Log, robots: Mapping[str, str], tasks: Mapping[str, Task]) 
     """A lesson that led to a mistake right beside it. It may be a slip, an old rule or the last word before a
     threshold, and only the teacher knows which. So it is asked once more, and never dropped unasked."""
     for mistake in reversed(log.standing()[-_LATEST:]):
-        was_sure = mistake.kind == "correction" or mistake.ref.startswith("check-")
+        was_sure = isinstance(mistake, Correction) or mistake.ref.startswith("check-")
         if not was_sure or log.foreseen(mistake) or robots.get(mistake.robot) != mistake.policy:
             continue
         lessons = log.standing(mistake.policy)[-_MOST_STATES:]

@@ -6,12 +6,14 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.config.session import Session
-from cba_core.enums import Activity, Chooser, Phase, Reason
+from cba_core.enums import Activity, Chooser, Phase, Reason, RequestFate, StopCommand
 from cba_core.errors import InputError
-from cba_core.records import LABELS, Control, Ending, Entry, Receipt, Request, Status, Step
+from cba_core.records import Control, Ending, Receipt, Request, Status, Step
 from cba_core.storage.compatibility import difference, register_session
+from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.lessons import Correction, Demonstration, Label, LessonEntry
 from cba_core.storage.field_record import stored_standstills
-from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.log import Log
 from cba_core.storage.meaning import changes, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
@@ -34,9 +36,8 @@ class TeachingState:
         self.tasks, self._meanings = store.tasks(), stored_meanings(store)
         self.log = Log(store.entries(), session.first_settings, self.tasks)
         self.timeline = Timeline(store)
-        self.timeline.time = max(
-            [self.timeline.time, *(e.time for e in self.log.entries if e.key != IMPORTED)]
-        )
+        given_here = (e for e in self.log.entries if not (isinstance(e, LessonEntry) and e.imported))
+        self.timeline.time = max([self.timeline.time, *(entry.time for entry in given_here)])
         self.queue = RequestQueue(self.timeline)
         self.stop_state = StopState(store.get("id"), store.folder, session.simulated != session.names)
         self.stop_state.listeners.append(self._control_changed)
@@ -55,7 +56,7 @@ class TeachingState:
         self.spot_checks = SpotChecks(field, self.tasks, store.get("robots"))
         self.referee = Referee(session, self.log, self.timeline, self.stop_state)
         self.referee.listeners.append(self._ended)
-        self._corrections = self.log.counts["correction"]  # when the episode began
+        self._corrections = self.log.counts[Correction.kind]  # when the episode began
         self._stood: list[Request] = []  # where robots stood still in this episode of a test
 
     @property
@@ -67,9 +68,10 @@ class TeachingState:
         """The newest episodes that were scored, each with its success."""
         return [(one.episode, one.success) for one in self.timeline.tally.endings.values() if one.runs]
 
-    def command(self, name: str, input_id: str = "", epoch: int = 0) -> Receipt:
+    def command(self, name: StopCommand, input_id: str = "", epoch: int = 0) -> Receipt:
         """A new episode puts simulated robots back, and nothing may move while they are held."""
-        if name == "new_episode" and self.session.simulated and (self.control.stopped or self.control.paused):
+        halted = self.control.stopped or self.control.paused
+        if name == StopCommand.NEW_EPISODE and self.session.simulated and halted:
             return Receipt(False, f"no new episode while the robots are {self.control.hold}")
         return self.stop_state.command(name, input_id, epoch)
 
@@ -86,7 +88,7 @@ class TeachingState:
         self.referee.poll()
 
     def ordered(self) -> list[Request]:
-        order = self.session.arbitrations.get(self.log.setting("arbitration"), self.session.arbitration)
+        order = self.session.arbitrations.get(self.log.arbitration, self.session.arbitration)
         return self.queue.ordered(order, self.tasks)
 
     def spot_check(self) -> Request | None:
@@ -96,6 +98,10 @@ class TeachingState:
         if request:
             self.queue.remember(request)
         return request
+
+    def skip_spot_check(self, request_id: str) -> None:
+        self.spot_checks.skip(request_id)
+        self.queue.version += 1
 
     def join(self, robot: str, policy: str, task: Task, recipe: Mapping[str, Any]) -> None:
         """Admit a robot, unless it would learn something else from this log than the others do."""
@@ -159,7 +165,7 @@ class TeachingState:
             member.activity, member.hold = Activity.OFFLINE, OFFLINE
             member.progress = ""
             self.timeline.note("presence", robot, online=False)
-            self.queue.close(robot, "dropped")
+            self.queue.close(robot, RequestFate.DROPPED)
             self.referee.hear_status(
                 Status(robot, member.boot_id, Activity.OFFLINE, hold="its program has gone")
             )
@@ -168,12 +174,13 @@ class TeachingState:
         member = self.members[request.robot]
         if not request.id:
             member.request = None
-            self.queue.close(member.name, "released")
+            self.queue.close(member.name, RequestFate.RELEASED)
             return
         self.queue.remember(request)
         self.scenes.note(request.id, request.robot)
         self.referee.hear_request(request)
-        self._stood += [request] * bool(self.log.test)
+        if self.log.test:
+            self._stood.append(request)
         if not precedes(request.id, member.newest_id):
             member.request, member.state, member.newest_id = request, request.state, request.id
             member.pace.end(self.timeline.time)
@@ -214,7 +221,7 @@ class TeachingState:
             member.pace.begin(self.timeline.time)
         if member.request and precedes(member.request.id, step.id):
             member.request = None
-            self.queue.close(member.name, "released")
+            self.queue.close(member.name, RequestFate.RELEASED)
         self.referee.hear_step(step)
         alone = step.chooser == Chooser.ROBOT
         verdict = {"wrong": self.judge(step)} if self.judge and alone else {}
@@ -231,9 +238,7 @@ class TeachingState:
             if self.watched():
                 member.streak += 1
                 self._uncorrected[member.policy].add(self.timeline.time)
-            if self.log.test or (
-                self.log.setting("phase", step.robot) == Phase.CONFIDENT and not self.session.frozen
-            ):
+            if self.log.test or (self.log.phase(step.robot) == Phase.CONFIDENT and not self.session.frozen):
                 self.spot_checks.hear(step, self.log, routine=not (self.session.simulated or self.log.test))
         member.counted = step
         self._discount(member)
@@ -245,17 +250,28 @@ class TeachingState:
 
     def credit(self, entry: Entry) -> None:
         """Bring a robot's figures and the queue up to date with an entry in the log."""
-        member = self.members.get(entry.robot)
-        if member is None or entry.kind not in LABELS or entry.key == IMPORTED:
+        if not isinstance(entry, Label) or entry.imported or entry.robot not in self.members:
             return
-        member.inputs, member.streak = member.inputs + 1, 0
+        member = self.members[entry.robot]
+        member.inputs += 1
+        member.streak = 0
         self._uncorrected[member.policy].clear()
-        if entry.kind == "demonstration":
+        if isinstance(entry, Demonstration):
             member.matches.append(self.log.foreseen(entry))
         request = self.queue.open_for(member.name)
         if request and request.id == entry.ref:
             self.scenes.note(request.id, member.name)  # as the teacher saw it
-            self.queue.close(member.name, "answered")
+            self.queue.close(member.name, RequestFate.ANSWERED)
+
+    def hear_entry(self, entry: Entry) -> None:
+        """Follow up a new entry, once the robots have been told of it."""
+        self.referee.hear_entry(entry)
+        if isinstance(entry, Label):
+            self.scenes.keep(entry.ref)
+        if isinstance(entry, Demonstration) and self.queue.picked == entry.robot:
+            stays_first = self.log.arbitration == "pick" or self.log.phase(entry.robot) == Phase.TELEOPERATION
+            if not stays_first:
+                self.queue.picked = ""
 
     def end_episode(
         self, success: float, measures: Mapping[str, float], runs: Sequence[float] = (), why: str = ""
@@ -263,14 +279,14 @@ class TeachingState:
         self.referee.end_in_world(success, measures, runs, why)
 
     def _ended(self, ending: Ending) -> None:
-        corrected = self.log.counts["correction"] > self._corrections
+        corrected = self.log.counts[Correction.kind] > self._corrections
         self.spot_checks.end_episode(ending, corrected, self._stood, self.log)
-        self._corrections, self._stood = self.log.counts["correction"], []
+        self._corrections, self._stood = self.log.counts[Correction.kind], []
 
     def _control_changed(self, control: Control) -> None:
         for member in self.members.values():
             member.request = None
-            self.queue.close(member.name, "dropped")
+            self.queue.close(member.name, RequestFate.DROPPED)
         self.referee.hear_control(control)
         state = {key: getattr(control, key) for key in ("stopped", "paused", "repositioning", "episode")}
         self.timeline.note("control", **state)

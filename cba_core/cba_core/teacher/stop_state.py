@@ -10,9 +10,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from cba_core.enums import StopCommand
 from cba_core.records import Control, Receipt
 
-COMMANDS = ("stop_all", "release", "pause", "resume", "new_episode")
 # The file is overwritten in place at a fixed size, so a stop is saved even when the disk is full.
 FILE_NAME = "control.json"
 _FILE_BYTES = 4096
@@ -39,8 +39,10 @@ class StopState:
             # It may have held a stop. The epoch must pass any that a body has heard.
             self.control = replace(self.control, stopped=True, epoch=time.time_ns() // 1000)
 
-    def command(self, name: str, input_id: str = "", epoch: int = 0, put_back: bool = True) -> Receipt:
-        halts = name in ("stop_all", "pause")
+    def command(
+        self, name: StopCommand, input_id: str = "", epoch: int = 0, put_back: bool = True
+    ) -> Receipt:
+        halts = StopCommand(name).halts
         if input_id and input_id in self._done:
             return Receipt(True)
         if not halts and epoch not in (0, self.control.epoch):
@@ -61,14 +63,14 @@ class StopState:
             self._flush()
         return Receipt(True, problem)
 
-    def _changes(self, name: str, put_back: bool) -> dict[str, Any]:
+    def _changes(self, name: StopCommand, put_back: bool) -> dict[str, Any]:
         waits = self._real_robots and (put_back or self.control.repositioning)
-        changes: dict[str, dict[str, Any]] = {
-            "stop_all": {"stopped": True},
-            "release": {"stopped": False, "releases": self.control.epoch + 1},
-            "pause": {"paused": True},
-            "resume": {"paused": False, "repositioning": False},
-            "new_episode": {"episode": self.control.episode + 1, "repositioning": waits},
+        changes: dict[StopCommand, dict[str, Any]] = {
+            StopCommand.STOP_ALL: {"stopped": True},
+            StopCommand.RELEASE: {"stopped": False, "releases": self.control.epoch + 1},
+            StopCommand.PAUSE: {"paused": True},
+            StopCommand.RESUME: {"paused": False, "repositioning": False},
+            StopCommand.NEW_EPISODE: {"episode": self.control.episode + 1, "repositioning": waits},
         }
         return changes[name]
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.config.session import Session
-from cba_core.enums import Phase
-from cba_core.records import Fleet, QueueItem, Request, Robot
+from cba_core.enums import Mark
+from cba_core.records import Fleet, Request, Robot
+from cba_core.storage.entries.lessons import Correction, Demonstration
 from cba_core.teacher.bodies import describe_bodies
 from cba_core.teacher.neighbours import NeighbourCache, Neighbours
+from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.state import TeachingState
 
 DETAILED_REQUESTS = 8
@@ -23,7 +25,7 @@ class Views:
 
     @property
     def _suggestions(self) -> bool:
-        return self._teaching.log.setting("suggestions") == "true"
+        return self._teaching.log.shows_suggestions
 
     def queue(self) -> list[QueueItem]:
         if spot_check := self._teaching.spot_check():
@@ -44,8 +46,8 @@ class Views:
                 member.policy,
                 member.online,
                 member.activity,
-                Phase(log.setting("phase", name)),
-                float(log.setting("autonomy", name)),
+                log.phase(name),
+                log.autonomy(name),
                 member.accuracy,
                 tally.steps[name],
                 tally.autonomous[name],
@@ -59,7 +61,7 @@ class Views:
             for name, member in teaching.members.items()
         )
         conflicts = tuple(ref for policy in teaching.tasks for ref in self._neighbours(policy).conflicts())
-        counts = log.counts["demonstration"], log.counts["correction"]
+        counts = log.counts[Demonstration.kind], log.counts[Correction.kind]
         return Fleet(
             robots, teaching.timeline.time, *counts, tally.mean_wait, self._suggestions, conflicts, problem
         )
@@ -75,11 +77,7 @@ class Views:
             "arbitrations": list(teaching.session.arbitrations),
             "frozen": teaching.session.frozen
             and str(teaching.session.file(teaching.session.frozen).absolute()),
-            "marks": []
-            if teaching.session.simulated
-            else ["bad"]
-            if teaching.session.episode.judges_success
-            else ["good", "bad"],
+            "marks": _marks_by_hand(teaching.session),
             "bodies": describe_bodies(teaching.session),
             "moves": {
                 teaching.session.policy_of(r.name): _moves(r.driver_options)
@@ -90,6 +88,13 @@ class Views:
             "endings": [vars(ending) for ending in teaching.timeline.tally.endings.values()],
             "tasks": {policy: task.to_dict() for policy, task in teaching.tasks.items()},
         }
+
+
+def _marks_by_hand(session: Session) -> list[Mark]:
+    """Return the marks that a teacher may give an episode."""
+    if session.simulated:
+        return []
+    return [Mark.BAD] if session.episode.judges_success else [Mark.GOOD, Mark.BAD]
 
 
 def _moves(options: Mapping[str, Any]) -> dict[str, Any]:

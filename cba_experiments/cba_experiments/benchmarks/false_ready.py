@@ -14,17 +14,18 @@ import click
 import numpy as np
 
 from cba_core.config.session import RobotSpec, Session
-from cba_core.enums import Activity
+from cba_core.enums import Activity, Mark, Setting, StopCommand, Switch
 from cba_core.readiness.examiner import Examiner
-from cba_core.records import MARK, TEST, Request, Status, Step
+from cba_core.records import Request, Status, Step
 from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.feature import Feature
-from cba_core.teacher.inputs import InputRecorder
+from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 from cba_core.terminal.progress import tracked
 
 _TASK = Task([Feature("x")], ["go"])
+_INTERRUPTIONS = (StopCommand.STOP_ALL, StopCommand.PAUSE, StopCommand.NEW_EPISODE)
 
 
 def ever_ready(seed: int, success: float, tests: int = 20) -> bool:
@@ -38,27 +39,27 @@ def ever_ready(seed: int, success: float, tests: int = 20) -> bool:
         teaching.hear_status(Status(robot.name, "boot", Activity.ACTING))
 
     def episode() -> bool:
-        teaching.command("release")
-        teaching.command("resume")
+        teaching.command(StopCommand.RELEASE)
+        teaching.command(StopCommand.RESUME)
         for robot in robots:
             name, number = f"{robot.name}-boot-{next(serials)}", teaching.control.episode
             teaching.hear_step(Step(name, robot.name, "task", (0.0,), "go", 1, log.revision, episode=number))
         if not (well := bool((rng.random(len(robots)) < success).all())):
-            teaching.command(("stop_all", "pause", "new_episode")[rng.integers(3)])
+            teaching.command(_INTERRUPTIONS[rng.integers(3)])
             teaching.advance(1)
-        recorder.configure("", "", MARK, "good")
+        recorder.configure("", "", Setting.MARK, Mark.GOOD)
         return well
 
     for _ in range(tests):
         teaching.hear_request(request := Request(f"r0-boot-{next(serials)}", "r0", "task", (rng.random(),)))
         recorder.demonstrate("", request.id, "go")
-        recorder.configure("", "", TEST, "on")
+        recorder.configure("", "", Setting.TEST, Switch.ON)
         patience = 1 + rng.integers(2)  # the bad episodes after which the teacher begins again
         while log.test and patience:
             patience -= not episode()
         if examiner.verdict.ready:
             return True
-        recorder.configure("", "", TEST, "off")
+        recorder.configure("", "", Setting.TEST, Switch.OFF)
     return False
 
 

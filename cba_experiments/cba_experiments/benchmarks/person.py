@@ -9,7 +9,6 @@ from typing import Any
 from cba_core.config.session import Session
 from cba_core.config.session_file import merged
 from cba_core.readiness.ledger import Test
-from cba_core.records import Entry
 from cba_core.sim.evaluation import assess
 from cba_core.sim.offline import OfflineSession
 from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
@@ -44,15 +43,11 @@ def rule_changed(name: str, swapped: Sequence[str], seed: int, **overrides: Any)
     first = OfflineSession(_session(name, seed, overrides))
     before = _course(first, ("success",))["inputs.success"]
     other, store = dict(zip(swapped, reversed(swapped), strict=True)), Store.in_memory()
-    for revision, e in enumerate(first.teaching.log.standing(), 1):
-        old = Entry(revision, f"old{revision}", e.kind, e.policy, e.robot, f"old{revision}", e.state)
+    for revision, label in enumerate(first.teaching.log.standing(), 1):
+        name = f"old{revision}"
+        action = other.get(label.action, label.action)
         store.append(
-            replace(
-                old,
-                action=other.get(e.action, e.action),
-                uncorrected=e.uncorrected,
-                step_seconds=e.step_seconds,
-            )
+            replace(label, revision=revision, input_id=name, ref=name, action=action, predicted="", time=0.0)
         )
     again = _course(OfflineSession(_session(name, seed + 10**6, overrides), store), ("success",))
     return {"converged": again["converged"], "ratio": (again["inputs.success"] - before) / before}

@@ -20,7 +20,7 @@ from typing import Any
 import click
 from std_srvs.srv import Trigger
 
-from cba_core.records import MARK
+from cba_core.storage.entries.evidence import EpisodeMark
 from cba_core.storage.store import Store
 from cba_experiments.rigs.ir_sim import EPISODE, FAULTS, FaultRun, Session, base_in, write_session
 from cba_experiments.rigs.processes import CBA, own_domain, probe, read_log, started
@@ -88,7 +88,7 @@ def ready(robots: int, seed: int) -> None:
                 hand.call(srv.Command, "teacher/resume")
             elif fleets and any("release" in robot.hold for robot in fleets[-1].robots):
                 hand.call(srv.Command, "teacher/release")
-        marks = sum(entry.key == MARK for entry in read_log(folder / "out").entries)
+        marks = sum(isinstance(entry, EpisodeMark) for entry in read_log(folder / "out").entries)
         with Store.read(folder / "out") as store:
             tests = [
                 [ending["why"] for ending in test["endings"]]

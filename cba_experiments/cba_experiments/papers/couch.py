@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cba_core.config.session_file import merged
-from cba_core.enums import Phase
+from cba_core.enums import Phase, Setting
 from cba_core.sim.offline import OfflineSession
 from cba_core.terminal.sheet import Sheet, count
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
@@ -48,8 +48,8 @@ class _LetGoTogether(OfflineSession):
         super().step(examine)
         members = self.teaching.members.values()
         predicts = all(member.inputs >= WINDOW and member.accuracy >= ACCURACY for member in members)
-        if predicts and self.teaching.log.setting("phase") == Phase.TELEOPERATION:
-            self.recorder.configure("", "", "phase", Phase.CONFIDENT)
+        if predicts and self.teaching.log.phase() == Phase.TELEOPERATION:
+            self.recorder.configure("", "", Setting.PHASE, Phase.CONFIDENT)
 
 
 def _all_predicted(offline: OfflineSession, before: int) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from cba_core.config.session import Session
 from cba_core.config.session_file import merged
+from cba_core.enums import RequestFate
 from cba_core.sim.offline import OfflineSession
 from cba_experiments.benchmarks.over_seeds import Key, OverSeeds, Result
 from cba_experiments.benchmarks.teaching import scripted_session
@@ -54,7 +55,7 @@ def teach_until(offline: OfflineSession, rule: Rule, episodes: int = MOST_EPISOD
     teaching.timeline.save()
     history = History(teaching.store)
     closed = [event.data for event in teaching.store.events() if event.kind == "closed"]
-    answered = [request["waited"] for request in closed if request["outcome"] == "answered"]
+    answered = [request["waited"] for request in closed if request["outcome"] == RequestFate.ANSWERED]
     waits = {
         "answered_wait": sum(answered) / (len(answered) or 1),
         "freed": 1 - len(answered) / (len(closed) or 1),

@@ -10,9 +10,10 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.enums import Chooser
-from cba_core.records import Ending, Entry, Event
+from cba_core.records import Ending, Event
 from cba_core.sim.stored import stored_verdict
-from cba_core.storage.log import IMPORTED, Log
+from cba_core.storage.entries.lessons import Demonstration, Label
+from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import Tally, summarize
 
@@ -37,7 +38,7 @@ class History:
         self.domain: str = store.get("domain", "")
         self.robots: list[str] = list(store.get("robots", {}))
         self.log = Log(store.entries())
-        self.inputs: list[Entry] = [entry for entry in self.log.standing() if entry.key != IMPORTED]
+        self.inputs: list[Label] = [entry for entry in self.log.standing() if not entry.imported]
         self.tally = Tally()
         self.duration = max((entry.time for entry in self.inputs), default=0.0)
         self.episodes: list[Episode] = []
@@ -127,7 +128,7 @@ class History:
     def windowed_accuracy(self, window: int) -> tuple[Array, Array]:
         """How often the policy had predicted the teacher's answer, before learning it."""
         hits = np.array(
-            [entry.action == entry.predicted for entry in self.inputs if entry.kind == "demonstration"]
+            [entry.action == entry.predicted for entry in self.inputs if isinstance(entry, Demonstration)]
         )
         sums = np.concatenate([[0], hits.cumsum()])
         ends = np.arange(1, len(hits) + 1)

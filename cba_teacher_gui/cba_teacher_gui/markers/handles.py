@@ -19,6 +19,7 @@ from visualization_msgs.msg import (
 )
 from visualization_msgs.srv import GetInteractiveMarkers
 
+from cba_core.enums import StopCommand
 from cba_core.scene import Shape
 from cba_teacher_gui.markers import shapes
 from cba_teacher_gui.markers.drawing import SELECTED, Place
@@ -72,7 +73,9 @@ class Handles:
         control = InteractiveMarkerControl(
             name="menu", interaction_mode=InteractiveMarkerControl.MENU, always_visible=True, markers=[disc]
         )
-        numbered = {STOP_ID if choice.verb == "stop_all" else next(self._ids): choice for choice in choices}
+        numbered = {
+            STOP_ID if choice.verb == StopCommand.STOP_ALL else next(self._ids): choice for choice in choices
+        }
         # Qt reads a single ampersand as the mark of a shortcut.
         entries = [MenuEntry(id=number, title=c.title.replace("&", "&&")) for number, c in numbered.items()]
         marker = InteractiveMarker(

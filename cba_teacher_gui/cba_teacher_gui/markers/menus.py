@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from cba_core.enums import Phase
+from cba_core.enums import Phase, Setting, StopCommand
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
 
@@ -23,7 +23,7 @@ def _choice(title: str, verb: str, **fields: object) -> Choice:
 
 
 def menu(view: View, name: str) -> tuple[Choice, ...]:
-    stop = Choice("Stop all", "stop_all")
+    stop = Choice("Stop all", StopCommand.STOP_ALL)
     robot = view.robot(name)
     if not view.connected or robot is None:
         return (stop,)
@@ -36,10 +36,10 @@ def menu(view: View, name: str) -> tuple[Choice, ...]:
             choices.append(_choice(f"Do: {title}", "demonstrate", id=request.id, action=action))
     phase = view.phase_before(name) if robot.phase == Phase.TELEOPERATION else Phase.TELEOPERATION
     choices += [
-        _choice(wording.take_over(robot), "configure", robot=name, key="phase", value=phase),
+        _choice(wording.take_over(robot), "configure", robot=name, key=Setting.PHASE, value=phase),
         Choice("Undo", "undo"),
         stop,
     ]
     if view.can_release(name):
-        choices.append(_choice("Release", "release", epoch=view.control.epoch))
+        choices.append(_choice("Release", StopCommand.RELEASE, epoch=view.control.epoch))
     return tuple(choices)

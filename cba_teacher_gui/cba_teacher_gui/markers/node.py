@@ -7,10 +7,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker, MarkerArray
 
+from cba_core.enums import StopCommand
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every, run_front_end
 from cba_core.records import Receipt
-from cba_core.teacher.stop_state import COMMANDS
 from cba_core.vision.picture import Picture
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.markers import drawing, shapes
@@ -77,7 +77,7 @@ class MarkersNode(Node):
             if not receipt.accepted:
                 self.get_logger().warning(f"{choice.title}: {receipt.message}")
 
-        signed = {} if choice.verb in COMMANDS else {"teacher": own_name()}
+        signed = {} if choice.verb in tuple(StopCommand) else {"teacher": own_name()}
         self._client.send(choice.verb, report, **dict(choice.fields), **signed)
 
 

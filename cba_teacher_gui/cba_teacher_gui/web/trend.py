@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
-from cba_core.records import Fleet, QueueItem
+from cba_core.records import Fleet
+from cba_core.teacher.queue import QueueItem
 
 POINTS = 240
 WINDOW_STEPS = 100

@@ -154,7 +154,7 @@ def test_a_robot_joins_late_and_stops_counting_when_it_dies(live):
 
 def test_parameters_diagnostics_and_the_clock(live):
     assert set_parameter(live, "teacher", "autonomy", 0.25).successful
-    assert read_log(live.out).entries[-1].value == "0.25"
+    assert read_log(live.out).entries[-1].value == 0.25
     assert "did you mean 'fifo'" in set_parameter(live, "teacher", "arbitration", "fifoo").reason
     assert live.newest(DiagnosticArray, "/diagnostics", qos=STREAM).status[0].message == "recording"
     live.newest(Clock, "/clock", lambda clock: clock.clock.sec > 0, STREAM)

@@ -272,7 +272,7 @@ def test_only_steps_that_somebody_could_have_seen_count_as_approved(tmp_path, wa
     fleet.teaching.watched = lambda: watched
     for side in np.linspace(0.5, 1, 20).tolist():
         see(fleet, side)
-    assert (fleet.teaching.uncorrected("docking"), fleet.teaching.log.setting("phase", "a")) == (
+    assert (fleet.teaching.uncorrected("docking"), fleet.teaching.log.phase("a")) == (
         approved,
         phase,
     )

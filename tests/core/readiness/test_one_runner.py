@@ -10,9 +10,10 @@ from cba_core.frozen import freeze
 from cba_core.readiness.frozen_verdict import Passed
 from cba_core.readiness.ledger import Ledger
 from cba_core.readiness.subject import subject_of
-from cba_core.records import Ending, Entry
+from cba_core.records import Ending
 from cba_core.sim.evaluation import assess
 from cba_core.sim.simulated_test import as_tested, fitted
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from support.fleet import Fleet
@@ -75,7 +76,15 @@ def lessons(tmp_path_factory):
         choice = "turn" if seen["dock"] < 0 or rng.random() < 0.2 else f"drive(speed={seen['dock'] / 2:.3f})"
         state = task.check_state(seen | past)
         entries.append(
-            Entry(revision, f"{revision}", "demonstration", "docking", "a", f"{revision}", state, choice)
+            Demonstration(
+                revision=revision,
+                input_id=f"{revision}",
+                policy="docking",
+                robot="a",
+                ref=f"{revision}",
+                state=state,
+                action=choice,
+            )
         )
     return entries
 

@@ -174,7 +174,7 @@ def test_a_blocked_step_is_no_evidence_of_autonomy(taught):
     teaching = taught.teaching
     assert (teaching.timeline.tally.steps["a"], teaching.timeline.tally.autonomous["a"]) == (2, 1)
     assert (teaching.uncorrected("line"), teaching.members["a"].streak) == (1, 0)
-    assert teaching.log.setting("phase", "a") == "confident"
+    assert teaching.log.phase("a") == "confident"
 
 
 def test_a_blocked_robot_that_nobody_will_answer_goes_on_when_its_world_changes(taught):

@@ -174,7 +174,7 @@ def test_a_session_stored_in_any_released_format_opens_whole(tmp_path, version):
     assert load_frozen(folder / "policy.json")["line"].predict([[0.5, "down", 0]]) == ["left"]
     with Store.write(folder) as store:
         at = open_teaching(session_in(tmp_path, (folder / "session.yaml").read_text()), store)
-        assert (at.teaching.control.stopped, at.log.setting("autonomy", "b")) == (True, "0.25")
+        assert (at.teaching.control.stopped, at.log.autonomy("b")) == (True, 0.25)
         at.recorder.undo("")
         assert store.entries() == at.log.entries
 

@@ -14,10 +14,10 @@ from cba_core import Action, Feature, InputError, Parameter, Rule, Task, kinds
 from cba_core.frozen import freeze, load_frozen
 from cba_core.kinds.kind import Kind
 from cba_core.methods.region import Region
-from cba_core.records import Entry
 from cba_core.robot.noise import Noise
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.conversion import Conversion
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.storage.exporting import export_demonstrations
 from cba_core.storage.import_export import Source
 from cba_core.storage.log import Log
@@ -111,7 +111,15 @@ def store_of(task, *lessons):
     )
     for at, (value, choice) in enumerate(lessons, 1):
         store.append(
-            Entry(at, str(at), "demonstration", "task", "r", str(at), task.check_state([value]), choice)
+            Demonstration(
+                revision=at,
+                input_id=str(at),
+                policy="task",
+                robot="r",
+                ref=str(at),
+                state=task.check_state([value]),
+                action=choice,
+            )
         )
     return store
 

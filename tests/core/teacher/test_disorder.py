@@ -13,6 +13,7 @@ from cba_core.records import Control, Goal, Request, Step
 from cba_core.robot.group import RobotGroup
 from cba_core.robot.interlock import Interlock
 from cba_core.robot.policy import inline
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.storage.log import Log
 from support.teaching import lessons_in, open_teaching, session_in
 
@@ -58,10 +59,10 @@ def taught(session, inputs):
 def test_the_store_holds_each_accepted_input_once_on_its_own_state(session, inputs, data):
     at, receipts = taught(session, disordered(data, list(enumerate(inputs))))
     entries = at.teaching.store.entries()
-    assert {(str(index), r.revision) for index, r in receipts if r.accepted} == {
+    assert {(str(index), r.revision) for index, r in receipts if r.revision} == {
         (entry.input_id, entry.revision) for entry in entries
     }
-    answers = [entry for entry in entries if entry.kind == "demonstration"]
+    answers = [entry for entry in entries if isinstance(entry, Demonstration)]
     assert len({entry.ref for entry in answers}) == len(answers)
     assert all(entry.ref == request(int(entry.state[0])).id for entry in at.log.standing())
     assert lessons_in(Log(entries), "line") == lessons_in(at.log, "line")

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from cba_core.enums import Phase
 from cba_core.errors import InputError
-from cba_core.records import Control, Entry, Step
+from cba_core.records import Control, Step
+from cba_core.storage.entries.settings import PhaseChange
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 from cba_core.teacher.seat import pad
@@ -34,7 +36,7 @@ class Player(Bench):
         """One step, which is then under way."""
         self.hold("LB")
         self.view.log.append(
-            Entry(1, kind="setting", robot="r1", key="phase", value="teleoperation", predicted="confident")
+            PhaseChange(revision=1, robot="r1", value=Phase.TELEOPERATION, previous=Phase.CONFIDENT)
         )
         self.hold("LB", "←")
         self.change(queue=())

@@ -130,15 +130,15 @@ def test_the_phase_rule_fires_once_and_for_one_robot(tmp_path):
     phases = []
     for suggestion in ("right", "left", "left"):
         at.recorder.demonstrate("", at.ask("a", suggestion=suggestion), "left")
-        phases.append(at.log.setting("phase", "a"))
+        phases.append(at.log.phase("a"))
     assert phases == ["teleoperation", "teleoperation", "confident"]
     at.step("a"), at.step("a")
-    assert at.log.setting("phase", "a") == "confident"  # the second step has yet to end well
+    assert at.log.phase("a") == "confident"  # the second step has yet to end well
     at.step("a")
-    assert (at.log.setting("phase", "a"), at.log.setting("phase", "b")) == ("autonomous", "teleoperation")
+    assert (at.log.phase("a"), at.log.phase("b")) == ("autonomous", "teleoperation")
     at.recorder.configure("", "a", "phase", "confident")
     at.step("a")
-    assert at.log.setting("phase", "a") == "confident"
+    assert at.log.phase("a") == "confident"
 
 
 def test_views_show_similar_and_contradictory_demonstrations_and_can_hide_suggestions(at):

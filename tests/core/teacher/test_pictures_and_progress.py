@@ -8,7 +8,7 @@ from rich.console import Console
 
 from cba_core.explain.rules import distil
 from cba_core.kinds.values import Unrecorded
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 from cba_core.teacher.neighbours import Neighbours
@@ -21,10 +21,10 @@ from support.seats import Bench, asking, robot
 TASK = Task([Feature("view", image=True), Feature("gap")], ["forward", "left"])
 BLACK, DARK, WHITE = (Picture.of(np.full((6, 8, 3), shade, np.uint8)).uri for shade in (0, 30, 255))
 LESSONS = [
-    Entry(1, policy="p", ref="far", state=(WHITE, 1.0), action="forward"),
-    Entry(2, policy="p", ref="near", state=(BLACK, 1.0), action="left"),
-    Entry(3, policy="p", ref="old", state=(Unrecorded(0), 1.0), action="left"),
-    Entry(4, policy="p", ref="older", state=(Unrecorded(0), 1.0), action="forward"),
+    Demonstration(revision=1, policy="p", ref="far", state=(WHITE, 1.0), action="forward"),
+    Demonstration(revision=2, policy="p", ref="near", state=(BLACK, 1.0), action="left"),
+    Demonstration(revision=3, policy="p", ref="old", state=(Unrecorded(0), 1.0), action="left"),
+    Demonstration(revision=4, policy="p", ref="older", state=(Unrecorded(0), 1.0), action="forward"),
 ]
 
 

@@ -98,4 +98,4 @@ def test_a_hold_for_a_correction_lapses_and_a_take_over_does_not(tmp_path):
     at.recorder.configure("", "c", "hold", "on")
     now[0] = 5
     at.recorder.end_lapsed_holds()
-    assert [at.log.setting("phase", name) for name in "abc"] == ["autonomous", *["teleoperation"] * 2]
+    assert [at.log.phase(name) for name in "abc"] == ["autonomous", *["teleoperation"] * 2]

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Demonstration
 from cba_core.teacher.seat.lessons import listing
 from cba_sim.beacon.task import UNSEEN_ANGLE, UNSEEN_DISTANCE, make_task
 from support.seats import Bench
@@ -20,7 +20,11 @@ def search(text):
     view = Bench(make_task(1, 2, 4000, "count")).view
     for revision, (ref, (far, angle, parked)) in enumerate(SIGHTS.items(), 1):
         state = (far, angle, 1, 0, 1, 0, parked, 0, 0, 0)
-        view.log.append(Entry(revision, ref, policy="p", robot="r1", ref=ref, state=state, action="Left"))
+        view.log.append(
+            Demonstration(
+                revision=revision, input_id=ref, policy="p", robot="r1", ref=ref, state=state, action="Left"
+            )
+        )
     return listing(view, text)
 
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from cba_core.records import Control, Entry, Step
+from cba_core.enums import Phase
+from cba_core.records import Control, Step
+from cba_core.storage.entries.settings import PhaseChange
 from cba_core.teacher.seat.view import NO_FLEET, Past
 from support.seats import Bench, asking, robot
 
@@ -110,7 +112,7 @@ def test_a_robot_is_handed_back_to_the_phase_that_it_had(at):
     at.change(fleet=replace(NO_FLEET, robots=(robot("r1", "autonomous"),)))
     at.press("t")
     at.view.log.append(
-        Entry(1, kind="setting", robot="r1", key="phase", value="teleoperation", predicted="autonomous")
+        PhaseChange(revision=1, robot="r1", value=Phase.TELEOPERATION, previous=Phase.AUTONOMOUS)
     )
     at.change(fleet=LED)
     at.press("t")

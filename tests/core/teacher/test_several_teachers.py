@@ -41,7 +41,7 @@ def test_undo_after_a_take_over_hands_back_and_changes_no_lesson(at):
         at.recorder.configure("", "b", "phase", phase, "Ann")
     assert View(log=at.log).phase_before("b") == "autonomous"
     assert at.recorder.undo("", "", "Ann").accepted
-    assert (at.log.setting("phase", "b"), standing(at)) == ("autonomous", [("Ann", "left")])
+    assert (at.log.phase("b"), standing(at)) == ("autonomous", [("Ann", "left")])
 
 
 def test_undo_leaves_imported_lessons_alone(tmp_path):

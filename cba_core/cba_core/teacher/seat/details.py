@@ -3,7 +3,8 @@
 from collections import OrderedDict
 from typing import Any
 
-from cba_core.records import Entry, Request, Step
+from cba_core.records import Request, Step
+from cba_core.storage.entries.lessons import Label
 from cba_core.teacher.seat.link import Teacher
 
 _SCENES = 4
@@ -15,7 +16,7 @@ class Details:
         self._scenes: OrderedDict[str, str] = OrderedDict()
         self._reason: tuple[object, dict[str, Any]] = None, {}
 
-    def scene(self, id: str, record: Entry | Request) -> str:
+    def scene(self, id: str, record: Label | Request) -> str:
         def reply(scene: str) -> None:
             self._scenes[id] = scene or self._teacher.view.sketch(record)
 

@@ -4,8 +4,9 @@ import math
 import secrets
 
 from cba_core.enums import Reason
-from cba_core.records import QueueItem, Request, Robot, Step
+from cba_core.records import Request, Robot, Step
 from cba_core.task import Task
+from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.seat.view import Past, View
 
 SEEN_SECONDS = 0.25

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cba_core.enums import Activity, Phase
-from cba_core.records import MARK, TEST
+from cba_core.enums import Activity, Mark, Phase, Setting, StopCommand, Switch
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat, Sight
 
@@ -75,16 +74,16 @@ def _escape(seat: Seat, sight: Sight) -> None:
 
 def _new_episode(seat: Seat, sight: Sight) -> None:
     if seat.confirmed("n", "give up this episode and begin another"):
-        seat.send("new_episode", epoch=sight.epoch)
+        seat.send(StopCommand.NEW_EPISODE, epoch=sight.epoch)
         seat.irrevocable = "Giving up an episode"
 
 
-def _outcome(key: str, value: str, label: str) -> Command:
+def _outcome(key: str, value: Mark, label: str) -> Command:
     """No simulator scores real robots, so their teacher does."""
 
     def run(seat: Seat, _: Sight) -> None:
         if seat.confirmed(key, f"end this episode as {value}"):
-            seat.send("configure", robot="", key=MARK, value=value)
+            seat.send("configure", robot="", key=Setting.MARK, value=value)
 
     return Command(
         key,
@@ -102,7 +101,7 @@ def _testing(seat: Seat) -> bool:
 
 def _test(seat: Seat, _: Sight) -> None:
     if not _testing(seat) or seat.confirmed("=", "end the test; an episode that is under way then fails"):
-        seat.send("configure", robot="", key=TEST, value="off" if _testing(seat) else "on")
+        seat.send("configure", robot="", key=Setting.TEST, value=Switch.OFF if _testing(seat) else Switch.ON)
 
 
 def _setting(key: str, label: str, run: Callable[[Seat], None]) -> Command:
@@ -114,18 +113,20 @@ COMMANDS = {
     "release": Command(
         "r",
         lambda _: "Release",
-        lambda seat, sight: seat.send("release", epoch=sight.epoch),
+        lambda seat, sight: seat.send(StopCommand.RELEASE, epoch=sight.epoch),
         lambda seat: seat.view.can_release(seat.focus.name),
         _no_release,
     ),
     "pause": Command(
         "p",
         lambda seat: "Resume" if _held(seat) else "Pause",
-        lambda seat, sight: seat.send("resume" if _held(seat) else "pause", epoch=sight.epoch),
+        lambda seat, sight: seat.send(
+            StopCommand.RESUME if _held(seat) else StopCommand.PAUSE, epoch=sight.epoch
+        ),
     ),
     "new-episode": Command("n", lambda _: "New episode", _new_episode, twice=True),
-    "went-well": _outcome("]", "good", "Episode went well"),
-    "went-badly": _outcome("[", "bad", "Episode went badly"),
+    "went-well": _outcome("]", Mark.GOOD, "Episode went well"),
+    "went-badly": _outcome("[", Mark.BAD, "Episode went badly"),
     "test": Command(
         "=",
         lambda seat: "End the test" if _testing(seat) else "Begin a test",

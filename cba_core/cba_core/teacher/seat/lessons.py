@@ -3,7 +3,7 @@
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Correction, Label
 from cba_core.task import Task
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.search import tests
@@ -13,7 +13,7 @@ from cba_core.vision.picture import Picture
 LISTED = 200
 
 
-def pictures_of(task: Task, entry: Entry) -> dict[str, Picture]:
+def pictures_of(task: Task, entry: Label) -> dict[str, Picture]:
     """By the names under which a page fetches them."""
     shown = (
         Picture(uri)
@@ -23,12 +23,12 @@ def pictures_of(task: Task, entry: Entry) -> dict[str, Picture]:
     return {str(picture.digest): picture for picture in shown}
 
 
-def teachers(view: View, entry: Entry) -> str:
+def teachers(view: View, entry: Label) -> str:
     other = view.log.relabeller(entry)
     return ", ".join(filter(None, [entry.teacher, other and f"relabelled by {other}"]))
 
 
-def opened(view: View, entry: Entry, scene: str) -> dict[str, Any]:
+def opened(view: View, entry: Label, scene: str) -> dict[str, Any]:
     """A lesson as it was given."""
     task, who = view.tasks[entry.policy], teachers(view, entry)
     readings = zip(task.features, entry.state, strict=False)
@@ -53,13 +53,13 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
     except InputError as error:
         return {"found": str(error), "refused": True, "search": search, "more": False, "rows": []}
 
-    def row(number: int, entry: Entry) -> dict[str, Any]:
+    def row(number: int, entry: Label) -> dict[str, Any]:
         task = view.tasks[entry.policy]
         plain = [action for action in task.actions if action not in task.parameters]
         return {
             "id": entry.ref,
             "time": f"#{number} · {wording.clock(entry.time)}",
-            "robot": entry.robot + " (correction)" * (entry.kind == "correction"),
+            "robot": f"{entry.robot} (correction)" if isinstance(entry, Correction) else entry.robot,
             "teacher": teachers(view, entry),
             "action": entry.action,
             # Other values are typed in the open lesson.

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.enums import SETBACKS, Activity, Chooser, Reason
-from cba_core.records import QueueItem, Robot
-from cba_core.teacher.holds import HOLD
+from cba_core.records import Robot
+from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES
 from cba_core.teacher.seat.focus import Focus
@@ -142,7 +142,7 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
             "name": robot.name,
             "status": status,
             "taken": bool(taken),
-            "doing": f"{'held' if taken.ref == HOLD else 'driven'} by {taken.teacher or 'a teacher'}"
+            "doing": f"{'held' if taken.is_hold else 'driven'} by {taken.teacher or 'a teacher'}"
             if taken
             else f"{doing}, with {holder}"
             if holder

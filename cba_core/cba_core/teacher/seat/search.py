@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import Unrecorded
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Label
 from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
 
-Test = Callable[[int, Entry], bool]  # of a lesson, and its row in the export
+Test = Callable[[int, Label], bool]  # of a lesson, and its row in the export
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _SIGN = re.compile(r"\s*([<>]=?|==?)\s*")
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
@@ -74,7 +74,7 @@ def _comparison(feature: Feature, sign: str, text: str) -> tuple[Callable[[float
 
 
 def _of_feature(view: View, name: str, holds: Callable[[float], bool]) -> Test:
-    def test(_: int, entry: Entry) -> bool:
+    def test(_: int, entry: Label) -> bool:
         value = dict(zip(view.tasks[entry.policy].names, entry.state, strict=False)).get(name)
         return value is not None and not isinstance(value, Unrecorded) and holds(value)
 
@@ -91,7 +91,7 @@ def _word(view: View, word: str) -> Test:
     if word in {robot.name.casefold() for robot in view.fleet.robots}:
         return lambda _, entry: entry.robot.casefold() == word
 
-    def has(_: int, e: Entry) -> bool:
+    def has(_: int, e: Label) -> bool:
         about = e.robot, e.action, e.kind, e.teacher, view.log.relabeller(e), wording.clock(e.time)
         return word in " ".join([*about, "conflict" * (e.ref in conflicts)]).casefold()
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cba_core.enums import SETBACKS, Chooser, Phase, Reason
-from cba_core.records import NAME, Receipt
+from cba_core.enums import SETBACKS, Chooser, Phase, Reason, Setting, StopCommand, Switch
+from cba_core.records import Receipt
 from cba_core.robot.stick import REPEAT_SECONDS, Steering
-from cba_core.teacher.holds import HOLD, RENEW_SECONDS
+from cba_core.teacher.inputs.holds import RENEW_SECONDS
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.details import Details
 from cba_core.teacher.seat.dials import Dials
@@ -20,8 +20,6 @@ from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.link import Teacher
 from cba_core.teacher.seat.pad import DEAD_MAN, Pad, controls
 from cba_core.teacher.seat.view import Past
-from cba_core.teacher.spot_checks import SKIP
-from cba_core.teacher.stop_state import COMMANDS
 
 NOTICE_SECONDS = 5.0
 # In live driving a step waits this long for a key, and a key this long for a step.
@@ -115,12 +113,12 @@ class Seat:
 
     def _hold(self, robot: str) -> None:
         self._held, self._held_at = robot, self.clock()
-        self.send("configure", quiet=True, robot=robot, key=HOLD, value="on")
+        self.send("configure", quiet=True, robot=robot, key=Setting.HOLD, value=Switch.ON)
 
     def _let_on(self) -> None:
         robot, self._held = self._held, ""
         if robot:
-            self.send("configure", quiet=True, robot=robot, key=HOLD, value="off")
+            self.send("configure", quiet=True, robot=robot, key=Setting.HOLD, value=Switch.OFF)
 
     def rename(self, name: str) -> None:
         """A guest keeps what they have given. Between two real names, the seat has changed hands."""
@@ -129,7 +127,7 @@ class Seat:
             and name not in ("", self.name)
             and self.view.log.undoable.get(self.name)
         ):
-            self.send("configure", robot="", key=NAME, value=name)
+            self.send("configure", robot="", key=Setting.NAME, value=name)
         self.name = name
 
     def undo(self) -> None:
@@ -142,7 +140,7 @@ class Seat:
     def skip(self, sight: Sight) -> None:
         if sight.subject == self.focus.subject:
             self.focus.mark_answered(sight.subject)
-            self.send("configure", robot="", key=SKIP, value=sight.subject)
+            self.send("configure", robot="", key=Setting.SKIP, value=sight.subject)
             self.irrevocable = "Skipping a spot check"
 
     @property
@@ -177,7 +175,7 @@ class Seat:
         self, verb: str, then: Callable[[Receipt], None] = lambda _: None, quiet: bool = False, **fields: Any
     ) -> None:
         before = self.notice
-        if not (quiet or verb in COMMANDS):
+        if not (quiet or verb in tuple(StopCommand)):
             self.irrevocable = ""
 
         def reply(receipt: Receipt) -> None:
@@ -188,7 +186,10 @@ class Seat:
             then(receipt)
 
         self._teacher.send(
-            verb, reply, **fields, **({"teacher": self.name} if self.name and verb not in COMMANDS else {})
+            verb,
+            reply,
+            **fields,
+            **({"teacher": self.name} if self.name and verb not in tuple(StopCommand) else {}),
         )
 
     def drawn(self, sight: Sight) -> None:
@@ -247,7 +248,7 @@ class Seat:
     def select(self, robot: str) -> None:
         self.focus.select(robot)
         if self.view.order == "pick" and self.focus.item:
-            self.send("configure", robot=robot, key="pick", value="")
+            self.send("configure", robot=robot, key=Setting.PICK, value="")
 
     def back_to_queue(self) -> None:
         self.driven = ""
@@ -256,7 +257,7 @@ class Seat:
     def stop_all(self) -> None:
         self.driven = ""
         self.tell(Receipt(True, "Stopping every robot…"))
-        self.send("stop_all")
+        self.send(StopCommand.STOP_ALL)
 
     def toggle_correcting(self) -> None:
         """The robot stands still meanwhile."""
@@ -278,7 +279,7 @@ class Seat:
             self._recalling = True
             self._teacher.history(robot.name, reply)
 
-    def toggle_phase(self, phase: str) -> None:
+    def toggle_phase(self, phase: Phase) -> None:
         """Put the robot in a phase or, if it is in it, back in the one that it was taken over from."""
         if (robot := self.focus.robot) is None:
             return
@@ -287,14 +288,14 @@ class Seat:
         self.send(
             "configure",
             robot=robot.name,
-            key="phase",
+            key=Setting.PHASE,
             value=self.view.phase_before(robot.name) if leaving else phase,
         )
 
     def shift_autonomy(self, by: float) -> None:
         if robot := self.focus.robot:
             value = f"{min(1.0, max(0.0, robot.autonomy + by)):.2f}"
-            self.send("configure", robot=robot.name, key="autonomy", value=value)
+            self.send("configure", robot=robot.name, key=Setting.AUTONOMY, value=value)
 
     @property
     def _free_to_drive(self) -> bool:
@@ -342,7 +343,7 @@ class Seat:
             self.toggle_phase(Phase.TELEOPERATION)
         elif self._held == robot.name:
             self._held = ""
-            self.send("configure", quiet=True, robot=robot.name, key="phase", value=Phase.TELEOPERATION)
+            self.send("configure", quiet=True, robot=robot.name, key=Setting.PHASE, value=Phase.TELEOPERATION)
         self._let_go.pop(robot.name, None)
         self.driven, self.gripped, self._steering = robot.name, robot.name, ""
         return None

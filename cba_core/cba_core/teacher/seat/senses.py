@@ -5,13 +5,13 @@ from typing import Any
 
 from cba_core.kinds.number import Number
 from cba_core.kinds.values import Unrecorded
-from cba_core.records import Entry
+from cba_core.storage.entries.lessons import Label
 from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
 
 
-def _similar(focus: Focus) -> tuple[Entry, ...]:
+def _similar(focus: Focus) -> tuple[Label, ...]:
     if focus.past and focus.task:
         return focus.view.neighbours(focus.past.step.policy).nearest(focus.past.step.state)
     return focus.item.similar if focus.item else ()

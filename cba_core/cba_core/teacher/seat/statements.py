@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cba_core.enums import Setting
 from cba_core.errors import InputError
 from cba_core.kinds.digits import rounded
 from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.task import Task
 from cba_core.task.expressions import Expression, written
-from cba_core.task.statements import Definition, Rule, Statement, as_json
-from cba_core.teacher.inputs import SAY, UNSAY
+from cba_core.task.statements import Definition, Rule, Statement
+from cba_core.teacher.inputs.statements import write_say
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat
 
@@ -38,12 +39,12 @@ def _as_draft(said: Statement, ref: str = "") -> dict[str, str]:
 
 
 def say(seat: Seat, draft: dict[str, str]) -> None:
-    value = draft["replaces"] + as_json(_drafted(draft))
-    seat.send("configure", robot=seat.focus.name, key=SAY, value=value)
+    value = write_say(_drafted(draft), draft["replaces"])
+    seat.send("configure", robot=seat.focus.name, key=Setting.SAY, value=value)
 
 
 def unsay(seat: Seat, ref: str) -> None:
-    seat.send("configure", robot=seat.focus.name, key=UNSAY, value=ref)
+    seat.send("configure", robot=seat.focus.name, key=Setting.UNSAY, value=ref)
 
 
 def statements(seat: Seat) -> dict[str, Any] | None:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cba_core.enums import Activity, Phase
-from cba_core.records import Control, Entry, Fleet, QueueItem, Request, Robot, Step
+from cba_core.records import Control, Fleet, Request, Robot, Step
+from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.bodies import sketch
 from cba_core.teacher.neighbours import NeighbourCache, Neighbours
+from cba_core.teacher.queue import QueueItem
 
 NO_FLEET = Fleet((), 0.0, 0, 0, 0.0, True, (), "")
 
@@ -58,23 +60,23 @@ class View:
     def scene_of(self, robot: str) -> str:
         return self.own_scenes.get(robot) or self.scene
 
-    def sketch(self, record: Entry | Request | Step) -> str:
+    def sketch(self, record: Label | Request | Step) -> str:
         """What stands in for the scene of a recorded state that has none."""
         body, task = self.session.get("bodies", {}).get(record.robot), self.tasks.get(record.policy)
         return sketch(record.robot, body, task, record.state) if body and task else ""
 
-    def phase(self, robot: Robot) -> str:
-        """By the log if it has one, since the fleet's report may be half a second old."""
+    def phase(self, robot: Robot) -> Phase:
+        """Return a robot's phase by the log if that has one, since the fleet's report may be half a second old."""
         try:
-            return self.log.setting("phase", robot.name)
+            return self.log.phase(robot.name)
         except KeyError:
             return robot.phase
 
-    def phase_before(self, robot: str) -> str:
+    def phase_before(self, robot: str) -> Phase:
         taken = self.log.taken_over.get(robot)
-        return taken.predicted if taken else Phase.CONFIDENT
+        return taken.hands_back_to if taken else Phase.CONFIDENT
 
-    def label_on(self, step: Step) -> Entry | None:
+    def label_on(self, step: Step) -> Label | None:
         return self.log.label(step.ref)
 
     def can_release(self, name: str) -> bool:

@@ -1,0 +1,1 @@
+"""A teacher's inputs: each is checked, made an entry of the log, and recorded."""
