@@ -18,7 +18,7 @@ from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import STOP
 from cba_core.teacher.seat.pad import joy_layout
 from cba_core.teacher.seat.screen import Screen, screen
-from cba_core.teacher.seat.seat import Seat, Sight
+from cba_core.teacher.seat.seat import Seat
 from cba_teacher_gui.client import TeacherClient
 
 TICK_SECONDS = 0.03
@@ -52,7 +52,7 @@ class Window:
         self._used_at = -math.inf
         self._timer = every(node, TICK_SECONDS, self._refresh)
         self._joy = node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
-        self.seat.joy_topic = self._joy.topic_name
+        self.seat.pads.ros_topic = self._joy.topic_name
         client.listeners.append(self._changed)
         client.onlookers += 1
 
@@ -73,27 +73,27 @@ class Window:
                 self._used_at = self.seat.clock()
             gestures.perform(self.seat, **fields)
         except InputError as error:
-            self.seat.refuse(str(error))
+            self.seat.messenger.refuse(str(error))
         self.seat.update()
         self._stale = True
 
     def _on_joy(self, joy: Joy) -> None:
         """A moving stick is reported at up to 1 kHz, so the screen is left to the timer."""
-        seat, held = self.seat, self.seat.joy_pad.held
-        publishers = [info.node_name for info in self._node.get_publishers_info_by_topic(seat.joy_topic)]
+        seat, held = self.seat, self.seat.pads.ros.held
+        publishers = [info.node_name for info in self._node.get_publishers_info_by_topic(seat.pads.ros_topic)]
         try:
             layout = joy_layout(
                 os.environ.get("CBA_GAMEPAD", ""), publishers, len(joy.buttons), len(joy.axes)
             )
         except InputError as error:
             if any(joy.buttons):
-                seat.refuse(str(error))
+                seat.messenger.refuse(str(error))
                 self._stale = True
             return
         if any(joy.buttons):
             self._used_at = seat.clock()
-        operate(seat, seat.sights.get(seat.painted, Sight()), seat.joy_pad, layout, joy.buttons, joy.axes)
-        self._stale |= held != seat.joy_pad.held
+        operate(seat, seat.sights.drawn, seat.pads.ros, layout, joy.buttons, joy.axes)
+        self._stale |= held != seat.pads.ros.held
 
     def _changed(self, part: str) -> None:
         self._stale |= part != "scene"
@@ -101,7 +101,9 @@ class Window:
     def _refresh(self) -> None:
         seat = self.seat
         watching = seat.clock() - self._used_at < ATTENTION_SECONDS
-        self._client.presence.announce(seat.focus.id, seat.name, seat.holding, seat.joy, watching)
+        self._client.presence.announce(
+            seat.focus.id, seat.name, seat.holding, seat.pads.taken_topic, watching
+        )
         if self.seat.update() or self._stale:
             before, self.screen, self._stale = self.screen, screen(self.seat), False
             if changes := {k: v for k, v in self.screen.items() if k not in before or v != before[k]}:

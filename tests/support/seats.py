@@ -69,7 +69,7 @@ class Bench:
 
     def draw(self):
         self.seat.update()
-        perform(self.seat, "drawn", self.seat.stamp)
+        perform(self.seat, "drawn", self.seat.sights.newest_stamp)
 
     def wait(self, seconds):
         self.now += seconds
@@ -80,7 +80,7 @@ class Bench:
         self.draw()
 
     def do(self, gesture, stamp=None, **fields):
-        perform(self.seat, gesture, stamp or self.seat.stamp, **fields)
+        perform(self.seat, gesture, stamp or self.seat.sights.newest_stamp, **fields)
         self.draw()
 
     def press(self, *keys):

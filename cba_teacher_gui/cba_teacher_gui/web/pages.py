@@ -69,7 +69,7 @@ class Pages:
     def _show_scenes(self, page: Page) -> None:
         """That of the page's robot, and that of its open lesson."""
         seat, view = self._windows[page].seat, self._client.view
-        entry = view.log.label(seat.opened)
+        entry = view.log.label(seat.tabs.lessons.opened)
         lesson = (
             entry and entry.policy in view.tasks and opened(view, entry, seat.details.scene(entry.ref, entry))
         )
@@ -82,11 +82,15 @@ class Pages:
 
     def _explain(self, page: Page, seat: Seat) -> None:
         about = {"robot": seat.focus.name}
-        if seat.mapped and (record := seat.focus.record):
+        if seat.tabs.learned.map_axes and (record := seat.focus.record):
             self._client.explain(
-                page, "drawn_map", record, seat.mapped, lambda drawn: page.show({"map": drawn | about})
+                page,
+                "drawn_map",
+                record,
+                seat.tabs.learned.map_axes,
+                lambda drawn: page.show({"map": drawn | about}),
             )
-        seat.mapped = ()
+        seat.tabs.learned.map_axes = ()
         self._learn()
 
     def _learn(self) -> None:
@@ -98,7 +102,7 @@ class Pages:
         if (
             view.connected
             and lessons != self._explained
-            and (early or any(w.seat.curious for w in self._windows.values()))
+            and (early or any(w.seat.tabs.learned.is_open for w in self._windows.values()))
         ):
             self._explained = lessons
             self._show_all(learning=True)
@@ -121,14 +125,14 @@ class Pages:
     def _list_lessons(self) -> None:
         view = self._client.view
         for page, window in self._windows.items():
-            stated = window.seat.draft, window.seat.focus.task, view.log, view.log.revision
-            if window.seat.draft and stated != self._stated.get(page):
+            stated = window.seat.tabs.draft, window.seat.focus.task, view.log, view.log.revision
+            if window.seat.tabs.draft and stated != self._stated.get(page):
                 self._stated[page] = stated
                 page.show({"statements": statements(window.seat)})
-            search = window.seat.search
+            search = window.seat.tabs.lessons.search
             source = (
                 search,
-                window.seat.listed,
+                window.seat.tabs.lessons.most_listed,
                 view.log,
                 view.log.revision,
                 view.fleet.conflicts,
@@ -139,4 +143,4 @@ class Pages:
                 for entry in view.log.labels.values():
                     if entry.policy in view.tasks:
                         self.pictures |= pictures_of(view.tasks[entry.policy], entry)
-                page.show({"lessons": listing(view, search, window.seat.listed)})
+                page.show({"lessons": listing(view, search, window.seat.tabs.lessons.most_listed)})

@@ -29,7 +29,7 @@ class Player(Bench):
     def joy(self, *held):
         layout, seat = pad.joy_layout("", ["game_controller_node"], 21, 6), self.seat
         buttons = [name in held for name in layout.buttons.split()]
-        operate(seat, seat.sights[seat.painted], seat.joy_pad, layout, buttons, [0] * 6)
+        operate(seat, seat.sights.drawn, seat.pads.ros, layout, buttons, [0] * 6)
         self.wait(0.1)
 
     def drive(self):

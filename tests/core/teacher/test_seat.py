@@ -47,7 +47,7 @@ def test_an_answer_moves_on_and_a_refused_one_comes_back(at):
 
 def test_a_key_that_meets_a_pause_is_told_of_it_however_late_the_pause_is_confirmed(at):
     at.press("p")
-    stamp = at.seat.stamp
+    stamp = at.seat.sights.newest_stamp
     at.change(queue=(), control=Control("s", 8, paused=True))
     at.do("key", stamp, key="w")
     at.accept()
@@ -74,7 +74,7 @@ def test_a_reordered_queue_keeps_the_request(at):
 
 
 def test_a_late_gesture_means_the_screen_that_it_was_made_on(at):
-    stamp = at.seat.stamp
+    stamp = at.seat.sights.newest_stamp
     at.change(queue=(asking(2),), control=Control("s", 8, stopped=True))
     at.wait(5)
     for key in "wrt":

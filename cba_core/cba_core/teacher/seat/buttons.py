@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from cba_core.teacher.seat import keys, pad
-from cba_core.teacher.seat.seat import Seat, Sight
+from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.sights import Sight
 
 _KEYS = {
     "A": "enter",
@@ -27,13 +28,13 @@ def operate(
     axes: Sequence[float],
 ) -> None:
     """Any pad may stop the robots. Only the seat's own does more."""
-    seat.mind_dead_man()  # before this report hides a silence
+    seat.driving.mind_dead_man(seat.clock())  # before this report hides a silence
     pressed = device.hear(layout, buttons, axes, seat.clock())
     if pad.STOP in pressed:
         return seat.stop_all()
-    if device is not seat.pad:
+    if device is not seat.pads.own:
         return None
-    if pressed or seat.gripped:
+    if pressed or seat.drive.is_gripped:
         seat.touch()
     if pad.DEAD_MAN in pressed:
         seat.grip(sight)

@@ -9,11 +9,13 @@ from cba_core.limits import TEXT_LENGTH, is_printable
 from cba_core.teacher.seat import statements
 from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import click_again, press
-from cba_core.teacher.seat.lessons import LISTED
 from cba_core.teacher.seat.pad import BROWSER
-from cba_core.teacher.seat.seat import Seat, Sight
+from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.sights import Sight
+from cba_core.teacher.seat.tabs import Draft
 
 NAME_LENGTH = 40
+_DRAFT_FIELDS = tuple(Draft.__annotations__)
 
 
 def _recall(seat: Seat, _: Sight, decision: str) -> None:
@@ -29,13 +31,15 @@ def _pad(seat: Seat, sight: Sight, mapping: str, buttons: str, axes: str) -> Non
         state = [list(map(float, numbers.split())) for numbers in (buttons, axes)]
     except ValueError:
         raise InputError("pad: expected numbers with spaces between them") from None
-    seat.browser_pad.on_page = mapping == "page"
-    operate(seat, sight, seat.browser_pad, BROWSER, *state)
+    seat.pads.browser.on_page = mapping == "page"
+    operate(seat, sight, seat.pads.browser, BROWSER, *state)
 
 
 # The fields of each gesture, which are all text, and what it does.
 GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "drawn": ((), Seat.drawn),
+    # The pointer has moved over the window, which shows that somebody is watching and does nothing else.
+    "pointer": ((), lambda seat, _: None),
     "key": (("key",), press),
     "repeat": (("key",), lambda seat, sight, key: press(seat, sight, key, repeat=True)),
     "double": (("key",), click_again),
@@ -43,20 +47,23 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "select": (("robot",), lambda seat, _, robot: seat.select(robot)),
     "stay": ((), lambda seat, sight: seat.focus.select(sight.robot)),
     "recall": (("decision",), _recall),
-    "leave": ((), lambda seat, _: setattr(seat, "driven", "")),
-    "set": (("robot", "key", "value"), lambda seat, _, **fields: seat.send("configure", **fields)),
-    "relabel": (("id", "action"), lambda seat, _, **fields: seat.send("relabel", **fields)),
-    "delete": (("id",), lambda seat, _, **fields: seat.send("undo", **fields)),
+    "leave": ((), lambda seat, _: seat.end_drive()),
+    "set": (("robot", "key", "value"), lambda seat, _, **fields: seat.messenger.send("configure", **fields)),
+    "relabel": (("id", "action"), lambda seat, _, **fields: seat.messenger.send("relabel", **fields)),
+    "delete": (("id",), lambda seat, _, **fields: seat.messenger.send("undo", **fields)),
     "name": (("name",), lambda seat, _, name: seat.rename(name.strip()[:NAME_LENGTH])),
-    "explain": (("shown",), lambda seat, _, shown: setattr(seat, "curious", shown == "true")),
-    "map": (("across", "up"), lambda seat, _, across, up: setattr(seat, "mapped", (across, up))),
-    "open": (("id",), lambda seat, _, id: setattr(seat, "opened", id)),
+    "explain": (("shown",), lambda seat, _, shown: setattr(seat.tabs.learned, "is_open", shown == "true")),
+    "map": (
+        ("across", "up"),
+        lambda seat, _, across, up: setattr(seat.tabs.learned, "map_axes", (across, up)),
+    ),
+    "open": (("id",), lambda seat, _, id: setattr(seat.tabs.lessons, "opened", id)),
     "value": (("id", "value"), lambda seat, _, id, value: seat.dials.set(id, value)),
-    "draft": (statements.FIELDS, lambda seat, _, **draft: setattr(seat, "draft", draft)),
-    "say": (statements.FIELDS, lambda seat, _, **draft: statements.say(seat, draft)),
+    "draft": (_DRAFT_FIELDS, lambda seat, _, **draft: setattr(seat.tabs, "draft", Draft(**draft))),
+    "say": (_DRAFT_FIELDS, lambda seat, _, **draft: statements.say(seat, Draft(**draft))),
     "unsay": (("id",), lambda seat, _, id: statements.unsay(seat, id)),
-    "more": ((), lambda seat, _: setattr(seat, "listed", seat.listed + LISTED)),
-    "search": (("text",), lambda seat, _, text: setattr(seat, "search", text)),
+    "more": ((), lambda seat, _: seat.tabs.lessons.list_more()),
+    "search": (("text",), lambda seat, _, text: setattr(seat.tabs.lessons, "search", text)),
 }
 
 
@@ -75,14 +82,14 @@ def parse(data: str | bytes) -> dict[str, str]:
 
 
 def perform(seat: Seat, /, gesture: str = "", stamp: str = "", **fields: Any) -> None:
-    """`stamp` is that of the screen that was showing when the gesture began."""
+    """Carry out a gesture. `stamp` is that of the screen that was showing when the gesture began."""
     if gesture not in GESTURES:
         raise InputError(unknown("gesture", gesture, GESTURES))
     names, run = GESTURES[gesture]
     if set(fields) != set(names):
         raise InputError(f"{gesture}: expected the fields {', '.join(names) or '(none)'}")
-    if gesture not in ("drawn", "leave", "search", "pad"):
+    if gesture not in ("drawn", "pointer", "leave", "search", "pad"):
         seat.touch()
     if gesture == "drawn":
-        seat.painted = stamp
-    run(seat, seat.sights.get(stamp, Sight()), **fields)
+        seat.sights.drawn_stamp = stamp
+    run(seat, seat.sights.at(stamp), **fields)

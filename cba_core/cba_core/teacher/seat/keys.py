@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from cba_core.enums import Activity, Mark, Phase, Setting, StopCommand, Switch
 from cba_core.teacher.seat import wording
-from cba_core.teacher.seat.seat import Seat, Sight
+from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.sights import Sight
 
 AUTONOMY_STEP = 0.1
 STOP = "x"
@@ -73,17 +74,17 @@ def _escape(seat: Seat, sight: Sight) -> None:
 
 
 def _new_episode(seat: Seat, sight: Sight) -> None:
-    if seat.confirmed("n", "give up this episode and begin another"):
-        seat.send(StopCommand.NEW_EPISODE, epoch=sight.epoch)
-        seat.irrevocable = "Giving up an episode"
+    if seat.confirmation.press("n", "give up this episode and begin another"):
+        seat.messenger.send(StopCommand.NEW_EPISODE, epoch=sight.epoch)
+        seat.messenger.irrevocable = "Giving up an episode"
 
 
 def _outcome(key: str, value: Mark, label: str) -> Command:
     """No simulator scores real robots, so their teacher does."""
 
     def run(seat: Seat, _: Sight) -> None:
-        if seat.confirmed(key, f"end this episode as {value}"):
-            seat.send("configure", robot="", key=Setting.MARK, value=value)
+        if seat.confirmation.press(key, f"end this episode as {value}"):
+            seat.messenger.configure(Setting.MARK, value)
 
     return Command(
         key,
@@ -100,8 +101,10 @@ def _testing(seat: Seat) -> bool:
 
 
 def _test(seat: Seat, _: Sight) -> None:
-    if not _testing(seat) or seat.confirmed("=", "end the test; an episode that is under way then fails"):
-        seat.send("configure", robot="", key=Setting.TEST, value=Switch.OFF if _testing(seat) else Switch.ON)
+    if not _testing(seat) or seat.confirmation.press(
+        "=", "end the test; an episode that is under way then fails"
+    ):
+        seat.messenger.configure(Setting.TEST, Switch.OFF if _testing(seat) else Switch.ON)
 
 
 def _setting(key: str, label: str, run: Callable[[Seat], None]) -> Command:
@@ -113,14 +116,14 @@ COMMANDS = {
     "release": Command(
         "r",
         lambda _: "Release",
-        lambda seat, sight: seat.send(StopCommand.RELEASE, epoch=sight.epoch),
+        lambda seat, sight: seat.messenger.send(StopCommand.RELEASE, epoch=sight.epoch),
         lambda seat: seat.view.can_release(seat.focus.name),
         _no_release,
     ),
     "pause": Command(
         "p",
         lambda seat: "Resume" if _held(seat) else "Pause",
-        lambda seat, sight: seat.send(
+        lambda seat, sight: seat.messenger.send(
             StopCommand.RESUME if _held(seat) else StopCommand.PAUSE, epoch=sight.epoch
         ),
     ),
@@ -156,17 +159,17 @@ COMMANDS = {
     ),
     "drive": Command(
         ".",
-        lambda seat: "Stop driving" if seat.driven else "Live driving",
+        lambda seat: "Stop driving" if seat.drive.is_live else "Live driving",
         lambda seat, _: seat.toggle_driving(),
-        lambda seat: seat.can_drive,
+        lambda seat: seat.driving.is_possible_by_keys,
         _no_driving,
         on_robot=True,
     ),
     "joy": Command(
         ",",
-        lambda seat: f"{'Leave' if seat.joy else 'Use'} the ROS gamepad",
-        lambda seat, _: seat.toggle_joy(),
-        lambda seat: bool(seat.joy) or seat.joy_pad.present(seat.clock()),
+        lambda seat: f"{'Leave' if seat.pads.has_taken_ros else 'Use'} the ROS gamepad",
+        lambda seat, _: seat.toggle_ros_gamepad(),
+        lambda seat: seat.pads.has_taken_ros or seat.pads.ros.present(seat.clock()),
         lambda _: "No ROS gamepad is heard.",
     ),
     "follow": Command(
@@ -204,17 +207,17 @@ def press(seat: Seat, sight: Sight, key: str, repeat: bool = False) -> None:
     if action or key == "enter":
         seat.label(sight, action)
     elif command and key != STOP and not sight.epoch:
-        seat.tell(wording.JUST_BACK if seat.view.connected else wording.NOT_CONNECTED)
+        seat.messenger.tell(wording.JUST_BACK if seat.view.connected else wording.NOT_CONNECTED)
     elif command and command.offered(seat):
         # The queue may have moved the seat on since; the teacher's own choice stands.
         if command.on_robot and not seat.focus.stay:
             seat.focus.select(sight.robot, stay=False)
         command.run(seat, sight)
     elif command and (why := command.otherwise(seat)):
-        seat.refuse(why)
+        seat.messenger.refuse(why)
 
 
 def click_again(seat: Seat, sight: Sight, key: str) -> None:
     """The second half of a double click confirms what asks for that, and must not switch anything back."""
     command = _BY_KEY.get(key)
-    press(seat, sight, key, repeat=not (command and command.twice and seat.armed(key)))
+    press(seat, sight, key, repeat=not (command and command.twice and seat.confirmation.awaits(key)))

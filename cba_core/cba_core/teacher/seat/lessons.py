@@ -7,10 +7,9 @@ from cba_core.storage.entries.lessons import Correction, Label
 from cba_core.task import Task
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.search import tests
+from cba_core.teacher.seat.tabs import LISTED
 from cba_core.teacher.seat.view import View
 from cba_core.vision.picture import Picture
-
-LISTED = 200
 
 
 def pictures_of(task: Task, entry: Label) -> dict[str, Picture]:

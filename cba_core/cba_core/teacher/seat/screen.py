@@ -25,14 +25,14 @@ _SLIDER_STEPS = 200  # A slider has more if the tolerance needs them.
 
 
 def screen(seat: Seat) -> Screen:
-    view, focus, sight = seat.view, seat.focus, seat.sights[seat.stamp]
-    padded = seat.pad.present(seat.clock()) and not seat.pad.on_page
+    view, focus, sight = seat.view, seat.focus, seat.sights.newest
+    padded = seat.pads.own.present(seat.clock()) and not seat.pads.own.on_page
     return {
-        "stamp": seat.stamp,
+        "stamp": seat.sights.newest_stamp,
         "connected": view.connected,
         # What an action key would label now, if anything.
-        "ready": "live" if seat.driven else sight.subject if sight.seen else "",
-        "notice": vars(seat.notice) if seat.notice else None,
+        "ready": "live" if seat.drive.is_live else sight.subject if sight.seen else "",
+        "notice": vars(seat.messenger.notice) if seat.messenger.notice else None,
         "totals": _totals(view),
         "banner": _banner(view),
         "standing": standing(seat),
@@ -159,17 +159,17 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         who = "It chose" if past.step.chooser == Chooser.ROBOT else "It was told"
         did = wording.choice(focus.task, past.step.action)
         return "correcting", f"{who} {did} {_when(focus, past)}. What should it have done?"
-    if seat.steers:
+    if seat.driving.follows_stick:
         stuck = (
             focus.item and focus.item.request.reason in (*SETBACKS, Reason.FORBIDDEN) and focus.item.request
         )
         if stuck:
             return "live driving", wording.why(stuck, focus.task)
         return "live driving", "It follows your stick, and learns from the moments that are new to it."
-    if seat.driven and focus.task:
+    if seat.drive.is_live and focus.task:
         if focus.item and focus.item.request.reason in SETBACKS:
             return "live driving", f"{wording.why(focus.item.request, focus.task)} Choose its next action."
-        steered = "The gamepad steers it while you hold LB." if seat.gripped else "Keys steer it."
+        steered = "The gamepad steers it while you hold LB." if seat.drive.is_gripped else "Keys steer it."
         return (
             "live driving",
             f"{steered} With no input it {f'does {focus.task.coast}' if focus.task.coast else 'stands'}.",
@@ -195,7 +195,7 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
 def _reason(seat: Seat) -> dict[str, Any]:
     """Pictures have no reading to name, and in live driving nobody has the time to read one."""
     past, item, task = seat.focus.past, seat.focus.item, seat.focus.task
-    if task is None or task.heavy or seat.driven:
+    if task is None or task.heavy or seat.drive.is_live:
         return {}
     if past:
         return seat.details.reason(past.step, past.step.action) if past.step.chooser == Chooser.ROBOT else {}
@@ -243,7 +243,10 @@ def _values(seat: Seat) -> dict[str, Any]:
         }
         for dial in dials.all
     ]
-    return {"rows": rows, "path": dials.path() if rows and (seat.focus.subject or seat.steers) else []}
+    return {
+        "rows": rows,
+        "path": dials.path() if rows and (seat.focus.subject or seat.driving.follows_stick) else [],
+    }
 
 
 def _notes(seat: Seat) -> dict[str, str]:

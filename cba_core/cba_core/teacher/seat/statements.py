@@ -1,6 +1,7 @@
 """What a teacher has stated, and what a statement would do to the lessons before it is made."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from cba_core.enums import Setting
@@ -13,38 +14,19 @@ from cba_core.task.statements import Definition, Rule, Statement
 from cba_core.teacher.inputs.statements import write_say
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat
+from cba_core.teacher.seat.tabs import Draft
+from cba_core.teacher.seat.view import View
 
-FIELDS = (
-    "kind",
-    "subject",
-    "text",
-    "replaces",
-)  # do, never or define; an action or a name; an expression; a ref
-_LISTED, _TRIED = 20, 2000  # lessons
+_LISTED = 20  # lessons that disagree with a draft
+_TRIED = 2000  # the newest lessons, on which a draft is tried
 
 
-def _drafted(draft: dict[str, str]) -> Statement:
-    kind, subject, text = (draft[field].strip() for field in FIELDS[:3])
-    if kind == "define":
-        return Definition(subject, text)
-    return Rule(text, never=subject) if kind == "never" else Rule(text, do=subject)
-
-
-def _as_draft(said: Statement, ref: str = "") -> dict[str, str]:
-    if isinstance(said, Definition):
-        return dict(zip(FIELDS, ("define", said.name, said.expression, ref), strict=True))
-    return dict(
-        zip(FIELDS, ("do" if said.do else "never", said.do or said.never, said.when, ref), strict=True)
-    )
-
-
-def say(seat: Seat, draft: dict[str, str]) -> None:
-    value = write_say(_drafted(draft), draft["replaces"])
-    seat.send("configure", robot=seat.focus.name, key=Setting.SAY, value=value)
+def say(seat: Seat, draft: Draft) -> None:
+    seat.messenger.configure(Setting.SAY, write_say(draft.statement(), draft.replaces), seat.focus.name)
 
 
 def unsay(seat: Seat, ref: str) -> None:
-    seat.send("configure", robot=seat.focus.name, key=Setting.UNSAY, value=ref)
+    seat.messenger.configure(Setting.UNSAY, ref, seat.focus.name)
 
 
 def statements(seat: Seat) -> dict[str, Any] | None:
@@ -55,12 +37,15 @@ def statements(seat: Seat) -> dict[str, Any] | None:
     filed: list[Statement] = [*task.definitions, *task.rules]
     stated = [*reversed(said.items()), *(("", one) for one in filed)]
     faults = seat.view.log.told(task).faults
+    typed = seat.tabs.draft
     return {
-        "rows": [{"text": _with_fault(one, faults), "draft": _as_draft(one, ref)} for ref, one in stated],
+        "rows": [
+            {"text": _with_fault(one, faults), "draft": asdict(Draft.of(one, ref))} for ref, one in stated
+        ],
         "actions": task.actions,
         "samples": [task.describe(choice) for choice in task.samples],
         "names": _names(seat.view.log.told(task)),
-        "preview": _preview(seat, task, said) if seat.draft.get("text", "").strip() else None,
+        "preview": _preview(seat.view, typed, task, said) if typed and typed.text.strip() else None,
     }
 
 
@@ -92,11 +77,10 @@ def _names(task: Task) -> str:
     return ", ".join([*(named(f) for f in task.features if f.kind.numeric or f.each), *task.define])
 
 
-def _preview(seat: Seat, task: Task, said: dict[str, Statement]) -> dict[str, Any]:
-    view, ref = seat.view, seat.draft["replaces"]
+def _preview(view: View, typed: Draft, task: Task, said: dict[str, Statement]) -> dict[str, Any]:
     try:
-        draft = _drafted(seat.draft)
-        told = task.told(tuple((said | {ref: draft}).values()))
+        draft = typed.statement()
+        told = task.told(tuple((said | {typed.replaces: draft}).values()))
     except InputError as error:
         return {"sound": False, "text": str(error), "lessons": []}
     own = [

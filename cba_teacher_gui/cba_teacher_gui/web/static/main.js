@@ -12,6 +12,7 @@ import { draft, drawStated, loadDraft, watchDraft } from "./stated.js";
 import { watchValues } from "./values.js";
 
 const LOST = "Connection lost: this view is out of date, and Stop all cannot reach the robots. Reconnecting…";
+const POINTER_MS = 1000; // between two reports that the pointer has moved
 const NEW_TOKEN = "The console was started again with another token. Open the address that it printed.";
 
 const screen = { trend: [] };
@@ -21,6 +22,7 @@ const chime = new Chime(byId("sound"));
 let frame = 0;
 let stamps = []; // of the last screens drawn, each with its moment
 let pressedAt = 0;
+let pointedAt = -Infinity;
 
 function receive(parts) {
   Object.assign(screen, parts);
@@ -45,7 +47,7 @@ function draw() {
 // A gesture names the screen that was showing when it began.
 function send(gesture, fields = {}, began = Infinity) {
   const stamp = stamps.findLast(({ moment }) => moment <= began)?.stamp ?? "";
-  if (!link.send({ gesture, stamp, ...fields }) && !["drawn", "leave", "pad"].includes(gesture)) {
+  if (!link.send({ gesture, stamp, ...fields }) && !["drawn", "leave", "pad", "pointer"].includes(gesture)) {
     receive({ notice: { accepted: false, message: "Not sent: there is no connection." } });
   }
 }
@@ -113,6 +115,13 @@ addEventListener("keydown", (event) => {
 });
 
 addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp));
+
+// A teacher who moves the pointer is watching, so the steps that they let pass count as approved.
+addEventListener("pointermove", (event) => {
+  if (event.timeStamp - pointedAt < POINTER_MS) return;
+  pointedAt = event.timeStamp;
+  send("pointer");
+});
 
 addEventListener("click", (event) => {
   const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], input[type=range], input[type=checkbox]");
