@@ -9,7 +9,7 @@ from cba_aibo_bridge.connection import Connection
 from cba_aibo_bridge.driver import Driver
 from cba_aibo_bridge.fleet import make_drivers
 from cba_aibo_bridge.loop import LoopThread
-from cba_aibo_bridge.mastery import Mastery
+from cba_aibo_bridge.control_lock import ControlLock
 from cba_aibo_bridge.safety import Outlets, SafetyController
 from cba_core import records
 from cba_core.errors import about
@@ -36,7 +36,7 @@ class BridgeNode(SessionNode):
             drivers, "real or emulated robot", "Comma-separated robots to drive; empty for all not simulated."
         )
         # Until no other master can turn up, not even a stop is sent: it would disturb that one.
-        self._mastery = Mastery(self, self.session, [drivers[robot] for robot in robots], self._start)
+        self._control_lock = ControlLock(self, self.session, [drivers[robot] for robot in robots], self._start)
         self._thread = LoopThread(self)
         self._controllers: list[SafetyController] = []
         self._warned: dict[str, float] = {}
@@ -44,7 +44,7 @@ class BridgeNode(SessionNode):
         self._connections = [self._add(robot, drivers[robot], motion_log) for robot in robots]
         self.create_subscription(msg.Control, "teacher/control", self._on_control, LATCHED)
         every(self, POLL_PERIOD, self._poll)
-        self._mastery.watch()
+        self._control_lock.watch()
 
     def _start(self) -> None:
         for connection in self._connections:

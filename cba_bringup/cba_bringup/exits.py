@@ -13,7 +13,7 @@ MOST_RESTARTS, RESTART_WINDOW = 5, 20.0
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Reaction:
     message: str = ""
     restart: bool = False
     status: int | None = None  # the session ends with this
@@ -24,19 +24,19 @@ class Exits:
         self._clock = clock
         self._restarts: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MOST_RESTARTS))
 
-    def judge(self, node: NodeSpec, code: int) -> Verdict:
+    def judge(self, node: NodeSpec, code: int) -> Reaction:
         if code == 0 and node.ends_session:
-            return Verdict(status=0)
+            return Reaction(status=0)
         how = (
             f"{node.name} died ({signal.strsignal(-code)})"
             if code < 0
             else f"{node.name} exited with status {code}"
         )
         if node.optional:
-            return Verdict(f"{how}; the session goes on without it")
+            return Reaction(f"{how}; the session goes on without it")
         restarts = self._restarts[node.name]
         flapping = len(restarts) == MOST_RESTARTS and self._clock() - restarts[0] < RESTART_WINDOW
         if code > 0 or node.terminal or flapping:
-            return Verdict(f"{how}; stopping the session", status=2 if code == 2 else 1)
+            return Reaction(f"{how}; stopping the session", status=2 if code == 2 else 1)
         restarts.append(self._clock())
-        return Verdict(f"{how}; restarting it", restart=True)
+        return Reaction(f"{how}; restarting it", restart=True)

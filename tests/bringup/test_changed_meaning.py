@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from cba_aibo_bridge.fleet import hold, make_drivers
-from cba_aibo_bridge.mastery import Mastery
+from cba_aibo_bridge.control_lock import ControlLock
 from cba_bringup.plan import make_plan
 from cba_core.config.session_file import load_session, merged
 from cba_core.errors import Failure, InputError
@@ -134,11 +134,11 @@ def test_of_two_computers_that_drive_one_robot_the_younger_ends(lab, domain):
 
     def bridge(name):
         session = load_session(lab(name=name, peers=["127.0.0.1"]))
-        mastery = Mastery(
+        control_lock = ControlLock(
             ros.node, session, list(make_drivers(session).values()), lambda: started.append(name)
         )
-        mastery._claims.close()  # as on a computer of its own
-        return mastery
+        control_lock._claims.close()  # as on a computer of its own
+        return control_lock
 
     with probe(domain) as ros:
         bridge("elder").watch()

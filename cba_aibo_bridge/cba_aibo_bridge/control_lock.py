@@ -22,7 +22,7 @@ _TOPIC, _QOS = "/cba_masters", QoSProfile(depth=50, reliability=ReliabilityPolic
 _PERIOD, _LISTENING_SECONDS = 0.2, 2.0
 
 
-class Mastery:
+class ControlLock:
     """Bridges on a network tell each other what they drive. Of two that drive one robot, the younger ends."""
 
     def __init__(
