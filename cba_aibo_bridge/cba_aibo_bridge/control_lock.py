@@ -18,8 +18,10 @@ from cba_core.config.session import Session
 from cba_core.errors import Failure
 from cba_core.nodes.running import every
 
-_TOPIC, _QOS = "/cba_masters", QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
-_PERIOD, _LISTENING_SECONDS = 0.2, 2.0
+_TOPIC = "/cba_masters"
+_QOS = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
+_PERIOD = 0.2
+_LISTENING_SECONDS = 2.0
 
 
 class ControlLock:
@@ -28,13 +30,17 @@ class ControlLock:
     def __init__(
         self, node: Node, session: Session, drivers: list[Driver], start: Callable[[], None]
     ) -> None:
-        self._node, self._claims, self._start = node, hold(drivers), start
+        self._node = node
+        self._claims = hold(drivers)
+        self._start = start
         # On another computer, a loopback address is another robot.
         self._names = {
             name for name in controls(drivers) if not name.startswith(("127.", "localhost", "[::1"))
         }
         self._networked = bool(self._names) and (session.network != "localhost" or bool(session.peers))
-        self._id, self._born, self._started = uuid.uuid4().hex, time.monotonic(), False
+        self._id = uuid.uuid4().hex
+        self._born = time.monotonic()
+        self._started = False
         self._who = f"the session {session.name!r} on {socket.gethostname()}"
 
     def watch(self) -> None:
@@ -42,7 +48,8 @@ class ControlLock:
         if not self._networked:
             self._start()
             return
-        self._publisher, self._born = self._node.create_publisher(String, _TOPIC, _QOS), time.monotonic()
+        self._publisher = self._node.create_publisher(String, _TOPIC, _QOS)
+        self._born = time.monotonic()
         self._node.create_subscription(String, _TOPIC, self._hear, _QOS)
         every(self._node, _PERIOD, self._tell)
 
@@ -57,10 +64,8 @@ class ControlLock:
     def _hear(self, message: Any) -> None:
         with suppress(ValueError, KeyError, TypeError):
             other = json.loads(message.data)
-            both, lead = (
-                self._names.intersection(other["names"]),
-                other["age"] - (time.monotonic() - self._born),
-            )
+            both = self._names.intersection(other["names"])
+            lead = other["age"] - (time.monotonic() - self._born)
             # Ages are equal within the time that a message takes.
             if both and (lead > 0 if abs(lead) > 2 * _PERIOD else other["id"] < self._id):
                 raise Failure(

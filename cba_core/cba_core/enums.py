@@ -74,7 +74,7 @@ class Chooser(TextEnum):
     STICK = "stick"
 
 
-class Setting(TextEnum):
+class SettingKey(TextEnum):
     """A key of the service `teacher/configure`."""
 
     PHASE = "phase"
@@ -104,6 +104,15 @@ class Mark(TextEnum):
     GOOD = "good"
     BAD = "bad"
     NONE = ""  # it was not marked, or the mark has been taken back
+
+
+class EndingKind(TextEnum):
+    """How an episode counts."""
+
+    SUCCEEDED = "succeeded"
+    PARTIAL = "partial"  # its score is between 0 and 1
+    FAILED = "failed"
+    UNCOUNTED = "uncounted"  # it was no attempt
 
 
 class StopCommand(TextEnum):

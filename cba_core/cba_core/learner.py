@@ -101,7 +101,7 @@ class Learner:
         return lessons[-1]
 
     def predict(self, states: Any) -> list[str | None]:
-        """The best action for each state, with any values as in `drive(steer=0.4)`, or None if it knows none."""
+        """Return the best action for each state, with any values as in `drive(steer=0.4)`, or None if it knows none."""
         checked = self.task.check_states(states)
         return list(self.model.predict(checked)) if checked and self.model else [None] * len(checked)
 

@@ -6,9 +6,11 @@ A message's `others` are among the values of its record's state.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cba_core.enums import Activity, Chooser, Mark, Phase, Reason, StepOutcome
+from cba_core.enums import Activity, Chooser, EndingKind, Mark, Phase, Reason, StepOutcome
 from cba_core.kinds.values import State
 
+# This ends the detail of a request whose state is not the one in which its robot now stands.
+ON_THE_MOVE = "it met this state on the move, and has braked since"
 _STOOD: dict[str, str] = {
     Reason.UNTAUGHT: "it had not been shown anything",
     Reason.UNFAMILIAR: "it stood still, in a state unlike any that it was shown",
@@ -85,6 +87,11 @@ class Request:
     episode: int = 0
     detail: str = ""
     decision_id: str = ""
+
+    @property
+    def met_on_the_move(self) -> bool:
+        """Whether its state is from just before the robot braked."""
+        return self.detail.endswith(ON_THE_MOVE)
 
     @property
     def why_it_stood(self) -> str:
@@ -217,6 +224,10 @@ class Ending:
     apart: bool = False  # no run says anything of another
     mark: Mark = Mark.NONE
 
+    def __post_init__(self) -> None:
+        # An ending that was stored, or sent as JSON, has the mark's text.
+        object.__setattr__(self, "mark", Mark(self.mark))
+
     @property
     def scores(self) -> tuple[float, ...]:
         return tuple(float(self.mark == Mark.GOOD) if run is None else run for run in self.runs)
@@ -232,12 +243,14 @@ class Ending:
         return self.why or (marked[self.mark] if None in self.runs else "")
 
     @property
-    def kind(self) -> str:
-        return {0.0: "failed", 1.0: "succeeded"}.get(self.success, "partial") if self.runs else "uncounted"
+    def kind(self) -> EndingKind:
+        if not self.runs:
+            return EndingKind.UNCOUNTED
+        return {0.0: EndingKind.FAILED, 1.0: EndingKind.SUCCEEDED}.get(self.success, EndingKind.PARTIAL)
 
     def __str__(self) -> str:
         """Return the words that follow "Episode 7"."""
-        words = {"partial": f"scored {self.success:.0%}", "uncounted": "does not count"}
+        words = {EndingKind.PARTIAL: f"scored {self.success:.0%}", EndingKind.UNCOUNTED: "does not count"}
         ended = words.get(self.kind, self.kind)
         return f"{ended}: {self.reason}" if self.reason else ended
 

@@ -60,8 +60,10 @@ class TeacherClient:
         self.listeners: list[Callable[[str], None]] = []
         self.onlookers = 0  # scenes are drawn only while there are some
         self._heard = -math.inf
-        self._scenes, self._scene_heard = SceneFollower(node, self._on_scene), dict[str, float]()
-        self._explainer, self.later = Explainer(), Inbox(node).later
+        self._scenes = SceneFollower(node, self._on_scene)
+        self._scene_heard = dict[str, float]()
+        self._explainer = Explainer()
+        self.later = Inbox(node).later
         self._scene_is_old = False
         self._braked: set[str] = set()
         for verb, kind in SERVICES.items():
@@ -74,7 +76,8 @@ class TeacherClient:
         )
         node.create_subscription(String, "teacher/readiness", self._on_readiness, LATCHED)
         self._unanswered: dict[str, tuple[Callable[[Receipt], None], float]] = {}  # by input id
-        self._logged, self._current = "", False
+        self._logged = ""
+        self._current = False
         self._follower = LogFollower(self.calls, lambda: self.view.log.revision, self._take)
         node.create_subscription(msg.Revision, "teacher/revision", self._on_revision, LATCHED)
         self.presence = TeacherPresence(node, self.view.seats, partial(self.changed, "seats"))
@@ -107,7 +110,8 @@ class TeacherClient:
         self, asker: Hashable, question: str, about: Step | Request | Robot, detail: Any, told: Told
     ) -> None:
         """Ask about a state, of the policy that met it. That takes the session's folder, on this computer."""
-        session, log = self.view.session, self.view.log
+        session = self.view.session
+        log = self.view.log
         if not Path(session.get("folder") or "/none").is_dir():
             return told({"problem": "The session's folder is on another computer."})
 
@@ -154,7 +158,8 @@ class TeacherClient:
 
     def _on_revision(self, message: msg.Revision) -> None:
         if message.session != self._logged or message.revision < self.view.log.revision:
-            self._logged, self.view.log = message.session, Log()
+            self._logged = message.session
+            self.view.log = Log()
         self._follower.hear(message)
 
     def _take(self, entries: list[Entry], newest: int) -> None:

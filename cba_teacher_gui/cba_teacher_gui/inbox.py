@@ -17,7 +17,7 @@ class Inbox:
         self._guard = node.create_guard_condition(self._run)
 
     def later(self, function: Callable[..., None]) -> Callable[..., None]:
-        """A function that any thread may call, and that has the node's thread call this one."""
+        """Return a function that any thread may call, and that has the node's thread call this one."""
 
         def put(*arguments: object) -> None:
             self._jobs.append(partial(function, *arguments))

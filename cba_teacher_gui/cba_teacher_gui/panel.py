@@ -16,7 +16,8 @@ from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.window import Window
 
-HEARTBEAT_SECONDS, PICTURE_SECONDS = 1.0, 0.1
+HEARTBEAT_SECONDS = 1.0
+PICTURE_SECONDS = 0.1
 
 
 class PanelNode(Node):
@@ -38,7 +39,8 @@ class PanelNode(Node):
     def _show_picture(self) -> None:
         """Markers cannot show a scene that is a picture, so the panel does."""
         if (scene := self._window.seat.view.scene) != self._scene:
-            self._scene, pictured = scene, scene if scene and json.loads(scene).get("picture") else ""
+            self._scene = scene
+            pictured = scene if scene and json.loads(scene).get("picture") else ""
             if pictured != self._pictured:
                 self._pictured = pictured
                 self._show({"live_scene": pictured})

@@ -19,7 +19,9 @@ class TeacherPresence:
     """Keeps `seats` up to date. One that falls silent is dropped, and its requests go to the others."""
 
     def __init__(self, node: Node, seats: dict[str, Presence], changed: Callable[[], None]) -> None:
-        self._seats, self._changed, self._heard = seats, changed, Watchlist()
+        self._seats = seats
+        self._changed = changed
+        self._heard = Watchlist()
         self._own: set[str] = set()
         self._watching: dict[str, bool] = {}  # of this process's own seats
         self._publisher = node.create_publisher(String, SEATS_TOPIC, STREAM)
@@ -47,9 +49,9 @@ class TeacherPresence:
     def _hear(self, message: String) -> None:
         with suppress(ValueError, KeyError, TypeError):
             data = json.loads(message.data)
-            seat, presence = (
-                str(data["id"]),
-                Presence(str(data["teacher"]), str(data["robot"]), float(data["since"]), str(data["joy"])),
+            seat = str(data["id"])
+            presence = Presence(
+                str(data["teacher"]), str(data["robot"]), float(data["since"]), str(data["joy"])
             )
             if seat not in self._own:
                 self._heard.heard(seat)

@@ -27,7 +27,7 @@ _AUTOMATIC = ("drawn", "leave", "pad", "name", "explain", "search", "draft")
 
 
 def own_name() -> str:
-    """Of whoever teaches from this account."""
+    """Return the name of whoever teaches from this account."""
     return (os.environ.get("CBA_TEACHER") or os.environ.get("USER") or f"user {os.getuid()}")[
         : gestures.NAME_LENGTH
     ]
@@ -46,7 +46,9 @@ class Window:
     ) -> None:
         self.seat = Seat(client, terminal, name=own_name() if name is None else name)
         self.screen: Screen = {}
-        self._node, self._client, self._show = node, client, show
+        self._node = node
+        self._client = client
+        self._show = show
         self._rate = RateLimit()
         self._stale = True
         self._used_at = -math.inf
@@ -79,7 +81,8 @@ class Window:
 
     def _on_joy(self, joy: Joy) -> None:
         """A moving stick is reported at up to 1 kHz, so the screen is left to the timer."""
-        seat, held = self.seat, self.seat.pads.ros.held
+        seat = self.seat
+        held = self.seat.pads.ros.held
         publishers = [info.node_name for info in self._node.get_publishers_info_by_topic(seat.pads.ros_topic)]
         try:
             layout = joy_layout(
@@ -105,6 +108,8 @@ class Window:
             seat.focus.id, seat.name, seat.holding, seat.pads.taken_topic, watching
         )
         if self.seat.update() or self._stale:
-            before, self.screen, self._stale = self.screen, screen(self.seat), False
+            before = self.screen
+            self.screen = screen(self.seat)
+            self._stale = False
             if changes := {k: v for k, v in self.screen.items() if k not in before or v != before[k]}:
                 self._show(changes)

@@ -10,11 +10,12 @@ from cba_core.nodes.qos import STREAM
 from cba_core.robot.liveness import HEARTBEAT, Watchlist
 
 SEATS_TOPIC = "teacher/seats"
+SILENCE_SECONDS = 3 * HEARTBEAT  # after which a window that said it was watched no longer counts
 
 
 class Audience:
     def __init__(self, node: Node) -> None:
-        self._watching = Watchlist(timeout=3 * HEARTBEAT)
+        self._watching = Watchlist(timeout=SILENCE_SECONDS)
         node.create_subscription(String, SEATS_TOPIC, self._hear, STREAM)
 
     def _hear(self, message: String) -> None:

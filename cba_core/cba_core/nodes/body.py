@@ -40,9 +40,13 @@ class BodyPort:
         motion_log: IO[str] | None = None,
     ) -> None:
         node.claim(f"{robot}/body")
-        self._robot, self._motion_log = robot, motion_log
-        self._execute, self._cancel, self._stop = execute, cancel, stop
-        self._newest, self._message = records.Observation(), msg.Observation()
+        self._robot = robot
+        self._motion_log = motion_log
+        self._execute = execute
+        self._cancel = cancel
+        self._stop = stop
+        self._newest = records.Observation()
+        self._message = msg.Observation()
         self._running: Any = None
         self._publisher = node.create_publisher(msg.Observation, f"{robot}/observation", LATCHED)
         self._server = ActionServer(
@@ -59,7 +63,8 @@ class BodyPort:
 
     def report(self, observation: records.Observation) -> None:
         """Publish an observation. One made at a standstill also ends the running goal."""
-        self._newest, self._message = observation, to_message(observation, msg.Observation)
+        self._newest = observation
+        self._message = to_message(observation, msg.Observation)
         self._publisher.publish(self._message)
         if not observation.moving:
             self._conclude(observation.outcome, observation.detail)
@@ -75,7 +80,8 @@ class BodyPort:
             return Execute.Result(outcome=outcome, detail=detail, observation=message)
 
         # The goal is executed only now, since a coroutine that waits for the robot is polled at every event.
-        running, self._running = self._running, None
+        running = self._running
+        self._running = None
         if running:
             running.execute(conclude)
 
@@ -107,5 +113,6 @@ class BodyPort:
         state = (
             f"has not stopped yet ({self._newest.hold}), and is held" if self._newest.moving else "is stopped"
         )
-        response.success, response.message = True, f"{self._robot} {state} until the next release"
+        response.success = True
+        response.message = f"{self._robot} {state} until the next release"
         return response

@@ -26,7 +26,7 @@ class _Call:
 
 
 class Calls:
-    """Only for services that are safe to call again."""
+    """Calls services, and calls again if no reply comes. Use it only for services that are safe to repeat."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -47,7 +47,7 @@ class Calls:
         self._send(call)
 
     def waited(self, service: str | None = None) -> float | None:
-        """How long the oldest open call, to this service or to any, has waited."""
+        """Return how long the oldest open call, to this service or to any, has waited."""
         began = (call.began for call in self._open if service in (None, call.service))
         return next((time.monotonic() - moment for moment in began), None)
 

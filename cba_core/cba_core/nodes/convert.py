@@ -48,7 +48,7 @@ def to_record(message: Any, record_type: type[R]) -> R:
 
 @cache
 def _state_key(message_type: Any) -> str:
-    """The field whose values may be more than numbers, if there is one."""
+    """Return the field whose values may be more than numbers, if there is one."""
     if not hasattr(message_type, "others"):
         return ""
     return "state" if hasattr(message_type, "state") else "values"

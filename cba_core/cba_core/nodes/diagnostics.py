@@ -7,7 +7,8 @@ from cba_core.teacher.state import TeachingState
 
 
 def diagnose(teaching: TeachingState, problem: str) -> DiagnosticArray:
-    name, stopped = teaching.session.name, teaching.control.stopped
+    name = teaching.session.name
+    stopped = teaching.control.stopped
     figures = {
         "revision": teaching.log.revision,
         "inputs": teaching.log.inputs,

@@ -11,7 +11,8 @@ from cba_core.nodes.qos import RECENT
 from cba_core.nodes.running import once_soon
 from cba_msgs import msg
 
-STATUSES, DECISIONS = "learners/statuses", "learners/decisions"
+STATUSES = "learners/statuses"
+DECISIONS = "learners/decisions"
 _STATUSES_AT_ONCE = 50  # one lost packet loses the whole message
 _BACKLOG = 1000  # messages, of all hosts together
 
@@ -35,7 +36,8 @@ class Digest:
         self._send_soon()
 
     def _send(self) -> None:
-        decisions, self._unsent = self._unsent, []
+        decisions = self._unsent
+        self._unsent = []
         self._decisions.publish(msg.Decisions(decisions=decisions))
 
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-FAST_DDS, CYCLONE_DDS = "rmw_fastrtps_cpp", "rmw_cyclonedds_cpp"
+FAST_DDS = "rmw_fastrtps_cpp"
+CYCLONE_DDS = "rmw_cyclonedds_cpp"
 _NAMES = {3: "humble", 4: "iron", 7: "jazzy", 9: "kilted", 10: "lyrical"}  # by rclpy's first number
 
 

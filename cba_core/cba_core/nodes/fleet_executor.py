@@ -26,7 +26,8 @@ class FleetExecutor(SingleThreadedExecutor):
     def __init__(self) -> None:
         super().__init__()
         self._jobs: deque[Callable[[], Any]] = deque()
-        self._stale, self._woke = True, 0.0
+        self._stale = True
+        self._woke = 0.0
 
     def wake(self) -> None:
         self._stale = True

@@ -17,12 +17,14 @@ from cba_msgs.action import Execute
 
 RESEND_SECONDS = 1.0
 MOST_ACTIONS = 50  # simulated robots. An action costs eight endpoints, and five messages for each step
-_TOPIC, _KEPT = "learners/goals", QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_TOPIC = "learners/goals"
+_KEPT = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class ByAction:
     def __init__(self, node: Node, observe: Callable[[Any], None]) -> None:
-        self._client, self._observe = ActionClient(node, Execute, "execute"), observe
+        self._client = ActionClient(node, Execute, "execute")
+        self._observe = observe
         self._sent = 0.0
         self._unanswered: Future | None = None  # the body's reply to the newest goal
         self._running: Any = None
@@ -66,13 +68,15 @@ class Batches:
         self._send_soon()
 
     def _send(self) -> None:
-        goals, self._unsent = self._unsent, {}
+        goals = self._unsent
+        self._unsent = {}
         self._publisher.publish(msg.Goals(robots=list(goals), goals=list(goals.values())))
 
 
 class ByBatch:
     def __init__(self, batches: Batches, robot: str) -> None:
-        self._batches, self._robot = batches, robot
+        self._batches = batches
+        self._robot = robot
 
     def send(self, goal: records.Goal) -> None:
         self._batches.add(self._robot, goal)

@@ -25,7 +25,8 @@ class LearnerNode(FleetNode):
         observe: Callable[[records.Observation], None],
         batches: Batches | None,
     ) -> None:
-        self._host, self._digest = host, digest
+        self._host = host
+        self._digest = digest
         # Each service is two more endpoints for every process to discover, and a host has the parameters.
         super().__init__(
             "learner",

@@ -47,7 +47,8 @@ class LearnerHost(SessionNode):
         self._background = background(self)
         policies = frozen_policies(self.session) if self.session.frozen else None
         self._group = RobotGroup(self.session, self.boot_id, self.learners, self._refit, policies)
-        self._bodies, self._teammates = Watchlist(), Watchlist()
+        self._bodies = Watchlist()
+        self._teammates = Watchlist()
         self._followed = set(robots)
         self._tick: records.Tick | None = None
         self._settled = records.Settled(robots[0], "", 0, 0, 0, tuple(self._simulated))
@@ -179,7 +180,8 @@ class LearnerHost(SessionNode):
         for robot in self._teammates.expire():
             self._group.team.gone(robot)
         for robot, executive in self._group.executives.items():
-            goal, seen = executive.goal, executive.observation
+            goal = executive.goal
+            seen = executive.observation
             if goal and seen and seen.last_decision != goal.decision_id:
                 self.learners[robot].goals.resend(goal)
         self._teacher.poll()

@@ -18,7 +18,9 @@ class LogFollower:
     def __init__(
         self, calls: Calls, known: Callable[[], int], take: Callable[[list[Entry], int], None]
     ) -> None:
-        self._calls, self._known, self._take = calls, known, take
+        self._calls = calls
+        self._known = known
+        self._take = take
         self._session = ""
         calls.connect(LogSince, _SERVICE)
 

@@ -12,7 +12,9 @@ from cba_core.errors import Failure, InputError
 from cba_core.nodes import distribution
 from cba_core.nodes.distribution import CYCLONE_DDS, FAST_DDS
 
-RANGE, PEERS, SERVER = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"
+RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+PEERS = "ROS_STATIC_PEERS"
+SERVER = "ROS_DISCOVERY_SERVER"
 IGNORE_OWN_TOPICS = "CBA_IGNORE_OWN_TOPICS"  # Fast DDS's profiles read it
 CONFINED = "CBA_CONFINED"  # set for a process that must not be reached from another computer
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # of Fast DDS 2, and of 3
@@ -67,7 +69,8 @@ def _networked(network: str, peers: Sequence[str]) -> dict[str, str]:
         raise InputError(
             f"peers: ROS 2 Humble has no static peers; use 'network: subnet', with {SERVER} if need be"
         )
-    three, found = distribution.has_fast_dds_3(), {CONFINED: "", RANGE: network.upper()}
+    three = distribution.has_fast_dds_3()
+    found = {CONFINED: "", RANGE: network.upper()}
     if not any(map(os.environ.get, _PROFILES)):
         found[_PROFILES[three]] = str(_HERE / ("lossy_3.xml" if three else "lossy.xml"))
     # A plain client is told only of its own topics, and we must see which others a robot has.
@@ -120,7 +123,7 @@ def _tie_to_loopback(udp: socket.socket) -> None:
 
 
 def runs_confined(node: str) -> bool:
-    """Whether a node of this full name runs on this computer, and on loopback alone."""
+    """Return whether a node of this full name runs on this computer, and on loopback alone."""
     return is_claimed(f"{node} on loopback")
 
 

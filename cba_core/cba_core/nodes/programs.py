@@ -10,5 +10,5 @@ _WITHOUT_P = (
 
 
 def python_module(module: str) -> list[str]:
-    """As `python -m`, but a file in the working directory never takes the place of a library."""
+    """Return a command like `python -m`, in which no file in the working directory takes the place of a library."""
     return [sys.executable, *(("-P", "-m") if sys.version_info >= (3, 11) else ("-c", _WITHOUT_P)), module]

@@ -37,7 +37,8 @@ class ReadinessPublisher:
     ) -> None:
         """A `scripted` session runs its examiner on its own clock, so as not to depend on the machine's pace."""
         start = partial(_Apart, teaching) if has_simulator(teaching.session) else None
-        self._examiner, self._polls = scripted or Examiner(teaching, recorder, start), scripted is None
+        self._examiner = scripted or Examiner(teaching, recorder, start)
+        self._polls = scripted is None
         self._publisher = node.create_publisher(String, "teacher/readiness", LATCHED)
         self._shown: object = None
         self.close = self._examiner.close
@@ -54,7 +55,8 @@ class ReadinessPublisher:
 
 class _Apart:
     def __init__(self, teaching: TeachingState, test: Test) -> None:
-        session, context = teaching.session, multiprocessing.get_context("spawn")
+        session = teaching.session
+        context = multiprocessing.get_context("spawn")
         self._progress = Progress(test)
         self._pipe, theirs = context.Pipe(duplex=False)
         job = session.path, dict(session.overrides), teaching.store.folder, test, theirs

@@ -45,12 +45,12 @@ class Finished(Exception):
 
 
 def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Any:
-    """A timer on the steady clock, which runs whatever /clock does."""
+    """Return a timer on the steady clock, which runs whatever /clock does."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def once_soon(node: Node, callback: Callable[[], Any]) -> Callable[[], None]:
-    """A function that has the callback run after the messages in hand, and once however many ask for it."""
+    """Return a function that has the callback run after the messages in hand, and once however many ask for it."""
     due = False
 
     def run() -> None:

@@ -18,7 +18,8 @@ def _topic(robot: str) -> str:
 
 class ScenePublisher:
     def __init__(self, node: Node, draw: Callable[[], Scene | None], robot: str = WORLD) -> None:
-        self._publisher, self._draw = node.create_publisher(String, _topic(robot), LATCHED), draw
+        self._publisher = node.create_publisher(String, _topic(robot), LATCHED)
+        self._draw = draw
         self._watched = False
 
     def show(self) -> None:
@@ -36,7 +37,8 @@ class SceneFollower:
     """`hear` is given a robot's name and its scene, which is empty once it is no longer followed."""
 
     def __init__(self, node: Node, hear: Callable[[str, str], None]) -> None:
-        self._node, self._hear = node, hear
+        self._node = node
+        self._hear = hear
         self._subscriptions: dict[str, Any] = {}
 
     @property

@@ -31,7 +31,9 @@ MUSTER_SECONDS = 30.0
 
 class SessionClock:
     def __init__(self, node: SessionNode, teaching: TeachingState, recorder: InputRecorder) -> None:
-        self._node, self._teaching, self._session = node, teaching, teaching.session
+        self._node = node
+        self._teaching = teaching
+        self._session = teaching.session
         self._tick: records.Tick | None = None
         self._started = self._now = self._tick_heard = time.monotonic()
         self._scripted: tuple[ScriptedTeacher, StoppingRule] | None = None
@@ -68,16 +70,19 @@ class SessionClock:
     def _on_tick(self, message: Any) -> None:
         tick = to_record(message, records.Tick)
         if tick != self._tick:
-            self._tick, self._tick_heard = tick, time.monotonic()
+            self._tick = tick
+            self._tick_heard = time.monotonic()
             self.poll()
 
     def _end_episode(self) -> None:
-        tick, control = self._tick, self._teaching.control
+        tick = self._tick
+        control = self._teaching.control
         if tick and tick.over and tick.episode == control.episode and not control.holds:
             self._teaching.end_episode(tick.success, json.loads(tick.measures or "{}"), tick.runs, tick.why)
 
     def _follow_steady_clock(self) -> None:
-        before, self._now = self._now, time.monotonic()
+        before = self._now
+        self._now = time.monotonic()
         # A verdict holds only for the lessons that were examined, so the script and its clock wait for it.
         if self._scripted and not self._examined():
             return
@@ -114,7 +119,9 @@ class SessionClock:
 
     def poll(self) -> None:
         """In lockstep, take the teacher's turn once everything that the robots did in this tick has arrived."""
-        tick, teaching, domain = self._tick, self._teaching, self._session.simulation
+        tick = self._tick
+        teaching = self._teaching
+        domain = self._session.simulation
         if not (self._session.repeatable and self._scripted and tick and domain):
             return
         self._end_episode()

@@ -13,7 +13,7 @@ from rclpy.wait_for_message import wait_for_message
 from std_msgs.msg import String
 
 from cba_core import records
-from cba_core.enums import Setting
+from cba_core.enums import SettingKey
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.audience import Audience
 from cba_core.nodes.convert import to_message, to_record
@@ -42,7 +42,7 @@ NEWEST_ENTRIES = 4
 QUEUE_PERIOD = 0.04
 # How long to listen for a teacher node of the same name on another host.
 LISTEN_SECONDS = 3.0
-_PARAMETER_SETTINGS = (Setting.AUTONOMY, Setting.ARBITRATION)
+_PARAMETER_SETTINGS = (SettingKey.AUTONOMY, SettingKey.ARBITRATION)
 
 
 class TeacherNode(SessionNode):
@@ -55,7 +55,8 @@ class TeacherNode(SessionNode):
         self._store = Store.write(Path(out).absolute())
         start_from(self._store, self.session)
         self._teaching = teaching = TeachingState(self.session, self._store)
-        self._recorder, self._views = InputRecorder(teaching), Views(teaching)
+        self._recorder = InputRecorder(teaching)
+        self._views = Views(teaching)
         if self.session.teacher != "scripted":
             teaching.watched = Audience(self).is_watching
         self._learners = Watchlist()
@@ -100,10 +101,10 @@ class TeacherNode(SessionNode):
     def _declare_settings(self) -> None:
         share = [FloatingPointRange(from_value=0.0, to_value=1.0)]
         descriptors = {
-            Setting.AUTONOMY: ParameterDescriptor(
+            SettingKey.AUTONOMY: ParameterDescriptor(
                 description="For every robot: 0 asks readily, 1 hardly ever.", floating_point_range=share
             ),
-            Setting.ARBITRATION: ParameterDescriptor(description="The order of the queue, by name."),
+            SettingKey.ARBITRATION: ParameterDescriptor(description="The order of the queue, by name."),
         }
         for key in _PARAMETER_SETTINGS:
             self.declare_parameter(
@@ -115,7 +116,7 @@ class TeacherNode(SessionNode):
         """The log holds the settings. Parameters are one more way to write and read them."""
         for parameter in parameters:
             is_setting = parameter.name in _PARAMETER_SETTINGS
-            if is_setting and parameter.value != self._teaching.log.setting(Setting(parameter.name)):
+            if is_setting and parameter.value != self._teaching.log.setting(SettingKey(parameter.name)):
                 receipt = self._recorder.configure("", "", parameter.name, str(parameter.value))
                 if not receipt.accepted:
                     return SetParametersResult(successful=False, reason=receipt.message)

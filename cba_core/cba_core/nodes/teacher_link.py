@@ -22,7 +22,9 @@ from cba_msgs import msg, srv
 
 class TeacherLink:
     def __init__(self, node: SessionNode, group: RobotGroup, changed: Callable[[], None]) -> None:
-        self._node, self._group, self._changed = node, group, changed
+        self._node = node
+        self._group = group
+        self._changed = changed
         self._session = self._teacher = ""
         self._heard = time.monotonic()
         self._unjoined: list[str] = []
@@ -35,7 +37,8 @@ class TeacherLink:
     def poll(self) -> None:
         """Ask for the next robot that is waiting to be admitted, and for all that have its task."""
         if self._unjoined and self._calls.waited("teacher/join") is None:
-            robot, session = self._unjoined[0], self._node.session
+            robot = self._unjoined[0]
+            session = self._node.session
             alike = [other for other in self._unjoined if session.tasks[other] is session.tasks[robot]]
             about = {
                 "others": {other: session.policy_of(other) for other in alike[1:]},
@@ -64,7 +67,8 @@ class TeacherLink:
     def _on_revision(self, message: Any) -> None:
         if not self._ours(message.session):
             return
-        silence, self._heard = time.monotonic() - self._heard, time.monotonic()
+        silence = time.monotonic() - self._heard
+        self._heard = time.monotonic()
         # An answer that was held up by a crash or a partition must not set a robot off long after it was given.
         if silence > SILENCE and not self._node.session.repeatable:
             for executive in self._group.executives.values():

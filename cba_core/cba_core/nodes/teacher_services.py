@@ -9,7 +9,7 @@ from typing import Any
 from rclpy.node import Node
 
 from cba_core import limits
-from cba_core.enums import Setting, StopCommand
+from cba_core.enums import SettingKey, StopCommand
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.convert import to_message
 from cba_core.records import Receipt
@@ -19,7 +19,8 @@ from cba_core.teacher.rate_limit import RateLimit
 from cba_core.teacher.state import TeachingState
 from cba_msgs import msg, srv
 
-PAGE, HEAVY_PAGE = 200, 20
+PAGE = 200
+HEAVY_PAGE = 20
 HISTORY = 30
 
 
@@ -32,7 +33,9 @@ class TeacherServices:
         joined: Callable[[str], None],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._node, self._teaching, self._joined = node, teaching, joined
+        self._node = node
+        self._teaching = teaching
+        self._joined = joined
         self._rate = RateLimit(clock)
         self._serve(
             srv.Input, "demonstrate", lambda r: recorder.demonstrate(r.input_id, r.id, r.action, r.teacher)
@@ -61,7 +64,7 @@ class TeacherServices:
 
     def _past_limit(self, request: Any) -> str:
         for key in request.get_fields_and_field_types():
-            worded = key == "action" or (key == "value" and request.key == Setting.SAY)
+            worded = key == "action" or (key == "value" and request.key == SettingKey.SAY)
             if len(str(getattr(request, key))) > (
                 most := limits.TEXT_LENGTH if worded else limits.NAME_LENGTH
             ):
@@ -79,7 +82,8 @@ class TeacherServices:
             self._join(request)
             response.accepted = True
         except (InputError, Failure) as error:
-            response.message, response.try_again = str(error), isinstance(error, Failure)
+            response.message = str(error)
+            response.try_again = isinstance(error, Failure)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             response.message = f"task: not a task description ({error!r})"
         return response
@@ -97,7 +101,8 @@ class TeacherServices:
 
     def _log_since(self, request: Any, response: Any) -> Any:
         log = self._teaching.log
-        response.session, response.revision = self._teaching.control.session, log.revision
+        response.session = self._teaching.control.session
+        response.revision = log.revision
         page = HEAVY_PAGE if any(task.heavy for task in self._teaching.tasks.values()) else PAGE
         response.entries = [
             to_message(e, msg.Entry) for e in log.entries[request.revision : request.revision + page]
@@ -109,7 +114,8 @@ class TeacherServices:
         return response
 
     def _history(self, request: Any, response: Any) -> Any:
-        teaching, member = self._teaching, self._teaching.members.get(request.robot)
+        teaching = self._teaching
+        member = self._teaching.members.get(request.robot)
         recent = list(reversed(member.recent.values()))[:HISTORY] if member else []
         labels = [teaching.log.label(seen.step.ref) for seen in recent]
         response.decisions = [to_message(seen.step, msg.Decision) for seen in recent]

@@ -38,9 +38,14 @@ class Background:
     ) -> None:
         self.progress: Progress | None = None  # of the test that runs, or else of the last
         self.errors = 0  # in a row
-        self._teaching, self._ledger, self._subject, self._start = teaching, ledger, subject, start
+        self._teaching = teaching
+        self._ledger = ledger
+        self._subject = subject
+        self._start = start
         self._running: Running | None = None
-        self._revision, self._due, self._wanted = -1, 0.0, False
+        self._revision = -1
+        self._due = 0.0
+        self._wanted = False
 
     @property
     def running(self) -> bool:
@@ -66,7 +71,8 @@ class Background:
             self.progress, self._running = Progress(test), self._start(test)
 
     def _untested(self) -> bool:
-        teaching, log = self._teaching, self._teaching.log
+        teaching = self._teaching
+        log = self._teaching.log
         ended = (
             t
             for t in self._ledger.tests

@@ -19,7 +19,7 @@ _LATER_BACKGROUND = RISK - 2 * _FIRST - _LATER_LIVE
 
 
 def share_of_risk(spent: int, background: bool) -> float:
-    """For a test after `spent` of its kind have used up theirs, which one does only by losing wealth."""
+    """Return a test's risk after `spent` of its kind have used up theirs, which one does only by losing wealth."""
     if not spent:
         return _FIRST
     # Many tests run in the background while a policy is young, so these shares fall more slowly.
@@ -31,17 +31,17 @@ def share_of_risk(spent: int, background: bool) -> float:
 
 
 def wealth(scores: Sequence[float], target: float, flawless: int = 0) -> float:
-    """As a logarithm, after the scores and then as many `flawless` ones."""
+    """Return the logarithm of the wealth after the scores and then as many `flawless` ones."""
     gains = np.log1p(_STAKES[:, None] * (np.clip(scores, 0, 1) / target - 1)).sum(axis=1)
     gains += flawless * np.log1p(_STAKES * (1 / target - 1))
     return float(np.logaddexp.reduce(gains + np.log(_PURSES)))
 
 
 def still_needed(scores: Sequence[float], target: float, risk: float) -> int:
-    """How many more scores it takes, if they are all flawless."""
+    """Return how many more scores it takes, if they are all flawless."""
     return bisect_left(range(2**17), -math.log(risk), key=lambda more: wealth(scores, target, more))
 
 
 def lower_bound(scores: Sequence[float], risk: float) -> float:
-    """The highest target, in thousandths, that the scores would have passed."""
+    """Return the highest target, in thousandths, that the scores would have passed."""
     return bisect_left(range(1, 1000), math.log(risk), key=lambda at: -wealth(scores, at / 1000)) / 1000

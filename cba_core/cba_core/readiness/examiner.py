@@ -22,7 +22,7 @@ _MOST_STEPS = 20_000  # of an episode, that are kept until it has ended
 
 
 def has_simulator(session: Session) -> bool:
-    """One that may be run unasked. A simulator says nothing of real robots, so they have none."""
+    """Return whether it has a simulator that may be run unasked. A session with real robots has none."""
     domain = session.simulation
     return bool(
         domain and (domain.virtual or session.may_run_world) and not (session.has_hardware or session.frozen)
@@ -34,13 +34,12 @@ class Examiner:
         self, teaching: TeachingState, recorder: InputRecorder, start: Callable[[Test], Running] | None = None
     ) -> None:
         """`start` begins a test in the background."""
-        self._teaching, self._recorder, self._session, self._log = (
-            teaching,
-            recorder,
-            teaching.session,
-            teaching.log,
-        )
-        self.subject, self._ledger = subject_of(teaching.session), Ledger(teaching.store)
+        self._teaching = teaching
+        self._recorder = recorder
+        self._session = teaching.session
+        self._log = teaching.log
+        self.subject = subject_of(teaching.session)
+        self._ledger = Ledger(teaching.store)
         self.background = Background(teaching, self._ledger, self.subject, start) if start else None
         self._judged: tuple[object, Readiness] = None, Readiness()
         self._resuming = False
@@ -78,7 +77,8 @@ class Examiner:
 
     def _resume(self) -> None:
         """A test goes on where it was left, but an episode that was cut off has failed."""
-        test, episode = self._live, self._teaching.control.episode
+        test = self._live
+        episode = self._teaching.control.episode
         if test and test.under_way:
             self._ledger.keep(test.after(Ending(episode, (0.0,), "the session ended during it")))
             self._teaching.stop_state.command(StopCommand.NEW_EPISODE)
@@ -86,8 +86,9 @@ class Examiner:
             self._recorder.switch_test(False)
 
     def obstacle(self) -> str:
-        """Why the teacher cannot begin a test now, if there is a reason."""
-        session, log = self._session, self._log
+        """Return why the teacher cannot begin a test now, if there is a reason."""
+        session = self._session
+        log = self._log
         led = [robot for robot in self._teaching.members if log.phase(robot) == Phase.TELEOPERATION]
         reasons = {
             "A test is running already.": log.test,
@@ -156,7 +157,8 @@ class Examiner:
         self._announced = log.revision, self._ledger.tests
 
     def _count(self, ending: Ending) -> None:
-        episode, live = ending.episode, self._live
+        episode = ending.episode
+        live = self._live
         for test in self._ledger.tests:
             if test.source != EvidenceSource.BACKGROUND and any(
                 known.episode == episode for known in test.endings
@@ -195,7 +197,8 @@ class Examiner:
             return frozen_verdict(self._session)
         if test := self.running:
             return verdict_of(test, testing=True)
-        verdict, background = judge(self._ledger.tests, self.subject, self._log), self.background
+        verdict = judge(self._ledger.tests, self.subject, self._log)
+        background = self.background
         if verdict.ready:
             return replace(verdict, missing=never_shown(self._log, self._teaching.tasks))
         progress = background.progress if background else None
@@ -227,7 +230,7 @@ class Examiner:
 
 
 def _simulator(session: Session) -> dict[str, object] | None:
-    """What `cba freeze` needs to test a policy that the session did not."""
+    """Return what `cba freeze` needs to test a policy that the session did not."""
     if not has_simulator(session):
         return None
     robots = {robot.name: robot.driver_options for robot in session.robots}

@@ -37,7 +37,9 @@ def frozen_verdict(session: Session) -> Readiness:
         tested = frozen.get("tested")
         if not tested:
             return Readiness("Not ready: this file holds no test of its policy.")
-        source, summary, then = tested["source"], str(tested["summary"]), tested["subject"]
+        source = tested["source"]
+        summary = str(tested["summary"])
+        then = tested["subject"]
     if source == EvidenceSource.BACKGROUND and session.has_hardware:
         return Readiness(f"{summary} That says nothing of real robots.", source=source)
     now = subject_of(session).parts

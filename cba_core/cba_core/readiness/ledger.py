@@ -100,7 +100,8 @@ class Test:
     @property
     def hopeless(self) -> bool:
         """It has failed at over half the rate that the target allows, and so would take too long to pass."""
-        count, target = len(self.scores), self.ready.success
+        count = len(self.scores)
+        target = self.ready.success
         longest = _PATIENCE * still_needed([], target, share_of_risk(0, False))
         too_many_failures = count - sum(self.scores) > 1 + count * (1 - target) / 2
         return not self.passed and (too_many_failures or count > longest or bool(self.proves_nothing))
@@ -121,7 +122,10 @@ class Ledger:
     def declare(
         self, source: EvidenceSource, subject: Mapping[str, str], log: Log, ready: Ready, kept: bool = True
     ) -> Test:
-        """The next test. One that will not be `kept` cannot be counted, so the log's length tells it from others."""
+        """Return the next test.
+
+        One that will not be `kept` cannot be counted, so the log's length tells it from others.
+        """
         background = source == EvidenceSource.BACKGROUND
         spent = self._spent[_pool(source)] + sum(
             t.spent for t in self.tests if _pool(t.source) == _pool(source)
@@ -170,6 +174,7 @@ def _to_plain(test: Test) -> dict[str, Any]:
 
 def _from_plain(plain: Mapping[str, Any]) -> Test:
     typed = {
+        "source": EvidenceSource(plain["source"]),
         "ready": Ready(**plain["ready"]),
         "endings": tuple(Ending(**ending) for ending in plain["endings"]),
         "regions": {policy: Region.from_plain(one) for policy, one in plain.get("regions", {}).items()},

@@ -60,7 +60,8 @@ def _imported(content: bytes, path: Path, roots: list[Path]) -> Iterator[Path]:
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(content)):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                package, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
+                package = getattr(node, "module", None) or ""
+                level = getattr(node, "level", 0)
                 searched = path.parents[level - 1 : level] if level else (*roots, path.parent)
                 for alias in node.names:
                     yield from (file for root in searched for file in _files(f"{package}.{alias.name}", root))

@@ -14,7 +14,10 @@ from cba_core import plugins
 from cba_core.config.session import Session
 from cba_core.readiness.sources import digest_of_source
 
-METHOD, TASK, WORLD, BODIES = "method", "task", "world", "bodies"
+METHOD = "method"
+TASK = "task"
+WORLD = "world"
+BODIES = "bodies"
 _VERSION = "cba's version"
 # An option with such a name is taken to name a file that the world writes, and does not read.
 _WRITTEN = re.compile(r"(?<![a-z])(log|logfile|out|output|save|record|trace|video)(?![a-z])")
@@ -33,7 +36,7 @@ class Subject:
         return {name: digest for part in parts for name, digest in part.items()}
 
     def as_now(self, folder: Path | None = None) -> "Subject":
-        """With the user's files read again: from `folder`, or else from where they were, if they are still there."""
+        """Return the subject with the user's files read again, from `folder` or else from where they were."""
 
         def now(name: str, digest: str) -> str:
             folders = [*filter(None, [folder]), Path(self.code[name])] if name in self.code else []
@@ -112,7 +115,7 @@ def _sources(options: Any) -> Iterator[tuple[str, Path | None]]:
 
 
 def _module(kind: str, name: str) -> str:
-    """A plugin as FILE.py:NAME or MODULE:NAME. The packaged ones go by cba's version."""
+    """Return a plugin as FILE.py:NAME or MODULE:NAME. The packaged ones go by cba's version."""
     entry = plugins.registered(kind).get(name)
     return name if entry is None else "" if entry.module.startswith("cba_") else entry.value
 

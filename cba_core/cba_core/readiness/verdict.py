@@ -40,7 +40,7 @@ class Readiness:
 
 
 def standing(tests: Sequence[Test], subject: Subject, log: Log) -> Test | None:
-    """The newest test that found something out about this very policy. The session's own robots know best."""
+    """Return the newest test that found something out about this very policy. The session's own robots know best."""
     told = [
         test for test in tests if (test.passed or test.spent or test.hopeless) and holds(test, subject, log)
     ]
@@ -59,7 +59,8 @@ def _differences(test: Test, subject: Subject) -> list[str]:
 
 
 def verdict_of(test: Test, testing: bool = False) -> Readiness:
-    endings, place = test.endings, PLACES[test.source]
+    endings = test.endings
+    place = PLACES[test.source]
     runs = sum(len(ending.runs) for ending in endings)
     whole = sum(ending.success >= 1 for ending in endings)
     newest = {ending.reason: ending for ending in endings if ending.success < 1}  # of each kind of failure
@@ -103,9 +104,11 @@ def _evidence(test: Test, verdict: Readiness, whole: int) -> str:
     episodes = len(test.endings)
     if all(len(ending.runs) == 1 and ending.success in (0, 1) for ending in test.endings):
         return f"{whole} of {episodes} episodes succeeded" if episodes else "no episode has ended yet"
-    runs = f"{sum(len(ending.runs) for ending in test.endings)} " * all(e.apart for e in test.endings)
+    runs = "runs"
+    if all(ending.apart for ending in test.endings):
+        runs = f"{sum(len(ending.runs) for ending in test.endings)} runs"
     team = f"the whole team in {whole} of {episodes} episodes"
-    return f"{_percent(verdict.success)} of the robots' {runs}runs succeeded, and {team}"
+    return f"{_percent(verdict.success)} of the robots' {runs} succeeded, and {team}"
 
 
 def _percent(share: float) -> str:
@@ -133,5 +136,6 @@ def never_shown(log: Log, tasks: Mapping[str, Task]) -> list[str]:
             for choice in (*shown_actions(Schema.of(task), log.lessons(name, task)), *stated)
         }
         if never := [action for action in task.actions if action not in shown]:
-            told.append(f"Never shown{f' to {name}' * (len(tasks) > 1)}: {', '.join(never)}.")
+            heading = f"Never shown to {name}" if len(tasks) > 1 else "Never shown"
+            told.append(f"{heading}: {', '.join(never)}.")
     return told

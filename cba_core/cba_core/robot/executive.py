@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 from cba_core.enums import SETBACKS, Activity, Chooser, Phase, Reason
 from cba_core.kinds.values import State
 from cba_core.method import RECENT_STEPS, Context, Decision
-from cba_core.records import Control, Goal, Observation, Request, Shared, Status, Step
+from cba_core.records import ON_THE_MOVE, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.hesitation import Hesitation
 from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
@@ -24,7 +24,6 @@ from cba_core.task.run import Run
 T = TypeVar("T")
 # It yields each state that its policy must decide on, and is sent the decision.
 Deciding = Generator[State, Decision, T]
-_ON_THE_MOVE = "it met this state on the move, and has braked since"
 
 
 class Mode(Enum):
@@ -61,14 +60,18 @@ class Situation:
 
 class Executive:
     def __init__(self, name: str, boot_id: str, task: Task, policy: Policy, link: Link, situation: Situation):
-        self.name, self.task, self.policy = name, task, policy
+        self.name = name
+        self.task = task
+        self.policy = policy
         self.mode = Mode.STOPPED
         self.senses = Senses(name, boot_id, task, situation.team, link.share)
         self.request: Request | None = None
         self.goal: Goal | None = None  # sent, and not yet taken up or refused
         self.last_decision = ""
         self.admitted = False
-        self._boot_id, self._link, self._situation = boot_id, link, situation
+        self._boot_id = boot_id
+        self._link = link
+        self._situation = situation
         self._asked_in: tuple[str, int] = ("", 0)
         self._considered: object = None
         self._obeying = False  # its newest goal is the teacher's answer
@@ -85,7 +88,7 @@ class Executive:
         self._recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
 
     def turn(self) -> Deciding[None]:
-        """One pass of the state machine, for `step_all` to run."""
+        """Make one pass of the state machine, for `step_all` to run."""
         seen = self.observation
         if seen is None or self._stoppage():
             self.mode = self._stop()
@@ -133,13 +136,15 @@ class Executive:
         return self._ends.ends and (situation.log.test > 0 or (situation.unattended and self._ends.put_back))
 
     def _stop(self) -> Mode:
-        self._run_left, self._stretch = 0, None
+        self._run_left = 0
+        self._stretch = None
         self._hesitation.forget()
         self.withdraw()
         return Mode.STOPPED
 
     def _asking(self, request: Request, seen: Observation) -> Mode:
-        log, moved_on = self._situation.log, not self.senses.still_in(request.state)
+        log = self._situation.log
+        moved_on = not self.senses.still_in(request.state)
         calling = self._calling
         if self._asked_in != (seen.boot_id, seen.epoch):
             self.withdraw()
@@ -171,7 +176,8 @@ class Executive:
             # It is sure now only because it stands. What it has to learn is the state that made it brake.
             on_the_move = self._overrule((yield doubted), seen)
             if not self._may_act(on_the_move):
-                state, decision = doubted, replace(on_the_move, detail=on_the_move.detail or _ON_THE_MOVE)
+                state = doubted
+                decision = _met_on_the_move(on_the_move)
         if (choice := decision.choice) and self._may_act(decision):
             if decision.ask and not (self.request or self._alone):
                 self._open(state, decision, seen, Mode.CALLING)
@@ -216,13 +222,16 @@ class Executive:
         return decision.choice is not None and (goes_on or not decision.ask)
 
     def _forbidden(self, choice: str | None) -> str:
-        """The rule against a choice just now, if any. It holds whatever the policy is, and before that is refitted."""
+        """Return the rule against a choice just now, if any.
+
+        It holds whatever the policy is, and before that is refitted.
+        """
         task = self._situation.log.told(self.task)
         rule = task.forbids(self.senses.state, choice) if choice and task.rules else None
         return f"{rule}." if rule else ""
 
     def _overrule(self, decision: Decision, seen: Observation) -> Decision:
-        """The policy's decision, unless a rule, a setback or the phase overrules it."""
+        """Return the policy's decision, unless a rule, a setback or the phase overrules it."""
         if rule := self._forbidden(decision.choice):
             decision = Decision(
                 None, 0.0, True, Reason.FORBIDDEN, detail=f"A rule forbids what it would do. {rule}"
@@ -244,8 +253,9 @@ class Executive:
         return Context(tuple(self._recent), [robot for robot in self._situation.queue if robot != self.name])
 
     def _stoppage(self) -> tuple[Activity, str] | None:
-        """The activity of a robot that may not move, and why in words."""
-        seen, control = self.observation, self._situation.control
+        """Return the activity of a robot that may not move, and why in words."""
+        seen = self.observation
+        control = self._situation.control
         if not self.admitted or control is None:
             return Activity.STARTING, "waiting for the session"
         if seen is None:
@@ -271,8 +281,9 @@ class Executive:
         return self._goal_pending(seen) or (seen.moving and (obeys or not seen.steerable))
 
     def _behind(self) -> bool:
-        """Only other robots' demonstrations may be left for later: anything else can make an action wrong."""
-        situation, policy = self._situation, self.policy
+        """Return whether it must wait for its policy. Only other robots' demonstrations may be left for later."""
+        situation = self._situation
+        policy = self.policy
         if not situation.current or not policy.fitting:
             return not situation.current
         own_lessons = (
@@ -307,6 +318,8 @@ class Executive:
         if self.request and self.request.state != state:
             state = self.request.state
             decision = replace(self._overrule((yield state), seen), reason=reason)
+            if self.request.met_on_the_move:
+                decision = _met_on_the_move(decision)
         self._open(state, decision, seen, Mode.ASKING)
         return Mode.ASKING
 
@@ -413,7 +426,9 @@ class Executive:
 
     def _activity(self) -> tuple[Activity, str]:
         """Return what it is doing, and what keeps it from moving, in words."""
-        seen, stoppage, outcome = self.observation, self._stoppage(), self.run.outcome
+        seen = self.observation
+        stoppage = self._stoppage()
+        outcome = self.run.outcome
         if stoppage and seen and seen.moving:
             return Activity.STOPPING, seen.hold
         if outcome and not (stoppage and stoppage[0] is Activity.HELD):
@@ -432,6 +447,10 @@ class Executive:
         return f"{self.name}-{self._boot_id}-{self._serial}"
 
 
+def _met_on_the_move(decision: Decision) -> Decision:
+    return replace(decision, detail=f"{decision.detail} {ON_THE_MOVE}".lstrip())
+
+
 Watcher = Callable[[str, State, Decision], None]  # hears each robot's decisions
 
 
@@ -448,7 +467,8 @@ def step_all(executives: Iterable[Executive], watch: Watcher | None = None) -> N
             batches[executive.policy, executive.autonomy].append((executive, turn, state))
         turns = []
         for (policy, autonomy), batch in batches.items():
-            states, contexts = [state for *_, state in batch], [executive.context for executive, *_ in batch]
+            states = [state for *_, state in batch]
+            contexts = [executive.context for executive, *_ in batch]
             decisions = policy.decide_all(states, autonomy, contexts)
             for (executive, turn, state), decision in zip(batch, decisions, strict=True):
                 if watch:

@@ -46,7 +46,8 @@ class RobotGroup:
             )
             for robot, link in links.items()
         }
-        self._session, self._worker = session, worker
+        self._session = session
+        self._worker = worker
         self._newest = 0
 
     @property

@@ -64,7 +64,8 @@ class Interlock:
 
     def observed(self, steerable: bool = False) -> int:
         """Number a new reading."""
-        self.number, self.steerable = self.number + 1, steerable
+        self.number = self.number + 1
+        self.steerable = steerable
         return self.number
 
     def has_seen(self, decision_id: str) -> bool:
@@ -77,10 +78,13 @@ class Interlock:
         self._seen.append(goal.decision_id)
         self._last_decision = goal.decision_id
         if refusal := self._refusal(goal) or objection:
-            self._outcome, self._detail = StepOutcome.REFUSED, refusal.value
+            self._outcome = StepOutcome.REFUSED
+            self._detail = refusal.value
             return refusal
-        self.moving, self.steerable = True, False
-        self._outcome, self._detail = StepOutcome.PENDING, ""
+        self.moving = True
+        self.steerable = False
+        self._outcome = StepOutcome.PENDING
+        self._detail = ""
         return None
 
     def _refusal(self, goal: Goal) -> Refusal | None:
@@ -101,9 +105,10 @@ class Interlock:
         return None
 
     def finished(self, outcome: StepOutcome, detail: str = "") -> None:
-        """Any motion has ended. Only a reading from now on can justify the next."""
+        """Note that any motion has ended. Only a reading from now on can justify the next."""
         if self.moving:
-            self._outcome, self._detail = outcome, detail
+            self._outcome = outcome
+            self._detail = detail
         self.moving = self.steerable = False
         self._valid_from = self.number + 1
 

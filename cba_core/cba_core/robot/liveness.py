@@ -11,7 +11,8 @@ SILENCE = 3.0
 
 class Watchlist:
     def __init__(self, timeout: float = SILENCE, clock: Callable[[], float] = time.monotonic) -> None:
-        self._timeout, self._clock = timeout, clock
+        self._timeout = timeout
+        self._clock = clock
         self._heard: dict[str, float] = {}
 
     def __contains__(self, name: str) -> bool:

@@ -22,7 +22,7 @@ class Noise:
             self._jumps[feature.name].append(feature.gap(after[feature.name], before[feature.name]))
 
     def explains(self, shown: State, reading: Mapping[str, float]) -> bool:
-        """Whether the robot still senses what it did in that state."""
+        """Return whether the robot still senses what it did in that state."""
         return all(
             reading[feature.name] == then
             or feature.gap(reading[feature.name], then)

@@ -42,16 +42,21 @@ class Policy:
         self._follow_tests(log)
         if self.fitting:
             return
-        plan, revision = (max(log.changed.get(self.name, 0), log.restated), max_new), log.revision
+        plan = (max(log.changed.get(self.name, 0), log.restated), max_new)
+        revision = log.revision
         if self._method is None or plan == self._planned:
             self.revision = revision
             return
-        method, lessons = self._method, log.lessons(self.name, self._method.task)
+        method = self._method
+        lessons = log.lessons(self.name, self._method.task)
         taught = lessons[: len(lessons) - len(lessons) % max_new], list(log.said(method.task.name).values())
 
         def adopt(model: Model | None) -> None:
-            self.model, self.revision, self.fitting = model, revision, False
-            self._taught, self._planned = taught, plan
+            self.model = model
+            self.revision = revision
+            self.fitting = False
+            self._taught = taught
+            self._planned = plan
 
         if taught == self._taught:
             adopt(self.model)

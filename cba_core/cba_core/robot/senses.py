@@ -18,15 +18,21 @@ class Senses:
     ) -> None:
         self.observation: Observation | None = None
         self.reading: dict[str, float] = {}  # empty unless the newest observation has a valid one
-        self._robot, self._boot_id, self._task, self._team, self._tell = robot, boot_id, task, team, share
+        self._robot = robot
+        self._boot_id = boot_id
+        self._task = task
+        self._team = team
+        self._tell = share
         self._names = [feature.name for feature in task.sensed]
-        self._noise, self.memory, self._episode = Noise(task), Memory(task), 0
+        self._noise = Noise(task)
+        self.memory = Memory(task)
+        self._episode = 0
         self._shared: object = None
         self._unfinished: tuple[Goal, dict[str, float]] | None = None  # and the reading that it was chosen on
 
     @property
     def state(self) -> State:
-        """Its own readings, and what is computed from its teammates' and from its past."""
+        """The robot's own readings, and what is computed from its teammates' and from its past."""
         return self.memory.recall(self._team.state(self._robot, self._task, self.reading))
 
     def sent(self, goal: Goal) -> None:
@@ -36,7 +42,8 @@ class Senses:
         return self._noise.explains(state, self.reading)
 
     def hear(self, observation: Observation | None) -> None:
-        known, before = self.observation, self.reading
+        known = self.observation
+        before = self.reading
         if (
             observation
             and known
@@ -44,7 +51,8 @@ class Senses:
             and observation.number < known.number
         ):
             return
-        self.observation, self.reading = observation, {}
+        self.observation = observation
+        self.reading = {}
         if observation:
             self._remember_step(observation)
         try:
@@ -60,7 +68,9 @@ class Senses:
 
     def _remember_step(self, seen: Observation) -> None:
         if seen.episode != self._episode:
-            self.memory, self._episode, self._unfinished = Memory(self._task), seen.episode, None
+            self.memory = Memory(self._task)
+            self._episode = seen.episode
+            self._unfinished = None
         if self._unfinished and seen.last_decision == self._unfinished[0].decision_id:
             goal, reading = self._unfinished
             if seen.outcome != StepOutcome.REFUSED:
@@ -80,6 +90,6 @@ class Senses:
 
 
 def _stood(before: Observation, after: Observation) -> bool:
-    """Whether these are two readings, with no motion in between."""
+    """Return whether these are two readings, with no motion in between."""
     same_step = (before.last_decision, before.epoch) == (after.last_decision, after.epoch)
     return same_step and before.number != after.number and not (before.moving or after.moving)

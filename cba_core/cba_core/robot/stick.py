@@ -55,7 +55,7 @@ class Stretch:
         self._steps.append((stamp, step, state))
 
     def answered(self, now: float) -> tuple[str, State] | None:
-        """The step whose state the hand is answering now, unless it is too soon for a lesson."""
+        """Return the step whose state the hand is answering now, unless it is too soon for a lesson."""
         if now < self._next_lesson or not self._steps:
             return None
         _, step, then = min(self._steps, key=lambda one: abs(now - one[0] - REACTION_SECONDS))

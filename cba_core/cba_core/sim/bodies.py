@@ -24,7 +24,10 @@ class Simulation:
         self.control = Control()
         self.time = 0.0
         self.interlocks = {robot: Interlock(boot_id, session.tasks[robot]) for robot in session.simulated}
-        self._session, self._domain, self._boot_id, self._report = session, domain, boot_id, report
+        self._session = session
+        self._domain = domain
+        self._boot_id = boot_id
+        self._report = report
         self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
         self._readings: dict[str, dict[str, float]] = {}
         self.over = False

@@ -21,7 +21,9 @@ class _Careless(Model):
     """Acts at random, or always takes its `favourite` action. It keeps to the task's "never" rules."""
 
     def __init__(self, task: Task, rng: np.random.Generator, favourite: int | None) -> None:
-        self._task, self._rng, self._favourite = task, rng, favourite
+        self._task = task
+        self._rng = rng
+        self._favourite = favourite
 
     def predict(self, states: Sequence[State]) -> list[Choice]:
         return list(map(self._choose, states))

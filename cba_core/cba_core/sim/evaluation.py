@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from cba_core.domain import Domain, World, attempts
-from cba_core.enums import Phase, Reason, Setting, StepOutcome
+from cba_core.enums import Phase, Reason, SettingKey, StepOutcome
 from cba_core.kinds.values import State
 from cba_core.method import Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
@@ -58,7 +58,7 @@ def evaluate(
     episodes: int | None = None,
     give_up_below: float | None = None,
 ) -> float:
-    """The success of robots that never ask."""
+    """Return the success of robots that never ask."""
     return assess(domain, models, seed, stream, episodes, give_up_below=give_up_below).success
 
 
@@ -180,24 +180,28 @@ class _Episode:
     def __init__(
         self, domain: Domain, world: World, policies: Mapping[str, Policy], keep: bool, number: int
     ) -> None:
-        self.world, self._number = world, number
+        self.world = world
+        self._number = number
         self.steps: deque[Step] = deque(maxlen=None if keep else 0)
         self.standstills: list[Request] = []
-        log = Log(first_settings={Setting.PHASE: Phase.CONFIDENT, Setting.AUTONOMY: "0"})
+        log = Log(first_settings={SettingKey.PHASE: Phase.CONFIDENT, SettingKey.AUTONOMY: "0"})
         self._situation = Situation(log, Team(), Control(), current=True, unattended=True)
         self._executives = {
             robot: Executive(robot, "test", domain.task(robot), policies[robot], self, self._situation)
             for robot in domain.robots
         }
         self._idle: Sequence[str] = domain.robots
-        self._tick, self._ticks, self._patience = domain.tick, 0, domain.standing_ticks
+        self._tick = domain.tick
+        self._ticks = 0
+        self._patience = domain.standing_ticks
 
     def sense(self) -> list[Executive]:
         """Give each idle robot its reading. Only then does any decide, so each knows what the others share."""
         idle = [self._executives[robot] for robot in self._idle]
         for executive in idle:
             reading = self.world.observe(executive.name)
-            names, values = tuple(reading), tuple(reading.values())
+            names = tuple(reading)
+            values = tuple(reading.values())
             executive.admitted = True
             stepped = executive.goal is not None
             blocked = self.world.blocked(executive.name) if stepped else ""
@@ -265,7 +269,7 @@ def _batches(total: int, robots: int, first: int) -> Iterator[range]:
 
 
 def _unlikely(worlds: Sequence[World], robots: int, target: float) -> bool:
-    """Whether a policy that is good enough would hardly have begun this badly, by Chernoff's bound."""
+    """Return whether a policy that is good enough would hardly have begun this badly, by Chernoff's bound."""
     mean = sum(world.success for world in worlds) / len(worlds)
     if mean >= target or target >= 1:
         return mean < target

@@ -31,7 +31,8 @@ class OfflineSession:
         self.group = RobotGroup(session, boot_id, dict.fromkeys(session.names, self), inline)
         self.simulation = Simulation(session, session.simulation, boot_id, self._observed)
         self.teacher = scripted_teacher(self.teaching, self.recorder)
-        self._tick, self._pulse = session.simulation.tick, Pulse()
+        self._tick = session.simulation.tick
+        self._pulse = Pulse()
         self.recorder.listeners.append(lambda entry: self.group.hear_entries([entry], entry.revision))
         self.teaching.stop_state.listeners.append(self._control_changed)
         self.group.hear_entries(self.teaching.log.entries, self.teaching.log.revision)
@@ -49,7 +50,8 @@ class OfflineSession:
 
     def run_until_clean(self) -> None:
         """Teach on, within the budget, to the papers' stopping rule: an episode that needs no teacher."""
-        teaching, tally = self.teaching, self.teaching.timeline.tally
+        teaching = self.teaching
+        tally = self.teaching.timeline.tally
         # The episode in progress has already needed the teacher.
         before = None
         for _ in range(teaching.session.script.patience):
@@ -62,7 +64,8 @@ class OfflineSession:
 
     def run_episode(self) -> bool:
         """Teach, with no test, to the end of the episode. False if the budget is spent first."""
-        teaching, episode = self.teaching, self.teaching.control.episode
+        teaching = self.teaching
+        episode = self.teaching.control.episode
         while teaching.control.episode == episode and teaching.log.inputs < teaching.session.budget:
             self.step(examine=False)
         return teaching.control.episode != episode
@@ -81,7 +84,9 @@ class OfflineSession:
             self._advance()
 
     def _progress(self) -> str:
-        session, log, episode = self.teaching.session, self.teaching.log, self.teaching.control.episode
+        session = self.teaching.session
+        log = self.teaching.log
+        episode = self.teaching.control.episode
         return (
             f"Seed {session.seed}: {log.inputs} of at most {session.budget} inputs, in episode {episode + 1}"
         )

@@ -14,7 +14,8 @@ from cba_core.task import Task
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
-ATTENTION_SECONDS, REACTION_SECONDS = 10.0, 0.3
+ATTENTION_SECONDS = 10.0
+REACTION_SECONDS = 0.3
 EYE = 0.02  # of a feature's range, or of its spread
 HAND = 0.05  # of a parameter's range
 SLIPS = 0.03
@@ -30,12 +31,14 @@ class Person(ScriptedTeacher):
     def __init__(self, teaching: TeachingState, recorder: InputRecorder, rng: np.random.Generator) -> None:
         super().__init__(teaching, recorder, rng)
         self._slips = self._script.wrong or SLIPS
-        self._watched, self._watched_until = "", 0.0
+        self._watched = ""
+        self._watched_until = 0.0
         self._seen: dict[str, deque[State]] = defaultdict(lambda: deque(maxlen=_SPREAD_OVER))
         self._keys: dict[str, tuple[float, Sequence[str]]] = {}  # in live driving: when each robot's is due
 
     def _wanted(self, subject: Request | Step) -> Sequence[str]:
-        features, seen = self._teaching.tasks[subject.policy].features, self._seen[subject.policy]
+        features = self._teaching.tasks[subject.policy].features
+        seen = self._seen[subject.policy]
         seen.append(subject.state)
         places = enumerate(zip(features, subject.state, strict=True))
         read = [self._read(feature, value, (state[at] for state in seen)) for at, (feature, value) in places]
@@ -63,12 +66,14 @@ class Person(ScriptedTeacher):
         return value if value == round(value) and noise < 0.5 else value + noise * self._rng.normal()
 
     def _given(self, task: Task, choice: str) -> str:
-        action, values = task.action(choice), task.choice(choice).values
+        action = task.action(choice)
+        values = task.choice(choice).values
         noise = {one.name: HAND * (one.high - one.low) * self._rng.normal() for one in action.parameters}
         return action.choice({name: values[name] + noise[name] for name in values}, hold=True)
 
     def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
-        now, robots = self._teaching.timeline.time, sorted(self._teaching.members)
+        now = self._teaching.timeline.time
+        robots = sorted(self._teaching.members)
         if now >= self._watched_until:
             self._watched = robots[self._rng.integers(len(robots))]
             self._watched_until = now + ATTENTION_SECONDS
@@ -83,7 +88,8 @@ class Person(ScriptedTeacher):
         if not (coast and request.reason == Reason.TELEOPERATION):
             return super()._answer(request)
         # In live driving the robot coasts on until the key comes.
-        now, wanted = self._teaching.timeline.time, self._wanted(request)
+        now = self._teaching.timeline.time
+        wanted = self._wanted(request)
         if not self._teaching.tasks[request.policy].agree(wanted[0], coast):
             self._keys.setdefault(request.robot, (now + REACTION_SECONDS, wanted))
         if now >= self._keys.get(request.robot, (np.inf,))[0]:

@@ -32,7 +32,7 @@ def teacher_seconds(script: Script, log: Log, tasks: Mapping[str, Task]) -> floa
 
 
 def watching_seconds(script: Script, log: Log, tasks: Mapping[str, Task], time: float) -> float:
-    """The rest of the session's time, for which the teacher is there and gives no input."""
+    """Return the rest of the session's time, for which the teacher is there and gives no input."""
     return max(time - teacher_seconds(script, log, tasks), 0.0)
 
 
@@ -48,8 +48,11 @@ class ScriptedTeacher:
     """Exact, and sees every robot at once."""
 
     def __init__(self, teaching: TeachingState, recorder: InputRecorder, rng: np.random.Generator) -> None:
-        self._teaching, self._recorder, self._rng = teaching, recorder, rng
-        self._script, self._acceptable = teaching.session.script, teaching.session.acceptable
+        self._teaching = teaching
+        self._recorder = recorder
+        self._rng = rng
+        self._script = teaching.session.script
+        self._acceptable = teaching.session.acceptable
         self._slips = self._script.wrong
         self._errand: Errand | None = None
         self._refusals = 0  # in a row
@@ -70,9 +73,11 @@ class ScriptedTeacher:
 
     def attend(self) -> None:
         """Finish the input in hand if its time is up, then take the next: requests first."""
-        steps, self._steps = sorted(self._steps, key=lambda seen: seen[0].robot), []
+        steps = sorted(self._steps, key=lambda seen: seen[0].robot)
+        self._steps = []
         if self._errand and self._teaching.timeline.time >= self._errand.done_at - 1e-9:
-            errand, self._errand = self._errand, None
+            errand = self._errand
+            self._errand = None
             self._give(errand)
             # The answer may free other robots, so the queue is looked at again only after they have heard it.
             return
@@ -95,7 +100,7 @@ class ScriptedTeacher:
             )
 
     def _wanted(self, subject: Request | Step) -> Sequence[str]:
-        """The actions that it would accept there, its favourite first."""
+        """Return the actions that it would accept there, its favourite first."""
         return self._acceptable(subject.robot, subject.state)
 
     def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
@@ -130,5 +135,5 @@ class ScriptedTeacher:
         )
 
     def _given(self, task: Task, choice: str) -> str:
-        """What comes of meaning to give that choice."""
+        """Return what comes of meaning to give that choice."""
         return choice

@@ -22,7 +22,9 @@ from cba_core.storage.log import Log
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful, standstills
 
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
-_FIRST_BATCH, _LARGEST_BATCH, _MOST_ROBOTS = 4, 64, 500
+_FIRST_BATCH = 4
+_LARGEST_BATCH = 64
+_MOST_ROBOTS = 500
 _MOST_UNBEGUN = 200  # episodes that are over before they begin, beyond ten for each one that counts
 _KEPT_STEPS = 200  # of each episode that went well
 
@@ -30,7 +32,7 @@ _KEPT_STEPS = 200  # of each episode that went well
 def fitted(
     session: Session, log: Log, policies: Mapping[str, Policy] | None = None
 ) -> dict[str, Model | None]:
-    """Each robot's model, by `policies` if there are some that have fitted most of the log already."""
+    """Return each robot's model, by `policies` if there are some that have fitted most of the log already."""
     policies = policies or {name: learning_policy(session, name) for name in session.policies}
     for policy in policies.values():
         policy.refresh(log, inline)
@@ -57,7 +59,8 @@ def play_test(
 ) -> Iterator[Progress]:
     """Yields the test after each batch of episodes, and last as it has `ended`. `draw` gives spot checks scenes."""
     assert session.simulation
-    domain, models = session.simulation, fitted(session, log, policies)
+    domain = session.simulation
+    models = fitted(session, log, policies)
     failed: deque[tuple[int, Played]] = deque(maxlen=_LARGEST_BATCH)
     fine: deque[Sequence[Step]] = deque(maxlen=_LARGEST_BATCH)
     decisions = episodes = 0
@@ -101,7 +104,8 @@ def play_test(
 def _scene_of(doubt: Request, session: Session, models: Models, failed: Iterable[tuple[int, Played]]) -> str:
     """Drawing every step would cost more than the test, so the one episode is played again."""
     assert session.simulation
-    wanted, scenes = (doubt.robot, doubt.state), list[str]()
+    wanted = (doubt.robot, doubt.state)
+    scenes = list[str]()
 
     def met_it(episode: Played) -> bool:
         records: list[Step | Request] = [*episode.steps, *episode.standstills]

@@ -26,7 +26,8 @@ from cba_core.teacher.state import TeachingState
 # Evaluating after every input would cost far more than teaching does.
 # A test of more robots takes a minute, so it waits until an episode has shown all that it has to teach.
 LARGE_FLEET = 100
-STOPPING_STREAM, REPORTING_STREAM = 1, 2
+STOPPING_STREAM = 1
+REPORTING_STREAM = 2
 # A trial takes as long on the session clock as it does beside a person, who goes on teaching meanwhile.
 TRIAL_DECISIONS_A_SECOND = 7000
 _TRIES = 3  # of a test that raises an error
@@ -34,7 +35,7 @@ _CALM_EPISODES = 2  # that succeed with close calls at most, after which the scr
 
 
 def report_on(session: Session, models: Models, watch: Watcher | None = None) -> dict[str, float]:
-    """A full evaluation, on episodes that no stopping rule has seen: always acting, and as deployed."""
+    """Return a full evaluation, on episodes that no stopping rule has seen: always acting, and as deployed."""
     if session.simulation is None:
         return {}
     play = partial(assess, session.simulation, models, session.seed, REPORTING_STREAM)
@@ -52,7 +53,10 @@ class StoppingRule:
     ) -> None:
         self.busy = False
         self.result: dict[str, Any] | None = None
-        self._teaching, self._recorder, self._policies, self._worker = teaching, recorder, policies, worker
+        self._teaching = teaching
+        self._recorder = recorder
+        self._policies = policies
+        self._worker = worker
         self._session, self._script = session, script = teaching.session, teaching.session.script
         real = session.has_hardware
         # A script cannot see how a real robot's episode went, unless the session file says.
@@ -65,17 +69,20 @@ class StoppingRule:
         self._examined = self._revision = 0  # the log's inputs and length, when last examined
         self._episode = teaching.control.episode
         self._inputs_at_episode = teaching.log.inputs
-        self._idle_episodes, self._polled_at = 0, -1.0
+        self._idle_episodes = 0
+        self._polled_at = -1.0
 
     @property
     def exhausted(self) -> bool:
         """Whether the budget is spent, or there has long been nothing to teach."""
-        inputs, episode = self._teaching.log.inputs, self._teaching.control.episode
+        inputs = self._teaching.log.inputs
+        episode = self._teaching.control.episode
         background = self.readiness.background
         if episode != self._episode:
             idle = not (self._teaching.log.test or (background and background.running))
             self._idle_episodes = self._idle_episodes + idle if inputs == self._inputs_at_episode else 0
-            self._episode, self._inputs_at_episode = episode, inputs
+            self._episode = episode
+            self._inputs_at_episode = inputs
         waits = bool(background and background.pending)
         return inputs >= self._session.budget or (self._idle_episodes >= self._script.patience and not waits)
 
@@ -84,7 +91,8 @@ class StoppingRule:
         if self.busy or self.result:
             return
         between = self._teaching.control.episode != self._episode
-        last, inputs = self.exhausted, self._teaching.log.inputs
+        last = self.exhausted
+        inputs = self._teaching.log.inputs
         if self._until_ready:
             self._follow_verdict(last)
             return
@@ -114,7 +122,9 @@ class StoppingRule:
 
     def pursue_verdict(self) -> None:
         """With no simulator to test in, the script begins a test once teaching has gone calm."""
-        teaching, examiner, log = self._teaching, self.readiness, self._teaching.log
+        teaching = self._teaching
+        examiner = self.readiness
+        log = self._teaching.log
         troubles = teaching.timeline.tally.standstills + log.counts[Correction.kind]
         # Once a tick, however often a node looks, so that a session on DDS runs as one without it does.
         if self._polled_at != teaching.timeline.time:
@@ -150,10 +160,11 @@ class StoppingRule:
         return report_on(self._session, as_deployed(self._session, models, passed, log) if passed else models)
 
     def _sit(self, log: Log, last: bool) -> tuple[float | None, dict[str, float]]:
-        """The success that decides whether to stop and, on stopping, the figures from other episodes."""
+        """Return the success that decides whether to stop and, on stopping, the figures from other episodes."""
         if self._domain is None:
             return None, {}
-        session, target = self._session, self._script.target
+        session = self._session
+        target = self._script.target
         models = fitted(session, log, self._policies)
         success = evaluate(self._domain, models, session.seed, STOPPING_STREAM, give_up_below=target)
         return success, self._report(log) if last or success >= target else {}
@@ -187,12 +198,16 @@ class _TestOnTheClock:
     """Plays no further ahead than the session's clock allows, since an input may cancel it."""
 
     def __init__(self, timeline: Timeline, test: Test, course: Iterator[Progress], apart: Worker) -> None:
-        self._timeline, self._began, self._course, self._apart = timeline, timeline.time, course, apart
+        self._timeline = timeline
+        self._began = timeline.time
+        self._course = course
+        self._apart = apart
         self._shown = Progress(test)
         self._played: Progress | None = self._shown  # none while it plays
 
     def progress(self) -> Progress:
-        played, allowed = self._played, (self._timeline.time - self._began) * TRIAL_DECISIONS_A_SECOND
+        played = self._played
+        allowed = (self._timeline.time - self._began) * TRIAL_DECISIONS_A_SECOND
         if played and played.decisions <= allowed:
             self._shown = played
             if not (played.ended or played.error):

@@ -23,7 +23,9 @@ from cba_core.task.episode import Episode
 
 def _session(store: Store, code: Path | None) -> Session | None:
     """A folder may come from a stranger, so only an installed simulator is run without the user's `code`."""
-    simulator, tasks, policies = store.get("simulator"), store.tasks(), store.get("robots")
+    simulator = store.get("simulator")
+    tasks = store.tasks()
+    policies = store.get("robots")
     if not simulator:
         return None
     installed = simulator["domain"] in plugins.registered("domain")
@@ -44,7 +46,7 @@ def _session(store: Store, code: Path | None) -> Session | None:
 
 
 def has_own_simulator(store: Store) -> bool:
-    """One that is run only with the user's `code`."""
+    """Return whether the session's simulator is run only with the user's `code`."""
     return bool(store.get("simulator")) and _session(store, None) is None
 
 
@@ -59,7 +61,7 @@ def _subject(store: Store, code: Path | None, session: Session | None) -> Subjec
 
 
 def stored_verdict(store: Store) -> Readiness:
-    """By the tests that the session has made."""
+    """Return the verdict of the tests that a stored session has made."""
     return judge(Ledger(store).tests, _subject(store, None, None), Log(store.entries(), tasks=store.tasks()))
 
 
@@ -70,9 +72,12 @@ def final_verdict(store: Store, code: Path | None = None) -> Readiness:
 
 def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passed | None]:
     """Return the `final_verdict`, and the test if the policy has passed it."""
-    log, ledger, session = Log(store.entries(), tasks=store.tasks()), Ledger(store), _session(store, code)
+    log = Log(store.entries(), tasks=store.tasks())
+    ledger = Ledger(store)
+    session = _session(store, code)
     subject = _subject(store, code, session)
-    verdict, test = judge(ledger.tests, subject, log), standing(ledger.tests, subject, log)
+    verdict = judge(ledger.tests, subject, log)
+    test = standing(ledger.tests, subject, log)
     missing: Sequence[str] = []
     if not any((test.passed or test.hopeless) and holds(test, subject, log) for test in ledger.tests):
         if session and log.changed:
@@ -81,9 +86,12 @@ def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passe
             )
             try:
                 last = _played(session, declared, log)
-                verdict, test, missing = verdict_of(last.test), last.test, last.notes
+                verdict = verdict_of(last.test)
+                test = last.test
+                missing = last.notes
             except Exception as error:
-                verdict, missing = Readiness(), [f"The test could not be run: {error}"]
+                verdict = Readiness()
+                missing = [f"The test could not be run: {error}"]
         elif store.get("simulator"):
             missing = ["To test it now, give the folder of its session file with --code."]
         else:

@@ -20,7 +20,8 @@ from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
-KIND, FORMAT = "cba field record", 1
+KIND = "cba field record"
+FORMAT = 1
 MOST_STATES = 500
 _SETBACK_WEIGHT = 3  # a step that went wrong matters more than one that was not tried
 
@@ -84,7 +85,7 @@ def stored_standstills(store: Store) -> list[Standstill]:
 def read_field_record(
     path: Path, tasks: Mapping[str, Task], say: Callable[[list[str]], Any] = list
 ) -> list[Standstill] | None:
-    """Its states, which must be of these policies' tasks; or None if the file is no field record."""
+    """Return a field record's states, which must fit these policies' tasks, or None if the file is no such record."""
     with about(str(path)):
         # A power cut can leave zeros in the place of a file's end.
         text = read_limited(path, limits.DATA_FILE_BYTES).decode("utf-8-sig", "replace").rstrip("\0")
@@ -102,7 +103,7 @@ def read_field_record(
 
 
 def _until_cut(text: str) -> dict[str, Any] | None:
-    """What is whole of a record that ends too soon, or None if it is something else."""
+    """Return what is whole of a record that ends too soon, or None if it is something else."""
     empty = {"kind": KIND, "format": FORMAT, "tasks": {}, "states": []}
     opening = json.dumps({"kind": KIND})[:-1]
     if not (text.startswith(opening) or opening.startswith(text)):

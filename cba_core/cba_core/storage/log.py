@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from cba_core.enums import Phase, Setting
+from cba_core.enums import Phase, SettingKey
 from cba_core.method import Lesson
 from cba_core.storage.entries.entry import Entry, Reversible
 from cba_core.storage.entries.evidence import ReadyRegion
@@ -153,29 +153,29 @@ class Log:
     # Settings. A log with no first settings raises KeyError for one that no entry has set.
 
     def phase(self, robot: str = _ALL_ROBOTS) -> Phase:
-        phase: Phase = self.setting(Setting.PHASE, robot)
+        phase: Phase = self.setting(SettingKey.PHASE, robot)
         return phase
 
     def autonomy(self, robot: str = _ALL_ROBOTS) -> float:
-        return float(self.setting(Setting.AUTONOMY, robot))
+        return float(self.setting(SettingKey.AUTONOMY, robot))
 
     @property
     def arbitration(self) -> str:
-        return str(self.setting(Setting.ARBITRATION))
+        return str(self.setting(SettingKey.ARBITRATION))
 
     @property
     def shows_suggestions(self) -> bool:
-        return bool(self.setting(Setting.SUGGESTIONS))
+        return bool(self.setting(SettingKey.SUGGESTIONS))
 
-    def setting(self, key: Setting, robot: str = _ALL_ROBOTS) -> Any:
+    def setting(self, key: SettingKey, robot: str = _ALL_ROBOTS) -> Any:
         values = self._settings[key]
         return values[robot] if robot in values else values[_ALL_ROBOTS]
 
-    def setting_values(self, key: Setting, robot: str) -> set[Any]:
+    def setting_values(self, key: SettingKey, robot: str) -> set[Any]:
         """Return the values that setting this for a robot, or for all robots, would replace."""
         return {self.setting(key, robot)} if robot else set(self._settings[key].values())
 
-    def put_setting(self, key: Setting, robot: str, value: Any) -> None:
+    def put_setting(self, key: SettingKey, robot: str, value: Any) -> None:
         if robot == _ALL_ROBOTS:
             self._settings[key].clear()
         self._settings[key][robot] = value

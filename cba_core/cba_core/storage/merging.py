@@ -20,7 +20,8 @@ class Merge:
     def __init__(self, log: Log, edits: bool) -> None:
         self.added: Counter[str] = Counter()  # by kind
         self.present = 0
-        self._revision, standing = log.revision, log.standing()
+        self._revision = log.revision
+        standing = log.standing()
         values = (value for entry in standing for value in (entry.time, *entry.state))
         self._numbers = sorted({value for value in values if isinstance(value, float | int)})
         self._unclaimed = Counter((self._state(entry), entry.action) for entry in standing)
@@ -29,7 +30,10 @@ class Merge:
             self._twins[self._moment(entry)][entry.action].append(entry)
 
     def entries(self, incoming: Iterable[Label], stated: Iterable[StatementChange] = ()) -> Iterator[Entry]:
-        """What to append to the log. Importing a file again adds nothing, but its own repeated rows all count."""
+        """Yield what to append to the log.
+
+        Importing a file again adds nothing, but its own repeated rows all count.
+        """
         for entry in self._changes(incoming):
             self.added[entry.kind] += 1
             self._revision += 1
@@ -82,7 +86,7 @@ class Merge:
         return entry.robot, self._stored(entry.time), *self._state(entry)
 
     def _stored(self, number: Any) -> Any:
-        """The stored number that a spreadsheet rounds to this one: it keeps 15 digits, or the 9 that it shows."""
+        """Return the stored number that a spreadsheet rounds to this one, with 15 digits or the 9 it shows."""
         if not isinstance(number, float | int):
             return number
         slack = min(1e-9 * max(abs(number), 1), 1e-5 * abs(number))

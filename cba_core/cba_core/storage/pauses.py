@@ -47,7 +47,8 @@ class _Track:
         return all(abs(values[one.name]) <= _STILL * (one.high - one.low) for one in parameters)
 
     def _is_same_choice(self, one: str, other: str) -> bool:
-        first, second = self.task.choice(one), self.task.choice(other)
+        first = self.task.choice(one)
+        second = self.task.choice(other)
         return first.action == second.action and all(
             abs(first.values[p.name] - second.values[p.name]) <= 2 * _STILL * (p.high - p.low)
             for p in self.task.action(first).parameters

@@ -13,7 +13,8 @@ class SceneFile:
     """The oldest scenes give way to new ones. No trouble with this file may hold up a lesson."""
 
     def __init__(self, folder: Path, most_bytes: int = MOST_BYTES) -> None:
-        self._path, self._most_bytes = folder / FILE_NAME, most_bytes
+        self._path = folder / FILE_NAME
+        self._most_bytes = most_bytes
 
     def keep(self, ref: str, scene: str) -> None:
         packed = zlib.compress(scene.encode(), 1)

@@ -76,13 +76,14 @@ class Store:
 
     @classmethod
     def read(cls, folder: Path) -> Store:
-        """A copy of a session as it is now, even of a running one, which is neither changed nor held up."""
+        """Return a copy of a session as it is now, even of a running one, which is neither changed nor held up."""
         path = folder / FILE_NAME
         if not path.is_file():
             raise InputError(f"{folder}: not a session folder: it has no {FILE_NAME}")
         # SQLite reads a file that was copied while in use only if it may write beside it, or knows it fixed.
         fixed = not os.access(folder, os.W_OK) and not (folder / f"{FILE_NAME}-wal").exists()
-        uri, copy = f"{path.absolute().as_uri()}?mode=ro&immutable={fixed:d}", sqlite3.connect(":memory:")
+        uri = f"{path.absolute().as_uri()}?mode=ro&immutable={fixed:d}"
+        copy = sqlite3.connect(":memory:")
         with _explained(folder), closing(sqlite3.connect(uri, uri=True)) as database:
             # The backup would wait for a lock without end. A query gives up, and holds it for the backup.
             database.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
@@ -182,7 +183,7 @@ class Store:
         self._database.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     def verdict(self) -> dict[str, Any]:
-        """The last evaluation's figures, unless the policy has been taught since."""
+        """Return the last evaluation's figures, unless the policy has been taught since."""
         result = self.get("result", {})
         with _explained(self.folder):
             if result.get("revision") != self._one("SELECT count(*) FROM log"):
@@ -196,7 +197,7 @@ class Store:
         }
 
     def tasks(self) -> dict[str, Task]:
-        """Each policy's task."""
+        """Return each policy's task."""
         return {policy: Task.from_dict(task) for policy, task in self.get("tasks", {}).items()}
 
     def set_tasks(self, tasks: Mapping[str, Task]) -> None:
@@ -282,7 +283,7 @@ class Store:
             ]
 
     def wall_times(self) -> dict[int, float]:
-        """The Unix time at which each revision was written."""
+        """Return the Unix time at which each revision was written."""
         with _explained(self.folder):
             return dict(self._database.execute("SELECT revision, wall FROM log"))
 
@@ -304,7 +305,7 @@ def _columns(task: Task) -> list[Any]:
 
 
 def holds_session(folder: Path) -> bool:
-    """Whether there is a session to resume. A folder where a new one would replace something is refused."""
+    """Return whether there is a session to resume. A folder where a new one would replace something is refused."""
     if (folder / FILE_NAME).exists():
         return True
     if folder.exists() and not folder.is_dir():

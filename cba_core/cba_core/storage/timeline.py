@@ -15,7 +15,8 @@ class Timeline:
     def __init__(self, store: Store, wall: Callable[[], float] = time.time) -> None:
         self.time = 0.0
         self.tally = Tally()
-        self._store, self._wall = store, wall
+        self._store = store
+        self._wall = wall
         self._unsaved: list[Event] = []
         for event in store.events():
             self.tally.add(event)

@@ -12,21 +12,23 @@ from cba_core.task.moves import fixed_previews, moves_of
 
 
 def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:
-    """As JSON values, by robot. Only a real robot with the ROS driver has a `frame`."""
+    """Describe each robot's body in JSON values. Only a real robot with the ROS driver has a `frame`."""
     robots = [robot for robot in session.robots if robot.body != "sim"]
     in_tf = [robot.name for robot in robots if (robot.body, robot.driver) == ("hardware", "base")]
     bodies = {}
     for robot in robots:
         options = robot.driver_options if robot.driver == "base" else {}
-        frame, prefix = options.get("base_frame", "base_link"), robot.address.strip("/")
+        frame = options.get("base_frame", "base_link")
+        prefix = robot.address.strip("/")
         # Several robots can stand in one TF tree only with a prefix each.
         frame = f"{prefix}/{frame}" if prefix and len(in_tf) > 1 and "/" not in frame else frame
         sectors = {name: source for name, source in options.get("features", {}).items() if "scan" in source}
         scans = {source["scan"] for source in sectors.values()}
+        namespace = f"/{prefix}" if prefix else ""
         bodies[robot.name] = {
             "real": robot.body == "hardware",
             "frame": frame if robot.name in in_tf else "",
-            "scans": sorted(s if s.startswith("/") else f"/{prefix}" * bool(prefix) + f"/{s}" for s in scans),
+            "scans": sorted(scan if scan.startswith("/") else f"{namespace}/{scan}" for scan in scans),
             "sectors": {
                 name: [s["from"], s["to"]] for name, s in sectors.items() if s.keys() >= {"from", "to"}
             },
@@ -42,7 +44,7 @@ def body_shape(robot: str, at: complex = 0j, angle: float = 0.0, old: bool = Fal
 
 
 def sketch(robot: str, body: Mapping[str, Any], task: Task, state: State) -> str:
-    """A scene from a state alone, as JSON, if the state has sectors to draw."""
+    """Return a scene from a state alone, as JSON, if the state has sectors to draw."""
     if not (sensed := readings(body, task, state)):
         return ""
     reach = 1.2 * max(0.5, *(one.distance for one in sensed))

@@ -12,7 +12,8 @@ class StickLessons:
     """A lesson waits until the drive has gone on a little, since a hand that is letting go means nothing."""
 
     def __init__(self, teaching: TeachingState, recorder: InputRecorder) -> None:
-        self._teaching, self._recorder = teaching, recorder
+        self._teaching = teaching
+        self._recorder = recorder
         self._waiting: dict[str, tuple[Step, float]] = {}  # by robot
         self._drivers: dict[str, str] = {}
         teaching.step_listeners.append(self._hear_step)
@@ -24,7 +25,8 @@ class StickLessons:
             self._waiting.pop(steering.robot, None)
 
     def _hear_step(self, member: Member) -> None:
-        step, now = member.newest_step, self._teaching.timeline.time
+        step = member.newest_step
+        now = self._teaching.timeline.time
         waiting = self._waiting.pop(member.name, None)
         if step.chooser != Chooser.STICK:
             return

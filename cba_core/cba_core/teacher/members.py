@@ -73,12 +73,13 @@ class Member:
 
     def witness(self, witnessed: Witnessed) -> None:
         self.recent[witnessed.step.id] = witnessed
-        self.state, self.action = witnessed.step.state, witnessed.step.action
+        self.state = witnessed.step.state
+        self.action = witnessed.step.action
         if len(self.recent) > RECENT_STEPS:
             self.recent.popitem(last=False)
 
 
 def precedes(earlier: str, later: str) -> bool:
-    """Whether two request or decision ids come from one run of a learner, in this order."""
+    """Return whether two request or decision ids come from one run of a learner, in this order."""
     (run, _, first), (other_run, _, second) = earlier.rpartition("-"), later.rpartition("-")
     return run == other_run and (len(first), first) < (len(second), second)

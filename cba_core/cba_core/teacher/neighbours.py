@@ -17,7 +17,8 @@ class Neighbours:
     def __init__(self, task: Task, entries: list[Label]) -> None:
         self._entries = entries
         self._states = numbers([entry.state for entry in entries]).reshape(len(entries), len(task.features))
-        self._task, self._actions = task, [entry.action for entry in entries]
+        self._task = task
+        self._actions = [entry.action for entry in entries]
         spans = np.ptp(self._states, axis=0) if entries else np.ones(len(task.features))
         self._spans = np.where(spans > 0, spans, 1.0)
         self._categorical = np.array(
@@ -50,16 +51,14 @@ class Neighbours:
         return tuple(self._entries[index] for index in order[:SIMILAR])
 
     def isolation(self, index: int) -> float:
-        """How many times further a lesson is from the nearest of its own action than from that of another."""
-        distances, own = (
-            np.sqrt(self._gaps(self._entries[index].state).sum(axis=1)),
-            self._agreeing(self._actions[index]),
-        )
+        """Return how many times further a lesson is from the nearest of its own action than from that of another."""
+        distances = np.sqrt(self._gaps(self._entries[index].state).sum(axis=1))
+        own = self._agreeing(self._actions[index])
         distances[index] = _FAR
         return float((distances[own].min(initial=_FAR) + _NEAR) / (distances[~own].min(initial=_FAR) + _NEAR))
 
     def conflicts(self) -> list[str]:
-        """The refs of demonstrations that give different actions to what is, within 1%, one state."""
+        """Return the refs of demonstrations that give different actions to what is, within 1%, one state."""
         if self._conflicts is None:
             # Imported late, since a front end never needs it.
             from scipy.spatial import cKDTree
@@ -73,7 +72,8 @@ class Neighbours:
             whole = np.array([is_whole(entry.state) for entry in self._entries], dtype=bool)
             actions = np.array(self._actions, dtype=str)
             for action in set(actions[whole].tolist()):
-                own, other = whole & (actions == action), whole & ~self._agreeing(action)
+                own = whole & (actions == action)
+                other = whole & ~self._agreeing(action)
                 tree = cKDTree(np.unique(points[own], axis=0))
                 clashing[other] |= np.isfinite(
                     tree.query(points[other], p=np.inf, distance_upper_bound=0.01)[0]

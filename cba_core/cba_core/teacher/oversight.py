@@ -7,7 +7,7 @@ ATTENTION_SECONDS = 30.0  # for which a teacher is taken to be watching, after t
 
 
 class UncorrectedSteps:
-    """Those that one policy's robots have taken alone since its last input."""
+    """Counts the steps that one policy's robots have taken alone since its last input."""
 
     def __init__(self) -> None:
         self._times: deque[float] = deque()

@@ -25,11 +25,15 @@ class Referee:
     def __init__(self, session: Session, log: Log, timeline: Timeline, stop_state: StopState) -> None:
         self.listeners: list[Callable[[Ending], None]] = []  # also hear an ending again if its mark changes
         self.unmarked: int | None = None  # the episode whose mark was taken back, until a robot sets off anew
-        self._session, self._log, self._timeline, self._stop_state = session, log, timeline, stop_state
+        self._session = session
+        self._log = log
+        self._timeline = timeline
+        self._stop_state = stop_state
         self._runs: dict[str, Outcome | None] = {}  # of the robots that have begun; None while it goes on
         self._idle: dict[str, str] = {}  # the robots whose episode ended before their first step, and how
         self._held_since: dict[str, tuple[float, str]] = {}
-        self._episode, self._test = stop_state.control.episode, log.test
+        self._episode = stop_state.control.episode
+        self._test = log.test
         self._closing: tuple[Ending, Mapping[str, float]] | None = None
 
     @property
@@ -113,7 +117,9 @@ class Referee:
             self._ending() if self._test and self._runs else Ending(self._episode, why="it was given up")
         )
         (ending, measures), self._closing = self._closing or (given_up, {}), None
-        self._episode, self._runs, self._idle = control.episode, {}, {}
+        self._episode = control.episode
+        self._runs = {}
+        self._idle = {}
         if ending.runs:
             self._timeline.note(
                 "episode", **{**measures, "episode": ending.episode, "success": ending.success}
@@ -144,7 +150,7 @@ class Referee:
     def end_in_world(
         self, success: float, measures: Mapping[str, float], runs: Sequence[float], why: str
     ) -> None:
-        """As a simulator or an emulator scores it. Real robots that judge their own runs know better."""
+        """End the episode with a simulator's or an emulator's score, unless the robots judge their own runs."""
         self._runs = {robot: own or Outcome(success, why) for robot, own in self._runs.items()}
         judged = self._session.episode.ends and not self._session.simulated
         failed = any(own and own.success < success for own in self._runs.values())
@@ -155,7 +161,7 @@ class Referee:
             self._close(Ending(self._episode, tuple(runs) or (success,), why, apart), measures)
 
     def markable(self, mark: Mark) -> int:
-        """The episode that a mark would be for."""
+        """Return the episode that a mark would be for."""
         if self._session.simulated:
             raise InputError("The simulator scores these episodes itself.")
         if mark == Mark.GOOD and self._session.episode.judges_success:
@@ -178,16 +184,20 @@ class Referee:
             self._announce(replace(ending, mark=mark))
 
     def _ending(self) -> Ending:
-        session, runs = self._session, dict(self._runs)
+        session = self._session
+        runs = dict(self._runs)
         # A team is tested whole, and so is each robot's own policy.
         if runs and self._test and not session.apart:
             runs |= {
                 r: Outcome(0.0, self._idle.get(r, "it never moved")) for r in session.names if r not in runs
             }
         whys = {robot: own.why for robot, own in runs.items() if own and own.why} if runs else self._idle
-        told = [f"{robot}: " * (len(session.names) > 1) + why for robot, why in list(whys.items())[:3]]
+        several = len(session.names) > 1
+        told = [f"{robot}: {why}" if several else why for robot, why in list(whys.items())[:3]]
         scores = tuple(own.success if own else None for own in runs.values())
-        why = "; ".join(told) if runs else f"no robot moved{': ' * bool(told)}{'; '.join(told)}"
+        why = "; ".join(told)
+        if not runs:
+            why = f"no robot moved: {why}" if told else "no robot moved"
         return Ending(self._episode, scores, why, session.apart and not session.simulated)
 
     def _close(

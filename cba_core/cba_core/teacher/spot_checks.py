@@ -29,12 +29,14 @@ _WHY: dict[str, str] = {Reason.BLOCKED: "was blocked", Reason.FAILED: "failed"}
 
 
 class SpotChecks:
-    """From lessons that misled, the field record and episodes that went wrong, and now and then on real robots."""
+    """Picks checks from misleading lessons, the field record and failed episodes, and routine ones on real robots."""
 
     def __init__(
         self, standstills: Sequence[Standstill], tasks: Mapping[str, Task], robots: Mapping[str, str]
     ):
-        self._robots, self._tasks, self._field = robots, tasks, {}
+        self._robots = robots
+        self._tasks = tasks
+        self._field = {}
         for standstill in standstills:
             learners = [robot for robot, policy in robots.items() if policy == standstill.policy]
             robot = standstill.robot if standstill.robot in learners else learners[0]
@@ -74,7 +76,8 @@ class SpotChecks:
 
     def suggest(self, requests: Sequence[Request]) -> None:
         """These replace the earlier suggestions, which were about an older policy."""
-        self.suggested, self._next = requests, (-1, None)
+        self.suggested = requests
+        self._next = (-1, None)
 
     def hear(self, step: Step, log: Log, routine: bool) -> None:
         """Take a step that a robot chose itself."""
@@ -98,7 +101,7 @@ class SpotChecks:
 
 
 def _misleading(log: Log, robots: Mapping[str, str], tasks: Mapping[str, Task]) -> Request | None:
-    """A lesson that led to a mistake right beside it. It may be a slip, an old rule or the last word before a
+    """Return a lesson that led to a mistake right beside it. It may be a slip, an old rule or the last word before a
     threshold, and only the teacher knows which. So it is asked once more, and never dropped unasked."""
     for mistake in reversed(log.standing()[-_LATEST:]):
         was_sure = isinstance(mistake, Correction) or mistake.ref.startswith("check-")
@@ -128,7 +131,7 @@ def standstills(requests: Sequence[Request], log: Log) -> list[Request]:
 def doubtful(
     episodes: Sequence[Sequence[Step]], fine: Sequence[Step], log: Log, count: int, detail: str
 ) -> list[Request]:
-    """The likeliest mistakes: steps that it was unsure of, far from every lesson and from all that went `fine`."""
+    """Return the likeliest mistakes: unsure steps that are far from every lesson and from all that went `fine`."""
     weighed = [
         ((_SURE + 1 - step.confidence) * (1 + _LAST * 0.5**back), step)
         for steps in episodes
@@ -136,7 +139,8 @@ def doubtful(
         for back, step in enumerate(step for step in reversed(steps) if step.robot == robot)
     ]
     weighed = sorted(weighed, key=lambda pair: -pair[0])[:_MOST_STATES]
-    weights, suspects = np.array([weight for weight, _ in weighed]), [step for _, step in weighed]
+    weights = np.array([weight for weight, _ in weighed])
+    suspects = [step for _, step in weighed]
     fine = sorted(fine, key=lambda step: (step.robot, *filter(is_number, step.state)))[
         :: len(fine) // _MOST_STATES + 1
     ]
@@ -149,15 +153,16 @@ def doubtful(
 
 
 def _kind(step: Step) -> tuple[str, str]:
-    """Its policy and its action, whatever values that was given."""
+    """Return a step's policy and its action, whatever values that was given."""
     return step.policy, step.action.partition("(")[0]
 
 
 def _choose(
     states: Sequence[Request | Step], weights: Sequence[float] | Array, log: Log, count: int
 ) -> list[int]:
-    """One after another, each by its weight times its distance from the lessons and the earlier choices."""
-    policies, gaps = np.array([one.policy for one in states]), np.zeros(len(states))
+    """Choose states in turn, each by its weight times its distance from the lessons and the earlier choices."""
+    policies = np.array([one.policy for one in states])
+    gaps = np.zeros(len(states))
     points: dict[str, Array] = {}
     for policy in set(policies.tolist()):
         lessons = [entry.state for entry in log.standing(policy)[-_MOST_STATES:]]
@@ -176,7 +181,7 @@ def _choose(
 
 
 def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array]:
-    """How far each state is from the nearest known one, and the states on the scale that was used."""
+    """Return how far each state is from the nearest known one, and the states on the scale that was used."""
     every = numbers([*states, *known])
     spans = np.ptp(every, axis=0).clip(1e-12)
     # Neighbouring categories are as different as any.

@@ -32,8 +32,10 @@ STANDSTILL_SECONDS = 60.0
 class TeachingState:
     def __init__(self, session: Session, store: Store) -> None:
         register_session(store, session)
-        self.session, self.store = session, store
-        self.tasks, self._meanings = store.tasks(), stored_meanings(store)
+        self.session = session
+        self.store = store
+        self.tasks = store.tasks()
+        self._meanings = stored_meanings(store)
         self.log = Log(store.entries(), session.first_settings, self.tasks)
         self.timeline = Timeline(store)
         given_here = (e for e in self.log.entries if not (isinstance(e, LessonEntry) and e.imported))
@@ -131,7 +133,7 @@ class TeachingState:
         self._uncorrected.setdefault(policy, UncorrectedSteps())
 
     def fault_in(self, heard: Status | Request | Step) -> str:
-        """What is wrong with a message from the network, if anything is."""
+        """Return what is wrong with a message from the network, if anything is."""
         member = self.members.get(heard.robot)
         if member is None:
             return "no such robot has joined"
@@ -148,8 +150,11 @@ class TeachingState:
 
     def hear_status(self, status: Status) -> None:
         member = self.members[status.robot]
-        member.activity, member.revision, member.boot_id = status.activity, status.revision, status.boot_id
-        member.hold, member.progress = status.hold, status.progress
+        member.activity = status.activity
+        member.revision = status.revision
+        member.boot_id = status.boot_id
+        member.hold = status.hold
+        member.progress = status.progress
         if self.log.test and member.request and not self.queue.open_for(member.name):
             member.activity, member.hold = Activity.FAILED, member.request.why_it_stood
         self.referee.hear_status(status)
@@ -162,7 +167,8 @@ class TeachingState:
         member = self.members[robot]
         if member.online:
             member.online = False
-            member.activity, member.hold = Activity.OFFLINE, OFFLINE
+            member.activity = Activity.OFFLINE
+            member.hold = OFFLINE
             member.progress = ""
             self.timeline.note("presence", robot, online=False)
             self.queue.close(robot, RequestFate.DROPPED)
@@ -182,17 +188,21 @@ class TeachingState:
         if self.log.test:
             self._stood.append(request)
         if not precedes(request.id, member.newest_id):
-            member.request, member.state, member.newest_id = request, request.state, request.id
+            member.request = request
+            member.state = request.state
+            member.newest_id = request.id
             member.pace.end(self.timeline.time)
             self._discount(member)
             self._enqueue(member)
 
     def _discount(self, member: Member) -> None:
         """A step that was blocked or failed is no evidence of autonomy. It and its request come in any order."""
-        step, request = member.counted, member.request
+        step = member.counted
+        request = member.request
         if step is None or request is None or request.decision_id != step.id:
             return
-        member.counted, member.streak = None, 0
+        member.counted = None
+        member.streak = 0
         alone = step.chooser == Chooser.ROBOT and not step.resting
         if alone:
             self._uncorrected[member.policy].discard_newest()
@@ -208,7 +218,8 @@ class TeachingState:
             self.queue.put(request)
 
     def hear_step(self, step: Step) -> None:
-        member, newest = self.members[step.robot], self.timeline.tally.newest_step.get(step.robot, "")
+        member = self.members[step.robot]
+        newest = self.timeline.tally.newest_step.get(step.robot, "")
         if step.id in member.recent:
             return
         member.witness(Witnessed(step, self.timeline.time))
@@ -281,7 +292,8 @@ class TeachingState:
     def _ended(self, ending: Ending) -> None:
         corrected = self.log.counts[Correction.kind] > self._corrections
         self.spot_checks.end_episode(ending, corrected, self._stood, self.log)
-        self._corrections, self._stood = self.log.counts[Correction.kind], []
+        self._corrections = self.log.counts[Correction.kind]
+        self._stood = []
 
     def _control_changed(self, control: Control) -> None:
         for member in self.members.values():

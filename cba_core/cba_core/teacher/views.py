@@ -18,7 +18,8 @@ DETAILED_REQUESTS = 8
 
 class Views:
     def __init__(self, teaching: TeachingState) -> None:
-        self._teaching, self._cache = teaching, NeighbourCache()
+        self._teaching = teaching
+        self._cache = NeighbourCache()
 
     def _neighbours(self, policy: str) -> Neighbours:
         return self._cache.of(self._teaching.log, policy, self._teaching.tasks[policy])
@@ -30,7 +31,8 @@ class Views:
     def queue(self) -> list[QueueItem]:
         if spot_check := self._teaching.spot_check():
             return [self._item(spot_check, 0, 0.0)]
-        waited, requests = self._teaching.queue.waited, self._teaching.ordered()
+        waited = self._teaching.queue.waited
+        requests = self._teaching.ordered()
         return [self._item(request, place, waited(request)) for place, request in enumerate(requests)]
 
     def _item(self, request: Request, place: int, waited: float) -> QueueItem:
@@ -39,7 +41,9 @@ class Views:
         return QueueItem(shown, waited, similar)
 
     def fleet(self, problem: str) -> Fleet:
-        teaching, log, tally = self._teaching, self._teaching.log, self._teaching.timeline.tally
+        teaching = self._teaching
+        log = self._teaching.log
+        tally = self._teaching.timeline.tally
         robots = tuple(
             Robot(
                 name,
@@ -98,7 +102,7 @@ def _marks_by_hand(session: Session) -> list[Mark]:
 
 
 def _moves(options: Mapping[str, Any]) -> dict[str, Any]:
-    """What `moves_of` takes, for a seat to preview any values."""
+    """Return what `moves_of` takes, for a seat to preview any values."""
     return {key: value for key, value in options.items() if key == "primitives" or key.startswith("max_")}
 
 

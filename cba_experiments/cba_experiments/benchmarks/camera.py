@@ -25,9 +25,15 @@ from cba_core.vision.encoder import DEFAULT, load_encoder
 from cba_core.vision.picture import Picture
 
 _ROOM = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "camera" / "room.py"))
-NEAR, Room, acceptable = _ROOM["NEAR"], _ROOM["Room"], _ROOM["acceptable"]
+NEAR = _ROOM["NEAR"]
+Room = _ROOM["Room"]
+acceptable = _ROOM["acceptable"]
 Seen = Sequence[tuple[Picture, float]]  # each with the metres that are clear ahead
-ROOMS, VISITS, STEPS, BUDGET, MOST = 30, 5, 10, 60, 100
+ROOMS = 30
+VISITS = 5
+STEPS = 10
+BUDGET = 60
+MOST = 100
 TUNED = {"contrasts": (1000, 0.55), "plain numbers": (10000, 0.55)}  # C, and the chance at which it acts
 GRID = list(product((1, 10, 100, 1000, 10000), (0.55, 0.6, 0.75, 0.9)))
 
@@ -46,7 +52,9 @@ class Logistic:
     """`rows` are the numbers for each picture."""
 
     def __init__(self, rows: Mapping[Picture, Array], c: float, sure: float) -> None:
-        self._rows, self._c, self._sure = rows, c, sure
+        self._rows = rows
+        self._c = c
+        self._sure = sure
         self._shown: list[Array] = []
         self._actions: list[str] = []
         self._model: Any = None
@@ -88,10 +96,13 @@ def teach(learner: Learner | Logistic, seen: Seen, seed: int, budget: int) -> tu
         ]
         return np.mean(ranks, axis=0)
 
-    inputs, reached, at_budget = 0, np.inf, None
+    inputs = 0
+    reached = np.inf
+    at_budget = None
     alone: list[bool] = []
     for picture, clear in (seen[index] for index in stream):
-        decision, wanted = learner.decide([picture]), acceptable(clear)
+        decision = learner.decide([picture])
+        wanted = acceptable(clear)
         alone += [] if decision.ask else [decision.action not in wanted]
         if decision.ask or alone[-1]:
             (learner.demonstrate if decision.ask else learner.correct)([picture], wanted[0])
@@ -116,7 +127,8 @@ def report(name: str, learners: Sequence[Learner | Logistic], seen: Seen, budget
 
 def scenes(room: int) -> dict[str, list[Array]]:
     """Pictures of each kind that no learner was shown."""
-    rng, new = np.random.default_rng(0), [p.pixels for n in range(4) for p, _ in list(visits(room + n))[::10]]
+    rng = np.random.default_rng(0)
+    new = [p.pixels for n in range(4) for p, _ in list(visits(room + n))[::10]]
     corners = list(product((0, 90, 180), (0, 160, 320)))
     return {
         "new rooms": new,
@@ -136,7 +148,8 @@ def main() -> None:
     given = parser.parse_args()
     seen = [step for room in range(ROOMS) for step in visits(given.first_room + room)]
     load_encoder(given.encoder)
-    pictures, began = [picture for picture, _ in seen], time.process_time()
+    pictures = [picture for picture, _ in seen]
+    began = time.process_time()
     album = Embeddings.of(given.encoder, [picture.uri for picture in pictures])
     print(f"{given.encoder}: {(time.process_time() - began) / len(seen) * 1000:.0f} ms of CPU for a picture")
     plain = album.numbers.reshape(len(seen), -1)

@@ -24,7 +24,8 @@ from cba_experiments.benchmarks.over_seeds import Result
 
 class _Course:
     def __init__(self, session: Session, domain: Domain) -> None:
-        self.session, self.domain = session, domain
+        self.session = session
+        self.domain = domain
         self.methods = {
             name: make_method(session.method, task, session.seed, session.method_options)
             for name, task in session.policies.items()
@@ -39,7 +40,8 @@ class _Course:
         return self.converged or self.inputs >= self.session.budget
 
     def step(self, robot: str, state: State, led: bool, resting: bool) -> Choice:
-        acceptable, model = self.session.acceptable(robot, state), self.models.get(robot)
+        acceptable = self.session.acceptable(robot, state)
+        model = self.models.get(robot)
         favourite = self.session.tasks[robot].choice(acceptable[0])
         action = favourite if led or model is None else model.predict([state])[0]
         right = self.session.tasks[robot].accepts(acceptable, action)
@@ -60,7 +62,8 @@ class _Course:
             self.models = {name: fitted.get(session.policy_of(name)) for name in session.names}
             target = session.script.target
             success = evaluate(self.domain, self.models, session.seed, STOPPING_STREAM, give_up_below=target)
-            self.examined, self.converged = self.inputs, success >= target
+            self.examined = self.inputs
+            self.converged = success >= target
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import click
 import numpy as np
 
 from cba_core.config.session import RobotSpec, Session
-from cba_core.enums import Activity, Mark, Setting, StopCommand, Switch
+from cba_core.enums import Activity, Mark, SettingKey, StopCommand, Switch
 from cba_core.readiness.examiner import Examiner
 from cba_core.records import Request, Status, Step
 from cba_core.storage.store import Store
@@ -29,11 +29,13 @@ _INTERRUPTIONS = (StopCommand.STOP_ALL, StopCommand.PAUSE, StopCommand.NEW_EPISO
 
 
 def ever_ready(seed: int, success: float, tests: int = 20) -> bool:
-    """One session of 1 to 3 robots, in which each run succeeds with the chance `success`."""
-    rng, serials = np.random.default_rng(seed), count()
+    """Return whether a session of 1 to 3 robots is ever ready, if each run succeeds with the chance `success`."""
+    rng = np.random.default_rng(seed)
+    serials = count()
     robots = tuple(RobotSpec(f"r{n}", "hardware", task=_TASK) for n in range(1 + seed % 3))
     teaching = TeachingState(Session(Path("session.yaml"), robots), Store.in_memory())
-    recorder, log = InputRecorder(teaching), teaching.log
+    recorder = InputRecorder(teaching)
+    log = teaching.log
     examiner = Examiner(teaching, recorder)
     for robot in robots:
         teaching.hear_status(Status(robot.name, "boot", Activity.ACTING))
@@ -42,24 +44,25 @@ def ever_ready(seed: int, success: float, tests: int = 20) -> bool:
         teaching.command(StopCommand.RELEASE)
         teaching.command(StopCommand.RESUME)
         for robot in robots:
-            name, number = f"{robot.name}-boot-{next(serials)}", teaching.control.episode
+            name = f"{robot.name}-boot-{next(serials)}"
+            number = teaching.control.episode
             teaching.hear_step(Step(name, robot.name, "task", (0.0,), "go", 1, log.revision, episode=number))
         if not (well := bool((rng.random(len(robots)) < success).all())):
             teaching.command(_INTERRUPTIONS[rng.integers(3)])
             teaching.advance(1)
-        recorder.configure("", "", Setting.MARK, Mark.GOOD)
+        recorder.configure("", "", SettingKey.MARK, Mark.GOOD)
         return well
 
     for _ in range(tests):
         teaching.hear_request(request := Request(f"r0-boot-{next(serials)}", "r0", "task", (rng.random(),)))
         recorder.demonstrate("", request.id, "go")
-        recorder.configure("", "", Setting.TEST, Switch.ON)
+        recorder.configure("", "", SettingKey.TEST, Switch.ON)
         patience = 1 + rng.integers(2)  # the bad episodes after which the teacher begins again
         while log.test and patience:
             patience -= not episode()
         if examiner.verdict.ready:
             return True
-        recorder.configure("", "", Setting.TEST, Switch.OFF)
+        recorder.configure("", "", SettingKey.TEST, Switch.OFF)
     return False
 
 

@@ -28,7 +28,8 @@ def _balance(x: Array, rng: np.random.Generator) -> Array:
 
 def _swing(x: Array, rng: np.random.Generator) -> Array:
     """A pendulum, seen as a cosine, a sine and a speed: pump it up, and catch it at the top."""
-    angle, speed = np.pi * x[0], 3 * x[1]
+    angle = np.pi * x[0]
+    speed = 3 * x[1]
     x[0], x[1], x[2] = np.cos(angle), np.sin(angle), speed
     pump = np.where(speed**2 / 2 + x[0] < 1, speed, -speed)
     return np.where(x[0] > 0.8, 2, pump > 0)
@@ -48,7 +49,8 @@ def _grasp(x: Array, rng: np.random.Generator) -> Array:
 
 def _chase(x: Array, rng: np.random.Generator) -> Array:
     """A ball's place and velocity, from the robot: head for where it will be, and kick when it is close."""
-    ahead, aside = 1 + x[0] + 0.3 * x[2], x[1] + 0.3 * x[3]
+    ahead = 1 + x[0] + 0.3 * x[2]
+    aside = x[1] + 0.3 * x[3]
     bearing = np.arctan2(aside, ahead)
     return np.select([np.hypot(ahead, aside) < 0.5, bearing > 0.3, bearing < -0.3], [0, 1, 2], 3)
 
@@ -73,7 +75,7 @@ def replay_stranger(name: str, seed: int, method: str, options: Options) -> Resu
 
 
 def held_out_rules(lab: OverSeeds) -> tuple[dict[str, float], Sheet]:
-    """For each task, the default method's inputs over those of the cheaper rival; and the figures behind that."""
+    """Return each task's ratio of the default method's inputs to the cheaper rival's, and the figures behind it."""
     trials = {
         (task, method, number): partial(replay_stranger, task, method=method, options=options)
         for task in TASKS

@@ -23,7 +23,9 @@ from cba_core.storage.store import FILE_NAME, Store
 @click.option("--robots", default=7)
 def main(hours: int, robots: int) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, memory, inputs = Path(name), [], []
+        folder = Path(name)
+        memory = []
+        inputs = []
         with Store.write(folder) as store:
             session = OfflineSession(open_session("beacon", {"robots": robots, "teacher": "scripted"}), store)
             session.run()

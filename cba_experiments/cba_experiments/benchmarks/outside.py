@@ -62,7 +62,8 @@ def outside(lab: OverSeeds, folder: Path) -> list[Sheet]:
 
 
 def ways(folder: Path, name: str, help_: Mapping[str, Any]) -> dict[str, partial[Result]]:
-    file, by_hand = str(folder / f"{name}.yaml"), help_["by_hand"]
+    file = str(folder / f"{name}.yaml")
+    by_hand = help_["by_hand"]
     taught = partial(to_success, file, **_SETTINGS)
     return {
         "default": partial(to_ready, file, **_SETTINGS),

@@ -54,7 +54,8 @@ def _trial(experiment: partial[Result], seed: int, cache: Path | None, keep_sess
     if cache is None:
         return experiment(seed=seed)
     name, key = _name(experiment, seed)
-    file, folder = cache / f"{key}.json", cache / key
+    file = cache / f"{key}.json"
+    folder = cache / key
     if not file.exists():
         cache.mkdir(parents=True, exist_ok=True)
         # All that can be there is the beginning of this same run.

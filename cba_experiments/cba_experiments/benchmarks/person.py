@@ -42,7 +42,8 @@ def rule_changed(name: str, swapped: Sequence[str], seed: int, **overrides: Any)
     """Teach the rule, and then teach it again to robots that have as many lessons with two actions swapped."""
     first = OfflineSession(_session(name, seed, overrides))
     before = _course(first, ("success",))["inputs.success"]
-    other, store = dict(zip(swapped, reversed(swapped), strict=True)), Store.in_memory()
+    other = dict(zip(swapped, reversed(swapped), strict=True))
+    store = Store.in_memory()
     for revision, label in enumerate(first.teaching.log.standing(), 1):
         name = f"old{revision}"
         action = other.get(label.action, label.action)
@@ -54,7 +55,7 @@ def rule_changed(name: str, swapped: Sequence[str], seed: int, **overrides: Any)
 
 
 def always_looks_right(state: Mapping[str, float]) -> list[str]:
-    """For seven beacon robots: a habit that breaks the declared mirror symmetry."""
+    """Teach seven beacon robots with a habit that breaks the declared mirror symmetry."""
     wanted = _beacon().acceptable("", tuple(state.values()))
     return ["Right" if action == "Search" else action for action in wanted]
 
@@ -69,9 +70,12 @@ def _session(name: str, seed: int, overrides: Mapping[str, Any]) -> Session:
 
 
 def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
-    """The inputs and the teacher's seconds at which each goal was reached, or else at the budget."""
-    teaching, rule = offline.teaching, offline.stopping_rule
-    log, open_, examined = teaching.log, set(goals), teaching.log.inputs
+    """Return the inputs and the teacher's seconds at which each goal was reached, or else at the budget."""
+    teaching = offline.teaching
+    rule = offline.stopping_rule
+    log = teaching.log
+    open_ = set(goals)
+    examined = teaching.log.inputs
     result: Result = {}
 
     def reach(goals: Collection[str]) -> None:
@@ -97,7 +101,8 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
             examined = log.inputs
             reach(_passed(offline, open_))
     verdicts = {"converged": "success" not in open_, "ready": "success_alone" in result}
-    script, budget = teaching.session.script, teaching.session.budget
+    script = teaching.session.script
+    budget = teaching.session.budget
     for goal in open_:
         result[f"inputs.{goal}"] = max(log.inputs, budget)
         result[f"seconds.{goal}"] = max(teacher_seconds(script, log, teaching.tasks), budget * script.seconds)
@@ -110,11 +115,12 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
 
 
 def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
-    """The hidden tests. That of `success_alone` deploys the policy as if it were known to be ready."""
+    """Return the hidden tests. That of `success_alone` deploys the policy as if it were known to be ready."""
     session = offline.teaching.session
     assert session.simulation
     models = as_tested(fitted(session, offline.teaching.log, offline.group.policies))
-    passed, target = [], session.script.target
+    passed = []
+    target = session.script.target
     for goal, autonomy in (("alone", 1.0), ("success", None)):
         if goal in goals:
             score = assess(
@@ -127,7 +133,8 @@ def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
 
 
 def _deployed(offline: OfflineSession, passed: Test) -> float:
-    session, log = offline.teaching.session, Log(offline.teaching.log.entries[: passed.revision])
+    session = offline.teaching.session
+    log = Log(offline.teaching.log.entries[: passed.revision])
     assert session.simulation
     models = as_deployed(session, fitted(session, log, offline.group.policies), passed, log)
     return assess(

@@ -67,7 +67,8 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
     ours, rivals = ({d: runs[d, who] for d in sessions} for who in ("default", "rival"))
     every = [run for own in ours.values() for run in own]
     alone = [run["success_alone"] for run in every if run["ready"]]
-    false, beacon = sum(success < 0.9 for success in alone), median(ours.get("beacon", ()), "seconds.ready")
+    false = sum(success < 0.9 for success in alone)
+    beacon = median(ours.get("beacon", ()), "seconds.ready")
     late = {d: median(own, "seconds.ready") / median(own, "seconds.alone") for d, own in ours.items()}
     cost = {
         d: median(own, "seconds.success") / median(rivals[d], "seconds.success") for d, own in ours.items()
@@ -92,7 +93,10 @@ def until_ready(lab: OverSeeds, sessions: Sessions) -> tuple[list[Row], Sheet]:
 
 
 def attention(title: str, by_task: Sequence[Results]) -> list[Row]:
-    """The seconds of inputs, and those for which the teacher only watched. A run that never got there is said."""
+    """Return the seconds of inputs, and those for which the teacher only watched.
+
+    A run that never got there is said.
+    """
     return [
         [
             f"{title}: inputs",

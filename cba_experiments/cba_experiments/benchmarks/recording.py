@@ -45,7 +45,8 @@ def read_recording(
     """Every column is a feature but the action's, clocks and remarks. `ignore` and `keep` overrule that."""
     table = read_table(path, layout)
     with about(str(path)):
-        ignored, kept = set(map(table.index, ignore)), set(map(table.index, keep))
+        ignored = set(map(table.index, ignore))
+        kept = set(map(table.index, keep))
         if clash := ignored & kept or {table.action} & (ignored | kept):
             raise InputError(
                 f"column {table.columns[min(clash)]!r} has two roles; see --label, --ignore and --keep"
@@ -53,7 +54,8 @@ def read_recording(
         if not table.size:
             raise InputError("there are no rows below the header")
         sample = list(zip(*(cells for _, cells in islice(table.rows(), _SAMPLE_ROWS)), strict=True))
-        columns, notes = {}, list(table.notes)
+        columns = {}
+        notes = list(table.notes)
         for index, name in enumerate(table.columns):
             if (
                 index in ignored
@@ -135,7 +137,8 @@ class _Numbers:
         self._parts.append(np.array(values))
 
     def finished(self) -> tuple[Feature, Array]:
-        parts, self._parts = self._parts, []
+        parts = self._parts
+        self._parts = []
         return self._feature, np.concatenate(parts)
 
 
@@ -143,7 +146,8 @@ class _Words:
     """Cells that mean the same are one word, in its commonest spelling."""
 
     def __init__(self, name: str, rows: int, actions: bool = False) -> None:
-        self._name, self._actions = name, actions
+        self._name = name
+        self._actions = actions
         self._most = limits.ACTIONS if actions else min(max(rows // 2, 10), _SAMPLE_ROWS)
         self._spellings: Counter[str] = Counter()
         self._codes: dict[str, int] = {}

@@ -33,7 +33,8 @@ class Colleagues(ScriptedTeacher):
         session = offline.teaching.session
         super().__init__(offline.teaching, offline.recorder, np.random.default_rng([session.seed, 3]))
         self._errands: list[Errand | None] = [None] * teachers
-        self._pick, self._task = getattr(self, order), session.policies["beacon"]
+        self._pick = getattr(self, order)
+        self._task = session.policies["beacon"]
         self._method = make_method(session.method, self._task, session.seed)
 
     def attend(self) -> None:
@@ -57,17 +58,15 @@ class Colleagues(ScriptedTeacher):
         return requests[int(self._rng.integers(len(requests)))]
 
     def alike(self, requests: Sequence[Request]) -> Request:
-        """The state that most other waiting robots are near."""
+        """Return the state that most other waiting robots are near."""
         points = encoding(Schema.of(self._task))([request.state for request in requests])[0]
         points = (points - points.mean(axis=0)) / points.std(axis=0).clip(1e-9)
         return requests[np.exp(-squared_distances(points, points) / 2).sum(axis=1).argmax()]
 
     def freeing(self, requests: Sequence[Request]) -> Request:
-        """Of a few, the one after which fewest robots would still ask, if its suggestion were the answer."""
-        lessons, states = (
-            self._teaching.log.lessons("beacon", self._task),
-            [request.state for request in requests],
-        )
+        """Put first the request, among a few, that would free the most robots if its suggestion were the answer."""
+        lessons = self._teaching.log.lessons("beacon", self._task)
+        states = [request.state for request in requests]
 
         def still_asking(request: Request) -> int:
             model = self._method.fit([*lessons, Lesson(request.state, self._task.choice(request.suggestion))])

@@ -54,7 +54,8 @@ RULES = {
 
 
 def replay_stream(rule: Rule, seed: int, method: str, options: Mapping[str, Any]) -> Result:
-    rng, shape = np.random.default_rng(seed), (rule.features, STEPS)
+    rng = np.random.default_rng(seed)
+    shape = (rule.features, STEPS)
     columns = _drifting(rng.normal(size=shape)) if rule.drifts else rng.uniform(-1, 1, shape)
     actions = [f"action{label}" for label in rule.label(columns, rng)]
     task = Task([Feature(f"x{number}") for number in range(rule.features)], sorted(set(actions)))

@@ -20,7 +20,7 @@ from cba_experiments.benchmarks.over_seeds import Result
 
 
 def _usual_checkpoints() -> Iterator[int]:
-    """The same whatever the budget, so that any two curves can be paired."""
+    """Return checkpoints that are the same whatever the budget, so that any two curves can be paired."""
     yield 5
     yield from (step * 10**power for power in count() for step in (10, 15, 20, 30, 50, 70))
 
@@ -28,7 +28,8 @@ def _usual_checkpoints() -> Iterator[int]:
 def learning_curve(session: Session, store: Store, checkpoints: Sequence[int]) -> Result:
     """Teach to the budget, whatever the success. Every checkpoint, and every method, meets the same episodes."""
     offline = OfflineSession(session, store)
-    teaching, script = offline.teaching, session.script
+    teaching = offline.teaching
+    script = session.script
     budget = session.budget
     wanted = [*takewhile(lambda inputs: inputs < budget, checkpoints or _usual_checkpoints()), budget]
     curve: list[Result] = []
@@ -50,12 +51,15 @@ def learning_curve(session: Session, store: Store, checkpoints: Sequence[int]) -
 
 def _teach_to(offline: OfflineSession, inputs: int) -> None:
     """Or until the session's patience has run out."""
-    log, teaching = offline.teaching.log, offline.teaching
-    given, episode = log.inputs, teaching.control.episode
+    log = offline.teaching.log
+    teaching = offline.teaching
+    given = log.inputs
+    episode = teaching.control.episode
     while log.inputs < inputs and teaching.control.episode - episode <= teaching.session.script.patience:
         offline.step(examine=False)
         if log.inputs > given:
-            given, episode = log.inputs, teaching.control.episode
+            given = log.inputs
+            episode = teaching.control.episode
 
 
 def score_frozen(session: Session) -> Result:
@@ -64,7 +68,8 @@ def score_frozen(session: Session) -> Result:
     actions = {a: {"steps": 0, "agreed": 0} for task in session.policies.values() for a in task.actions}
 
     def compare(robot: str, state: State, decision: Decision) -> None:
-        accepted, task = acceptable(robot, state), session.tasks[robot]
+        accepted = acceptable(robot, state)
+        task = session.tasks[robot]
         counts = actions[task.action(accepted[0]).name]
         counts["steps"] += 1
         counts["agreed"] += task.accepts(accepted, decision.choice)

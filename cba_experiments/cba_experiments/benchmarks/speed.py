@@ -44,12 +44,15 @@ def _milliseconds(call: Callable[[Any], object], arguments: Iterable[Any]) -> fl
 
 
 def speed(seed: int, sizes: Sequence[int] = SIZES) -> list[Sheet]:
-    domain, rng = Beacon([f"robot{number}" for number in range(7)]), np.random.default_rng(seed)
-    recorder, task = _Recorder(domain), domain.task("")
+    domain = Beacon([f"robot{number}" for number in range(7)])
+    rng = np.random.default_rng(seed)
+    recorder = _Recorder(domain)
+    task = domain.task("")
     while len(recorder.lessons) < max(sizes) + _DECISIONS:
         next(play(domain, dict.fromkeys(domain.robots, recorder), [domain.evaluation_world(rng)]))
     shuffled = [recorder.lessons[index] for index in rng.permutation(len(recorder.lessons))]
-    states, lessons = [lesson.state for lesson in shuffled[:_DECISIONS]], shuffled[_DECISIONS:]
+    states = [lesson.state for lesson in shuffled[:_DECISIONS]]
+    lessons = shuffled[_DECISIONS:]
 
     def deciding(method: str, size: int) -> float:
         model = make_method(method, task, seed).fit(lessons[:size])
@@ -75,7 +78,8 @@ def speed(seed: int, sizes: Sequence[int] = SIZES) -> list[Sheet]:
     decisions = [[label, f"{a:.2f} ms", f"{b:.2f} ms", f"{a / b:.2f}"] for label, (a, b) in theirs.items()]
     decisions += [[name, f"{ours[name]:.2f} ms", "-", "-"] for name in ("svm", "gmm")]
 
-    method, refits = make_method("default", task, seed), []
+    method = make_method("default", task, seed)
+    refits = []
     for n in sizes:
         refit = _milliseconds(method.fit, [lessons[:n]] * 3)
         tracemalloc.start()

@@ -25,10 +25,13 @@ from cba_core.task.episode import Episode
 from cba_experiments.rigs.processes import EXAMPLES
 from cba_experiments.rigs.stepped_base import SCAN_SECONDS, Base
 
-STICK, KEYS = EXAMPLES / "wall_following" / "stick.yaml", EXAMPLES / "ir_sim" / "session.yaml"
+STICK = EXAMPLES / "wall_following" / "stick.yaml"
+KEYS = EXAMPLES / "ir_sim" / "session.yaml"
 TEACHER = runpy.run_path(str(EXAMPLES / "wall_following" / "teacher.py"))
 EPISODE = Episode(**read_yaml(KEYS)["episode"])
-_KEYS_SECONDS, _KEYS_LAPS, _LONGEST_LAP = 240, 3, 120
+_KEYS_SECONDS = 240
+_KEYS_LAPS = 3
+_LONGEST_LAP = 120
 
 
 def scans(seconds: float) -> int:
@@ -37,7 +40,8 @@ def scans(seconds: float) -> int:
 
 def drive_by_stick(base: Base, learner: Learner, rng: np.random.Generator) -> Iterator[None]:
     """Yields at each scan. The hand answers the newest scan that it has had time to react to."""
-    task, stretch = base.task, Stretch(0.0)
+    task = base.task
+    stretch = Stretch(0.0)
     seen: deque[State] = deque(maxlen=1 + math.ceil(REACTION_SECONDS / SCAN_SECONDS))
     recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
     for now in count(0.0, SCAN_SECONDS):
@@ -47,7 +51,8 @@ def drive_by_stick(base: Base, learner: Learner, rng: np.random.Generator) -> It
         shaken = {p.name: rng.normal(meant[p.name], HAND * (p.high - p.low)) for p in action.parameters}
         choice = action.choice(shaken, hold=True)
         if moment := stretch.answered(now):
-            model, contexts = learner.model, [Context(tuple(recent))]
+            model = learner.model
+            contexts = [Context(tuple(recent))]
             [decision] = model.decide_all([moment[1]], learner.autonomy, contexts) if model else [UNTAUGHT]
             if teaches(task, choice, decision):
                 learner.demonstrate(task.named(moment[1]), name, choice.values)
@@ -64,7 +69,8 @@ def taught_by_keys(seed: int) -> Model:
     learner = Learner(base.task, seed=seed, step_seconds=SCAN_SECONDS)
     for _ in range(scans(_KEYS_SECONDS)):
         state = base.task.named(base.sense())
-        decision, right = learner.decide(state), TEACHER["follow_wall"](state)
+        decision = learner.decide(state)
+        right = TEACHER["follow_wall"](state)
         if taught := decision.ask or decision.choice not in right:
             (learner.demonstrate if decision.ask else learner.correct)(state, right[0])
         base.move(right[0] if taught else decision.choice)
@@ -73,7 +79,7 @@ def taught_by_keys(seed: int) -> Model:
 
 
 def deployed(base: Base, model: Model) -> Iterator[tuple[State, bool]]:
-    """Each state, and whether the base went on from it, under a policy that runs as a ready one does."""
+    """Yield each state, and whether the base went on from it, under a policy that runs as a ready one does."""
     recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
     while True:
         [decision] = BoldModel(model).decide_all([state := base.sense()], 1.0, [Context(tuple(recent))])
@@ -90,7 +96,9 @@ def passes(base: Base, model: Model, episodes: int) -> bool:
 
 def go_round(base: Base, model: Model, laps: float) -> dict[str, float]:
     """It gives up once it has stood for as long as an episode lasts."""
-    centre, turned, went = complex(*base.walls.centroid.coords[0]), 0.0, []
+    centre = complex(*base.walls.centroid.coords[0])
+    turned = 0.0
+    went = []
     for _, moved in islice(deployed(base, model), scans(laps * _LONGEST_LAP)):
         went.append(moved)
         turned += np.angle((base.track[-1][0] - centre) / (base.track[-2:][0][0] - centre)) / math.tau
@@ -111,12 +119,15 @@ def go_round(base: Base, model: Model, laps: float) -> dict[str, float]:
 def trial(seed: int, every: int, most: int, episodes: int, laps: float) -> dict[str, Any]:
     base = Base(STICK, "room.yaml", seed)
     learner = Learner(base.task, seed=seed, step_seconds=SCAN_SECONDS)
-    driving, seconds, ready = drive_by_stick(base, learner, np.random.default_rng(seed)), 0, False
+    driving = drive_by_stick(base, learner, np.random.default_rng(seed))
+    seconds = 0
+    ready = False
     noise = np.random.default_rng([seed, 1])  # no later run has the laser's noise of an earlier one
     fresh = partial(noise.integers, 2**31)
     while not ready and seconds < most:
         deque(islice(driving, scans(every)), maxlen=0)
-        seconds, model = seconds + every, learner.model
+        seconds = seconds + every
+        model = learner.model
         assert model
         ready = passes(Base(STICK, "room.yaml", int(fresh())), model, episodes)
     assert model
@@ -134,7 +145,8 @@ def trial(seed: int, every: int, most: int, episodes: int, laps: float) -> dict[
 @click.option("--laps", default=20, type=click.IntRange(1), help="Laps of the hall.")
 def main(first_seed: int, seeds: int, **settings: int) -> None:
     for seed in range(first_seed, first_seed + seeds):
-        result, model = trial(seed, **settings), taught_by_keys(seed)
+        result = trial(seed, **settings)
+        model = taught_by_keys(seed)
         keys = go_round(Base(KEYS, "hall.yaml", seed), model, min(_KEYS_LAPS, settings["laps"]))
         click.echo(json.dumps(result | {"discrete": {name: round(float(x), 3) for name, x in keys.items()}}))
 

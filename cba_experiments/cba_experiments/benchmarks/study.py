@@ -19,7 +19,8 @@ from cba_core.storage.store import FILE_NAME
 from cba_core.storage.tables import write_table
 from cba_experiments.benchmarks.over_seeds import Result
 
-RESULTS, RUNS = "results.csv", "runs"
+RESULTS = "results.csv"
+RUNS = "runs"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def digest(content: bytes) -> str:
 
 
 def tidy(arms: Sequence[Arm], results: Sequence[Sequence[Result]]) -> str:
-    """A row for each arm, seed and checkpoint."""
+    """Return a row for each arm, seed and checkpoint."""
     rows = [row for arm, runs in zip(arms, results, strict=True) for run in runs for row in _rows(arm, run)]
     columns = list(dict.fromkeys(key for row in rows for key in row))
     write_table(table := io.StringIO(), columns, ([row.get(column) for column in columns] for row in rows))
@@ -74,7 +75,9 @@ class StudyFolder:
     """Each run's result and session, which a study that was interrupted resumes from, and the table of them."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.table, self._record = path, path / RESULTS, path / RUNS / "study.json"
+        self.path = path
+        self.table = path / RESULTS
+        self._record = path / RUNS / "study.json"
         with about(str(self._record)):
             try:
                 self._known = json.loads(self._record.read_bytes()) if self._record.exists() else {}

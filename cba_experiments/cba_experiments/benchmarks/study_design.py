@@ -86,9 +86,10 @@ class Design:
     curve: Sequence[int] | None = None  # the checkpoints; empty for the usual ones
 
     def arms(self) -> tuple[list[Arm], list[str]]:
-        """The arms, and what their sources of demonstrations have to say."""
+        """Return the arms, and what their sources of demonstrations have to say."""
         methods = [method for spec in self.methods or [""] for method in _methods(spec)]
-        arms, notes = [], []
+        arms = []
+        notes = []
         for name, (words, own), shared in product(self.sessions, methods, _combinations(self.settings)):
             if twice := own.keys() & shared.keys():
                 raise InputError(f"--set {min(twice)} contradicts --method; give one of them")
@@ -187,7 +188,8 @@ def _score(name: str, seed: int, overrides: Any, **_: Any) -> Result:
 
 def _replay(name: str, seed: int, overrides: Any, **_: Any) -> Result:
     given = with_references(overrides, Path())
-    method, options = given.get("method", "default"), given.get("method_options", {})
+    method = given.get("method", "default")
+    options = given.get("method_options", {})
     if name in STREAMS:
         return replay_stream(STREAMS[name], seed, method, options)
     return replay_file(name, seed, method, options)

@@ -20,9 +20,11 @@ CBA = str(Path(sys.executable).with_name("cba"))
 
 
 def plant_and_find(folder: Path, rng: np.random.Generator) -> tuple[int, int]:
-    """How many were found, and how many planted."""
+    """Return how many were found, and how many planted."""
     with Store.read(folder) as store:
-        log, tasks, recipe = Log(store.entries()), store.tasks(), store.get("recipe")
+        log = Log(store.entries())
+        tasks = store.tasks()
+        recipe = store.get("recipe")
     lessons = {policy: log.lessons(policy, tasks[policy]) for policy in tasks}
     rows = [(policy, index) for policy, own in lessons.items() for index in range(len(own))]
     planted = [rows[at] for at in rng.permutation(len(rows))[: max(1, round(SHARE * len(rows)))]]
@@ -48,7 +50,8 @@ def main(sessions: tuple[str, ...], seeds: int, plantings: int) -> None:
         with tempfile.TemporaryDirectory() as out:
             command = [CBA, "bench", name, "--seeds", str(seeds), "--out", out, "--json"]
             taught = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-            folders, rng = sorted(Path(out).glob("seed*")), np.random.default_rng(0)
+            folders = sorted(Path(out).glob("seed*"))
+            rng = np.random.default_rng(0)
             found, planted = np.sum([plant_and_find(folder, rng) for folder in folders * plantings], axis=0)
         click.echo(f"{name}: {found} of {planted} found, in sessions of about {taught['inputs']} lessons")
 

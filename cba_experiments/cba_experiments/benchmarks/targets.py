@@ -100,7 +100,9 @@ def _against_published(table: Table) -> list[list[str]]:
         pairs = {d: (median(ours[d], key), median(theirs[d], key)) for d in DOMAINS}
         return {d: mine / other if other else math.inf if mine else 1.0 for d, (mine, other) in pairs.items()}
 
-    costs, wrong, beacon = ratios("cost"), ratios("wrong_autonomous"), ours["beacon"]
+    costs = ratios("cost")
+    wrong = ratios("wrong_autonomous")
+    beacon = ours["beacon"]
     wrong_steps = ratios("wrong_steps")
     mean = geometric_mean(costs.values())
     bound = "at most " if any(_converged(runs) <= len(runs) / 2 for runs in theirs.values()) else ""
@@ -129,7 +131,8 @@ def _fallible_row(table: Table) -> list[str]:
 
 
 def _fleet_row(small: Results, large: Results) -> list[str]:
-    few, many = median(small, "cost"), median(large, "cost")
+    few = median(small, "cost")
+    many = median(large, "cost")
     measured = f"{many / few:.2f} ({count(many)} inputs; {_converged(large)} of {len(large)} converge)"
     return [f"Beacon, {LARGE_FLEET} robots over 7", (measured)]
 

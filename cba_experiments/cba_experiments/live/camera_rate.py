@@ -25,13 +25,17 @@ from cba_experiments.rigs.processes import CBA, EXAMPLES, own_domain, probe, sta
 from cba_msgs import msg, srv
 
 _ROOM = runpy.run_path(str(EXAMPLES / "camera" / "room.py"))
-Room, acceptable = _ROOM["Room"], _ROOM["acceptable"]
-LESSONS, RATE, SECONDS = 60, 30, 10
+Room = _ROOM["Room"]
+acceptable = _ROOM["acceptable"]
+LESSONS = 60
+RATE = 30
+SECONDS = 10
 
 
 def prepare(folder: Path) -> Iterator[Image]:
     """Writes the session and its lessons, and gives a stream in which no picture is seen twice."""
-    room, rows = Room(3), ["view,action"]
+    room = Room(3)
+    rows = ["view,action"]
     ahead: Any = None
     for _ in range(LESSONS):
         room.place()
@@ -64,9 +68,12 @@ def main() -> None:
             ros.newest(msg.Observation, "robot1/observation", lambda seen: seen.names)
             ros.call(srv.Command, "teacher/release")
             ros.until(lambda: len(steps) > 20)
-            before, cpu, began = len(steps), cpu_seconds(process), time.monotonic()
+            before = len(steps)
+            cpu = cpu_seconds(process)
+            began = time.monotonic()
             ros.until(lambda: time.monotonic() > began + SECONDS)
-            count, cpu = len(steps) - before, cpu_seconds(process) - cpu
+            count = len(steps) - before
+            cpu = cpu_seconds(process) - cpu
     print(
         f"{count / SECONDS:.1f} decisions a second; {1000 * cpu / count:.0f} ms of the session's CPU for each"
     )

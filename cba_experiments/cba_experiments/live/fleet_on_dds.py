@@ -27,7 +27,7 @@ TAUGHT_SECONDS = 120
 
 
 def taught(robots: int, lessons: Path) -> str:
-    """The folder of a session in which the fleet has learned to walk to the beacons."""
+    """Return the folder of a session in which the fleet has learned to walk to the beacons."""
     folder = lessons.absolute() / f"beacon{robots}"
     if not folder.exists():
         with Store.write(folder) as store:
@@ -63,9 +63,12 @@ def main(robots: int, speed: float, seconds: float, lessons: Path | None) -> Non
                 if run.poll() is not None or time.monotonic() - started > 300:
                     raise click.ClickException("the session never became ready")
                 rclpy.spin_once(node, timeout_sec=0.1)
-            ready, first, processes = time.monotonic(), fleet[0], [run, *run.children()]
+            ready = time.monotonic()
+            first = fleet[0]
+            processes = [run, *run.children()]
             click.echo(f"CPU seconds to start: {[round(_cpu([one])) for one in processes]}", err=True)
-            cpu, memory = _cpu(processes), 0
+            cpu = _cpu(processes)
+            memory = 0
             while time.monotonic() - ready < seconds:
                 rclpy.spin_once(node, timeout_sec=1)
                 memory = max(memory, sum(process.memory_info().rss for process in processes))

@@ -41,7 +41,8 @@ class Keys:
 
     def __init__(self, motions: Path) -> None:
         self._node = rclpy.create_node("keys", namespace="/cba")
-        self._calls, self._motions = Calls(self._node), motions
+        self._calls = Calls(self._node)
+        self._motions = motions
         self._calls.connect(srv.Input, "teacher/demonstrate")
         self._calls.connect(srv.Configure, "teacher/configure")
         self._queue = msg.Queue()
@@ -96,7 +97,8 @@ class Keys:
 @click.option("--lessons", type=click.Path(path_type=Path), help="Keep the teaching here for the next run.")
 def main(robots: int, delay: float, loss: float, seconds: float, lessons: Path | None) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, names = Path(name), [f"robot{number + 1}" for number in range(robots)]
+        folder = Path(name)
+        names = [f"robot{number + 1}" for number in range(robots)]
         session = {"domain": "beacon", "robots": robots, "teacher": "none", "network": "subnet"}
         (folder / "s.yaml").write_text(
             json.dumps(session | {"start_from": taught(robots, (lessons or folder).absolute())})
@@ -109,7 +111,8 @@ def main(robots: int, delay: float, loss: float, seconds: float, lessons: Path |
             "even": [*run, *(f"--only={name}" for name in names[::2])],
             "odd": [*run, *(f"--only={name}" for name in names[1::2])],
         }
-        network, began = Network(list(commands)), time.monotonic()
+        network = Network(list(commands))
+        began = time.monotonic()
         # With shared memory, DDS would go around the network.
         os.environ.update(ros_environment("subnet"), FASTDDS_BUILTIN_TRANSPORTS="UDPv4")
         hosts = [
@@ -120,7 +123,8 @@ def main(robots: int, delay: float, loss: float, seconds: float, lessons: Path |
         ]
         try:
             rclpy.init()
-            keys, rng = Keys(folder / "motions"), np.random.default_rng(0)
+            keys = Keys(folder / "motions")
+            rng = np.random.default_rng(0)
             keys.lead(names[-LED:])
             ready = time.monotonic()
             network.trouble = dict.fromkeys(commands, Trouble(loss, delay, jitter=0))

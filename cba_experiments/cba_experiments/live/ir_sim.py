@@ -35,10 +35,8 @@ def main() -> None:
 @contextmanager
 def session_in(room: str, changes: dict[str, Any]) -> Iterator[Session]:
     with ExitStack() as stack:
-        domain, folder = (
-            stack.enter_context(own_domain()),
-            Path(stack.enter_context(tempfile.TemporaryDirectory())),
-        )
+        domain = stack.enter_context(own_domain())
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(base_in(room, domain))
         yield Session(stack, domain, folder, room, changes)
 
@@ -62,7 +60,8 @@ def teach(policy: str, laps: int, seed: int) -> None:
 @click.option("--seed", default=0, show_default=True)
 def ready(robots: int, seed: int) -> None:
     """Let the modelled person teach bases from nothing until the session says "ready", with no simulator of ours."""
-    names, put_back = [f"/base{number}" for number in range(robots)], 0
+    names = [f"/base{number}" for number in range(robots)]
+    put_back = 0
     changes = {
         "teacher": "scripted",
         "seed": seed,
@@ -70,16 +69,15 @@ def ready(robots: int, seed: int) -> None:
         "episode": EPISODE,
     }
     with ExitStack() as stack:
-        domain, folder = (
-            stack.enter_context(own_domain()),
-            Path(stack.enter_context(tempfile.TemporaryDirectory())),
-        )
+        domain = stack.enter_context(own_domain())
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for name in names:
             stack.enter_context(base_in("room.yaml", domain, name))
         command = write_session(folder, changes | {"robots": robots, "addresses": names})
         session = stack.enter_context(started(domain, *command, stdout=sys.stderr))
         hand = stack.enter_context(probe(domain))
-        fleets, controls = hand.heard(msg.Fleet, "teacher/fleet"), hand.heard(msg.Control, "teacher/control")
+        fleets = hand.heard(msg.Fleet, "teacher/fleet")
+        controls = hand.heard(msg.Control, "teacher/control")
         while session.poll() is None:
             due = time.monotonic() + 1.5
             hand.until(lambda due=due: time.monotonic() > due)  # type: ignore[misc]

@@ -41,7 +41,8 @@ def watch_bodies(robots: list[str], accepted: queue.SimpleQueue[float]) -> None:
             accepted.put(time.time())
         known.update(goals)
 
-    node, executor = rclpy.create_node("stopwatch", namespace="/latency"), SingleThreadedExecutor()
+    node = rclpy.create_node("stopwatch", namespace="/latency")
+    executor = SingleThreadedExecutor()
     for robot in robots:
         topic = f"{robot}/execute/_action/status"
         node.create_subscription(GoalStatusArray, topic, hear, qos_profile_action_status_default)
@@ -52,7 +53,8 @@ def watch_bodies(robots: list[str], accepted: queue.SimpleQueue[float]) -> None:
 def press_keys(address: str, robots: int, presses: int) -> list[float]:
     accepted: queue.SimpleQueue[float] = queue.SimpleQueue()
     watch_bodies([f"robot{number + 1}" for number in range(robots)], accepted)
-    seconds, subject = [], ""
+    seconds = []
+    subject = ""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.add_init_script(NOTE_PRESS)

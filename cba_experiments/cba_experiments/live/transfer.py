@@ -31,7 +31,8 @@ def main(episodes: int, seeds: tuple[int, ...], speed: float, drivers: tuple[str
     """Print the success in simulation and through the bridge."""
     for driver, seed in product(drivers or SESSIONS, seeds):
         with own_domain() as domain, tempfile.TemporaryDirectory() as name:
-            folder, session = Path(name), SESSIONS[driver]
+            folder = Path(name)
+            session = SESSIONS[driver]
             taught = teach(str(session), seed, folder=folder / "sim", script={"person": True})
             subprocess.run(
                 [CBA, "freeze", folder / "sim", folder / "policy.json"], check=True, stdout=sys.stderr

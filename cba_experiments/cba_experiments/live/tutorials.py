@@ -21,7 +21,9 @@ from cba_experiments.rigs.ir_sim import base_in
 from cba_experiments.rigs.processes import CBA, EXAMPLES, environment, own_domain, started, until
 
 DOCS = EXAMPLES.parent / "docs"
-_FRAMES, _FRAME_SIZE, _FRAME_MS = 45, (910, 512), 500
+_FRAMES = 45
+_FRAME_SIZE = (910, 512)
+_FRAME_MS = 500
 
 
 def _beacon_key(shown: Shown) -> str:
@@ -40,7 +42,8 @@ def _car_key(shown: Shown) -> str:
 
 
 def _wall_key(shown: Shown) -> str:
-    front, right = number(shown["front"]), number(shown["right"])
+    front = number(shown["front"])
+    right = number(shown["right"])
     return "s" if front < 0.36 else "a" if right < 0.32 else "d" if right > 0.44 else "w"
 
 
@@ -72,9 +75,10 @@ class Reader:
     images: Path | None = None
 
     def follow(self, tutorial: str) -> list[str]:
-        """What each command printed."""
+        """Return what each command printed."""
         key, pictures = TUTORIALS[tutorial]
-        printed, names = [], iter(pictures)
+        printed = []
+        names = iter(pictures)
         with own_domain() as domain, ExitStack() as robot:
             for _, verb, *words in commands(tutorial, self.folder):
                 if "--robot" in words:
@@ -102,7 +106,8 @@ class Reader:
     def _teach(self, address: str, key: Callable[[Shown], str], real: bool, picture: str) -> None:
         page = self.browser.new_page(viewport={"width": 1366, "height": 768})
         until(lambda: _opens(page, address))
-        teacher, frames = Teacher(page, key), []
+        teacher = Teacher(page, key)
+        frames = []
         if real:
             until(lambda: _released(page) and (teacher.look() or "acting alone" in page.text_content("#why")))
         page.wait_for_function("() => document.querySelector('#scene > g > *, #scene image[href]')")

@@ -25,7 +25,8 @@ from cba_experiments.reports.figures import FIGURES, median, typical
 from cba_experiments.reports.page import Chart, Section, chart
 from cba_experiments.reports.session_report import shares
 
-FLEETS, COMMON = (1, 3, 5, 7), "7, common"
+FLEETS = (1, 3, 5, 7)
+COMMON = "7, common"
 _WORK: dict[Hashable, dict[str, Any]] = {
     **{size: {"robots": size, "policy": "individual"} for size in FLEETS},
     COMMON: {"robots": 7, "policy": "common"},
@@ -189,17 +190,15 @@ def _charts(runs: Runs) -> list[Chart]:
             seconds = [
                 np.pad(run["time_by_queue_length"], (0, size))[1 : size + 1] for run in runs[SCRIPT, size]
             ]
-            label = f"{size} robot{'s' * (size > 1)}"
+            label = f"{size} robots" if size > 1 else "1 robot"
             axes.bar(
                 np.arange(1, size + 1) + 0.2 * (place - 1.5), np.mean(seconds, axis=0) / 60, 0.2, label=label
             )
         axes.set(xlabel="requests open at once", ylabel="minutes")
         axes.legend()
 
-    five, medians = (
-        "Five robots; mean over seeds.",
-        "Medians. The marks on the right are for a common policy.",
-    )
+    five = "Five robots; mean over seeds."
+    medians = "Medians. The marks on the right are for a common policy."
     return [
         chart("Autonomy", five, partial(course, "autonomy_by_tenth")),
         *(chart(FIGURES[key][0], medians, partial(growth, key)) for key in _GROWTH),

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cba_core.config.session_file import merged
-from cba_core.enums import Phase, Setting
+from cba_core.enums import Phase, SettingKey
 from cba_core.sim.offline import OfflineSession
 from cba_core.terminal.sheet import Sheet, count
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
@@ -26,9 +26,12 @@ from cba_experiments.reports.figures import median, spread
 from cba_experiments.reports.page import Section, chart
 from cba_sim.couch.q_learning import q_learning
 
-WINDOW, ACCURACY = 15, 0.8
-LED, CONFIDENT = "Teleoperation", "Teleoperation, then requests"
-TOLD, SENSING = ("Q-learning", "told the couch's pose"), ("Q-learning", "from the sensors")
+WINDOW = 15
+ACCURACY = 0.8
+LED = "Teleoperation"
+CONFIDENT = "Teleoperation, then requests"
+TOLD = ("Q-learning", "told the couch's pose")
+SENSING = ("Q-learning", "from the sensors")
 SMOOTH = "smoothed Gaussians"  # the paper does not say how it keeps a Gaussian from collapsing
 _SETTINGS = {
     "method": "gmm",
@@ -38,7 +41,8 @@ _SETTINGS = {
     "script": {"corrections": False, "budget": 400},
 }
 _PUBLISHED = {LED: "156", CONFIDENT: "86", "Q-learning": "58,370"}
-_TRIALS, _MOST_TRIPS = 30, 60
+_TRIALS = 30
+_MOST_TRIPS = 60
 
 
 class _LetGoTogether(OfflineSession):
@@ -49,7 +53,7 @@ class _LetGoTogether(OfflineSession):
         members = self.teaching.members.values()
         predicts = all(member.inputs >= WINDOW and member.accuracy >= ACCURACY for member in members)
         if predicts and self.teaching.log.phase() == Phase.TELEOPERATION:
-            self.recorder.configure("", "", Setting.PHASE, Phase.CONFIDENT)
+            self.recorder.configure("", "", SettingKey.PHASE, Phase.CONFIDENT)
 
 
 def _all_predicted(offline: OfflineSession, before: int) -> bool:

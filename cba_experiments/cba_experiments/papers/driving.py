@@ -23,7 +23,8 @@ from cba_sim.driving.teacher import favourite
 from cba_sim.driving.world import DrivingWorld
 
 ROAD = 0  # the one evaluation road; training roads are drawn at random from 2**63
-TELEOPERATED, WINDOW = 500, 150
+TELEOPERATED = 500
+WINDOW = 150
 STAGES = (100, 200, 300, 400, 500, 550, 600, 650)
 # A car that has stopped asking would never reach the later stages.
 _MOST_STEPS = 5000
@@ -45,7 +46,8 @@ def drive(arm: str, seed: int) -> Result:
     session = paper_session("driving", seed, arm, settings)
     offline, [robot] = OfflineSession(session), session.names
     assert session.simulation
-    teaching, policy = offline.teaching, offline.group.executives[robot].policy
+    teaching = offline.teaching
+    policy = offline.group.executives[robot].policy
     stages = {}
     for inputs in STAGES:
         while teaching.log.inputs < inputs and teaching.timeline.tally.steps.total() < _MOST_STEPS:
@@ -67,7 +69,8 @@ def _without_learning(straight: bool) -> Results:
 
 def reproduce(lab: OverSeeds) -> Outcome:
     runs = run_all(lab, {SCRIPT: partial(drive, SCRIPT)}, {arm: partial(drive, arm) for arm in ARMS[1:]})
-    straight, teacher = _without_learning(straight=True), _without_learning(straight=False)
+    straight = _without_learning(straight=True)
+    teacher = _without_learning(straight=False)
 
     def at(arm: str, inputs: int) -> Results:
         return [run["stages"][_stage_name(inputs)] for run in runs[arm]]

@@ -38,7 +38,7 @@ def run_all(
 
 
 def needed_nobody(offline: OfflineSession, before: int) -> bool:
-    """Every robot did the task, with no request, and with no mistake that the teacher saw."""
+    """Return whether every robot did the task with no request, and with no mistake that the teacher saw."""
     teaching = offline.teaching
     (episode, success), session = teaching.results[-1], teaching.session
     whole = session.present(episode) == session.simulated
@@ -47,7 +47,8 @@ def needed_nobody(offline: OfflineSession, before: int) -> bool:
 
 def teach_until(offline: OfflineSession, rule: Rule, episodes: int = MOST_EPISODES) -> Result:
     """A run that spends its budget or its episodes first has not `converged`, and counts as it stands."""
-    teaching, enough = offline.teaching, False
+    teaching = offline.teaching
+    enough = False
     for _ in range(episodes):
         before = teaching.log.inputs
         if not offline.run_episode() or (enough := rule(offline, before)):
@@ -64,7 +65,7 @@ def teach_until(offline: OfflineSession, rule: Rule, episodes: int = MOST_EPISOD
 
 
 def finished(runs: list[Result]) -> bool:
-    """Whether the median is that of runs which ended by the rule. If not, it is a lower bound."""
+    """Return whether the median is that of runs which ended by the rule. If not, it is a lower bound."""
     return 2 * sum(run["converged"] for run in runs) > len(runs)
 
 

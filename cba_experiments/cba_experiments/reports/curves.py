@@ -42,7 +42,7 @@ class Curve:
 
 
 def interval(values: Array) -> tuple[Array, Array, Array]:
-    """The mean over seeds and its 95% interval, by Student's t. One seed gives no interval."""
+    """Return the mean over seeds and its 95% interval, by Student's t. One seed gives no interval."""
     mean = values.mean(axis=0)
     half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values) if len(values) > 1 else np.nan
     return mean, mean - half, mean + half
@@ -73,7 +73,7 @@ def curves(rows: Rows, axis: str, measure: str) -> dict[str, Curve]:
 
 
 def curve_report(rows: Rows) -> tuple[list[Section], dict[str, Chart], list[dict[str, Any]]]:
-    """The page's sections, its figures by the name of their file, and the paired differences."""
+    """Return the page's sections, its figures by the name of their file, and the paired differences."""
     sections: list[Section] = []
     figures: dict[str, Chart] = {}
     differences: list[dict[str, Any]] = []
@@ -87,13 +87,15 @@ def curve_report(rows: Rows) -> tuple[list[Section], dict[str, Chart], list[dict
                 charts |= _charts(f"{prefix}{measure}-{axis}", curves(own, axis, measure), axis, measure)
         paired = [{"session": session} | d for m in MEASURES for d in _paired(m, curves(own, "inputs", m))]
         sections.append(Section(session, list(charts.values()), [_table(paired)] if paired else []))
-        figures, differences = figures | charts, differences + paired
+        figures = figures | charts
+        differences = differences + paired
     return sections, figures, differences
 
 
 def _charts(name: str, arms: Mapping[str, Curve], axis: str, measure: str) -> dict[str, Chart]:
     (first, reference), *others = arms.items()
-    title, y = f"{MEASURES[measure].capitalize()} against {AXES[axis]}", MEASURES[measure]
+    title = f"{MEASURES[measure].capitalize()} against {AXES[axis]}"
+    y = MEASURES[measure]
     band = f"Mean of {len(reference.seeds)} seeds, and its 95% interval."
     shown = {arm: curve.known() for arm, curve in arms.items()}
     charts = {name: chart(title, band, partial(_draw, shown, AXES[axis], y, False))}
@@ -110,7 +112,8 @@ def _draw(arms: Mapping[str, Curve], x: str, y: str, paired: bool, axes: Axes) -
     top = 1 if y.startswith("success") else None
     for place, (arm, curve) in enumerate(arms.items(), paired):
         mean, low, high = interval(curve.values)
-        style, color = _DASHES[place // len(COLORS) % len(_DASHES)], COLORS[place % len(COLORS)]
+        style = _DASHES[place // len(COLORS) % len(_DASHES)]
+        color = COLORS[place % len(COLORS)]
         axes.plot(curve.spent, mean, f"o{style}", color=color, label=arm, clip_on=False)
         low, high = (low, high) if paired else np.clip([low, high], 0, top)
         axes.fill_between(curve.spent, low, high, color=color, alpha=0.18, linewidth=0)

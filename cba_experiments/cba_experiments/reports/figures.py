@@ -50,9 +50,9 @@ def quartiles(results: Results, key: str) -> str:
 
 
 def with_failures(results: Results, key: str, reached: str, word: str) -> str:
-    """The quartiles, and how many of the runs never `reached` their goal."""
+    """Return the quartiles, and how many of the runs never `reached` their goal."""
     failed = sum(not result[reached] for result in results)
-    return quartiles(results, key) + f"; {failed} {word}" * bool(failed)
+    return f"{quartiles(results, key)}; {failed} {word}" if failed else quartiles(results, key)
 
 
 def typical(results: Results, key: str) -> str:
@@ -60,8 +60,9 @@ def typical(results: Results, key: str) -> str:
 
 
 def spread(results: Results, key: str) -> str:
-    """The median, and the quartiles if there are several results."""
-    known, write = values(results, key), FIGURES[key][1]
+    """Return the median, and the quartiles if there are several results."""
+    known = values(results, key)
+    write = FIGURES[key][1]
     if len(known) < 2:
         return typical(results, key)
     low, high = np.percentile(known, [25, 75])
@@ -69,7 +70,7 @@ def spread(results: Results, key: str) -> str:
 
 
 def comparison(title: str, groups: Mapping[str, Results], note: str = "") -> Sheet:
-    """A column for each group, and a row for each figure that any of them has."""
+    """Return a column for each group, and a row for each figure that any of them has."""
     keys = [key for key in FIGURES if any(values(results, key) for results in groups.values())]
     rows = [[FIGURES[key][0], *(spread(results, key) for results in groups.values())] for key in keys]
     return Sheet(title, ["", *groups], rows, note)

@@ -47,7 +47,8 @@ class History:
         self.waits: list[tuple[float, float]] = []  # from and until
         self._step_times: list[float] = []
         self._step_alone: list[bool] = []
-        self._episode, self._number = Episode(), 0
+        self._episode = Episode()
+        self._number = 0
         self._asking: dict[str, float] = {}
         for event in store.events():
             self._add(event)
@@ -87,7 +88,8 @@ class History:
             self.episodes[-1].measures = data
 
     def _end_episode(self, time: float, following: int) -> None:
-        self._episode.end, self._number = time, following
+        self._episode.end = time
+        self._number = following
         self.episodes.append(self._episode)
         self._episode = Episode()
 
@@ -119,14 +121,14 @@ class History:
         return ((edges[:-1] + edges[1:]) / 2)[steps > 0], alone[steps > 0] / steps[steps > 0]
 
     def waiting_over_time(self, bins: int) -> tuple[Array, Array]:
-        """The share of its time that the average robot spent waiting."""
+        """Return the share of its time that the average robot spent waiting."""
         times, lengths = self.queue_length
         edges = np.linspace(0.0, self.duration or 1.0, bins + 1)
         waited = np.interp(edges, times, np.concatenate([[0], np.cumsum(lengths[:-1] * np.diff(times))]))
         return (edges[:-1] + edges[1:]) / 2, np.diff(waited) / np.diff(edges) / max(len(self.robots), 1)
 
     def windowed_accuracy(self, window: int) -> tuple[Array, Array]:
-        """How often the policy had predicted the teacher's answer, before learning it."""
+        """Return how often the policy had predicted the teacher's answer, before learning it."""
         hits = np.array(
             [entry.action == entry.predicted for entry in self.inputs if isinstance(entry, Demonstration)]
         )

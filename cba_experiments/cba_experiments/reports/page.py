@@ -43,9 +43,10 @@ class Chart:
     figure: Figure
 
     def saved(self, kind: str) -> bytes:
-        """As `svg` or `pdf`, and the same every time."""
+        """Return the figure as `svg` or `pdf`, with the same bytes every time."""
         with matplotlib.rc_context(_STYLE):
-            file, undated = io.BytesIO(), {"Date" if kind == "svg" else "CreationDate": None}
+            file = io.BytesIO()
+            undated = {"Date" if kind == "svg" else "CreationDate": None}
             self.figure.savefig(file, format=kind, metadata=undated)
         return file.getvalue()
 

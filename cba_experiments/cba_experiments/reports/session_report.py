@@ -30,7 +30,7 @@ _MOST_NAMES = 12
 
 def session_report(history: History, window: int, policy: Sequence[Section] = ()) -> str:
     figures = history.figures()
-    robots = f"{len(history.robots)} robot{'s' * (len(history.robots) != 1)}"
+    robots = "1 robot" if len(history.robots) == 1 else f"{len(history.robots)} robots"
     facts = {
         "domain": history.domain,
         **{key: history.recipe.get(key) for key in ("policy", "method", "seed")},
@@ -110,7 +110,8 @@ def _learning(history: History, window: int) -> list[Chart]:
 
 def _load(history: History) -> list[Chart]:
     def by_robot(axes: Axes) -> None:
-        answers, places = history.inputs_by_robot("demonstration"), range(1, len(history.robots) + 1)
+        answers = history.inputs_by_robot("demonstration")
+        places = range(1, len(history.robots) + 1)
         axes.bar(places, answers, 0.7, label="answers")
         axes.bar(places, history.inputs_by_robot("correction"), 0.7, answers, label="corrections")
         if len(places) <= _MOST_NAMES:

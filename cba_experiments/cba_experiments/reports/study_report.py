@@ -18,14 +18,14 @@ _LISTED = ("inputs", "success", "autonomy", "training_time", "mean_wait")
 
 
 def traits(history: History) -> dict[str, str]:
-    """A session's labels, and the settings that it can also be grouped by."""
+    """Return a session's labels, and the settings that it can also be grouped by."""
     settings = {key: history.recipe.get(key, "") for key in ("method", "policy")}
     settings |= {"robots": len(history.robots), "domain": history.domain, "session": history.name}
     return {key: str(value) for key, value in (history.labels | settings | history.labels).items()}
 
 
 def group(histories: Sequence[History], by: str | None) -> tuple[str, dict[str, list[History]]]:
-    """By default, by the trait that splits the sessions into the fewest groups, `condition` first."""
+    """Group sessions, by default by the trait that splits the sessions into the fewest groups, `condition` first."""
     known = list(dict.fromkeys(key for history in histories for key in traits(history)))
     kinds = {key: len({traits(history).get(key) for history in histories}) for key in known}
     if by is None:

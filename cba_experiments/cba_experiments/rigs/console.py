@@ -18,7 +18,7 @@ _SHOWN = """() => {
 
 
 def number(text: str) -> float:
-    """Of a reading such as "-0.3 m". NaN if it has none."""
+    """Return the number in a reading such as "-0.3 m", or NaN if it has none."""
     found = re.search(r"-?\d+\.?\d*(e-?\d+)?", text.replace("\N{MINUS SIGN}", "-"))
     return float(found[0]) if found else float("nan")
 
@@ -27,8 +27,11 @@ class Teacher:
     """`key` gives the key to press for what is shown."""
 
     def __init__(self, page: Any, key: Callable[[Shown], str]) -> None:
-        self.page, self._key, self._answered = page, key, ""
-        self.answers, self.ready = 0, False
+        self.page = page
+        self._key = key
+        self._answered = ""
+        self.answers = 0
+        self.ready = False
 
     def look(self) -> bool:
         """Answer the question on the screen, if there is one."""

@@ -64,7 +64,10 @@ class Rig:
     def __init__(
         self, process: subprocess.Popen[str], watcher: Probe, robots: Sequence[str], action: str
     ) -> None:
-        self.watcher, self.robots, self._process, self._action = watcher, robots, process, action
+        self.watcher = watcher
+        self.robots = robots
+        self._process = process
+        self._action = action
         self._motions = {r: watcher.heard(String, f"{r}/emulator/motion", RECENT) for r in robots}
         self._stops = {r: watcher.heard(Empty, f"{r}/emulator/stop", RECENT) for r in robots}
         self._faults = [watcher.node.create_publisher(String, f"{r}/emulator/fault", STREAM) for r in robots]
@@ -122,7 +125,7 @@ class Rig:
             publisher.publish(String(data=fault))
 
     def strike(self, fault: str) -> dict[str, float]:
-        """The seconds from the fault until each robot's last standstill. The fault is lifted afterwards.
+        """Return the seconds from the fault until each robot's last standstill. The fault is lifted afterwards.
 
         A robot that stands because its own time-out or its primitive has run out does not pass for stopped.
         """

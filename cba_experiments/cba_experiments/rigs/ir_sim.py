@@ -67,7 +67,9 @@ class Observer:
         watcher.node.create_subscription(Odometry, "/odom", self._hear, 100)
 
     def _hear(self, odometry: Odometry) -> None:
-        stamp, at, twist = odometry.header.stamp, odometry.pose.pose.position, odometry.twist.twist
+        stamp = odometry.header.stamp
+        at = odometry.pose.pose.position
+        twist = odometry.twist.twist
         self.track.append((stamp.sec + stamp.nanosec / 1e9, at.x, at.y, twist.linear.x, twist.angular.z))
 
     def wait(self, seconds: float) -> None:
@@ -97,7 +99,8 @@ class Session(Observer):
             started(domain, *write_session(folder, changes), stdout=sys.stderr)
         )
         super().__init__(stack.enter_context(probe(domain)))
-        self.out, self._walls = folder / "out", walls_of(room)
+        self.out = folder / "out"
+        self._walls = walls_of(room)
 
     def gaps(self, track: Sequence[Sequence[float]]) -> Array:
         return shapely.distance(self._walls, shapely.points(np.array(track)[:, 1:3])) - RADIUS
@@ -118,7 +121,9 @@ class Session(Observer):
 
         self.set_going()
         subscribe(msg.Request, "robot1/demonstration_request", on_request, STREAM)
-        first, centre, best = len(self.track), complex(*self._walls.centroid.coords[0]), (0.0, time.time())
+        first = len(self.track)
+        centre = complex(*self._walls.centroid.coords[0])
+        best = (0.0, time.time())
         while best[0] < laps and time.time() < best[1] + 60:
             self.wait(1)
             when, x, y, speed, turn = np.array(self.track[first:]).T
@@ -167,16 +172,14 @@ class FaultRun(Observer):
     """The base and its watchdog are one host, and `cba run` is another. Make it under `unshare --net`."""
 
     def __init__(self, stack: ExitStack, folder: Path, policy: str, seed: int) -> None:
-        self._network, self._random = Network(["robot", "lab"]), random.Random(seed)
-        self._stack, self._environment = (
-            stack,
-            os.environ
-            | {
-                "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
-                "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
-                "ROS_DOMAIN_ID": "0",
-            },
-        )
+        self._network = Network(["robot", "lab"])
+        self._random = random.Random(seed)
+        self._stack = stack
+        self._environment = os.environ | {
+            "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+            "ROS_DOMAIN_ID": "0",
+        }
         self._command = write_session(folder, {"frozen": policy, "when_unsure": "act", "network": "subnet"})
         self._base = self._start("robot", sys.executable, __file__, EXAMPLES / "ir_sim" / "hall.yaml")
         self._start("robot", *WATCHDOG)
@@ -195,12 +198,13 @@ class FaultRun(Observer):
         return process
 
     def strike(self, fault: str) -> float:
-        """The seconds from the fault until the base stands for as long as it is watched."""
+        """Return the seconds from the fault until the base stands for as long as it is watched."""
         self.set_going()
         self.wait(self._random.uniform(0.3, 0.8))
         self.watcher.until(lambda: all(self.watcher.ready(*service) for service in _STOPS.values()))
         self.set_going()
-        nodes, struck = self._lab.children(), time.time()
+        nodes = self._lab.children()
+        struck = time.time()
         lasts = self._cause(fault, nodes)
         self.wait(lasts - (time.time() - struck))
         self._network.trouble.clear()
@@ -216,7 +220,8 @@ class FaultRun(Observer):
 
     def _cause(self, fault: str, nodes: list[psutil.Process]) -> float:
         """Give the seconds for which the fault lasts."""
-        stop, lasts = next((word for word in _STOPS if word in fault), ""), 1.2
+        stop = next((word for word in _STOPS if word in fault), "")
+        lasts = 1.2
         if "outage" in fault:
             # A shorter one, with no stop in it, need not stop the base.
             lasts = math.exp(self._random.uniform(math.log(0.05 if stop else 0.6), math.log(8)))
@@ -228,7 +233,7 @@ class FaultRun(Observer):
             self._base.send_signal(signal.SIGUSR1)
         else:
             name = fault.split()[0]
-            for victim in [self._lab] * (name in ("cba", "all")) + nodes:
+            for victim in [self._lab, *nodes] if name in ("cba", "all") else nodes:
                 if victim is self._lab or name == "all" or f"__node:={name}" in victim.cmdline():
                     victim.kill()
         if stop:

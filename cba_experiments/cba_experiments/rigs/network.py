@@ -16,7 +16,8 @@ from pathlib import Path
 
 from cba_experiments.rigs.processes import until
 
-TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
+TUNSETIFF = 0x400454CA
+TAP_WITHOUT_HEADER = 0x1002
 OBSERVER = "observer"
 
 
@@ -59,7 +60,8 @@ class Network:
         return tap
 
     def _switch(self) -> None:
-        rng, order = random.Random(0), count()
+        rng = random.Random(0)
+        order = count()
         delayed: list[tuple[float, int, int, bytes]] = []
         by_mac: dict[bytes, int] = {}
         while True:

@@ -38,7 +38,7 @@ def until(condition: Callable[[], Any], pause: Callable[[], Any] = lambda: time.
 
 @contextmanager
 def own_domain() -> Iterator[int]:
-    """A ROS domain that no other test is using."""
+    """Yield a ROS domain that no other test is using."""
     for domain in range(50, 90):
         with socket.socket(socket.AF_UNIX) as claim:
             try:
@@ -51,7 +51,7 @@ def own_domain() -> Iterator[int]:
 
 
 def reaching(reach: str = "LOCALHOST") -> dict[str, str]:
-    """As a user's own node would be set up. Humble knows no range."""
+    """Return the variables with which a user's own node would be set up. Humble knows no range."""
     older = {} if has_static_peers() else {"ROS_LOCALHOST_ONLY": f"{reach == 'LOCALHOST':d}"}
     return {"ROS_AUTOMATIC_DISCOVERY_RANGE": reach} | older
 
@@ -92,7 +92,8 @@ def run_to_end(domain: int, *arguments: object) -> Any:
 
 class Probe:
     def __init__(self, node: Any, executor: Any) -> None:
-        self.node, self._executor = node, executor
+        self.node = node
+        self._executor = executor
         self._heard: dict[str, list[Any]] = {}
         self._clients: dict[str, Any] = {}
 
@@ -100,7 +101,7 @@ class Probe:
         return until(condition, lambda: self._executor.spin_once(0.03))
 
     def heard(self, kind: Any, topic: str, qos: Any = LATCHED) -> list[Any]:
-        """Every message on a topic so far, in a list that goes on growing."""
+        """Return every message on a topic so far, in a list that goes on growing."""
         if topic not in self._heard:
             self._heard[topic] = []
             self.node.create_subscription(kind, topic, self._heard[topic].append, qos)

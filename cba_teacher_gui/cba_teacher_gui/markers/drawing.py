@@ -38,12 +38,12 @@ class Place:
         return {shape.robot: shape for shape in self.scene.shapes if shape.kind == "robot" and shape.robot}
 
     def girth(self, body: Shape) -> float:
-        """The diameter of a circle that goes round a robot."""
+        """Return the diameter of a circle that goes round a robot."""
         return max(self.text_height, math.hypot(body.length, body.width) * 1.15)
 
 
 def places(view: View, frame: str) -> list[Place]:
-    """The simulator's scene in `frame`, and each real robot in its own. Those with neither stand in rows."""
+    """Return the simulator's scene in `frame`, and each real robot in its own. Those with neither stand in rows."""
     bodies = view.session.get("bodies", {})
     own = [_in_own_frame(view, name) for name, body in bodies.items() if body["frame"]]
     if view.scene:
@@ -53,7 +53,8 @@ def places(view: View, frame: str) -> list[Place]:
 
 
 def _in_own_frame(view: View, name: str) -> Place:
-    body, request = view.session["bodies"][name], _questions(view).get(name)
+    body = view.session["bodies"][name]
+    request = _questions(view).get(name)
     record = request or view.robot(name)
     task = view.tasks.get(record.policy) if record else None
     sensed = readings(body, task, record.state) if record and task else []
@@ -73,7 +74,7 @@ def _line_up(names: list[str]) -> Scene:
 
 
 def _questions(view: View) -> dict[str, Request]:
-    """A spot check is about a recorded state, and not about the robot that stands here."""
+    """Return a spot check is about a recorded state, and not about the robot that stands here."""
     return {
         item.request.robot: item.request for item in view.queue if item.request.reason != Reason.SPOT_CHECK
     }
@@ -81,7 +82,9 @@ def _questions(view: View) -> dict[str, Request]:
 
 def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
     """Back to front."""
-    size, questions, bodies = place.text_height, _questions(view), place.bodies
+    size = place.text_height
+    questions = _questions(view)
+    bodies = place.bodies
     selected = selected or next(iter(questions), "")
     request = questions.get(selected)
     why = wording.why(request, view.tasks.get(request.policy)) if request else ""
@@ -97,7 +100,9 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
     if selected in bodies:
         yield from _outlook(place, bodies[selected], selected in questions)
     for name, body in bodies.items():
-        at, girth, robot = complex(body.x, body.y), place.girth(body), view.robot(name)
+        at = complex(body.x, body.y)
+        girth = place.girth(body)
+        robot = view.robot(name)
         if name in questions:
             yield Shape("", "ring", body.x, body.y, girth, size / 5, color=ASKING)
         if name == selected:
@@ -114,7 +119,7 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
             yield _text(at - girth - 5 * size, "\n".join(words), size, STOPPED if warning else INK)
         elif len(bodies) <= CROWD or name == selected:
             # The caption says what holds them all, and so much text would cover their neighbours.
-            yield from _name_plate(place, body, [name, *[status] * (not warning)], name == selected)
+            yield from _name_plate(place, body, [name] if warning else [name, status], name == selected)
         elif name in questions:
             yield _text(at + girth / 2 * (1 + 1j), "?", size)
     if not place.own:
@@ -134,13 +139,11 @@ def _line(start: complex, end: complex, size: float, color: str) -> Shape:
 
 
 def _outlook(place: Place, body: Shape, asking: bool) -> Iterator[Shape]:
-    """What the robot senses and, while it asks, a ghost of it after each action."""
-    scene, size, at, heading = (
-        place.scene,
-        place.text_height,
-        complex(body.x, body.y),
-        cmath.rect(1, body.angle),
-    )
+    """Yield what the robot senses and, while it asks, a ghost of it after each action."""
+    scene = place.scene
+    size = place.text_height
+    at = complex(body.x, body.y)
+    heading = cmath.rect(1, body.angle)
     previews = scene.own_previews.get(body.robot, scene.previews) if asking else {}
     for far, bearing, opening, label in scene.readings.get(body.robot, ()):
         end = at + heading * cmath.rect(far, bearing)
@@ -161,10 +164,12 @@ def _outlook(place: Place, body: Shape, asking: bool) -> Iterator[Shape]:
 
 def _name_plate(place: Place, body: Shape, lines: list[str], selected: bool) -> Iterator[Shape]:
     """Below the robot, or above if its previews or a neighbour are there. The plate keeps it legible."""
-    size, others = place.text_height, place.bodies.values()
+    size = place.text_height
+    others = place.bodies.values()
     reach = place.girth(body) / 2 + (len(lines) + 1) * size / 2
     covers = any(o.y < body.y and math.hypot(o.x - body.x, o.y - body.y) < 2 * reach for o in others)
     covers = math.sin(body.angle) < -0.3 if selected else covers
-    y, length = body.y + (reach if covers else -reach), (max(map(len, lines)) + 1) * size / 2
+    y = body.y + (reach if covers else -reach)
+    length = (max(map(len, lines)) + 1) * size / 2
     yield Shape("", "rect", body.x, y, length, 1.15 * len(lines) * size, color="#ffffff", opacity=0.8)
     yield _text(complex(body.x, y), "\n".join(lines), size)

@@ -23,7 +23,7 @@ from cba_core.enums import StopCommand
 from cba_core.scene import Shape
 from cba_teacher_gui.markers import shapes
 from cba_teacher_gui.markers.drawing import SELECTED, Place
-from cba_teacher_gui.markers.menus import Choice
+from cba_teacher_gui.markers.menus import MenuItem
 
 STOP_ID = 1  # the same in every menu, so that a stop works from a menu of any age
 
@@ -31,11 +31,11 @@ STOP_ID = 1  # the same in every menu, so that a stop works from a menu of any a
 @dataclass
 class _Handle:
     marker: InteractiveMarker
-    choices: dict[int, Choice]
+    choices: dict[int, MenuItem]
 
 
 class Handles:
-    def __init__(self, node: Node, namespace: str, on_choice: Callable[[Choice], None]) -> None:
+    def __init__(self, node: Node, namespace: str, on_choice: Callable[[MenuItem], None]) -> None:
         self._on_choice = on_choice
         self._handles: dict[str, _Handle] = {}
         self._sequence = 0
@@ -46,14 +46,15 @@ class Handles:
         node.create_subscription(InteractiveMarkerFeedback, f"{namespace}/feedback", self._on_feedback, 20)
         node.create_service(GetInteractiveMarkers, f"{namespace}/get_interactive_markers", self._on_get)
 
-    def show(self, wanted: Mapping[str, tuple[Place, int, tuple[Choice, ...]]]) -> None:
-        """By robot: where it is, the layer that is above all that is drawn there, and its menu."""
+    def show(self, wanted: Mapping[str, tuple[Place, int, tuple[MenuItem, ...]]]) -> None:
+        """Show a handle for each robot, given its place, the layer above all that is drawn there, and its menu."""
         update = InteractiveMarkerUpdate(type=InteractiveMarkerUpdate.UPDATE)
         update.erases = [name for name in self._handles if name not in wanted]
         for name in update.erases:
             del self._handles[name]
         for name, (where, layer, choices) in wanted.items():
-            body, handle = where.bodies[name], self._handles.get(name)
+            body = where.bodies[name]
+            handle = self._handles.get(name)
             place = shapes.pose(body.x, body.y, layer * shapes.LAYER)
             if handle is None or tuple(handle.choices.values()) != choices:
                 self._handles[name] = handle = self._make(where, body, choices)
@@ -66,7 +67,7 @@ class Handles:
             update.seq_num = self._sequence = self._sequence + 1
             self._updates.publish(update)
 
-    def _make(self, where: Place, body: Shape, choices: tuple[Choice, ...]) -> _Handle:
+    def _make(self, where: Place, body: Shape, choices: tuple[MenuItem, ...]) -> _Handle:
         size = where.girth(body)
         disc = shapes.marker(Shape("", "circle", 0, 0, size, color=SELECTED, opacity=0.08))
         disc.frame_locked = False  # with no frame, it is placed relative to its handle

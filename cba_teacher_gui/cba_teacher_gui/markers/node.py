@@ -15,7 +15,7 @@ from cba_core.vision.picture import Picture
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.markers import drawing, shapes
 from cba_teacher_gui.markers.handles import Handles
-from cba_teacher_gui.markers.menus import Choice, menu
+from cba_teacher_gui.markers.menus import MenuItem, menu
 from cba_teacher_gui.window import own_name
 
 DRAW_SECONDS = 0.1
@@ -32,7 +32,8 @@ class MarkersNode(Node):
         self._client.listeners.append(self._changed)
         self._client.onlookers += 1
         self._markers = self.create_publisher(MarkerArray, "markers/scene", LATCHED)
-        self._pictures, self._picture = self.create_publisher(Image, "markers/picture", LATCHED), ""
+        self._pictures = self.create_publisher(Image, "markers/picture", LATCHED)
+        self._picture = ""
         self._handles = Handles(self, "markers/robots", self._choose)
         self.create_subscription(String, "markers/selected", self._on_selected, LATCHED)
         every(self, DRAW_SECONDS, self._draw)
@@ -41,14 +42,15 @@ class MarkersNode(Node):
         self._stale = True
 
     def _on_selected(self, message: String) -> None:
-        self._selected, self._stale = message.data, True
+        self._selected = message.data
+        self._stale = True
 
     def _draw(self) -> None:
         if not self._stale:
             return
         self._stale, view = False, self._client.view
         markers: list[Marker] = []
-        handles: dict[str, tuple[drawing.Place, int, tuple[Choice, ...]]] = {}
+        handles: dict[str, tuple[drawing.Place, int, tuple[MenuItem, ...]]] = {}
         for place in drawing.places(view, self._frame):
             self._show_picture(place.scene.picture)
             drawn = list(drawing.draw(view, place, self._selected))
@@ -66,13 +68,14 @@ class MarkersNode(Node):
 
     def _show_picture(self, uri: str) -> None:
         if uri and uri != self._picture:
-            self._picture, pixels = uri, Picture(uri).pixels
+            self._picture = uri
+            pixels = Picture(uri).pixels
             height, width, _ = pixels.shape
             image = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=pixels.tobytes())
             image.header.frame_id = self._frame
             self._pictures.publish(image)
 
-    def _choose(self, choice: Choice) -> None:
+    def _choose(self, choice: MenuItem) -> None:
         def report(receipt: Receipt) -> None:
             if not receipt.accepted:
                 self.get_logger().warning(f"{choice.title}: {receipt.message}")

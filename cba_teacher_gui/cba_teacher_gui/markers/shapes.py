@@ -14,7 +14,8 @@ from cba_core.scene import Shape
 
 NAMESPACE = "scene"
 LAYER = 0.01  # shapes are stacked this far apart, back to front
-_THINNEST, _STROKE = 0.001, 0.02
+_THINNEST = 0.001
+_STROKE = 0.02
 
 
 def pose(x: float, y: float, z: float, angle: float = 0.0) -> Pose:
@@ -38,36 +39,46 @@ def _sector(opening: float) -> list[Point]:
 
 
 def marker(shape: Shape, frame: str = "", layer: int = 0) -> Marker:
-    """With no stamp and locked to its frame, it follows a robot as fast as TF does. A ring's `width` is its line's."""
+    """Return a marker that is locked to its frame, so it moves as fast as TF. A ring's `width` is its line's."""
     red, green, blue = ImageColor.getrgb(shape.color)[:3]
     result = Marker(header=Header(frame_id=frame), ns=NAMESPACE, frame_locked=True)
     result.pose = pose(shape.x, shape.y, LAYER * layer, shape.angle)
     result.color = ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=float(shape.opacity))
-    length, width = max(float(shape.length), _THINNEST), max(float(shape.width), _THINNEST)
+    length = max(float(shape.length), _THINNEST)
+    width = max(float(shape.width), _THINNEST)
     scale = (1.0, 1.0, 1.0)
     if shape.kind == "rect":
-        result.type, scale = Marker.CUBE, (length, width, LAYER / 2)
+        result.type = Marker.CUBE
+        scale = (length, width, LAYER / 2)
     elif shape.kind == "circle":
-        result.type, result.points = Marker.TRIANGLE_LIST, _sector(math.tau)
+        result.type = Marker.TRIANGLE_LIST
+        result.points = _sector(math.tau)
         scale = (length / 2, length / 2, 1.0)
     elif shape.kind == "ring":
-        result.type, result.points = Marker.LINE_STRIP, _arc(length / 2, math.tau)
+        result.type = Marker.LINE_STRIP
+        result.points = _arc(length / 2, math.tau)
         scale = (float(shape.width) or length / 200, 0.0, 0.0)
     elif shape.kind == "wedge":
-        result.type, result.points = Marker.TRIANGLE_LIST, _sector(width)
+        result.type = Marker.TRIANGLE_LIST
+        result.points = _sector(width)
         scale = (length, length, 1.0)
     elif shape.kind in ("dots", "line"):
         pairs = zip(shape.points[::2], shape.points[1::2], strict=False)
         result.type = Marker.POINTS if shape.kind == "dots" else Marker.LINE_STRIP
-        result.points, scale = [Point(x=float(x), y=float(y)) for x, y in pairs], (_STROKE, _STROKE, 0.0)
+        result.points = [Point(x=float(x), y=float(y)) for x, y in pairs]
+        scale = (_STROKE, _STROKE, 0.0)
     elif shape.kind == "robot":
-        x, y = length / 2, (shape.width or length) / 2
+        x = length / 2
+        y = (shape.width or length) / 2
         nose = x - min(x, y)
         rim = [(-x, -y), (nose, -y), (x, 0.0), (nose, y), (-x, y), (-x, -y)]
-        result.type, result.points = Marker.TRIANGLE_LIST, _fan([Point(x=x, y=y) for x, y in rim])
+        result.type = Marker.TRIANGLE_LIST
+        result.points = _fan([Point(x=x, y=y) for x, y in rim])
     else:
         # RViz draws text a byte at a time, and takes the width of a space from the scale's x.
         plain = unicodedata.normalize("NFKD", shape.label.replace("·", "-")).encode("ascii", "ignore")
-        result.type, result.text, scale = Marker.TEXT_VIEW_FACING, plain.decode(), (width / 3, 0.0, width)
+        result.type = Marker.TEXT_VIEW_FACING
+        result.text = plain.decode()
+        scale = (width / 3, 0.0, width)
     result.scale = Vector3(x=scale[0], y=scale[1], z=scale[2])
     return result

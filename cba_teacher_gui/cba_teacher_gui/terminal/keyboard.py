@@ -61,7 +61,7 @@ class RepeatFilter:
         self._doubtful = False
 
     def feed(self, keys: list[str], now: float) -> list[tuple[str, float]]:
-        """The presses that are now certain, each with its time."""
+        """Return the presses that are now certain, each with its time."""
         presses = []
         if self._doubtful and now - self._time >= REPEAT_SECONDS:
             presses.append((self._key, self._time))
@@ -73,5 +73,7 @@ class RepeatFilter:
             fresh = key != self._key or gap > FIRST_REPEAT_SECONDS or key in REPEATABLE
             if fresh:
                 presses.append((key, now))
-            self._key, self._time, self._doubtful = key, now, not fresh and gap >= REPEAT_SECONDS
+            self._key = key
+            self._time = now
+            self._doubtful = not fresh and gap >= REPEAT_SECONDS
         return presses

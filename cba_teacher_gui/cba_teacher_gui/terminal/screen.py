@@ -14,11 +14,13 @@ from cba_core.vision.picture import Picture
 
 FRAME_ROWS = 10  # all but the lists, at the least
 PICTURE_ROWS = 24
-GRAVE, MILD = "bold white on red", "bold black on yellow"
+GRAVE = "bold white on red"
+MILD = "bold black on yellow"
 
 
 def _status(screen: Screen) -> Text:
-    totals, banner = screen["totals"], screen["banner"]
+    totals = screen["totals"]
+    banner = screen["banner"]
     figures = "  answers {answers}  corrections {corrections}  steps alone {alone}\n".format(**totals)
     said = ["" if banner["text"] else screen["standing"][key] for key in ("results", "readiness", "others")]
     return Text.assemble(
@@ -79,7 +81,8 @@ def _senses(screen: Screen, height: int) -> RenderableType:
 @lru_cache(maxsize=4)
 def _picture(uri: str, height: int) -> Text:
     """Two pixels to a character, at 4 by 3."""
-    pixels, text = 255 * Picture.of(uri).resized(height * 8 // 3, 2 * height), Text(no_wrap=True)
+    pixels = 255 * Picture.of(uri).resized(height * 8 // 3, 2 * height)
+    text = Text(no_wrap=True)
     for upper, lower in zip(pixels[::2].tolist(), pixels[1::2].tolist(), strict=True):
         for top, bottom in zip(upper, lower, strict=True):
             text.append("▀", Style(color=Color.from_rgb(*top), bgcolor=Color.from_rgb(*bottom)))
@@ -118,7 +121,8 @@ def _commands(screen: Screen) -> Text:
 
 
 def draw(screen: Screen, height: int) -> Layout:
-    middle, page = Layout(), Layout()
+    middle = Layout()
+    page = Layout()
     notice = (
         Text(screen["notice"]["message"], "yellow")
         if screen["notice"]
@@ -129,7 +133,7 @@ def draw(screen: Screen, height: int) -> Layout:
     extra = max(0, min(3, (height - FRAME_ROWS - wanted) // 3))
     rows = height - FRAME_ROWS - 3 * extra
     pictures = [_picture(one["uri"], max(1, min(rows, PICTURE_ROWS))) for one in screen["pictures"]]
-    senses = [_senses(screen, rows)] * bool(screen["senses"]["rows"])
+    senses = [_senses(screen, rows)] if screen["senses"]["rows"] else []
     middle.split_row(Layout(_roster(screen, rows), size=24), *map(Layout, pictures), *map(Layout, senses))
     page.split_column(
         Layout(_status(screen), size=2 + extra),

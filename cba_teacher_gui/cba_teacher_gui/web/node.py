@@ -45,7 +45,8 @@ class ConsoleNode(Node):
         access = Access.for_host(host, token)
 
         self._loop = asyncio.new_event_loop()
-        later, pages = Inbox(self).later, Pages(self)
+        later = Inbox(self).later
+        pages = Pages(self)
         server = Server(access, later(pages.open), later(pages.receive), later(pages.close), pages.pictures)
         runner = web.AppRunner(server.app, access_log=None)
         self._loop.run_until_complete(runner.setup())

@@ -22,7 +22,8 @@ class Pages:
     """Use it only on the node's thread."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._client = node, TeacherClient(node)
+        self._node = node
+        self._client = TeacherClient(node)
         self._windows: dict[Page, Window] = {}
         self._listed: dict[Page, object] = {}
         self._shown: dict[Page, dict[str, Any]] = {}
@@ -67,8 +68,9 @@ class Pages:
             self._learn()
 
     def _show_scenes(self, page: Page) -> None:
-        """That of the page's robot, and that of its open lesson."""
-        seat, view = self._windows[page].seat, self._client.view
+        """Show a page the scene of its robot, and that of its open lesson."""
+        seat = self._windows[page].seat
+        view = self._client.view
         entry = view.log.label(seat.tabs.lessons.opened)
         lesson = (
             entry and entry.policy in view.tasks and opened(view, entry, seat.details.scene(entry.ref, entry))
@@ -95,7 +97,8 @@ class Pages:
 
     def _learn(self) -> None:
         """The rules are kept until the policy changes, and then worked out again if a page is showing them."""
-        view, log = self._client.view, self._client.view.log
+        view = self._client.view
+        log = self._client.view.log
         lessons = view.session.get("id"), max([log.restated, *log.changed.values()])
         # Asking once in good time has the process started before anybody waits for it.
         early = self._explained is None and log.inputs >= _WORTH_EXPLAINING and self._windows

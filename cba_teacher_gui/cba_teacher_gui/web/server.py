@@ -55,8 +55,11 @@ class Server:
         closed: Callable[[Page], object],
         pictures: Mapping[str, Picture],
     ) -> None:
-        self._opened, self._received, self._closed = opened, received, closed
-        self._pages, self._pictures = 0, pictures
+        self._opened = opened
+        self._received = received
+        self._closed = closed
+        self._pages = 0
+        self._pictures = pictures
         self.app = web.Application(middlewares=[access.guard], client_max_size=MESSAGE_BYTES)
         self.app.on_response_prepare.append(add_headers)
         # Listed one by one: `colcon build --symlink-install` makes links, which a static route refuses.

@@ -25,7 +25,8 @@ class Trend:
             return False
         earlier = [point for point in self.points if point[0] < fleet.time]
         if len(earlier) >= POINTS:
-            earlier, self._spacing = earlier[::2], self._spacing * 2
+            earlier = earlier[::2]
+            self._spacing = self._spacing * 2
         self.points = [*earlier, (round(fleet.time, 1), autonomy, round(self._longest, 1))]
         self._longest = 0.0
         return True

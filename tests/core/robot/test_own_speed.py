@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cba_core.frozen import freeze
+from cba_core.teacher.seat import wording
 from support.fleet import Fleet
 from support.teaching import session_in
 
@@ -52,6 +53,14 @@ def test_it_asks_about_the_state_that_made_it_brake_and_then_drives_on(taught_st
         base.read(3.5 - step / 15)
     assert taught_standing.teaching.log.standing()[8].state[1] == 0.25
     assert base.brakes == 1
+
+
+def test_the_teacher_is_told_that_the_readings_are_from_before_it_braked(taught_standing):
+    base = Base(taught_standing)
+    for _ in range(3):
+        base.read()
+    request = [request for request in taught_standing.requests if request.id][-1]
+    assert wording.why(request, None) == f"This is unlike anything it has been shown. {wording.BRAKED}"
 
 
 def test_braking_for_doubt_fails_a_test(taught_standing):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from cba_core.enums import Phase
-from cba_core.records import Control, Step
+from cba_core.records import ON_THE_MOVE, Control, Step
 from cba_core.storage.entries.settings import PhaseChange
 from cba_core.teacher.seat.view import NO_FLEET, Past
 from support.seats import Bench, asking, robot
@@ -152,3 +152,10 @@ def test_a_terminal_has_keys_for_settings_and_no_live_driving(terminal, sent):
     at.press("+", ".")
     at.wait(0.3)
     assert at.sent == [sent]
+
+
+def test_readings_from_before_a_robot_braked_are_not_called_present():
+    item = asking(1)
+    seat = Bench(queue=(replace(item, request=replace(item.request, detail=ON_THE_MOVE)),))
+    senses = seat.screen["senses"]
+    assert (senses["title"], senses["columns"]) == ("What it sensed just before it braked", ["then"])

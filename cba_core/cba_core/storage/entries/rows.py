@@ -5,7 +5,7 @@ This is the only place that knows what each column means for each class of entry
 
 from typing import Any, NamedTuple
 
-from cba_core.enums import Mark, Setting, Switch
+from cba_core.enums import Mark, SettingKey, Switch
 from cba_core.errors import InputError
 from cba_core.kinds.values import State
 from cba_core.storage.entries.entry import Entry, Reversible
@@ -115,7 +115,7 @@ def _setting_columns(entry: Entry) -> dict[str, Any]:
             return {
                 "key": entry.key,
                 "robot": entry.robot,
-                "ref": Setting.HOLD if isinstance(entry, PhaseChange) and entry.is_hold else "",
+                "ref": SettingKey.HOLD if isinstance(entry, PhaseChange) and entry.is_hold else "",
                 "value": entry.write(entry.value),
                 "predicted": "" if entry.previous is None else entry.write(entry.previous),
             }
@@ -130,14 +130,14 @@ def _setting_columns(entry: Entry) -> dict[str, Any]:
         case TaskGrowth():
             return {"key": _GROWN, "value": ", ".join(entry.policies)}
         case EpisodeMark():
-            return {"key": Setting.MARK, "ref": str(entry.episode), "value": entry.mark}
+            return {"key": SettingKey.MARK, "ref": str(entry.episode), "value": entry.mark}
         case ReadinessTestSwitch():
             now, before = (Switch.ON, Switch.OFF) if entry.on else (Switch.OFF, Switch.ON)
-            return {"key": Setting.TEST, "value": now, "predicted": before if entry.undoable else ""}
+            return {"key": SettingKey.TEST, "value": now, "predicted": before if entry.undoable else ""}
         case ReadyRegion():
             return {"key": _READY, "policy": entry.policy, "ref": str(entry.test), "value": entry.region}
         case NameChange():
-            return {"key": Setting.NAME, "value": entry.name}
+            return {"key": SettingKey.NAME, "value": entry.name}
         case RefusedUndo():
             return {"key": _REFUSED_UNDO, "ref": str(entry.refused), "value": entry.why}
     raise TypeError(f"{type(entry).__name__} has no row")
@@ -146,7 +146,7 @@ def _setting_columns(entry: Entry) -> dict[str, Any]:
 def _setting_entry(row: Row, shared: dict[str, Any]) -> Entry:
     reversible: dict[str, Any] = shared | {"takes_back": row.action == _TAKE_BACK}
     if change_type := SETTING_CHANGES.get(row.key):
-        if row.ref == Setting.HOLD and change_type is PhaseChange:
+        if row.ref == SettingKey.HOLD and change_type is PhaseChange:
             reversible["is_hold"] = True
         previous = change_type.read(row.predicted) if row.predicted else None
         return change_type(
@@ -162,13 +162,13 @@ def _setting_entry(row: Row, shared: dict[str, Any]) -> Entry:
         )
     if row.key == _GROWN:
         return TaskGrowth(policies=tuple(row.value.split(", ")), **shared)
-    if row.key == Setting.MARK:
+    if row.key == SettingKey.MARK:
         return EpisodeMark(episode=int(row.ref), mark=Mark(row.value), **reversible)
-    if row.key == Setting.TEST:
+    if row.key == SettingKey.TEST:
         return ReadinessTestSwitch(on=row.value == Switch.ON, undoable=bool(row.predicted), **reversible)
     if row.key == _READY:
         return ReadyRegion(policy=row.policy, test=int(row.ref), region=row.value, **shared)
-    if row.key == Setting.NAME:
+    if row.key == SettingKey.NAME:
         return NameChange(name=row.value, **shared)
     if row.key == _REFUSED_UNDO:
         return RefusedUndo(refused=int(row.ref), why=row.value, **shared)

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from cba_core.enums import Phase, Setting
+from cba_core.enums import Phase, SettingKey
 from cba_core.errors import InputError, unknown
 from cba_core.storage.entries.entry import Entry, Reversible
 
@@ -30,7 +30,7 @@ class SettingChange(Reversible, Generic[V]):
     robot: str = ""
     previous: V | None = None
 
-    key: ClassVar[Setting]
+    key: ClassVar[SettingKey]
     per_robot: ClassVar[bool] = False
 
     @staticmethod
@@ -86,13 +86,13 @@ class PhaseChange(SettingChange[Phase]):
 
     is_hold: bool = False
 
-    key: ClassVar[Setting] = Setting.PHASE
+    key: ClassVar[SettingKey] = SettingKey.PHASE
     per_robot: ClassVar[bool] = True
 
     @staticmethod
     def read(text: str) -> Phase:
         if text not in tuple(Phase):
-            raise InputError(unknown(Setting.PHASE, text, tuple(Phase)))
+            raise InputError(unknown(SettingKey.PHASE, text, tuple(Phase)))
         return Phase(text)
 
     @property
@@ -117,7 +117,7 @@ class PhaseChange(SettingChange[Phase]):
 class AutonomyChange(SettingChange[float]):
     """Sets how readily a robot asks, from 0 (readily) to 1 (hardly ever)."""
 
-    key: ClassVar[Setting] = Setting.AUTONOMY
+    key: ClassVar[SettingKey] = SettingKey.AUTONOMY
     per_robot: ClassVar[bool] = True
 
     @staticmethod
@@ -138,7 +138,7 @@ class AutonomyChange(SettingChange[float]):
 class ArbitrationChange(SettingChange[str]):
     """Sets the order of the queue, by its name."""
 
-    key: ClassVar[Setting] = Setting.ARBITRATION
+    key: ClassVar[SettingKey] = SettingKey.ARBITRATION
 
     @staticmethod
     def read(text: str) -> str:
@@ -149,12 +149,12 @@ class ArbitrationChange(SettingChange[str]):
 class SuggestionsChange(SettingChange[bool]):
     """Sets whether a request shows what the robot would do."""
 
-    key: ClassVar[Setting] = Setting.SUGGESTIONS
+    key: ClassVar[SettingKey] = SettingKey.SUGGESTIONS
 
     @staticmethod
     def read(text: str) -> bool:
         if text not in ("true", "false"):
-            raise InputError(unknown(Setting.SUGGESTIONS, text, ("true", "false")))
+            raise InputError(unknown(SettingKey.SUGGESTIONS, text, ("true", "false")))
         return text == "true"
 
     @staticmethod

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from cba_core.enums import Setting, Switch
+from cba_core.enums import SettingKey, Switch
 from cba_core.errors import Failure, InputError
 from cba_core.records import Receipt
 from cba_core.storage.entries.entry import Entry
@@ -62,17 +62,17 @@ class InputRecorder:
     def configure(self, input_id: str, robot: str, key: str, value: str, teacher: str = "") -> Receipt:
         """Carry out a call of `teacher/configure`. Picking a robot and skipping a check leave no entry."""
         teaching = self._teaching
-        if key == Setting.PICK and (not robot or robot in teaching.members):
+        if key == SettingKey.PICK and (not robot or robot in teaching.members):
             teaching.queue.pick(robot)
             return Receipt(True, revision=self._log.revision)
-        if key == Setting.SKIP:
+        if key == SettingKey.SKIP:
             teaching.skip_spot_check(value)
             return Receipt(True, "Skipped.", self._log.revision)
-        if key == Setting.HOLD and robot in teaching.members:
+        if key == SettingKey.HOLD and robot in teaching.members:
             return self._hold(input_id, robot, value == Switch.ON, teacher)
-        if key == Setting.SAY:
+        if key == SettingKey.SAY:
             return self._record(input_id, teacher, partial(self._statements.say, robot, value))
-        if key == Setting.UNSAY:
+        if key == SettingKey.UNSAY:
             return self._record(input_id, teacher, partial(self._statements.unsay, robot, value))
         return self._record(input_id, teacher, partial(self.settings.change, robot, key, value))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from cba_core.enums import Mark, Phase, Setting, Switch
+from cba_core.enums import Mark, Phase, SettingKey, Switch
 from cba_core.errors import InputError, unknown
 from cba_core.storage.entries.entry import Entry
 from cba_core.storage.entries.evidence import EpisodeMark, ReadinessTestSwitch
@@ -23,22 +23,22 @@ class SettingChecker:
         """Return the entry that gives a key this value, or raise InputError."""
         if robot and robot not in self._teaching.members:
             raise InputError(unknown("robot", robot, self._teaching.members))
-        if key == Setting.ARBITRATION:
+        if key == SettingKey.ARBITRATION:
             _check_among(key, text, tuple(self._teaching.session.arbitrations))
         if key in SETTING_CHANGES:
             return self._new_value(SETTING_CHANGES[key], robot, text)
-        if key == Setting.MARK:
+        if key == SettingKey.MARK:
             _check_among(key, text, (Mark.GOOD, Mark.BAD))
             return EpisodeMark(episode=self._teaching.referee.markable(Mark(text)), mark=Mark(text))
-        if key == Setting.TEST:
+        if key == SettingKey.TEST:
             _check_among(key, text, tuple(Switch))
             on = text == Switch.ON
             return self.allowed_switch(ReadinessTestSwitch(on=on, undoable=on != bool(self._log.test)))
-        if key == Setting.NAME:
+        if key == SettingKey.NAME:
             return NameChange(name=text)
-        if key == Setting.HOLD:
+        if key == SettingKey.HOLD:
             raise InputError("hold: expected the name of a robot")
-        raise InputError(unknown("setting", key, tuple(Setting)))
+        raise InputError(unknown("setting", key, tuple(SettingKey)))
 
     def allowed_switch(self, switch: ReadinessTestSwitch) -> ReadinessTestSwitch:
         """Return the entry, unless it begins a test that cannot begin now."""

@@ -1,6 +1,6 @@
 """Fetches a robot's recent steps for a teacher to correct, and keeps the robot standing meanwhile."""
 
-from cba_core.enums import Chooser, Phase, Setting, Switch
+from cba_core.enums import Chooser, Phase, SettingKey, Switch
 from cba_core.records import Robot
 from cba_core.teacher.inputs.holds import RENEW_SECONDS
 from cba_core.teacher.seat import wording
@@ -38,7 +38,7 @@ class Correcting:
     def release(self) -> None:
         if robot := self.held:
             self.held = ""
-            self._messenger.configure(Setting.HOLD, Switch.OFF, robot, quiet=True)
+            self._messenger.configure(SettingKey.HOLD, Switch.OFF, robot, quiet=True)
 
     def forget_hold(self) -> None:
         """Stop renewing the hold without releasing it, because the teacher sets the robot's phase instead."""
@@ -47,7 +47,7 @@ class Correcting:
     def _hold(self, robot: str) -> None:
         self.held = robot
         self._renewed_at = self._messenger.clock()
-        self._messenger.configure(Setting.HOLD, Switch.ON, robot, quiet=True)
+        self._messenger.configure(SettingKey.HOLD, Switch.ON, robot, quiet=True)
 
     def _show(self, pasts: list[Past] | None) -> None:
         self._awaits_history = False

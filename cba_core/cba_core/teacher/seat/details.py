@@ -29,7 +29,7 @@ class Details:
         return self._scenes[id]
 
     def reason(self, record: Request | Step, choice: str) -> dict[str, Any]:
-        """Why the policy makes that choice: a `text`, and the `feature` or `object` that decides."""
+        """Return why the policy makes that choice: a `text`, and the `feature` or `object` that decides."""
         if self._reason[0] != (asked := (record.id, choice, record.revision)):
             self._reason = asked, {}
             self._teacher.explain(self, "why", record, choice, self._reason[1].update)

@@ -10,7 +10,8 @@ from cba_core.task.moves import Move, moves_of
 from cba_core.teacher.seat.focus import Focus
 
 _SWEEP_SECONDS = 1.5  # for a stick at full tilt to cross a range
-_PREVIEW_SECONDS, _PREVIEW_POINTS = 2.0, 12
+_PREVIEW_SECONDS = 2.0
+_PREVIEW_POINTS = 12
 _LEFT, _UP, _SECOND_LEFT, _SECOND_UP = range(4)  # as in `Pad.tilts`
 
 
@@ -25,13 +26,18 @@ class Dial:
     def id(self) -> str:
         return f"{self.action.name}.{self.parameter.name}"
 
+    @property
+    def title(self) -> str:
+        return self.parameter.label or self.parameter.name
+
     def tilt(self, tilts: Sequence[float]) -> float:
         across = self.axis in (_LEFT, _SECOND_LEFT)
         return 0.0 if self.axis is None else tilts[self.axis] * (-1 if across and not self.leftward else 1)
 
     def at_tilt(self, tilt: float) -> float:
         """A stick at rest gives zero, or as near as the range allows."""
-        rest, one = self.parameter.held(0), self.parameter
+        rest = self.parameter.held(0)
+        one = self.parameter
         return rest + tilt * (one.high - rest if tilt > 0 else rest - one.low)
 
 
@@ -40,7 +46,8 @@ class Dials:
         self.all: list[Dial] = []
         self.touched = False  # since the question came
         self.changes = 0
-        self._focus, self._chosen = focus, 0
+        self._focus = focus
+        self._chosen = 0
         self._values: dict[str, float] = {}
         self._moves: dict[str, Move] = {}
         self._task: object = None
@@ -52,9 +59,12 @@ class Dials:
         return self.all[self._chosen]
 
     def follow(self) -> None:
-        focus, task = self._focus, self._focus.task
+        focus = self._focus
+        task = self._focus.task
         if task is not self._task:
-            self._task, self._chosen, self._offered = task, 0, ""
+            self._task = task
+            self._chosen = 0
+            self._offered = ""
             options = focus.view.session.get("moves", {}).get(focus.record.policy, {}) if focus.record else {}
             self._moves = moves_of(task, options) if task and task.parameters else {}
             self.all = (
@@ -63,12 +73,15 @@ class Dials:
                 else []
             )
         if focus.subject != self._subject:
-            self._subject, self._offered, self.touched = focus.subject, "", False
+            self._subject = focus.subject
+            self._offered = ""
+            self.touched = False
         offered = (
             focus.past.step.action if focus.past else focus.item.request.suggestion if focus.item else ""
         )
         if task and self.all and offered != self._offered and offered and not self.touched:
-            self._offered, name = offered, task.action(offered).name
+            self._offered = offered
+            name = task.action(offered).name
             self._values |= {f"{name}.{key}": value for key, value in task.choice(offered).values.items()}
             if name in task.parameters and name != self.current.action.name:
                 self._chosen = [dial.action.name for dial in self.all].index(name)
@@ -136,7 +149,7 @@ class Dials:
         return self.choice(self.current.action)
 
     def path(self) -> list[tuple[float, float, float]]:
-        """Where a base would go if it kept these values: metres ahead and to the left, and the turn."""
+        """Return where a base would go if it kept these values: metres ahead and to the left, and the turn."""
         if (move := self._moves.get(self.current.action.name)) is None:
             return []
         values = {dial.parameter.name: self.value(dial) for dial in self._of_current}

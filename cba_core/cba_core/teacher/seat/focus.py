@@ -18,7 +18,8 @@ OVERTAKEN_SECONDS = 2.5
 
 class Focus:
     def __init__(self, view: View) -> None:
-        self.view, self.id = view, secrets.token_hex(8)
+        self.view = view
+        self.id = secrets.token_hex(8)
         self.read = ""  # a request that the teacher has had time to see is not taken away
         self.vanished = ""  # the last subject that went without this teacher's answer
         self.name = ""
@@ -35,7 +36,7 @@ class Focus:
         return [item for item in self.view.queue if item.request.id not in self.answered]
 
     def holder(self, robot: str) -> str:
-        """The other teacher who holds a robot, if one does."""
+        """Return the other teacher who holds a robot, if one does."""
         own = self.view.seats.get(self.id)
         mine = own.since if own and own.robot == robot else math.inf, self.id
         earlier = (s for id, s in self.view.seats.items() if s.robot == robot and (s.since, id) < mine)
@@ -99,7 +100,9 @@ class Focus:
 
     def select(self, name: str, *, stay: bool = True) -> None:
         self._expected |= name != self.name or bool(self.pasts)
-        self.name, self.stay, self.pasts = name, stay, []
+        self.name = name
+        self.stay = stay
+        self.pasts = []
 
     def back_to_queue(self) -> None:
         self.select(self.free[0].request.robot if self.free else self.name, stay=False)
@@ -113,7 +116,9 @@ class Focus:
 
     def recall(self, pasts: list[Past], index: int) -> None:
         self.select(pasts[0].step.robot)
-        self.pasts, self.index, self._expected = pasts, max(0, min(index, len(pasts) - 1)), True
+        self.pasts = pasts
+        self.index = max(0, min(index, len(pasts) - 1))
+        self._expected = True
 
     def mark_answered(self, request_id: str) -> None:
         self.answered.add(request_id)
@@ -128,10 +133,11 @@ class Focus:
             self._expected = False
 
     def overtaken(self, now: float) -> None:
-        self.vanished, self._ready_at = "", now + OVERTAKEN_SECONDS
+        self.vanished = ""
+        self._ready_at = now + OVERTAKEN_SECONDS
 
     def shown_for(self, now: float) -> float:
-        """How long the subject has been on screen; 0 until the front end says that it is."""
+        """Return how long the subject has been on screen; 0 until the front end says that it is."""
         return now - self._drawn_at if self._drawn and self._drawn == self.subject else 0.0
 
     def seen(self, now: float) -> bool:

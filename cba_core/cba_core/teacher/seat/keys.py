@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cba_core.enums import Activity, Mark, Phase, Setting, StopCommand, Switch
+from cba_core.enums import Activity, Mark, Phase, SettingKey, StopCommand, Switch
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.sights import Sight
@@ -45,7 +45,8 @@ def _no_teaching(seat: Seat) -> str:
 
 
 def _no_release(seat: Seat) -> str:
-    view, robot = seat.view, seat.focus.robot
+    view = seat.view
+    robot = seat.focus.robot
     if view.control.holds:
         return "Nothing is stopped. Press P to go on."
     if robot and robot.hold:
@@ -84,7 +85,7 @@ def _outcome(key: str, value: Mark, label: str) -> Command:
 
     def run(seat: Seat, _: Sight) -> None:
         if seat.confirmation.press(key, f"end this episode as {value}"):
-            seat.messenger.configure(Setting.MARK, value)
+            seat.messenger.configure(SettingKey.MARK, value)
 
     return Command(
         key,
@@ -104,7 +105,7 @@ def _test(seat: Seat, _: Sight) -> None:
     if not _testing(seat) or seat.confirmation.press(
         "=", "end the test; an episode that is under way then fails"
     ):
-        seat.messenger.configure(Setting.TEST, Switch.OFF if _testing(seat) else Switch.ON)
+        seat.messenger.configure(SettingKey.TEST, Switch.OFF if _testing(seat) else Switch.ON)
 
 
 def _setting(key: str, label: str, run: Callable[[Seat], None]) -> Command:
@@ -199,7 +200,8 @@ _WITHOUT_VALUES = {"left": "up", "right": "down"}
 
 def press(seat: Seat, sight: Sight, key: str, repeat: bool = False) -> None:
     key = key if seat.dials.all else _WITHOUT_VALUES.get(key, key)
-    command, task = _BY_KEY.get(key), seat.focus.task
+    command = _BY_KEY.get(key)
+    task = seat.focus.task
     action = next((action for action, own in task.keys.items() if own == key), "") if task else ""
     # A held key must not answer request after request.
     if repeat and not (command and command.repeats):

@@ -6,14 +6,14 @@ from cba_core.errors import InputError
 from cba_core.storage.entries.lessons import Correction, Label
 from cba_core.task import Task
 from cba_core.teacher.seat import wording
-from cba_core.teacher.seat.search import tests
+from cba_core.teacher.seat.search import filters
 from cba_core.teacher.seat.tabs import LISTED
 from cba_core.teacher.seat.view import View
 from cba_core.vision.picture import Picture
 
 
 def pictures_of(task: Task, entry: Label) -> dict[str, Picture]:
-    """By the names under which a page fetches them."""
+    """Return a lesson's pictures, by the names under which a page fetches them."""
     shown = (
         Picture(uri)
         for f, value in zip(task.features, entry.state, strict=False)
@@ -28,16 +28,17 @@ def teachers(view: View, entry: Label) -> str:
 
 
 def opened(view: View, entry: Label, scene: str) -> dict[str, Any]:
-    """A lesson as it was given."""
-    task, who = view.tasks[entry.policy], teachers(view, entry)
+    """Return a lesson as it was given."""
+    task = view.tasks[entry.policy]
+    who = teachers(view, entry)
+    caption = f"{entry.robot} at {wording.clock(entry.time)}: {task.describe(entry.action)}"
     readings = zip(task.features, entry.state, strict=False)
     return {
         "id": entry.ref,
         "robot": entry.robot,
         "action": task.describe(entry.action),
         "choice": entry.action if task.parameters else "",
-        "caption": f"{entry.robot} at {wording.clock(entry.time)}: {task.describe(entry.action)}"
-        + f" ({who})" * bool(who),
+        "caption": f"{caption} ({who})" if who else caption,
         "scene": scene,
         "pictures": list(pictures_of(task, entry)),
         "readings": [[f.title, f.describe(value)] for f, value in readings if not f.picture(value)],
@@ -45,10 +46,11 @@ def opened(view: View, entry: Label, scene: str) -> dict[str, Any]:
 
 
 def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
-    """The newest demonstrations that match every word of `search`."""
-    conflicts, entries = set(view.fleet.conflicts), view.log.standing()
+    """Return the newest demonstrations that match every word of `search`."""
+    conflicts = set(view.fleet.conflicts)
+    entries = view.log.standing()
     try:
-        wanted = list(tests(view, search))
+        wanted = list(filters(view, search))
     except InputError as error:
         return {"found": str(error), "refused": True, "search": search, "more": False, "rows": []}
 
@@ -70,7 +72,7 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
 
     numbered = [(number, entry) for number, entry in enumerate(entries, 1) if entry.policy in view.tasks]
     found = [pair for pair in reversed(numbered) if all(test(*pair) for test in wanted)]
-    cut = f"newest {most} of " * (len(found) > most)
+    cut = f"newest {most} of " if len(found) > most else ""
     count = f"{len(found)} found in {len(entries)}" if len(found) < len(entries) else f"{len(entries)} in all"
     return {
         "found": cut + count,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from cba_core.enums import Setting, StopCommand
+from cba_core.enums import SettingKey, StopCommand
 from cba_core.records import Receipt
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.link import Teacher
@@ -31,7 +31,7 @@ class Messenger:
         if now - self._noticed_at > NOTICE_SECONDS:
             self.notice = None
 
-    def configure(self, key: Setting, value: str, robot: str = "", quiet: bool = False) -> None:
+    def configure(self, key: SettingKey, value: str, robot: str = "", quiet: bool = False) -> None:
         self.send("configure", quiet=quiet, robot=robot, key=key, value=value)
 
     def send(

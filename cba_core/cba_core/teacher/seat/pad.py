@@ -12,7 +12,9 @@ SILENCE_SECONDS = 0.5
 # A stick counts from the first tilt until it is back within the second, so that it cannot flutter.
 _TILTED, _CENTRED = 0.6, 0.3
 _PLAY = 0.1
-DEAD_MAN, SHIFT, STOP = "LB", "RB", "B"
+DEAD_MAN = "LB"
+SHIFT = "RB"
+STOP = "B"
 _STEERING = {"w": "↑", "a": "←", "d": "→", "s": "↓"}
 _SPARE = ("X", "Y", *_STEERING.values(), *(f"{SHIFT}+{control}" for control in "XY←→"))
 
@@ -36,7 +38,7 @@ JOY_LAYOUTS = {
 
 
 def joy_layout(stated: str, publishers: Collection[str], buttons: int, axes: int) -> Layout:
-    """As the teacher has stated, or else by the names of the nodes that publish it.
+    """Return the layout that the teacher has stated, or else the one that the publishing nodes' names imply.
 
     Counts can rule a layout out, and never show one: a guess could misplace the dead man's button.
     """
@@ -55,7 +57,7 @@ def joy_layout(stated: str, publishers: Collection[str], buttons: int, axes: int
 
 
 def controls(task: Task) -> dict[str, str]:
-    """Each action's control. W, A, S and D are the directions; actions past the tenth have only their key.
+    """Return each action's control. W, A, S and D are the directions; actions past the tenth have only their key.
 
     Where actions have values, the stick sets those.
     """
@@ -83,14 +85,18 @@ class Pad:
         return now - self._heard_at < SILENCE_SECONDS
 
     def hear(self, layout: Layout, buttons: Sequence[float], axes: Sequence[float], now: float) -> set[str]:
-        """The controls just pressed. What is down when a pad appears was not pressed for us, unless it is the stop."""
+        """Return the controls just pressed.
+
+        What is down when a pad appears was not pressed for us, unless it is the stop.
+        """
         held = {name for name, down in zip(layout.buttons.split(), buttons, strict=False) if down}
         for across, along in layout.sticks:
             if along < len(axes):
                 held |= self._direction(layout.sign * axes[across], layout.sign * axes[along])
         self.tilts = tuple(layout.sign * _tilt(axes, axis) for axis in (*layout.sticks[0], *layout.second))
         pressed = held - self.held if self.present(now) else held & {STOP}
-        self.held, self._heard_at = frozenset(held), now
+        self.held = frozenset(held)
+        self._heard_at = now
         return pressed
 
     def _direction(self, left: float, up: float) -> set[str]:
@@ -103,7 +109,7 @@ class Pad:
         return f"{SHIFT}+{control}" if SHIFT in self.held else control
 
     def action(self, by_action: Mapping[str, str]) -> str:
-        """The action whose control is held, if it is the only one."""
+        """Return the action whose control is held, if it is the only one."""
         chords = set(map(self.chord, self.held))
         held = [action for action, control in by_action.items() if control in chords]
         return held[0] if len(held) == 1 else ""

@@ -25,8 +25,11 @@ _SLIDER_STEPS = 200  # A slider has more if the tolerance needs them.
 
 
 def screen(seat: Seat) -> Screen:
-    view, focus, sight = seat.view, seat.focus, seat.sights.newest
+    view = seat.view
+    focus = seat.focus
+    sight = seat.sights.newest
     padded = seat.pads.own.present(seat.clock()) and not seat.pads.own.on_page
+    legend = LEGEND_OF_VALUES if seat.dials.all else LEGEND
     return {
         "stamp": seat.sights.newest_stamp,
         "connected": view.connected,
@@ -41,7 +44,7 @@ def screen(seat: Seat) -> Screen:
         "fleet": _fleet(focus),
         "robot": _robot(seat),
         "actions": _actions(seat, padded),
-        "gamepad": (LEGEND_OF_VALUES if seat.dials.all else LEGEND) * padded,
+        "gamepad": legend if padded else "",
         "senses": senses(focus, _reason(seat)),
         "objects": objects(focus, _reason(seat)),
         "pictures": pictures(focus),
@@ -63,7 +66,7 @@ def _past_scene(seat: Seat) -> str:
 
 
 def _past_caption(focus: Focus) -> str:
-    """Empty unless the question is about a recorded state."""
+    """Return the caption of a recorded state, or nothing if the question is about the present."""
     if focus.past:
         return f"As it was {_when(focus, focus.past)}"
     return "Spot check: a recorded moment" if focus.check else ""
@@ -83,7 +86,8 @@ def _is_spot_check(item: QueueItem | None) -> bool:
 
 
 def _waiting(focus: Focus, item: QueueItem) -> dict[str, Any]:
-    request, holder = item.request, focus.holder(item.request.robot)
+    request = item.request
+    holder = focus.holder(item.request.robot)
     return {
         "id": request.id,
         "robot": request.robot,
@@ -94,7 +98,8 @@ def _waiting(focus: Focus, item: QueueItem) -> dict[str, Any]:
 
 
 def _totals(view: View) -> dict[str, Any]:
-    fleet, names = view.fleet, dict.fromkeys(view.session.get(key) for key in ("name", "domain"))
+    fleet = view.fleet
+    names = dict.fromkeys(view.session.get(key) for key in ("name", "domain"))
     steps = sum(robot.steps for robot in fleet.robots)
     return {
         "name": " · ".join(filter(None, names)) or "cba",
@@ -137,16 +142,17 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
             if "asking" in (status, robot.activity)
             else wording.doing(robot, focus.view.tasks.get(robot.policy))
         )
-        taken, holder = focus.view.log.taken_over.get(robot.name), focus.holder(robot.name)
+        taken = focus.view.log.taken_over.get(robot.name)
+        holder = focus.holder(robot.name)
+        if taken:
+            doing = f"{'held' if taken.is_hold else 'driven'} by {taken.teacher or 'a teacher'}"
+        elif holder:
+            doing = f"{doing}, with {holder}"
         return {
             "name": robot.name,
             "status": status,
             "taken": bool(taken),
-            "doing": f"{'held' if taken.is_hold else 'driven'} by {taken.teacher or 'a teacher'}"
-            if taken
-            else f"{doing}, with {holder}"
-            if holder
-            else doing,
+            "doing": doing,
             "alone": f"{robot.autonomous_steps / (robot.steps or 1):.0%}",
         }
 
@@ -175,16 +181,16 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
             f"{steered} With no input it {f'does {focus.task.coast}' if focus.task.coast else 'stands'}.",
         )
     if item := focus.item:
-        taken, led = seat.view.log.taken_over.get(robot.name), ""
+        taken = seat.view.log.taken_over.get(robot.name)
+        led = ""
         if taken and item.request.reason == Reason.TELEOPERATION:
             led = (
                 "You are driving. "
                 if taken.teacher == seat.name
                 else f"{taken.teacher or 'Someone else'} is driving. "
             )
-        return "spot check" if _is_spot_check(
-            item
-        ) else "asking", f"{led}{wording.why(item.request, focus.task)} What should it do?"
+        status = "spot check" if _is_spot_check(item) else "asking"
+        return status, f"{led}{wording.why(item.request, focus.task)} What should it do?"
     if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
         return "unsure", f"{wording.why(request, focus.task)} {wording.not_asking(focus)}"
     held = robot.online and robot.hold and robot.activity != Activity.STOPPING
@@ -194,7 +200,9 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
 
 def _reason(seat: Seat) -> dict[str, Any]:
     """Pictures have no reading to name, and in live driving nobody has the time to read one."""
-    past, item, task = seat.focus.past, seat.focus.item, seat.focus.task
+    past = seat.focus.past
+    item = seat.focus.item
+    task = seat.focus.task
     if task is None or task.heavy or seat.drive.is_live:
         return {}
     if past:
@@ -230,7 +238,7 @@ def _values(seat: Seat) -> dict[str, Any]:
     rows = [
         {
             "id": dial.id,
-            "name": f"{dial.action.name}: " * several + (dial.parameter.label or dial.parameter.name),
+            "name": f"{dial.action.name}: {dial.title}" if several else dial.title,
             "text": f"{dial.parameter.describe(dials.value(dial))} {dial.parameter.unit}".strip(),
             "value": dials.value(dial),
             "low": dial.parameter.low,
@@ -250,8 +258,10 @@ def _values(seat: Seat) -> dict[str, Any]:
 
 
 def _notes(seat: Seat) -> dict[str, str]:
-    """By action."""
-    focus, task, record = seat.focus, seat.focus.task, seat.focus.record
+    """Return the note that stands beside each action."""
+    focus = seat.focus
+    task = seat.focus.task
+    record = seat.focus.record
     if not (task and record and focus.subject):
         return {}
     if past := focus.past:
@@ -268,7 +278,8 @@ def _notes(seat: Seat) -> dict[str, str]:
 
 
 def _actions(seat: Seat, padded: bool) -> list[dict[str, Any]]:
-    focus, notes = seat.focus, _notes(seat)
+    focus = seat.focus
+    notes = _notes(seat)
     labels = focus.task.labels if focus.task else {}
     buttons = controls(focus.task) if focus.task and padded else {}
     return [

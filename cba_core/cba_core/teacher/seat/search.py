@@ -12,19 +12,20 @@ from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.view import View
 
-Test = Callable[[int, Label], bool]  # of a lesson, and its row in the export
+LessonFilter = Callable[[int, Label], bool]  # takes a lesson's row in the export, and the lesson
 _COMPARISONS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _SIGN = re.compile(r"\s*([<>]=?|==?)\s*")
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _OTHER_UNIT = r" (?:[mck]?m|m?s|rad|deg|degrees|°)(?: |$)"
 
 
-def tests(view: View, search: str) -> Iterator[Test]:
-    """Any words, with comparisons such as `Room ahead < 0.4 m` among them. Raises InputError."""
+def filters(view: View, search: str) -> Iterator[LessonFilter]:
+    """Yield a filter for each word, and for each comparison such as `Room ahead < 0.4 m`. Raises InputError."""
     features = [feature for task in view.tasks.values() for feature in task.features]
     rest = " ".join(search.casefold().replace("\N{MINUS SIGN}", "-").split())
     while sign := _SIGN.search(rest):
-        before, after = f" {rest[: sign.start()]}", rest[sign.end() :]
+        before = f" {rest[: sign.start()]}"
+        after = rest[sign.end() :]
         names = {name.casefold(): f for f in features for name in (f.name, f.title)}
         name = max((name for name in names if before.endswith(f" {name}")), key=len, default=None)
         if name is None:
@@ -36,7 +37,7 @@ def tests(view: View, search: str) -> Iterator[Test]:
 
 
 def _comparison(feature: Feature, sign: str, text: str) -> tuple[Callable[[float], bool], str]:
-    """What a value must meet, and the text that is left."""
+    """Return what a value must meet, and the text that is left."""
     special = [*feature.codes.values(), *([] if feature.unseen is None else [feature.unseen])]
     words = {str(x).casefold(): code for x, code in feature.codes.items()}
     words |= {feature.describe(code).casefold(): code for code in special}
@@ -54,7 +55,8 @@ def _comparison(feature: Feature, sign: str, text: str) -> tuple[Callable[[float
     ):
         shown = "degrees" if feature.unit == "rad" else feature.unit
         others = "".join(f", or = {feature.describe(code)}" for code in special)
-        raise InputError(f"{feature.title}: expected a number{f' in {shown}' * bool(shown)}{others}")
+        expected = f"a number in {shown}" if shown else "a number"
+        raise InputError(f"{feature.title}: expected {expected}{others}")
     wanted = float(number[1].replace(",", "."))
     wanted = math.radians(wanted) if feature.unit == "rad" else wanted
     way = 2 * named.index(number[2]) - 1 if number[2] else 0  # `< 5 m behind` means behind, by less than that
@@ -73,7 +75,7 @@ def _comparison(feature: Feature, sign: str, text: str) -> tuple[Callable[[float
     return holds, text[number.end() :]
 
 
-def _of_feature(view: View, name: str, holds: Callable[[float], bool]) -> Test:
+def _of_feature(view: View, name: str, holds: Callable[[float], bool]) -> LessonFilter:
     def test(_: int, entry: Label) -> bool:
         value = dict(zip(view.tasks[entry.policy].names, entry.state, strict=False)).get(name)
         return value is not None and not isinstance(value, Unrecorded) and holds(value)
@@ -81,7 +83,7 @@ def _of_feature(view: View, name: str, holds: Callable[[float], bool]) -> Test:
     return test
 
 
-def _word(view: View, word: str) -> Test:
+def _word(view: View, word: str) -> LessonFilter:
     """`#12` is a row of the export, and a robot's name means no other robot."""
     conflicts = set(view.fleet.conflicts)
     if re.fullmatch(r"#\d+", word):
@@ -93,6 +95,7 @@ def _word(view: View, word: str) -> Test:
 
     def has(_: int, e: Label) -> bool:
         about = e.robot, e.action, e.kind, e.teacher, view.log.relabeller(e), wording.clock(e.time)
-        return word in " ".join([*about, "conflict" * (e.ref in conflicts)]).casefold()
+        flag = "conflict" if e.ref in conflicts else ""
+        return word in " ".join([*about, flag]).casefold()
 
     return has

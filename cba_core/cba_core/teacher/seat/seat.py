@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from cba_core.enums import Phase, Setting, StopCommand
+from cba_core.enums import Phase, SettingKey, StopCommand
 from cba_core.records import Receipt
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.confirmation import Confirmation
@@ -101,7 +101,7 @@ class Seat:
         """Sign inputs with another name. Only a guest passes on to it what they have given."""
         has_taught = bool(self.view.log.undoable.get(self.name))
         if self.name.startswith(GUEST) and has_taught and name not in ("", self.name):
-            self.messenger.configure(Setting.NAME, name)
+            self.messenger.configure(SettingKey.NAME, name)
         self.messenger.name = name
 
     def touch(self) -> None:
@@ -194,7 +194,7 @@ class Seat:
     def skip(self, sight: Sight) -> None:
         if sight.subject == self.focus.subject:
             self.focus.mark_answered(sight.subject)
-            self.messenger.configure(Setting.SKIP, sight.subject)
+            self.messenger.configure(SettingKey.SKIP, sight.subject)
             self.messenger.irrevocable = "Skipping a spot check"
 
     # Robots
@@ -202,7 +202,7 @@ class Seat:
     def select(self, robot: str) -> None:
         self.focus.select(robot)
         if self.view.order == "pick" and self.focus.item:
-            self.messenger.configure(Setting.PICK, "", robot)
+            self.messenger.configure(SettingKey.PICK, "", robot)
 
     def back_to_queue(self) -> None:
         self.end_drive()
@@ -222,12 +222,12 @@ class Seat:
         self._correcting.forget_hold()
         self.focus.select(robot.name, stay=not leaving)
         following = self.view.phase_before(robot.name) if leaving else phase
-        self.messenger.configure(Setting.PHASE, following, robot.name)
+        self.messenger.configure(SettingKey.PHASE, following, robot.name)
 
     def shift_autonomy(self, by: float) -> None:
         if robot := self.focus.robot:
             value = f"{min(1.0, max(0.0, robot.autonomy + by)):.2f}"
-            self.messenger.configure(Setting.AUTONOMY, value, robot.name)
+            self.messenger.configure(SettingKey.AUTONOMY, value, robot.name)
 
     # Live driving
 
@@ -263,5 +263,5 @@ class Seat:
             self.toggle_phase(Phase.TELEOPERATION)
         elif self._correcting.held == robot.name:
             self._correcting.forget_hold()
-            self.messenger.configure(Setting.PHASE, Phase.TELEOPERATION, robot.name, quiet=True)
+            self.messenger.configure(SettingKey.PHASE, Phase.TELEOPERATION, robot.name, quiet=True)
         self.drive.grip(robot.name, self.clock())

@@ -10,6 +10,8 @@ from cba_core.task.feature import Feature
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.focus import Focus
 
+_PRESENT = "What it senses"
+
 
 def _similar(focus: Focus) -> tuple[Label, ...]:
     if focus.past and focus.task:
@@ -18,8 +20,9 @@ def _similar(focus: Focus) -> tuple[Label, ...]:
 
 
 def pictures(focus: Focus) -> list[dict[str, Any]]:
-    """Each picture of the state on screen, with those of the nearest answers."""
-    features, state = focus.task.features if focus.task else (), focus.record.state if focus.record else ()
+    """Return each picture of the state on screen, with those of the nearest answers."""
+    features = focus.task.features if focus.task else ()
+    state = focus.record.state if focus.record else ()
     return [
         {
             "name": feature.label or feature.name,
@@ -41,22 +44,29 @@ def _is_old(focus: Focus) -> bool:
     return robot is not None and focus.record is robot and bool(robot.hold or not robot.online)
 
 
+def _title(focus: Focus) -> str:
+    if focus.past or focus.check:
+        return "What it sensed"
+    if focus.item and focus.item.request.met_on_the_move:
+        return "What it sensed just before it braked"
+    return "What it last sensed, which may be old" if _is_old(focus) else _PRESENT
+
+
 def senses(focus: Focus, reason: dict[str, Any]) -> dict[str, Any]:
-    """A row for each feature: the state on screen, then the nearest earlier answers."""
-    record, similar = focus.record, _similar(focus)
+    """Return a row for each feature: the state on screen, then the nearest earlier answers."""
+    record = focus.record
+    similar = _similar(focus)
     states = [record.state, *(entry.state for entry in similar)] if record else []
     features = (
         focus.task.features if focus.task and states and wording.readings(focus.task, states[0]) else ()
     )
-    old, recorded = _is_old(focus), bool(focus.past or focus.check)
-    title = (
-        "What it sensed" if recorded else "What it last sensed, which may be old" if old else "What it senses"
-    )
+    old = _is_old(focus)
+    title = _title(focus)
     return {
-        "title": title + ", and your nearest answers" * bool(similar),
+        "title": f"{title}, and your nearest answers" if similar else title,
         "old": old,
         "columns": [
-            "then" if recorded or old else "now",
+            "now" if title == _PRESENT else "then",
             *(_heading(focus, entry.action) for entry in similar),
         ],
         "lessons": [entry.ref for entry in similar],
@@ -99,8 +109,9 @@ def _sense(feature: Feature, values: list[float]) -> dict[str, Any]:
 
 
 def objects(focus: Focus, reason: dict[str, Any]) -> list[dict[str, Any]]:
-    """A table for each list, the nearest first."""
-    features, state = focus.task.features if focus.task else (), focus.record.state if focus.record else ()
+    """Return a table for each list, the nearest first."""
+    features = focus.task.features if focus.task else ()
+    state = focus.record.state if focus.record else ()
     name, at = reason.get("object") or ("", None)
     return [
         {

@@ -14,13 +14,15 @@ _RESULTS = 8
 
 def standing(seat: Seat) -> dict[str, Any]:
     """`readiness` and `results` say in one text what `test` and `episodes` give in parts."""
-    view, task = seat.view, seat.focus.task
+    view = seat.view
+    task = seat.focus.task
     frozen = bool(view.session.get("frozen"))
     test = _test(
         view.readiness | {"by_key": False, "missing": [wording.FROZEN]} if frozen else view.readiness
     )
     others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
-    episodes, ending = _episodes(view, task), _labelled(view.session.get("ending", ""), task)
+    episodes = _episodes(view, task)
+    ending = _labelled(view.session.get("ending", ""), task)
     test["failures"] = [_labelled(text, task) for text in test["failures"]]
     return {
         "goal": task.goal if task else "",
@@ -63,7 +65,7 @@ def _labelled(text: str, task: Task | None) -> str:
 
 
 def _episodes(view: View, task: Task | None) -> list[dict[str, Any]]:
-    """Newest first."""
+    """Return how the last episodes ended, newest first."""
     endings = [Ending(**ending) for ending in view.session.get("endings", ())]
     return [
         {

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from cba_core.enums import Setting
+from cba_core.enums import SettingKey
 from cba_core.errors import InputError
 from cba_core.kinds.digits import rounded
 from cba_core.methods.stated.fitted import ActiveRules
@@ -22,11 +22,11 @@ _TRIED = 2000  # the newest lessons, on which a draft is tried
 
 
 def say(seat: Seat, draft: Draft) -> None:
-    seat.messenger.configure(Setting.SAY, write_say(draft.statement(), draft.replaces), seat.focus.name)
+    seat.messenger.configure(SettingKey.SAY, write_say(draft.statement(), draft.replaces), seat.focus.name)
 
 
 def unsay(seat: Seat, ref: str) -> None:
-    seat.messenger.configure(Setting.UNSAY, ref, seat.focus.name)
+    seat.messenger.configure(SettingKey.UNSAY, ref, seat.focus.name)
 
 
 def statements(seat: Seat) -> dict[str, Any] | None:
@@ -72,7 +72,8 @@ def _names(task: Task) -> str:
             *map(repr, feature.codes),
             *(f".{written(o.name)}" for o in feature.each or ()),
         ]
-        return written(feature.name) + f" ({', '.join(filter(None, about))})" * any(about)
+        name = written(feature.name)
+        return f"{name} ({', '.join(filter(None, about))})" if any(about) else name
 
     return ", ".join([*(named(f) for f in task.features if f.kind.numeric or f.each), *task.define])
 
@@ -97,7 +98,8 @@ def _preview(view: View, typed: Draft, task: Task, said: dict[str, Statement]) -
         return {"sound": True, "text": text or "No lesson has a value for it yet.", "lessons": []}
     fitting = [(entry, names) for entry, names in known if draft.applies(names)]
     against = [e for e, names in fitting if ActiveRules.of(told, names).against(told, e.action) == draft]
-    count = f"{len(against)} of them disagree{'s' * (len(against) == 1)}" if against else "none disagrees"
+    verb = "disagrees" if len(against) == 1 else "disagree"
+    count = f"{len(against)} of them {verb}" if against else "none disagrees"
     return {
         "sound": True,
         "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.{_while_unseen(task, draft)}",

@@ -61,8 +61,9 @@ class View:
         return self.own_scenes.get(robot) or self.scene
 
     def sketch(self, record: Label | Request | Step) -> str:
-        """What stands in for the scene of a recorded state that has none."""
-        body, task = self.session.get("bodies", {}).get(record.robot), self.tasks.get(record.policy)
+        """Return what stands in for the scene of a recorded state that has none."""
+        body = self.session.get("bodies", {}).get(record.robot)
+        task = self.tasks.get(record.policy)
         return sketch(record.robot, body, task, record.state) if body and task else ""
 
     def phase(self, robot: Robot) -> Phase:
@@ -80,7 +81,7 @@ class View:
         return self.log.label(step.ref)
 
     def can_release(self, name: str) -> bool:
-        """Whether the session is stopped, or else this robot is held by its own stop."""
+        """Return whether the session is stopped, or else this robot is held by its own stop."""
         robot = self.robot(name)
         return self.control.stopped or (
             not self.control.holds and robot is not None and robot.activity == Activity.HELD

@@ -1,10 +1,11 @@
 """How a session is put into words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cba_core.enums import FINISHED, Activity, Phase, Reason
 from cba_core.kinds.values import State
-from cba_core.records import Control, Receipt, Request, Robot
+from cba_core.records import ON_THE_MOVE, Control, Receipt, Request, Robot
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
 
@@ -25,6 +26,7 @@ REASONS: dict[str, str] = {
     Reason.FORBIDDEN: "held by a rule",
 }
 FROZEN = "This is a frozen policy, which cannot be taught. An unsure robot stands still."
+BRAKED = "It has braked to ask. The readings are from just before that, so answer as if it were still moving."
 STARTING = "Waiting for the session to start…"
 LOST = "Connection lost: the session does not answer. This view is out of date. Stop all still goes to each robot."
 NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the session.")
@@ -38,6 +40,14 @@ def choice(task: Task | None, text: str) -> str:
 
 
 def why(request: Request, task: Task | None) -> str:
+    """Return why a robot asks, and say so if the state on screen is not the one in which it stands."""
+    if not request.met_on_the_move:
+        return _reason(request, task)
+    plain = replace(request, detail=request.detail.removesuffix(ON_THE_MOVE).rstrip())
+    return f"{_reason(plain, task)} {BRAKED}"
+
+
+def _reason(request: Request, task: Task | None) -> str:
     if request.reason == Reason.SPOT_CHECK:
         return f"A spot check: {request.detail}."
     if request.detail and request.reason not in (*STUCK, Reason.CIRCLING):
@@ -60,14 +70,15 @@ def doing(robot: Robot, task: Task | None = None) -> str:
     if not robot.online:
         return "offline"
     if robot.activity == Activity.ACTING and robot.action:
-        return choice(task, robot.action) + f": {robot.progress}" * bool(robot.progress)
+        action = choice(task, robot.action)
+        return f"{action}: {robot.progress}" if robot.progress else action
     if robot.activity == Activity.STOPPING:
         return f"not stopped yet: {robot.hold}"
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
 
 def idle(robot: Robot, task: Task | None, frozen: bool = False) -> str:
-    """What to say of a robot that is not asking."""
+    """Return what to say of a robot that is not asking."""
     if not robot.online:
         return "Its program has gone, or has not started."
     if robot.activity == Activity.STOPPING:
@@ -115,7 +126,7 @@ def duration(seconds: float) -> str:
 
 
 def readings(task: Task | None, state: State) -> list[str]:
-    """Each value with its unit; empty when there is no state yet."""
+    """Return each value with its unit; empty when there is no state yet."""
     if task is None or len(state) != len(task.features):
         return []
     return [feature.describe(value) for feature, value in zip(task.features, state, strict=True)]
@@ -128,10 +139,11 @@ def state(task: Task, values: State) -> str:
 
 
 def hold(control: Control, robots: Sequence[Robot]) -> str:
-    """Why no robot may move, if none may. A stop is done only when every robot says so."""
+    """Return why no robot may move, if none may. A stop is done only when every robot says so."""
     going = [robot for robot in robots if robot.activity in (Activity.ACTING, Activity.STOPPING)]
     if control.holds and going:
-        first, more = going[0], f" and {len(going) - 1} more" * (len(going) > 1)
+        first = going[0]
+        more = f" and {len(going) - 1} more" if len(going) > 1 else ""
         cause = f": {first.hold}" if first.hold else ""
         return f"Told to stop, but {first.name}{more} {'have' if more else 'has'} not stopped yet{cause}."
     if control.stopped and (silent := [robot.name for robot in robots if not robot.online]):
