@@ -6,10 +6,10 @@ from functools import partial
 from typing import IO, Any
 
 from cba_aibo_bridge.connection import Connection
+from cba_aibo_bridge.control_lock import ControlLock
 from cba_aibo_bridge.driver import Driver
 from cba_aibo_bridge.fleet import make_drivers
 from cba_aibo_bridge.loop import LoopThread
-from cba_aibo_bridge.control_lock import ControlLock
 from cba_aibo_bridge.safety import Outlets, SafetyController
 from cba_core import records
 from cba_core.errors import about
@@ -36,7 +36,9 @@ class BridgeNode(SessionNode):
             drivers, "real or emulated robot", "Comma-separated robots to drive; empty for all not simulated."
         )
         # Until no other master can turn up, not even a stop is sent: it would disturb that one.
-        self._control_lock = ControlLock(self, self.session, [drivers[robot] for robot in robots], self._start)
+        self._control_lock = ControlLock(
+            self, self.session, [drivers[robot] for robot in robots], self._start
+        )
         self._thread = LoopThread(self)
         self._controllers: list[SafetyController] = []
         self._warned: dict[str, float] = {}

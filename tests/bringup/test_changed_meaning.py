@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_aibo_bridge.control_lock import ControlLock
+from cba_aibo_bridge.fleet import hold, make_drivers
 from cba_bringup.plan import make_plan
 from cba_core.config.session_file import load_session, merged
 from cba_core.errors import Failure, InputError

@@ -8,10 +8,9 @@ from typing import Any
 from cba_core.enums import Reason
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.values import State
-from cba_core.method import Context, Decision, Model
+from cba_core.method import Context, Decision, Model, Wrapper
 from cba_core.methods.region import MARGIN
 from cba_core.task import Task
-from cba_core.task.choice import Choice
 
 Where = Callable[[Sequence[State]], Sequence[bool]]  # says of each state whether the policy may be bold there
 
@@ -39,7 +38,7 @@ def within_ranges(task: Task, recorded: Collection[State], states: Sequence[Stat
 
 
 @dataclass(frozen=True)
-class BoldModel(Model):
+class BoldModel(Wrapper):
     """Where it may be bold, it runs at full autonomy and acts on close calls. Elsewhere it is as wary as before."""
 
     model: Model
@@ -59,9 +58,6 @@ class BoldModel(Model):
         bold = map(_acting_on_close_call, decided(inside, 1.0))
         wary = iter(decided([not one for one in inside], autonomy))
         return [next(bold if one else wary) for one in inside]
-
-    def predict(self, states: Sequence[State]) -> list[Choice]:
-        return self.model.predict(states)
 
 
 def _acting_on_close_call(decision: Decision) -> Decision:

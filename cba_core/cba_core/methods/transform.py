@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from cba_core.kinds.objects import Objects
-from cba_core.kinds.values import State
+from cba_core.kinds.values import State, Unrecorded
 from cba_core.symmetry import Symmetry
 from cba_core.task.choice import Choice
 from cba_core.task.feature import Feature
@@ -22,6 +22,8 @@ class ValueMap(NamedTuple):
     attributes: tuple["ValueMap", ...] = ()  # for a list, what becomes of each attribute of its objects
 
     def __call__(self, value: Any) -> Any:
+        if isinstance(value, Unrecorded):
+            return value
         if isinstance(value, tuple):
             return tuple(tuple([one(row[one.source]) for one in self.attributes]) for row in value)
         for old, new in self.special:

@@ -46,7 +46,9 @@ class StatementChecker:
         if replaces and replaces not in said:
             raise InputError("the statement that this was to replace has been taken back")
         ref = replaces or str(self._log.revision + 1)
-        return self.consistent(StatementChange(task=task.name, ref=ref, statement=new, previous=said.get(ref)))
+        return self.consistent(
+            StatementChange(task=task.name, ref=ref, statement=new, previous=said.get(ref))
+        )
 
     def unsay(self, robot: str, ref: str) -> StatementChange:
         task = self._task_of(robot)
