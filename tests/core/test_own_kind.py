@@ -2,9 +2,15 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
+import pytest
+
+from cba_core import Feature, InputError, Rule, Task, plugins
+from cba_core.kinds.kind import Kind
+from cba_core.methods.region import Region
 from cba_experiments.rigs.processes import CBA, environment
 
 KIND = '''
@@ -83,3 +89,33 @@ def test_it_is_taught_over_dds_stored_exported_and_frozen(tmp_path, domain):
     assert (
         output(sys.executable, "-c", f"from cba_core.frozen import load_frozen; {decide}") == "drive walk\n"
     )
+
+
+class Colour(Kind):
+    columns = ("red", "green", "blue")
+
+    def check(self, given):
+        if not re.fullmatch("#[0-9a-fA-F]{6}", str(given)):
+            raise InputError(f"expected #rrggbb, got {given!r}")
+        return given.lower()
+
+    def numbers(self, value):
+        return list(bytes.fromhex(value[1:]))
+
+
+@pytest.fixture
+def paint(monkeypatch):
+    monkeypatch.setattr(plugins, "load", lambda group, name: Colour)
+    return Feature("paint", type="colour")
+
+
+@pytest.mark.parametrize(("word", "said"), [("red", "expected #rrggbb"), ("#FF0000", "held as '#ff0000'")])
+def test_a_rule_on_a_word_that_it_never_holds_is_refused(paint, word, said):
+    with pytest.raises(InputError, match=said):
+        Task([paint], ["go"], rules=[Rule(f"paint == {word!r}", never="go")])
+
+
+def test_a_test_covers_only_the_values_that_it_met(paint):
+    task = Task([paint], ["go"], rules=[Rule("paint == '#00ff00'", never="go")])
+    region = Region.around(task, [("#ff0000",), ("#f00000",)])
+    assert region.contains(task, [("#ff0000",), ("#0000ff",)]) == [True, False]

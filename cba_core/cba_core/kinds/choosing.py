@@ -15,6 +15,8 @@ def kind_of(declared: Declaration) -> Kind:
     """Return the kind of a declaration's values. Raise InputError if it contradicts itself."""
     if declared.wraps not in (None, True, False):
         raise InputError(f"wraps: expected true or false, got {declared.wraps!r}")
+    if sum((bool(declared.type), declared.image, declared.each is not None)) > 1:
+        raise InputError("expected only one of 'type', 'image' and 'each'")
     kind = _class_of(declared)(declared)
     if declared.wraps and not kind.period:
         raise InputError("only a number with no categories can wrap")

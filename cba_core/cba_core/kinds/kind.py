@@ -105,8 +105,12 @@ class Kind(ABC):
         return self.decode(value)
 
     def possible(self) -> Possible:
-        """Return what `known` can give, against which an expression is checked when it is written."""
-        return Anything()
+        """Return what `known` can give, against which an expression is checked when it is written.
+
+        By default any use passes, except a comparison with a word that `check` refuses or spells otherwise.
+        """
+        as_checked = type(self).known is Kind.known and type(self).decode is Kind.decode
+        return Anything(self.check if as_checked else None)
 
     def describe(self, value: Any) -> str:
         """Return a value in words for a teacher."""

@@ -1,7 +1,7 @@
 """Says which values a name or a part of an expression can have, before any state is known."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from cba_core.kinds.values import Word
@@ -108,7 +108,12 @@ class Opaque:
 
 @dataclass(frozen=True)
 class Anything:
-    """A value of which nothing is declared, so that every use of it passes."""
+    """A value of which nothing is declared, so that every use of it passes.
+
+    If it has a `spelling`, that gives the one way in which it holds a word, or refuses the word.
+    """
+
+    spelling: Callable[[str], object] | None = None
 
 
 Possible = Scalar | Items | Record | Opaque | Anything

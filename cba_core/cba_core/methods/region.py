@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
-from cba_core.kinds.values import State
+from cba_core.kinds.kind import Kind
+from cba_core.kinds.values import State, Unrecorded
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
@@ -91,10 +92,20 @@ def _coordinates(task: Task, states: Sequence[State]) -> Array:
     columns = [np.zeros((len(states), 1))]
     for feature, values in zip(task.features, zip(*states, strict=True), strict=True):
         if feature.each:
-            columns.append(_list_columns(feature.each, values))
+            lists = [() if isinstance(one, Unrecorded) else one for one in values]
+            columns.append(_list_columns(feature.each, lists))
         elif feature.kind.numeric:
             columns.append(_number_columns(feature, np.array(values, dtype=float)))
+        elif type(feature.kind).numbers is not Kind.numbers:
+            columns.append(_own_columns(feature.kind, values))
     return np.hstack(columns)
+
+
+def _own_columns(kind: Kind, values: Sequence[Any]) -> Array:
+    unrecorded = [np.nan] * len(kind.columns)
+    return np.array(
+        [unrecorded if isinstance(one, Unrecorded) else kind.numbers(one) for one in values], float
+    )
 
 
 def _number_columns(feature: Feature, values: Array) -> Array:

@@ -309,6 +309,8 @@ class _Checker:
     def _check_equality(self, node: ast.expr, *sides: tuple[ast.expr, Possible]) -> None:
         (_, one), (_, other) = sides
         if isinstance(one, Anything) or isinstance(other, Anything):
+            self._check_spelling(node, one, other)
+            self._check_spelling(node, other, one)
             return
         if isinstance(one, Items) and isinstance(other, Items) and one.most and other.most:
             paired = one.parts and len(one.parts) == len(other.parts)
@@ -334,6 +336,17 @@ class _Checker:
                 node, unknown(name, _shown(other.only), sorted(map(_shown, one.options)))
             )
         raise self._fault(node, f"compares values that are never equal: {_extent(one)}, and {_extent(other)}")
+
+    def _check_spelling(self, node: ast.expr, value: Possible, literal: Possible) -> None:
+        if not (isinstance(value, Anything) and value.spelling and isinstance(literal, Scalar)):
+            return
+        for word in literal.words:
+            try:
+                held = value.spelling(word)
+            except InputError as error:
+                raise self._fault(node, f"compares with a value that there cannot be: {error}") from None
+            if held != word:
+                raise self._fault(node, f"never finds {word!r}, which is held as {held!r}")
 
     def _check_order(self, node: ast.expr, lesser: ast.expr, greater: ast.expr, strict: bool) -> None:
         low = self._number(lesser)
