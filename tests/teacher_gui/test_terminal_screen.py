@@ -15,7 +15,7 @@ def drawn(bench):
 
 def test_names_are_not_markup():
     bench = Bench(Task([Feature("[red]gap", unit="m")], ["[/bold]go", "left"]), terminal=True)
-    bench.seat.refuse("[blink]")
+    bench.seat.messenger.refuse("[blink]")
     assert all(text in drawn(bench) for text in ("[red]gap", "1.5 m", "[/bold]go", "[blink]", "Quit"))
 
 
