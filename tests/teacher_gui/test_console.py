@@ -100,7 +100,8 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
     with run_session(again, port=session.port, token="another", frozen=policy, **settings):
         expect(page.locator("#banner")).to_contain_text("started again with another token")
         page.goto(session.url + "?token=another")
-        expect(page.locator("#readiness")).to_contain_text("frozen policy")
+        expect(page.locator("#readiness")).to_contain_text("holds no test")
+        expect(page.locator("#next")).to_contain_text("frozen policy")
         expect(page.locator("#results")).to_contain_text(re.compile("Episode \\d+ (failed|succeeded)"))
         expect(page.locator("#actions")).to_be_hidden()
         page.click("[data-tab=learned]")
