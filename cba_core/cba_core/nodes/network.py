@@ -78,7 +78,7 @@ def _networked(network: str, peers: Sequence[str]) -> dict[str, str]:
 
 
 def discovery_server() -> str:
-    """Only Fast DDS has one."""
+    """Return the discovery server that is set. Only Fast DDS has one."""
     return os.environ.get(SERVER, "") * ("fastrtps" in distribution.middleware())
 
 

@@ -50,7 +50,7 @@ def learning_curve(session: Session, store: Store, checkpoints: Sequence[int]) -
 
 
 def _teach_to(offline: OfflineSession, inputs: int) -> None:
-    """Or until the session's patience has run out."""
+    """Teach up to the checkpoint, or until the session's patience has run out."""
     log = offline.teaching.log
     teaching = offline.teaching
     given = log.inputs
