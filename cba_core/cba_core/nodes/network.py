@@ -79,7 +79,7 @@ def _networked(network: str, peers: Sequence[str]) -> dict[str, str]:
 
 def discovery_server() -> str:
     """Return the discovery server that is set. Only Fast DDS has one."""
-    return os.environ.get(SERVER, "") * ("fastrtps" in distribution.middleware())
+    return os.environ.get(SERVER, "") if "fastrtps" in distribution.middleware() else ""
 
 
 def inherited_environment(given: Mapping[str, str]) -> dict[str, str]:
