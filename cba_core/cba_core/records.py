@@ -40,6 +40,13 @@ class Observation:
     detail: str = ""
     hold: str = ""
     progress: str = ""
+    simulated: bool = False
+    simulated_time: float = 0.0
+
+    @property
+    def time(self) -> float:
+        """The seconds on the body's own clock, by which memories and episodes are timed."""
+        return self.simulated_time if self.simulated else self.stamp
 
 
 @dataclass(frozen=True)

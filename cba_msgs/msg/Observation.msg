@@ -16,3 +16,5 @@ string detail         # why, unless it is done
 string hold           # why the body is held or has no reading, in words for people
 Value[] others
 string progress       # how far a running skill has got, in words for people
+bool simulated        # the body has a clock of its own, which may run faster than the stamps
+float64 simulated_time # seconds on that clock, by which the robot's memories are timed

@@ -67,3 +67,35 @@ def test_the_gymnasium_example_is_taught(domain, tmp_path):
     result = run_to_end(domain, tmp_path / "session.yaml", *SCRIPTED, "--out", tmp_path / "out")
     assert result["converged"]
     assert result["success"] >= 0.9
+
+
+BLINKING = """
+class Lamp:
+    done, success, steps = False, 0.0, 0
+
+    def __init__(self, rng):
+        pass
+
+    def observe(self):
+        return {"lit": float(self.steps == 0)}
+
+    def act(self, action):
+        self.steps += 1
+"""
+TIMED = """
+domain: python
+options: {body: "lamp.py:Lamp"}
+script: {function: "teacher.py:teach", budget: 4, evaluate: false}
+phases: {start: teleoperation}
+task: {name: timed, features: [{name: lit}, {name: dark, high: 60, compute: {op: since, of: lit}}], actions: [wait]}
+"""
+
+
+def test_memories_are_timed_by_the_simulators_clock_at_any_speed(domain, tmp_path):
+    (tmp_path / "lamp.py").write_text(BLINKING)
+    (tmp_path / "teacher.py").write_text("def teach(state): return 'wait'")
+    (tmp_path / "s.yaml").write_text(TIMED)
+    run_to_end(
+        domain, tmp_path / "s.yaml", "--teacher", "scripted", "--speed", 200, "--out", tmp_path / "out"
+    )
+    assert [lesson.state[1] for lesson in read_log(tmp_path / "out").standing()] == [0, 2.5, 5, 7.5]

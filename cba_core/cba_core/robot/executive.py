@@ -115,7 +115,7 @@ class Executive:
         """Return whether its episode has ended. A robot that is taken over may be driven anywhere."""
         if self._ends.ends:
             taken_over = self._phase == Phase.TELEOPERATION
-            self.run.tick(seen.stamp, acting=self._acting and not taken_over)
+            self.run.tick(seen.time, acting=self._acting and not taken_over)
             if not taken_over:
                 self.run.judge(self.senses.state)
         return self.run.outcome is not None

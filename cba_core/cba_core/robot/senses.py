@@ -59,7 +59,7 @@ class Senses:
             if observation and observation.names:
                 named = dict(zip(observation.names, observation.values, strict=False))
                 self.reading = dict(zip(self._names, self._task.check_reading(named), strict=True))
-                self.memory.hear(self.reading, observation.stamp)
+                self.memory.hear(self.reading, observation.time)
                 if known and before and _stood(known, observation):
                     self._noise.hear(before, self.reading)
         finally:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -113,7 +114,8 @@ class Simulation:
         reading = self._readings.get(robot, {})
         resting = bool(reading and self.world and self.world.resting(robot))
         held = self.over or bool(self._finished(robot))
-        return self.interlocks[robot].observation(self.time, reading, resting, held, self._idle(robot))
+        seen = self.interlocks[robot].observation(self.time, reading, resting, held, self._idle(robot))
+        return replace(seen, simulated=True, simulated_time=self.time)
 
     def _finished(self, robot: str) -> str:
         return self.world.finished(robot) if self.world and robot in self._readings else ""
