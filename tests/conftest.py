@@ -4,6 +4,11 @@ from cba_experiments.rigs.processes import own_domain
 from support.running import run_session
 
 
+def pytest_collection_modifyitems(config, items):
+    """The core's many short files go last, so that the workers end together."""
+    items.sort(key=lambda item: item.path.is_relative_to(config.rootpath / "tests" / "core"))
+
+
 @pytest.fixture
 def domain():
     with own_domain() as domain:

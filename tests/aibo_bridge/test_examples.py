@@ -106,4 +106,4 @@ def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions_on_two_e
         }
     assert 0 < len(doubts) < 60
     assert result["ready"]
-    assert {entry.robot for entry in read_log(out).entries} >= {"robot1", "robot2"}
+    assert {entry.robot for entry in read_log(out).standing()} >= {"robot1", "robot2"}

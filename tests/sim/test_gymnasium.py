@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 
@@ -94,6 +95,7 @@ def test_other_names_take_the_values_in_gymnasiums_order(folder):
 
 
 def test_every_environment_is_closed_and_one_at_a_time_gives_the_same_result(folder):
+    gc.collect()  # the domains that other tests have dropped keep their environments until then
     results = []
     for alone in (False, True):
         path = lift(folder, SEEN, make={"alone": alone}).path

@@ -67,7 +67,8 @@ def test_cba_teach_attaches_corrects_and_leaves_the_session_running(fleet):
     with terminal(fleet.domain, "teach") as child:
         child.expect("3 of 3 waiting")
         child.send("\x1b[B")  # stays with the next robot for as long as it is teleoperated
-        robot = teach(child, fleet.folder, "e").robot
+        # A key counts for the robot that was on screen, which at first may still be the one before.
+        robot = [teach(child, fleet.folder, "e").robot for _ in range(2)][-1]
         child.send("!")
         child.expect(f"phase of {robot} is now autonomous")
         until(

@@ -23,6 +23,7 @@ from cba_aibo_bridge.ros.supplier import stamp_of
 from cba_aibo_bridge.ros.trees import Trees
 
 _LISTENING_SECONDS, _QUIET_SECONDS = 3.0, 1.0
+_STARTING_SECONDS = 20.0
 _HAZARDS = "irobot_create_msgs/msg/HazardDetectionVector"
 _CREATE_TIMEOUT = 0.5  # the Create 3's default for wheels_stop_threshold_sec
 
@@ -90,11 +91,18 @@ class Survey:
         """Until something of the robot has turned up, and nothing more for a while."""
         listed = self._node.get_topic_names_and_types
         self._wait(lambda: self._own(listed()).keys() - {"rosout", "parameter_events"}, patience)
+        self._wait(lambda: not self._base_is_starting(), _STARTING_SECONDS)
         for _ in range(10):
             before = listed()
             self._wait(lambda: False, _QUIET_SECONDS)
             if listed() == before:
                 return
+
+    def _base_is_starting(self) -> bool:
+        """Return whether commands are sent that nothing takes yet, as when a watchdog is up before its base."""
+        topics = self._own(self._node.get_topic_names_and_types())
+        commands = [self._prefix + name for name in topics if name.rpartition("/")[2] == "cmd_vel"]
+        return bool(commands) and not any(map(self._node.count_subscribers, commands))
 
     def run(self, patience: float) -> Found:
         self._await_graph(patience)
