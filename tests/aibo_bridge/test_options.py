@@ -153,3 +153,13 @@ def test_the_simulated_base_has_the_guard_of_the_real_one():
         simulation.execute("robot1", Goal(str(len(seen)), "forward", "boot", 1, seen[-1].number))
         simulation.advance()
     assert ("obstacle" in seen[-1].detail, simulation.over) == (True, False)
+
+
+def test_a_joint_state_is_not_taken_for_degrees(tmp_path):
+    source = {"topic": "joint_states", "type": "sensor_msgs/msg/JointState", "field": "position.lift"}
+    primitives = {name: {"angular": 0.1, "seconds": 1} for name in ("left", "right")}
+    options = {"features": {"x": source}, "primitives": primitives, "cmd_vel_timeout": 0.5}
+    task = {"features": [{"name": "x", "unit": "deg"}], "actions": list(primitives)}
+    data = BASE | {"robots": ["a"], "task": task, "driver_options": options}
+    (tmp_path / "s.yaml").write_text(json.dumps(data))
+    assert "is declared in deg" in cba("check", tmp_path / "s.yaml").err

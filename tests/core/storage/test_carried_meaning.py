@@ -55,12 +55,3 @@ def test_a_parameter_is_derived_from_a_column_of_its_own(tmp_path):
     actions = [{"name": "turn", "parameters": [{"name": "w", "low": 0, "high": 13}]}, "stop"]
     [row] = imported(tmp_path, "log.csv", session_text({}, actions=actions), "--derive", "turn.w=w/10")
     assert row["action"] == "turn(w=6)"
-
-
-def test_a_joint_state_is_not_taken_for_degrees(tmp_path):
-    source = {"topic": "joint_states", "type": "sensor_msgs/msg/JointState", "field": "position.lift"}
-    primitives = {name: {"angular": 0.1, "seconds": 1} for name in ("left", "right")}
-    options = {"features": {"x": source}, "primitives": primitives, "cmd_vel_timeout": 0.5}
-    data = json.loads(session_text({"unit": "deg"})) | {"driver": "base", "driver_options": options}
-    (tmp_path / "s.yaml").write_text(json.dumps(data))
-    assert "is declared in deg" in cba("check", tmp_path / "s.yaml").err

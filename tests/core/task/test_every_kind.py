@@ -235,6 +235,8 @@ def test_an_export_on_another_scale_is_refused(name, tmp_path):
 
 @every_feature
 def test_a_frozen_policy_decides_as_taught_and_is_refused_on_another_scale(case, tmp_path):
+    if case.feature.image:
+        pytest.importorskip("huggingface_hub")
     path = saved(taught(case), tmp_path / "policy.json")
     assert load_frozen(path)["task"].predict([[case.value], [case.far]]) == ["yes", "no"]
     with pytest.raises(InputError, match="it"):
