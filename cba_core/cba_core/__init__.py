@@ -6,8 +6,9 @@ from cba_core.learner import Learner
 from cba_core.method import Decision
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
-from cba_core.task.action import Action, Parameter
+from cba_core.task.action import Action
 from cba_core.task.feature import Feature
+from cba_core.task.parameter import Parameter
 from cba_core.task.statements import Rule
 
 __all__ = [

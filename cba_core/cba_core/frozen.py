@@ -33,6 +33,7 @@ from cba_core.task import Task
 from cba_core.task.choice import Choice, choice_text
 from cba_core.task.expressions import Expression
 from cba_core.task.formats import FIRST_FORMAT
+from cba_core.task.given_states import state_rows
 from cba_core.task.statements import as_json
 
 CHECKS, FEW_CHECKS = 400, 20
@@ -143,7 +144,8 @@ class FrozenModel(Wrapper):
 
     def decide(self, state: Any, autonomy: float | None = None) -> Decision:
         """Return the decision for `state`, which is a dict, a pandas row or a list. `autonomy` is ignored."""
-        return self.decide_all([self.task.check_state(state)], self._autonomy, [NO_CONTEXT])[0]
+        [decision] = self.decide_all([self.task.check_state(state)], self._autonomy, [NO_CONTEXT])
+        return decision.as_given(self.task, state)
 
     def decide_all(
         self, states: Sequence[State], autonomy: float, contexts: Sequence[Context]
@@ -152,8 +154,9 @@ class FrozenModel(Wrapper):
 
     def predict(self, states: Any) -> list[Choice]:
         """Return the best choice for each of `states`, which is a list, an array or a DataFrame."""
-        checked = self.task.check_states(states)
-        return super().predict(checked) if checked else []
+        given = state_rows(states)
+        choices = super().predict(self.task.check_states(given)) if given else []
+        return [one and self.task.choice_given(one, state) for one, state in zip(choices, given, strict=True)]
 
     def convert(self, states: Sequence[State]) -> list[State]:
         return list(map(self._as_taught, states))
@@ -213,7 +216,7 @@ def field_changes(frozen: dict[str, Any], standstills: Sequence[Standstill]) -> 
         if own := [standstill for standstill in standstills if standstill.policy == name]:
             model = _load(name, policy, frozen)
             for old in own:
-                new = model.decide(old.state)
+                [new] = model.decide_all([model.task.check_state(old.state)], 1.0, [NO_CONTEXT])
                 before = (old.action or None, old.reason not in SETBACKS)
                 if not _same(model.task, before, (new.choice, new.ask)):
                     changes.append(Change(name, old.state, before, (new.choice, new.ask)))

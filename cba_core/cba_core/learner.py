@@ -15,6 +15,7 @@ from cba_core.storage.entries.lessons import Correction, Demonstration, Label, W
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.task.choice import Choice
+from cba_core.task.given_states import state_rows
 from cba_core.teacher.oversight import UncorrectedSteps
 
 
@@ -81,16 +82,16 @@ class Learner:
                 self._uncorrected.add(self._time)
             self._recent.append((checked, decision.choice))
         self._time += self._step_seconds
-        return decision
+        return decision.as_given(self.task, state)
 
-    def demonstrate(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
+    def demonstrate(self, state: Any, action: str, parameters: Mapping[str, Any] | None = None) -> None:
         """Learn the answer to a request. `parameters` has the values of an action that takes any."""
-        entry = self._learn(Demonstration, state, self.task.check_action(action, parameters))
+        entry = self._learn(Demonstration, state, action, parameters)
         self._recent.append((entry.state, self.task.choice(entry.action)))
 
-    def correct(self, state: Any, action: str, parameters: Mapping[str, float] | None = None) -> None:
+    def correct(self, state: Any, action: str, parameters: Mapping[str, Any] | None = None) -> None:
         """Learn what the robot should have done when it acted alone."""
-        self._learn(Correction, state, self.task.check_action(action, parameters))
+        self._learn(Correction, state, action, parameters)
 
     def undo(self) -> Lesson:
         """Forget the last input, and return it."""
@@ -102,17 +103,23 @@ class Learner:
 
     def predict(self, states: Any) -> list[str | None]:
         """Return the best action for each state, with any values as in `drive(steer=0.4)`, or None if it knows none."""
-        checked = self.task.check_states(states)
-        return list(self.model.predict(checked)) if checked and self.model else [None] * len(checked)
+        given = state_rows(states)
+        checked = self.task.check_states(given)
+        if not (checked and self.model):
+            return [None] * len(checked)
+        pairs = zip(self.model.predict(checked), given, strict=True)
+        return [choice and self.task.choice_given(choice, state) for choice, state in pairs]
 
-    def _learn(self, label_type: type[Label], state: Any, action: str) -> Label:
+    def _learn(
+        self, label_type: type[Label], state: Any, action: str, parameters: Mapping[str, Any] | None
+    ) -> Label:
         revision = self._log.revision + 1
         entry = label_type(
             revision=revision,
             policy=self.task.name,
             ref=str(revision),
             state=self.task.check_state(state),
-            action=action,
+            action=self.task.check_action(action, parameters, state),
             uncorrected=self._uncorrected.count(self._time),
             step_seconds=self._step_seconds,
         )

@@ -56,13 +56,20 @@ class Decision:
     ask: bool
     reason: str
     rival: Choice | None = None
-    parameters: Mapping[str, float] = field(default_factory=dict, hash=False)
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
     detail: str = ""
 
     @property
     def choice(self) -> Choice | None:
         """The action with its values."""
         return Choice(self.action, self.parameters) if self.action else None
+
+    def as_given(self, task: Task, state: Any) -> "Decision":
+        """Return the decision as a program gets it: a place is a list, and an object its index in `state`."""
+        if not (task.points_at_things and self.choice):
+            return self
+        rival = self.rival and task.choice_given(self.rival, state)
+        return replace(self, parameters=task.values_given(self.choice, state), rival=rival)
 
     @classmethod
     def of(

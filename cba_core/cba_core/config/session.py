@@ -20,6 +20,7 @@ from cba_core.method import DEFAULT_AUTONOMY
 from cba_core.plugins.user_code import load_object
 from cba_core.task import Task
 from cba_core.task.episode import Episode
+from cba_core.task.given_states import lists_in
 
 Acceptable = Callable[[str, State], Sequence[str]]
 
@@ -270,15 +271,17 @@ def function_teacher(reference: str, folder: Path, tasks: Mapping[str, Task]) ->
         try:
             answer = function(named)
             several = isinstance(answer, list | tuple) and answer and not isinstance(answer[-1], Mapping)
-            return [_choice(task, one) for one in (answer if several else [answer])]
+            return [_choice(task, one, state) for one in (answer if several else [answer])]
         except Exception as error:
             raise InputError(f"{reference} failed on {named}: {type(error).__name__}: {error}") from error
 
     return acceptable
 
 
-def _choice(task: Task, answer: Any) -> str:
+def _choice(task: Task, answer: Any, state: State) -> str:
     """An action's name, or its name and its values. Those of a controller may overshoot, so they are held."""
     if isinstance(answer, list | tuple) and len(answer) == 2:
-        return task.action(task.check_name(answer[0])).choice(answer[1], hold=True)
-    return task.check_action(str(answer))
+        return task.action(task.check_name(answer[0])).choice(
+            answer[1], hold=True, lists=lists_in(task.features, state)
+        )
+    return task.check_action(str(answer), state=state)

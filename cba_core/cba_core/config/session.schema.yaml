@@ -123,12 +123,17 @@ $defs:
               items:
                 type: object
                 additionalProperties: false
-                required: [name, low, high]
+                required: [name]
                 properties:
                   name: {type: string}
-                  low: {type: number}
-                  high: {type: number}
-                  tolerance: {type: number, exclusiveMinimum: 0}
+                  low: {type: [number, array], items: {type: number}}
+                  high: {type: [number, array], items: {type: number}}
+                  categories: {type: array, items: {$ref: "#/$defs/value"}}
+                  of: {type: string}
+                  point: {enum: [2, 3]}
+                  orientation: {enum: [yaw, quaternion]}
+                  moves: {type: string}
+                  tolerance: {type: number, minimum: 0}
                   unit: {type: string}
                   label: {type: string}
                   wraps: {type: boolean}
@@ -170,6 +175,8 @@ $defs:
             type: {type: string}
             each: {$ref: "#/$defs/task/properties/features"}
             most: {type: integer, minimum: 1}
+            point: {enum: [2, 3]}
+            orientation: {enum: [yaw, quaternion]}
             position: {type: array, items: {$ref: "#/$defs/word"}}
             wraps: {type: boolean}
             tolerance: {type: number, exclusiveMinimum: 0}

@@ -18,11 +18,14 @@ from cba_core.kinds.computed import Computed
 from cba_core.task import Task
 from cba_core.task.episode import Episode
 from cba_core.task.feature import Feature
+from cba_core.task.parameter import Parameter
 from cba_core.task.statements import Rule
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
 _STATED = ("define", "rules", "keep_going")
-_OPTIONAL = {one.name for part in (Task, Feature, Computed) for one in fields(part) if one.default is None}
+_OPTIONAL = {
+    one.name for part in (Task, Feature, Parameter, Computed) for one in fields(part) if one.default is None
+}
 
 
 def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -> Session:

@@ -8,8 +8,8 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity
 from cba_core.task import Task
-from cba_core.task.action import Parameter
 from cba_core.task.choice import Choice
+from cba_core.task.parameter import Parameter
 
 _KNOTS, _MOST_CURVES = np.linspace(0.02, 0.98, 7), 3
 _WORTH = 0.05  # of the tolerance, by which a curve must bring the usual error down

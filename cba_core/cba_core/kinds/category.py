@@ -35,6 +35,11 @@ class Category(Number):
                 return code
         raise InputError(unknown("category", given, map(str, self.codes)))
 
+    def chosen(self, given: Any) -> Word:
+        """A choice holds a word as itself, since it is read without its task."""
+        category = self.decode(self.read(given))
+        return category if isinstance(category, str) else float(category)
+
     def write(self, value: float) -> Word:
         return self.decode(value)
 

@@ -8,6 +8,7 @@ from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
 from cba_core.kinds.objects import Objects
+from cba_core.kinds.point import Point
 from cba_core.kinds.view import View
 
 
@@ -15,8 +16,10 @@ def kind_of(declared: Declaration) -> Kind:
     """Return the kind of a declaration's values. Raise InputError if it contradicts itself."""
     if declared.wraps not in (None, True, False):
         raise InputError(f"wraps: expected true or false, got {declared.wraps!r}")
-    if sum((bool(declared.type), declared.image, declared.each is not None)) > 1:
-        raise InputError("expected only one of 'type', 'image' and 'each'")
+    if sum((bool(declared.type), declared.image, declared.each is not None, declared.point is not None)) > 1:
+        raise InputError("expected only one of 'type', 'image', 'each' and 'point'")
+    if declared.orientation is not None and declared.point is None:
+        raise InputError("only a point has an orientation; add 'point: 2' or 'point: 3'")
     kind = _class_of(declared)(declared)
     if declared.wraps and not kind.period:
         raise InputError("only a number with no categories can wrap")
@@ -33,6 +36,8 @@ def _class_of(declared: Declaration) -> type[Kind]:
         return View
     if declared.each is not None:
         return Objects
+    if declared.point is not None:
+        return Point
     if declared.categories is not None:
         return Category
     if declared.wraps is None:

@@ -34,6 +34,8 @@ class Declaration:
     wraps: bool | None = None  # its range is a circle; None leaves that to its range and unit
     tolerance: float | None = None  # within which two values count as the same
     position: Sequence[str] | None = None  # the attributes that say where an object is
+    point: int | None = None  # its value is a point with so many coordinates
+    orientation: str | None = None  # of a point: "yaw" or "quaternion"
 
     def without_wording(self) -> dict[str, Any]:
         """Return every field that can change what a robot does."""
@@ -41,7 +43,9 @@ class Declaration:
 
     @property
     def kind_name(self) -> str:
-        return self.type or ("picture" if self.image else "list" if self.each is not None else "number")
+        if self.type or self.point is not None:
+            return self.type or "point"
+        return "picture" if self.image else "list" if self.each is not None else "number"
 
     @property
     def title(self) -> str:

@@ -44,6 +44,7 @@ class Kind(ABC):
 
     def __init__(self, feature: Declaration) -> None:
         self.feature = feature
+        self.unit = feature.unit
         numeric = (feature.low, feature.high, feature.categories, feature.unseen, feature.capacity)
         sources = ("private", "computed") if feature.each else ("private",)
         if not self.numeric and (feature.source not in sources or any(x is not None for x in numeric)):
@@ -67,6 +68,22 @@ class Kind(ABC):
     def write(self, value: Any) -> Word:
         """Return a value as one cell of a CSV file."""
         return json.dumps(value) if isinstance(value, tuple) else value
+
+    def chosen(self, given: Any) -> Any:
+        """Return the value as a choice holds it, for a parameter of this kind."""
+        return self.read(given)
+
+    def held(self, value: Any) -> Any:
+        """Return the nearest value in its range."""
+        return value
+
+    def excess(self, value: Any) -> float:
+        """Return how far a value lies outside what the range allows."""
+        return 0.0
+
+    def converted(self, value: Any, unit: str) -> Any:
+        """Return a value that is in another unit in this one. Where either unit is not given, it stays."""
+        return value
 
     def meaning(self) -> dict[str, Any]:
         """Return all of the declaration that can change what a robot does, as plain data."""

@@ -51,16 +51,13 @@ class Number(Kind):
         return value
 
     def held(self, value: float) -> float:
-        """Return the nearest value in the range."""
         low, high = self.feature.range
         return min(max(value, -math.inf if low is None else low), math.inf if high is None else high)
 
     def excess(self, value: float) -> float:
-        """Return how far a value lies outside what the range allows."""
         return abs(value - self.held(value))
 
     def converted(self, value: float, unit: str) -> float:
-        """Return a value that is in another unit in this one. Where either unit is not given, it stays."""
         own = self.feature
         factor = units.factor(unit, own.unit) if unit and own.unit else 1.0
         if factor is None:

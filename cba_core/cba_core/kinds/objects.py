@@ -13,12 +13,15 @@ from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import RANGE_SHARE, Kind
 from cba_core.kinds.matching import widest_gap
 from cba_core.kinds.possible import Items, Possible, Record
+from cba_core.kinds.values import is_list
 
 Rows = tuple[tuple[float, ...], ...]
+_IDENTITY = "id"  # Two objects that differ in this attribute are never the same one.
 _SLOTS = 8  # the nearest, which a model that takes only numbers gets if the feature sets no `most`
 DISTANCES = ("distance", "dist", "range", "d")
 _COORDINATES = ("x", "y", "z", "dx", "dy", "dz")
 AXES = (*_COORDINATES, "row", "col", "column", "ahead", "left", "lane")
+_HEADINGS = ("yaw", "heading", "theta")
 # Beside an `x`, these are likely to be speeds.
 _DIRECTIONS = ("forward", "lateral", "longitudinal", "east", "north")
 
@@ -55,6 +58,21 @@ class Objects(Kind):
             placing(self.attributes) if feature.position is None else self._stated(feature.position)
         )
 
+    @cached_property
+    def axes(self) -> tuple[int, ...]:
+        """The attributes that are an object's coordinates, or none if it has no point."""
+        names = [name.casefold() for name in self.names]
+        if self.feature.position is not None and len(self.placing) in (2, 3):
+            return self.placing
+        if {"x", "y"} <= set(names):
+            return tuple(names.index(axis) for axis in "xyz" if axis in names)
+        return ()
+
+    @cached_property
+    def heading(self) -> int | None:
+        """The attribute that says which way an object faces, if one does."""
+        return next((at for at, name in enumerate(self.names) if name.casefold() in _HEADINGS), None)
+
     def _stated(self, position: Sequence[str]) -> tuple[int, ...]:
         for name in position:
             if name not in self.names:
@@ -67,9 +85,15 @@ class Objects(Kind):
         return places
 
     def check(self, given: Any) -> Rows:
-        return self._rows(given, [one.kind.check for one in self.attributes])
+        return self.nearest_first(self.as_given(given, read=False))
 
     def read(self, given: Any) -> Rows:
+        return self.nearest_first(self.as_given(given, read=True))
+
+    def as_given(self, given: Any, read: bool) -> Rows:
+        """Return the rows in the order in which they were given. A list to `read` comes from a file."""
+        if not read:
+            return self._rows(given, [one.kind.check for one in self.attributes])
         try:
             listed = json.loads(given) if isinstance(given, str) else given
         except (json.JSONDecodeError, RecursionError):
@@ -77,17 +101,17 @@ class Objects(Kind):
         return self._rows(listed, [one.kind.read for one in self.attributes])
 
     def _rows(self, given: Any, takes: Sequence[Callable[[Any], float]]) -> Rows:
-        if not _is_list(given):
+        if not is_list(given):
             raise InputError(f"expected a list of objects, got {given!r:.40}")
         listed = given.to_dict("records") if hasattr(given, "to_dict") else list(given)
         if len(listed) > self.most:
             raise InputError(f"expected at most {self.most} objects, got {len(listed)}; raise its 'most'")
-        return self.nearest_first([self._row(item, takes) for item in listed])
+        return tuple([self._row(item, takes) for item in listed])
 
     def _row(self, item: Any, takes: Sequence[Callable[[Any], float]]) -> tuple[float, ...]:
         if isinstance(item, Mapping):
             item = [item[name] for name in self.names if name in item]
-        if not _is_list(item) or len(item) != len(takes):
+        if not is_list(item) or len(item) != len(takes):
             raise InputError(f"expected each object to have {', '.join(self.names)}, got {item!r:.60}")
         try:
             return tuple([take(value) for take, value in zip(takes, item, strict=True)])
@@ -110,15 +134,15 @@ class Objects(Kind):
         """The objects are paired one to one, and the lists differ as much as the pair that differs most."""
         if one == other or len(one) != len(other):
             return float(one != other)
-        return widest_gap([[self._apart(mine, theirs) for theirs in other] for mine in one])
+        return widest_gap([[self.apart(mine, theirs) for theirs in other] for mine in one])
 
-    def _apart(self, one: tuple[float, ...], other: tuple[float, ...]) -> float:
+    def apart(self, one: tuple[float, ...], other: tuple[float, ...]) -> float:
         """Return how much two objects differ, where RANGE_SHARE is as much as an attribute's kind tolerates."""
         widest = 0.0
         for attribute, mine, theirs in zip(self.attributes, one, other, strict=True):
             if gap := attribute.kind.gap(mine, theirs):
                 tolerance = attribute.kind.tolerance(min(abs(mine), abs(theirs)), 0.0)
-                if gap * RANGE_SHARE >= tolerance:
+                if gap * RANGE_SHARE >= tolerance or attribute.name.casefold() == _IDENTITY:
                     return 1.0
                 widest = max(widest, gap * RANGE_SHARE / tolerance)
         return widest
@@ -136,9 +160,13 @@ class Objects(Kind):
     def known(self, value: Rows) -> list[dict[str, Any]]:
         return [{f.name: f.kind.known(x) for f, x in zip(self.attributes, row, strict=True)} for row in value]
 
+    @property
+    def record(self) -> Record:
+        """What an expression may assume of one object."""
+        return Record({one.name: one.kind.possible() for one in self.attributes})
+
     def possible(self) -> Possible:
-        record = Record({one.name: one.kind.possible() for one in self.attributes})
-        return Items(record, 0, self.most, ordered=bool(self.placing))
+        return Items(self.record, 0, self.most, ordered=bool(self.placing))
 
     def describe(self, value: Rows) -> str:
         if not value:
@@ -165,11 +193,3 @@ class Objects(Kind):
         cells = (cell for row in value[: self._slots] for cell in zip(self.attributes, row, strict=True))
         flat = [number for attribute, x in cells for number in attribute.kind.numbers(x)]
         return [len(value), *flat, *[0.0] * (self._slots * len(self._object_columns) - len(flat))]
-
-
-def _is_list(given: Any) -> bool:
-    return (
-        hasattr(given, "__len__")
-        and not isinstance(given, str | bytes | Mapping)
-        and getattr(given, "ndim", 1) > 0
-    )

@@ -1,6 +1,6 @@
 """A state is plain data, so it is stored and sent without knowing its task. `kinds/` says what it means."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,26 @@ UNRECORDED = "unrecorded"
 
 class Unrecorded(float):
     """A stand-in for a feature that the task gained after this state was met."""
+
+
+class Place(tuple[float, ...]):
+    """A point to which a robot is sent. Its `anchor` names what the teacher said that it goes with, if they did."""
+
+    anchor: str
+
+    def __new__(cls, numbers: Iterable[float], anchor: str = "") -> "Place":
+        place = super().__new__(cls, numbers)
+        place.anchor = anchor
+        return place
+
+
+def is_list(given: Any) -> bool:
+    """Return whether a program's value is a list, a tuple, an array or the like."""
+    return (
+        hasattr(given, "__len__")
+        and not isinstance(given, str | bytes | Mapping)
+        and getattr(given, "ndim", 1) > 0
+    )
 
 
 def is_number(value: Any) -> bool:

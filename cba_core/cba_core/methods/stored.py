@@ -24,8 +24,9 @@ from cba_core.methods.sight import fitted as sight
 from cba_core.methods.stated import fitted as stated
 from cba_core.methods.values import fitted as values
 from cba_core.methods.values import headway
-from cba_core.task.action import Action, Parameter
+from cba_core.task.action import Action
 from cba_core.task.feature import Feature
+from cba_core.task.parameter import Parameter
 from cba_core.vision.components import PrincipalComponents
 from cba_core.vision.embeddings import Embeddings
 

@@ -8,20 +8,19 @@ from typing import Any
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about
 from cba_core.kinds import units
-from cba_core.kinds.digits import in_full
 from cba_core.storage.log import Log
 from cba_core.storage.meaning import Meaning, check_meanings, encoders_of, meanings_of, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.task import Task
-from cba_core.task.action import Parameter
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT
+from cba_core.task.parameter import Parameter
 from cba_core.task.statements import Statement
 
 # Resuming keeps these options. The body is not among them: hardware must be asked for every time.
 REMEMBERED = ("robots", "policy", "method", "seed", "labels")
-_MEANING = ("categories", "unit", "unseen", "compute", "capacity", "image", "type")
+_MEANING = ("categories", "unit", "unseen", "compute", "capacity", "image", "type", "point", "orientation")
 
 
 def changed_meaning(stored: Task, given: Task) -> str:
@@ -73,11 +72,11 @@ def changed_scale(old: Feature, new: Feature) -> str:
         if change := next(filter(None, changes), ""):
             return f"in {old.name!r}, {change}"
         return _changed(old, replace(new, each=old.each, position=None), "compute", "type")
-    keys = ["compute", "image", "type"]
+    keys = ["compute", "image", "type", "point", "orientation"]
     # A marker that has gone would be read as a measurement.
     if old.unseen is not None:
         keys.append("unseen")
-    if old.unit and new.unit:
+    if (old.unit and new.unit) or old.point:
         keys.append("unit")
     # Without units, a wider range cannot be told from another scale.
     elif not old.is_count and None not in (*old.range, *new.range):
@@ -86,13 +85,15 @@ def changed_scale(old: Feature, new: Feature) -> str:
 
 
 def _same_parameter(old: Parameter, new: Parameter) -> bool:
-    same_range = (old.low, old.high) == (new.low, new.high)
-    return old.name == new.name and same_range and units.factor(old.unit, new.unit) == 1
+    keys = ("name", "range", "categories", "of", "orientation", "moves")
+    return (
+        all(getattr(old, key) == getattr(new, key) for key in keys)
+        and units.factor(old.kind.unit, new.kind.unit) == 1
+    )
 
 
 def _in_words(parameters: Sequence[Parameter]) -> str:
-    texts = (f"{p.name} from {in_full(p.low)} to {in_full(p.high)} {p.unit}".strip() for p in parameters)
-    return ", ".join(texts) or "none"
+    return ", ".join(map(str, parameters)) or "none"
 
 
 def _changed(old: Feature, new: Feature, *keys: str) -> str:
@@ -105,7 +106,7 @@ def _changed(old: Feature, new: Feature, *keys: str) -> str:
             return f"in {old.name!r}, {change}"
     for key in keys:
         if (before := getattr(old, key)) != (after := getattr(new, key)):
-            if key == "unit" and units.factor(before, after) == 1:
+            if key == "unit" and units.factor(old.kind.unit, new.kind.unit) == 1:
                 continue
             if key == "range":
                 return f"the range of {old.name!r} was {old.range_text} and is now {new.range_text}"

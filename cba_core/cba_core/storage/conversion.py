@@ -10,16 +10,18 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.kinds import units
 from cba_core.kinds.digits import in_full
 from cba_core.kinds.number import finite
+from cba_core.kinds.point import AXES, Point
 from cba_core.kinds.values import UNRECORDED
 from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import changed_scale
 from cba_core.storage.deriving import check_derivation, derived_cell
 from cba_core.storage.exporting import UNITS, UNSEEN, capacity_column, units_of
 from cba_core.task import Task
-from cba_core.task.action import Action, Parameter
+from cba_core.task.action import Action
 from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression, written
 from cba_core.task.feature import Feature
+from cba_core.task.parameter import Parameter
 from cba_core.task.statements import Rule, Statement
 
 
@@ -89,7 +91,11 @@ class Conversion:
         if not taught:
             self._check_unseen(_declared_in(UNSEEN, cells.get(UNSEEN, "")), task)
         choice = self._with_columns(choice, cells, task) if self._derived_values else choice
-        return self._choice(choice, old_units, task, taught), self.derived(columns, row, taught)
+        derived = self.derived(columns, row, taught)
+        for name in {one.of for own in task.parameters.values() for one in own if one.of} & derived.keys():
+            if name in cells and len(json.loads(derived[name])) != len(json.loads(cells[name])):
+                raise InputError(f"derive: {name}: it drops objects, so the actions would name other ones")
+        return self._choice(choice, old_units, task, taught), derived
 
     def _with_columns(self, cell: str, cells: Mapping[str, str], task: Task) -> str:
         """Return a choice with the values that its row has in columns of their own."""
@@ -136,7 +142,7 @@ class Conversion:
             name = old_names.get(new.name, new.name)
             pairs = [(name, new), *((f"{name}.{one.name}", one) for one in new.each or ())]
             same = all(
-                not one.unit or units.factor(old_units.get(key, one.unit), one.unit) == 1
+                not one.kind.unit or units.factor(old_units.get(key, one.kind.unit), one.kind.unit) == 1
                 for key, one in pairs
             )
             if not same and new.name not in self._derived:
@@ -154,13 +160,13 @@ class Conversion:
             return choice
         old_name = Choice.parse(cell).action
         # A stored value may have been rounded past a limit, and its own task brings it back.
-        old = taught.choice(cell).values if taught else values
+        old = taught.choice(cell).values if taught and not taught.names_objects else values
         new = {} if any(key.startswith(f"{name}.") for key in self._derived_values) else dict(old)
         for parameter in task.parameters[name]:
             key = f"{name}.{parameter.name}"
             if key in self._derived_values:
                 with about(f"derive: {key}"):
-                    new[parameter.name] = parameter.kind.check(self._derived_values[key](old))
+                    new[parameter.name] = parameter.kind.chosen(self._derived_values[key](old))
             elif parameter.name in old:
                 unit = old_units.get(f"{old_name}.{parameter.name}", "")
                 before = taught.action(old_name) if taught else None
@@ -225,14 +231,19 @@ def _declared_in(column: str, cell: str) -> dict[str, Any]:
         raise InputError(f"{column}: expected values by name, as JSON, got {cell!r:.60}") from None
 
 
-def _value(value: float, unit: str, before: Action | None, new: Parameter, key: str) -> float:
+def _value(value: Any, unit: str, before: Action | None, new: Parameter, key: str) -> Any:
     """Return a parameter's value in its new unit, or refuse one that may be on another scale."""
     old = next((one for one in before.parameters if one.name == new.name), None) if before else None
     try:
-        if old and not (old.unit and new.unit) and (old.low, old.high) != (new.low, new.high):
+        if (
+            old
+            and new.is_number
+            and not (old.unit and new.unit)
+            and (old.low, old.high) != (new.low, new.high)
+        ):
             then, now = (one.kind.feature.range_text for one in (old, new))
             raise InputError(f"the range of {new.name!r} was {then} and is now {now}")
-        return new.kind.converted(value, unit)
+        return new.kind.converted(value, unit) if new.is_number or new.point else value
     except InputError as error:
         raise InputError(
             f"taught for another task: {error}. Say what its values become, as in "
@@ -246,6 +257,9 @@ def _other_scale(old: Feature, new: Feature, old_name: str) -> InputError:
     before = {one.name: one for one in old.each or ()}
     parts = [_scaled(f"o.{written(one.name)}", before.get(one.name, one), one) for one in new.each or ()]
     formula = f"[[{', '.join(parts)}] for o in {name}]" if parts else _scaled(name, old, new)
+    if isinstance(new.kind, Point):
+        scaled = (_scaled(f"{name}.{x}", old, new) if x in AXES else f"{name}.{x}" for x in new.kind.parts)
+        formula = f"[{', '.join(scaled)}]"
     return InputError(
         f"taught for another task: {changed_scale(old, new)}. "
         f"Say what its values become, as in --derive '{new.name}={formula}'"
@@ -254,7 +268,7 @@ def _other_scale(old: Feature, new: Feature, old_name: str) -> InputError:
 
 
 def _scaled(value: str, old: Feature, new: Feature) -> str:
-    factor = units.factor(old.unit, new.unit)
+    factor = units.factor(old.kind.unit, new.kind.unit)
     return value if factor in (None, 1) else f"{value}*{in_full(factor or 1)}"
 
 

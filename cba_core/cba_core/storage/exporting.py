@@ -22,11 +22,11 @@ def capacity_column(feature: str) -> str:
 
 def units_of(task: Task) -> dict[str, str]:
     """Return every unit in a task, by names such as `speed`, `cars.x` and `drive.steer`."""
-    units = {feature.name: feature.unit for feature in task.features}
+    units = {feature.name: feature.kind.unit for feature in task.features}
     units |= {
         f"{feature.name}.{one.name}": one.unit for feature in task.features for one in feature.each or ()
     }
-    units |= {f"{action}.{one.name}": one.unit for action, own in task.parameters.items() for one in own}
+    units |= {f"{action}.{one.name}": one.kind.unit for action, own in task.parameters.items() for one in own}
     return {name: unit for name, unit in units.items() if unit}
 
 
@@ -59,9 +59,13 @@ def demonstration_rows(
     columns = [*about, *capacities, *names, _action_column(tasks.values())]
     rows = []
     for entry in entries:
-        cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: entry.action}
+        task = tasks[entry.policy]
+        choice = (
+            task.choice_given(task.parse(entry.action), entry.state) if task.names_objects else entry.action
+        )
+        cells = {PREFIX + key: getattr(entry, key) for key in _ABOUT} | {columns[-1]: choice}
         cells |= {column: own.get(entry.policy, "") for column, own in declared.items()}
-        for feature, value in zip(tasks[entry.policy].features, entry.state, strict=True):
+        for feature, value in zip(task.features, entry.state, strict=True):
             cells |= {feature.name: feature.write(value), capacity_column(feature.name): feature.capacity}
         rows.append([cells.get(column, "") for column in columns])
     return columns, rows

@@ -8,6 +8,7 @@ from cba_core import limits
 from cba_core.config.policy_file import frozen_lessons, frozen_statements
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.member import Member
 from cba_core.kinds.values import UNRECORDED
 from cba_core.method import Lesson
 from cba_core.storage.bags import Bag, Recorded, read_bag
@@ -21,6 +22,7 @@ from cba_core.storage.log import Log
 from cba_core.storage.meaning import Meaning, check_meanings, meanings_in, meanings_of
 from cba_core.storage.merging import Merge
 from cba_core.storage.pauses import PauseFilter
+from cba_core.storage.point_columns import points_of
 from cba_core.storage.store import FILE_NAME, Store
 from cba_core.storage.tables import PREFIX, ImpliedAction, Layout, Table, read_table
 from cba_core.storage.user_files import is_bag
@@ -51,9 +53,7 @@ class Source:
         self._path, self._tasks, self._robots = path, tasks, robots
         self._conversion = conversion = conversion or Conversion(tasks.values(), {}, {})
         self._taught, self._table, said = (
-            ({}, recorded.table, [])
-            if recorded
-            else _open(path, conversion, layout or Layout(), _only_action(tasks))
+            ({}, recorded.table, []) if recorded else _open(path, conversion, layout or Layout(), tasks)
         )
         features, table = {name for task in tasks.values() for name in task.names}, self._table
         names = [spelled(conversion.column(name), features) for name in table.columns]
@@ -208,7 +208,7 @@ def _only_action(tasks: Mapping[str, Task]) -> Action | None:
 
 
 def _open(
-    path: Path, conversion: Conversion, layout: Layout, only_action: Action | None
+    path: Path, conversion: Conversion, layout: Layout, tasks: Mapping[str, Task]
 ) -> tuple[Mapping[str, Task], Table, list[tuple[str, Statement]]]:
     """The tasks that the rows were taught for, if that is known; the rows; and what was stated, by policy."""
     if (path / FILE_NAME).exists():
@@ -221,8 +221,12 @@ def _open(
         entries = [_logged(name, lesson) for name, (_, lessons) in frozen.items() for lesson in lessons]
     else:
         known = conversion.old_features, conversion.old_actions
-        implied = ImpliedAction(only_action) if only_action else None
-        return {}, read_table(path, layout, *known, limits.DEMONSTRATIONS, implied), []
+        implied = ImpliedAction(only) if (only := _only_action(tasks)) else None
+        return (
+            {},
+            read_table(path, layout, *known, limits.DEMONSTRATIONS, implied, points_of(tasks.values())),
+            [],
+        )
     if layout != Layout():
         raise InputError(f"{path}: --label and --columns are for a CSV file")
     columns, rows = demonstration_rows(taught, entries)
@@ -287,7 +291,15 @@ def _choice(task: Task, cell: str, cells: Mapping[str, str]) -> Choice:
     columns = {
         one.name: cells.get(meaning(one.name)) for one in action.parameters if one.name not in task.names
     }
-    return action.choice(written.values or {key: cell for key, cell in columns.items() if cell})
+    values = dict(written.values or {key: cell for key, cell in columns.items() if cell})
+    lists = {}
+    for one in action.parameters:
+        if one.categories and isinstance(values.get(one.name), str):
+            values[one.name] = spelled(values[one.name], list(map(str, one.categories)))
+        elif isinstance(one.kind, Member) and one.of:
+            # An index counts the objects as this row lists them.
+            lists[one.of] = one.kind.objects.as_given(cells[one.of], read=True)
+    return action.choice(values, lists=lists)
 
 
 def _number(cells: Mapping[str, str], key: str) -> float:

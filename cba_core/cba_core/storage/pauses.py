@@ -90,7 +90,7 @@ class PauseFilter:
         tracks: dict[tuple[str, str], _Track] = {}
         for entry in entries:
             task = self._tasks[entry.policy]
-            if not task.parameters:
+            if not task.parameters or task.points_at_things:
                 yield entry
                 continue
             track = tracks.setdefault((entry.policy, entry.robot), _Track(task))

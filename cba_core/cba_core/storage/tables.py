@@ -14,6 +14,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.storage.cells import NUMBER, escaped, meaning, spelled, unescaped
 from cba_core.storage.csv_layout import Row, find_delimiter, find_header, split
 from cba_core.storage.csv_survey import Survey, check_marks
+from cba_core.storage.point_columns import PointColumns, Points, part_names
 from cba_core.storage.user_files import read_log
 from cba_core.task.action import Action
 from cba_core.terminal.progress import tracked
@@ -84,6 +85,7 @@ def read_table(
     actions: Collection[str] = (),
     most: int | None = None,
     implied: ImpliedAction | None = None,
+    points: Points | None = None,
 ) -> Table:
     """The actions are in the column that `layout` names, or else in `action`, or else in the last.
 
@@ -92,7 +94,14 @@ def read_table(
     with about(str(path)):
         try:
             return _table(
-                read_log(path), layout or Layout(), features, actions, most, implied, f"Reading {path.name}"
+                read_log(path),
+                layout or Layout(),
+                features,
+                actions,
+                most,
+                implied,
+                points or {},
+                f"Reading {path.name}",
             )
         except UnicodeError:
             raise InputError('not UTF-8 text; save it as "CSV UTF-8"') from None
@@ -105,6 +114,7 @@ def _table(
     actions: Collection[str],
     most: int | None,
     implied: ImpliedAction | None,
+    points: Points,
     doing: str,
 ) -> Table:
     delimiter, notes = find_delimiter(content), []
@@ -114,7 +124,12 @@ def _table(
     else:
         expected = {
             meaning(name)
-            for name in (*features, layout.label or "action", *(implied.parameters if implied else ()))
+            for name in (
+                *features,
+                layout.label or "action",
+                *(implied.parameters if implied else ()),
+                *part_names(points),
+            )
         }
         start, header = find_header(split(content, delimiter), expected)
         # numpy writes its header as a comment.
@@ -131,8 +146,10 @@ def _table(
     survey = Survey(len(header), tracked(islice(body(), most and most + 1), doing))
     if most and survey.size > most:
         raise InputError(f"more rows than the limit of {most:,}")
-    kept = _kept(header, survey, notes)
-    columns = [header[index] for index in kept]
+    read = _kept(header, survey, notes)
+    joined = PointColumns([header[index] for index in read], points)
+    columns = joined.columns
+    kept = [read[joined.place(column)] for column in range(len(columns))]
     added = [implied.action.name] if implied and _needs_no_action(columns, layout, features, implied) else []
     action = len(columns) if added else _action(columns, layout.label, features, implied)
     # The last column is only a guess, and a number there may be anything, such as a time.
@@ -157,7 +174,7 @@ def _table(
     def rows() -> Iterator[Row]:
         for line, cells in islice(body(), size):
             cells += [""] * (len(header) - len(cells))
-            row = [clean(cells[index]) for index in kept] + added
+            row = joined.row([clean(cells[index]) for index in read]) + added
             if implied and is_named:
                 row[action] = implied.choice(row[action])
             yield line, row

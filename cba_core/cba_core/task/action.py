@@ -1,83 +1,17 @@
-"""What a robot can be told to do: actions, and their parameters."""
+"""What a robot can be told to do: an action, with the values that it takes."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
-from cba_core.kinds.choosing import kind_of
-from cba_core.kinds.declaration import Declaration
-from cba_core.kinds.digits import in_full, rounded
-from cba_core.kinds.number import Number, finite
-from cba_core.task.choice import PARAMETER_NAME, Choice, choice_text
+from cba_core.task.choice import Choice, choice_text
+from cba_core.task.parameter import Lists, Parameter
 
 # Front ends keep the other letters for their own commands.
 ACTION_KEYS = "1234567890wasdefgijklmobvyz"
-_SIX_DIGITS = 1e-5  # Single precision, and the lessons in older files, round a value by up to this share.
-_SLACK = 0.01  # A new value may pass a limit by at most this share of the tolerance.
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A value that an action takes. Its `kind` knows its values, as a feature's does.
-
-    Args:
-        name: What a choice calls it, in letters, digits and underscores.
-        low, high: Its range.
-        tolerance: How much two values may differ and count as the same. By default it is a tenth of the range.
-        unit: Its unit, such as `m/s`.
-        label: What a teacher is shown in place of the name.
-        wraps: Whether it is an angle that comes round. By default it is if its range is a whole turn.
-    """
-
-    name: str
-    low: float
-    high: float
-    tolerance: float = 0.0
-    unit: str = ""
-    label: str = ""
-    wraps: bool | None = None
-
-    def __post_init__(self) -> None:
-        limits.check_name("parameter", self.name)
-        with about(f"parameter {self.name!r}"):
-            if not re.fullmatch(PARAMETER_NAME, self.name):
-                raise InputError("expected a name of letters, digits and underscores")
-            low, high, tolerance = map(finite, (self.low, self.high, self.tolerance))
-            if not low < high or tolerance < 0:
-                raise InputError("expected low to be under high, and a tolerance above 0")
-            vars(self).update(low=low, high=high, tolerance=tolerance or (high - low) / 10)
-            _ = self.kind
-
-    @cached_property
-    def kind(self) -> Number:
-        return cast(
-            Number, kind_of(Declaration(**{one.name: getattr(self, one.name) for one in fields(self)}))
-        )
-
-    def held(self, value: Any) -> float:
-        """Return the nearest value in its range."""
-        try:
-            return self.kind.held(self.kind.check(value))
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
-
-    def check(self, value: Any, stored: bool = False) -> float:
-        """Return a value, or refuse one outside the range. One that was `stored` may have been rounded."""
-        held = self.held(value)
-        rounding = _SIX_DIGITS * max(-self.low, self.high)
-        if self.kind.excess(float(value)) > (rounding if stored else min(rounding, _SLACK * self.tolerance)):
-            limit = f"{in_full(self.low)} to {in_full(self.high)}"
-            raise InputError(f"{self.name}: expected {limit}, got {in_full(float(value))}")
-        return held
-
-    def describe(self, value: float) -> str:
-        """Return a value with the digits that the tolerance needs, and without its unit."""
-        noise = abs(value) < _SIX_DIGITS * self.tolerance
-        return rounded(0.0 if noise else value, 2, self.kind.step())
 
 
 @dataclass(frozen=True)
@@ -104,8 +38,15 @@ class Action:
         if len(self.key) > 1 or self.key not in ACTION_KEYS + " ":
             raise InputError(f"key {self.key!r} of {self.name!r}: expected a space or one of {ACTION_KEYS}")
 
-    def values(self, given: Mapping[str, Any], hold: bool = False, stored: bool = False) -> dict[str, float]:
-        """Return a value for each parameter. One out of range is refused or, with `hold`, brought into it."""
+    @cached_property
+    def numbers(self) -> tuple[Parameter, ...]:
+        """Its parameters that are real values."""
+        return tuple(one for one in self.parameters if one.is_number)
+
+    def values(
+        self, given: Mapping[str, Any], hold: bool = False, stored: bool = False, lists: Lists | None = None
+    ) -> dict[str, Any]:
+        """Return a value for each parameter. With `hold`, a number out of range is brought into it."""
         names = [one.name for one in self.parameters]
         with about(self.name):
             if not isinstance(given, Mapping):
@@ -115,15 +56,19 @@ class Action:
             if missing := [name for name in names if name not in given]:
                 raise InputError(f"expected a value for {', '.join(missing)}")
             return {
-                p.name: p.held(given[p.name]) if hold else p.check(given[p.name], stored)
+                p.name: p.held(given[p.name])
+                if hold and p.is_number
+                else p.check(given[p.name], stored, lists)
                 for p in self.parameters
             }
 
-    def choice(self, given: Mapping[str, Any], hold: bool = False, stored: bool = False) -> Choice:
+    def choice(
+        self, given: Mapping[str, Any], hold: bool = False, stored: bool = False, lists: Lists | None = None
+    ) -> Choice:
         """Return the choice of this action with some values."""
-        return Choice(self.name, self.values(given, hold, stored))
+        return Choice(self.name, self.values(given, hold, stored, lists))
 
-    def describe(self, values: Mapping[str, float]) -> str:
+    def describe(self, values: Mapping[str, Any]) -> str:
         """Return a choice of this action as a person reads it."""
         return choice_text(
             self.name, {p.name: p.describe(values[p.name]) for p in self.parameters if p.name in values}
@@ -134,8 +79,7 @@ class Action:
         if not self.parameters or one == other:
             return one == other
         return other.action == self.name and all(
-            p.name in other.values
-            and p.kind.gap(one.values[p.name], other.values[p.name]) <= share * p.tolerance
+            p.name in other.values and p.agrees(one.values[p.name], other.values[p.name], share)
             for p in self.parameters
         )
 

@@ -393,6 +393,8 @@ class _Checker:
             return self._extreme(node, node.func.id)
         if node.func.id in ("any", "all"):
             return self._quantified(node, node.func.id)
+        if node.func.id == "distance":
+            return self._distance(node)
         result: Possible = getattr(self, f"_call_{node.func.id}")(node.args[0])
         return result
 
@@ -404,6 +406,11 @@ class _Checker:
             raise self._fault(node, f"takes radians, but gets {values[0].unit}; use radians(...)")
         self._may_fail |= name not in ("abs", "hypot")
         return ranges.formula(name, values)
+
+    def _distance(self, node: ast.Call) -> Scalar:
+        values = [self._number(one, self._part_named(one, axis)) for one in node.args for axis in "xy"]
+        self._same_unit(node, values)
+        return Scalar(0, math.inf, missing=any(one.missing for one in values), unit=values[0].unit)
 
     def _extreme(self, node: ast.Call, name: str) -> Scalar:
         if len(node.args) > 1:

@@ -12,16 +12,17 @@ from cba_core import limits
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import NOTHING_YET, OUTCOMES, Computed
 from cba_core.kinds.objects import Objects
-from cba_core.kinds.possible import Anything, Possible
+from cba_core.kinds.possible import Anything, Possible, Record
 from cba_core.kinds.values import State
 from cba_core.symmetry import Symmetry
-from cba_core.task.action import Action, Parameter, with_keys
+from cba_core.task.action import Action, with_keys
 from cba_core.task.checking import Scope, check_condition, check_number
 from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
-from cba_core.task.given_states import as_state, as_states
+from cba_core.task.given_states import as_state, lists_in, state_rows
+from cba_core.task.parameter import Parameter
 from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
 
 _NO_MEANING = ("goal", "keys", "labels", "format")
@@ -80,20 +81,40 @@ class Task:
             features=tuple(map(self._with_memory, self.features)),
             keys={action.name: action.key for action in keyed},
             labels={action.name: action.label for action in given if action.label} | dict(self.labels),
-            parameters={
-                a.name: own for a in given if (own := a.parameters or tuple(self.parameters.get(a.name, ())))
-            },
             define=dict(self.define),
             rules=tuple(self.rules),
         )
+        declared = {action.name: action.parameters or self.parameters.get(action.name) for action in given}
+        features = dict(zip(self.names, self.features, strict=True))
+        self._set(
+            parameters={a: tuple(one.among(features) for one in own) for a, own in declared.items() if own}
+        )
         self._set(coast=None if self.coast is None else self.check_action(self.coast))
         self._check_statements()
+        if self.symmetries:
+            self._check_symmetries(features)
+
+    def _check_symmetries(self, features: Mapping[str, Feature]) -> None:
+        if self.points_at_things:
+            raise InputError(
+                "a task whose actions take places, objects or categories cannot declare symmetries"
+            )
         # Only a range that is the same on both sides can be mirrored.
         signed = [
             f"{a}.{one.name}" for a, own in self.parameters.items() for one in own if one.low == -one.high
         ]
         for symmetry in self.symmetries:
-            symmetry.check(dict(zip(self.names, self.features, strict=True)), self.actions, signed)
+            symmetry.check(features, self.actions, signed)
+
+    @cached_property
+    def points_at_things(self) -> bool:
+        """Whether any action takes a place, an object or a category."""
+        return any(not one.is_number for own in self.parameters.values() for one in own)
+
+    @cached_property
+    def names_objects(self) -> bool:
+        """Whether any action takes an object of a list."""
+        return any(one.of for own in self.parameters.values() for one in own)
 
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
@@ -106,25 +127,48 @@ class Task:
             with about(f"define: {definition.name}"):
                 if definition.name in self.names:
                     raise InputError("the task has a feature of that name already")
-                self._scope[definition.name] = self._checked(definition, check_number) or Anything()
+                self._scope[definition.name] = (
+                    self._checked(definition, check_number, self._scope) or Anything()
+                )
         for rule in self.rules:
             if not isinstance(rule, Rule):
                 raise InputError(f"rules: expected a Rule, got {rule!r:.60}")
             with about("rules"):
-                self._checked(rule, check_condition)
-                if rule.do:
-                    (self.choice if rule.when in self.accepted else self.check_action)(rule.do)
-                else:
-                    self.check_name(rule.never)
+                if rule.never:
+                    self._checked(rule, check_condition, self._scope_of(self.check_name(rule.never)))
+                    continue
+                self._checked(rule, check_condition, self._scope)
+                if any(one.of for one in self.action(rule.do).parameters):
+                    raise InputError(
+                        f"a rule cannot say which object {rule.do!r} is to take; teach that instead"
+                    )
+                (self.choice if rule.when in self.accepted else self.check_action)(rule.do)
 
-    def _checked(self, said: Statement, check: Callable[[str, Scope], Possible | None]) -> Possible | None:
+    def _scope_of(self, action: str) -> Scope:
+        """Return what a `never` rule can speak of. A feature outranks a value of the same name."""
+        values = {one.name: one.kind.possible() for one in self.parameters.get(action, ())}
+        return {action: Record(values), **values, **self._scope} if values else self._scope
+
+    @cached_property
+    def value_rules(self) -> tuple[Rule, ...]:
+        """The `never` rules that speak of their action's values, and so forbid only some of its choices."""
+        return tuple(rule for rule in self.rules if not Expression(rule.when).names <= self._scope.keys())
+
+    @cached_property
+    def state_rules(self) -> tuple[Rule, ...]:
+        """The rules that speak of the state alone."""
+        return tuple(rule for rule in self.rules if rule not in self.value_rules)
+
+    def _checked(
+        self, said: Statement, check: Callable[[str, Scope], Possible | None], scope: Scope
+    ) -> Possible | None:
         """Return what a check gives. The fault of a statement that was accepted before is only noted."""
         try:
-            return check(said.text, self._scope)
+            return check(said.text, scope)
         except InputError as error:
             if said.text not in self.accepted:
                 raise
-            Expression(said.text).check(self._scope)
+            Expression(said.text).check(scope)
             self._faults[said] = str(error)
             return None
 
@@ -238,17 +282,37 @@ class Task:
             raise InputError(unknown("action", action, self.actions))
         return str(action)
 
-    def check_action(self, choice: object, values: Mapping[str, Any] | None = None) -> Choice:
-        """Return a choice that is newly given, or refuse it. Its values are in its text or beside its name."""
+    def check_action(
+        self, choice: object, values: Mapping[str, Any] | None = None, state: Any = None
+    ) -> Choice:
+        """Return a choice that is newly given, or refuse it.
+
+        Args:
+            choice: The action's name, or the whole choice as text.
+            values: The action's values, if they are not in the text.
+            state: The state as it was given. An object may then be named by its index, and has to be there.
+        """
+        lists = lists_in(self.features, state) if self.names_objects and state is not None else None
         if values is not None or not isinstance(choice, str):
-            return self._actions[self.check_name(choice)].choice({} if values is None else values)
-        return self.action(choice).choice(self.parse(choice).values)
+            return self._actions[self.check_name(choice)].choice(
+                {} if values is None else values, lists=lists
+            )
+        return self.action(choice).choice(self.parse(choice).values, lists=lists)
+
+    def values_given(self, choice: Choice, state: Any) -> dict[str, Any]:
+        """Return a choice's values as a program gets them. An object is its index in the state as it was given."""
+        lists = lists_in(self.features, state) if self.names_objects else {}
+        return {one.name: one.given(choice.values[one.name], lists) for one in self.action(choice).parameters}
+
+    def choice_given(self, choice: Choice, state: Any) -> Choice:
+        """Return a choice as a program gets it, with its `values_given`."""
+        return Choice(choice.action, self.values_given(choice, state)) if self.names_objects else choice
 
     @cached_property
     def samples(self) -> tuple[Choice, ...]:
         """A choice of each action, with its values in the middle of their ranges."""
         actions = self._actions.values()
-        return tuple(a.choice({one.name: (one.low + one.high) / 2 for one in a.parameters}) for a in actions)
+        return tuple(a.choice({one.name: one.sample for one in a.parameters}) for a in actions)
 
     def agree(self, wanted: str, done: str | None, share: float = 1) -> bool:
         """Return whether two choices count as the same, to within a `share` of each tolerance."""
@@ -265,7 +329,7 @@ class Task:
 
     def check_states(self, rows: Any) -> list[State]:
         """Return the states in a list, an array or a DataFrame."""
-        return as_states(self.features, rows)
+        return list(map(self.check_state, state_rows(rows)))
 
     def pick(self, reading: Mapping[str, Any]) -> list[tuple[Feature, Any]]:
         """Return each sensed feature with its value, from a body's named readings."""
@@ -296,9 +360,21 @@ class Task:
         return names
 
     def forbids(self, state: State, choice: str) -> Rule | None:
+        """Return the rule against a choice, if any. Against an action's bare name, no rule on values holds."""
         name = self.action(choice).name
-        rules = [rule for rule in self.rules if rule.never == name]
-        names = self.known(state) if rules else {}
+        if all(rule.never != name for rule in self.rules):
+            return None
+        names = self.known(state)
+        barring = (rule for rule in self.state_rules if rule.never == name and rule.applies(names))
+        return next(barring, None) or self.forbids_values(names, self.parse(choice))
+
+    def forbids_values(self, names: Mapping[str, Any], choice: Choice) -> Rule | None:
+        """Return the rule against a choice's values, in a state as `known` returns it."""
+        rules = [rule for rule in self.value_rules if rule.never == choice.action]
+        if not (rules and choice.values):
+            return None
+        values = {one.name: one.known(choice.values[one.name]) for one in self.parameters[choice.action]}
+        names = {choice.action: values, **values, **names}
         return next((rule for rule in rules if rule.applies(names)), None)
 
     def told(self, said: tuple[Statement, ...]) -> Task:
@@ -355,9 +431,7 @@ class Task:
         """Return all that can change what a robot does, as plain data. Labels, keys and the goal cannot."""
         data = {key: value for key, value in self.to_dict().items() if key not in _NO_MEANING}
         data["features"] = [feature.kind.meaning() for feature in self.features]
-        data["actions"] = [
-            [a.name, [one.kind.meaning() for one in a.parameters]] for a in self._actions.values()
-        ]
+        data["actions"] = [[a.name, [one.meaning() for one in a.parameters]] for a in self._actions.values()]
         data["define"] = list(self.define.items())
         return _plain(data)
 

@@ -39,6 +39,8 @@ class Feature(Declaration):
         wraps: Whether it is an angle that comes round. By default it is if its range is a whole turn.
         tolerance: How much two readings may differ and still show the same world.
         position: The attributes that say where an object is: its distance, or its axes.
+        point: Its number of coordinates, 2 or 3, if it is a point. They are in metres unless it has a `unit`.
+        orientation: What follows a point's coordinates: a `yaw` in radians, or a `quaternion` as x, y, z, w.
     """
 
     def __post_init__(self) -> None:

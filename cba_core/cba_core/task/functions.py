@@ -131,6 +131,13 @@ def _pick(pairs: Iterable[Any]) -> Any:
     return min(known, key=operator.itemgetter(0), default=(0, math.nan))[1]
 
 
+def _distance(one: Any, other: Any) -> float:
+    """Return how far apart two points or objects are, on the axes that both have."""
+    return math.hypot(
+        *(one[axis] - other[axis] for axis in "xyz" if axis != "z" or (axis in one and axis in other))
+    )
+
+
 def _rounding(function: Callable[..., float]) -> Callable[..., float]:
     def rounded(value: float, *digits: float) -> float:
         return float(function(value, *map(int, digits))) if math.isfinite(value) else value
@@ -186,6 +193,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": _least,
     "max": _greatest,
     "pick": _pick,
+    "distance": _distance,
     "len": len,
     "sum": _sum,
     "any": _any,
@@ -220,4 +228,6 @@ def arity(name: str) -> tuple[int, int]:
     """Return the fewest and the most values that a function takes."""
     if name in FORMULAS:
         return FORMULAS[name].least, FORMULAS[name].most
+    if name == "distance":
+        return 2, 2
     return 1, MANY if name in ("min", "max") else 1

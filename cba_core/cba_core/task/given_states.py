@@ -4,12 +4,30 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cba_core.errors import InputError
-from cba_core.kinds.values import State
+from cba_core.kinds.objects import Objects, Rows
+from cba_core.kinds.values import State, Unrecorded
 from cba_core.task.feature import Feature
 
 
 def as_state(features: Sequence[Feature], given: Any) -> State:
     """Values that have names are taken by name, and others in order."""
+    values, named = _values(features, given)
+    pairs = zip(features, values, strict=True)
+    return tuple([feature.read(value) if named else feature.encode(value) for feature, value in pairs])
+
+
+def lists_in(features: Sequence[Feature], given: Any) -> dict[str, Rows]:
+    """Return the objects of each list in a state, in the order in which they were given."""
+    values, named = _values(features, given)
+    return {
+        feature.name: () if isinstance(value, Unrecorded) else feature.kind.as_given(value, read=named)
+        for feature, value in zip(features, values, strict=True)
+        if isinstance(feature.kind, Objects)
+    }
+
+
+def _values(features: Sequence[Feature], given: Any) -> tuple[Sequence[Any], bool]:
+    """Return what was given for each feature, and whether it was given by name."""
     if type(given) not in (tuple, list):
         record = getattr(getattr(given, "dtype", None), "names", None)
         listed = isinstance(given, Iterable) and getattr(given, "ndim", 1) == 1
@@ -18,20 +36,21 @@ def as_state(features: Sequence[Feature], given: Any) -> State:
         keys = given.keys() if hasattr(given, "keys") else record or getattr(given, "_fields", ())
         labels, values = list(map(str, keys)), list(given.values() if isinstance(given, Mapping) else given)
         if isinstance(given, Mapping) or _are_names(labels, features, given):
-            return tuple(f.read(values[_place(f.name, labels)]) for f in features)
+            return [values[_place(feature.name, labels)] for feature in features], True
         given = values
     if len(given) != len(features):
         names = ", ".join(feature.name for feature in features)
         raise InputError(f"expected a state of {len(features)} values ({names}), got {len(given)}")
-    return tuple([feature.encode(value) for feature, value in zip(features, given, strict=True)])
+    return given, False
 
 
-def as_states(features: Sequence[Feature], rows: Any) -> list[State]:
+def state_rows(rows: Any) -> list[Any]:
+    """Return each state of a list, an array or a DataFrame, as it was given."""
     if hasattr(rows, "iterrows"):
         rows = (row for _, row in rows.astype(object).iterrows())
     if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
         raise InputError(f"expected a list of states, got {rows!r}")
-    return [as_state(features, row) for row in rows]
+    return list(rows)
 
 
 def _are_names(labels: list[str], features: Sequence[Feature], given: Any) -> bool:

@@ -12,7 +12,8 @@ from gymnasium import spaces
 from cba_core import limits
 from cba_core.errors import InputError
 from cba_core.task import Task
-from cba_core.task.action import Action, Parameter
+from cba_core.task.action import Action
+from cba_core.task.parameter import Parameter
 
 
 class Listed:

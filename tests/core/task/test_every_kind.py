@@ -90,8 +90,32 @@ CASES = PLAIN | {f"{name} in a list": case.in_a_list() for name, case in PLAIN.i
 CASES["picture"] = Case(
     {"image": True}, DARK, DARK + 2, LIGHT, 3, "a picture", "", "{} > 1", {"image": False}
 )
-VALUES = {name: PLAIN[name] for name in ("number", "angle")}
+CASES["point"] = Case(
+    *({"point": 3}, [0.1, 0.6, 0], [0.11, 0.6, 0], [0.1, 0.7, 0], [0.1, 0.6], "0.1, 0.6, 0 m"),
+    *("{}.y < 0.65", "{} < 1", {"unit": "mm"}),
+)
+CASES["pose"] = Case(
+    *(
+        {"point": 2, "orientation": "yaw"},
+        [1, 2, 3.1],
+        [1, 2, -3.13],
+        [1, 2, 1],
+        [1, 2],
+        "1, 2 m, turned 178°",
+    ),
+    *("abs({}.yaw - 3) < 0.3", "{}.z < 1", {"unit": "cm"}),
+)
+NUMBERS = {name: PLAIN[name] for name in ("number", "angle")}
+BOUNDS = {"low": [-1, -1, 0], "high": [1, 1, 1]}
+ROWS = [[0.3, 0.4], [0.1, 0.2]]
+VALUES = NUMBERS | {
+    "word": PLAIN["word"],
+    "code": PLAIN["code"],
+    "place": replace(CASES["point"], declared={"point": 3} | BOUNDS, bad=[0, 0, -0.01]),
+    "object": Case({"of": "things"}, 1, 1, 0, 2, "x 0.1, y 0.2", "{}.x < 0.2", "{}.z < 1", {"of": "others"}),
+}
 every_feature = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+every_number = pytest.mark.parametrize("case", NUMBERS.values(), ids=NUMBERS)
 every_value = pytest.mark.parametrize("case", VALUES.values(), ids=VALUES)
 
 
@@ -99,8 +123,18 @@ def sensing(case, **more):
     return Task([replace(case.feature, **more.pop("changes", {}))], ["yes", "no"], **more)
 
 
-def acting(case, **changes):
-    return Task([Feature("x")], [Action("go", [Parameter("it", **case.declared | changes)])])
+def acting(case, rules=(), **changes):
+    lists = [Feature(name, each=[Feature("x"), Feature("y")]) for name in ("things", "others")]
+    features = [Feature("x"), *lists] if "of" in case.declared else [Feature("x")]
+    return Task(features, [Action("go", [Parameter("it", **case.declared | changes)])], rules=rules)
+
+
+def state_of(task):
+    return [0, ROWS, ROWS][: len(task.features)]
+
+
+def going(task, value):
+    return task.check_action("go", {"it": value}, state_of(task))
 
 
 def store_of(task, *lessons):
@@ -117,7 +151,7 @@ def store_of(task, *lessons):
                 policy="task",
                 robot="r",
                 ref=str(at),
-                state=task.check_state([value]),
+                state=task.check_state([value, ROWS, ROWS][: len(task.features)]),
                 action=choice,
             )
         )
@@ -129,7 +163,7 @@ def taught(case):
 
 
 def taught_value(case):
-    return store_of(task := acting(case), (0, task.check_action("go", {"it": case.value})))
+    return store_of(task := acting(case), (0, going(task, case.value)))
 
 
 def saved(store, path):
@@ -154,12 +188,12 @@ def packaged_kinds(base=Kind):
 
 def test_the_table_has_every_kind_in_every_place_where_it_may_stand():
     features = [case.feature for case in CASES.values()]
-    assert {type(feature.kind) for feature in features} == packaged_kinds()
+    values = {type(acting(case).parameters["go"][0].kind) for case in VALUES.values()}
+    assert {type(feature.kind) for feature in features} | values == packaged_kinds()
     numeric = {kind for kind in packaged_kinds() if kind.numeric}
     assert {type(feature.each[-1].kind) for feature in features if feature.each} == numeric
     words = set(Parameter.__dataclass_fields__)
-    possible = {type(case.feature.kind) for case in CASES.values() if set(case.declared) <= words}
-    assert {type(Parameter("it", **case.declared).kind) for case in VALUES.values()} == possible
+    assert values >= {type(case.feature.kind) for case in CASES.values() if set(case.declared) <= words}
 
 
 @every_feature
@@ -256,13 +290,13 @@ def test_the_screen_shows_it(case):
 @every_value
 def test_a_bad_parameter_is_refused_by_name(case):
     with pytest.raises(InputError, match="go: it: "):
-        acting(case).check_action("go", {"it": case.bad})
+        going(acting(case), case.bad)
 
 
 @every_value
 def test_parameters_agree_by_their_kind(case):
     task = acting(case)
-    value, near, far = (task.check_action("go", {"it": x}) for x in (case.value, case.near, case.far))
+    value, near, far = (going(task, x) for x in (case.value, case.near, case.far))
     assert task.agree(value, near) and not task.agree(value, far)
 
 
@@ -277,6 +311,33 @@ def test_a_parameter_is_part_of_the_meaning(case):
 
 
 @every_value
+def test_a_choice_is_the_same_after_it_was_text(case):
+    task = acting(case)
+    choice = going(task, case.value)
+    assert task.choice(str(choice)).values == choice.values
+    assert task.values_given(choice, state_of(task)) == {"it": case.value}
+
+
+@every_value
+def test_a_rule_can_speak_of_a_parameter(case):
+    task = acting(case, [Rule(case.holds.format("it"), never="go")])
+    state = task.check_state(state_of(task))
+    barred = [
+        bool(task.forbids(state, one)) for one in (going(task, case.value), going(task, case.far), "go")
+    ]
+    assert barred == [True, False, False]
+    with pytest.raises(InputError, match="rules: "):
+        acting(case, [Rule(case.senseless.format("it"), never="go")])
+
+
+@every_value
+def test_a_parameter_is_exported_and_imported_whole(case, tmp_path):
+    store = taught_value(case)
+    [again] = imported(saved(store, tmp_path / "lessons.csv"), acting(case))
+    assert again.action == store.entries()[0].action
+
+
+@every_number
 @pytest.mark.parametrize("file", ["lessons.csv", "policy.json"])
 def test_a_parameter_is_converted_to_another_unit(case, file, tmp_path):
     task = acting(case, **case.rescaled)
@@ -284,7 +345,7 @@ def test_a_parameter_is_converted_to_another_unit(case, file, tmp_path):
     assert task.choice(entry.action).values["it"] == pytest.approx(case.value * case.factor, rel=1e-12)
 
 
-@every_value
+@every_number
 def test_a_parameter_in_an_unknown_unit_is_refused_until_it_is_derived(case, tmp_path):
     path, task = saved(taught_value(case), tmp_path / "policy.json"), acting(case, unit="ticks")
     with pytest.raises(InputError, match=r'--derive "go\.it='):
@@ -296,11 +357,13 @@ def test_a_parameter_in_an_unknown_unit_is_refused_until_it_is_derived(case, tmp
 
 @every_value
 def test_a_frozen_policy_gives_the_parameter_that_was_taught(case, tmp_path):
-    decision = load_frozen(saved(taught_value(case), tmp_path / "policy.json"))["task"].decide([0])
+    decision = load_frozen(saved(taught_value(case), tmp_path / "policy.json"))["task"].decide(
+        state_of(acting(case))
+    )
     assert decision.parameters["it"] == pytest.approx(case.value, abs=0.05)
 
 
-@every_value
+@every_number
 def test_a_slider_shows_and_reaches_a_parameter(case):
     task = acting(case)
     [row] = Bench(task, queue=(asking(1, suggestion=f"go(it={case.value})"),)).screen["values"]["rows"]

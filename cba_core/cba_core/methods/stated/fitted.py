@@ -11,6 +11,7 @@ from cba_core.enums import Reason
 from cba_core.kinds.values import State
 from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Model, Wrapper
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.task.statements import Rule
 
 
@@ -20,19 +21,24 @@ class ActiveRules:
 
     barred: Mapping[str, Rule]  # by action
     command: Rule | None
+    names: Mapping[str, Any]  # the state, for the rules that speak of values
 
     @classmethod
     def of(cls, task: Task, names: Mapping[str, Any]) -> "ActiveRules":
         """Return the rules that apply in a state, which is given as `Task.known` returns it."""
-        holding = [rule for rule in task.rules if rule.applies(names)]
-        barred = {rule.never: rule for rule in holding if rule.never}
-        commands = (rule for rule in holding if rule.do and task.action(rule.do).name not in barred)
-        return cls(barred, next(commands, None))
+        holding = [rule for rule in task.state_rules if rule.applies(names)]
+        active = cls({rule.never: rule for rule in holding if rule.never}, None, names)
+        commands = (rule for rule in holding if rule.do and not active.forbidding(task, task.parse(rule.do)))
+        return replace(active, command=next(commands, None))
+
+    def forbidding(self, task: Task, choice: Choice) -> Rule | None:
+        """Return the rule that forbids a choice, if any does."""
+        return self.barred.get(choice.action) or task.forbids_values(self.names, choice)
 
     def against(self, task: Task, choice: str) -> Rule | None:
         """Return the rule that forbids a choice or commands another, if any does."""
         overruled = self.command if self.command and not task.agree(self.command.do, choice) else None
-        return self.barred.get(task.action(choice).name, overruled)
+        return self.forbidding(task, task.parse(choice)) or overruled
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +94,9 @@ class RuleModel(Wrapper):
             return Decision(
                 None, 0.0, True, Reason.FORBIDDEN, detail=f"The rules leave it nothing to do. {why}."
             )
-        rival = learned.rival if learned.rival and learned.rival.action in left else None
-        if learned.action is None or learned.action not in barred:
+        rival = learned.rival if learned.rival and not active.forbidding(task, learned.rival) else None
+        choice = learned.choice if task.value_rules or learned.action in barred else None
+        if not (choice and (rule := active.forbidding(task, choice))):
             return learned if rival == learned.rival else replace(learned, rival=rival)
         if (
             len(left) == 1
@@ -100,7 +107,8 @@ class RuleModel(Wrapper):
         reason = (
             learned.reason if learned.ask and (rival or learned.reason != Reason.TORN) else Reason.FORBIDDEN
         )
-        why = f"It would have chosen {learned.action}, but a rule forbids that. {barred[learned.action]}."
+        wanted = learned.action if learned.action in barred else task.describe(choice)
+        why = f"It would have chosen {wanted}, but a rule forbids that. {rule}."
         return Decision.of(rival, 0.0, True, reason, why)
 
     def predict(self, states: Sequence[State]) -> list[Any]:

@@ -32,7 +32,7 @@ class LabelChecker:
         if first := self._log.label(decision_id):
             raise InputError(f"that decision has already been corrected to {first.action!r}{_by(first)}")
         task = self._teaching.tasks[step.policy]
-        confirms = task.agree(task.check_action(action), step.action)
+        confirms = task.agree(task.check_action(action, state=step.state), step.action)
         self._check_commands(step, action)
         return self._label(Demonstration if confirms else Correction, step, action, step.action)
 
@@ -75,7 +75,7 @@ class LabelChecker:
     def _allowed_choice(self, policy: str, state: State, choice: str) -> str:
         """Return the choice as it is stored, unless a rule forbids it."""
         task = self._log.told(self._teaching.tasks[policy])
-        checked = task.check_action(choice)
+        checked = task.check_action(choice, state=state)
         if rule := task.forbids(state, checked):
             raise InputError(f"A rule forbids that here. {rule}.")
         return checked

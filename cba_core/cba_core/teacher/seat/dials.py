@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cba_core.errors import InputError, unknown
-from cba_core.task.action import Action, Parameter
+from cba_core.task.action import Action
 from cba_core.task.moves import Move, moves_of
+from cba_core.task.parameter import Parameter
 from cba_core.teacher.seat.focus import Focus
 
 _SWEEP_SECONDS = 1.5  # for a stick at full tilt to cross a range
