@@ -8,9 +8,9 @@ import pytest
 from sensor_msgs.msg import LaserScan
 
 from cba_aibo_bridge.driver import Blocked
-from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.guard import check_bumper, check_laser
 from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.ros.poses import yawed
 from cba_core.task.moves import Speeds
 
 # What an LDS-01, an LDS-02 and an RPLIDAR send for no return.

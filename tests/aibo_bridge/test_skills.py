@@ -44,6 +44,7 @@ PRIMITIVES = {
     "slip": {"service": "grip", "type": "std_srvs/srv/SetBool"},
     "point": {"topic": "aim", "type": "geometry_msgs/msg/Point", "message": {"x": 1}},
 }
+CUP = {"cup": {"tf": "cup", "value": "distance", "max_age": 30}}
 TASK = Task([Feature("cup", unseen=9)], list(PRIMITIVES))
 
 
@@ -94,8 +95,7 @@ def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
         node.create_timer(
             0.05, lambda: frames.publish(TFMessage(transforms=[link("base_link", "cup", 3.0, 4.0)]))
         )
-        features = {"cup": {"tf": "cup", "value": "distance", "max_age": 30}}
-        driver = RosBase(Setup("r", task), primitives=primitives, features=features, patience=2)
+        driver = RosBase(Setup("r", task), primitives=primitives, features=CUP, patience=2)
         driver.attach(node, asyncio.get_running_loop())
         playing = asyncio.create_task(asyncio.wait_for(scenario(driver, robot), PATIENCE))
         while not playing.done():
@@ -154,7 +154,7 @@ async def start_goal(robot, driver=None):
     """Another program's, or one that a bridge of this driver's robot began before it was killed."""
     client, count = ActionClient(robot.node, Execute, "/arm"), len(robot.goals)
     await eventually(client.server_is_ready)
-    earlier = driver and UUID(uuid=list(driver.skills["linger"]._mark + bytes(10)))
+    earlier = driver and UUID(uuid=list(driver.skills["linger"].skills[0]._mark + bytes(10)))
     client.send_goal_async(Execute.Goal(action="linger"), goal_uuid=earlier)
     return await eventually(lambda: robot.goals[count:] and robot.goals[count])
 
@@ -210,9 +210,9 @@ def test_a_stop_is_done_only_when_the_goal_has_ended_and_a_skill_can_name_what_e
 def test_a_code_in_a_reply_must_be_judged_and_the_teacher_sees_the_servers_reason(domain):
     load = {"service": "load", "type": "nav_msgs/srv/LoadMap"}
     with pytest.raises(InputError, match='success: "result == RESULT_SUCCESS"'):
-        make_skill(load, str, "r", Action("skill"))
+        make_skill(load, str, "r")
     with pytest.raises(InputError, match=r"success: .*unknown name 'reslt'"):
-        make_skill(load | {"success": "reslt == 0"}, str, "r", Action("skill"))
+        make_skill(load | {"success": "reslt == 0"}, str, "r")
 
     async def scenario(driver, robot):
         codes = [0, 255]
@@ -253,7 +253,7 @@ def test_a_goal_that_begins_after_it_was_given_up_is_cancelled(domain):
     async def scenario(driver, robot):
         bridge = Bridge(driver)
         await bridge.reading()
-        client, held = driver.skills["linger"]._send, []
+        client, held = driver.skills["linger"].skills[0]._send, []
         send, client.call_async = client.call_async, lambda request: held.append(request) or Future()
         bridge.order("linger")
         await eventually(lambda: held)
@@ -312,6 +312,7 @@ def test_a_skills_fields_are_filled_from_its_values(domain):
         assert (robot.points, robot.goals[0].request.epoch) == ([Point(x=2.0, y=3.0)], 4)
 
     play(domain, scenario, primitives, task)
-    for goal, said in (({"epoch": "m"}, "got 'm'"), ({}, "'n' is not used"), ({"epoch": "n"}, "got 'n'")):
+    for goal, said in (({"epoch": "m"}, "got 'm'"), ({}, "'n' is not used"), ({"epoch": "n"}, "got -9")):
         with pytest.raises(InputError, match=said):
-            make_skill(arm("") | {"goal": goal}, str, "r", Action("a", [Parameter("n", -9 * bool(goal), 9)]))
+            task = Task(TASK.features, [Action("a", [Parameter("n", -9 * bool(goal), 9)])])
+            RosBase(Setup("r", task), primitives={"a": arm("") | {"goal": goal}}, features=CUP)

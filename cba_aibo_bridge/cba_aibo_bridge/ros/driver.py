@@ -31,7 +31,9 @@ from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
 from cba_aibo_bridge.ros.sensors import Sensors
-from cba_aibo_bridge.ros.skills import Action, Skill, make_skill
+from cba_aibo_bridge.ros.sequence import SkillSequence
+from cba_aibo_bridge.ros.skills import is_skill
+from cba_aibo_bridge.ros.targets import Targets
 from cba_aibo_bridge.timeouts import within
 from cba_aibo_bridge.transport.inbox import Inbox
 from cba_core.config.yaml_file import check
@@ -75,7 +77,7 @@ _OPTIONS = record(
     settle=NUMBER | {"minimum": 0, "maximum": 5},
     laser_yaw=NUMBER,
     cmd_vel_timeout=NUMBER | {"minimum": 2 * PERIOD},
-    **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame", "tf"), TEXT),
+    **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame", "frame", "tf"), TEXT),
     **dict.fromkeys(("stamped", "zero_is_far", "rep_117", "check_stamps"), FLAG),
     **dict.fromkeys(
         ("max_linear", "max_angular", "max_sideways", "acceleration", "angular_acceleration", "patience"),
@@ -100,7 +102,6 @@ class RosBase(Driver):
         ).items():
             with about(key):
                 check_topic(name)
-        self.skills: dict[str, Skill] = {}
         self._check_primitives()
         self._moves = moves_of(setup.task, options)
         self._wheeled = any(any(move.axes) for move in self._moves.values())
@@ -108,6 +109,7 @@ class RosBase(Driver):
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
         self._live = Live(self.resolve)
         self._sensors = Sensors(setup, options, self._live, self._guard.get("scan"))
+        self.skills = dict(self._make_skills())
         self._drawing = Drawing(setup, options, self._sensors, self._guard)
         self.motors = Motors(options, setup.speed, self._sensors.odometer, self._sensors.hear_command)
         self._prompt, self._battery = self._sensors.prompt, self.resolve(options["battery"])
@@ -121,7 +123,7 @@ class RosBase(Driver):
             if self.topics.setdefault(self._bumper_topic, self._bumper.kind) is not self._bumper.kind:
                 raise InputError(f"the topic {options['bumper']['topic']} is given two message types")
         self._inbox = Inbox()
-        self._running: tuple[Skill, float] | None = None  # and since when
+        self._running: tuple[SkillSequence, float] | None = None  # and since when
         self._samples_at_rest, self._speeds = 0, Speeds()
         self._surprised = False  # by an obstacle that was not there when the primitive was chosen
         self._approved = ""  # the next primitive, if a teacher chose it
@@ -129,12 +131,18 @@ class RosBase(Driver):
     def _check_primitives(self) -> None:
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
         for action, primitive in self.options["primitives"].items():
-            with about(f"primitives.{action}"):
-                robot = self.setup.address.strip("/") or self.setup.robot
-                if skill := make_skill(primitive, self.resolve, robot, self.setup.task.action(action)):
-                    self.skills[action] = skill
-                    continue
-            check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
+            if not is_skill(primitive):
+                check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
+
+    def _make_skills(self) -> Iterator[tuple[str, SkillSequence]]:
+        task = self.setup.task
+        robot = self.setup.address.strip("/") or self.setup.robot
+        targets = Targets(task, self._sensors)
+        for action, primitive in self.options["primitives"].items():
+            if is_skill(primitive):
+                with about(f"primitives.{action}"):
+                    skill = SkillSequence(primitive, self.resolve, robot, task.action(action), targets)
+                yield action, skill
 
     def resolve(self, topic: str) -> str:
         """An emulated robot's topics are all below the session's namespace, even those written with a /."""
@@ -151,7 +159,7 @@ class RosBase(Driver):
     @property
     def controls(self) -> set[str]:
         """Robots may share a topic to speak on, or a lift to call, outside their own namespaces."""
-        actions = (skill.name for skill in self.skills.values() if isinstance(skill, Action))
+        actions = (name for skill in self.skills.values() for name in skill.action_names)
         return {self.target, *(name for name in actions if name.startswith(self.resolve("")))}
 
     @classmethod

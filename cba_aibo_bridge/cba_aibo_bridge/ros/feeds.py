@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState, LaserScan
 
-from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.joints import Joints
 from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.ros.poses import yawed
 from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
 from cba_aibo_bridge.ros.trees import Trees
 from cba_core.errors import InputError

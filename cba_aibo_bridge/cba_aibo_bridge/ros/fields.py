@@ -72,5 +72,11 @@ def follow(value: Any, path: list[str]) -> Any:
     return value
 
 
+def frame_along(message: Any, path: list[str]) -> str:
+    """Return the frame that the last header on the way to a field names, or nothing if none does."""
+    parts = (follow(message, path[:length]) for length in range(len(path), -1, -1))
+    return next(filter(None, (getattr(getattr(one, "header", None), "frame_id", "") for one in parts)), "")
+
+
 def _is_list(message: Any, key: str) -> bool:
     return key in fields_of(message) and not isinstance(getattr(message, key), str)

@@ -7,21 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from cba_aibo_bridge.ros.poses import Pose, turn
 from cba_aibo_bridge.ros.supplier import stamp_of
 
 # A stamp that is older than the last by more than these seconds is of a clock that was set back.
 _OVERTAKEN = 1.0
-_ORIGIN = (0.0, 0.0, 0.0)
-
-
-def turn(x: float, y: float, z: float, w: float) -> np.ndarray:
-    """The matrix of a quaternion. Importing scipy for this would add half a second to a robot's start."""
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * (w * cross + cross @ cross) / (x * x + y * y + z * z + w * w)
-
-
-def yawed(degrees: float) -> np.ndarray:
-    return turn(0, 0, math.sin(math.radians(degrees) / 2), math.cos(math.radians(degrees) / 2))
 
 
 @dataclass
@@ -84,11 +74,13 @@ class Frames:
         above = self._ancestors(frame, lambda _: True)
         return next((r for name, r, _ in above if name in bases or name.rpartition("/")[2] in bases), None)
 
-    def locate(
-        self, frame: str, bases: Sequence[str], max_age: float, point: Any = _ORIGIN
-    ) -> np.ndarray | None:
-        """Where a point of a frame is, in the first of these that fresh transforms join it to."""
-        return self._place(frame, bases, lambda link: self._clock() - link.true_at <= max_age, point)
+    def pose(self, frame: str, bases: Sequence[str], max_age: float) -> Pose | None:
+        """Return a frame's pose in the first of these that fresh transforms join it to."""
+        return self._place(frame, bases, lambda link: self._clock() - link.true_at <= max_age)
+
+    def locate(self, frame: str, bases: Sequence[str], max_age: float) -> np.ndarray | None:
+        pose = self.pose(frame, bases, max_age)
+        return None if pose is None else pose.at
 
     def trouble(self, frame: str, bases: Sequence[str], max_age: float) -> str:
         """Why a frame cannot be located although its transforms keep coming, if that is so."""
@@ -104,12 +96,10 @@ class Frames:
             return next(filter(None, excuses), "")
         return ""
 
-    def _place(
-        self, frame: str, bases: Sequence[str], fresh: _Test, point: Any = _ORIGIN
-    ) -> np.ndarray | None:
-        places = {name: at + turned @ point for name, turned, at in self._ancestors(frame, fresh)}
+    def _place(self, frame: str, bases: Sequence[str], fresh: _Test) -> Pose | None:
+        poses = {name: Pose(at, rotation) for name, rotation, at in self._ancestors(frame, fresh)}
         for base in bases:
             for name, rotation, at in self._ancestors(base, fresh):
-                if name in places:
-                    return rotation.T @ (places[name] - at)
+                if name in poses:
+                    return Pose(at, rotation).inverse().carrying(poses[name])
         return None

@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
@@ -52,34 +52,36 @@ def interface(name: str, folder: str) -> Any:
 def example(kind: Any) -> Any:
     """A message whose lists of messages have one item each, against which a path can be checked."""
     message = kind()
-    for name, slot in zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True):
+    for name, slot in slots_of(kind).items():
         if isinstance(slot, NamespacedType):
-            setattr(message, name, example(_class_of(slot)))
+            setattr(message, name, example(class_of(slot)))
         elif isinstance(slot, AbstractSequence) and isinstance(slot.value_type, NamespacedType):
-            setattr(message, name, [example(_class_of(slot.value_type))])
+            setattr(message, name, [example(class_of(slot.value_type))])
     return message
 
 
-def _class_of(slot: Any) -> Any:
+def class_of(slot: Any) -> Any:
     return getattr(importlib.import_module(".".join(slot.namespaces)), slot.name)
 
 
-def fill(kind: Any, values: Any, number_named: Callable[[str], Any] = str) -> Any:
-    """Every field is checked, since one of the wrong type can abort the process when it is sent.
+def slots_of(kind: Any) -> dict[str, Any]:
+    """Return the type of each field of a message's class."""
+    return dict(zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True))
 
-    `number_named` is asked about each word that stands in the place of a number.
-    """
+
+def fill(kind: Any, values: Any) -> Any:
+    """Every field is checked, since one of the wrong type can abort the process when it is sent."""
     if not isinstance(values, Mapping):
         raise InputError(f"expected the fields of {kind.__name__}, got {values!r}")
     # Humble's messages always check.
     checked = {"check_fields": True} if "_check_fields" in kind.__slots__ else {}
     names, message = kind.get_fields_and_field_types(), kind(**checked)
-    slots = dict(zip(names, kind.SLOT_TYPES, strict=True))
+    slots = slots_of(kind)
     for name, value in values.items():
         if name not in names:
             raise InputError(unknown("field", name, names))
         with about(name):
-            converted = _convert(slots[name], value, number_named)
+            converted = _convert(slots[name], value)
             try:
                 setattr(message, name, converted)
             except (AssertionError, TypeError, OverflowError):
@@ -87,14 +89,10 @@ def fill(kind: Any, values: Any, number_named: Callable[[str], Any] = str) -> An
     return message
 
 
-def _convert(slot: Any, value: Any, number_named: Callable[[str], Any]) -> Any:
+def _convert(slot: Any, value: Any) -> Any:
     if isinstance(slot, AbstractNestedType) and isinstance(value, list):
-        return [_convert(slot.value_type, item, number_named) for item in value]
+        return [_convert(slot.value_type, item) for item in value]
     if isinstance(slot, NamespacedType):
-        return fill(_class_of(slot), value, number_named)
-    typename = slot.typename if isinstance(slot, BasicType) else ""
-    decimal = typename in ("float", "double")
-    if isinstance(value, str) and (decimal or "int" in typename):
-        value = number_named(value)
-        return round(value) if isinstance(value, float) and not decimal else value
-    return float(value) if decimal and type(value) is int else value
+        return fill(class_of(slot), value)
+    is_decimal = isinstance(slot, BasicType) and slot.typename in ("float", "double")
+    return float(value) if is_decimal and type(value) is int else value

@@ -1,7 +1,7 @@
 """The one way from a ROS robot's messages to its features, whether they come live or out of a recording."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from nav_msgs.msg import Odometry
@@ -9,8 +9,10 @@ from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge.driver import NoReading, Setup, check_covers
 from cba_aibo_bridge.ros.feeds import Feeds
+from cba_aibo_bridge.ros.list_sources import ListSource, Sighting
 from cba_aibo_bridge.ros.odometry import Odometer, moves
-from cba_aibo_bridge.ros.sources import Source, make_source
+from cba_aibo_bridge.ros.source import Source
+from cba_aibo_bridge.ros.sources import make_source
 from cba_aibo_bridge.ros.supplier import Supplier
 from cba_core.errors import InputError, about
 from cba_core.task.moves import Speeds
@@ -115,12 +117,39 @@ class Sensors:
     def values(self) -> dict[str, Any]:
         if complaint := self.complaint():
             raise NoReading(complaint)
-        values = {}
-        for name, source in self._sources.items():
-            try:
-                values[name] = source.read()
-            except InputError as error:
-                raise NoReading(f"it cannot read {name} ({source.origin}: {error})") from None
-            if values[name] is None:
-                raise NoReading(f"it cannot read {name} ({source.origin} holds no valid value)")
-        return values
+        return {name: self._read(name, source.read) for name, source in self._sources.items()}
+
+    def value(self, name: str) -> Any:
+        """Return one feature's value, whatever has become of the other features' topics."""
+        source = self._sources[name]
+        feeds = (feed for feed in self.feeds.topics.values() if feed.name == source.origin)
+        if complaint := next(filter(None, (feed.complaint() for feed in feeds)), ""):
+            raise NoReading(complaint)
+        return self._read(name, source.read)
+
+    def sightings(self, name: str) -> list[Sighting]:
+        """Return the objects of a list that are seen now."""
+        if complaint := self.complaint():
+            raise NoReading(complaint)
+        return list(self._read(name, self._list(name).sightings))
+
+    def example(self, name: str) -> Sighting:
+        """Return an object such as a list's source reports."""
+        return self._list(name).example
+
+    def _list(self, name: str) -> ListSource:
+        if not isinstance(source := self._sources.get(name), ListSource):
+            raise InputError(
+                f"the objects of {name!r} are not sensed by the robot, so none can be sent to it"
+            )
+        return source
+
+    def _read(self, name: str, read: Callable[[], Any]) -> Any:
+        origin = self._sources[name].origin
+        try:
+            value = read()
+        except InputError as error:
+            raise NoReading(f"it cannot read {name} ({origin}: {error})") from None
+        if value is None:
+            raise NoReading(f"it cannot read {name} ({origin} holds no valid value)")
+        return value

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from action_msgs.msg import GoalInfo, GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
@@ -17,19 +17,27 @@ from unique_identifier_msgs.msg import UUID
 
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Failed
-from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record
-from cba_aibo_bridge.ros.interfaces import check_topic, fill, interface
+from cba_aibo_bridge.option_schemas import NUMBER, POSITIVE, TEXT, record
+from cba_aibo_bridge.ros.interfaces import check_topic, interface
 from cba_aibo_bridge.ros.motors import COMMANDS, STOPS
+from cba_aibo_bridge.ros.payload import Payload
+from cba_aibo_bridge.ros.reach import STALL_SECONDS, Reach
 from cba_aibo_bridge.ros.results import Judge
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 from cba_core.nodes.qos import LATCHED
-from cba_core.task import action as actions
-from cba_core.task.moves import check_used
 
 _POLL, _REPEAT, _ACCEPT_SECONDS = 0.02, 0.25, 3.0
 _ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 _SECONDS = POSITIVE | {"maximum": 3600}
+_ARRIVAL_SECONDS = 60.0
+_HERE = "here"
+_REACHING = {
+    "stop": {"type": ["object", "string"]},
+    "frame": TEXT,
+    "stall": NUMBER | {"minimum": 0, "maximum": 3600},
+    "timeout": _SECONDS,
+}
 _BOOT = os.urandom(4)
 
 
@@ -41,10 +49,10 @@ class Skill(ABC):
     feedback = ""  # in words
 
     def __init__(
-        self, options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, action: actions.Action
+        self, options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, frame: str
     ) -> None:
         name, payload, seconds = self.keys
-        keys = {name: TEXT, "type": TEXT, payload: {}, seconds: _SECONDS, "stop": {"type": "object"}}
+        keys = {name: TEXT, "type": TEXT, payload: {}, seconds: _SECONDS, **_REACHING}
         check(
             options,
             record("type", **keys, **{"success": {"type": ["string", "boolean"]}} if self.reply else {}),
@@ -53,29 +61,24 @@ class Skill(ABC):
             self.name = resolve(check_topic(options[name]))
         with about("type"):
             self._kind = interface(options["type"], self.folder)
-        self._fill = partial(fill, getattr(self._kind, self.part, self._kind), options.get(payload, {}))
-        with about(payload):
-            self._check_payload(action)
+        kind = getattr(self._kind, self.part, self._kind)
+        self.payload = Payload(kind, options.get(payload, {}), options.get("frame", frame))
         if self.reply:
             self._judge = Judge(self.name, getattr(self._kind, self.reply), options.get("success"))
+        self.stops_here = options.get("stop") == _HERE
         with about("stop"):
-            self._stop = _make_stop(options["stop"], resolve) if "stop" in options else None
+            has_stop = "stop" in options and not self.stops_here
+            self._stop = _make_stop(options["stop"], resolve) if has_stop else None
         self.seconds = options.get(seconds, self.seconds)
+        self.stall: float = options.get("stall", STALL_SECONDS)  # 0 if nobody is to watch its reach
+        self.arrival_seconds: float = options.get("timeout", _ARRIVAL_SECONDS)
         self._robot = robot
         self._work: asyncio.Task[Any] | None = None  # outlasts a `run` that is cancelled
         self._under_way = False  # as far as is known
 
-    def _check_payload(self, action: actions.Action) -> None:
-        """Check the message at both ends of each parameter's range, which its field must be able to hold."""
-        used: list[str] = []
-
-        def number_named(ends: Mapping[str, float], name: str) -> Any:
-            used.append(name)
-            return ends.get(name, name)
-
-        for end in ("low", "high"):
-            self._fill(partial(number_named, {one.name: getattr(one, end) for one in action.parameters}))
-        check_used(action, used)
+    @property
+    def can_be_stopped(self) -> bool:
+        return bool(self._stop or self.stops_here)
 
     @property
     def busy(self) -> bool:
@@ -98,17 +101,27 @@ class Skill(ABC):
         return self._stop.complaint() if self._stop else ""
 
     def advice(self) -> str:
-        return (
-            "" if self._stop else f"no stop can call back {self.name} once it has been sent; give it a 'stop'"
-        )
+        warning = f"no stop can call back {self.name} once it has been sent; give it a 'stop'"
+        return "" if self.can_be_stopped else warning
 
     @abstractmethod
-    async def run(self, values: Mapping[str, float]) -> None: ...
+    async def run(self, message: Any, reach: Reach | None = None) -> None:
+        """Send a message of its `payload`, and return when the skill has succeeded and any reach has ended."""
+
+    async def _await_arrival(self, reach: Reach | None) -> None:
+        if reach:
+            self._under_way = True
+            await reach.arrival(self.arrival_seconds)
+        self._under_way = False
 
     def halt(self) -> None:
-        if self._under_way and self._stop:
-            self._stop.send({})
+        if self._under_way:
+            self._send_stop()
         self._under_way = False
+
+    def _send_stop(self) -> None:
+        if self._stop:
+            self._stop.send(self._stop.payload.message({}))
 
 
 class Message(Skill):
@@ -121,14 +134,14 @@ class Message(Skill):
     def is_available(self) -> bool:
         return self._publisher.get_subscription_count() > 0
 
-    def send(self, values: Mapping[str, float]) -> None:
-        self._publisher.publish(self._fill(values.get))
+    def send(self, message: Any) -> None:
+        self._publisher.publish(message)
 
-    async def run(self, values: Mapping[str, float]) -> None:
-        self.send(values)
+    async def run(self, message: Any, reach: Reach | None = None) -> None:
+        self.send(message)
         self._work, self._under_way = asyncio.create_task(asyncio.sleep(self.seconds)), True
-        await asyncio.shield(self._work)
-        self._under_way = False
+        await _watching(self._work, reach)
+        await self._await_arrival(reach)
 
 
 class Service(Skill):
@@ -140,30 +153,33 @@ class Service(Skill):
     def is_available(self) -> bool:
         return self._client.service_is_ready()
 
-    def send(self, values: Mapping[str, float]) -> "asyncio.Task[Any]":
-        self._work = asyncio.create_task(
-            _reply(self._client, self._client.call_async(self._fill(values.get)), self.seconds)
-        )
+    def send(self, message: Any) -> "asyncio.Task[Any]":
+        self._work = asyncio.create_task(_reply(self._client, self._client.call_async(message), self.seconds))
         return self._work
 
-    async def run(self, values: Mapping[str, float]) -> None:
+    async def run(self, message: Any, reach: Reach | None = None) -> None:
         self._under_way = True
         # It is never called again, since it may have acted and only its reply be lost.
-        if (reply := await asyncio.shield(self.send(values))) is None:
+        if (reply := await _watching(self.send(message), reach)) is None:
             raise Failed(f"{self.name} did not answer in {self.seconds:g} s")
         self._under_way = False
         self._judge(reply)
+        await self._await_arrival(reach)
 
 
-def _make_stop(options: Mapping[str, Any], resolve: Callable[[str], str]) -> Message | Service:
+def _make_stop(options: Any, resolve: Callable[[str], str]) -> Message | Service:
     """What else stops a skill. Whether that worked shows in the skill's own end, so its reply is not judged."""
-    if "stop" in options or not options.keys() & {"service", "topic"}:
-        raise InputError("expected a 'service' or a 'topic', with its 'type'")
+    if not isinstance(options, Mapping) or "stop" in options or not options.keys() & {"service", "topic"}:
+        raise InputError(f"expected a 'service' or a 'topic', with its 'type', or else {_HERE!r}")
+    stop: Message | Service
     if "service" in options:
-        return Service({**options, "success": True}, resolve, "", actions.Action("stop"))
-    message = Message(options, resolve, "", actions.Action("stop"))
-    message.qos = STOPS
-    return message
+        stop = Service({**options, "success": True}, resolve, "", "")
+    else:
+        stop = Message(options, resolve, "", "")
+        stop.qos = STOPS
+    with about(stop.keys[1]):
+        stop.payload.message({})
+    return stop
 
 
 class Action(Skill):
@@ -201,29 +217,38 @@ class Action(Skill):
         clients = self._send, self._result, self._cancel
         return all(client.service_is_ready() for client in clients) and self._servers() > 0
 
+    @property
+    def can_be_stopped(self) -> bool:
+        return True
+
     def advice(self) -> str:
         watched = self._lease.get_subscription_count()
         return (
             "" if watched else f"{self.name} goes on if the link or the bridge dies; name it to the watchdog"
         )
 
-    async def run(self, values: Mapping[str, float]) -> None:
+    async def run(self, message: Any, reach: Reach | None = None) -> None:
         self._wanted = goal = self._mark + _BOOT + os.urandom(6)
         self._sent.append(goal)
         self._open.add(goal)
-        self.feedback, lease = "", asyncio.create_task(self._renew_lease(goal))
+        self.feedback = ""
+        tasks: list[asyncio.Task[Any]] = [asyncio.create_task(self._renew_lease(goal))]
         try:
-            answer = await _ask(self._send, _ACCEPT_SECONDS, goal_id=_id(goal), goal=self._fill(values.get))
+            answer = await _ask(self._send, _ACCEPT_SECONDS, goal_id=_id(goal), goal=message)
             if answer and not answer.accepted:
                 self._open.discard(goal)
             if answer is None or not answer.accepted:
                 raise Failed(f"{self.name} {'rejected the goal' if answer else 'did not answer'}")
-            if (reply := await self._ending(goal, self.seconds)) is None:
+            tasks.append(asyncio.create_task(self._ending(goal, self.seconds)))
+            if (reply := await _watching(tasks[-1], reach)) is None:
                 raise Failed(f"{self.name} did not end in {self.seconds:g} s")
         finally:
             self._wanted = b""
-            lease.cancel()
+            for task in tasks:
+                task.cancel()
         self._judge(reply.result, reply.status == GoalStatus.STATUS_SUCCEEDED)
+        if reach:
+            await reach.confirmation()
 
     async def _renew_lease(self, goal: bytes) -> None:
         while True:
@@ -274,8 +299,7 @@ class Action(Skill):
     async def _cancel_until_ended(self) -> None:
         """A server may accept a cancel and go on, so only the goal's result ends this."""
         while self._open:
-            if self._stop:
-                self._stop.send({})
+            self._send_stop()
             for goal in list(self._open):
                 await _ask(self._cancel, _REPEAT, goal_info=GoalInfo(goal_id=_id(goal)))
             await asyncio.gather(*(self._ending(goal, 2 * _REPEAT) for goal in list(self._open)))
@@ -286,13 +310,26 @@ def _id(goal: bytes) -> Any:
 
 
 def make_skill(
-    options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, action: actions.Action
-) -> Skill | None:
+    options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, frame: str = ""
+) -> Skill:
+    """Return the skill that some options describe. Its poses are sent in `frame`, unless they name another."""
     kinds: tuple[Any, ...] = (Action, Service, Message)
-    skill = next((kind(options, resolve, robot, action) for kind in kinds if kind.keys[0] in options), None)
-    if skill is None and "type" in options:
+    if (kind := next((kind for kind in kinds if kind.keys[0] in options), None)) is None:
         raise InputError("a skill needs one of the keys action, service, topic")
-    return skill
+    return cast(Skill, kind(options, resolve, robot, frame))
+
+
+def is_skill(primitive: Mapping[str, Any]) -> bool:
+    return bool(primitive.keys() & {"type", "action", "service", "topic"})
+
+
+async def _watching(work: "asyncio.Task[Any]", reach: Reach | None) -> Any:
+    """Return the result of some work, unless the reach stalls first. The work is never cancelled."""
+    while not work.done():
+        await asyncio.wait([work], timeout=_POLL if reach else None)
+        if reach and not work.done():
+            reach.check()
+    return work.result()
 
 
 async def _ask(client: Any, seconds: float, **fields: Any) -> Any:

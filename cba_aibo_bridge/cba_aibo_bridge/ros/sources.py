@@ -1,55 +1,26 @@
-"""Where each feature of a ROS robot comes from. A new kind of source is one class here, listed in `_SOURCES`."""
+"""Where each feature of a ROS robot comes from. A new kind of source is one class, listed in `_SOURCES`."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from numbers import Real
-from operator import itemgetter
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any
 
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
-from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record, table
+from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.camera import picture_in
 from cba_aibo_bridge.ros.feeds import Feed, Feeds
-from cba_aibo_bridge.ros.fields import FIELD, Field, follow
-from cba_aibo_bridge.ros.interfaces import example, fields_of
+from cba_aibo_bridge.ros.fields import FIELD, Field
+from cba_aibo_bridge.ros.list_sources import Array, FrameSet
 from cba_aibo_bridge.ros.odometry import ODOMETRY
+from cba_aibo_bridge.ros.point_sources import FramePoint, MessagePoint, NumbersPoint
+from cba_aibo_bridge.ros.source import DEGREES, PLACE, Source, measure
 from cba_core.config.yaml_file import check
-from cba_core.errors import InputError, about, unknown
-from cba_core.kinds.objects import Objects
+from cba_core.errors import InputError
 from cba_core.kinds.units import unit_named
 from cba_core.task.feature import Feature
 
-PLACE: dict[str, Callable[[Any], float]] = {
-    "distance": lambda at: math.hypot(*at),
-    "bearing": lambda at: math.atan2(at[1], at[0]),
-    **{axis: itemgetter(index) for index, axis in enumerate("xyz")},
-}
 _STANDARD_PACKAGES = ("sensor_msgs/", "geometry_msgs/", "nav_msgs/", "control_msgs/", "trajectory_msgs/")
-_DEGREES = ("deg", "degrees", "°")
-
-
-class Source(ABC):
-    """It asks `feeds` for the topics and frames that it needs. They see to freshness, live and in a recording."""
-
-    key: ClassVar[str]  # that marks it in the session file
-    schema: ClassVar[dict[str, Any]]
-    gives: ClassVar[str] = "number"  # or a picture, or a list
-    origin: str  # the topic, for messages to people
-
-    @abstractmethod
-    def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None: ...
-
-    @abstractmethod
-    def read(self) -> Any:
-        """The feature's value now, or None if there is none."""
-
-    def advice(self) -> str:
-        """Return a warning for `cba doctor`, or nothing."""
-        return ""
 
 
 class Sector(Source):
@@ -90,105 +61,11 @@ class Place(Source):
         self._feature, self._value = feature, options["value"]
 
     def read(self) -> float | None:
-        if places := list(self._seen().values()):
-            return _measure(self._value, self._feature, min(places, key=PLACE["distance"]))
+        if places := [pose.at for pose in self._seen().values()]:
+            return measure(self._value, self._feature, min(places, key=PLACE["distance"]))
         if self._feature.unseen is None:
             raise InputError("the frame is not seen; give the feature an 'unseen' value")
         return self._feature.unseen
-
-
-def _measure(value: str, feature: Feature, at: Any) -> float:
-    in_degrees = value == "bearing" and feature.unit in _DEGREES
-    return math.degrees(PLACE[value](at)) if in_degrees else float(PLACE[value](at))
-
-
-class FrameSet(Source):
-    key, gives, origin = "frames", "list", "TF"
-    schema = record(frames={"type": ["string", "array"], "items": TEXT, "minItems": 1}, max_age=POSITIVE)
-
-    def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
-        patterns = [options["frames"]] if isinstance(options["frames"], str) else options["frames"]
-        self._watches = [feeds.trees.watch(pattern, options.get("max_age", 1.0)) for pattern in patterns]
-        self._feature, self._each = feature, feature.each or ()
-        for one in self._each:
-            if one.name not in PLACE and not (one.name == "frame" and one.categories):
-                raise InputError(
-                    f"{one.name!r}: a frame has only {', '.join(PLACE)}, and the category 'frame'"
-                )
-
-    def read(self) -> Any:
-        seen = {name: at for watch in self._watches for name, at in watch().items()}
-        rows = (
-            [name if one.name == "frame" else _measure(one.name, one, at) for one in self._each]
-            for name, at in seen.items()
-        )
-        return _nearest(self._feature, rows)
-
-
-class Array(Source):
-    """A list of messages, or of numbers that are taken a row at a time."""
-
-    key, gives = "list", "list"
-    schema = record(
-        "topic", "type", topic=TEXT, type=TEXT, list=TEXT, each=table(TEXT), position=TEXT, max_age=POSITIVE
-    )
-
-    def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
-        self._list = Field({**options, "field": options["list"]}, lists=True)
-        self._feed = feeds.topic(options["topic"], self._list.kind, options.get("max_age"))
-        self._feature, self._trees, self.origin = feature, feeds.trees, self._feed.name
-        self._each, self._position = feature.each or (), options.get("position")
-        given, names = options.get("each", {}), [one.name for one in self._each]
-        if strangers := [name for name in given if name not in names]:
-            raise InputError(f"each: {unknown('attribute', strangers[0], names)}")
-        placed = PLACE.keys() - given.keys() if self._position is not None else set()
-        self._paths = {name: given.get(name, name).split(".") for name in names if name not in placed}
-        feeds.trees.places |= bool(placed)
-        if not isinstance(items := self._list.read(example(self._list.kind)), list):
-            raise InputError(f"list: {options['list']!r} is not a list")
-        with suppress(IndexError):  # an example's lists of numbers are empty
-            for item in filter(fields_of, items):
-                self._point(item)
-                for name, path in self._paths.items():
-                    with about(f"each.{name}"):
-                        if not isinstance(follow(item, path), Real | str):
-                            raise InputError(f"{'.'.join(path)!r} is no number or word")
-
-    def _point(self, item: Any) -> list[float]:
-        with about("position"):
-            path = self._position.split(".") if self._position else []
-            return [follow(item, [*path, axis]) for axis in "xyz"] if self._position is not None else []
-
-    def read(self) -> Any:
-        message, width = self._feed.message, len(self._each)
-        if (items := self._list.read(message)) is None:
-            return None
-        if all(map(fields_of, items)):
-            return _nearest(self._feature, (self._row(item, message) for item in items))
-        if len(items) % width:
-            raise InputError(f"its {len(items)} values make no rows of {width}")
-        return _nearest(self._feature, (items[at : at + width] for at in range(0, len(items), width)))
-
-    def _row(self, item: Any, message: Any) -> list[Any]:
-        frames = (getattr(getattr(one, "header", None), "frame_id", "") for one in (item, message))
-        placed = len(self._paths) < len(self._each)
-        at = self._trees.place(next(filter(None, frames), ""), self._point(item)) if placed else None
-        try:
-            return [
-                follow(item, self._paths[one.name])
-                if one.name in self._paths
-                else _measure(one.name, one, at)
-                for one in self._each
-            ]
-        except IndexError:
-            raise InputError("an object lacks one of its values") from None
-
-
-def _nearest(feature: Feature, rows: Iterable[Any]) -> Any:
-    """Return the nearest objects, as many as the feature holds."""
-    kind = feature.kind
-    assert isinstance(kind, Objects)
-    return kind.decode(kind.nearest_first(kind.check([row])[0] for row in rows)[: kind.most])
 
 
 class Camera(Source):
@@ -244,12 +121,14 @@ class Value(Source):
 
 
 _SOURCES: tuple[type[Source], ...] = (Sector, Travel, Place, FrameSet, Array, Camera, Value)
+_POINT_SOURCES: tuple[type[Source], ...] = (FramePoint, NumbersPoint, MessagePoint)
 
 
 def make_source(feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> Source:
-    source = next((source for source in _SOURCES if source.key in options), None)
+    sources = _POINT_SOURCES if feature.point else _SOURCES
+    source = next((source for source in sources if source.key in options), None)
     if source is None:
-        raise InputError(f"expected one of the keys {', '.join(source.key for source in _SOURCES)}")
+        raise InputError(f"expected one of the keys {', '.join(source.key for source in sources)}")
     check(options, source.schema)
     if "picture" in (kinds := {feature.kind_name, source.gives}) and len(kinds) > 1:
         raise InputError("a picture needs both 'image: TOPIC' here and 'image: true' in the task")
@@ -269,7 +148,7 @@ def _check_units(feature: Feature, options: Mapping[str, Any]) -> None:
             unit_named(one.unit),
             "bearing" in (options.get("value"), feature.each and one.name),
         )
-        if unit and unit.size != 1 and not (is_bearing and one.unit in _DEGREES):
+        if unit and unit.size != 1 and not (is_bearing and one.unit in DEGREES):
             raise InputError(
                 f"ROS gives this in metres, radians and seconds, but {one.name!r} is declared in {one.unit}. "
                 "Declare it in those units; the screen shows radians as degrees"

@@ -16,9 +16,9 @@ from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.ros.command_graph import TWIST_STAMPED, CommandGraph, Relay, is_command, node_name
-from cba_aibo_bridge.ros.frames import yawed
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
+from cba_aibo_bridge.ros.poses import yawed
 from cba_aibo_bridge.ros.supplier import stamp_of
 from cba_aibo_bridge.ros.trees import Trees
 

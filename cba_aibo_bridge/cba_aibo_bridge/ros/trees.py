@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cba_aibo_bridge.ros.frames import Frames
+from cba_aibo_bridge.ros.poses import Pose
 from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
 from cba_core.errors import InputError
 
@@ -32,7 +33,9 @@ class Trees:
             for suffix in ("", "_static")
         }
         self.places = False  # whether any source needs a place from it
-        self._watched: dict[str, float] = {}  # frames, by name or pattern, and their least max_age
+        self.fixed: str = options.get("frame", "").lstrip("/")  # the frame of points and places
+        # The least max_age of each frame's name or pattern, from the base and in the fixed frame.
+        self._watched: dict[tuple[str, bool], float] = {}
 
     def hear(self, name: str, stamped: Any) -> None:
         """Take one transform from the topic of this full name."""
@@ -83,37 +86,77 @@ class Trees:
     def _matching(self, pattern: str) -> list[str]:
         return [name for name in self.frames.names if fnmatchcase(name, pattern.lstrip("/"))]
 
-    def watch(self, pattern: str, max_age: float) -> Callable[[], dict[str, np.ndarray]]:
-        """A function that gives the place from the base of each frame that fits, and is seen now."""
-        self.places, self._watched[pattern] = True, min(max_age, self._watched.get(pattern, max_age))
-        return partial(self._seen, pattern, max_age)
+    def watch(self, pattern: str, max_age: float, fixed: bool = False) -> Callable[[], dict[str, Pose]]:
+        """Return a function that gives the pose of each frame that fits, and is seen now.
 
-    def _seen(self, pattern: str, max_age: float) -> dict[str, np.ndarray]:
-        places = {name: self.frames.locate(name, self.bases, max_age) for name in self._matching(pattern)}
-        return {name: at for name, at in places.items() if at is not None}
+        That is its pose from the base or, with `fixed`, in the fixed frame.
+        """
+        self.places = True
+        self._watched[pattern, fixed] = min(max_age, self._watched.get((pattern, fixed), max_age))
+        return partial(self._seen, pattern, max_age, fixed)
+
+    def _references(self, fixed: bool) -> list[str]:
+        return [self.fixed] if fixed else self.bases
+
+    def _seen(self, pattern: str, max_age: float, fixed: bool) -> dict[str, Pose]:
+        references = self._references(fixed)
+        poses = {name: self.frames.pose(name, references, max_age) for name in self._matching(pattern)}
+        return {name: pose for name, pose in poses.items() if pose is not None}
 
     @property
     def in_sight(self) -> dict[str, np.ndarray]:
-        """Every watched frame that is seen now."""
-        return {name: at for watched in self._watched.items() for name, at in self._seen(*watched).items()}
+        """Where every watched frame that is seen now lies from the base."""
+        seen = (self._seen(pattern, max_age, False) for (pattern, _), max_age in self._watched.items())
+        return {name: pose.at for poses in seen for name, pose in poses.items()}
 
     @property
     def never_named(self) -> list[str]:
-        return sorted(pattern for pattern in self._watched if not self._matching(pattern))
+        return sorted({pattern for pattern, _ in self._watched if not self._matching(pattern)})
 
     def complaint(self) -> str:
         """Why "not seen" could be false."""
-        if self._watched and not self.bases:
-            where = self._supplier.resolve(self._roots[0])
-            cause = f"TF has no frame {' or '.join(self._plain)} on {where}; set 'base_frame' or 'tf'"
-            return f"it cannot tell where things are ({cause})"
-        watched = ((name, age) for pattern, age in self._watched.items() for name in self._matching(pattern))
-        return next(filter(None, (self.frames.trouble(name, self.bases, age) for name, age in watched)), "")
+        for (pattern, fixed), max_age in self._watched.items():
+            if cause := self._lost_reference(fixed, max_age):
+                return f"it cannot tell where things are ({cause})"
+            for name in self._matching(pattern):
+                if trouble := self.frames.trouble(name, self._references(fixed), max_age):
+                    return trouble
+        return ""
 
-    def place(self, frame: str, point: Any) -> np.ndarray:
-        """Return where a point lies from the base, when a sensor gives it in a frame of its own."""
-        if not frame or frame.lstrip("/") in (*self._plain, *self._prefixed):
-            return np.array(point)
-        if (at := self.frames.locate(frame, self.bases, _FRESH, point)) is None:
+    def _lost_reference(self, fixed: bool, max_age: float) -> str:
+        where = self._supplier.resolve(self._roots[0])
+        bases = self.bases
+        if not fixed:
+            missing = f"TF has no frame {' or '.join(self._plain)} on {where}; set 'base_frame' or 'tf'"
+            return "" if bases else missing
+        if not self.frames.knows(self.fixed):
+            return f"TF has no frame {self.fixed} on {where}; see to 'frame' and 'tf'"
+        if bases and self.frames.pose(bases[0], [self.fixed], max(max_age, _FRESH)) is None:
+            return f"TF does not place {bases[0].lstrip('/')} in {self.fixed} now"
+        return ""
+
+    def from_base(self, pose: Pose, frame: str, max_age: float = _FRESH) -> Pose:
+        """Return a pose from the base. With no frame, it is in the fixed frame if there is one."""
+        frame = frame.lstrip("/") or self.fixed
+        if not frame or frame in (*self._plain, *self._prefixed):
+            return pose
+        if (origin := self.frames.pose(frame, self.bases, max_age)) is None:
             raise InputError(f"it is in the frame {frame!r}, which TF does not place on the base")
-        return at
+        return origin.carrying(pose)
+
+    def moved(self, pose: Pose, frame: str, target: str) -> Pose:
+        """Return a pose of one frame in another. An empty name stands for the fixed frame."""
+        frame, target = (name.lstrip("/") or self.fixed for name in (frame, target))
+        if frame == target:
+            return pose
+        if (origin := self.frames.pose(frame, [target], _FRESH)) is None:
+            raise InputError(f"TF does not place the frame {frame!r} in {target!r} now")
+        return origin.carrying(pose)
+
+    def need_fixed(self) -> None:
+        """Refuse a point or a place whose frame the session does not name."""
+        if not self.fixed:
+            raise InputError(
+                "points and places need a fixed frame; add one to the driver's options, as in 'frame: map'"
+            )
+        self.places = True

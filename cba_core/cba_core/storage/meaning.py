@@ -17,7 +17,7 @@ from cba_core.vision.encoder import pinned
 Meaning = dict[str, list[Any]]
 
 # These say how long to wait for something, or how it travels or ends, and not what it is.
-_PLUMBING = ("max_age", "timeout", "compressed", "stop", "success")
+_PLUMBING = ("max_age", "timeout", "compressed", "stop", "success", "stall")
 _NAMES = ("scan", "odometry", "tf", "frames", "image", "topic", "action", "service", "base_frame")
 # The option that places each kind of source on the robot.
 _PLACED_BY = {"scan": "laser_yaw", "tf": "base_frame", "frames": "base_frame", "position": "base_frame"}
@@ -78,6 +78,8 @@ def _add(meaning: Meaning, name: str, values: Iterable[Any]) -> None:
 def _items(address: str, options: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     yield "moves", options.get("moves", "the default")
     namespace = address.strip("/") or str(options.get("cmd_vel", "")).rpartition("/")[0].strip("/")
+    if "frame" in options:
+        yield "the fixed frame", _plain("base_frame", options["frame"], namespace)
     for section in ("features", "primitives"):
         table = options.get(section)
         for name, given in table.items() if isinstance(table, Mapping) else ():
