@@ -9,6 +9,7 @@ import numpy as np
 from cba_core.config.session import Session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.errors import InputError
+from cba_core.task.parameter import Parameter
 from cba_core.teacher.bodies import describe_bodies
 
 _PIXELS = 690  # of the window that the layout leaves to the view, less room for the caption
@@ -34,7 +35,7 @@ def _layout(session: Session, real: list[dict]) -> dict:
     manager["Displays"][0]["Enabled"] = bool(real)
     if real:
         # Many robots have no map, and RViz shows nothing in a frame that does not exist.
-        manager["Global Options"]["Fixed Frame"] = real[0]["frame"]
+        manager["Global Options"]["Fixed Frame"] = real[0]["fixed_frame"] or real[0]["frame"]
         manager["Views"]["Current"] |= {"Scale": _PIXELS / _METRES_AROUND}
     manager["Displays"] += [
         {
@@ -53,4 +54,18 @@ def _layout(session: Session, real: list[dict]) -> dict:
         left, bottom, right, top = scene.bounds
         scale = _PIXELS / max(right - left, top - bottom)
         manager["Views"]["Current"] |= {"Scale": scale, "X": (left + right) / 2, "Y": (bottom + top) / 2}
+    parameters = (one for task in session.tasks.values() for own in task.parameters.values() for one in own)
+    if place := next((one for one in parameters if one.point), None):
+        manager["Views"]["Current"] = _view_of(place)
     return layout
+
+
+def _view_of(place: Parameter) -> dict:
+    """Return a view of a place's bounds. A height can be set only in one that is not from straight above."""
+    low, high = np.array(place.low), np.array(place.high)
+    centre = dict(zip("XYZ", ((low + high) / 2).tolist(), strict=False))
+    span = float(max(high - low)) or _METRES_AROUND
+    if place.point == 2:
+        return {"Class": "rviz_default_plugins/TopDownOrtho", "Scale": _PIXELS / span, **centre}
+    angles = {"Pitch": 0.7, "Yaw": -1.2}
+    return {"Class": "rviz_default_plugins/Orbit", "Distance": 2 * span, "Focal Point": centre, **angles}

@@ -33,6 +33,7 @@ from cba_core.teacher.scenes import WORLD
 from cba_core.teacher.seat.view import Past, View
 from cba_core.teacher.seat.wording import NO_REPLY, NOT_CONNECTED
 from cba_msgs import msg, srv
+from cba_teacher_gui.bodies import BodyFollower
 from cba_teacher_gui.explainer import Explainer, Told
 from cba_teacher_gui.inbox import Inbox
 from cba_teacher_gui.teacher_presence import TeacherPresence
@@ -59,6 +60,8 @@ class TeacherClient:
         self._steer = steering_publisher(node)
         self.listeners: list[Callable[[str], None]] = []
         self.onlookers = 0  # scenes are drawn only while there are some
+        self.looked_at: dict[str, str] = {}  # by seat, the robot whose place it may need
+        self._bodies = BodyFollower(node, self.view.observations, partial(self.changed, "observations"))
         self._heard = -math.inf
         self._scenes = SceneFollower(node, self._on_scene)
         self._scene_heard = dict[str, float]()
@@ -218,6 +221,7 @@ class TeacherClient:
             self._set("connected", False)
         self._settle()
         self._watch_scenes()
+        self._bodies.follow(set(self.looked_at.values()) - {""})
         waited = self.calls.waited("teacher/stop_all")
         if waited is not None and (waited > RETRY_SECONDS or not self.view.connected):
             self._stop_bodies()

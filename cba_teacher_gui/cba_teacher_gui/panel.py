@@ -14,6 +14,7 @@ from cba_core.nodes.running import Finished, every, run_front_end
 from cba_core.teacher.seat.screen import Screen
 from cba_teacher_gui.client import TeacherClient
 from cba_teacher_gui.inbox import Inbox
+from cba_teacher_gui.markers.pointer import Pointer
 from cba_teacher_gui.window import Window
 
 HEARTBEAT_SECONDS = 1.0
@@ -24,6 +25,7 @@ class PanelNode(Node):
     def __init__(self) -> None:
         super().__init__(f"panel_{os.getpid()}")
         self._window = Window(self, TeacherClient(self), self._show)
+        self._pointer = Pointer(self, self._window.seat, self._window.receive)
         self._selected = self.create_publisher(String, "markers/selected", LATCHED)
         self._inbox = Inbox(self)
         every(self, HEARTBEAT_SECONDS, partial(self._show, {}))
@@ -34,6 +36,8 @@ class PanelNode(Node):
     def _show(self, changes: Screen) -> None:
         if changes.get("robot"):
             self._selected.publish(String(data=changes["robot"]["name"]))
+        if changes.keys() & {"pointing", "stamp"}:
+            self._pointer.show(self._window.screen)
         print(json.dumps(changes), flush=True)
 
     def _show_picture(self) -> None:

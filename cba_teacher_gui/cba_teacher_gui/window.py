@@ -61,6 +61,7 @@ class Window:
     def close(self) -> None:
         self.seat.close()
         self._client.onlookers -= 1
+        self._client.looked_at.pop(self.seat.focus.id, None)
         self._node.destroy_subscription(self._joy)
         self._client.listeners.remove(self._changed)
         self._client.presence.leave(self.seat.focus.id)
@@ -107,6 +108,7 @@ class Window:
         self._client.presence.announce(
             seat.focus.id, seat.name, seat.holding, seat.pads.taken_topic, watching
         )
+        self._client.looked_at[seat.focus.id] = seat.focus.name if seat.here.dial else ""
         if self.seat.update() or self._stale:
             before = self.screen
             self.screen = screen(self.seat)

@@ -28,6 +28,7 @@ def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:
         bodies[robot.name] = {
             "real": robot.body == "hardware",
             "frame": frame if robot.name in in_tf else "",
+            "fixed_frame": options.get("frame", "").lstrip("/") if robot.name in in_tf else "",
             "scans": sorted(scan if scan.startswith("/") else f"{namespace}/{scan}" for scan in scans),
             "sectors": {
                 name: [s["from"], s["to"]] for name, s in sectors.items() if s.keys() >= {"from", "to"}

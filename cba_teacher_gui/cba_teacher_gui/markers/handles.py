@@ -1,4 +1,4 @@
-"""A clickable handle on each robot, served over the interactive_markers protocol."""
+"""A clickable handle on each robot."""
 
 from __future__ import annotations
 
@@ -13,17 +13,15 @@ from visualization_msgs.msg import (
     InteractiveMarker,
     InteractiveMarkerControl,
     InteractiveMarkerFeedback,
-    InteractiveMarkerPose,
-    InteractiveMarkerUpdate,
     MenuEntry,
 )
-from visualization_msgs.srv import GetInteractiveMarkers
 
 from cba_core.enums import StopCommand
 from cba_core.scene import Shape
 from cba_teacher_gui.markers import shapes
 from cba_teacher_gui.markers.drawing import SELECTED, Place
 from cba_teacher_gui.markers.menus import MenuItem
+from cba_teacher_gui.markers.server import MarkerServer, moved
 
 STOP_ID = 1  # the same in every menu, so that a stop works from a menu of any age
 
@@ -38,34 +36,22 @@ class Handles:
     def __init__(self, node: Node, namespace: str, on_choice: Callable[[MenuItem], None]) -> None:
         self._on_choice = on_choice
         self._handles: dict[str, _Handle] = {}
-        self._sequence = 0
         # RViz leaves a menu open when its marker changes. As ids never repeat, even after a restart, a choice
         # from an old menu cannot answer a newer request.
         self._ids = itertools.count(random.randrange(STOP_ID + 1, 2**30))
-        self._updates = node.create_publisher(InteractiveMarkerUpdate, f"{namespace}/update", 100)
-        node.create_subscription(InteractiveMarkerFeedback, f"{namespace}/feedback", self._on_feedback, 20)
-        node.create_service(GetInteractiveMarkers, f"{namespace}/get_interactive_markers", self._on_get)
+        self._server = MarkerServer(node, namespace, self._on_feedback)
 
     def show(self, wanted: Mapping[str, tuple[Place, int, tuple[MenuItem, ...]]]) -> None:
         """Show a handle for each robot, given its place, the layer above all that is drawn there, and its menu."""
-        update = InteractiveMarkerUpdate(type=InteractiveMarkerUpdate.UPDATE)
-        update.erases = [name for name in self._handles if name not in wanted]
-        for name in update.erases:
-            del self._handles[name]
+        self._handles = {name: handle for name, handle in self._handles.items() if name in wanted}
+        markers = []
         for name, (where, layer, choices) in wanted.items():
             body = where.bodies[name]
             handle = self._handles.get(name)
-            place = shapes.pose(body.x, body.y, layer * shapes.LAYER)
             if handle is None or tuple(handle.choices.values()) != choices:
                 self._handles[name] = handle = self._make(where, body, choices)
-                handle.marker.pose = place
-                update.markers.append(handle.marker)
-            elif handle.marker.pose != place:
-                handle.marker.pose = place
-                update.poses.append(InteractiveMarkerPose(header=handle.marker.header, name=name, pose=place))
-        if update.markers or update.poses or update.erases:
-            update.seq_num = self._sequence = self._sequence + 1
-            self._updates.publish(update)
+            markers.append(moved(handle.marker, shapes.pose(body.x, body.y, layer * shapes.LAYER)))
+        self._server.show(markers)
 
     def _make(self, where: Place, body: Shape, choices: tuple[MenuItem, ...]) -> _Handle:
         size = where.girth(body)
@@ -94,10 +80,3 @@ class Handles:
             choice = handle.choices.get(feedback.menu_entry_id)
             if choice and choice.verb:
                 self._on_choice(choice)
-
-    def _on_get(
-        self, request: GetInteractiveMarkers.Request, response: GetInteractiveMarkers.Response
-    ) -> GetInteractiveMarkers.Response:
-        response.sequence_number = self._sequence
-        response.markers = [handle.marker for handle in self._handles.values()]
-        return response

@@ -31,8 +31,11 @@ def menu(view: View, name: str) -> tuple[MenuItem, ...]:
     request = next((item.request for item in view.queue if item.request.robot == name), None)
     if request and request.policy in view.tasks and not view.session.get("frozen"):
         choices = [MenuItem(f"{name}: {wording.why(request, view.tasks[request.policy])}")]
-        for action in view.tasks[request.policy].actions:
-            title = f"{action} (suggested)" if action == request.suggestion else action
+        task = view.tasks[request.policy]
+        # A menu cannot set values, so an action that has any is offered only as it was suggested.
+        plain = [action for action in task.actions if action not in task.parameters]
+        for action in dict.fromkeys(filter(None, [*plain, request.suggestion])):
+            title = f"{task.describe(action)} (suggested)" if action == request.suggestion else action
             choices.append(_item(f"Do: {title}", "demonstrate", id=request.id, action=action))
     phase = view.phase_before(name) if robot.phase == Phase.TELEOPERATION else Phase.TELEOPERATION
     choices += [

@@ -23,6 +23,11 @@ def pose(x: float, y: float, z: float, angle: float = 0.0) -> Pose:
     return Pose(position=Point(x=float(x), y=float(y), z=float(z)), orientation=turn)
 
 
+def colour(name: str, opacity: float) -> ColorRGBA:
+    red, green, blue = ImageColor.getrgb(name)[:3]
+    return ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=float(opacity))
+
+
 @lru_cache
 def _arc(radius: float, opening: float) -> list[Point]:
     angles = (opening * (step / 48 - 0.5) for step in range(49))
@@ -40,10 +45,9 @@ def _sector(opening: float) -> list[Point]:
 
 def marker(shape: Shape, frame: str = "", layer: int = 0) -> Marker:
     """Return a marker that is locked to its frame, so it moves as fast as TF. A ring's `width` is its line's."""
-    red, green, blue = ImageColor.getrgb(shape.color)[:3]
     result = Marker(header=Header(frame_id=frame), ns=NAMESPACE, frame_locked=True)
     result.pose = pose(shape.x, shape.y, LAYER * layer, shape.angle)
-    result.color = ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=float(shape.opacity))
+    result.color = colour(shape.color, shape.opacity)
     length = max(float(shape.length), _THINNEST)
     width = max(float(shape.width), _THINNEST)
     scale = (1.0, 1.0, 1.0)

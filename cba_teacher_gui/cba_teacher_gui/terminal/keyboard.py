@@ -11,12 +11,12 @@ import tty
 from collections.abc import Iterator
 
 NAMES = {"\r": "enter", "\n": "enter", "\x1b": "escape", "\x04": "q"}
-ARROWS = {"A": "up", "B": "down", "C": "down", "D": "up"}
+ARROWS = {"A": "up", "B": "down", "C": "right", "D": "left"}
 KEY = re.compile(r"\x1b[\[O][0-?]*[ -/]*[@-~]|\x1b[^\x1b]|.", re.DOTALL)
 FIRST_REPEAT_SECONDS = 1.0
 REPEAT_SECONDS = 0.12
 TYPED_AT_ONCE = 3  # more different keys than this are pasted text, or a hand on the keyboard
-REPEATABLE = ("up", "down", "x")  # these move no robot
+REPEATABLE = ("up", "down", "left", "right", ";", ">", "x")  # these move no robot
 
 
 @contextlib.contextmanager

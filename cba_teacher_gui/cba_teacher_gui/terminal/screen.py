@@ -64,6 +64,16 @@ def _question(screen: Screen) -> Text:
     )
 
 
+def _objects(screen: Screen) -> list[tuple[str, str]]:
+    """Return a line for each object that an answer can name."""
+    names = {row["of"]: row["options"] for row in screen["values"]["rows"] if row["of"]}
+    return [
+        (name, ", ".join(f"{column} {text}" for column, text in zip(table["columns"], texts, strict=True)))
+        for table in screen["objects"]
+        for name, texts in zip(names.get(table["id"], ()), table["rows"], strict=False)
+    ]
+
+
 def _senses(screen: Screen, height: int) -> RenderableType:
     rows, (now, *similar) = screen["senses"]["rows"], screen["senses"]["columns"][:3]
     table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="dim")
@@ -71,10 +81,11 @@ def _senses(screen: Screen, height: int) -> RenderableType:
     table.add_column(now, justify="right", style="bold", no_wrap=True)
     for action in similar:
         table.add_column(Text(f"≈ {action}"), justify="right", style="dim", overflow="ellipsis")
-    shown = len(rows) if len(rows) < height else max(0, height - 2)
-    for row in rows[:shown]:
-        table.add_row(*(Text(cell, no_wrap=True) for cell in (row["name"], *row["texts"][:3])))
-    hidden = len(rows) - shown
+    lines = [*((row["name"], *row["texts"][:3]) for row in rows), *_objects(screen)]
+    shown = len(lines) if len(lines) < height else max(0, height - 2)
+    for line in lines[:shown]:
+        table.add_row(*(Text(cell, no_wrap=True) for cell in line))
+    hidden = len(lines) - shown
     return Group(table, Text(f"{hidden} more features: enlarge the terminal", MILD)) if hidden else table
 
 
@@ -106,8 +117,16 @@ def _actions(screen: Screen) -> Text:
             action["name"] + note,
             "bold green" if note else "",
         )
+    return text
+
+
+def _values(screen: Screen) -> Text:
+    text = Text()
     for row in screen["values"]["rows"]:
-        text.append(f"{row['name']} {row['text']}  ", "reverse" if row["current"] else "")
+        words = f"{row['name']} {row['text']}".replace(" ", "\N{NO-BREAK SPACE}")
+        text.append(words, "reverse" if row["current"] else "").append("  ")
+    if screen["pointing"]:
+        text.append(screen["pointing"]["words"], "dim")
     return text
 
 
@@ -129,9 +148,11 @@ def draw(screen: Screen, height: int) -> Layout:
         else Text(screen["gamepad"] or screen["standing"]["goal"], "dim")
     )
     # Rows that the features leave go to the three texts that wrap. It is the same for every request of a task.
-    wanted = max(len(screen["senses"]["rows"]) + 1, 14 if screen["pictures"] else 8)
-    extra = max(0, min(3, (height - FRAME_ROWS - wanted) // 3))
-    rows = height - FRAME_ROWS - 3 * extra
+    wanted = max(len(screen["senses"]["rows"]) + len(_objects(screen)) + 1, 14 if screen["pictures"] else 8)
+    values = [Layout(_values(screen), size=2)] if screen["values"]["rows"] else []
+    free = height - FRAME_ROWS - 2 * len(values)
+    extra = max(0, min(3, (free - wanted) // 3))
+    rows = free - 3 * extra
     pictures = [_picture(one["uri"], max(1, min(rows, PICTURE_ROWS))) for one in screen["pictures"]]
     senses = [_senses(screen, rows)] if screen["senses"]["rows"] else []
     middle.split_row(Layout(_roster(screen, rows), size=24), *map(Layout, pictures), *map(Layout, senses))
@@ -140,6 +161,7 @@ def draw(screen: Screen, height: int) -> Layout:
         Layout(_question(screen), size=2 + extra),
         middle,
         Layout(_actions(screen), size=2),
+        *values,
         Layout(notice, size=1 + extra),
         Layout(_commands(screen), size=3),
     )

@@ -11,6 +11,7 @@ _KEYS = {
     "Start": "c",
     "Back": "u",
     "RB+A": "t",
+    "RB+Start": "h",
     "RB+↑": "up",
     "RB+↓": "down",
     "RB+Back": "escape",

@@ -16,7 +16,7 @@ class Details:
         self._scenes: OrderedDict[str, str] = OrderedDict()
         self._reason: tuple[object, dict[str, Any]] = None, {}
 
-    def scene(self, id: str, record: Label | Request) -> str:
+    def scene(self, id: str, record: Label | Request | Step) -> str:
         def reply(scene: str) -> None:
             self._scenes[id] = scene or self._teacher.view.sketch(record)
 

@@ -84,6 +84,14 @@ class Focus:
         return self.past.step.id if self.past else self.item.request.id if self.item else ""
 
     @property
+    def offered(self) -> str:
+        """The choice from which an answer starts: the suggestion, or what stands for the step on screen."""
+        if past := self.past:
+            label = self.view.label_on(past.step)
+            return label.action if label else past.step.action
+        return self.item.request.suggestion if self.item else ""
+
+    @property
     def task(self) -> Task | None:
         return self.view.tasks.get(self.record.policy) if self.record else None
 

@@ -1,12 +1,14 @@
 """What a front end may send to its seat, and the check of it."""
 
 import json
+import math
 from collections.abc import Callable
 from typing import Any
 
-from cba_core.errors import InputError, unknown
+from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.number import finite
 from cba_core.limits import TEXT_LENGTH, is_printable
-from cba_core.teacher.seat import statements
+from cba_core.teacher.seat import statements, wording
 from cba_core.teacher.seat.buttons import operate
 from cba_core.teacher.seat.keys import click_again, press
 from cba_core.teacher.seat.pad import BROWSER
@@ -35,6 +37,30 @@ def _pad(seat: Seat, sight: Sight, mapping: str, buttons: str, axes: str) -> Non
     operate(seat, sight, seat.pads.browser, BROWSER, *state)
 
 
+def _is_current(seat: Seat, sight: Sight) -> bool:
+    """A click on a state that has gone must not change the answer to the next."""
+    return bool(sight.subject) and sight.subject == seat.focus.subject
+
+
+def _point(seat: Seat, sight: Sight, at: str, near: str, turn: str) -> None:
+    """`at` is x, y and z, with a dash for one that the view does not show. `turn` is a yaw or a quaternion."""
+    with about("point"):
+        click = {axis: finite(text) for axis, text in enumerate(at.split()) if text != "-"}
+        numbers = list(map(finite, turn.split()))
+        is_turn = len(numbers) < 2 or (len(numbers) == 4 and math.hypot(*numbers) > 0)
+        if len(at.split()) != 3 or not is_turn:
+            raise InputError("expected three coordinates, and a yaw, a quaternion or neither")
+        reach = finite(near)
+    if not _is_current(seat, sight):
+        raise InputError(wording.not_asking(seat.focus) if not seat.focus.subject else wording.MOVED_ON)
+    seat.pointing.click(click, reach, numbers)
+
+
+def _value(seat: Seat, sight: Sight, id: str, value: str) -> None:
+    if seat.dials.named(id).parameter.is_number or sight.subject == seat.focus.subject:
+        seat.dials.set(id, value)
+
+
 # The fields of each gesture, which are all text, and what it does.
 GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
     "drawn": ((), Seat.drawn),
@@ -58,7 +84,10 @@ GESTURES: dict[str, tuple[tuple[str, ...], Callable[..., None]]] = {
         lambda seat, _, across, up: setattr(seat.tabs.learned, "map_axes", (across, up)),
     ),
     "open": (("id",), lambda seat, _, id: setattr(seat.tabs.lessons, "opened", id)),
-    "value": (("id", "value"), lambda seat, _, id, value: seat.dials.set(id, value)),
+    "value": (("id", "value"), _value),
+    "dial": (("id",), lambda seat, _, id: seat.dials.choose(seat.dials.named(id))),
+    "point": (("at", "near", "turn"), _point),
+    "amend": (("id",), lambda seat, _, id: seat.amend(id)),
     "draft": (_DRAFT_FIELDS, lambda seat, _, **draft: setattr(seat.tabs, "draft", Draft(**draft))),
     "say": (_DRAFT_FIELDS, lambda seat, _, **draft: statements.say(seat, Draft(**draft))),
     "unsay": (("id",), lambda seat, _, id: statements.unsay(seat, id)),

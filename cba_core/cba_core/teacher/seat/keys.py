@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from cba_core.enums import Activity, Mark, Phase, SettingKey, StopCommand, Switch
+from cba_core.errors import InputError
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.sights import Sight
@@ -190,6 +191,21 @@ COMMANDS = {
     "next-value": Command(
         ";", lambda _: "Next value", lambda seat, _: seat.dials.next(), lambda seat: len(seat.dials.all) > 1
     ),
+    "next-thing": Command(
+        ">",
+        lambda _: "Next thing",
+        lambda seat, _: seat.pointing.next_thing(),
+        lambda seat: seat.pointing.place is not None and _teaches(seat),
+    ),
+    "here": Command(
+        "h",
+        lambda _: "Here",
+        Seat.label_here,
+        lambda seat: seat.here.dial is not None and _teaches(seat),
+        lambda seat: (
+            "No action of this task brings the robot to a place." if _teaches(seat) else wording.FROZEN
+        ),
+    ),
     "never-ask": _setting("!", "Never ask", lambda seat: seat.toggle_phase(Phase.AUTONOMOUS)),
     "bolder": _setting("+", "Ask less", lambda seat: seat.shift_autonomy(AUTONOMY_STEP)),
     "warier": _setting("-", "Ask more", lambda seat: seat.shift_autonomy(-AUTONOMY_STEP)),
@@ -199,6 +215,13 @@ _WITHOUT_VALUES = {"left": "up", "right": "down"}
 
 
 def press(seat: Seat, sight: Sight, key: str, repeat: bool = False) -> None:
+    try:
+        _press(seat, sight, key, repeat)
+    except InputError as error:
+        seat.messenger.refuse(str(error))
+
+
+def _press(seat: Seat, sight: Sight, key: str, repeat: bool) -> None:
     key = key if seat.dials.all else _WITHOUT_VALUES.get(key, key)
     command = _BY_KEY.get(key)
     task = seat.focus.task

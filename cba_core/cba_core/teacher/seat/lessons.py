@@ -38,6 +38,7 @@ def opened(view: View, entry: Label, scene: str) -> dict[str, Any]:
         "robot": entry.robot,
         "action": task.describe(entry.action),
         "choice": entry.action if task.parameters else "",
+        "can_point": task.points_at_things,
         "caption": f"{caption} ({who})" if who else caption,
         "scene": scene,
         "pictures": list(pictures_of(task, entry)),

@@ -10,6 +10,7 @@ from cba_core.teacher.seat.dials import Dials
 from cba_core.teacher.seat.drive import Drive
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.gamepads import Gamepads
+from cba_core.teacher.seat.here import Here, Jog, can_steer
 from cba_core.teacher.seat.messenger import Messenger
 from cba_core.teacher.seat.pad import DEAD_MAN, controls
 
@@ -42,6 +43,7 @@ class LiveDriving:
         self._messenger = messenger
         self._answer = answer
         self._has_keys = has_keys
+        self._jog: Jog | None = None
         self._sent = Steering("", "", 0)
         self._sent_at = 0.0
         self._followed_at = messenger.clock()
@@ -65,6 +67,18 @@ class LiveDriving:
     def follows_stick(self) -> bool:
         """Whether the robot follows the stick, rather than asking at each step."""
         return self._drive.is_gripped and bool(self._dials.all)
+
+    @property
+    def is_jogging(self) -> bool:
+        """Whether the stick leads the robot to a place, which teaches nothing until the teacher says "here"."""
+        return self.follows_stick and self._jog is not None
+
+    def prepare_stick(self, here: Here) -> None:
+        """Decide what the stick will mean in the drive that is about to begin. Raises InputError."""
+        self._dials.follow()
+        self._jog = None
+        if self._dials.all and not can_steer(self._dials.current.action):
+            self._jog = Jog(self._focus, self._dials, here)
 
     def mind_dead_man(self, now: float) -> None:
         """End a gripped drive if the button is up, or the gamepad has fallen silent."""
@@ -117,12 +131,13 @@ class LiveDriving:
         seconds = min(now - self._followed_at, REPEAT_SECONDS)
         self._followed_at = now
         if self.follows_stick:
-            choice = self._dials.steer(pad.tilts)
+            choice = self._jog.choice(pad.tilts) if self._jog else self._dials.steer(pad.tilts)
             period = REPEAT_SECONDS if choice == self._sent.choice else REPEAT_SECONDS / 2
             if now - self._sent_at >= period:
                 self._sent_at = now
                 epoch = self._view.control.epoch
-                self._send(Steering(self._drive.robot, choice, epoch, self._messenger.name, any(pad.tilts)))
+                teaches = any(pad.tilts) and not self._jog
+                self._send(Steering(self._drive.robot, choice, epoch, self._messenger.name, teaches))
         elif self._sent.choice:
             self._dials.touched = False
             self._send(replace(self._sent, choice=""))

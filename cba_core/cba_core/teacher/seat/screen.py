@@ -8,7 +8,7 @@ from typing import Any
 from cba_core.enums import SETBACKS, Activity, Chooser, Reason
 from cba_core.records import Robot
 from cba_core.teacher.queue import QueueItem
-from cba_core.teacher.seat import wording
+from cba_core.teacher.seat import answer_screen, wording
 from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.keys import COMMANDS, STOP
@@ -20,8 +20,6 @@ from cba_core.teacher.seat.view import Past, View
 
 Screen = dict[str, Any]
 FORBIDDEN_NOTE = "a rule forbids it here"
-
-_SLIDER_STEPS = 200  # A slider has more if the tolerance needs them.
 
 
 def screen(seat: Seat) -> Screen:
@@ -48,7 +46,8 @@ def screen(seat: Seat) -> Screen:
         "senses": senses(focus, _reason(seat)),
         "objects": objects(focus, _reason(seat)),
         "pictures": pictures(focus),
-        "values": _values(seat),
+        "values": answer_screen.values(seat),
+        "pointing": answer_screen.pointing(seat),
         "decisions": _decisions(focus),
         "past_scene": _past_scene(seat),
         "past_caption": _past_caption(focus),
@@ -59,7 +58,9 @@ def screen(seat: Seat) -> Screen:
 
 
 def _past_scene(seat: Seat) -> str:
-    if past := seat.focus.past:
+    if (past := seat.focus.past) and past.is_lesson:
+        return seat.details.scene(past.step.id, past.step)
+    if past:
         return past.scene or seat.view.sketch(past.step)
     check = seat.focus.check
     return seat.details.scene(check.id, check) if check else ""
@@ -73,6 +74,8 @@ def _past_caption(focus: Focus) -> str:
 
 
 def _when(focus: Focus, past: Past) -> str:
+    if past.is_lesson:
+        return f"in the lesson of {wording.clock(past.age)}"
     earlier = past.step.episode != focus.view.control.episode
     return (
         f"in episode {past.step.episode + 1}, which is over"
@@ -171,6 +174,11 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         )
         if stuck:
             return "live driving", wording.why(stuck, focus.task)
+        if seat.driving.is_jogging:
+            return (
+                "live driving",
+                "It follows your stick. Let go, and press H to teach the place where it stands.",
+            )
         return "live driving", "It follows your stick, and learns from the moments that are new to it."
     if seat.drive.is_live and focus.task:
         if focus.item and focus.item.request.reason in SETBACKS:
@@ -217,10 +225,11 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
         return None
     status, why = _headline(seat, robot)
     foresaw = "" if math.isnan(robot.accuracy) else f" · foresaw {robot.accuracy:.0%} of recent answers"
+    policy = seat.focus.record.policy if seat.focus.record else ""
     return {
         "name": robot.name,
         "status": status,
-        "why": why,
+        "why": f"In the skill {policy}: {why}" if policy in seat.view.session.get("skills", ()) else why,
         # A question about the past must not hide what holds the robot now.
         "held": f"Now: {wording.idle(robot, seat.focus.task)}"
         if robot.hold and seat.focus.record is not robot and _past_caption(seat.focus)
@@ -229,31 +238,6 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
         "phase": robot.phase,
         "autonomy": robot.autonomy,
         "figures": f"{robot.autonomous_steps} of {robot.steps} steps alone{foresaw}",
-    }
-
-
-def _values(seat: Seat) -> dict[str, Any]:
-    dials = seat.dials
-    several = len({dial.action for dial in dials.all}) > 1
-    rows = [
-        {
-            "id": dial.id,
-            "name": f"{dial.action.name}: {dial.title}" if several else dial.title,
-            "text": f"{dial.parameter.describe(dials.value(dial))} {dial.parameter.unit}".strip(),
-            "value": dials.value(dial),
-            "low": dial.parameter.low,
-            "high": dial.parameter.high,
-            "step": min(
-                (dial.parameter.high - dial.parameter.low) / _SLIDER_STEPS, dial.parameter.tolerance / 2
-            ),
-            "leftward": dial.leftward,
-            "current": dial is dials.current,
-        }
-        for dial in dials.all
-    ]
-    return {
-        "rows": rows,
-        "path": dials.path() if rows and (seat.focus.subject or seat.driving.follows_stick) else [],
     }
 
 
@@ -269,7 +253,7 @@ def _notes(seat: Seat) -> dict[str, str]:
     else:
         notes = {focus.item.request.suggestion: "suggested · Enter"} if focus.item else {}
     if seat.dials.touched:
-        notes = {seat.dials.current.action.name: "with your values · Enter"}
+        notes = {seat.dials.current.action.name: "your values · Enter"}
     told = focus.view.log.told(task)
     barred = [action for action in task.actions if told.rules and told.forbids(record.state, action)]
     return {task.action(c).name: note for c, note in notes.items() if c} | dict.fromkeys(

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable
 
-from cba_core.enums import Phase, SettingKey, StopCommand
-from cba_core.records import Receipt
+from cba_core.enums import Chooser, Phase, SettingKey, StopCommand
+from cba_core.errors import InputError
+from cba_core.records import Receipt, Step
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.confirmation import Confirmation
 from cba_core.teacher.seat.correcting import Correcting
@@ -13,11 +14,14 @@ from cba_core.teacher.seat.dials import Dials
 from cba_core.teacher.seat.drive import Drive
 from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.gamepads import Gamepads
+from cba_core.teacher.seat.here import Here
 from cba_core.teacher.seat.link import Teacher
 from cba_core.teacher.seat.live_driving import LiveDriving
 from cba_core.teacher.seat.messenger import Messenger
+from cba_core.teacher.seat.pointing import Pointing
 from cba_core.teacher.seat.sights import Sight, Sights
 from cba_core.teacher.seat.tabs import Tabs
+from cba_core.teacher.seat.view import Past
 
 # A teacher who has done nothing for this long holds no robot, so none waits on an empty chair.
 IDLE_SECONDS = 20.0
@@ -50,6 +54,8 @@ class Seat:
         self.sights = Sights()
         self.details = Details(teacher)
         self.dials = Dials(self.focus)
+        self.pointing = Pointing(self.focus, self.dials)
+        self.here = Here(self.focus, self.dials)
         self.tabs = Tabs()
         self.pads = Gamepads(self.focus)
         self.drive = Drive()
@@ -67,6 +73,7 @@ class Seat:
         self.focus.follow()
         self.driving.mind_dead_man(now)
         self.dials.follow()
+        self.here.follow(self.drive.is_gripped, now)
         self.driving.update(now)
         self._tell_if_overtaken(now)
         self._correcting.update(now)
@@ -121,22 +128,43 @@ class Seat:
 
     def label(self, sight: Sight, action: str) -> None:
         """Answer or correct what was on screen. With no action, the suggestion is taken."""
-        focus = self.focus
-        if action and focus.task:
-            action = self.dials.choice(focus.task.action(action))
-        chosen = action or self._offer()
         if not self.view.connected:
             self.messenger.tell(wording.NOT_CONNECTED)
         elif self.drive.is_live:
-            self.drive.tap(action, self.clock())
+            self.drive.tap(action and self._choice(action), self.clock())
         elif obstacle := self._obstacle_to_label(sight):
             self.messenger.refuse(obstacle)
-        elif not chosen:
-            self.messenger.refuse("There is no suggestion. Choose an action.")
-        elif focus.past:
-            self._correct(sight.subject, chosen)
+        elif chosen := self._choice(action):
+            self._give(chosen)
         else:
-            self._answer(sight.subject, chosen)
+            self.messenger.refuse("There is no suggestion. Choose an action.")
+
+    def label_here(self, sight: Sight) -> None:
+        """Answer or correct with the place where the robot stands."""
+        earlier = self.here.earlier_question
+        if self.drive.is_gripped:
+            self.messenger.refuse("Let go of the stick first.")
+        elif earlier and earlier.robot == sight.robot:
+            self._answer(earlier.id, self.here.choice())
+        elif obstacle := self._obstacle_to_label(sight):
+            self.messenger.refuse(obstacle)
+        else:
+            self._give(self.here.choice())
+
+    def _give(self, choice: str) -> None:
+        (self._correct if self.focus.past else self._answer)(self.focus.subject, choice)
+
+    def amend(self, ref: str) -> None:
+        """Put a lesson on screen as a step is for a correction, so that its answer can be shown anew."""
+        label = self.view.log.label(ref)
+        robots = [robot.name for robot in self.view.fleet.robots if label and robot.policy == label.policy]
+        if not (label and robots):
+            raise InputError("That lesson has been deleted, or none of these robots learns from it.")
+        robot = label.robot if label.robot in robots else robots[0]
+        step = Step(label.ref, robot, label.policy, label.state, label.action, chooser=Chooser.TEACHER)
+        self.end_drive()
+        self._correcting.release()
+        self.focus.recall([Past(step, label.time, "", is_lesson=True)], 0)
 
     def _obstacle_to_label(self, sight: Sight) -> str:
         subject = self.focus.subject
@@ -150,7 +178,9 @@ class Seat:
             return "Not sent: that request has already been answered or withdrawn."
         return ""
 
-    def _offer(self) -> str:
+    def _choice(self, action: str) -> str:
+        if action and self.focus.task:
+            return self.dials.choice(self.focus.task.action(action))
         if self.dials.touched:
             return self.dials.choice(self.dials.current.action)
         return self.focus.item.request.suggestion if self.focus.item else ""
@@ -161,6 +191,7 @@ class Seat:
                 self.focus.answered.discard(request_id)
                 self.end_drive()
 
+        self.here.forget()
         self.focus.mark_answered(request_id)
         self.messenger.send("demonstrate", then, id=request_id, action=action)
         self.focus.follow()
@@ -258,6 +289,11 @@ class Seat:
         robot = self.focus.robot
         if not (robot and self.driving.is_possible and sight.epoch == view.control.epoch):
             self.messenger.refuse(wording.hold(view.control, view.fleet.robots) or "It cannot be driven now.")
+            return
+        try:
+            self.driving.prepare_stick(self.here)
+        except InputError as error:
+            self.messenger.refuse(str(error))
             return
         if view.phase(robot) != Phase.TELEOPERATION:
             self.toggle_phase(Phase.TELEOPERATION)

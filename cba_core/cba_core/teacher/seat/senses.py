@@ -115,6 +115,7 @@ def objects(focus: Focus, reason: dict[str, Any]) -> list[dict[str, Any]]:
     name, at = reason.get("object") or ("", None)
     return [
         {
+            "id": feature.name,
             "name": feature.title,
             "columns": [one.title for one in feature.each],
             "rows": [[one.describe(x) for one, x in zip(feature.each, row, strict=True)] for row in rows],

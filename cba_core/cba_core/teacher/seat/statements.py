@@ -22,11 +22,17 @@ _TRIED = 2000  # the newest lessons, on which a draft is tried
 
 
 def say(seat: Seat, draft: Draft) -> None:
-    seat.messenger.configure(SettingKey.SAY, write_say(draft.statement(), draft.replaces), seat.focus.name)
+    seat.messenger.configure(SettingKey.SAY, write_say(draft.statement(), draft.replaces), _subject(seat))
 
 
 def unsay(seat: Seat, ref: str) -> None:
-    seat.messenger.configure(SettingKey.UNSAY, ref, seat.focus.name)
+    seat.messenger.configure(SettingKey.UNSAY, ref, _subject(seat))
+
+
+def _subject(seat: Seat) -> str:
+    """Return the name of the skill whose question is on screen, or else that of the robot."""
+    policy = seat.focus.record.policy if seat.focus.record else ""
+    return policy if policy in seat.view.session.get("skills", ()) else seat.focus.name
 
 
 def statements(seat: Seat) -> dict[str, Any] | None:

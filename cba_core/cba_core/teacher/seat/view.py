@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cba_core.enums import Activity, Phase
-from cba_core.records import Control, Fleet, Request, Robot, Step
+from cba_core.records import Control, Fleet, Observation, Request, Robot, Step
 from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.task import Task
@@ -24,6 +24,9 @@ class Past:
     step: Step
     age: float
     scene: str  # JSON, or empty
+    is_lesson: bool = (
+        False  # it is an earlier lesson, whose `age` is the session's time at which it was given
+    )
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class View:
     scene: str = ""  # of the simulated world: JSON, or empty
     own_scenes: dict[str, str] = field(default_factory=dict)  # of real robots
     old_scenes: set[str] = field(default_factory=set)  # the robots whose scenes have stopped coming
+    observations: dict[str, Observation] = field(default_factory=dict)  # of the robots that are looked at
     lost: bool = False  # it was connected, and is no longer
     log: Log = field(default_factory=Log)
     readiness: dict[str, Any] = field(default_factory=dict)

@@ -27,6 +27,7 @@ REASONS: dict[str, str] = {
 }
 FROZEN = "This is a frozen policy, which cannot be taught. An unsure robot stands still."
 BRAKED = "It has braked to ask. The readings are from just before that, so answer as if it were still moving."
+MOVED_ON = "The question has changed. Look, then point again."
 STARTING = "Waiting for the session to start…"
 LOST = "Connection lost: the session does not answer. This view is out of date. Stop all still goes to each robot."
 NOT_CONNECTED = Receipt(False, "Not sent: there is no connection to the session.")

@@ -55,11 +55,12 @@ export function drawLesson({ lesson, learned }) {
   show(byId("lesson"), lesson);
   for (const row of table.children) setAttributes(row, { "aria-current": row.listKey === lesson?.id });
   if (!lesson) return;
-  const { id, robot, action, choice, caption, scene, pictures, readings } = lesson;
+  const { id, robot, action, choice, can_point: canPoint, caption, scene, pictures, readings } = lesson;
   setText(byId("lesson-caption"), caption);
   const doubt = learned?.doubts?.find((one) => one.id === id && one.action === action);
   setText(byId("lesson-doubt"), doubt ? doubtText(doubt) : "");
   setText(byId("lesson-readings"), readings.map((pair) => pair.join(": ")).join(" · "));
+  show(byId("amend"), canPoint);
   show(byId("lesson-choice"), choice);
   setValue(byId("lesson-choice"), choice);
   show(byId("lesson-pictures"), pictures.length);

@@ -7,6 +7,7 @@ import { drawLessons } from "./lessons.js";
 import { Link } from "./link.js";
 import { drawMap, mapAxes } from "./map.js";
 import { drawPage } from "./page.js";
+import { watchPointing } from "./pointing.js";
 import { zoom } from "./scene.js";
 import { draft, drawStated, loadDraft, watchDraft } from "./stated.js";
 import { watchValues } from "./values.js";
@@ -83,7 +84,7 @@ function showTab(name) {
 
 const showKeys = () => (showTab("keys"), byId("keys").scrollIntoView({ block: "nearest" }));
 // These only arrange the page.
-const PAGE_KEYS = new Map([["?", showKeys], ["h", showKeys], ["/", () => (showTab("demonstrations"), byId("filter").focus())]]);
+const PAGE_KEYS = new Map([["?", showKeys], ["/", () => (showTab("demonstrations"), byId("filter").focus())]]);
 
 // Whether the focused control has its own use for a key. Stop all gives way only to typing.
 function belongsToControl(target, key) {
@@ -124,15 +125,18 @@ addEventListener("pointermove", (event) => {
 });
 
 addEventListener("click", (event) => {
-  const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], input[type=range], input[type=checkbox]");
+  const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], [data-option], [data-choose], input[type=range], input[type=checkbox]");
   if (!target || target.matches("select")) return;
-  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson, draft: fields, unsay } = target.dataset;
+  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson, draft: fields, unsay, option, of, choose } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
   if (event.detail) target.blur();
   if (key) send(command && event.detail > 1 ? "double" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
+  else if (option) send("value", { id: of, value: option }, event.detail ? pressedAt : event.timeStamp);
+  else if (choose) send("dial", { id: choose });
+  else if (target.id === "amend") send("amend", { id: screen.lesson.id }), showTab("progress");
   else if (robot) send("select", { robot });
   else if (decision) send("recall", { decision });
-  else if (tab) showTab(tab);
+  else if (tab) byId(tab).classList.toggle("wanted", !byId(tab).hidden && !byId(tab).matches(".wanted")), showTab(tab);
   else if (wanted) (byId("filter").value = wanted), showTab("demonstrations");
   else if (wheel) zoom(byId("scene"), wheel), receive({});
   else if (enlarge) byId(enlarge).classList.toggle("enlarged"), receive({});
@@ -158,6 +162,7 @@ byId("filter").addEventListener("input", search);
 byId("robot-settings").addEventListener("focusin", () => send("stay"));
 reportGamepad(send);
 watchValues(send);
+watchPointing(send, () => receive({}));
 watchDraft(send, screen);
 byId("lesson-choice").addEventListener("keydown", ({ key, target }) => key === "Enter" && send("relabel", { id: screen.lesson.id, action: target.value }));
 addEventListener("blur", () => send("leave"));
@@ -166,3 +171,4 @@ for (const scene of document.querySelectorAll(".scene")) {
   scene.addEventListener("wheel", (event) => (event.preventDefault(), zoom(scene, event.deltaY), receive({})));
 }
 new ResizeObserver(() => receive({ trend: screen.trend, map: screen.map })).observe(byId("stage"));
+new ResizeObserver(() => receive({})).observe(byId("projections"));

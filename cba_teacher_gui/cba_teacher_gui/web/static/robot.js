@@ -34,14 +34,19 @@ function drawSenses({ senses: { title, columns, rows, lessons, old } }) {
   });
 }
 
-function drawObjects({ objects }) {
+function drawObjects({ objects, values }) {
   const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
   syncList(byId("objects"), objects, ({ name }) => name,
     ({ columns }) => html("div", {}, html("table", {}, html("caption"), html("thead", {}, row("th", columns)), html("tbody"))),
-    (box, { name, rows, deciding }) => {
+    (box, { id, name, rows, deciding }) => {
       const table = box.firstChild;
+      // An object that an answer can name has a number, and a click on its row chooses it.
+      const dials = values.rows.filter(({ of }) => of === id);
+      const dial = dials.find(({ current }) => current) ?? dials[0];
+      table.classList.toggle("choosing", Boolean(dial));
       setText(table.caption, `${name}: ${rows.length || "none"}${rows.length > 1 ? ", the nearest first" : ""}`);
       syncList(table.tBodies[0], rows, (_, index) => index, (texts) => row("td", texts), (line, texts, index) => {
+        if (dial) setAttributes(line, { "data-option": index, "data-of": dial.id, "aria-selected": index === dial.value });
         texts.forEach((text, column) => setText(line.children[column], text));
         if (index === deciding && !line.className) box.scrollTop = line.offsetTop - box.clientHeight / 2;
         line.className = index === deciding ? "deciding" : "";

@@ -2,13 +2,20 @@
 import { byId, setText, show } from "./dom.js";
 import { drawGauges } from "./gauges.js";
 import { drawPictures } from "./pictures.js";
+import { drawPointing } from "./pointing.js";
 import { drawScene } from "./scene.js";
+
+const [NARROW, WIDE] = [1152, 1700]; // pixels; a narrow page has no corner in view
 
 export function drawStage(screen) {
   const { past_caption: recorded, scene_is_old: old, robot, senses, pictures, fleet, actions, ready } = screen;
   const [live, past] = [screen.scene, screen.past_scene].map((text) => JSON.parse(text || "null"));
-  const gauged = !(recorded ? past : live) && senses.rows.some(({ listed }) => !listed);
-  show(byId("live"), live);
+  const gauged = !screen.pointing && !(recorded ? past : live) && senses.rows.some(({ listed }) => !listed);
+  // Beside the views for pointing, there is room for only one scene.
+  show(byId("live"), live && !(screen.pointing && past));
+  // Unless the screen is wide, that one goes to a corner, so that a click can be exact.
+  const home = byId(screen.pointing && innerWidth < WIDE && innerWidth > NARROW ? "corner" : "views");
+  if (byId("live").parentNode !== home) home.append(byId("live"), byId("asked"));
   show(byId("asked"), past || gauged || pictures.length);
   show(byId("past-scene"), past);
   show(byId("gauges"), gauged);
@@ -17,6 +24,7 @@ export function drawStage(screen) {
   byId("asked").classList.toggle("old", senses.old);
   setText(byId("caption"), old ? "Out of date: nothing is heard from this robot" : [recorded && "Now", live?.caption].filter(Boolean).join(" · "));
   setText(byId("asked-caption"), recorded || senses.title);
+  drawPointing(screen);
   drawPictures(byId("pictures"), pictures);
   if (gauged) drawGauges(byId("gauges"), senses);
   const asking = new Set(fleet.filter(({ status }) => status === "asking").map(({ name }) => name));

@@ -1,19 +1,29 @@
-// The values of an action: a slider for each, and a stick for the mouse or a finger.
+// The values of an action: a slider or a row of buttons for each, and a stick for the mouse or a finger.
 import { byId, html, setAttributes, setText, show, syncList } from "./dom.js";
 import { holdStick } from "./gamepad.js";
 
-export function drawValues({ values: { rows } }) {
+function makeDial({ id, name, low, high, step, leftward, options }) {
+  const control = options
+    ? html("span", { class: "options", role: "group", "aria-label": name })
+    : html("input", { type: "range", min: low, max: high, step, dir: leftward ? "rtl" : "ltr", "data-dial": id, tabindex: -1, "aria-label": name });
+  return html("div", { class: "dial" }, html("span", { "data-choose": id }, name), html("output"), control);
+}
+
+export function drawValues({ values: { rows, stick }, pointing }) {
   show(byId("values"), rows.length);
   show(byId("next-value"), rows.length > 1);
-  syncList(byId("dials"), rows, ({ id }) => id,
-    ({ id, name, low, high, step, leftward }) => html("label", {}, html("span", {}, name), html("output"),
-      html("input", { type: "range", min: low, max: high, step, dir: leftward ? "rtl" : "ltr", "data-dial": id, tabindex: -1 })),
-    (label, { text, value, current }) => {
-      const [, output, slider] = label.children;
-      setAttributes(label, { class: current ? "current" : "" });
-      setText(output, text);
-      if (!slider.matches(":active")) slider.value = value;
+  show(byId("stick"), stick);
+  byId("values").classList.toggle("compact", Boolean(pointing));
+  syncList(byId("dials"), rows, ({ id }) => id, makeDial, (dial, { id, text, value, current, options }) => {
+    const [, output, control] = dial.children;
+    dial.classList.toggle("current", current);
+    setText(output, options?.length ? "" : text);
+    if (!options) return control.matches(":active") || (control.value = value);
+    syncList(control, options, (_, index) => index, () => html("button"), (button, words, index) => {
+      setAttributes(button, { "data-option": index, "data-of": id, "aria-pressed": index === value });
+      setText(button, words);
     });
+  });
 }
 
 export function watchValues(send) {
