@@ -9,6 +9,7 @@ from cba_core.kinds.values import State
 from cba_core.scene import Scene
 from cba_core.task import Task
 from cba_core.task.choice import Choice
+from cba_core.task.taught_skill import Skills
 
 
 class World(ABC):
@@ -131,6 +132,14 @@ class Domain(ABC):
     @abstractmethod
     def task(self, robot: str) -> Task:
         """Return a robot's task. Robots whose tasks have the same name can learn a common policy."""
+
+    def body_task(self, robot: str) -> Task:
+        """Return what a robot's body senses and does. That differs from its task only if it has taught skills."""
+        return self.task(robot)
+
+    def skills(self, robot: str) -> Skills:
+        """Return the taught skills that a session file gives a robot. A domain of your own leaves this as it is."""
+        return {}
 
     @abstractmethod
     def world(self, rng: np.random.Generator, robots: Sequence[str]) -> World:

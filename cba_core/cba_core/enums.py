@@ -58,12 +58,23 @@ class Activity(TextEnum):
     NO_BODY = "no_body"
     HELD = "held"
     STOPPING = "stopping"  # it is held, but has not come to a standstill
+    IDLE = "idle"  # it is served, and has no goal
     LEARNING = "learning"
     ASKING = "asking"
     ACTING = "acting"
     SUCCEEDED = "succeeded"  # its episode has
     FAILED = "failed"  # its episode has
     OFFLINE = "offline"  # the teacher node says this of a robot that has gone silent
+
+
+class JobStatus(TextEnum):
+    """How a job stands."""
+
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNSURE = "unsure"  # it would have had to ask a teacher
+    CANCELLED = "cancelled"  # by its caller
 
 
 class Chooser(TextEnum):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import plugins
+from cba_core.config.composed import Composed
 from cba_core.config.judged import Judged
 from cba_core.config.own_tasks import with_own_tasks, with_stated
 from cba_core.domain import Domain
@@ -18,9 +19,11 @@ from cba_core.errors import InputError
 from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY
 from cba_core.plugins.user_code import load_object
+from cba_core.records import Request, Step
 from cba_core.task import Task
 from cba_core.task.episode import Episode
 from cba_core.task.given_states import lists_in
+from cba_core.task.taught_skill import Skills, TaughtSkill, within
 
 Acceptable = Callable[[str, State], Sequence[str]]
 
@@ -33,6 +36,8 @@ class RobotSpec:
     address: str = ""
     driver_options: Mapping[str, Any] = field(default_factory=dict)
     task: Task | None = None
+    skills: Skills = field(default_factory=dict)  # Its `driver_options` then hold what these need, in their place.
+    body_task: Task | None = None  # if its body senses or does something other than its task says
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Script:
     """The scripted teacher's habits, and when it stops."""
 
     function: str = ""
+    skills: Mapping[str, str] = field(default_factory=dict, hash=False)  # the function for each taught skill
     person: bool = False  # the modelled person
     until: str = "ready"  # as the session says it; or "success", by a hidden test against `target`
     seconds: float = 2.0
@@ -101,6 +107,7 @@ class Session:
     script: Script = Script()
     virtual: bool | None = None  # the key `simulated`; None leaves it to the domain
     episode: Episode = field(default_factory=Episode)
+    reset: Mapping[str, Any] = field(default_factory=dict)  # the service that puts real robots back
     ready: Ready = Ready()
     stagger: int = 0
     seed: int = 0
@@ -110,6 +117,8 @@ class Session:
     rename: Mapping[str, str] = field(default_factory=dict)
     derive: Mapping[str, Any] = field(default_factory=dict)
     frozen: str = ""
+    serve: bool = False  # the frozen policy runs only for a goal
+    also: Sequence[str] = ()  # further frozen policies that a goal may name
     when_unsure: str = "stop"
     accept_changes: bool = False  # to what features and primitives mean; never in a file, where it would stay
     console: Console = Console()
@@ -169,7 +178,7 @@ class Session:
         if not self.domain:
             return None
         factory = plugins.load("domain", self.domain)
-        given = {robot.name: robot.task for robot in self.robots if robot.task}
+        given = {robot.name: task for robot in self.robots if (task := robot.body_task or robot.task)}
         # A domain that wraps a user's own body asks for these in its signature.
         driver_options = {robot.name: robot.driver_options for robot in self.robots}
         offered = {"tasks": given, "folder": self.path.parent, "driver_options": driver_options}
@@ -193,12 +202,14 @@ class Session:
         domain = with_own_tasks(domain, given) if given and "tasks" not in wanted else domain
         domain = with_stated(domain, self.stated) if self.stated else domain
         judged = self.episode.ends and "episode" not in wanted and self.simulated == self.names
-        return Judged(domain, self.episode) if judged else domain
+        domain = Judged(domain, self.episode) if judged and not self.serve else domain
+        own = {robot.name: robot.task for robot in self.robots if robot.task and robot.body_task}
+        return Composed(domain, own, {robot.name: robot.skills for robot in self.robots}) if own else domain
 
     @cached_property
     def apart(self) -> bool:
         """Whether the robots have one policy and know nothing of each other, so that each tests it by itself."""
-        features = (feature for task in self.policies.values() for feature in task.features)
+        features = (feature for task in self.taught.values() for feature in task.features)
         return len(self.policies) == 1 and not any(feature.source == "shared" for feature in features)
 
     @cached_property
@@ -212,8 +223,29 @@ class Session:
             tasks[robot.name] = task
         return tasks
 
-    def policy_of(self, robot: str) -> str:
-        return self.tasks[robot].name if self.policy == "common" else robot
+    def body_task(self, robot: str) -> Task:
+        """Return all that a robot's body senses and does, for its own task and for its taught skills."""
+        if self.simulation:
+            return self.simulation.body_task(robot)
+        return self.robot(robot).body_task or self.tasks[robot]
+
+    @cached_property
+    def skills(self) -> dict[str, TaughtSkill]:
+        """The robots' taught skills at any depth, by name."""
+        return {skill.name: skill for robot in self.robots for skill in within(robot.skills)}
+
+    @cached_property
+    def taught(self) -> dict[str, Task]:
+        """The task of all that a lesson can be for: each policy, and each taught skill."""
+        return self.policies | {name: skill.task for name, skill in self.skills.items()}
+
+    def decider(self, record: Request | Step) -> str:
+        """Return the name of the taught skill that a record is of, or else that of its robot."""
+        return record.policy if record.policy in self.skills else record.robot
+
+    def policy_of(self, decider: str) -> str:
+        """Return the name of a robot's policy. A taught skill's has the skill's own name."""
+        return self.tasks[decider].name if self.policy == "common" and decider in self.tasks else decider
 
     @property
     def robot_policies(self) -> dict[str, str]:
@@ -230,7 +262,18 @@ class Session:
 
     @cached_property
     def acceptable(self) -> Acceptable:
-        """The scripted teacher's rules. Learners never call this."""
+        """The scripted teacher's rules, for a robot or a taught skill. Learners never call this."""
+        teachers = {n: function_teacher(f, self.path.parent, self.taught) for n, f in self.script.skills.items()}
+        own = self._own_teacher()
+
+        def acceptable(decider: str, state: State) -> Sequence[str]:
+            if decider in self.skills and decider not in teachers:
+                raise InputError(f"the skill {decider} asks, and script.skills names no function to answer it")
+            return teachers.get(decider, own)(decider, state)
+
+        return acceptable if self.skills else own
+
+    def _own_teacher(self) -> Acceptable:
         if self.script.function:
             return function_teacher(self.script.function, self.path.parent, self.tasks)
         if self.simulation is None or not self.simulation.has_teacher:

@@ -48,6 +48,7 @@ properties:
     additionalProperties: false
     properties:
       function: {type: string}
+      skills: {type: object, additionalProperties: {type: string}}
       person: {type: boolean}
       begins_tests: {type: boolean}
       until: {enum: [ready, success]}
@@ -70,6 +71,15 @@ properties:
       failure: {type: string, minLength: 1}
       seconds: {type: number, exclusiveMinimum: 0}
       put_back: {type: boolean}
+      reset:
+        type: object
+        additionalProperties: false
+        required: [service, type]
+        properties:
+          service: {type: string}
+          type: {type: string}
+          request: {type: object}
+          timeout: {type: number, exclusiveMinimum: 0, maximum: 3600}
       evaluations: {type: integer, minimum: 1, maximum: 100000}
   ready:
     type: object
@@ -167,7 +177,7 @@ $defs:
             words: {type: array, items: {type: string}}
             sides: {type: array, items: {type: string}}
             unit: {type: string}
-            source: {enum: [private, shared, computed]}
+            source: {enum: [private, shared, computed, goal]}
             unseen: {type: number}
             capacity: {type: integer, minimum: 1}
             image: {type: boolean}
@@ -181,11 +191,11 @@ $defs:
             wraps: {type: boolean}
             tolerance: {type: number, exclusiveMinimum: 0}
             compute:
-              type: object
+              type: [object, string]
               additionalProperties: false
               required: [op]
               properties:
-                op: {enum: [count, any, full, min, max, teammates, last_action, last_outcome, change, since]}
+                op: {enum: [count, any, full, min, max, teammates, expression, last_action, last_outcome, change, since]}
                 of: {$ref: "#/$defs/word"}
                 equals: {$ref: "#/$defs/value"}
                 default: {type: number}

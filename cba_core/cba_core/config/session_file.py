@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import limits, plugins
+from cba_core.config.composed import Composed
 from cba_core.config.judged import Judged
 from cba_core.config.policy_file import opened
 from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
+from cba_core.config.with_skills import with_skills
 from cba_core.config.yaml_file import check, read_yaml
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import Computed
@@ -20,9 +22,11 @@ from cba_core.task.episode import Episode
 from cba_core.task.feature import Feature
 from cba_core.task.parameter import Parameter
 from cba_core.task.statements import Rule
+from cba_core.task.taught_skill import within
 
 _ROBOT_KEYS = ("body", "driver", "driver_options", "task")
 _STATED = ("define", "rules", "keep_going")
+_NEVER_IN_A_FILE = ("accept_changes", "serve", "also")
 _OPTIONAL = {
     one.name for part in (Task, Feature, Parameter, Computed) for one in fields(part) if one.default is None
 }
@@ -33,30 +37,45 @@ def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -
     path = Path(path)
     with about("options given"):
         overrides = dict(overrides or {})
-        accepted = {"accept_changes": True} if overrides.pop("accept_changes", False) else {}
-        overrides = _checked(overrides) | accepted
+        once = {key: value for key in _NEVER_IN_A_FILE if (value := overrides.pop(key, None))}
+        overrides = _checked(overrides) | once
     with about(str(path)):
         data = _checked(read_yaml(path))
         folder = path.absolute().parent
         data = _overridden(with_references(data, folder), with_references(overrides, Path.cwd(), folder))
-        session = _build(path.absolute(), dict(data), overrides)
-        _check_meaning(session)
+        built = _build(path.absolute(), dict(data), overrides)
+        _check_plugins(built)
+        session = _completed(built)
     if session.frozen and not session.episode.ends:
-        return _with_tested_episode(session, data.get("episode", {}))
+        episode = _tested_episode(session, data.get("episode", {}))
+        with about(str(path)):
+            return _completed(replace(built, episode=episode)) if episode != session.episode else session
     return session
 
 
-def _with_tested_episode(session: Session, given: Mapping[str, Any]) -> Session:
+def _completed(session: Session) -> Session:
+    """Return the session with the features that its episode remembers and with its taught skills, or refuse it."""
+    with about("episode"):
+        own = {id(robot.task): robot.task for robot in session.robots if robot.task}
+        tasks = {key: task.remembering(session.episode.conditions) for key, task in own.items()}
+    if tasks != own:
+        robots = tuple(replace(robot, task=tasks.get(id(robot.task))) for robot in session.robots)
+        session = replace(session, robots=robots)
+    session = with_skills(session)
+    _check_meaning(session)
+    return session
+
+
+def _tested_episode(session: Session, given: Mapping[str, Any]) -> Episode:
     """A frozen policy ends its episodes as it did while it was taught, but for the keys that are `given`."""
     with opened(session.file(session.frozen)) as frozen:
         taught = Episode(**frozen.get("episode") or {})
-    episode = replace(taught, **{"evaluations": 0, **given})
-    sensed = set.intersection(*({*task.names, *task.define} for task in session.tasks.values()))
-    if not episode.names <= sensed:
-        if session.simulated:
-            return session
-        episode = episode.using_only(sensed)
-    return replace(session, episode=episode)
+    episode = replace(taught, **{"evaluations": 0, **{key: given[key] for key in given if key != "reset"}})
+    tasks = (task.remembering(episode.conditions) for task in session.policies.values())
+    sensed = set.intersection(*({*task.names, *task.define} for task in tasks))
+    if episode.names <= sensed:
+        return episode
+    return session.episode if session.simulated else episode.using_only(sensed)
 
 
 def _checked(data: Any) -> dict[str, Any]:
@@ -132,6 +151,9 @@ def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Sessi
         with about("task"):
             data["stated"] = _stated(data.pop("task"))
     robots = _robots(data, overrides, path.parent)
+    if "reset" in data.get("episode", {}):
+        data["episode"] = dict(data["episode"])
+        data["reset"] = data["episode"].pop("reset")
     sections = {"phases": Phases, "script": Script, "console": Console, "episode": Episode, "ready": Ready}
     parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
     return Session(path, robots, overrides, virtual=data.pop("simulated", None), **data, **parts)
@@ -188,7 +210,7 @@ def _feature(item: dict[str, Any], folder: Path) -> dict[str, Any]:
         {**item, "name": str(item["name"])}
         | (
             {"compute": {**item["compute"], "of": str(item["compute"].get("of", ""))}}
-            if "compute" in item
+            if isinstance(item.get("compute"), dict)
             else {}
         )
         | ({"encoder": _located(item["encoder"], folder)} if item.get("encoder") else {})
@@ -227,7 +249,7 @@ def _stated(data: Mapping[str, Any]) -> dict[str, Any]:
     return {key: rules if key == "rules" else data[key] for key in _STATED if key in data}
 
 
-def _check_meaning(session: Session) -> None:
+def _check_plugins(session: Session) -> None:
     name, count = Counter(session.names).most_common(1)[0]
     if count > 1 or {"teacher", "console"} & set(session.names):
         raise InputError(
@@ -240,9 +262,13 @@ def _check_meaning(session: Session) -> None:
                 _check_call(kind, plugins.load(kind, value))
             elif value not in plugins.registered(kind) and (value or kind != "domain"):
                 raise InputError(unknown(kind, value, plugins.registered(kind)))
+
+
+def _check_meaning(session: Session) -> None:
     with about(f"domain {session.domain}"):
         _ = session.simulation
     _check_tasks(session)
+    _check_skills(session)
     _check_episode(session)
     for robot in session.robots:
         with about(f"robot {robot.name}"):
@@ -265,9 +291,10 @@ def _check_call(kind: str, plugin: Any) -> None:
 
 
 def _check_tasks(session: Session) -> None:
-    shared = {f.name: f for task in session.tasks.values() for f in task.features if f.source == "shared"}
-    for robot, task in session.tasks.items():
-        if task != session.policies[session.policy_of(robot)]:
+    tasks = {name: skill.task for name, skill in session.skills.items()} | session.tasks
+    shared = {f.name: f for task in tasks.values() for f in task.features if f.source == "shared"}
+    for robot, task in tasks.items():
+        if robot in session.tasks and task != session.policies[session.policy_of(robot)]:
             raise InputError(f"task: two different tasks are named {task.name!r}")
         for feature in task.features:
             # Teammates hear a word as its index.
@@ -289,12 +316,27 @@ def _check_tasks(session: Session) -> None:
                     task.features[task.index(feature.compute.of)].encode(feature.compute.equals)
 
 
+def _check_skills(session: Session) -> None:
+    own = {*session.names, *session.policies, *(task.name for task in session.policies.values())}
+    for robot in session.robots:
+        for skill in within(robot.skills):
+            if skill.name in own:
+                raise InputError(
+                    f"{skill.path.name} has the name of this session's own policy or robot. A policy cannot be a "
+                    "step of itself; if it is another policy, rename the file"
+                )
+            if skill.path != session.skills[skill.name].path:
+                raise InputError(f"two different files are called {skill.path.name}; rename one")
+    if strangers := [name for name in session.script.skills if name not in session.skills]:
+        raise InputError(f"script.skills: {unknown('taught skill', strangers[0], session.skills)}")
+
+
 def _check_episode(session: Session) -> None:
     """A domain that judges its episodes itself also checks them, since it offers further names."""
     if session.virtual and not session.domain:
         raise InputError("simulated: only the world of a 'domain' can be run unasked; leave this key out")
     for robot, task in session.tasks.items():
-        if robot not in session.simulated or isinstance(session.simulation, Judged):
+        if robot not in session.simulated or isinstance(session.simulation, Judged | Composed):
             session.episode.check(task)
 
 

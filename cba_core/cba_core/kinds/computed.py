@@ -7,7 +7,9 @@ from cba_core.enums import StepOutcome
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import Word
 
-MEMORIES = ("last_action", "last_outcome", "change", "since")
+EXPRESSION = "expression"
+# The last four are short for expressions with the functions of the same names.
+MEMORIES = (EXPRESSION, "last_action", "last_outcome", "change", "since")
 OPERATIONS = ("count", "any", "full", "min", "max", "teammates", *MEMORIES)
 NOTHING_YET = "none"
 OUTCOMES = (
@@ -23,8 +25,9 @@ class Computed:
     `count`, `any` and `full` look at teammates whose value is `equals` (by default, not zero); `full` is 1
     when the count has reached the feature's capacity. `min` and `max` give `default` with no teammate.
     `teammates` is a list of objects, whose attributes are the shared features of the same names.
-    `change` is since the last action began. `since` is the seconds since the robot's own value was `equals`,
-    or `above` and `below` those bounds (by default, seen, or else not zero).
+    `expression` is the value of the expression in `of`, which may remember. `change` is since the last action began.
+    `since` is the seconds since the robot's own value was `equals`, or `above` and `below` those bounds
+    (by default, seen, or else not zero).
     """
 
     op: str

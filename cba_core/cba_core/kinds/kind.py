@@ -46,7 +46,7 @@ class Kind(ABC):
         self.feature = feature
         self.unit = feature.unit
         numeric = (feature.low, feature.high, feature.categories, feature.unseen, feature.capacity)
-        sources = ("private", "computed") if feature.each else ("private",)
+        sources = ("private", "goal", "computed") if feature.each else ("private", "goal")
         if not self.numeric and (feature.source not in sources or any(x is not None for x in numeric)):
             raise InputError(
                 f"a {feature.kind_name} is private, and has no range, categories, 'unseen' or capacity"

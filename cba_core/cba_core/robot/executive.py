@@ -1,16 +1,18 @@
 """Confident execution for one robot: a state machine that acts, or stops and asks."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
-from cba_core.enums import SETBACKS, Activity, Chooser, Phase, Reason
+from cba_core.enums import SETBACKS, Activity, Chooser, JobStatus, Phase, Reason
 from cba_core.kinds.values import State
-from cba_core.method import RECENT_STEPS, Context, Decision
+from cba_core.method import Context, Decision
 from cba_core.records import ON_THE_MOVE, Control, Goal, Observation, Request, Shared, Status, Step
 from cba_core.robot.hesitation import Hesitation
+from cba_core.robot.job import Call, Job, Setback
+from cba_core.robot.jobs import Jobs, Order, Repertoire
 from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
 from cba_core.robot.stick import Steering, Stretch, teaches
@@ -27,7 +29,7 @@ Deciding = Generator[State, Decision, T]
 
 
 class Mode(Enum):
-    STOPPED = auto()  # something holds the robot, or it has no reading
+    STOPPED = auto()  # something holds the robot, it has no reading, or it has no job
     SENSING = auto()  # it waits for a standstill, or for its policy to catch up, and then decides
     ASKING = auto()  # it stands, with a request open
     ACTING = auto()  # a goal is under way
@@ -39,6 +41,7 @@ class Link(Protocol):
 
     def ask(self, request: Request) -> None: ...
     def act(self, step: Step, goal: Goal) -> None: ...
+    def delegate(self, step: Step) -> None: ...
     def cancel(self) -> None: ...
     def share(self, shared: Shared) -> None: ...
 
@@ -54,17 +57,30 @@ class Situation:
     run_length: int = 1
     wait_for_refits: bool = False
     unattended: bool = False  # nobody will answer, so a waiting robot keeps looking
+    serving: bool = False  # a robot moves only for a job that someone has begun
     episodes: Mapping[str, Episode] = field(default_factory=dict)  # of the robots that end their own
     queue: dict[str, None] = field(default_factory=dict)  # the robots that are asking, oldest first
 
 
 class Executive:
-    def __init__(self, name: str, boot_id: str, task: Task, policy: Policy, link: Link, situation: Situation):
+    """Runs one robot. `task` and `policy` are its own, and a taught skill that runs for them has others."""
+
+    def __init__(
+        self,
+        name: str,
+        boot_id: str,
+        task: Task,
+        policy: Policy,
+        link: Link,
+        situation: Situation,
+        repertoire: Repertoire | None = None,
+    ) -> None:
+        repertoire = repertoire or Repertoire(task)
         self.name = name
         self.task = task
         self.policy = policy
         self.mode = Mode.STOPPED
-        self.senses = Senses(name, boot_id, task, situation.team, link.share)
+        self.senses = Senses(name, boot_id, repertoire.body, situation.team, link.share)
         self.request: Request | None = None
         self.goal: Goal | None = None  # sent, and not yet taken up or refused
         self.last_decision = ""
@@ -75,33 +91,103 @@ class Executive:
         self._asked_in: tuple[str, int] = ("", 0)
         self._considered: object = None
         self._obeying = False  # its newest goal is the teacher's answer
-        self._doing = ""  # the choice in its newest goal
+        self._doing: Choice | None = None  # what its newest goal carries out
+        self._chosen_on = 0  # the number of the observation
         self._dealt_with = ""  # the decision whose setback is no longer a reason to ask
         self._run_left = 0
         self._serial = 0
         self._episode = 0  # that its body is in
         self._ends = situation.episodes.get(name, Episode())
-        self.run = Run(self._ends, task)
+        self.jobs = Jobs(task, policy, self._ends, repertoire, self.senses)
+        self._idle = situation.serving
+        self._epoch = 0  # of its body's last report
         self._hesitation = Hesitation()
         self.steering: Steering | None = None  # while a teacher holds the stick
         self._stretch: Stretch | None = None
-        self._recent: deque[tuple[State, Choice]] = deque(maxlen=RECENT_STEPS)
+
+    @property
+    def job(self) -> Job:
+        """The job that decides now."""
+        return self.jobs.inner
+
+    @property
+    def run(self) -> Run:
+        return self.jobs.outer.run
+
+    def begin(self, order: Order) -> None:
+        """Begin a job for a caller. The robot must be at a standstill."""
+        self._stop()
+        self._idle = False
+        self._hesitation = Hesitation()
+        self._dealt_with = self.observation.last_decision if self.observation else ""
+        self.jobs.begin(order)
+
+    def rest(self) -> None:
+        """End a caller's job, and wait for the next."""
+        self._idle = True
+        self.withdraw()
+
+    @property
+    def standing(self) -> JobStatus:
+        """How its own job stands."""
+        if self.run.outcome is None:
+            return JobStatus.RUNNING
+        if self.run.outcome.success == 1:
+            return JobStatus.SUCCEEDED
+        unsure = self.request and self._gave_up() and self.request.reason not in SETBACKS
+        return JobStatus.UNSURE if unsure else JobStatus.FAILED
 
     def turn(self) -> Deciding[None]:
-        """Make one pass of the state machine, for `step_all` to run."""
+        """Run the state machine, for `step_all`. A skill that begins or ends leaves another job to decide."""
+        job = None
+        while job is not self.job:
+            job = self.job
+            self.mode = yield from self._next_mode()
+
+    def _next_mode(self) -> Deciding[Mode]:
         seen = self.observation
         if seen is None or self._stoppage():
-            self.mode = self._stop()
-        elif self._finished(seen):
-            if seen.moving or self._goal_pending(seen):
+            return self._stop()
+        if self._idle or self._finished(seen):
+            if self._in_motion(seen):
                 self._link.cancel()
             # A request that has ended the run stays open, for the field record and the spot checks.
-            self.mode = Mode.STOPPED if self._gave_up() else self._stop()
-        elif self._under_way(seen):
-            self.mode = Mode.CALLING if self._calling else Mode.ACTING
-        else:
-            mode = self._asking(self.request, seen) if self.request else Mode.SENSING
-            self.mode = (yield from self._sensing(seen)) if mode is Mode.SENSING else mode
+            return Mode.STOPPED if self._gave_up() else self._stop()
+        if self.job.call:
+            self.jobs.cancel_overruled(self._situation.log)
+            if self.jobs.skill_has_ended:
+                return self._leave_skill(seen)
+        if self._under_way(seen):
+            if self._has_become_forbidden(seen):
+                self._link.cancel()
+            return Mode.CALLING if self._calling else Mode.ACTING
+        mode = self._asking(self.request, seen) if self.request else Mode.SENSING
+        return (yield from self._sensing(seen)) if mode is Mode.SENSING else mode
+
+    def _in_motion(self, seen: Observation) -> bool:
+        return self._goal_pending(seen) or seen.moving
+
+    def _leave_skill(self, seen: Observation) -> Mode:
+        """The caller goes on from a standstill."""
+        self.withdraw()
+        if self._in_motion(seen):
+            self._link.cancel()
+            return Mode.ACTING
+        self.jobs.leave_ended()
+        self._change_job(seen)
+        return Mode.SENSING
+
+    def _change_job(self, seen: Observation) -> None:
+        """Forget what only the job that decided until now could make sense of."""
+        self._hesitation = Hesitation()
+        self._dealt_with = seen.last_decision
+        self._doing = None
+        self._stretch = None
+        self.steering = None
+
+    def _has_become_forbidden(self, seen: Observation) -> bool:
+        """Return whether a reading that came during a primitive has made a rule forbid it."""
+        return seen.moving and seen.number > self._chosen_on and bool(self._forbidden(self._doing))
 
     @property
     def _calling(self) -> bool:
@@ -113,11 +199,8 @@ class Executive:
 
     def _finished(self, seen: Observation) -> bool:
         """Return whether its episode has ended. A robot that is taken over may be driven anywhere."""
-        if self._ends.ends:
-            taken_over = self._phase == Phase.TELEOPERATION
-            self.run.tick(seen.time, acting=self._acting and not taken_over)
-            if not taken_over:
-                self.run.judge(self.senses.state)
+        if self._ends.ends or self.job.call or self._situation.serving:
+            self.jobs.judge(seen, self._acting, self._taken_over)
         return self.run.outcome is not None
 
     def _gave_up(self) -> bool:
@@ -133,7 +216,8 @@ class Executive:
     def _asking_fails(self) -> bool:
         """Whether having to ask ends its run. A deployed robot that is never put back waits, and then goes on."""
         situation = self._situation
-        return self._ends.ends and (situation.log.test > 0 or (situation.unattended and self._ends.put_back))
+        deployed = situation.unattended and self._ends.put_back
+        return situation.serving or (self._ends.ends and (situation.log.test > 0 or deployed))
 
     def _stop(self) -> Mode:
         self._run_left = 0
@@ -144,7 +228,7 @@ class Executive:
 
     def _asking(self, request: Request, seen: Observation) -> Mode:
         log = self._situation.log
-        moved_on = not self.senses.still_in(request.state)
+        moved_on = not self.job.still_in(request.state)
         calling = self._calling
         if self._asked_in != (seen.boot_id, seen.epoch):
             self.withdraw()
@@ -154,9 +238,9 @@ class Executive:
             if answer := log.label(request.id):
                 self._dealt_with = request.decision_id
                 if not (moved_on or calling or self._forbidden(answer.action)):
-                    return self._obey(request, self.task.choice(answer.action), seen)
+                    return self._obey(request, self.job.task.choice(answer.action), seen)
         elif self._situation.unattended:
-            self._hesitation.wait_alone(self.senses.state, self.senses.still_in)
+            self._hesitation.wait_alone(self.job.state, self.job.still_in)
             if moved_on and request.decision_id:
                 self._dealt_with = request.decision_id
         # A waiting robot looks again only when it has learned something, so noise cannot set it off.
@@ -167,7 +251,7 @@ class Executive:
         if self._behind():
             return Mode.CALLING if self._calling else Mode.ASKING if self.request else Mode.SENSING
         self._considered = self._outlook(seen)
-        state = self.senses.state
+        state = self.job.state
         if steering := self._steered(seen):
             return (yield from self._follow_stick(steering, state, seen))
         self._stretch = None
@@ -189,32 +273,32 @@ class Executive:
                 self._hesitation.brake(state)
             self._link.cancel()
             return Mode.SENSING
-        if self.policy.fitting and not self._led and not self.request:
+        if self.job.policy.fitting and not self._led and not self.request:
             return Mode.SENSING
         return (yield from self._ask(state, decision, seen))
 
     def _steered(self, seen: Observation) -> Steering | None:
         """A stick moves only a robot that is taken over, and never on into what has just blocked it."""
         steering = self.steering
-        if not steering or steering.epoch != seen.epoch or self._phase != Phase.TELEOPERATION:
+        if not steering or steering.epoch != seen.epoch or not self._taken_over:
             return None
-        again = seen.outcome in SETBACKS and self.task.agree(steering.choice, self._doing or None)
+        again = seen.outcome in SETBACKS and self.job.task.agree(steering.choice, self._doing)
         return None if again or self._forbidden(steering.choice) else steering
 
     def _follow_stick(self, steering: Steering, state: State, seen: Observation) -> Deciding[Mode]:
         stretch = self._stretch = self._stretch or Stretch(seen.stamp)
         lesson = ""
-        if steering.teaches and not self.policy.fitting and (moment := stretch.answered(seen.stamp)):
+        if steering.teaches and not self.job.policy.fitting and (moment := stretch.answered(seen.stamp)):
             decision = yield moment[1]
-            if teaches(self.task, steering.choice, decision):
+            if teaches(self.job.task, steering.choice, decision):
                 lesson = moment[0]
                 stretch.taught(seen.stamp)
-        mode = self._act(state, self.task.choice(steering.choice), 1.0, seen, Chooser.STICK, lesson)
+        mode = self._act(state, self.job.task.choice(steering.choice), 1.0, seen, Chooser.STICK, lesson)
         stretch.add(seen.stamp, self.last_decision, state)
         return mode
 
     def _may_act(self, decision: Decision) -> bool:
-        goes_on = self.task.keep_going and decision.reason not in (
+        goes_on = self.job.task.keep_going and decision.reason not in (
             *SETBACKS,
             Reason.FORBIDDEN,
             Reason.TELEOPERATION,
@@ -226,9 +310,14 @@ class Executive:
 
         It holds whatever the policy is, and before that is refitted.
         """
-        task = self._situation.log.told(self.task)
-        rule = task.forbids(self.senses.state, choice) if choice and task.rules else None
-        return f"{rule}." if rule else ""
+        return self.jobs.forbidden(self.job.task.parse(choice), self._situation.log) if choice else ""
+
+    def _setback(self, seen: Observation) -> Setback | None:
+        """Return what went wrong in its last step, unless that has been dealt with."""
+        setback = self.job.setback
+        if setback is None and seen.outcome in SETBACKS:
+            setback = Setback(seen.last_decision, seen.outcome, seen.detail)
+        return setback if setback and setback.decision_id != self._dealt_with else None
 
     def _overrule(self, decision: Decision, seen: Observation) -> Decision:
         """Return the policy's decision, unless a rule, a setback or the phase overrules it."""
@@ -236,9 +325,8 @@ class Executive:
             decision = Decision(
                 None, 0.0, True, Reason.FORBIDDEN, detail=f"A rule forbids what it would do. {rule}"
             )
-        recovers = self.senses.memory.may_recover and not decision.ask
-        if seen.outcome in SETBACKS and seen.last_decision != self._dealt_with and not recovers:
-            return replace(decision, ask=True, reason=seen.outcome)
+        if (setback := self._setback(seen)) and (decision.ask or not self.job.memory.may_recover):
+            return replace(decision, ask=True, reason=setback.outcome)
         if self._led:
             return replace(decision, ask=True, reason=Reason.TELEOPERATION)
         always_acts = self._phase == Phase.AUTONOMOUS and not self._situation.log.test
@@ -250,7 +338,7 @@ class Executive:
 
     @property
     def context(self) -> Context:
-        return Context(tuple(self._recent), [robot for robot in self._situation.queue if robot != self.name])
+        return Context(tuple(self.job.recent), [robot for robot in self._situation.queue if robot != self.name])
 
     def _stoppage(self) -> tuple[Activity, str] | None:
         """Return the activity of a robot that may not move, and why in words."""
@@ -283,22 +371,22 @@ class Executive:
     def _behind(self) -> bool:
         """Return whether it must wait for its policy. Only other robots' demonstrations may be left for later."""
         situation = self._situation
-        policy = self.policy
+        policy = self.job.policy
         if not situation.current or not policy.fitting:
             return not situation.current
         own_lessons = (
             entry.outdates(policy.name, self.name) for entry in situation.log.entries[policy.revision :]
         )
-        may_wait = not (self._led or self.task.keep_going)
+        may_wait = not (self._led or self.job.task.keep_going)
         return situation.wait_for_refits or situation.log.test > 0 or (may_wait and any(own_lessons))
 
     def _outlook(self, seen: Observation) -> object:
         reading = seen.number if self._situation.unattended else 0
         return (
-            self.policy.model,
+            self.job.policy.model,
             self._phase,
             self.autonomy,
-            self.policy.bold,
+            self.job.policy.bold,
             self._situation.log.test,
             reading,
             self.steering,
@@ -309,8 +397,13 @@ class Executive:
         return self._situation.log.phase(self.name)
 
     @property
+    def _taken_over(self) -> bool:
+        """Whether the teacher chooses every step. A skill that was chosen in that way runs by itself."""
+        return self._phase == Phase.TELEOPERATION and not any(call.led for call in self.jobs.calls)
+
+    @property
     def _led(self) -> bool:
-        return self._run_left > 0 or self._phase == Phase.TELEOPERATION
+        return (self._run_left > 0 and not self.job.call) or self._taken_over
 
     def _ask(self, state: State, decision: Decision, seen: Observation) -> Deciding[Mode]:
         reason = decision.reason
@@ -324,20 +417,20 @@ class Executive:
         return Mode.ASKING
 
     def _open(self, state: State, decision: Decision, seen: Observation, mode: Mode) -> None:
-        setback = decision.reason in SETBACKS
+        setback = self._setback(seen) if decision.reason in SETBACKS else None
         self.request = Request(
             self.request.id if self.request else self._new_id(),
             self.name,
-            self.policy.name,
+            self.job.name,
             state,
             decision.choice or "",
             decision.rival or "",
             decision.confidence,
             decision.reason,
-            self.policy.revision,
+            self.job.policy.revision,
             seen.episode,
-            seen.detail if setback else decision.detail,
-            seen.last_decision if setback else "",
+            setback.detail if setback else decision.detail,
+            setback.decision_id if setback else "",
         )
         self._asked_in = seen.boot_id, seen.epoch
         self.mode = mode
@@ -349,7 +442,8 @@ class Executive:
 
     def _obey(self, request: Request, action: Choice, seen: Observation) -> Mode:
         leads_run = request.reason != Reason.TELEOPERATION
-        self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
+        if not self.job.call:
+            self._run_left = self._situation.run_length - 1 if leads_run else max(self._run_left - 1, 0)
         return self._act(request.state, action, request.confidence, seen, Chooser.TEACHER, request.id)
 
     def _act(
@@ -361,33 +455,41 @@ class Executive:
         chooser: Chooser = Chooser.ROBOT,
         answered: str = "",
     ) -> Mode:
-        if not self._calling:
+        job = self.job
+        skill = job.skills.get(action.action)
+        if skill or not self._calling:
             self.withdraw()
         self._hesitation.forget()
         if seen.moving:
             self._hesitation.step_on_the_move()
-        self.last_decision = self._new_id()
-        self._obeying = chooser is Chooser.TEACHER
-        self._doing = action
-        self.goal = Goal(
-            self.last_decision, action, seen.boot_id, seen.epoch, seen.number, chooser != Chooser.ROBOT
-        )
         step = Step(
-            self.last_decision,
+            self._new_id(),
             self.name,
-            self.policy.name,
+            job.name,
             state,
             action,
             confidence,
-            self.policy.revision,
+            job.policy.revision,
             chooser,
             answered,
             seen.episode,
             seen.resting,
         )
         if not seen.resting:
-            self._recent.append((state, action))
-        self.senses.sent(self.goal)
+            job.recent.append((state, action))
+        if skill:
+            obeyed = answered if chooser is Chooser.TEACHER else ""
+            self._change_job(seen)
+            self.jobs.enter(Call(job, skill, action, job.reading, step.id, obeyed, self._taken_over))
+            self._link.delegate(step)
+            return Mode.STOPPED  # until the skill has decided
+        self.last_decision = step.id
+        self._obeying = chooser is Chooser.TEACHER
+        self._doing = action
+        self._chosen_on = seen.number
+        by_teacher = chooser != Chooser.ROBOT
+        self.goal = Goal(step.id, job.on_body(action), seen.boot_id, seen.epoch, seen.number, by_teacher)
+        self.jobs.sent(self.goal, action)
         self._link.act(step, self.goal)
         return Mode.CALLING if self._calling else Mode.ACTING
 
@@ -402,14 +504,26 @@ class Executive:
         """Take the body's newest report, or None when the body has gone silent."""
         if observation is None:
             self.goal = None
-        elif self.observation and self.observation.episode < observation.episode:
-            self._recent.clear()
-        if observation and observation.episode != self._episode:
-            succeeded = self.run.outcome is not None and self.run.outcome.success == 1
-            self.run = Run(self._ends, self.task, follows_success=succeeded and not self._ends.put_back)
-            self._episode = observation.episode
-            self._hesitation = Hesitation()
-        self.senses.hear(observation)
+        elif self.senses.is_overtaken(observation):
+            return
+        try:
+            self.senses.hear(observation)
+        finally:
+            if observation and observation.episode != self._episode:
+                self._episode = observation.episode
+                self._begin_episode()
+            elif observation and observation.epoch != self._epoch:
+                self.jobs.cancel_skills("it was stopped")
+            self._epoch = observation.epoch if observation else self._epoch
+            self.jobs.hear(observation)
+
+    def _begin_episode(self) -> None:
+        if self._situation.serving:
+            self.run.fail("its simulated world has begun a new episode")
+            return
+        succeeded = self.run.outcome is not None and self.run.outcome.success == 1
+        self.jobs.begin(Order(), follows_success=succeeded and not self._ends.put_back)
+        self._hesitation = Hesitation()
 
     @property
     def observation(self) -> Observation | None:
@@ -431,7 +545,9 @@ class Executive:
         outcome = self.run.outcome
         if stoppage and seen and seen.moving:
             return Activity.STOPPING, seen.hold
-        if outcome and not (stoppage and stoppage[0] is Activity.HELD):
+        if self._idle and not stoppage:
+            return Activity.IDLE, "waiting for a goal"
+        if outcome and not (self._idle or (stoppage and stoppage[0] is Activity.HELD)):
             if outcome.success:
                 return Activity.SUCCEEDED, "its episode has succeeded"
             return Activity.FAILED, outcome.why
@@ -451,7 +567,7 @@ def _met_on_the_move(decision: Decision) -> Decision:
     return replace(decision, detail=f"{decision.detail} {ON_THE_MOVE}".lstrip())
 
 
-Watcher = Callable[[str, State, Decision], None]  # hears each robot's decisions
+Watcher = Callable[[str, State, Decision], None]  # hears each decision, under its robot's name or its skill's
 
 
 def step_all(executives: Iterable[Executive], watch: Watcher | None = None) -> None:
@@ -464,7 +580,7 @@ def step_all(executives: Iterable[Executive], watch: Watcher | None = None) -> N
                 state = turn.send(decided)
             except StopIteration:
                 continue
-            batches[executive.policy, executive.autonomy].append((executive, turn, state))
+            batches[executive.job.policy, executive.autonomy].append((executive, turn, state))
         turns = []
         for (policy, autonomy), batch in batches.items():
             states = [state for *_, state in batch]
@@ -472,5 +588,5 @@ def step_all(executives: Iterable[Executive], watch: Watcher | None = None) -> N
             decisions = policy.decide_all(states, autonomy, contexts)
             for (executive, turn, state), decision in zip(batch, decisions, strict=True):
                 if watch:
-                    watch(executive.name, state, decision)
+                    watch(executive.job.name if executive.job.call else executive.name, state, decision)
                 turns.append((executive, turn, decision))

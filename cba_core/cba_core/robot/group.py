@@ -7,6 +7,7 @@ from cba_core.enums import Phase
 from cba_core.methods.chain import make_method
 from cba_core.records import Control, Observation
 from cba_core.robot.executive import Executive, Link, Situation, step_all
+from cba_core.robot.jobs import Repertoire
 from cba_core.robot.policy import Policy, Worker
 from cba_core.robot.team import Team
 from cba_core.storage.entries.entry import Entry
@@ -23,7 +24,11 @@ class RobotGroup:
         links: Mapping[str, Link],
         worker: Worker,
         policies: Mapping[str, Policy] | None = None,
+        skills: Mapping[str, Policy] | None = None,
     ) -> None:
+        """`policies` are those of the robots, if they are frozen. `skills` has that of each taught skill."""
+        skills = skills or {}
+        own_judges = (robot for robot in links if session.serve or robot not in session.simulated)
         self.team = Team(in_step=not session.frozen or bool(session.simulated))
         self.situation = Situation(
             Log(first_settings=session.first_settings),
@@ -31,10 +36,11 @@ class RobotGroup:
             run_length=session.phases.run_length,
             wait_for_refits=session.repeatable,
             unattended=bool(session.frozen),
-            episodes={robot: session.episode for robot in links if robot not in session.simulated},
+            serving=session.serve,
+            episodes=dict.fromkeys(own_judges, session.episode),
         )
         names = dict.fromkeys(session.policy_of(robot) for robot in links)
-        self.policies = policies or {name: learning_policy(session, name) for name in names}
+        self.policies = {**(policies or {name: learning_policy(session, name) for name in names}), **skills}
         self.executives = {
             robot: Executive(
                 robot,
@@ -43,6 +49,7 @@ class RobotGroup:
                 self.policies[session.policy_of(robot)],
                 link,
                 self.situation,
+                Repertoire(session.body_task(robot), session.robot(robot).skills, skills),
             )
             for robot, link in links.items()
         }
@@ -91,8 +98,10 @@ class RobotGroup:
 
     def _batch(self, policy: Policy) -> int:
         max_new = self._session.phases.max_new
+        if max_new == 1 or policy.name in self._session.skills:
+            return 1
         robots = (robot for robot, executive in self.executives.items() if executive.policy is policy)
-        led = max_new > 1 and all(self.log.phase(robot) == Phase.TELEOPERATION for robot in robots)
+        led = all(self.log.phase(robot) == Phase.TELEOPERATION for robot in robots)
         return max_new if led else 1
 
 

@@ -21,12 +21,18 @@ class Noise:
         for feature in self._task.sensed:
             self._jumps[feature.name].append(feature.gap(after[feature.name], before[feature.name]))
 
-    def explains(self, shown: State, reading: Mapping[str, float]) -> bool:
-        """Return whether the robot still senses what it did in that state."""
+    def explains(
+        self, task: Task, shown: State, reading: Mapping[str, float], body_names: Mapping[str, str]
+    ) -> bool:
+        """Return whether the robot still senses what it did in a state. The body may have other names than its task."""
+        pairs = zip(task.features, shown, strict=True)
+        sensed = ((f.as_sensed, f.sensed_part(then)) for f, then in pairs if f.name in reading)
         return all(
             reading[feature.name] == then
             or feature.gap(reading[feature.name], then)
-            <= feature.kind.tolerance(then, statistics.median(self._jumps[feature.name]))
-            for feature, then in zip(self._task.features, shown, strict=True)
-            if feature.name in reading
+            <= feature.kind.tolerance(then, self._jitter(body_names.get(feature.name, feature.name)))
+            for feature, then in sensed
         )
+
+    def _jitter(self, name: str) -> float:
+        return statistics.median(self._jumps.get(name, [0.0]))

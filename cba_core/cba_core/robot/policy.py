@@ -12,6 +12,7 @@ from cba_core.methods.bold import BoldModel, Where, everywhere
 from cba_core.methods.chain import Chain
 from cba_core.methods.region import Region
 from cba_core.storage.log import Log
+from cba_core.task import Task
 from cba_core.task.statements import Statement
 
 # Runs a slow job somewhere, then gives its result to a callback on the caller's own thread.
@@ -48,7 +49,7 @@ class Policy:
             self.revision = revision
             return
         method = self._method
-        lessons = log.lessons(self.name, self._method.task)
+        lessons = self._lessons(log, method.task)
         taught = lessons[: len(lessons) - len(lessons) % max_new], list(log.said(method.task.name).values())
 
         def adopt(model: Model | None) -> None:
@@ -61,10 +62,19 @@ class Policy:
         if taught == self._taught:
             adopt(self.model)
         elif not taught[0]:
-            adopt(_fit(method, *taught))  # rules alone take no time
+            adopt(self._fit(method, *taught))  # rules alone take no time
         else:
             self.fitting = worker is not inline
-            worker(lambda: _fit(method, *taught), adopt)
+            worker(lambda: self._fit(method, *taught), adopt)
+
+    def _lessons(self, log: Log, task: Task) -> list[Lesson]:
+        return log.lessons(self.name, task)
+
+    def _fit(self, method: Chain, lessons: Sequence[Lesson], said: Sequence[Statement]) -> Model | None:
+        try:
+            return method.fit(lessons, said)
+        except TooFewLessons:
+            return None
 
     def _follow_tests(self, log: Log) -> None:
         tested = testing, region = log.test > 0, log.tested_region(self.name)
@@ -88,10 +98,3 @@ class Policy:
             return [UNTAUGHT] * len(states)
         model = BoldModel(self.model, self.bold) if self.bold else self.model
         return model.decide_all(states, autonomy, contexts)
-
-
-def _fit(method: Chain, lessons: Sequence[Lesson], said: Sequence[Statement]) -> Model | None:
-    try:
-        return method.fit(lessons, said)
-    except TooFewLessons:
-        return None

@@ -16,6 +16,7 @@ from cba_core.task import ranges
 from cba_core.task.expressions import Expression
 from cba_core.task.functions import CONSTANTS, FORMULAS, MANY
 from cba_core.task.logic import Logic
+from cba_core.task.memory_calls import RECALLS, is_key
 from cba_core.task.syntax import written
 
 Scope = Mapping[str, Possible]
@@ -23,6 +24,10 @@ _TRUTH = Scalar.one_of(0, 1)
 _ANY_NUMBER = Scalar(missing=True)
 _ANY_LIST = Items(Anything(), 0, MANY**3)
 _NEAR = 0.01  # A limit of an angle's range may be written this roughly.
+NOT_REMEMBERED = (
+    "is not among what this task remembers. Add a feature with that as its 'compute' to the task in the "
+    "session file, and resume with the same --out"
+)
 _CHAINS = ({ast.Lt, ast.LtE}, {ast.Gt, ast.GtE}, {ast.Eq})
 
 
@@ -45,7 +50,8 @@ class _Checker:
     """Works out what each node can be, with one method for each kind of node that the language has."""
 
     def __init__(self, text: str, scope: Scope) -> None:
-        self._syntax = Expression(text).syntax
+        self._expression = Expression(text)
+        self._syntax = self._expression.syntax
         self._scope = dict(scope)
         self._possible: dict[ast.expr, Possible] = {}
         self._logic = Logic(self._possible)
@@ -89,7 +95,7 @@ class _Checker:
         plain = name.isdecimal() or (
             name.isidentifier() and (attribute or name not in (*CONSTANTS, "True", "False"))
         )
-        if not plain and self._syntax.spells_bare(name, attribute):
+        if not (plain or is_key(name)) and self._syntax.spells_bare(name, attribute):
             raise InputError(
                 f"{name!r} is ambiguous in {self._syntax.text!r}. For the {'attribute' if attribute else 'feature'} "
                 f"of that name, write {written(name)}, with the backticks. For anything else, write it another way, "
@@ -387,6 +393,8 @@ class _Checker:
 
     def _call(self, node: ast.Call) -> Possible:
         assert isinstance(node.func, ast.Name)
+        if node.func.id in RECALLS:
+            return self._memory(node)
         if node.func.id in FORMULAS:
             return self._formula(node, node.func.id)
         if node.func.id in ("min", "max"):
@@ -397,6 +405,14 @@ class _Checker:
             return self._distance(node)
         result: Possible = getattr(self, f"_call_{node.func.id}")(node.args[0])
         return result
+
+    def _memory(self, node: ast.Call) -> Possible:
+        """Its arguments were checked with the feature that holds its value."""
+        call = self._expression.memory_at(node)
+        owner = self._scope.get(call.variable) if call.variable else Record(self._scope)
+        if not (isinstance(owner, Record) and call.key in owner.attributes):
+            raise self._fault(node, NOT_REMEMBERED)
+        return owner.attributes[call.key]
 
     def _formula(self, node: ast.Call, name: str) -> Scalar:
         values = list(map(self._number, node.args))

@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
-from cba_core.kinds.computed import NOTHING_YET, OUTCOMES, Computed
+from cba_core.kinds.computed import Computed
 from cba_core.kinds.objects import Objects
 from cba_core.kinds.possible import Anything, Possible, Record
 from cba_core.kinds.values import State
 from cba_core.symmetry import Symmetry
 from cba_core.task.action import Action, with_keys
-from cba_core.task.checking import Scope, check_condition, check_number
+from cba_core.task.checking import NOT_REMEMBERED, Scope, check_condition, check_number, check_value
 from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
 from cba_core.task.given_states import as_state, lists_in, state_rows
 from cba_core.task.parameter import Parameter
+from cba_core.task.remembering import MemoryChecker, definitions_without_past, with_calls_of
 from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
 
 _NO_MEANING = ("goal", "keys", "labels", "format")
@@ -71,6 +72,10 @@ class Task:
         given = [action if isinstance(action, Action) else Action(action) for action in self.actions]
         self._set(features=tuple(self.features), symmetries=tuple(self.symmetries))
         self._set(actions=tuple(action.name for action in given))
+        limits.check_names("feature", self.names, limits.FEATURES)
+        texts = [*self.define.values(), *(rule.when for rule in self.rules if isinstance(rule, Rule))]
+        self._set(features=with_calls_of(self.features, (text for text in texts if isinstance(text, str))))
+        del vars(self)["names"]
         limits.check_name("task", self.name)
         limits.check_names("feature", self.names, limits.FEATURES)
         limits.check_names("action", self.actions, limits.ACTIONS)
@@ -78,13 +83,13 @@ class Task:
             self.check_name(action)
         keyed = with_keys([replace(action, key=self.keys.get(action.name, action.key)) for action in given])
         self._set(
-            features=tuple(map(self._with_memory, self.features)),
             keys={action.name: action.key for action in keyed},
             labels={action.name: action.label for action in given if action.label} | dict(self.labels),
             define=dict(self.define),
             rules=tuple(self.rules),
         )
         declared = {action.name: action.parameters or self.parameters.get(action.name) for action in given}
+        self._set(features=MemoryChecker(self.features, declared, self.define).checked())
         features = dict(zip(self.names, self.features, strict=True))
         self._set(
             parameters={a: tuple(one.among(features) for one in own) for a, own in declared.items() if own}
@@ -146,8 +151,11 @@ class Task:
 
     def _scope_of(self, action: str) -> Scope:
         """Return what a `never` rule can speak of. A feature outranks a value of the same name."""
-        values = {one.name: one.kind.possible() for one in self.parameters.get(action, ())}
+        values = self._value_scope(action)
         return {action: Record(values), **values, **self._scope} if values else self._scope
+
+    def _value_scope(self, action: str) -> dict[str, Possible]:
+        return {one.name: one.kind.possible() for one in self.parameters.get(action, ())}
 
     @cached_property
     def value_rules(self) -> tuple[Rule, ...]:
@@ -181,21 +189,14 @@ class Task:
         """Refuse a condition that cannot mean what it seems to. It may also use the `untyped` names."""
         check_condition(text, dict.fromkeys(untyped, Anything()) | self._scope)
 
-    def _with_memory(self, feature: Feature) -> Feature:
-        """The categories of what is remembered follow from the task."""
-        rule = feature.compute
-        if rule is None or not feature.remembers:
-            return feature
-        if not rule.of:
-            actions = tuple(dict.fromkeys((NOTHING_YET, *sorted(self.actions))))
-            return replace(feature, categories=actions if rule.op == "last_action" else OUTCOMES)
-        with about(f"feature {feature.name!r}: compute"):
-            of = self.features[self.index(rule.of)]
-            if of.compute or not of.kind.numeric:
-                raise InputError(f"of: expected a number that the body reports, got {of.name!r}")
-            if rule.equals is not None:
-                of.read(rule.equals)
-        return feature
+    def check_value(self, text: str, action: str) -> Possible:
+        """Refuse an unsound expression over the state and an action's values, and return what it can give."""
+        return check_value(text, {**self._scope, **self._value_scope(action)})
+
+    def remembering(self, texts: Iterable[str]) -> Task:
+        """Return the task with a feature for each memory in some expressions, such as those that end an episode."""
+        features = with_calls_of(self.features, texts)
+        return self if features == self.features else replace(self, features=features)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -204,7 +205,7 @@ class Task:
     @cached_property
     def sensed(self) -> tuple[Feature, ...]:
         """The features that the body reports."""
-        return tuple(feature for feature in self.features if feature.compute is None)
+        return tuple(feature.as_sensed for feature in self.features if feature.compute is None)
 
     @cached_property
     def shared(self) -> tuple[str, ...]:
@@ -226,11 +227,15 @@ class Task:
         symmetries = (
             symmetry.restricted(names, gone | (set(self.names) - set(names))) for symmetry in self.symmetries
         )
+        features = [feature for feature in self.features if feature.name in names]
+        looks_back = any(feature.looks_back for feature in features)
         return Task(
-            [feature for feature in self.features if feature.name in names],
+            features,
             [self._actions[action] for action in self.actions if action not in gone],
             self.name,
             symmetries=[symmetry for symmetry in symmetries if symmetry != Symmetry()],
+            define=definitions_without_past(features, self.define) if looks_back else {},
+            accepted=self.accepted,
         )
 
     def index(self, name: str) -> int:
@@ -396,6 +401,9 @@ class Task:
         define = {one.name: one.expression for one in said if isinstance(one, Definition)}
         rules = [*(one for one in reversed(said) if isinstance(one, Rule)), *self.rules]
         told = replace(self, define={**self.define, **define}, rules=rules, accepted=accepted)
+        if told.features != self.features:
+            [*_, call] = (call for one in said for call in Expression(one.text).memories)
+            raise InputError(f"{call.key} {NOT_REMEMBERED}")
         # A new definition must not take the sense out of a statement that uses it.
         changed = {one.name for one in said if isinstance(one, Definition) and not one.stored}
         for one, fault in told.faults.items():
@@ -410,7 +418,7 @@ class Task:
     def assemble(self, own: Mapping[str, Any], teammates: Sequence[Mapping[str, float]] = ()) -> State:
         """Build a state from the body's readings and what the live teammates have shared, with no past."""
         return tuple(
-            self._compute(feature, feature.compute, teammates) if feature.compute else own[feature.name]
+            self._compute(feature, feature.compute, teammates) if feature.compute else _widened(feature, own)
             for feature in self.features
         )
 
@@ -467,6 +475,15 @@ class Task:
         return cls(
             **{**data, "features": features, "symmetries": symmetries, "actions": actions, "rules": rules}
         )
+
+
+def _widened(feature: Feature, reading: Mapping[str, Any]) -> Any:
+    """Return a sensed value. A list gets a zero for each attribute that is remembered."""
+    value = reading[feature.name]
+    if feature.as_sensed is feature or not isinstance(value, tuple):
+        return value
+    each = feature.each or ()
+    return tuple(tuple(0.0 if one.remembers else next(row) for one in each) for row in map(iter, value))
 
 
 def _plain(data: dict[str, Any]) -> dict[str, Any]:

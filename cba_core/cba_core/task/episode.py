@@ -44,10 +44,13 @@ class Episode:
         return bool(self.success or self.seconds)
 
     @property
+    def conditions(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.success, self.failure)))
+
+    @property
     def names(self) -> frozenset[str]:
         """The names that its conditions use."""
-        conditions = filter(None, (self.success, self.failure))
-        return frozenset(name for text in conditions for name in Expression(text).names)
+        return frozenset(name for text in self.conditions for name in Expression(text).names)
 
     def check(self, task: Task, further_names: Collection[str] = ()) -> None:
         """Refuse a condition that makes no sense for the task. A simulator may offer `further_names`."""

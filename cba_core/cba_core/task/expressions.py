@@ -17,6 +17,7 @@ import numpy as np
 from cba_core.errors import InputError, unknown
 from cba_core.task import functions
 from cba_core.task.functions import ARITHMETIC, COMPARISONS, CONSTANTS, Unsure, is_missing, number, truth
+from cba_core.task.memory_calls import RECALLS, MemoryCall
 from cba_core.task.syntax import Syntax, written
 
 __all__ = ["Expression", "Names", "written"]
@@ -46,6 +47,15 @@ class Expression:
     def names(self) -> frozenset[str]:
         """The names that the caller must supply."""
         return frozenset(_compiled(self.text, False).names)
+
+    @property
+    def memories(self) -> tuple[MemoryCall, ...]:
+        """Its calls that look into the past. The caller supplies each by its key, among the names or in its object."""
+        return tuple(_compiled(self.text, False).memories.values())
+
+    def memory_at(self, node: ast.Call) -> MemoryCall:
+        """Return the memory that a node of its tree stands for."""
+        return _compiled(self.text, False).memories[node]
 
     @property
     def syntax(self) -> Syntax:
@@ -83,9 +93,10 @@ class _Compiled:
     def __init__(self, text: str, three_valued: bool) -> None:
         self.syntax = Syntax(text)
         self.names: dict[str, ast.expr] = {}
+        self.memories: dict[ast.Call, MemoryCall] = {}
         self._three_valued = three_valued
         self._functions = functions.THREE_VALUED_FUNCTIONS if three_valued else functions.FUNCTIONS
-        self._bound: list[str] = []  # The loops around the node in hand give these names.
+        self._loops: list[tuple[str, ast.expr]] = []  # Each loop around the node in hand has a name and a list.
         self._keeps_doubt: set[ast.expr] = set()  # These loops give NaN for an item that may pass their `if`.
         self._depth = 0
         self.value = self._part(self.syntax.tree)
@@ -134,7 +145,7 @@ class _Compiled:
             constant = CONSTANTS[name]
             # A stored task may have a feature named `pi`, from before that was a constant.
             return lambda names: constant if isinstance(constant, bool) else names.get(name, constant)
-        if name not in self._bound:
+        if name not in dict(self._loops):
             self.names.setdefault(name, node)
         doubtful = Unsure if self._three_valued else None
 
@@ -228,8 +239,10 @@ class _Compiled:
         if not isinstance(node.func, ast.Name) or node.keywords:
             raise self._forbidden(node)
         name = node.func.id
+        if name in RECALLS:
+            return self._memory(node)
         if name not in self._functions:
-            raise self.syntax.fault(node, unknown("function", name, self._functions))
+            raise self.syntax.fault(node, unknown("function", name, [*self._functions, *sorted(RECALLS)]))
         least, most = functions.arity(name)
         if not least <= len(node.args) <= most:
             raise self.syntax.fault(node, f"{name} takes {'one value' if least == 1 else 'two values'}")
@@ -242,11 +255,20 @@ class _Compiled:
             return lambda names: _has_value(arguments[0], names)
         return lambda names: function(*[argument(names) for argument in arguments])
 
+    def _memory(self, node: ast.Call) -> _Part:
+        call = self.memories[node] = MemoryCall.read(self.syntax, node, dict(self._loops))
+        if call.variable:
+            if call.variable not in dict(self._loops):
+                self.names.setdefault(call.variable, node)
+            return lambda names: _item(names[call.variable], call.key)
+        self.names.setdefault(call.key, node)
+        return lambda names: _item(names, call.key)
+
     def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> _Part:
-        outer = len(self._bound)
+        outer = len(self._loops)
         loops = list(map(self._loop, node.generators))
         element = self._part(node.elt)
-        del self._bound[outer:]
+        del self._loops[outer:]
         keeps_doubt = node in self._keeps_doubt
         passes = self._functions["all"]
 
@@ -271,13 +293,13 @@ class _Compiled:
     def _loop(self, loop: ast.comprehension) -> tuple[str, _Part, list[_Part]]:
         if not isinstance(loop.target, ast.Name) or loop.is_async:
             raise self._forbidden(loop.target)
-        if len(self._bound) >= LOOPS:
+        if len(self._loops) >= LOOPS:
             raise self.syntax.fault(loop.target, f"more than {LOOPS} loops within each other")
         # A list that loops have built would multiply the work of this one.
         if any(isinstance(part, ast.comprehension) for part in ast.walk(loop.iter)):
             raise self._forbidden(loop.iter)
         items = self._part(loop.iter)
-        self._bound.append(loop.target.id)
+        self._loops.append((loop.target.id, loop.iter))
         return loop.target.id, items, list(map(self._part, loop.ifs))
 
 

@@ -4,19 +4,21 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.choosing import kind_of
-from cba_core.kinds.computed import Computed
+from cba_core.kinds.computed import EXPRESSION, Computed
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
 from cba_core.kinds.objects import Objects
 from cba_core.kinds.values import UNRECORDED, Unrecorded, Word
 
-SOURCES = ("private", "shared", "computed")
+SOURCES = ("private", "shared", "computed", "goal")
+IDENTITIES = ("id", "name", "frame")  # An attribute with such a name tells an object from the others.
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,9 @@ class Feature(Declaration):
         low, high: The range of a number.
         categories: The words or numbers that it can be, if it is one of a few.
         unit: The unit of a number, such as `m` or `deg/s`.
-        source: `private`, or `shared` if teammates are told its value.
+        source: `private`, `shared` if teammates are told its value, or `goal` if whoever begins a job may give it.
         unseen: The value that a body reports for "not seen".
-        compute: How it is worked out from teammates or from the past, if it is not sensed.
+        compute: How it is worked out from teammates or from the past, if it is not sensed. An expression will do.
         capacity: The count at which there is no room for this robot.
         label, words, sides: What a teacher is shown for its name, its categories and its two signs.
         image, encoder: Whether it is a picture, and the model that encodes it.
@@ -50,6 +52,8 @@ class Feature(Declaration):
         for key in ("categories", "each", "words", "sides", "position"):
             if getattr(self, key) is not None:
                 object.__setattr__(self, key, tuple(getattr(self, key)))
+        if isinstance(self.compute, str):
+            object.__setattr__(self, "compute", Computed(EXPRESSION, self.compute))
         if self.compute is not None:
             object.__setattr__(self, "source", "computed")
         with about(f"feature {self.name!r}"):
@@ -75,7 +79,8 @@ class Feature(Declaration):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Feature":
-        compute = Computed(**data["compute"]) if data.get("compute") else None
+        compute = data.get("compute") or None
+        compute = Computed(**compute) if isinstance(compute, Mapping) else compute
         each = None if data.get("each") is None else list(map(cls.from_dict, data["each"]))
         return cls(**{**data, "compute": compute, "each": each})
 
@@ -86,6 +91,35 @@ class Feature(Declaration):
     @cached_property
     def kind(self) -> Kind:
         return kind_of(self)
+
+    @cached_property
+    def looks_back(self) -> bool:
+        """Whether the robot's memory gives its value, or some attribute of its objects."""
+        return self.remembers or any(one.remembers for one in self.each or ())
+
+    @cached_property
+    def as_sensed(self) -> "Feature":
+        """The feature as a body reports it, which for a list is without the attributes that are remembered."""
+        if not (self.each and self.looks_back):
+            return self
+        return replace(self, each=[one for one in self.each if not one.remembers])
+
+    def sensed_part(self, value: Any) -> Any:
+        """Return a value of a state as the body reported it."""
+        if self.as_sensed is self or not isinstance(value, tuple):
+            return value
+        sensed = [not one.remembers for one in self.each or ()]
+        return self.as_sensed.arranged(tuple(tuple(compress(row, sensed)) for row in value))
+
+    def identity(self) -> int:
+        """Return the place of the attribute by which a list's objects are known from one reading to the next."""
+        for at, one in enumerate(self.each or ()):
+            if one.name in IDENTITIES and not one.remembers:
+                return at
+        raise InputError(
+            f"nothing tells the objects of {self.name!r} apart from one reading to the next; "
+            "give them an attribute named 'id'"
+        )
 
     @property
     def signed(self) -> "Feature":

@@ -1,6 +1,8 @@
 """Follows robots through one episode, for `Episode.judge`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cba_core.kinds.values import State
@@ -20,16 +22,16 @@ class Run:
     def __init__(self, episode: Episode, task: Task, follows_success: bool = False) -> None:
         self.outcome: Outcome | None = None
         self.begun = False  # the robot has taken a step
+        self.seconds = 0.0  # for which it has acted
         self._episode, self._task = episode, task
         self._may_succeed = not follows_success
         self._start: State | None = None
-        self._seconds = 0.0
         self._time: float | None = None
 
     def tick(self, time: float, acting: bool) -> None:
         """Move the clock on. `acting` says whether the robot has been acting since the last call."""
         if acting and self._time is not None:
-            self._seconds += max(time - self._time, 0)
+            self.seconds += max(time - self._time, 0)
         self._time = time
         self.begun |= acting
 
@@ -38,14 +40,19 @@ class Run:
         if self.outcome:
             return
         team = [self._task.known(state)]
-        self.outcome = self._episode.judge(team, self._seconds, last, self._may_succeed)
+        self.outcome = self._episode.judge(team, self.seconds, last, self._may_succeed)
         if self._may_succeed:
             return
         self._start = self._start or state
         at_goal = self._episode.share_succeeding(team)
         self._may_succeed = not at_goal and self._has_left(self._start, state)
-        if at_goal and self.outcome and self._episode.out_of_time(self._seconds):
+        if at_goal and self.outcome and self._episode.out_of_time(self.seconds):
             self.outcome = Outcome(0.0, "it never left the place of its last success")
+
+    def judge_time(self) -> None:
+        """End the run if its time is up, in a state that is not to be judged."""
+        if not self.outcome and self._episode.out_of_time(self.seconds):
+            self.outcome = replace(self._episode, failure="").judge([{}], self.seconds, may_succeed=False)
 
     def _has_left(self, start: State, state: State) -> bool:
         """Return whether a feature that the success depends on has changed by more than "the same world" allows."""
@@ -71,7 +78,7 @@ class TeamStates:
         self._shared: dict[str, dict[str, Any]] = {}
         # In a large fleet, what is computed from teammates costs far more than all else.
         self._needs_teammates = any(
-            episode.names & {*task.define, *(f.name for f in task.features if f.compute)}
+            episode.names & {*task.define, *(f.name for f in task.features if f.compute or f.looks_back)}
             for task in tasks.values()
         )
 
@@ -80,7 +87,7 @@ class TeamStates:
         checked = dict(zip((f.name for f in task.sensed), task.check_reading(reading), strict=True))
         self._readings[robot] = checked
         self._shared[robot] = {name: checked[name] for name in task.shared}
-        self._memories[robot].hear(checked, time)
+        self._memories[robot].hear(checked, time, partial(self._present, robot))
 
     def began(self, robot: str, choice: str) -> None:
         self._memories[robot].began(choice, self._readings.get(robot, {}))
@@ -89,6 +96,9 @@ class TeamStates:
         self._memories[robot].ended(outcome)
 
     def state(self, robot: str) -> State:
+        return self._memories[robot].recall(self._present(robot))
+
+    def _present(self, robot: str) -> State:
         others = self._shared.items() if self._needs_teammates else ()
         teammates = [shared for other, shared in others if other != robot]
-        return self._memories[robot].recall(self._tasks[robot].assemble(self._readings[robot], teammates))
+        return self._tasks[robot].assemble(self._readings[robot], teammates)
