@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cba_aibo_bridge.driver import LONGEST_PRIMITIVE, Blocked, Driver, Failed, NoReading
@@ -43,6 +44,7 @@ class Reading:
     resting: bool = False
     outcome: StepOutcome = StepOutcome.PENDING  # of the order's action; pending for a reading on the move
     detail: str = ""
+    watching: bool = False  # it was taken during a primitive that no other may replace
 
 
 @dataclass(frozen=True)
@@ -198,8 +200,11 @@ class Connection:
     async def _move(self, order: Order) -> tuple[StepOutcome, str]:
         """The outcome, and its reason."""
         driver, job, self._moving = self._driver, self._job, True
-        steers = order.action and driver.steers(order.action)
-        glances = asyncio.create_task(self._glance(order)) if steers else None
+        glances = None
+        if order.action and driver.steers(order.action):
+            glances = asyncio.create_task(self._glance(order))
+        elif order.action and driver.can_cancel(order.action):
+            glances = asyncio.create_task(self._watch(order))
         try:
             async with timeout(driver.time_limit(order.action)):
                 if order.by_teacher:
@@ -225,3 +230,11 @@ class Connection:
                 self._tell(Reading(order.serial, await self._driver.glance(), time.monotonic()))
         except (NoReading, OSError) as error:
             self._tell(Trouble(str(error)))
+
+    async def _watch(self, order: Order) -> None:
+        """A skill steers itself, and may hide things from the sensors, so it goes on when there is no reading."""
+        while True:
+            with suppress(NoReading, OSError):
+                features = await self._driver.glance()
+                self._tell(Reading(order.serial, features, time.monotonic(), watching=True))
+            await asyncio.sleep(CHECK_PERIOD)

@@ -146,6 +146,10 @@ class Driver(ABC):
         """Whether the robot can `glance` during this primitive, and another may take over on the move."""
         return False
 
+    def can_cancel(self, action: str) -> bool:
+        """Whether the robot can `glance` during a primitive that it does not steer, so that a rule can end it."""
+        return False
+
     async def glance(self) -> Mapping[str, float]:
         """The task's sensed features from the next samples, without waiting for a standstill."""
         raise NotImplementedError

@@ -44,7 +44,7 @@ def make_driver(session: Session, robot: RobotSpec) -> Driver:
     emulated = robot.body != "hardware"
     setup = Setup(
         robot.name,
-        session.tasks[robot.name],
+        session.body_task(robot.name),
         session.simulation,
         "" if emulated else robot.address,
         emulated,

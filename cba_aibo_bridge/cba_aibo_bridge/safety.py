@@ -151,7 +151,8 @@ class SafetyController:
     def _take(self, reading: Reading) -> None:
         now = self._clock()
         if now - reading.taken > self._shelf_life:
-            self._give_up("its newest reading is too old")
+            if not reading.watching:
+                self._give_up("its newest reading is too old")
             return
         # What a robot senses while it is carried back must not reach its teammates.
         if self._control.repositioning:
@@ -159,7 +160,8 @@ class SafetyController:
         try:
             values = self._task.check_reading(reading.features)
         except InputError as error:
-            self._give_up(str(error))
+            if not reading.watching:
+                self._give_up(str(error))
             return
         self._reading = {
             feature.name: value for feature, value in zip(self._task.sensed, values, strict=True)
@@ -172,7 +174,9 @@ class SafetyController:
         elif reading.outcome == StepOutcome.CANCELLED:
             self._interlock.forget_setback()
         self._taken = {number: at for number, at in self._taken.items() if now - at <= self._shelf_life}
-        self._taken[self._interlock.observed(steerable=not reading.outcome)] = reading.taken
+        self._taken[self._interlock.observed(steerable=not (reading.outcome or reading.watching))] = (
+            reading.taken
+        )
         self._resting, self._stamp = reading.resting, time.time() - (now - reading.taken)
         self._report()
 

@@ -17,6 +17,7 @@ from cba_core.kinds.values import State
 from cba_core.methods.chain import make_method
 from cba_core.nodes.distribution import FAST_DDS, middleware
 from cba_core.nodes.network import can_be_confined, is_local, ros_environment
+from cba_core.skills import check_skill_meanings, skill_policies
 from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
 from cba_core.storage.store import Store, holds_session
@@ -37,6 +38,8 @@ def check_session(session: Session, out: Path | None = None) -> None:
         if session.teacher == "scripted" and session.frozen:
             raise InputError("teacher: a frozen policy cannot be taught; use 'none', or 'web' to watch it")
         make_drivers(session)
+    skill_policies(session)
+    say(check_skill_meanings(session))
     if session.frozen:
         frozen_policies(session)
         say(check_frozen_meanings(session))
@@ -93,7 +96,7 @@ def try_world(session: Session) -> None:
     domain = session.simulation
     if domain is None:
         return
-    tasks = {robot: session.tasks[robot] for robot in session.names}
+    tasks = {robot: session.body_task(robot) for robot in session.names}
     with about(str(session.path)), closing(domain):
         for number in range(max(len(task.actions) for task in tasks.values())):
             world = domain.world(np.random.default_rng(session.seed), session.names)
@@ -105,7 +108,7 @@ def try_world(session: Session) -> None:
             for robot in world.advance():
                 with about(f"the body of {robot}"):
                     state = _state(tasks[robot], world.observe(robot))
-                if state and session.script.function:
+                if state and session.script.function and tasks[robot] is session.tasks[robot]:
                     session.acceptable(robot, state)
 
 

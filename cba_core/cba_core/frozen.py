@@ -26,11 +26,12 @@ from cba_core.robot.policy import Policy
 from cba_core.storage.compatibility import changed_meaning
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
-from cba_core.storage.meaning import check_meanings, meanings_in, meanings_of, stored_meanings
+from cba_core.storage.meaning import check_meanings, meanings_in, meanings_of, stored_meanings, stored_tables
 from cba_core.storage.plain_data import NotPlain, from_plain, to_plain
 from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.choice import Choice, choice_text
+from cba_core.task.episode import Episode
 from cba_core.task.expressions import Expression
 from cba_core.task.formats import FIRST_FORMAT
 from cba_core.task.given_states import state_rows
@@ -57,14 +58,15 @@ def freeze(store: Store, recipe: Recipe | None = None, passed: Passed | None = N
     log = Log(entries, {"autonomy": str(recipe["autonomy"])} if recipe else {})
     policies = {}
     for name, task in store.tasks().items():
-        if lessons := log.lessons(name, task):
+        if name in robots.values() and (lessons := log.lessons(name, task)):
             # Of the robots that shared the policy, the most cautious sets its gate.
             autonomy = min(log.autonomy(robot) for robot in robots if robots[robot] == name)
             told = log.told(task)
             region = passed.test.covered(name, task, log) if passed else None
-            policies[name] = _frozen(told, lessons, _fit(recipe, told, lessons), autonomy, region) | {
+            policies[name] = frozen_policy(told, lessons, _fit(recipe, told, lessons), autonomy, region) | {
                 "said": list(map(as_json, log.said(task.name).values())),
                 "meaning": meanings.get(name, {}),
+                "body": stored_tables(store, name),
             }
     if not policies:
         raise InputError(f"{store.folder}: nothing has been taught, so there is no policy to freeze")
@@ -83,9 +85,10 @@ def _fit(recipe: Recipe, task: Task, lessons: Sequence[Lesson]) -> Model:
     return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"]).fit(lessons)
 
 
-def _frozen(
+def frozen_policy(
     task: Task, lessons: Sequence[Lesson], model: Model, autonomy: float, region: Region | None = None
 ) -> dict[str, Any]:
+    """Return one policy as its file holds it. It is bold in the `region` in which it has passed a test."""
     probes = _probes(task, lessons)
     deployed = BoldModel(model, partial(region.contains, task)) if region else model
     policy = {
@@ -189,10 +192,14 @@ def load_frozen(
         data["policies"] = {
             name: _relocated(policy, encoders or {}) for name, policy in data["policies"].items()
         }
-        # The user's own files are run only if the session names the very same.
-        own = recipe if recipe and all(recipe[key] == data[key] for key in _RECIPE[:2]) else {}
-        source = data | {key: own[key] for key in _RECIPE[:2] if own}
+        source = runnable_recipe(data, recipe)
         return {name: _load(name, policy, source) for name, policy in data["policies"].items()}
+
+
+def runnable_recipe(data: Mapping[str, Any], recipe: Recipe | None) -> Recipe:
+    """Return how a file was fitted. The user's own files are run only if a session's `recipe` names the very same."""
+    own = recipe if recipe and all(recipe[key] == data[key] for key in _RECIPE[:2]) else {}
+    return {key: data[key] for key in _RECIPE} | {key: own[key] for key in _RECIPE[:2] if own}
 
 
 def _relocated(policy: dict[str, Any], encoders: Mapping[str, str]) -> dict[str, Any]:
@@ -232,11 +239,12 @@ def convert(path: Path) -> tuple[dict[str, Any], list[Change], int]:
             task, lessons = taught(policy)
             model = _fit(data, task, lessons)
             said = {"said": policy.get("said", [])}
-            policies[name] = _frozen(task, lessons, model, policy["autonomy"]) | said
+            policies[name] = frozen_policy(task, lessons, model, policy["autonomy"]) | said
             changes += _changes(name, policy, task, model)
-            policies[name]["meaning"] = policy.get("meaning", {})
+            policies[name] |= {key: policy.get(key, {}) for key in ("meaning", "body", "skills")}
         recorded = sum(len(policy["checks"]) for policy in data["policies"].values())
         data.pop("tested", None)
+        data.pop("skill_regions", None)
         return data | {"format": FORMAT, "policies": policies}, changes, recorded
 
 
@@ -298,18 +306,19 @@ def frozen_policies(session: Session) -> dict[str, Policy]:
             model = models.get(name) or models.get(task.name)
             if model is None:
                 raise InputError(unknown("policy", name, models))
-            if change := changed_meaning(model.task, _without_new_guards(task, model.task)):
+            if change := changed_meaning(model.task, _without_new_guards(task, model.task, session.episode)):
                 raise InputError(f"frozen for another task: {change}")
             policies[name] = Policy(name, None, bound_by(task, model.ordered_as(task)))
     return policies
 
 
-def _without_new_guards(task: Task, taught: Task) -> Task:
-    """Return a task without the features that it has gained only for its "never" rules.
+def _without_new_guards(task: Task, taught: Task, episode: Episode) -> Task:
+    """Return a task without the features that it has gained only for its "never" rules, or to end an episode.
 
     Those rules hold for a policy that does not know the features.
     """
     guards = {name for rule in task.rules if rule.never for name in Expression(rule.when).names}
+    guards |= episode.names
     return task.restricted({*task.names} - (guards - {*taught.names}), task.actions)
 
 

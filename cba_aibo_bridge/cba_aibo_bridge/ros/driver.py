@@ -301,6 +301,10 @@ class RosBase(Driver):
         move = self._moves.get(self.setup.task.action(action).name)
         return self._wheeled and move is not None and not move.whole
 
+    def can_cancel(self, action: str) -> bool:
+        name = self.setup.task.action(action).name
+        return isinstance(self.skills.get(name), Action) or "stop" in self.options["primitives"][name]
+
     def time_limit(self, action: str) -> float:
         skill = self.skills.get(action and self.setup.task.action(action).name)
         return super().time_limit(action) + (skill.seconds if skill else 0)

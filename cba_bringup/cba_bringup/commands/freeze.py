@@ -8,13 +8,15 @@ import click
 from rich.console import Console
 
 from cba_bringup.changed_decisions import changes_sheet
-from cba_bringup.files import force_option, write_output
-from cba_bringup.options import refuse_unused
+from cba_bringup.files import check_output, force_option, write_output
+from cba_bringup.options import refuse_unused, say
 from cba_core.config.session_file import with_references
+from cba_core.config.skill_files import digest_of
 from cba_core.errors import InputError
 from cba_core.frozen import field_changes, freeze
 from cba_core.plugins import Reference
 from cba_core.sim.stored import final_test, has_own_simulator
+from cba_core.skills import check_no_circle, improved_skills, with_skills_named
 from cba_core.storage.field_record import stored_standstills
 from cba_core.storage.store import Store
 from cba_core.terminal.sheet import show
@@ -50,7 +52,12 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
             verdict, passed = final_test(store, code)
         frozen = freeze(store, recipe, passed)
         field = stored_standstills(store)
-    file = file or folder / f"policy-{frozen['revision']}.json"
+        file = file or folder / f"policy-{frozen['revision']}.json"
+        check_no_circle(store, file)
+        if improved := improved_skills(store, recipe, passed):
+            check_output(file, force)
+        say([_rewrite(path, text) for path, text in improved.items()])
+        frozen = with_skills_named(frozen, store, file, passed)
     write_output(file, json.dumps(frozen), force)
     changes = field_changes(frozen, field)
     if as_json:
@@ -68,3 +75,11 @@ def command(folder: Path, file: Path | None, code: Path | None, force: bool, as_
         click.echo(line)
     if not verdict.ready:
         click.echo("Until it is ready, a robot stands still at every close call.")
+
+
+def _rewrite(skill: Path, text: str) -> str:
+    """Give a taught skill its new lessons, keep the file as it was, and return what to say of that."""
+    kept = skill.with_name(f"{skill.stem}.{digest_of(skill)[:8]}{skill.suffix}")
+    write_output(kept, skill.read_bytes(), force=False)
+    write_output(skill, text, force=True)
+    return f"{skill} now has this session's lessons for it, for every job that uses it. It was kept as {kept.name}."

@@ -36,7 +36,9 @@ class RobotSpec:
     address: str = ""
     driver_options: Mapping[str, Any] = field(default_factory=dict)
     task: Task | None = None
-    skills: Skills = field(default_factory=dict)  # Its `driver_options` then hold what these need, in their place.
+    skills: Skills = field(
+        default_factory=dict
+    )  # Its `driver_options` then hold what these need, in their place.
     body_task: Task | None = None  # if its body senses or does something other than its task says
 
 
@@ -107,7 +109,6 @@ class Session:
     script: Script = Script()
     virtual: bool | None = None  # the key `simulated`; None leaves it to the domain
     episode: Episode = field(default_factory=Episode)
-    reset: Mapping[str, Any] = field(default_factory=dict)  # the service that puts real robots back
     ready: Ready = Ready()
     stagger: int = 0
     seed: int = 0
@@ -243,6 +244,10 @@ class Session:
         """Return the name of the taught skill that a record is of, or else that of its robot."""
         return record.policy if record.policy in self.skills else record.robot
 
+    def task_in(self, record: Request | Step) -> Task:
+        """Return the task that describes a record's state."""
+        return self.taught[self.policy_of(self.decider(record))]
+
     def policy_of(self, decider: str) -> str:
         """Return the name of a robot's policy. A taught skill's has the skill's own name."""
         return self.tasks[decider].name if self.policy == "common" and decider in self.tasks else decider
@@ -263,12 +268,16 @@ class Session:
     @cached_property
     def acceptable(self) -> Acceptable:
         """The scripted teacher's rules, for a robot or a taught skill. Learners never call this."""
-        teachers = {n: function_teacher(f, self.path.parent, self.taught) for n, f in self.script.skills.items()}
+        teachers = {
+            n: function_teacher(f, self.path.parent, self.taught) for n, f in self.script.skills.items()
+        }
         own = self._own_teacher()
 
         def acceptable(decider: str, state: State) -> Sequence[str]:
             if decider in self.skills and decider not in teachers:
-                raise InputError(f"the skill {decider} asks, and script.skills names no function to answer it")
+                raise InputError(
+                    f"the skill {decider} asks, and script.skills names no function to answer it"
+                )
             return teachers.get(decider, own)(decider, state)
 
         return acceptable if self.skills else own

@@ -71,15 +71,6 @@ properties:
       failure: {type: string, minLength: 1}
       seconds: {type: number, exclusiveMinimum: 0}
       put_back: {type: boolean}
-      reset:
-        type: object
-        additionalProperties: false
-        required: [service, type]
-        properties:
-          service: {type: string}
-          type: {type: string}
-          request: {type: object}
-          timeout: {type: number, exclusiveMinimum: 0, maximum: 3600}
       evaluations: {type: integer, minimum: 1, maximum: 100000}
   ready:
     type: object

@@ -70,7 +70,7 @@ def _tested_episode(session: Session, given: Mapping[str, Any]) -> Episode:
     """A frozen policy ends its episodes as it did while it was taught, but for the keys that are `given`."""
     with opened(session.file(session.frozen)) as frozen:
         taught = Episode(**frozen.get("episode") or {})
-    episode = replace(taught, **{"evaluations": 0, **{key: given[key] for key in given if key != "reset"}})
+    episode = replace(taught, **{"evaluations": 0, **given})
     tasks = (task.remembering(episode.conditions) for task in session.policies.values())
     sensed = set.intersection(*({*task.names, *task.define} for task in tasks))
     if episode.names <= sensed:
@@ -151,9 +151,6 @@ def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Sessi
         with about("task"):
             data["stated"] = _stated(data.pop("task"))
     robots = _robots(data, overrides, path.parent)
-    if "reset" in data.get("episode", {}):
-        data["episode"] = dict(data["episode"])
-        data["reset"] = data["episode"].pop("reset")
     sections = {"phases": Phases, "script": Script, "console": Console, "episode": Episode, "ready": Ready}
     parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
     return Session(path, robots, overrides, virtual=data.pop("simulated", None), **data, **parts)

@@ -50,7 +50,9 @@ def digest_of(path: Path) -> str:
 def only_policy(data: Mapping[str, Any]) -> dict[str, Any]:
     """Return the one policy in a frozen file."""
     if len(data["policies"]) != 1:
-        raise InputError(f"it holds the policies {', '.join(data['policies'])}, and a skill has to be one policy")
+        raise InputError(
+            f"it holds the policies {', '.join(data['policies'])}, and a skill has to be one policy"
+        )
     [policy] = data["policies"].values()
     return dict(policy)
 
@@ -98,7 +100,9 @@ class Body:
             with about(f"primitives.{action}"):
                 check(options, _PRIMITIVE)
                 path = folder / Path(options["policy"]).expanduser()
-                skills[action] = self.skill(path, options, callers, caller, caller.action(caller.check_name(action)))
+                skills[action] = self.skill(
+                    path, options, callers, caller, caller.action(caller.check_name(action))
+                )
         return skills
 
     def skill(
@@ -132,7 +136,9 @@ class Body:
         if len(callers) >= DEPTH or self._uses > USES:
             raise InputError(f"a robot has at most {USES} taught skills, and they lie at most {DEPTH} deep")
         if self._names.setdefault(path.stem, path) != path:
-            raise InputError(f"{path} and {self._names[path.stem]} would both be called {path.stem!r}; rename one")
+            raise InputError(
+                f"{path} and {self._names[path.stem]} would both be called {path.stem!r}; rename one"
+            )
 
     def _read(self, path: Path) -> dict[str, Any]:
         if path not in self._files:
@@ -151,12 +157,18 @@ class Body:
         """Return the name under which the body reports a skill's feature."""
         known = self._features.get(feature.name)
         # A driver reads the range too, as when a laser finds nothing.
-        alike = known is None or (_same_scale(known, feature) and not (self.tables and known.range != feature.range))
+        alike = known is None or (
+            _same_scale(known, feature) and not (self.tables and known.range != feature.range)
+        )
         name = self._name("features", skill, feature.name, policy, known is not None, alike)
         if name != feature.name and "shared" in (feature.source, known and known.source):
-            raise InputError(f"its shared feature {feature.name!r} is not the same as the robot's of that name")
+            raise InputError(
+                f"its shared feature {feature.name!r} is not the same as the robot's of that name"
+            )
         if name not in self._features or feature.source == "shared":
-            self._features[name] = replace(self._features.get(name, feature), name=name, source=feature.source)
+            self._features[name] = replace(
+                self._features.get(name, feature), name=name, source=feature.source
+            )
         return name
 
     def _add_action(self, skill: str, action: Action, policy: Mapping[str, Any]) -> str:
@@ -167,11 +179,15 @@ class Body:
         self._actions.setdefault(name, replace(action, name=name))
         return name
 
-    def _name(self, table: str, skill: str, name: str, policy: Mapping[str, Any], taken: bool, alike: bool) -> str:
+    def _name(
+        self, table: str, skill: str, name: str, policy: Mapping[str, Any], taken: bool, alike: bool
+    ) -> str:
         """Share a name with the rest of the robot where it means the same, and else put the skill's name before it."""
         if self.tables is None:
             if not alike:
-                raise InputError(f"its {name!r} is declared otherwise than the robot's {name!r}; make them the same")
+                raise InputError(
+                    f"its {name!r} is declared otherwise than the robot's {name!r}; make them the same"
+                )
             return name
         entries = self.tables[table]
         taught = policy["body"].get(table, {}).get(name)
@@ -179,7 +195,9 @@ class Body:
         own = f"{skill}.{name}" if differs or not alike or f"{skill}.{name}" in entries else name
         if own not in entries:
             if taught is None and name not in entries:
-                raise InputError(f"the file does not say what its {name!r} is; add that to the driver's {table}")
+                raise InputError(
+                    f"the file does not say what its {name!r} is; add that to the driver's {table}"
+                )
             entries[own] = entries[name] if taught is None else taught
         return own
 
@@ -194,7 +212,8 @@ def _same_scale(one: Feature, other: Feature) -> bool:
         return False
     attributes = zip(one.each or (), other.each or (), strict=True)
     return (
-        (one.codes, one.unseen, one.most, one.position) == (other.codes, other.unseen, other.most, other.position)
+        (one.codes, one.unseen, one.most, one.position)
+        == (other.codes, other.unseen, other.most, other.position)
         and (one.point, one.orientation) == (other.point, other.orientation)
         and (not (one.unit and other.unit) or units.factor(one.unit, other.unit) == 1)
         and all(mine.name == theirs.name and _same_scale(mine, theirs) for mine, theirs in attributes)
@@ -229,7 +248,9 @@ def _given(task: Task, stated: Mapping[str, Any], caller: Task, action: Action) 
     used = {name for text in given.values() for name in Expression(text).names}
     for parameter in action.parameters:
         if parameter.name not in used:
-            raise InputError(f"the parameter {parameter.name!r} is not used; say under 'given' what it is to the skill")
+            raise InputError(
+                f"the parameter {parameter.name!r} is not used; say under 'given' what it is to the skill"
+            )
         if parameter.of:
             caller.features[caller.index(parameter.of)].identity()
     return given

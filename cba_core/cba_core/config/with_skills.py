@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.config.session import RobotSpec, Session
-from cba_core.config.skill_files import Body, policy_primitives
+from cba_core.config.skill_files import Body, as_primitives, policy_primitives
 from cba_core.errors import InputError, about
 from cba_core.task import Task
 from cba_core.task.episode import Episode
@@ -32,13 +32,23 @@ def with_skills(session: Session) -> Session:
     return replace(session, robots=tuple(robots), stated={} if changed else session.stated)
 
 
+def options_naming_skills(robot: RobotSpec) -> dict[str, Any]:
+    """Return a robot's options such that `with_skills` makes the same robot of them again."""
+    options = dict(robot.driver_options)
+    if robot.skills:
+        options["primitives"] = {**options.get("primitives", {}), **as_primitives(robot.skills)}
+    return options
+
+
 def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
     options = dict(robot.driver_options)
     policies = policy_primitives(options)
     if policies:
         options["primitives"] = {k: v for k, v in options["primitives"].items() if str(k) not in policies}
     tables = {key: options.get(key, {}) for key in _TABLES}
-    has_tables = robot.driver == "base" and all(isinstance(table, dict) for table in tables.values())
+    has_tables = (robot.driver == "base" or "features" in options) and all(
+        isinstance(table, dict) for table in tables.values()
+    )
     body = Body(task, list(policies), tables if has_tables else None, session.serve)
     callers = [session.file(session.frozen).resolve()] if session.frozen else []
     skills = body.skills(task, policies, session.path.parent, callers)
@@ -46,7 +56,9 @@ def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
         if (path := session.file(file).resolve()) in (skill.path for skill in skills.values()):
             continue
         if path.stem in (*task.actions, *skills):
-            raise InputError(f"{path}: a goal could not tell it from the action {path.stem!r}; rename the file")
+            raise InputError(
+                f"{path}: a goal could not tell it from the action {path.stem!r}; rename the file"
+            )
         skills[path.stem] = body.skill(path, {}, callers)
     body_task = body.task
     if body_task is task:

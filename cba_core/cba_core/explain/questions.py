@@ -19,6 +19,7 @@ from cba_core.explain.session import Explanation, explain, states_near, stored_m
 from cba_core.frozen import load_frozen
 from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
+from cba_core.skills import stored_skills
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task
@@ -40,6 +41,9 @@ def _taught(folder: str, policy: str, revision: int) -> _Policy:
     with Store.read(Path(folder)) as store:
         log = Log(store.entries()[:revision])
         task = log.told(store.tasks()[policy])
+        if file := stored_skills(store).get(policy):
+            lessons = file.with_answers(log)
+            return _Policy(task, file.method(None).fit(lessons, log.said(policy).values()), lessons, ())
         lessons = log.lessons(policy, store.tasks()[policy])
         if not (lessons or task.rules):
             raise InputError("Nothing has been taught yet.")
@@ -64,7 +68,9 @@ def _in_state(
         return _taught(folder, policy, revision), state
     with Store.read(Path(folder)) as store:
         task = store.tasks()[policy]
-    own = _frozen(frozen).get(policy) or _frozen(frozen)[task.name]
+        frozen = store.get("skill_files", {}).get(policy, frozen)
+    policies = _frozen(frozen)
+    own = policies.get(policy) or policies.get(task.name) or next(iter(policies.values()))
     return own, state and tuple(state[task.index(name)] for name in own.task.names)
 
 

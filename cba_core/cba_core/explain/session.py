@@ -18,6 +18,7 @@ from cba_core.method import Lesson, Method, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import assess
 from cba_core.sim.stored import stored_domain
+from cba_core.skills import stored_skills
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task
@@ -51,12 +52,15 @@ def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict
     """
     log = Log(store.entries())
     tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
-    taught = {policy: lessons for policy in tasks if (lessons := log.lessons(policy, tasks[policy]))}
+    skills = stored_skills(store)
+    own = (policy for policy in tasks if policy not in skills)
+    taught = {policy: lessons for policy in own if (lessons := log.lessons(policy, tasks[policy]))}
     if not taught:
         raise InputError(f"{store.folder}: nothing has been taught, so there is nothing to explain")
     methods = {policy: stored_method(store, tasks[policy]) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
-    met = _states_met(store, models, count, code)
+    inner = {name: file.method(None).fit(file.with_answers(log)) for name, file in skills.items()}
+    met = _states_met(store, models | inner, count, code)
     explained = {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
@@ -103,7 +107,7 @@ def _states_met(
     policies = store.get("robots")
     if domain is None or any(policies[robot] not in models for robot in domain.robots):
         return met
-    by_robot = {robot: models[policies[robot]] for robot in domain.robots}
+    by_robot = {**models, **{robot: models[policies[robot]] for robot in domain.robots}}
     episodes = max(1, 6 // len(domain.robots))
     with closing(domain):
         for batch in range(_MOST_BATCHES):
@@ -113,7 +117,7 @@ def _states_met(
                 0,
                 _STREAM + batch,
                 episodes,
-                watch=lambda r, state, _: met[policies[r]].append(state),
+                watch=lambda r, state, _: met[policies.get(r, r)].append(state),
             )
             if batch >= count // 1250 and min(map(len, met.values())) >= count:
                 break

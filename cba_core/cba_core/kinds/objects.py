@@ -50,7 +50,9 @@ class Objects(Kind):
             raise InputError("each: expected a list of features")
         self.names = [one.name for one in self.attributes]
         limits.check_names("attribute", self.names, limits.ATTRIBUTES)
-        if any(not one.kind.numeric or not (one.source == "private" or one.remembers) for one in self.attributes):
+        if any(
+            not one.kind.numeric or not (one.source == "private" or one.remembers) for one in self.attributes
+        ):
             raise InputError("each: an object's attributes are plain numbers or categories")
         if not isinstance(self.most, int) or not 1 <= self.most <= limits.OBJECTS or feature.most == 0:
             raise InputError(f"most: expected a whole number from 1 to {limits.OBJECTS}")

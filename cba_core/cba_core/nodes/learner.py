@@ -57,9 +57,13 @@ class LearnerNode(FleetNode):
         self._request.publish(to_message(request, msg.Request))
 
     def act(self, step: records.Step, goal: records.Goal) -> None:
+        self.delegate(step)
+        self.goals.send(goal)
+
+    def delegate(self, step: records.Step) -> None:
+        """Tell of a step. One that a taught skill carries out has no goal of its own."""
         self._decision.publish(decision := to_message(step, msg.Decision))
         self._digest.add(decision)
-        self.goals.send(goal)
 
     def cancel(self) -> None:
         self.goals.cancel()

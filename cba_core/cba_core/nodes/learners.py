@@ -23,6 +23,7 @@ from cba_core.robot.group import RobotGroup
 from cba_core.robot.liveness import HEARTBEAT, REAL_ROBOT_HEARTBEAT, Watchlist
 from cba_core.robot.stick import LAPSE_SECONDS, Steering
 from cba_core.sim.lockstep import request_mark
+from cba_core.skills import skill_policies
 from cba_msgs import msg
 
 
@@ -46,7 +47,8 @@ class LearnerHost(SessionNode):
         }
         self._background = background(self)
         policies = frozen_policies(self.session) if self.session.frozen else None
-        self._group = RobotGroup(self.session, self.boot_id, self.learners, self._refit, policies)
+        skills = skill_policies(self.session)
+        self._group = RobotGroup(self.session, self.boot_id, self.learners, self._refit, policies, skills)
         self._bodies = Watchlist()
         self._teammates = Watchlist()
         self._followed = set(robots)
@@ -56,7 +58,10 @@ class LearnerHost(SessionNode):
         self._teacher = TeacherLink(self, self._group, self._step)
         self._settled_publisher = self.create_publisher(msg.Settled, "settled", STREAM)
         self.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
-        if any(feature.compute for robot in robots for feature in self.session.tasks[robot].features):
+        if (
+            any(feature.compute for robot in robots for feature in self.session.tasks[robot].features)
+            or skills
+        ):
             self._follow(self.session.names)
             hear_statuses(self, self._on_teammate)
             self.create_subscription(
@@ -65,7 +70,7 @@ class LearnerHost(SessionNode):
         if "gate" in self.session.method_options:  # a user's own may look at the queue
             self.create_subscription(msg.Queue, "teacher/queue", self._on_queue, LATCHED)
         self._steered: dict[str, float] = {}  # when each stick was last heard
-        if not self.session.frozen and any(task.parameters for task in self.session.policies.values()):
+        if not self.session.frozen and any(task.parameters for task in self.session.taught.values()):
             hear_steering(self, self._on_steering)
             every(self, 0.05, self._drop_silent_sticks)
         every(self, HEARTBEAT, self._beat)
@@ -99,7 +104,9 @@ class LearnerHost(SessionNode):
         if executive := self._group.executives.get(steering.robot):
             executive.steering = None
             if steering.choice:
-                executive.steering = replace(steering, choice=executive.task.check_action(steering.choice))
+                executive.steering = replace(
+                    steering, choice=executive.job.task.check_action(steering.choice)
+                )
                 self._steered[steering.robot] = time.monotonic()
             if executive.request:
                 self._group.step([steering.robot])

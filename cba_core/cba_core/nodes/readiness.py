@@ -83,10 +83,11 @@ def _play(path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pi
     progress = Progress(test)
     try:
         session = load_session(path, overrides)
-        if edited := changed(test.subject, subject_of(session).tested(background=True)):
-            raise InputError(f"{edited[0]} has changed since the session began; start the session again")
         with Store.read(folder) as store:
             log = Log(store.entries()[: test.revision], tasks=store.tasks())
+            subject = subject_of(session).for_session(store.get("id"))
+        if edited := changed(test.subject, subject.tested(background=True)):
+            raise InputError(f"{edited[0]} has changed since the session began; start the session again")
         assert session.simulation
         with closing(session.simulation):
             for progress in play_test(session, test, log, draw=True):

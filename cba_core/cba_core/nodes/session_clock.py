@@ -18,6 +18,7 @@ from cba_core.sim.lockstep import TEACHER, Barrier, request_mark
 from cba_core.sim.person import scripted_teacher
 from cba_core.sim.scripted_teacher import ScriptedTeacher
 from cba_core.sim.stopping_rule import StoppingRule
+from cba_core.skills import skill_policies
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 from cba_msgs import msg
@@ -40,6 +41,7 @@ class SessionClock:
         if self._session.teacher == "scripted":
             self._background = background(node)
             policies = {name: learning_policy(self._session, name) for name in self._session.policies}
+            policies |= skill_policies(self._session)
             self._scripted = (
                 scripted_teacher(teaching, recorder),
                 StoppingRule(teaching, recorder, policies, self._examine),

@@ -40,10 +40,11 @@ class TeacherLink:
             robot = self._unjoined[0]
             session = self._node.session
             alike = [other for other in self._unjoined if session.tasks[other] is session.tasks[robot]]
+            skills = {name: skill.digest for name, skill in session.skills.items()}
             about = {
                 "others": {other: session.policy_of(other) for other in alike[1:]},
                 "task": session.tasks[robot].to_dict(),
-                "recipe": session.recipe | {"meaning": meaning_on(session.robot(robot))},
+                "recipe": session.recipe | {"meaning": meaning_on(session.robot(robot)), "skills": skills},
                 "boot_id": self._node.boot_id,
             }
             request = srv.Join.Request(robot=robot, policy=session.policy_of(robot), task=json.dumps(about))

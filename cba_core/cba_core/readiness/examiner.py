@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from cba_core.config.session import Session
+from cba_core.config.with_skills import options_naming_skills
 from cba_core.enums import EvidenceSource, Phase, StopCommand
 from cba_core.readiness.background import Background, Running
 from cba_core.readiness.frozen_verdict import frozen_verdict
@@ -38,7 +39,7 @@ class Examiner:
         self._recorder = recorder
         self._session = teaching.session
         self._log = teaching.log
-        self.subject = subject_of(teaching.session)
+        self.subject = subject_of(teaching.session).for_session(teaching.store.get("id"))
         self._ledger = Ledger(teaching.store)
         self.background = Background(teaching, self._ledger, self.subject, start) if start else None
         self._judged: tuple[object, Readiness] = None, Readiness()
@@ -146,7 +147,7 @@ class Examiner:
         # A simulator's verdict makes no real robot bolder while it is being taught.
         if test and test.source == EvidenceSource.BACKGROUND and self._session.has_hardware:
             test = None
-        for policy, task in self._session.policies.items():
+        for policy, task in self._session.taught.items():
             told = log.passed.get(policy)
             in_force = told if told and told.region and told.revision > log.last_surprise else None
             if test and not (in_force and in_force.test == test.number):
@@ -200,11 +201,11 @@ class Examiner:
         verdict = judge(self._ledger.tests, self.subject, self._log)
         background = self.background
         if verdict.ready:
-            return replace(verdict, missing=never_shown(self._log, self._teaching.tasks))
+            return replace(verdict, missing=self._advice())
         progress = background.progress if background else None
         if background and progress and background.running:
             return replace(verdict_of(progress.test, testing=True), ready=False)
-        missing = [*never_shown(self._log, self._teaching.tasks), *(progress.notes if progress else ())]
+        missing = [*self._advice(), *(progress.notes if progress else ())]
         declared = self._ledger.declare(EvidenceSource.BACKGROUND, {}, self._log, self._session.ready)
         left = (declared if self.in_background else self.next_test()).left
         if progress and progress.error:
@@ -224,6 +225,12 @@ class Examiner:
             missing.append(f"{offer}, and it will be tested in the background.")
         return replace(verdict, missing=missing, left=left)
 
+    def _advice(self) -> list[str]:
+        """Return what the lessons lack: a memory that would settle their conflicts, or an action."""
+        teaching = self._teaching
+        own = {name: task for name, task in teaching.tasks.items() if name not in self._session.skills}
+        return [*teaching.hindsight.proposals(self._log, teaching.tasks), *never_shown(self._log, own)]
+
     def close(self) -> None:
         if self.background:
             self.background.close()
@@ -233,6 +240,6 @@ def _simulator(session: Session) -> dict[str, object] | None:
     """Return what `cba freeze` needs to test a policy that the session did not."""
     if not has_simulator(session):
         return None
-    robots = {robot.name: robot.driver_options for robot in session.robots}
+    robots = {robot.name: options_naming_skills(robot) for robot in session.robots}
     settings = {"episode": asdict(session.episode), "ready": asdict(session.ready)}
     return {"domain": session.domain, "options": session.options, "robots": robots, **settings}

@@ -58,10 +58,10 @@ class Test:
                 courses[_course(session, steps)] = None
             for step in steps:
                 if step.robot in session.tasks:
-                    states[session.policy_of(step.robot)].append(step.state)
+                    states[session.policy_of(session.decider(step))].append(step.state)
         regions = dict(self.regions)
         for policy, met in states.items():
-            region = Region.around(session.policies[policy], met)
+            region = Region.around(session.taught[policy], met)
             regions[policy] = regions[policy] | region if policy in regions else region
         return replace(self, regions=regions, courses=tuple(courses))
 
@@ -149,10 +149,10 @@ class Ledger:
 def _course(session: Session, steps: Sequence[Step]) -> str:
     """Return a digest that episodes share if they differ only by a little noise."""
     steps = [step for step in steps if step.robot in session.tasks]
-    actions = [(step.robot, session.tasks[step.robot].action(step.action).name) for step in steps]
+    actions = [(step.robot, session.task_in(step).action(step.action).name) for step in steps]
     by_robot = [list(own) for _, own in groupby(steps, lambda step: step.robot)]
     samples = [own[at] for own in by_robot for at in (0, len(own) // 2, -1)]
-    states = [list(map(_rounded, session.tasks[step.robot].features, step.state)) for step in samples]
+    states = [list(map(_rounded, session.task_in(step).features, step.state)) for step in samples]
     return hashlib.sha256(repr((actions, states)).encode()).hexdigest()[:16]
 
 

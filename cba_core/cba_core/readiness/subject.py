@@ -5,14 +5,19 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from cba_core import plugins
+from cba_core.config.policy_file import opened
 from cba_core.config.session import Session
+from cba_core.config.skill_files import digest_of
+from cba_core.errors import InputError
 from cba_core.readiness.sources import digest_of_source
+from cba_core.task.taught_skill import TaughtSkill, within
 
 METHOD = "method"
 TASK = "task"
@@ -29,6 +34,7 @@ class Subject:
 
     parts: Mapping[str, Mapping[str, str]]  # METHOD, TASK, WORLD and BODIES
     code: Mapping[str, str]  # the folder in which each source among them was looked for
+    skills: Mapping[str, str] = field(default_factory=dict)  # the path of each taught skill's file among them
 
     def tested(self, background: bool) -> dict[str, str]:
         """A test in the simulator does not depend on what else the session could drive."""
@@ -39,12 +45,23 @@ class Subject:
         """Return the subject with the user's files read again, from `folder` or else from where they were."""
 
         def now(name: str, digest: str) -> str:
+            if name in self.skills:
+                return digest_of(path) if (path := Path(self.skills[name])).is_file() else ""
             folders = [*filter(None, [folder]), Path(self.code[name])] if name in self.code else []
             return next(filter(None, (digest_of_source(name, each) for each in folders)), digest)
 
-        return Subject(
-            {key: {n: now(n, d) for n, d in part.items()} for key, part in self.parts.items()}, self.code
+        return replace(
+            self, parts={key: {n: now(n, d) for n, d in part.items()} for key, part in self.parts.items()}
         )
+
+    def for_session(self, session_id: str) -> "Subject":
+        """A skill's file has not changed for a session if it has gained only that session's own lessons."""
+        earlier = {}
+        for name, path in self.skills.items():
+            with suppress(InputError), opened(Path(path)) as data:
+                if (origin := data.get("improved", {})).get("session") == session_id:
+                    earlier[name] = origin["digest"]
+        return replace(self, parts={**self.parts, TASK: {**self.parts[TASK], **earlier}}) if earlier else self
 
 
 UNKNOWN = Subject({}, {})
@@ -53,13 +70,14 @@ UNKNOWN = Subject({}, {})
 def subject_of(session: Session) -> Subject:
     method = {key: session.recipe[key] for key in ("policy", "method", "method_options", "seed")}
     robots = {robot.name: robot.driver_options for robot in session.robots}
+    skills = [skill for robot in session.robots for skill in within(robot.skills)]
     episode = session.episode
     parts = {
         METHOD: {
             "the method": _digest(method),
             _VERSION: _digest(sorted({found.version for found in distributions(name="cba")})),
         },
-        TASK: _task_digests(session),
+        TASK: _task_digests(session) | _skill_digests(skills),
         WORLD: {
             "the simulated world": _digest([session.domain, session.options]),
             "the robots, their sources or their primitives": _digest(robots),
@@ -82,7 +100,13 @@ def subject_of(session: Session) -> Subject:
             folder = given_folder or session.path.parent
             if digest := digest_of_source(source, folder):
                 parts[part][source], code[source] = digest, str(folder)
-    return Subject(parts, code)
+    return Subject(parts, code, {skill.path.name: str(skill.path) for skill in skills})
+
+
+def _skill_digests(skills: list[TaughtSkill]) -> dict[str, str]:
+    uses = sorted({_digest([one.name, one.given, asdict(one.episode)]) for one in skills})
+    files = {skill.path.name: skill.digest for skill in skills}
+    return files | {"what its skills are given, or what ends them": _digest(uses)} if skills else {}
 
 
 def changed(tested: Mapping[str, str], now: Mapping[str, str]) -> list[str]:

@@ -338,7 +338,9 @@ class Executive:
 
     @property
     def context(self) -> Context:
-        return Context(tuple(self.job.recent), [robot for robot in self._situation.queue if robot != self.name])
+        return Context(
+            tuple(self.job.recent), [robot for robot in self._situation.queue if robot != self.name]
+        )
 
     def _stoppage(self) -> tuple[Activity, str] | None:
         """Return the activity of a robot that may not move, and why in words."""

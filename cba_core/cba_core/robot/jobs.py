@@ -153,7 +153,9 @@ class Jobs:
         for one in reversed(self._stack[: self._stack.index(job) + 1]):
             task = log.told(one.task)
             if task.rules and one.reading and choice.action in task.actions:
-                alike = one is job or (not job.task.names_objects and _takes_same(task, job.task, choice.action))
+                alike = one is job or (
+                    not job.task.names_objects and _takes_same(task, job.task, choice.action)
+                )
                 if rule := task.forbids(one.state, choice if alike else choice.action):
                     return f"{rule}."
         return ""

@@ -24,12 +24,13 @@ class Simulation:
         self.world: World | None = None
         self.control = Control()
         self.time = 0.0
-        self.interlocks = {robot: Interlock(boot_id, session.tasks[robot]) for robot in session.simulated}
+        self._tasks = {robot: session.body_task(robot) for robot in session.simulated}
+        self.interlocks = {robot: Interlock(boot_id, task) for robot, task in self._tasks.items()}
         self._session = session
         self._domain = domain
         self._boot_id = boot_id
         self._report = report
-        self._names = {robot: tuple(f.name for f in session.tasks[robot].sensed) for robot in self.interlocks}
+        self._names = {robot: tuple(f.name for f in self._tasks[robot].sensed) for robot in self.interlocks}
         self._readings: dict[str, dict[str, float]] = {}
         self.over = False
         self._starting: dict[str, Choice] = {}
@@ -57,7 +58,7 @@ class Simulation:
         """Start a primitive, or say why not."""
         refusal = self.interlocks[robot].admit(goal, Refusal.HELD if self._idle(robot) else None)
         if not refusal:
-            self._starting[robot] = self._session.tasks[robot].choice(goal.action)
+            self._starting[robot] = self._tasks[robot].choice(goal.action)
         return refusal
 
     def cancel(self, robot: str) -> None:
@@ -131,9 +132,7 @@ class Simulation:
         with about(f"the body of {robot}"):
             if not (reading := world.observe(robot)):
                 return {}
-            return dict(
-                zip(self._names[robot], self._session.tasks[robot].check_reading(reading), strict=True)
-            )
+            return dict(zip(self._names[robot], self._tasks[robot].check_reading(reading), strict=True))
 
     def _halt(self, robot: str) -> None:
         if self.world and self.interlocks[robot].moving:

@@ -12,6 +12,7 @@ from cba_core.method import Model
 from cba_core.sim.evaluation import evaluation_world, play
 from cba_core.task import Task
 from cba_core.task.choice import Choice
+from cba_core.task.taught_skill import within
 
 _EPISODES = 40
 _ALLOWANCE = 1.5  # failures beyond those that the target allows, after which no more need be played
@@ -44,11 +45,13 @@ class _Careless(Model):
 def careless_play_passes(domain: Domain, seed: int, stream: int, target: float) -> bool:
     """Return whether careless episodes reach the target. Usually the first two show that they do not."""
     rng = np.random.default_rng([seed, stream])
-    most_actions = max(len(domain.task(robot).actions) for robot in domain.robots)
+    tasks = {robot: domain.task(robot) for robot in domain.robots}
+    tasks |= {skill.name: skill.task for robot in domain.robots for skill in within(domain.skills(robot))}
+    most_actions = max(len(task.actions) for task in tasks.values())
     favourites = islice(cycle([None, *range(most_actions)]), _EPISODES)
     shortfall = 0.0
     for number, favourite in enumerate(favourites):
-        models = {robot: _Careless(domain.task(robot), rng, favourite) for robot in domain.robots}
+        models = {name: _Careless(task, rng, favourite) for name, task in tasks.items()}
         try:
             [world] = play(domain, models, [evaluation_world(domain, seed, stream, number)])
             shortfall += 1 - world.success

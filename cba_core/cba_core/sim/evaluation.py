@@ -15,12 +15,13 @@ from cba_core.kinds.values import State
 from cba_core.method import Context, Decision, Model
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
 from cba_core.robot.executive import Executive, Situation, Watcher, step_all
+from cba_core.robot.jobs import Repertoire
 from cba_core.robot.policy import Policy
 from cba_core.robot.team import Team
 from cba_core.storage.log import Log
 from cba_core.task.choice import Choice
 
-Models = Mapping[str, Model | None]
+Models = Mapping[str, Model | None]  # of each robot, and of each taught skill
 
 # Training episodes are drawn from [seed, 0, episode].
 _EVALUATION = 1
@@ -187,7 +188,15 @@ class _Episode:
         log = Log(first_settings={SettingKey.PHASE: Phase.CONFIDENT, SettingKey.AUTONOMY: "0"})
         self._situation = Situation(log, Team(), Control(), current=True, unattended=True)
         self._executives = {
-            robot: Executive(robot, "test", domain.task(robot), policies[robot], self, self._situation)
+            robot: Executive(
+                robot,
+                "test",
+                domain.task(robot),
+                policies[robot],
+                self,
+                self._situation,
+                Repertoire(domain.body_task(robot), domain.skills(robot), policies),
+            )
             for robot in domain.robots
         }
         self._idle: Sequence[str] = domain.robots
@@ -246,7 +255,10 @@ class _Episode:
 
     def act(self, step: Step, goal: Goal) -> None:
         self.steps.append(step)
-        self.world.start(step.robot, self._executives[step.robot].task.choice(step.action))
+        self.world.start(step.robot, self._executives[step.robot].senses.task.choice(goal.action))
+
+    def delegate(self, step: Step) -> None:
+        self.steps.append(step)
 
     def ask(self, request: Request) -> None:
         """Nobody will answer."""

@@ -12,6 +12,7 @@ from cba_core.robot.policy import inline
 from cba_core.sim.bodies import Simulation
 from cba_core.sim.person import scripted_teacher
 from cba_core.sim.stopping_rule import StoppingRule
+from cba_core.skills import skill_policies
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
@@ -28,7 +29,8 @@ class OfflineSession:
         self.recorder = InputRecorder(self.teaching)
         # Ids must differ from those of an earlier run on the same store.
         boot_id = f"offline{self.teaching.log.revision}x{self.teaching.timeline.tally.steps.total()}"
-        self.group = RobotGroup(session, boot_id, dict.fromkeys(session.names, self), inline)
+        links = dict.fromkeys(session.names, self)
+        self.group = RobotGroup(session, boot_id, links, inline, skills=skill_policies(session))
         self.simulation = Simulation(session, session.simulation, boot_id, self._observed)
         self.teacher = scripted_teacher(self.teaching, self.recorder)
         self._tick = session.simulation.tick
@@ -105,6 +107,9 @@ class OfflineSession:
     def act(self, step: Step, goal: Goal) -> None:
         self.teaching.hear_step(step)
         self.simulation.execute(step.robot, goal)
+
+    def delegate(self, step: Step) -> None:
+        self.teaching.hear_step(step)
 
     def cancel(self) -> None:
         """Simulated robots decide only at a standstill."""

@@ -42,7 +42,7 @@ class Person(ScriptedTeacher):
         seen.append(subject.state)
         places = enumerate(zip(features, subject.state, strict=True))
         read = [self._read(feature, value, (state[at] for state in seen)) for at, (feature, value) in places]
-        return self._acceptable(subject.robot, tuple(read))
+        return self._acceptable(self._teaching.session.decider(subject), tuple(read))
 
     def _read(self, feature: Any, value: Any, seen: Iterable[Any]) -> Any:
         """Only measurements are misread: not categories, counts, "not seen" or small whole numbers."""

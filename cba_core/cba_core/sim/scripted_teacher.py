@@ -64,8 +64,11 @@ class ScriptedTeacher:
         return self._errand is not None
 
     def _judge(self, step: Step) -> bool:
+        session = self._teaching.session
+        if step.policy in session.skills and step.policy not in self._script.skills:
+            return False  # It does not know that skill's job.
         wrong = not self._teaching.tasks[step.policy].accepts(
-            self._acceptable(step.robot, step.state), step.action
+            self._acceptable(session.decider(step), step.state), step.action
         )
         if self._script.corrections:
             self._steps.append((step, wrong))
@@ -101,7 +104,7 @@ class ScriptedTeacher:
 
     def _wanted(self, subject: Request | Step) -> Sequence[str]:
         """Return the actions that it would accept there, its favourite first."""
-        return self._acceptable(subject.robot, subject.state)
+        return self._acceptable(self._teaching.session.decider(subject), subject.state)
 
     def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
         return [(step, self._wanted(step)) for step, wrong in steps if wrong]

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from cba_core.config.session import Session
 from cba_core.domain import Domain
@@ -18,9 +19,11 @@ from cba_core.robot.group import learning_policy
 from cba_core.robot.policy import Policy, inline
 from cba_core.sim.careless import careless_play_passes
 from cba_core.sim.evaluation import Models, Played, assess, evaluation_world, play
+from cba_core.skills import skill_policies
 from cba_core.storage.log import Log
 from cba_core.teacher.spot_checks import AFTER_FAILURE, doubtful, standstills
 
+Record = TypeVar("Record", Step, Request)
 _FIRST_STREAM = 1000  # clear of the streams of the benchmarks
 _FIRST_BATCH = 4
 _LARGEST_BATCH = 64
@@ -32,11 +35,13 @@ _KEPT_STEPS = 200  # of each episode that went well
 def fitted(
     session: Session, log: Log, policies: Mapping[str, Policy] | None = None
 ) -> dict[str, Model | None]:
-    """Return each robot's model, by `policies` if there are some that have fitted most of the log already."""
+    """Return the model of each robot and taught skill, by `policies` if those have fitted most of the log."""
     policies = policies or {name: learning_policy(session, name) for name in session.policies}
+    if not policies.keys() >= session.skills.keys():
+        policies = {**policies, **skill_policies(session)}
     for policy in policies.values():
         policy.refresh(log, inline)
-    return {robot: policies[session.policy_of(robot)].model for robot in session.names}
+    return {robot: policies[session.policy_of(robot)].model for robot in (*session.names, *session.skills)}
 
 
 def as_tested(models: Models) -> dict[str, Model | None]:
@@ -48,7 +53,7 @@ def as_tested(models: Models) -> dict[str, Model | None]:
 def as_deployed(session: Session, models: Models, test: Test, log: Log) -> dict[str, Model | None]:
     """Return the models as they run once they have passed the test."""
     deployed = {session.policy_of(robot): model for robot, model in models.items()}
-    for policy, task in session.policies.items():
+    for policy, task in session.taught.items():
         if (model := deployed[policy]) and (region := test.covered(policy, task, log)):
             deployed[policy] = BoldModel(model, partial(region.contains, task))
     return {robot: deployed[session.policy_of(robot)] for robot in models}
@@ -112,7 +117,12 @@ def _scene_of(doubt: Request, session: Session, models: Models, failed: Iterable
         return any((one.robot, one.state) == wanted for one in records)
 
     def watch(robot: str, state: State, _: Decision) -> None:
-        if (robot, state) == wanted and not scenes and (scene := world.scene()):
+        if (
+            robot in (doubt.robot, doubt.policy)
+            and state == doubt.state
+            and not scenes
+            and (scene := world.scene())
+        ):
             scenes.append(scene.to_json())
 
     stream, episode = next(pair for pair in failed if met_it(pair[1]))
@@ -132,13 +142,18 @@ def _ending(session: Session, number: int, played: Played) -> Ending:
     return Ending(number, tuple(played.attempts), played.why, played.apart and session.apart)
 
 
+def with_policy(session: Session, record: Record) -> Record:
+    """Return a record of an evaluation under the name that its policy has in the session."""
+    return replace(record, policy=session.policy_of(session.decider(record)))
+
+
 def _doubts(
     session: Session, failed: Sequence[Played], fine: Sequence[Sequence[Step]], log: Log
 ) -> list[Request]:
     def named(steps: Sequence[Step]) -> list[Step]:
-        return [replace(step, policy=session.policy_of(step.robot)) for step in steps if not step.resting]
+        return [with_policy(session, step) for step in steps if not step.resting]
 
-    stood = [replace(r, policy=session.policy_of(r.robot)) for episode in failed for r in episode.standstills]
+    stood = [with_policy(session, request) for episode in failed for request in episode.standstills]
     return standstills(stood, log) or doubtful(
         [named(episode.steps) for episode in failed],
         named([step for steps in fine for step in steps]),

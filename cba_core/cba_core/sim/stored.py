@@ -8,6 +8,7 @@ from pathlib import Path
 from cba_core import plugins
 from cba_core.config.session import Ready, RobotSpec, Session
 from cba_core.config.session_file import with_references
+from cba_core.config.with_skills import with_skills
 from cba_core.domain import Domain
 from cba_core.enums import EvidenceSource
 from cba_core.readiness.background import Progress
@@ -33,7 +34,7 @@ def _session(store: Store, code: Path | None) -> Session | None:
         return None
     keys = {key: store.get("recipe")[key] for key in ("policy", "method", "method_options", "seed")}
     keys |= {key: simulator[key] for key in ("domain", "options")}
-    return Session(
+    session = Session(
         (code or Path()).absolute() / "session.yaml",
         tuple(
             RobotSpec(r, driver_options=o, task=tasks[policies[r]]) for r, o in simulator["robots"].items()
@@ -43,6 +44,7 @@ def _session(store: Store, code: Path | None) -> Session | None:
         ready=Ready(**simulator.get("ready", {})),
         **(with_references(keys, code) if code else keys),
     )
+    return with_skills(session)
 
 
 def has_own_simulator(store: Store) -> bool:
@@ -57,7 +59,8 @@ def stored_domain(store: Store, code: Path | None = None) -> Domain | None:
 
 def _subject(store: Store, code: Path | None, session: Session | None) -> Subject:
     kept = store.get("subject")
-    return Subject(**kept).as_now(code) if kept else subject_of(session) if session else UNKNOWN
+    subject = Subject(**kept).as_now(code) if kept else subject_of(session) if session else UNKNOWN
+    return subject.for_session(store.get("id"))
 
 
 def stored_verdict(store: Store) -> Readiness:
@@ -98,7 +101,8 @@ def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passe
             missing = ["To test it, resume the session."]
     elif verdict.failures and (advice := store.get("advice")):
         missing = [advice]
-    verdict = replace(verdict, missing=[*missing, *never_shown(log, store.tasks())])
+    own = {name: task for name, task in store.tasks().items() if name not in store.get("skill_files", {})}
+    verdict = replace(verdict, missing=[*missing, *never_shown(log, own)])
     return verdict, Passed(test, subject) if test and verdict.ready else None
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from cba_core.config.session import Session
+from cba_core.config.skill_files import as_primitives
 from cba_core.errors import InputError, about
 from cba_core.kinds import units
 from cba_core.storage.log import Log
@@ -142,7 +143,7 @@ def _names_code(value: Any) -> bool:
 def check_resumable(store: Store, session: Session) -> list[str]:
     """Refuse a session that contradicts the store. Return what to say of the changes that were accepted."""
     stored, recipe = store.tasks(), store.get("recipe", session.recipe)
-    changes = [outgrown(stored[name], task) for name, task in session.policies.items() if name in stored]
+    changes = [outgrown(stored[name], task) for name, task in session.taught.items() if name in stored]
     if recipe["policy"] != session.policy:
         changes.append(f"the policy was {recipe['policy']} and is now {session.policy}")
     if _names_code(method := store.get("overrides", {}).get("method")) and "method" not in session.overrides:
@@ -197,10 +198,12 @@ def register_session(store: Store, session: Session) -> None:
     check_resumable(store, session)
     kept: dict[str, Any] = {key: session.overrides[key] for key in REMEMBERED if key in session.overrides}
     taught = stored_meanings(store)
-    store.set_tasks(session.policies)
+    store.set_tasks(session.taught)
     store.set(
         meanings=taught | {name: taught.get(name, {}) | now for name, now in _meanings(session).items()},
         robots=store.get("robots", {}) | session.robot_policies,
+        skills={session.policy_of(robot.name): as_primitives(robot.skills) for robot in session.robots},
+        skill_files={name: str(skill.path) for name, skill in session.skills.items()},
         recipe=session.recipe,
         domain=session.domain,
         drivers=store.get("drivers", {}) | drivers_of(session),

@@ -48,6 +48,24 @@ def stored_meanings(store: Store) -> dict[str, Meaning]:
     return store.get("meanings") or _by_policy(before)
 
 
+def stored_tables(store: Store, policy: str) -> dict[str, Any]:
+    """Return the sources and primitives with which a policy was taught, such that they fit a robot in any namespace."""
+    drivers = store.get("drivers", {})
+    robots = (robot for robot, own in store.get("robots").items() if own == policy and robot in drivers)
+    driver = drivers.get(next(robots, ""), {"driver": ""})
+    if driver["driver"] != "base":
+        return {}
+    prefix = f"/{driver['address'].strip('/')}/"
+
+    def relative(entry: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            k: v.removeprefix(prefix) if k in _NAMES and isinstance(v, str) else v for k, v in entry.items()
+        }
+
+    tables = {key: driver["options"].get(key, {}) for key in ("features", "primitives")}
+    return {key: {name: relative(entry) for name, entry in table.items()} for key, table in tables.items()}
+
+
 def meanings_in(path: Path) -> dict[str, Meaning]:
     """Return the meanings that a session's folder or a frozen policy has kept."""
     if (path / FILE_NAME).exists():

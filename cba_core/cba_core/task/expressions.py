@@ -96,7 +96,9 @@ class _Compiled:
         self.memories: dict[ast.Call, MemoryCall] = {}
         self._three_valued = three_valued
         self._functions = functions.THREE_VALUED_FUNCTIONS if three_valued else functions.FUNCTIONS
-        self._loops: list[tuple[str, ast.expr]] = []  # Each loop around the node in hand has a name and a list.
+        self._loops: list[
+            tuple[str, ast.expr]
+        ] = []  # Each loop around the node in hand has a name and a list.
         self._keeps_doubt: set[ast.expr] = set()  # These loops give NaN for an item that may pass their `if`.
         self._depth = 0
         self.value = self._part(self.syntax.tree)

@@ -33,7 +33,7 @@ def describe_bodies(session: Session) -> dict[str, dict[str, Any]]:
             "sectors": {
                 name: [s["from"], s["to"]] for name, s in sectors.items() if s.keys() >= {"from", "to"}
             },
-            "previews": fixed_previews(moves_of(session.tasks[robot.name], options)),
+            "previews": fixed_previews(moves_of(session.body_task(robot.name), options)),
         }
     return bodies
 

@@ -56,6 +56,7 @@ class Member:
     inputs: int = 0
     streak: int = 0  # steps alone since its last input or setback
     counted: Step | None = None  # its newest step, until a setback is put down to it
+    deciding: str = ""  # the policy that its `state` is of, which may be a taught skill
     state: State = ()
     action: str = ""
     newest_id: str = ""
@@ -71,9 +72,16 @@ class Member:
     def newest_step(self) -> Step:
         return next(reversed(self.recent.values())).step
 
+    def show(self, record: Request | Step) -> None:
+        """Take the state of its newest request or step."""
+        if record.policy != self.deciding:
+            self.action = ""
+        self.deciding = record.policy
+        self.state = record.state
+
     def witness(self, witnessed: Witnessed) -> None:
         self.recent[witnessed.step.id] = witnessed
-        self.state = witnessed.step.state
+        self.show(witnessed.step)
         self.action = witnessed.step.action
         if len(self.recent) > RECENT_STEPS:
             self.recent.popitem(last=False)

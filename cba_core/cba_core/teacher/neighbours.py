@@ -8,6 +8,7 @@ from cba_core.storage.log import Log
 from cba_core.task import Task
 
 SIMILAR = 3
+_SAME = 0.01  # of a feature's span
 _NEAR, _FAR = 0.05, 2.0  # distances beyond which nearer or further makes no odds
 
 
@@ -57,6 +58,11 @@ class Neighbours:
         distances[index] = _FAR
         return float((distances[own].min(initial=_FAR) + _NEAR) / (distances[~own].min(initial=_FAR) + _NEAR))
 
+    def are_alike(self, one: State, other: State) -> bool:
+        """Return whether two states are the same to within 1%, as those of lessons in conflict are."""
+        gaps = np.abs(np.subtract(*numbers([one, other]))) / np.where(self._categorical, 1e-6, self._spans)
+        return bool((gaps <= _SAME).all()) and all(one[at] == other[at] for at in self._others)
+
     def conflicts(self) -> list[str]:
         """Return the refs of demonstrations that give different actions to what is, within 1%, one state."""
         if self._conflicts is None:
@@ -76,7 +82,7 @@ class Neighbours:
                 other = whole & ~self._agreeing(action)
                 tree = cKDTree(np.unique(points[own], axis=0))
                 clashing[other] |= np.isfinite(
-                    tree.query(points[other], p=np.inf, distance_upper_bound=0.01)[0]
+                    tree.query(points[other], p=np.inf, distance_upper_bound=_SAME)[0]
                 )
             self._conflicts = [self._entries[index].ref for index in np.flatnonzero(clashing)]
         return self._conflicts

@@ -1,6 +1,6 @@
 """What the teacher node knows: it hears what robots ask and do, and keeps the queue."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +18,7 @@ from cba_core.storage.meaning import changes, stored_meanings
 from cba_core.storage.store import Store
 from cba_core.storage.timeline import Timeline
 from cba_core.task import Task
+from cba_core.teacher.hindsight import Hindsight
 from cba_core.teacher.members import OFFLINE, Member, Witnessed, precedes
 from cba_core.teacher.oversight import UncorrectedSteps
 from cba_core.teacher.queue import RequestQueue
@@ -45,11 +46,12 @@ class TeachingState:
         self.stop_state.listeners.append(self._control_changed)
         self.members: dict[str, Member] = {}
         self.scenes = Scenes(store.folder)
+        self.hindsight = Hindsight(session)
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
         # A step that goes uncorrected counts as approved only if somebody could have seen it.
         self.watched: Callable[[], bool] = lambda: session.teacher == "scripted"
         self.step_listeners: list[Callable[[Member], None]] = []
-        self._uncorrected: dict[str, UncorrectedSteps] = {}
+        self._uncorrected: dict[str, UncorrectedSteps] = defaultdict(UncorrectedSteps)
         for robot, policy in store.get("robots").items():
             self._add_member(robot, policy)
         for entry in self.log.entries:
@@ -115,6 +117,9 @@ class TeachingState:
             raise InputError(f"{robot} has another task than the session's policy {policy!r}: {change}")
         if changed := changes(self._meanings.get(policy, {}), recipe.get("meaning", {})):
             raise InputError(f"{robot} has another session file than the teacher node: {changed[0]}")
+        for name, digest in recipe.get("skills", {}).items():
+            if name not in self.session.skills or self.session.skills[name].digest != digest:
+                raise InputError(f"{robot} has another file for the skill {name!r} than the teacher node")
         if robot in self.members:
             if self.members[robot].policy != policy:
                 raise InputError(f"{robot} has the policy {self.members[robot].policy!r} in this session")
@@ -130,7 +135,6 @@ class TeachingState:
 
     def _add_member(self, robot: str, policy: str) -> None:
         self.members[robot] = Member(robot, policy, deque(maxlen=self.session.phases.window))
-        self._uncorrected.setdefault(policy, UncorrectedSteps())
 
     def fault_in(self, heard: Status | Request | Step) -> str:
         """Return what is wrong with a message from the network, if anything is."""
@@ -139,10 +143,11 @@ class TeachingState:
             return "no such robot has joined"
         try:
             if not isinstance(heard, Status) and heard.id:
-                self.tasks[member.policy].check_state(heard.state)
+                policy = heard.policy if heard.policy in self.session.skills else member.policy
+                self.tasks[policy].check_state(heard.state)
                 if choice := heard.action if isinstance(heard, Step) else heard.suggestion:
-                    self.tasks[member.policy].check_action(choice)
-                if heard.policy != member.policy:
+                    self.tasks[policy].check_action(choice)
+                if heard.policy != policy:
                     return f"it names the policy {heard.policy!r}"
         except InputError as error:
             return str(error)
@@ -184,12 +189,13 @@ class TeachingState:
             return
         self.queue.remember(request)
         self.scenes.note(request.id, request.robot)
+        self.hindsight.hear(request)
         self.referee.hear_request(request)
         if self.log.test:
             self._stood.append(request)
         if not precedes(request.id, member.newest_id):
             member.request = request
-            member.state = request.state
+            member.show(request)
             member.newest_id = request.id
             member.pace.end(self.timeline.time)
             self._discount(member)
@@ -205,7 +211,7 @@ class TeachingState:
         member.streak = 0
         alone = step.chooser == Chooser.ROBOT and not step.resting
         if alone:
-            self._uncorrected[member.policy].discard_newest()
+            self._uncorrected[step.policy].discard_newest()
         self.timeline.note(
             "setback", member.name, id=step.id, outcome=request.reason, detail=request.detail, alone=alone
         )
@@ -224,6 +230,7 @@ class TeachingState:
             return
         member.witness(Witnessed(step, self.timeline.time))
         self.scenes.note(step.id, step.robot)
+        self.hindsight.hear(step)
         # After a restart, DDS delivers steps again that are already on record.
         if step.id == newest or precedes(step.id, newest):
             return
@@ -248,7 +255,7 @@ class TeachingState:
         if alone and not step.resting:
             if self.watched():
                 member.streak += 1
-                self._uncorrected[member.policy].add(self.timeline.time)
+                self._uncorrected[step.policy].add(self.timeline.time)
             if self.log.test or (self.log.phase(step.robot) == Phase.CONFIDENT and not self.session.frozen):
                 self.spot_checks.hear(step, self.log, routine=not (self.session.simulated or self.log.test))
         member.counted = step
@@ -266,7 +273,7 @@ class TeachingState:
         member = self.members[entry.robot]
         member.inputs += 1
         member.streak = 0
-        self._uncorrected[member.policy].clear()
+        self._uncorrected[entry.policy].clear()
         if isinstance(entry, Demonstration):
             member.matches.append(self.log.foreseen(entry))
         request = self.queue.open_for(member.name)
@@ -279,6 +286,7 @@ class TeachingState:
         self.referee.hear_entry(entry)
         if isinstance(entry, Label):
             self.scenes.keep(entry.ref)
+            self.hindsight.keep(entry)
         if isinstance(entry, Demonstration) and self.queue.picked == entry.robot:
             stays_first = self.log.arbitration == "pick" or self.log.phase(entry.robot) == Phase.TELEOPERATION
             if not stays_first:

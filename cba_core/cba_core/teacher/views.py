@@ -47,7 +47,7 @@ class Views:
         robots = tuple(
             Robot(
                 name,
-                member.policy,
+                member.deciding or member.policy,
                 member.online,
                 member.activity,
                 log.phase(name),
@@ -88,6 +88,7 @@ class Views:
                 for r in teaching.session.robots
                 if r.driver == "base"
             },
+            "skills": list(teaching.session.skills),
             "ending": _what_ends_an_episode(teaching.session),
             "endings": [vars(ending) for ending in teaching.timeline.tally.endings.values()],
             "tasks": {policy: task.to_dict() for policy, task in teaching.tasks.items()},

@@ -68,6 +68,8 @@ def score_frozen(session: Session) -> Result:
     actions = {a: {"steps": 0, "agreed": 0} for task in session.policies.values() for a in task.actions}
 
     def compare(robot: str, state: State, decision: Decision) -> None:
+        if robot in session.skills:
+            return
         accepted = acceptable(robot, state)
         task = session.tasks[robot]
         counts = actions[task.action(accepted[0]).name]

@@ -51,13 +51,13 @@ class LabelChecker:
     def _label(self, label_type: type[Label], shown: Request | Step, action: str, predicted: str) -> Label:
         member = self._teaching.members[shown.robot]
         return label_type(
-            policy=member.policy,
+            policy=shown.policy,
             robot=shown.robot,
             ref=shown.id,
             state=shown.state,
-            action=self._allowed_choice(member.policy, shown.state, action),
+            action=self._allowed_choice(shown.policy, shown.state, action),
             predicted=predicted,
-            uncorrected=self._teaching.uncorrected(member.policy),
+            uncorrected=self._teaching.uncorrected(shown.policy),
             step_seconds=member.pace.seconds,
         )
 

@@ -33,7 +33,10 @@ def read_say(text: str) -> tuple[Statement, str]:
 
 
 class StatementChecker:
-    """A statement holds for all robots that have the named robot's task. If all have the same, none need be named."""
+    """A statement holds for all robots that have the named robot's task. If all have the same, none need be named.
+
+    A taught skill may be named in the place of a robot.
+    """
 
     def __init__(self, teaching: TeachingState) -> None:
         self._teaching = teaching
@@ -69,6 +72,8 @@ class StatementChecker:
         return change
 
     def _task_of(self, robot: str) -> Task:
+        if skill := self._teaching.session.skills.get(robot):
+            return skill.task
         tasks = self._teaching.session.tasks
         if robot not in tasks and (robot or len({task.name for task in tasks.values()}) > 1):
             raise InputError(unknown("robot", robot, tasks))

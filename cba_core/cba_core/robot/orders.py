@@ -1,0 +1,92 @@
+"""Reads what a goal asks of a robot: which policy it is to run, and what that is about."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from cba_core.errors import InputError, about, unknown
+from cba_core.robot.job import Job
+from cba_core.robot.jobs import Order
+from cba_core.task import Task
+from cba_core.task.choice import Choice
+from cba_core.task.feature import Feature
+from cba_core.task.parameter import Parameter
+
+
+def on_offer(own_names: Collection[str], own: Job) -> list[str]:
+    """Return the names that a goal may give. The robot's own policy goes by `own_names`."""
+    return list(dict.fromkeys([*own_names, *own.skills]))
+
+
+def read_order(name: str, values: Mapping[str, Any], own_names: Collection[str], own: Job, body: Task) -> Order:
+    """Return the order for a goal, or refuse it.
+
+    Args:
+        name: The policy that the goal names. It is empty for the robot's own.
+        values: What the goal gives, by name.
+        own_names: What the robot's own policy is called.
+        own: A job of that policy, whose reading has the objects that the goal may name.
+        body: What the robot's body senses.
+    """
+    reported = {feature.name for feature in body.sensed}
+    if not name or name in own_names:
+        return Order(_given(_goal_features(own.task), values, reported))
+    by_file = {skill.name: action for action, skill in reversed(list(own.skills.items()))}
+    action = name if name in own.skills else by_file.get(name)
+    if action is None:
+        raise InputError(unknown("policy", name, on_offer(own_names, own)))
+    skill = own.skills[action]
+    parameters = {one.name: one for one in own.task.parameters.get(action, ())}
+    features = {one.name: one for one in _goal_features(skill.task) if one.name not in skill.given}
+    if strangers := [key for key in values if key not in parameters and key not in features]:
+        raise InputError(unknown(f"value for {action}", strangers[0], [*parameters, *features]))
+    step = Choice(action)
+    if parameters:
+        chosen = {key: _value(parameters[key], value, own) for key, value in values.items() if key in parameters}
+        step = own.task.action(action).choice(chosen)
+    for_skill = {key: value for key, value in values.items() if key in features}
+    return Order(unrecorded(own.task, body), step, _given(features.values(), for_skill, skill.features))
+
+
+def unrecorded(task: Task, body: Task) -> dict[str, Any]:
+    """Return a stand-in for each feature that only a goal gives, which no rule takes for a value."""
+    reported = {feature.name for feature in body.sensed}
+    return {one.name: one.stand_in for one in _goal_features(task) if one.name not in reported}
+
+
+def _goal_features(task: Task) -> list[Feature]:
+    return [feature for feature in task.sensed if feature.source == "goal"]
+
+
+def _given(features: Collection[Feature], values: Mapping[str, Any], reported: Collection[str]) -> dict[str, Any]:
+    named = {feature.name: feature for feature in features}
+    if strangers := [key for key in values if key not in named]:
+        takes = f"only {', '.join(named)}" if named else "nothing, since no feature has 'source: goal'"
+        raise InputError(f"a goal cannot give {strangers[0]!r}; this policy takes {takes}")
+    if missing := [name for name in named if name not in values and name not in reported]:
+        raise InputError(f"expected a value for {', '.join(missing)}")
+    return {key: within_range(named[key], value) for key, value in values.items()}
+
+
+def within_range(feature: Feature, given: Any) -> Any:
+    """Return a value that a caller gives. A sensor may overshoot its range, but a caller may not."""
+    value = feature.read(given)
+    low, high = feature.range
+    outside = feature.kind.numeric and ((low is not None and value < low) or (high is not None and value > high))
+    if outside and value != feature.unseen and not feature.kind.period:
+        raise InputError(f"{feature.name}: expected {feature.range_text}, got {given!r:.40}")
+    return value
+
+
+def _value(parameter: Parameter, given: Any, own: Job) -> Any:
+    """A caller cannot know the order of a list, so it names an object by its id."""
+    if not parameter.of:
+        return given
+    with about(parameter.name):
+        at = own.task.index(parameter.of)
+        listed = own.task.features[at]
+        attribute = (listed.each or ())[identity := listed.identity()]
+        wanted = attribute.read(given)
+        for row in own.state[at]:
+            if row[identity] == wanted:
+                return row
+        raise InputError(f"none of the {parameter.of} has the {attribute.name} {given!r:.40}")
