@@ -12,13 +12,14 @@ OPTIONS = {
 }
 FLAGS = {
     "release": "Go once connected.",
+    "serve": "Move only for a goal on the action ROBOT/run.",
     "accept_changes": "Go on although a source or a primitive has changed since the lessons.",
 }
 
 
 def start(context):
     values = context.launch_configurations
-    command = ["cba", "deploy", values["policy"], values["session"]]
+    command = ["cba", "deploy", *values["policy"].split(","), values["session"]]
     command += [f"--robot={robot}" for robot in values["robot"].split(",") if robot]
     command += [f"--{key}={values[key]}" for key in ("body", "record") if values[key]]
     command += [f"--{key.replace('_', '-')}" for key in FLAGS if values[key] == "true"]
@@ -35,7 +36,7 @@ def end(event, context):
 def generate_launch_description():
     return LaunchDescription(
         [
-            DeclareLaunchArgument("policy", description="A file from `cba freeze`."),
+            DeclareLaunchArgument("policy", description="A file from `cba freeze`; with serve, several."),
             DeclareLaunchArgument("session", description="The session file."),
             *(
                 DeclareLaunchArgument(key, default_value="false", choices=["true", "false"], description=text)

@@ -23,3 +23,22 @@ def fleet(tmp_path_factory):
         tmp_path_factory.mktemp("fleet"), domain="beacon", simulated=False, **settings
     ) as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def taught_corridor(tmp_path_factory):
+    from support import corridor
+
+    folder = tmp_path_factory.mktemp("corridor")
+    for name, settings in (("go", corridor.GO), ("errand", corridor.ERRAND)):
+        corridor.teach(folder, name, settings)
+        corridor.freeze(folder, name)
+    return folder
+
+
+@pytest.fixture
+def corridor_files(taught_corridor, tmp_path):
+    """A folder with the frozen policies go.json and errand.json, and their session files."""
+    for file in taught_corridor.glob("*.*"):
+        (tmp_path / file.name).write_bytes(file.read_bytes())
+    return tmp_path

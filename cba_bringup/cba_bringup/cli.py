@@ -36,6 +36,7 @@ JOBS = {
     "Put to work": {
         "freeze": ("Write a policy to a file, and say if it is ready.", "cba freeze taught policy.json"),
         "deploy": ("Run a frozen policy with no teacher.", "cba deploy policy.json beacon --release"),
+        "test": ("Test a frozen policy, as it is deployed.", "cba test policy.json beacon"),
         "convert": ("Fit an old frozen policy anew.", "cba convert old.json new.json"),
     },
     "Measure": {

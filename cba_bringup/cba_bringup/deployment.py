@@ -12,13 +12,16 @@ from std_srvs.srv import Trigger
 from cba_bringup.files import write_output
 from cba_core import records
 from cba_core.config.session import Session
-from cba_core.enums import FINISHED, Activity, StopCommand
+from cba_core.enums import FINISHED, Activity, JobStatus, StopCommand
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.learners import LearnerHost
 from cba_core.nodes.qos import LATCHED
+from cba_core.nodes.run_server import RunServer
 from cba_core.nodes.running import every
 from cba_core.robot.executive import Executive
+from cba_core.robot.orders import on_offer
 from cba_core.storage.field_record import FieldRecord
+from cba_core.task.episode import Outcome
 from cba_core.teacher.stop_state import StopState
 from cba_msgs import msg, srv
 
@@ -34,6 +37,10 @@ class FrozenLearners(LearnerHost):
         self._group.hear_entries((), 0)
         for executive in self.executives.values():
             executive.admitted = True
+
+    def step(self) -> None:
+        """Let the robots act on what has just been asked of them."""
+        self._step()
 
 
 class Deployment(Node):
@@ -82,14 +89,17 @@ class Deployment(Node):
 
     def _on_release(self, _: Any, response: Any) -> Any:
         if self._connected:
-            if any(executive.run.outcome for executive in self._executives.values()):
-                self._state.command(StopCommand.NEW_EPISODE)
-            self._state.command(StopCommand.RELEASE)
+            self._release()
         response.success = self._connected
         response.message = (
             f"released {', '.join(self._executives)}" if self._connected else "not connected yet"
         )
         return response
+
+    def _release(self) -> None:
+        if any(executive.run.outcome for executive in self._executives.values()):
+            self._state.command(StopCommand.NEW_EPISODE)
+        self._state.command(StopCommand.RELEASE)
 
     def _on_request(self, message: Any) -> None:
         request = to_record(message, records.Request)
@@ -103,7 +113,7 @@ class Deployment(Node):
         judge_their_own = session.episode.ends and not session.simulated
         real = any(session.robot(name).body == "hardware" for name in self._executives)
         if tick.over and tick.episode == control.episode and not (real or judge_their_own or control.holds):
-            _say(f"Episode {tick.episode + 1}: success {tick.success:.0%}")
+            say(f"Episode {tick.episode + 1}: success {tick.success:.0%}")
             self._state.command(StopCommand.NEW_EPISODE)
 
     def _watch(self) -> None:
@@ -114,15 +124,20 @@ class Deployment(Node):
         if heard and not self._connected:
             self._connected = True
             if self._release_when_connected:
-                _say("Connected.")
+                say("Connected.")
                 self._state.command(StopCommand.RELEASE)
             else:
-                _say(f"Connected, and stopped. To go, call {self._release_service}.")
+                say(f"Connected, and stopped. To go, call {self._release_service}.")
         for executive in executives:
             if executive.observation or self._connected:  # its body is in this process, and about to speak
                 self._report(executive)
-        succeeded = all(e.run.outcome and e.run.outcome.success == 1 and e.run.begun for e in executives)
-        if heard and succeeded and not (self._session.episode.put_back or control.holds):
+        self._go_on(heard)
+
+    def _go_on(self, heard: bool) -> None:
+        """Begin the next episode, if the robots need not be put back."""
+        runs = (executive.run for executive in self._executives.values())
+        succeeded = all(run.outcome and run.outcome.success == 1 and run.begun for run in runs)
+        if heard and succeeded and not (self._session.episode.put_back or self._state.control.holds):
             self._state.command(StopCommand.NEW_EPISODE)
 
     def _report(self, executive: Executive) -> None:
@@ -141,7 +156,7 @@ class Deployment(Node):
         news = doing, status.episode if status.activity in FINISHED else None
         if news != self._said.get(executive.name):
             self._said[executive.name] = news
-            _say(f"{executive.name}: {doing}{why}")
+            say(f"{executive.name}: {doing}{why}")
 
     def _save(self) -> None:
         if self._unsaved:
@@ -156,6 +171,64 @@ class Deployment(Node):
         super().destroy_node()
 
 
+class ServedDeployment(Deployment):
+    """Its robots move only for a goal on `<robot>/run`, and each has its episodes to itself."""
+
+    def __init__(
+        self, learners: FrozenLearners, control: str, release: bool, record: FieldRecord, file: Path
+    ) -> None:
+        self._servers: list[RunServer] = []
+        super().__init__(learners, control, release, record, file)
+        for robot, executive in self._executives.items():
+            names = [self._session.policy_of(robot), Path(self._session.frozen).stem]
+            self._servers.append(RunServer(self, executive, names, self._why_stopped, learners.step, say))
+            offered = ", ".join(on_offer(names, executive.job))
+            say(f"{self.get_namespace()}/{robot}/run offers: {offered}")
+
+    def _why_stopped(self) -> str:
+        stopped = self._state.control.holds and not self._release_when_connected
+        return f"it is stopped; to let it take goals, call {self._release_service}" if stopped else ""
+
+    def _stop(self) -> None:
+        super()._stop()
+        for server in self._servers:
+            server.end(JobStatus.FAILED, "it was stopped")
+
+    def _release(self) -> None:
+        """A release ends every job, so it is passed on only if something is held."""
+        observations = (executive.observation for executive in self._executives.values())
+        if self._state.control.holds or any(seen is None or seen.held for seen in observations):
+            for server in self._servers:
+                server.end(JobStatus.FAILED, "the robots were released during it; send the goal again")
+            self._state.command(StopCommand.RELEASE)
+
+    def _on_tick(self, tick: Any) -> None:
+        """A simulated world that ends by itself ends the jobs in it, and begins again."""
+        control = self._state.control
+        if (
+            tick.over
+            and tick.episode == control.episode
+            and not (self._session.has_hardware or control.holds)
+        ):
+            for executive in self._executives.values():
+                judges = executive.job.episode.ends
+                world = Outcome(0.0 if judges else tick.success, tick.why or "its simulated world has ended")
+                executive.run.outcome = executive.run.outcome or (
+                    Outcome(1.0) if world.success == 1 else world
+                )
+            self._state.command(StopCommand.NEW_EPISODE)
+
+    def _go_on(self, heard: bool) -> None:
+        """Only a goal begins an episode."""
+
+    def _report(self, executive: Executive) -> None:
+        """The servers say how each job ends."""
+        hold = executive.obstacle or "ready for a goal"
+        if hold != self._said.get(executive.name):
+            self._said[executive.name] = hold
+            say(f"{executive.name}: {hold}")
+
+
 def body_nodes(session: Session, robots: list[str]) -> list[Node]:
     """The bridge comes first, so that it is the first to be shut down."""
     bodies = {session.robot(robot).body for robot in robots}
@@ -167,5 +240,5 @@ def body_nodes(session: Session, robots: list[str]) -> list[Node]:
     return [pkgutil.resolve_name(name)() for name, needed in wanted.items() if needed]
 
 
-def _say(text: str) -> None:
+def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)

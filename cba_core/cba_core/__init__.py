@@ -17,6 +17,7 @@ __all__ = [
     "Computed",
     "Decision",
     "Feature",
+    "FrozenJob",
     "InputError",
     "Learner",
     "Parameter",
@@ -28,6 +29,10 @@ __all__ = [
 
 def __getattr__(name: str) -> type:
     """`Classifier` needs scikit-learn, which a robot that only runs a policy need not load."""
+    if name == "FrozenJob":
+        from cba_core.job import FrozenJob
+
+        return FrozenJob
     if name != "Classifier":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from cba_core.methods.default.classifier import Classifier

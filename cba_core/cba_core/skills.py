@@ -53,7 +53,7 @@ class SkillFile:
         return Region.from_plain(plain) if (plain := self.policy.get("region")) else None
 
     def with_answers(self, log: Log) -> list[Lesson]:
-        """Return its lessons and those of a session. The file may hold these already, even if they were undone since."""
+        """Return its lessons and those of a session. The file may hold these already, and undone ones too."""
         name = self.task.name
         answers = log.lessons(name, self.task)
         standing = {(one.state, one.action) for one in answers}
@@ -132,7 +132,7 @@ def skill_policies(session: Session) -> dict[str, Policy]:
 
 
 def check_skill_meanings(session: Session) -> list[str]:
-    """Refuse a source or a primitive that is not the one that a skill was taught with. Return notes on accepted ones."""
+    """Refuse a source or a primitive with which a skill was not taught. Return notes on accepted ones."""
     notes = []
     different = {id(robot.driver_options): robot for robot in session.robots}
     for robot in different.values():

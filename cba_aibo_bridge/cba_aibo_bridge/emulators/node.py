@@ -84,7 +84,14 @@ class EmulatorNode(SessionNode):
 
     def _score(self, decision: Any) -> None:
         """A protocol carries velocities, not the names of actions, so steps are counted from the decisions."""
-        if not self._ticking and decision.episode == self._control.episode and not self._ended:
+        task = self.session.body_task(decision.robot)
+        is_primitive = task.parse(decision.action).action in task.actions  # and not a taught skill
+        if (
+            is_primitive
+            and not self._ticking
+            and decision.episode == self._control.episode
+            and not self._ended
+        ):
             self._shared.world.conclude(decision.robot, decision.action)
 
     async def _keep_time(self) -> None:

@@ -68,7 +68,7 @@ class Body:
     """
 
     def __init__(self, task: Task, delegated: Sequence[str], tables: Tables | None, served: bool) -> None:
-        self.tables = tables and {key: dict(table) for key, table in tables.items()}
+        self.tables = {key: dict(table) for key, table in tables.items()} if tables else None
         self._own = task
         self._served = served
         present = (feature for feature in task.features if not feature.remembers)

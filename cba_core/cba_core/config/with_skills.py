@@ -74,8 +74,9 @@ def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
 def _judged_in_world(episode: Episode, task: Task, body: Task) -> Task:
     """A simulated world ends its own episodes, and sees only the primitives."""
     try:
-        remembered = [one for one in task.features if one.remembers and one.name in episode.names]
-        body = replace(body, features=[*body.features, *remembered]).remembering(episode.conditions)
+        features = {one.name: one for one in body.features}
+        features |= {one.name: one for one in task.features if one.looks_back and one.name in episode.names}
+        body = replace(body, features=list(features.values())).remembering(episode.conditions)
         if lacking := sorted(episode.names & {*task.define} - {*body.define}):
             raise InputError(f"{lacking[0]!r} remembers")
         return body

@@ -25,8 +25,11 @@ _TYPE_WORDS = {
 
 
 def read_yaml(path: Path) -> Any:
+    return parse_yaml(limits.read_limited(path, limits.SESSION_FILE_BYTES))
+
+
+def parse_yaml(content: bytes) -> Any:
     """Parse as YAML 1.2, where `no` and `on` are words, `1e-3` is a number and a repeated key is an error."""
-    content = limits.read_limited(path, limits.SESSION_FILE_BYTES)
     try:
         for token in YAML(typ="safe", pure=True).scan(content):
             if getattr(token, "plain", False):

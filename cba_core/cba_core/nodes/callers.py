@@ -25,7 +25,9 @@ class Callers:
         self._clock = clock
         self._nothing = action.Impl.FeedbackMessage()
         # A full history makes Fast DDS ask for an acknowledgement with each message.
-        self._publisher = node.create_publisher(type(self._nothing), f"{name}/_action/feedback", QoSProfile(depth=1))
+        self._publisher = node.create_publisher(
+            type(self._nothing), f"{name}/_action/feedback", QoSProfile(depth=1)
+        )
         self._first_seen: dict[bytes, float] = {}
         self._watched: set[bytes] = set()
         self._began = self._asked = self._answered = clock()

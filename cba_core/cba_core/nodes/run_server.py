@@ -37,8 +37,8 @@ class RunServer:
         node: The node that offers the action.
         executive: The robot's.
         names: What a goal may call the robot's own policy.
+        why_stopped: Says why no goal can begin until somebody releases the robot, if that is so.
         changed: Lets the executive act on what has just been asked of it.
-        forget: Tells the robot's body that an episode begins.
         say: Gets a line for each job that begins or ends.
     """
 
@@ -47,14 +47,14 @@ class RunServer:
         node: Node,
         executive: Executive,
         names: Collection[str],
+        why_stopped: Callable[[], str],
         changed: Callable[[], None],
-        forget: Callable[[], None] | None,
         say: Callable[[str], None],
     ) -> None:
         self._executive = executive
         self._names = names
         self._changed = changed
-        self._forget = forget
+        self._why_stopped = why_stopped
         self._say = lambda text: say(f"{executive.name}: {text}")
         self._goals: list[_Goal] = []  # oldest first
         name = f"{executive.name}/run"
@@ -86,7 +86,9 @@ class RunServer:
 
     def _on_accepted(self, handle: Any) -> None:
         asked = handle.request
-        errand = Errand(self._executive, self._names, asked.policy, asked.values, self._forget, time.monotonic)
+        errand = Errand(self._executive, self._names, asked.policy, asked.values, time.monotonic)
+        if stopped := self._why_stopped():
+            errand.end(JobStatus.FAILED, stopped)
         self._goals.append(goal := _Goal(handle, errand))
         self._results[bytes(handle.goal_id.uuid)] = goal.result
         handle.execute()
@@ -136,4 +138,6 @@ class RunServer:
         status, reason = goal.errand.ending
         self._goals.remove(goal)
         self._say(f"{goal.errand.name}: {status}{f': {reason}' if reason else ''}")
-        goal.result.set_result(Run.Result(outcome=str(status), reason=reason, seconds=float(goal.errand.seconds)))
+        goal.result.set_result(
+            Run.Result(outcome=str(status), reason=reason, seconds=float(goal.errand.seconds))
+        )

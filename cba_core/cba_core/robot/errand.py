@@ -30,7 +30,6 @@ class Errand:
         executive: The robot's.
         own_names: What a goal may call the robot's own policy.
         name, values: The policy that the goal names, and what it gives, as YAML.
-        forget: Tells the robot's body that an episode begins, if the body keeps anything for an episode.
         clock: A steady clock.
     """
 
@@ -40,7 +39,6 @@ class Errand:
         own_names: Collection[str],
         name: str,
         values: str,
-        forget: Callable[[], None] | None,
         clock: Callable[[], float],
     ) -> None:
         self.name = name[:200] or next(iter(own_names))
@@ -50,10 +48,9 @@ class Errand:
         self._executive = executive
         self._own_names = own_names
         self._values = values
-        self._forget = forget
         self._clock = clock
         self._fit_at = clock()  # when the robot was last fit to go on
-        self._fresh_from = 0  # the first observation that is of this job's episode
+        self._was_fit = False
         self._epoch = 0
         self._caller_is_known = False
 
@@ -109,20 +106,21 @@ class Errand:
         executive = self._executive
         seen = executive.observation
         if executive.obstacle or seen is None or seen.moving:
-            if self._clock() - self._fit_at > START_SECONDS:
+            is_held = bool(seen and seen.held and self._was_fit)
+            if is_held or self._clock() - self._fit_at > START_SECONDS:
                 self.end(JobStatus.FAILED, f"it cannot begin: {executive.obstacle or 'it is still moving'}")
             return
         self._fit_at = self._clock()
-        if self._forget and not self._fresh_from:
-            self._forget()
-            self._fresh_from = seen.number + 2  # The next reading may be on its way already.
+        self._was_fit = True
         try:
             values = _values_in(self._values)
-            order = read_order(self.name, values, self._own_names, executive.jobs.outer, executive.senses.task)
+            order = read_order(
+                self.name, values, self._own_names, executive.jobs.outer, executive.senses.task
+            )
         except InputError as error:
             self.end(JobStatus.FAILED, f"the goal is refused: {error}")
             return
-        if self._caller_is_known and seen.number >= self._fresh_from:
+        if self._caller_is_known:
             self._epoch = seen.epoch
             self.stage = Stage.RUNNING
             executive.begin(order)
@@ -147,7 +145,7 @@ def _values_in(text: str) -> Mapping[str, Any]:
     with about("values"):
         if len(text) > LONGEST_VALUES:
             raise InputError(f"expected at most {LONGEST_VALUES} characters")
-        values = parse_yaml(text) if text.strip() else {}
+        values = parse_yaml(text.encode()) if text.strip() else {}
         if not isinstance(values, dict):
             raise InputError(f"expected values by name, as in {{to: [1, 2]}}, got {text!r:.60}")
         return values

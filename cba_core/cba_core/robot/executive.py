@@ -120,6 +120,8 @@ class Executive:
         self._idle = False
         self._hesitation = Hesitation()
         self._dealt_with = self.observation.last_decision if self.observation else ""
+        self._doing = None
+        self.mode = Mode.SENSING
         self.jobs.begin(order)
 
     def rest(self) -> None:
@@ -137,6 +139,18 @@ class Executive:
         unsure = self.request and self._gave_up() and self.request.reason not in SETBACKS
         return JobStatus.UNSURE if unsure else JobStatus.FAILED
 
+    @property
+    def doing(self) -> list[str]:
+        """The choice that is under way at each depth, as a person reads it."""
+        steps = [call.caller.task.describe(call.choice) for call in self.jobs.calls]
+        return [*steps, self.job.task.describe(self._doing)] if self._doing and self._acting else steps
+
+    @property
+    def obstacle(self) -> str:
+        """What keeps the robot from moving, if anything does."""
+        stoppage = self._stoppage()
+        return stoppage[1] if stoppage else ""
+
     def turn(self) -> Deciding[None]:
         """Run the state machine, for `step_all`. A skill that begins or ends leaves another job to decide."""
         job = None
@@ -149,7 +163,7 @@ class Executive:
         if seen is None or self._stoppage():
             return self._stop()
         if self._idle or self._finished(seen):
-            if self._in_motion(seen):
+            if self.in_motion(seen):
                 self._link.cancel()
             # A request that has ended the run stays open, for the field record and the spot checks.
             return Mode.STOPPED if self._gave_up() else self._stop()
@@ -164,13 +178,14 @@ class Executive:
         mode = self._asking(self.request, seen) if self.request else Mode.SENSING
         return (yield from self._sensing(seen)) if mode is Mode.SENSING else mode
 
-    def _in_motion(self, seen: Observation) -> bool:
+    def in_motion(self, seen: Observation) -> bool:
+        """Return whether its body moves, or has been told to."""
         return self._goal_pending(seen) or seen.moving
 
     def _leave_skill(self, seen: Observation) -> Mode:
         """The caller goes on from a standstill."""
         self.withdraw()
-        if self._in_motion(seen):
+        if self.in_motion(seen):
             self._link.cancel()
             return Mode.ACTING
         self.jobs.leave_ended()

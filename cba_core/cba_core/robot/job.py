@@ -115,11 +115,13 @@ class Job:
             return body
         names = self.call.skill.features if self.call else {}
         given = {**self._given, **(self._from_caller(self.call) if self.call else {})}
-        sensed = (feature.name for feature in self.task.sensed)
-        try:
-            return {name: given[name] if name in given else body[names.get(name, name)] for name in sensed}
-        except KeyError as missing:
-            raise InputError(f"nothing gives it the feature {missing}") from None
+        # What only a goal can give is lacking while the robot waits for one, or runs only one of its skills.
+        return {
+            one.name: given[one.name]
+            if one.name in given
+            else body.get(names.get(one.name, one.name), one.stand_in)
+            for one in self.task.sensed
+        }
 
     def _from_caller(self, call: Call) -> dict[str, Any]:
         if not call.skill.given:

@@ -70,7 +70,7 @@ class Jobs:
         self._repertoire = repertoire
         self._senses = senses
         self._sent: _Sent | None = None
-        self._only_one_step = False
+        self.only_one_step = False
         self._stack: list[Job] = []
         self.begin(Order())
 
@@ -90,7 +90,7 @@ class Jobs:
     def begin(self, order: Order, follows_success: bool = False) -> None:
         """Begin afresh, with nothing remembered."""
         task, policy, episode = self._own
-        self._only_one_step = order.step is not None
+        self.only_one_step = order.step is not None
         episode = Episode() if order.step else episode
         skills = self._repertoire.skills
         self._stack = [Job(task, policy, episode, self._senses, skills, order.given, None, follows_success)]
@@ -188,7 +188,7 @@ class Jobs:
         outcome: Outcome | None = job.run.outcome
         assert outcome
         del self._stack[at:]
-        if self._only_one_step and at == 1:
+        if self.only_one_step and at == 1:
             self.outer.run.outcome = self.outer.run.outcome or outcome
         else:
             self.inner.skill_ended(job, outcome)

@@ -17,7 +17,9 @@ def on_offer(own_names: Collection[str], own: Job) -> list[str]:
     return list(dict.fromkeys([*own_names, *own.skills]))
 
 
-def read_order(name: str, values: Mapping[str, Any], own_names: Collection[str], own: Job, body: Task) -> Order:
+def read_order(
+    name: str, values: Mapping[str, Any], own_names: Collection[str], own: Job, body: Task
+) -> Order:
     """Return the order for a goal, or refuse it.
 
     Args:
@@ -41,37 +43,37 @@ def read_order(name: str, values: Mapping[str, Any], own_names: Collection[str],
         raise InputError(unknown(f"value for {action}", strangers[0], [*parameters, *features]))
     step = Choice(action)
     if parameters:
-        chosen = {key: _value(parameters[key], value, own) for key, value in values.items() if key in parameters}
+        chosen = {
+            key: _value(parameters[key], value, own) for key, value in values.items() if key in parameters
+        }
         step = own.task.action(action).choice(chosen)
     for_skill = {key: value for key, value in values.items() if key in features}
-    return Order(unrecorded(own.task, body), step, _given(features.values(), for_skill, skill.features))
-
-
-def unrecorded(task: Task, body: Task) -> dict[str, Any]:
-    """Return a stand-in for each feature that only a goal gives, which no rule takes for a value."""
-    reported = {feature.name for feature in body.sensed}
-    return {one.name: one.stand_in for one in _goal_features(task) if one.name not in reported}
+    return Order({}, step, _given(features.values(), for_skill, skill.features))
 
 
 def _goal_features(task: Task) -> list[Feature]:
     return [feature for feature in task.sensed if feature.source == "goal"]
 
 
-def _given(features: Collection[Feature], values: Mapping[str, Any], reported: Collection[str]) -> dict[str, Any]:
+def _given(
+    features: Collection[Feature], values: Mapping[str, Any], reported: Collection[str]
+) -> dict[str, Any]:
     named = {feature.name: feature for feature in features}
     if strangers := [key for key in values if key not in named]:
         takes = f"only {', '.join(named)}" if named else "nothing, since no feature has 'source: goal'"
         raise InputError(f"a goal cannot give {strangers[0]!r}; this policy takes {takes}")
     if missing := [name for name in named if name not in values and name not in reported]:
         raise InputError(f"expected a value for {', '.join(missing)}")
-    return {key: within_range(named[key], value) for key, value in values.items()}
+    return {key: _within_range(named[key], value) for key, value in values.items()}
 
 
-def within_range(feature: Feature, given: Any) -> Any:
+def _within_range(feature: Feature, given: Any) -> Any:
     """Return a value that a caller gives. A sensor may overshoot its range, but a caller may not."""
     value = feature.read(given)
     low, high = feature.range
-    outside = feature.kind.numeric and ((low is not None and value < low) or (high is not None and value > high))
+    outside = feature.kind.numeric and (
+        (low is not None and value < low) or (high is not None and value > high)
+    )
     if outside and value != feature.unseen and not feature.kind.period:
         raise InputError(f"{feature.name}: expected {feature.range_text}, got {given!r:.40}")
     return value

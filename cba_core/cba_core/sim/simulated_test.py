@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -60,9 +60,17 @@ def as_deployed(session: Session, models: Models, test: Test, log: Log) -> dict[
 
 
 def play_test(
-    session: Session, test: Test, log: Log, policies: Mapping[str, Policy] | None = None, draw: bool = False
+    session: Session,
+    test: Test,
+    log: Log,
+    policies: Mapping[str, Policy] | None = None,
+    draw: bool = False,
+    on_failure: Callable[[Played], None] | None = None,
 ) -> Iterator[Progress]:
-    """Yields the test after each batch of episodes, and last as it has `ended`. `draw` gives spot checks scenes."""
+    """Yields the test after each batch of episodes, and last as it has `ended`.
+
+    `draw` gives spot checks scenes. A frozen policy is no bolder than it is deployed.
+    """
     assert session.simulation
     domain = session.simulation
     models = fitted(session, log, policies)
@@ -75,11 +83,11 @@ def play_test(
         stream = first_stream + episodes
         played = assess(
             domain,
-            as_tested(models),
+            models if session.frozen else as_tested(models),
             session.seed,
             stream,
             _batch(domain, test),
-            1.0,
+            None if session.frozen and session.when_unsure == "act" else 1.0,
             keep=True,
             side_by_side=domain.tested_side_by_side,
         ).episodes
@@ -90,7 +98,11 @@ def play_test(
         if episodes > _MOST_UNBEGUN + 10 * len(test.endings):
             test = replace(test, flaw="its episodes were over before they began. Check what ends an episode")
         decisions += sum(len(episode.steps) for episode in played)
-        failed += [(stream, episode) for episode in played if min(episode.attempts, default=1) < 1]
+        for episode in played:
+            if min(episode.attempts, default=1) < 1:
+                failed.append((stream, episode))
+                if on_failure:
+                    on_failure(episode)
         fine += [episode.steps[-_KEPT_STEPS:] for episode in played if min(episode.attempts, default=0) >= 1]
     if test.passed and careless_play_passes(
         domain, session.seed, first_stream + episodes, test.ready.success

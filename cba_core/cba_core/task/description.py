@@ -313,6 +313,18 @@ class Task:
         """Return a choice as a program gets it, with its `values_given`."""
         return Choice(choice.action, self.values_given(choice, state)) if self.names_objects else choice
 
+    def choice_for_body(self, choice: Choice, reading: Mapping[str, Any]) -> Choice:
+        """Return a choice as a body gets it. An object is its index in a reading, which has nothing remembered."""
+        values = dict(choice.values)
+        for one in self.action(choice).parameters:
+            if one.of:
+                listed = self.features[self.index(one.of)]
+                [row] = listed.sensed_part((values[one.name],))
+                sensed = {one.of: listed.as_sensed}
+                lists = lists_in([listed.as_sensed], {one.of: reading[one.of]})
+                values[one.name] = one.among(sensed).given(row, lists)
+        return Choice(choice.action, values) if self.names_objects else choice
+
     @cached_property
     def samples(self) -> tuple[Choice, ...]:
         """A choice of each action, with its values in the middle of their ranges."""

@@ -58,6 +58,7 @@ class Memory:
         usable = definitions_without_past(task.features, task.define) if self._features else {}
         self._definitions = [Definition(*item) for item in usable.items()]
         self._occasions: dict[tuple[MemoryCall, object], _Occasions] = defaultdict(_Occasions)
+        self._untimed: list[_Occasions] = []  # A step is timed by the reading that comes with its end.
         self._action = self._outcome = NOTHING_YET
         self._unfinished: Choice | None = None
         self._before: Reading = {}  # the reading on which the last action was chosen
@@ -117,7 +118,7 @@ class Memory:
                 for identity in self._objects_in(choice, call.of_list):
                     occasions = self._occasions[call, identity]
                     occasions.count += 1
-                    occasions.latest = self._now
+                    self._untimed.append(occasions)
 
     def _objects_in(self, choice: Choice, of_list: str) -> list[object]:
         """Return the identities of the objects of a list that a choice names."""
@@ -132,6 +133,8 @@ class Memory:
 
     def _worked_out(self) -> dict[int, Any]:
         """Bring each memory up to date. Doing that twice for one reading changes nothing."""
+        while self._untimed:
+            self._untimed.pop().latest = self._now
         names = self._known(self._reading)
         for call in self._calls:
             if call.of_list:

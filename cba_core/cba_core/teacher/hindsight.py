@@ -14,7 +14,9 @@ from cba_core.task import Task
 from cba_core.task.expressions import written
 from cba_core.teacher.neighbours import NeighbourCache
 
-_LONGEST = 2000  # steps and requests of one robot's episode that are kept
+_KEPT = 20_000  # steps and requests, of all robots' episodes together
+_LONGEST = 1000  # of those, for one robot
+_PASTS = 500  # lessons, of which the newest keep their pasts
 _MOST_LESSONS = 60  # in conflict, of which the newest are looked at
 _SETTLED = 0.8  # of the conflicts; a few others may be slips
 
@@ -32,6 +34,8 @@ class Hindsight:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        has_pictures = any(task.heavy for task in session.policies.values())
+        self._longest = 0 if has_pictures else min(_LONGEST, _KEPT // len(session.names))
         self._episodes: dict[str, list[Request | Step]] = defaultdict(list)  # by robot
         self._pasts: dict[str, list[Step]] = {}  # by the ref of a lesson
         self._neighbours = NeighbourCache()
@@ -41,7 +45,7 @@ class Hindsight:
         records = self._episodes[record.robot]
         if records and records[-1].episode != record.episode:
             records.clear()
-        if len(records) < _LONGEST and not (records and records[-1].id == record.id):
+        if len(records) < self._longest and not (records and records[-1].id == record.id):
             records.append(record)
 
     def keep(self, label: Label) -> None:
@@ -51,6 +55,8 @@ class Hindsight:
         if at is not None and label.policy not in self._session.skills:
             steps = (one for one in records[:at] if isinstance(one, Step))
             self._pasts[label.ref] = [step for step in steps if step.policy == label.policy]
+        if len(self._pasts) > _PASTS:
+            del self._pasts[next(iter(self._pasts))]
 
     def proposals(self, log: Log, tasks: Mapping[str, Task]) -> list[str]:
         """Return a sentence for each policy whose conflicts one more memory would settle."""
