@@ -54,4 +54,4 @@ def test_with_that_memory_nothing_is_proposed(tmp_path):
 
 
 def test_nothing_is_proposed_for_a_conflict_that_no_past_explains(tmp_path):
-    assert "compute" not in advice_after(tmp_path, ["walk", "enter", "knock", "enter"] + ["enter"])
+    assert "compute" not in advice_after(tmp_path, ["walk", "enter", "knock", "enter", "enter"])
