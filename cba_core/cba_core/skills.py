@@ -9,9 +9,8 @@ from operator import or_
 from pathlib import Path
 from typing import Any
 
-from cba_core.config.policy_file import FORMAT, opened, taught
+from cba_core.config.policy_file import FORMAT, digest_of, only_policy, opened, taught
 from cba_core.config.session import Session
-from cba_core.config.skill_files import digest_of, only_policy
 from cba_core.errors import InputError, about
 from cba_core.frozen import FrozenModel, Recipe, frozen_policy, load_frozen, runnable_recipe
 from cba_core.method import Lesson, Model

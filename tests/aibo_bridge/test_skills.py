@@ -118,9 +118,11 @@ class Bridge:
         self._connection.obey(Order(self._serial, 0, may_move, action, brake))
 
     async def reading(self):
-        return await eventually(
-            lambda: next((n for n in self.news if type(n) is Reading and n.serial == self._serial), None)
-        )
+        def newest():
+            readings = (one for one in self.news if type(one) is Reading and not one.watching)
+            return next((one for one in readings if one.serial == self._serial), None)
+
+        return await eventually(newest)
 
 
 def test_each_skill_ends_in_an_outcome_and_the_doctor_starts_none(domain):

@@ -108,7 +108,7 @@ def test_another_source_for_a_skills_feature_is_refused(follower):
     session = outer(
         follower, ["patrol"], {"right": {"scan": "scan", "from": 40, "to": 70}}, {"patrol": PATROL}
     )
-    with pytest.raises(InputError, match="sensed or moved otherwise: .*right"):
+    with pytest.raises(InputError, match=r"sensed or moved otherwise: .*right"):
         check_skill_meanings(session)
 
 

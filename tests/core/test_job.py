@@ -84,10 +84,11 @@ def test_policies_that_are_steps_of_each_other_are_refused(corridor_files):
         FrozenJob(corridor_files / "errand.json")
 
 
-def test_a_job_needs_neither_ros_nor_scikit_learn(corridor_files):
+def test_a_job_needs_only_numpy(corridor_files):
     program = (
-        "import sys; from cba_core import FrozenJob\n"
-        "assert FrozenJob('errand.json').begin().step({'x': 0, 'shelf': 4}) == 'up'\n"
-        "assert not {'rclpy', 'sklearn'} & sys.modules.keys()"
+        "import sys\n"
+        "sys.modules.update(dict.fromkeys(['scipy', 'sklearn', 'rclpy', 'jsonschema', 'ruamel', 'joblib']))\n"
+        "from cba_core import FrozenJob\n"
+        "assert FrozenJob('errand.json').begin().step({'x': 0, 'shelf': 4}) == 'up'"
     )
     subprocess.run([sys.executable, "-c", program], cwd=corridor_files, check=True)

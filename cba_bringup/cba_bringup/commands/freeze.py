@@ -10,8 +10,8 @@ from rich.console import Console
 from cba_bringup.changed_decisions import changes_sheet
 from cba_bringup.files import check_output, force_option, write_output
 from cba_bringup.options import refuse_unused, say
+from cba_core.config.policy_file import digest_of
 from cba_core.config.session_file import with_references
-from cba_core.config.skill_files import digest_of
 from cba_core.errors import InputError
 from cba_core.frozen import field_changes, freeze
 from cba_core.plugins import Reference

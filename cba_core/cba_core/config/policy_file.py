@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,23 +23,43 @@ FORMAT = 6
 @contextmanager
 def opened(path: Path) -> Iterator[dict[str, Any]]:
     """Yield a frozen file's data. An error in reading it, here or in the caller's block, becomes an `InputError`."""
-    with about(str(path)):
-        try:
-            data = json.loads(limits.read_limited(path, 4 * limits.DATA_FILE_BYTES))
-            if data["kind"] != KIND:
-                raise InputError("not a frozen policy; make one with cba freeze")
-            if data["format"] > FORMAT:
-                raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
-            if data["format"] >= 5 and any(p["seal"] != seal(p["task"]) for p in data["policies"].values()):
-                raise InputError(
-                    "its task has been edited or damaged, and no longer says what the model's columns are. Restore "
-                    "the file; to rename a feature, start a session from it with --from and --rename"
-                )
-            yield _with_parts_named(data) if data["format"] <= 4 else data
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
-            raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
+    with about(str(path)), damage_explained():
+        data = json.loads(limits.read_limited(path, 4 * limits.DATA_FILE_BYTES))
+        if data["kind"] != KIND:
+            raise InputError("not a frozen policy; make one with cba freeze")
+        if data["format"] > FORMAT:
+            raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to run it")
+        if data["format"] >= 5 and any(p["seal"] != seal(p["task"]) for p in data["policies"].values()):
+            raise InputError(
+                "its task has been edited or damaged, and no longer says what the model's columns are. Restore "
+                "the file; to rename a feature, start a session from it with --from and --rename"
+            )
+        yield _with_parts_named(data) if data["format"] <= 4 else data
+
+
+@contextmanager
+def damage_explained() -> Iterator[None]:
+    """Turn the errors that come of using a damaged file's data into an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        raise InputError(f"not a frozen policy, or damaged ({type(error).__name__}: {error})") from None
+
+
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def only_policy(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the one policy in a frozen file."""
+    if len(data["policies"]) != 1:
+        raise InputError(
+            f"it holds the policies {', '.join(data['policies'])}, and a skill has to be one policy"
+        )
+    [policy] = data["policies"].values()
+    return dict(policy)
 
 
 def seal(task: dict[str, Any]) -> str:

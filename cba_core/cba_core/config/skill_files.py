@@ -1,14 +1,12 @@
 """Reads the frozen policies that a robot's primitives name, and works out what its body has to sense and do."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cba_core.config.policy_file import opened
-from cba_core.config.yaml_file import check
+from cba_core.config.policy_file import damage_explained, digest_of, only_policy, opened
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds import units
 from cba_core.task import Task
@@ -23,17 +21,7 @@ DEPTH = 8  # Skills may lie this deep within each other.
 USES = 200  # A robot has at most this many, counted at every depth.
 Tables = Mapping[str, Mapping[str, Any]]  # a driver's `features` and `primitives`
 
-_TEXT = {"type": "string", "minLength": 1}
-_ENDS = {"success": _TEXT, "failure": _TEXT, "seconds": {"type": "number", "exclusiveMinimum": 0}}
-_PRIMITIVE = {
-    "type": "object",
-    "additionalProperties": False,
-    "properties": {
-        "policy": _TEXT,
-        "given": {"type": "object", "additionalProperties": {"type": ["string", "number"]}},
-        "episode": {"type": "object", "additionalProperties": False, "properties": _ENDS},
-    },
-}
+_ENDS = ("success", "failure", "seconds")
 
 
 def policy_primitives(options: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
@@ -41,20 +29,6 @@ def policy_primitives(options: Mapping[str, Any]) -> dict[str, Mapping[str, Any]
     primitives = options.get("primitives")
     listed = primitives.items() if isinstance(primitives, Mapping) else ()
     return {str(name): one for name, one in listed if isinstance(one, Mapping) and "policy" in one}
-
-
-def digest_of(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-
-
-def only_policy(data: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the one policy in a frozen file."""
-    if len(data["policies"]) != 1:
-        raise InputError(
-            f"it holds the policies {', '.join(data['policies'])}, and a skill has to be one policy"
-        )
-    [policy] = data["policies"].values()
-    return dict(policy)
 
 
 class Body:
@@ -98,7 +72,6 @@ class Body:
         skills = {}
         for action, options in primitives.items():
             with about(f"primitives.{action}"):
-                check(options, _PRIMITIVE)
                 path = folder / Path(options["policy"]).expanduser()
                 skills[action] = self.skill(
                     path, options, callers, caller, caller.action(caller.check_name(action))
@@ -118,7 +91,7 @@ class Body:
         self._check_place(path, callers)
         policy = self._read(path)
         task: Task = policy["task"]
-        with about(path.name):
+        with about(path.name), damage_explained():
             episode = _episode(task, policy["episode"] | options.get("episode", {}), needs_end=bool(caller))
             given = _given(task, options.get("given", {}), caller, action) if caller and action else {}
             sensed = (f for f in task.sensed if f.name not in given and (caller or not self._left_to_goal(f)))

@@ -6,11 +6,23 @@ from typing import Any
 
 from cba_core.config.session import RobotSpec, Session
 from cba_core.config.skill_files import Body, as_primitives, policy_primitives
+from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 from cba_core.task import Task
 from cba_core.task.episode import Episode
 
 _TABLES = ("features", "primitives")
+_TEXT = {"type": "string", "minLength": 1}
+_ENDS = {"success": _TEXT, "failure": _TEXT, "seconds": {"type": "number", "exclusiveMinimum": 0}}
+_PRIMITIVE = {
+    "type": "object",
+    "additionalProperties": False,
+    "properties": {
+        "policy": _TEXT,
+        "given": {"type": "object", "additionalProperties": {"type": ["string", "number"]}},
+        "episode": {"type": "object", "additionalProperties": False, "properties": _ENDS},
+    },
+}
 
 
 def with_skills(session: Session) -> Session:
@@ -43,6 +55,7 @@ def options_naming_skills(robot: RobotSpec) -> dict[str, Any]:
 def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
     options = dict(robot.driver_options)
     policies = policy_primitives(options)
+    check({"primitives": policies}, {"properties": {"primitives": {"additionalProperties": _PRIMITIVE}}})
     if policies:
         options["primitives"] = {k: v for k, v in options["primitives"].items() if str(k) not in policies}
     tables = {key: options.get(key, {}) for key in _TABLES}

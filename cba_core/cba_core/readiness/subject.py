@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from cba_core import plugins
-from cba_core.config.policy_file import opened
+from cba_core.config.policy_file import digest_of, opened
 from cba_core.config.session import Session
-from cba_core.config.skill_files import digest_of
 from cba_core.errors import InputError
 from cba_core.readiness.sources import digest_of_source
 from cba_core.task.taught_skill import TaughtSkill, within

@@ -86,6 +86,7 @@ class Job:
         self.setback: Setback | None = None  # of its last step, if that was a taught skill
         self.has_moved = False  # it, or a skill within it, has sent a goal to the body
         self._senses = senses
+        self._noise = senses.noise.seen_by(task, call.skill.features if call else {})
         self._given = given or {}
         self._empty_steps: list[Choice] = []
 
@@ -140,8 +141,7 @@ class Job:
 
     def still_in(self, state: State) -> bool:
         """Return whether the robot still senses what it did in a state of this job."""
-        names = self.call.skill.features if self.call else {}
-        return self._senses.noise.explains(self.task, state, self.reading, names)
+        return self._noise.explains(state, self.reading)
 
     def on_body(self, choice: Choice) -> Choice:
         """Return a choice in the words of the body's task."""

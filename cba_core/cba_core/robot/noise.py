@@ -16,23 +16,25 @@ class Noise:
         self._task = task
         self._jumps = {feature.name: deque([0.0] * _PRIOR, _WINDOW) for feature in task.sensed}
 
+    def seen_by(self, task: Task, names: Mapping[str, str]) -> "Noise":
+        """Return the same noise for another task of the robot. `names` has what this one calls that one's features."""
+        other = Noise(task)
+        for name in other._jumps:
+            other._jumps[name] = self._jumps.get(names.get(name, name), other._jumps[name])
+        return other
+
     def hear(self, before: Mapping[str, float], after: Mapping[str, float]) -> None:
         """Take two readings in a row from a robot that stands."""
         for feature in self._task.sensed:
             self._jumps[feature.name].append(feature.gap(after[feature.name], before[feature.name]))
 
-    def explains(
-        self, task: Task, shown: State, reading: Mapping[str, float], body_names: Mapping[str, str]
-    ) -> bool:
-        """Return whether the robot still senses what it did in a state. The body may have other names than its task."""
-        pairs = zip(task.features, shown, strict=True)
+    def explains(self, shown: State, reading: Mapping[str, float]) -> bool:
+        """Return whether the robot still senses what it did in that state."""
+        pairs = zip(self._task.features, shown, strict=True)
         sensed = ((f.as_sensed, f.sensed_part(then)) for f, then in pairs if f.name in reading)
         return all(
             reading[feature.name] == then
             or feature.gap(reading[feature.name], then)
-            <= feature.kind.tolerance(then, self._jitter(body_names.get(feature.name, feature.name)))
+            <= feature.kind.tolerance(then, statistics.median(self._jumps[feature.name]))
             for feature, then in sensed
         )
-
-    def _jitter(self, name: str) -> float:
-        return statistics.median(self._jumps.get(name, [0.0]))

@@ -227,10 +227,7 @@ def test_the_same_world(case):
     task = sensing(case)
     for other, same in ((case.near, True), (case.far, False)):
         for then, now in ((case.value, other), (other, case.value)):
-            assert (
-                Noise(task).explains(task, task.check_state([then]), {"it": case.feature.encode(now)}, {})
-                == same
-            )
+            assert Noise(task).explains(task.check_state([then]), {"it": case.feature.encode(now)}) == same
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if not case.feature.image])
