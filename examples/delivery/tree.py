@@ -1,5 +1,6 @@
-"""A py_trees tree that calls the deployed round, cancels it in mid-motion, and calls it again: python tree.py [ROBOT...]
+"""A py_trees tree that calls the deployed round, cancels it in mid-motion, and calls it again.
 
+Run it as: python tree.py [ROBOT...]
 `RunPolicy` is all that a tree needs of cba. Copy it into your own.
 """
 

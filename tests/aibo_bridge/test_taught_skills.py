@@ -115,3 +115,15 @@ def test_another_source_for_a_skills_feature_is_refused(follower):
 def test_a_skill_that_never_ends_is_refused(follower):
     with pytest.raises(InputError, match="says when it is done"):
         outer(follower, ["patrol"], {}, {"patrol": {"policy": "follow.json"}})
+
+
+def test_a_driver_is_not_asked_for_what_is_remembered_of_an_object(tmp_path):
+    each = [{"name": "frame", "categories": ["a", "b"]}, {"name": "x"}]
+    tags = {"name": "tags", "each": [*each, {"name": "met", "compute": "ever(it.x < 1)"}]}
+    options = {"features": {"tags": {"frames": ["a", "b"]}}, "primitives": {"grasp": arm("succeed")}}
+    session = {"body": "hardware", "driver": "base", "driver_options": options}
+    (tmp_path / "s.yaml").write_text(
+        json.dumps(session | {"task": {"features": [tags], "actions": ["grasp"]}})
+    )
+    [driver] = make_drivers(load_session(tmp_path / "s.yaml")).values()
+    assert driver.setup.task.features[0].kind.names == ["frame", "x"]

@@ -302,8 +302,8 @@ class RosBase(Driver):
         return self._wheeled and move is not None and not move.whole
 
     def can_cancel(self, action: str) -> bool:
-        name = self.setup.task.action(action).name
-        return isinstance(self.skills.get(name), Action) or "stop" in self.options["primitives"][name]
+        skill = self.skills.get(self.setup.task.action(action).name)
+        return bool(skill and skill.can_be_stopped)
 
     def time_limit(self, action: str) -> float:
         skill = self.skills.get(action and self.setup.task.action(action).name)

@@ -53,10 +53,14 @@ class Body:
         self._uses = 0
 
     @property
+    def is_own_task(self) -> bool:
+        """Whether the body senses and does just what the robot's own task says."""
+        return not self._uses and len(self._features) == sum(not one.remembers for one in self._own.features)
+
+    @property
     def task(self) -> Task:
+        """The task of the body alone. It remembers nothing."""
         features = list(self._features.values())
-        if not self._uses and len(features) == sum(not one.remembers for one in self._own.features):
-            return self._own
         actions = [replace(action, key="") for action in self._actions.values()]
         define = definitions_without_past(features, self._own.define)
         return Task(features, actions, self._own.name, define=define, accepted=self._own.accepted)

@@ -27,7 +27,9 @@ _PRIMITIVE = {
 
 def with_skills(session: Session) -> Session:
     """Return the session with each primitive that is a policy replaced by all that this needs of the body."""
-    if not (session.serve or any(policy_primitives(robot.driver_options) for robot in session.robots)):
+    if not (
+        session.serve or any(policy_primitives(r.driver_options) or _drives_less(r) for r in session.robots)
+    ):
         return session
     given = {robot.name: robot.task for robot in session.robots if robot.task}
     tasks = given if len(given) == len(session.robots) else session.tasks
@@ -52,6 +54,12 @@ def options_naming_skills(robot: RobotSpec) -> dict[str, Any]:
     return options
 
 
+def _drives_less(robot: RobotSpec) -> bool:
+    """Return whether a driver's objects lack some of the task's attributes, because those are remembered."""
+    features = robot.task.features if robot.task and robot.body != "sim" else ()
+    return any(feature.as_sensed is not feature for feature in features)
+
+
 def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
     options = dict(robot.driver_options)
     policies = policy_primitives(options)
@@ -73,9 +81,9 @@ def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
                 f"{path}: a goal could not tell it from the action {path.stem!r}; rename the file"
             )
         skills[path.stem] = body.skill(path, {}, callers)
-    body_task = body.task
-    if body_task is task:
+    if body.is_own_task and not _drives_less(robot):
         return {}
+    body_task = body.task
     if not options.get("primitives"):
         options.pop("primitives", None)
     if robot.body == "sim" and not session.serve:
