@@ -20,7 +20,7 @@ from cba_core.methods.region import Region
 from cba_core.readiness.frozen_verdict import Passed
 from cba_core.robot.policy import Policy
 from cba_core.storage.log import Log
-from cba_core.storage.meaning import check_meanings, meaning_on
+from cba_core.storage.meaning import FIXED_FRAME, check_meanings, meaning_on
 from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.statements import Statement, as_json
@@ -139,6 +139,7 @@ def check_skill_meanings(session: Session) -> list[str]:
         for skill in within(robot.skills):
             names = {f"features.{own}": f"features.{body}" for own, body in skill.features.items()}
             names |= {f"primitives.{own}": f"primitives.{body}" for own, body in skill.actions.items()}
+            names[FIXED_FRAME] = FIXED_FRAME
             now = {own: meaning[body] for own, body in names.items() if body in meaning}
             if now:
                 with opened(skill.path) as data:

@@ -21,6 +21,7 @@ _PLUMBING = ("max_age", "timeout", "compressed", "stop", "success", "stall")
 _NAMES = ("scan", "odometry", "tf", "frames", "image", "topic", "action", "service", "base_frame")
 # The option that places each kind of source on the robot.
 _PLACED_BY = {"scan": "laser_yaw", "tf": "base_frame", "frames": "base_frame", "position": "base_frame"}
+FIXED_FRAME = "the fixed frame"
 _MOST_SHOWN = 5
 
 
@@ -97,7 +98,7 @@ def _items(address: str, options: Mapping[str, Any]) -> Iterator[tuple[str, Any]
     yield "moves", options.get("moves", "the default")
     namespace = address.strip("/") or str(options.get("cmd_vel", "")).rpartition("/")[0].strip("/")
     if "frame" in options:
-        yield "the fixed frame", _plain("base_frame", options["frame"], namespace)
+        yield FIXED_FRAME, _plain("base_frame", options["frame"], namespace)
     for section in ("features", "primitives"):
         table = options.get(section)
         for name, given in table.items() if isinstance(table, Mapping) else ():
