@@ -103,7 +103,8 @@ def try_world(session: Session) -> None:
             for robot, task in tasks.items():
                 with about(f"the body of {robot}"):
                     state = _state(task, world.observe(robot))
-                if state and not task.forbids(state, choice := task.samples[number % len(task.samples)]):
+                samples = task.samples_in(state) if state else ()
+                if state and samples and not task.forbids(state, choice := samples[number % len(samples)]):
                     world.start(robot, choice)
             for robot in world.advance():
                 with about(f"the body of {robot}"):

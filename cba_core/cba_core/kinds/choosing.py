@@ -23,8 +23,8 @@ def kind_of(declared: Declaration) -> Kind:
     kind = _class_of(declared)(declared)
     if declared.wraps and not kind.period:
         raise InputError("only a number with no categories can wrap")
-    if declared.tolerance is not None and not kind.continuous:
-        raise InputError("only a measured number has a tolerance")
+    if declared.tolerance is not None and not (kind.continuous or declared.point):
+        raise InputError("only a measured number or a point has a tolerance")
     return kind
 
 

@@ -37,7 +37,7 @@ class Kind(ABC):
     """
 
     numeric = False  # its value is one float, which a model takes as it is
-    continuous = False  # there are other values between any two
+    continuous = False  # it is a number, with others between any two
     heavy = False  # its values are large, and slow to learn from
     period = 0.0  # after this much, its values come round again; 0 if they never do
     codes: Mapping[Word, float] = {}  # the number that stands for each category, if it has categories

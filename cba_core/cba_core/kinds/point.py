@@ -32,8 +32,6 @@ class Point(Kind):
         bounds: The lowest and the highest corner of the box in which a place has to lie.
     """
 
-    continuous = True
-
     def __init__(self, feature: Declaration, bounds: tuple[Corner, Corner] | None = None) -> None:
         super().__init__(feature)
         if type(feature.point) is not int or feature.point not in (2, 3):

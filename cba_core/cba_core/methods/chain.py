@@ -17,6 +17,7 @@ from cba_core.methods.growth.step import GrowthStep
 from cba_core.methods.mirroring import MirrorStep
 from cba_core.methods.objects.step import ObjectStep
 from cba_core.methods.pipeline import Pipeline, Settings, Step
+from cba_core.methods.places.step import PlaceStep
 from cba_core.methods.schema import Schema
 from cba_core.methods.sight.step import PictureStep
 from cba_core.methods.stated.step import RuleStep
@@ -30,6 +31,10 @@ STEPS: tuple[tuple[str, type[Step]], ...] = (
     ("growth", GrowthStep),  # completes the lessons from before the task gained a feature
     ("mirroring", MirrorStep),  # adds each lesson's images, if its symmetries cannot be folded
     ("thinning", ThinningStep),  # keeps a few hundred lessons, if they are slow to learn from
+    (
+        "places",
+        PlaceStep,
+    ),  # learns what an action points at, and turns each way of pointing into a plain label
     ("objects", ObjectStep),  # replaces each list by the terms that best explain the lessons
     ("angles", AngleStep),  # turns each angle into a point on a circle
     ("columns", ColumnStep),  # turns any other value into numbers, unless a later step takes it

@@ -29,6 +29,7 @@ class Schema:
         symmetries: The symmetries that no earlier step has used.
         coast: The label that teleoperation sends while no key is pressed.
         format: The format of a task by whose rules the columns are read.
+        sparse: Whether each step takes the robot a long way, so that its states are few and far apart.
     """
 
     task: Task
@@ -38,6 +39,7 @@ class Schema:
     symmetries: tuple[Symmetry, ...] = ()
     coast: str | None = None
     format: int = FORMAT
+    sparse: bool = False
 
     @classmethod
     def of(cls, task: Task) -> "Schema":
@@ -53,7 +55,7 @@ class Schema:
 
     def with_labels(self, labels: Iterable[str]) -> "Schema":
         """Return the schema for plain labels in place of the actions, of which nothing more is known."""
-        return Schema(self.task, self.columns, tuple(labels), {})
+        return Schema(self.task, self.columns, tuple(labels), {}, sparse=self.sparse)
 
     def restricted(self, names: Collection[str]) -> "Schema":
         """Return the schema with only some columns. Like `Task.restricted`, it keeps no `coast`."""

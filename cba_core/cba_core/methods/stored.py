@@ -20,6 +20,8 @@ from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
 from cba_core.methods.growth import fitted as growth
 from cba_core.methods.objects import fitted as objects
+from cba_core.methods.places import anchors, readings, relations, selector
+from cba_core.methods.places import fitted as places
 from cba_core.methods.sight import fitted as sight
 from cba_core.methods.stated import fitted as stated
 from cba_core.methods.values import fitted as values
@@ -77,6 +79,17 @@ STORED = (
     # The steps of the chain
     Stored("rules", stated.RuleModel, "Ruled"),
     Stored("growth", growth.GrowthModel, "Grown", (_renamed(after="model"),)),
+    Stored("places", places.PlaceModel),
+    Stored("places.option", places.Option),
+    Stored("places.survey", places.Survey),
+    Stored("places.pointer", places.Pointer),
+    Stored("places.targets", places.Targets),
+    Stored("places.anchor", anchors.Anchor),
+    Stored("places.readings", readings.Readings),
+    Stored("places.relations", relations.Relations),
+    Stored("places.selector", selector.Selector),
+    Stored("places.table", selector.Table),
+    Stored("places.comparison", selector.Comparison),
     Stored("objects", objects.TermModel, "InTerms"),
     Stored("objects.source", objects.Source, "Source", (_source_without_angles,)),
     Stored("objects.lists", objects.Lists, "Lists"),

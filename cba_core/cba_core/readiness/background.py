@@ -12,6 +12,7 @@ from cba_core.records import Request
 from cba_core.teacher.state import TeachingState
 
 IDLE_SECONDS = 5.0
+_IDLE_WHILE_POINTING = 12.0  # A teacher who is choosing a place is not idle.
 _LONGEST_WAIT = 300.0  # before a test that raised an error is tried again
 
 
@@ -45,6 +46,8 @@ class Background:
         self._running: Running | None = None
         self._revision = -1
         self._due = 0.0
+        parameters = (one for task in teaching.tasks.values() for own in task.parameters.values() for one in own)
+        self._idle = _IDLE_WHILE_POINTING if any(one.point for one in parameters) else IDLE_SECONDS
         self._wanted = False
 
     @property
@@ -59,7 +62,7 @@ class Background:
     def poll(self, now: float) -> None:
         log = self._teaching.log
         if log.revision != self._revision:
-            self._revision, self._due, self._wanted = log.revision, now + IDLE_SECONDS, self._untested()
+            self._revision, self._due, self._wanted = log.revision, now + self._idle, self._untested()
         if self._running:
             self.progress = progress = self._running.progress()
             if progress.ended or progress.error or log.last_surprise > progress.test.revision:
@@ -89,7 +92,7 @@ class Background:
         for id, scene in progress.scenes.items():
             self._teaching.scenes.remember(id, scene)
         if progress.doubts:
-            self._teaching.spot_checks.suggest(progress.doubts)
+            self._teaching.spot_checks.suggest(progress.doubts, progress.test.revision)
         self._wanted = self._untested()
 
     def close(self) -> None:

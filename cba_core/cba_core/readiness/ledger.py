@@ -160,6 +160,8 @@ def _rounded(feature: Feature, value: Any) -> Any:
     if feature.each:
         return [list(map(_rounded, feature.each, row)) for row in value]
     # The offset keeps round numbers, at which episodes often begin, away from the edges.
+    if feature.point:
+        return tuple(math.floor(x / _NOISE + 0.37) for x in value)
     return math.floor(value / (_NOISE * (feature.width or 1)) + 0.37) if feature.kind.continuous else value
 
 

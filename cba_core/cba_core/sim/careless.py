@@ -1,5 +1,7 @@
 """Finds out whether a simulator's episodes are hard to fail, by playing them with no care."""
 
+from typing import Any
+from cba_core.task.parameter import Parameter
 from collections.abc import Sequence
 from itertools import cycle, islice
 
@@ -30,7 +32,7 @@ class _Careless(Model):
         return list(map(self._choose, states))
 
     def _choose(self, state: State) -> Choice:
-        choices = self._task.samples
+        choices = self._task.samples_in(state) or self._task.samples
         first = (
             self._rng.integers(len(choices)) if self._favourite is None else self._favourite % len(choices)
         )
@@ -39,7 +41,15 @@ class _Careless(Model):
         if self._favourite is not None:
             return choice
         action = self._task.action(choice)
-        return action.choice({one.name: self._rng.uniform(one.low, one.high) for one in action.parameters})
+        return action.choice({one.name: self._any(one, state, choice) for one in action.parameters})
+
+    def _any(self, parameter: Parameter, state: State, sample: Choice) -> Any:
+        if parameter.is_number:
+            return self._rng.uniform(parameter.low, parameter.high)
+        if parameter.point:
+            return [*self._rng.uniform(parameter.low, parameter.high), *parameter.sample[parameter.point :]]
+        values = state[self._task.index(parameter.of)] if parameter.of else parameter.categories
+        return values[self._rng.integers(len(values))] if values else sample.values[parameter.name]
 
 
 def careless_play_passes(domain: Domain, seed: int, stream: int, target: float) -> bool:

@@ -1,5 +1,7 @@
 """The modelled person: a scripted teacher with one pair of eyes, which are not exact. The figures are estimates."""
 
+from cba_core.kinds.point import Point
+from cba_core.task.parameter import Parameter
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -18,6 +20,7 @@ ATTENTION_SECONDS = 10.0
 REACTION_SECONDS = 0.3
 EYE = 0.02  # of a feature's range, or of its spread
 HAND = 0.05  # of a parameter's range
+POINTING_AT_A_TABLE, POINTING_AT_A_FLOOR, _WIDEST_TABLE = 0.004, 0.04, 3.0  # metres
 SLIPS = 0.03
 _SPREAD_OVER = 500  # states
 
@@ -42,7 +45,13 @@ class Person(ScriptedTeacher):
         seen.append(subject.state)
         places = enumerate(zip(features, subject.state, strict=True))
         read = [self._read(feature, value, (state[at] for state in seen)) for at, (feature, value) in places]
-        return self._acceptable(self._teaching.session.decider(subject), tuple(read))
+        wanted = self._acceptable(self._teaching.session.decider(subject), tuple(read))
+        task = self._teaching.tasks[subject.policy]
+        if not task.names_objects:
+            return wanted
+        # It names the true objects, whatever it takes them to be like.
+        indexed = (task.choice_given(task.parse(choice), tuple(read)) for choice in wanted)
+        return [task.check_action(choice, state=subject.state) for choice in indexed]
 
     def _read(self, feature: Any, value: Any, seen: Iterable[Any]) -> Any:
         """Only measurements are misread: not categories, counts, "not seen" or small whole numbers."""
@@ -56,6 +65,10 @@ class Person(ScriptedTeacher):
                 )
                 for row in value
             )
+        if feature.point:
+            spreads = np.std([point[: feature.point] for point in list(seen)[-_SPREAD_OVER // 10 :]], axis=0)
+            shifted = np.array(value[: feature.point]) + EYE * spreads * self._rng.normal(size=feature.point)
+            return (*shifted.tolist(), *value[feature.point :])
         measured = feature.kind.continuous and not feature.width
         return self._misread(feature, value, float(np.std(list(seen))) if measured else 0.0)
 
@@ -68,8 +81,18 @@ class Person(ScriptedTeacher):
     def _given(self, task: Task, choice: str) -> str:
         action = task.action(choice)
         values = task.choice(choice).values
-        noise = {one.name: HAND * (one.high - one.low) * self._rng.normal() for one in action.parameters}
-        return action.choice({name: values[name] + noise[name] for name in values}, hold=True)
+        return action.choice({one.name: self._shaken(one, values[one.name]) for one in action.parameters}, hold=True)
+
+    def _shaken(self, parameter: Parameter, value: Any) -> Any:
+        if parameter.is_number:
+            return value + HAND * (parameter.high - parameter.low) * self._rng.normal()
+        if not isinstance(kind := parameter.kind, Point):
+            return value
+        metres = kind.metres or 1
+        is_table = max(np.subtract(parameter.high, parameter.low)) * metres <= _WIDEST_TABLE
+        noise = (POINTING_AT_A_TABLE if is_table else POINTING_AT_A_FLOOR) / metres
+        shifted = np.array(value[: kind.size]) + noise * self._rng.normal(size=kind.size)
+        return kind.held((*shifted.tolist(), *value[kind.size :]))
 
     def _mistakes(self, steps: Sequence[tuple[Step, bool]]) -> list[tuple[Step, Sequence[str]]]:
         now = self._teaching.timeline.time

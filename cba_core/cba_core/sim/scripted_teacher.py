@@ -1,5 +1,8 @@
 """A teacher who knows the rules, takes time over each input, and attends to one robot at a time."""
 
+from cba_core.task.action import Action
+from cba_core.task.choice import Choice
+from cba_core.kinds.values import State
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,19 +17,29 @@ from cba_core.task import Task
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
-PERSON_CORRECTS_IN, PERSON_SETS_VALUES_IN = 3, 1.5  # times the seconds of an answer
+# These are in times the seconds of an answer by one key, to which each sort of value adds.
+PERSON_CORRECTS_IN, _CORRECTING_A_PLACE = 3, 2
+_SETTING_VALUES, _NAMING_AN_OBJECT, _POINTING = 0.5, 0.5, 1.5
 _MOST_REFUSALS = 50
 
 
-def _effort(script: Script, corrects: bool, has_values: bool) -> float:
+def _effort(script: Script, corrects: bool, action: Action) -> float:
     if not script.person:
         return 1
-    return PERSON_CORRECTS_IN if corrects else PERSON_SETS_VALUES_IN if has_values else 1
+    places = sum(bool(one.point) for one in action.parameters)
+    objects = sum(bool(one.of) for one in action.parameters)
+    answer = 1 + _SETTING_VALUES * bool(action.numbers) + _NAMING_AN_OBJECT * objects + _POINTING * places
+    if corrects:
+        return answer + _CORRECTING_A_PLACE if places else PERSON_CORRECTS_IN
+    return answer
 
 
 def teacher_seconds(script: Script, log: Log, tasks: Mapping[str, Task]) -> float:
-    lessons = (lesson for policy, task in tasks.items() for lesson in log.lessons(policy, task))
-    effort = sum(_effort(script, lesson.correction, bool(lesson.action.values)) for lesson in lessons)
+    effort = sum(
+        _effort(script, lesson.correction, task.action(lesson.action))
+        for policy, task in tasks.items()
+        for lesson in log.lessons(policy, task)
+    )
     keys = sum(isinstance(entry, ReadinessTestSwitch) and entry.on for entry in log.entries)
     return script.seconds * (effort + keys * bool(script.person))
 
@@ -111,15 +124,15 @@ class ScriptedTeacher:
 
     def _answer(self, request: Request) -> None:
         wanted = self._wanted(request)
-        seconds = self._script.seconds * _effort(self._script, False, self._has_values(request, wanted[0]))
+        seconds = self._script.seconds * _effort(self._script, False, self._action(request, wanted[0]))
         self._begin(self._recorder.demonstrate, request, wanted, seconds)
 
     def _correct(self, step: Step, wanted: Sequence[str]) -> None:
-        seconds = self._script.seconds * _effort(self._script, True, self._has_values(step, wanted[0]))
+        seconds = self._script.seconds * _effort(self._script, True, self._action(step, wanted[0]))
         self._begin(self._recorder.correct, step, wanted, seconds)
 
-    def _has_values(self, subject: Request | Step, choice: str) -> bool:
-        return bool(self._teaching.tasks[subject.policy].action(choice).parameters)
+    def _action(self, subject: Request | Step, choice: str) -> Action:
+        return self._teaching.tasks[subject.policy].action(choice)
 
     def _begin(
         self,
@@ -129,8 +142,7 @@ class ScriptedTeacher:
         seconds: float,
     ) -> None:
         task = self._teaching.tasks[subject.policy]
-        meant = [task.action(choice) for choice in wanted]
-        others = [choice for choice in task.samples if task.action(choice) not in meant]
+        others = _slips(task, subject.state, wanted)
         slips = others and self._rng.random() < self._slips
         choice = others[self._rng.integers(len(others))] if slips else wanted[0]
         self._errand = Errand(
@@ -140,3 +152,15 @@ class ScriptedTeacher:
     def _given(self, task: Task, choice: str) -> str:
         """Return what comes of meaning to give that choice."""
         return choice
+
+
+def _slips(task: Task, state: State, wanted: Sequence[str]) -> list[Choice]:
+    """Return what one wrong key would give: another action, or another category or object."""
+    meant = [task.action(choice) for choice in wanted]
+    slips = [choice for choice in task.samples_in(state) if task.action(choice) not in meant]
+    favourite = task.parse(wanted[0])
+    for one in meant[0].parameters:
+        for value in state[task.index(one.of)] if one.of else one.categories or ():
+            if not task.accepts(wanted, other := meant[0].choice({**favourite.values, one.name: value})):
+                slips.append(other)
+    return slips

@@ -68,6 +68,10 @@ class Action:
         """Return the choice of this action with some values."""
         return Choice(self.name, self.values(given, hold, stored, lists))
 
+    def given(self, values: Mapping[str, Any], lists: Lists) -> dict[str, Any]:
+        """Return a choice's values as a program gets them. An object is its index in one of the `lists`."""
+        return {one.name: one.given(values[one.name], lists) for one in self.parameters}
+
     def describe(self, values: Mapping[str, Any]) -> str:
         """Return a choice of this action as a person reads it."""
         return choice_text(

@@ -307,7 +307,7 @@ class Task:
     def values_given(self, choice: Choice, state: Any) -> dict[str, Any]:
         """Return a choice's values as a program gets them. An object is its index in the state as it was given."""
         lists = lists_in(self.features, state) if self.names_objects else {}
-        return {one.name: one.given(choice.values[one.name], lists) for one in self.action(choice).parameters}
+        return self.action(choice).given(choice.values, lists)
 
     def choice_given(self, choice: Choice, state: Any) -> Choice:
         """Return a choice as a program gets it, with its `values_given`."""
@@ -330,6 +330,17 @@ class Task:
         """A choice of each action, with its values in the middle of their ranges."""
         actions = self._actions.values()
         return tuple(a.choice({one.name: one.sample for one in a.parameters}) for a in actions)
+
+    def samples_in(self, state: State) -> Sequence[Choice]:
+        """Return the `samples` that can be taken in a state, each with the first object of any list that it needs."""
+        if not self.names_objects:
+            return self.samples
+        lists = lists_in(self.features, state)
+        return [
+            action.choice({one.name: 0 if one.of else one.sample for one in action.parameters}, lists=lists)
+            for action in self._actions.values()
+            if all(lists[one.of] for one in action.parameters if one.of)
+        ]
 
     def agree(self, wanted: str, done: str | None, share: float = 1) -> bool:
         """Return whether two choices count as the same, to within a `share` of each tolerance."""

@@ -224,7 +224,9 @@ class Parameter:
     def given(self, value: Any, lists: Lists) -> Any:
         """Return a choice's value as a program gets it. An object is its index, or None if it is not there."""
         if isinstance(kind := self.kind, Member):
-            return kind.find(value, lists[kind.objects.feature.name])
+            rows = lists.get(kind.objects.feature.name)
+            # A body does not list its teammates, so it is told what the one that is meant is like.
+            return kind.decode(value) if rows is None else kind.find(value, rows)
         return kind.decode(kind.read(value))
 
     def describe(self, value: Any) -> str:

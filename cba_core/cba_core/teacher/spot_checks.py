@@ -1,5 +1,8 @@
 """States that are offered to the teacher while no robot is asking. No robot waits for the answer."""
 
+import math
+from collections.abc import Iterator
+from cba_core.task.feature import Feature
 import hashlib
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -49,6 +52,7 @@ class SpotChecks:
             )
             self._field[request] = standstill.weight
         self.suggested: Sequence[Request] = ()
+        self._suggested_at = math.inf
         self._skipped: set[str] = set()
         self._next: tuple[int, Request | None] = -1, None
         self._alone: deque[Step] = deque(maxlen=_MOST_STATES)
@@ -62,9 +66,17 @@ class SpotChecks:
             misleading = filter(None, [_misleading(log, self._robots, self._tasks)])
             self._next = (
                 log.revision,
-                next(iter(self._open([*misleading, *best, *self.suggested], log)), None),
+                next(iter(self._open([*misleading, *best, *self._unanswered(log)], log)), None),
             )
         return self._next[1]
+
+    def _unanswered(self, log: Log) -> Iterator[Request]:
+        """Yield the suggested checks, but none whose world the teacher has been asked about since the test began."""
+        for check in self.suggested:
+            features = self._tasks[check.policy].features
+            newer = (one for one in log.standing(check.policy)[-_LATEST:] if one.revision > self._suggested_at)
+            if not any(_is_same_world(features, one.state, check.state) for one in newer):
+                yield check
 
     def _open(self, checks: Iterable[Request], log: Log) -> list[Request]:
         return [one for one in checks if one.id not in log.labels and one.id not in self._skipped]
@@ -74,9 +86,9 @@ class SpotChecks:
             self._skipped.add(id)
             self._next = -1, None
 
-    def suggest(self, requests: Sequence[Request]) -> None:
-        """These replace the earlier suggestions, which were about an older policy."""
-        self.suggested = requests
+    def suggest(self, requests: Sequence[Request], revision: float = math.inf) -> None:
+        """These replace the earlier suggestions. If they come from a test, `revision` is that of its policy."""
+        self.suggested, self._suggested_at = requests, revision
         self._next = (-1, None)
 
     def hear(self, step: Step, log: Log, routine: bool) -> None:
@@ -98,6 +110,11 @@ class SpotChecks:
             detail = "it did this in an episode that went wrong"
             self.suggest(doubtful([self._alone], self._fine, log, AFTER_FAILURE, detail))
         self._alone.clear()
+
+
+def _is_same_world(features: Sequence[Feature], one: State, other: State) -> bool:
+    values = zip(features, one, other, strict=True)
+    return all(mine == theirs or f.gap(mine, theirs) <= f.kind.tolerance(mine, 0) for f, mine, theirs in values)
 
 
 def _misleading(log: Log, robots: Mapping[str, str], tasks: Mapping[str, Task]) -> Request | None:
@@ -182,12 +199,22 @@ def _choose(
 
 def _gaps(states: Sequence[State], known: Sequence[State]) -> tuple[Array, Array]:
     """Return how far each state is from the nearest known one, and the states on the scale that was used."""
-    every = numbers([*states, *known])
+    every = _flat([*states, *known])
     spans = np.ptp(every, axis=0).clip(1e-12)
     # Neighbouring categories are as different as any.
     every = (every - every[0]) / np.where((every % 1 == 0).all(axis=0) & (spans < _CATEGORIES), 1, spans)
     points = every[: len(states)]
     return np.sqrt(squared_distances(points, every[len(states) :]).min(axis=1, initial=1)), points
+
+
+def _flat(states: Sequence[State]) -> Array:
+    """Return the numbers of each state, with those of its points. A list has no fixed columns, and is left out."""
+    points = [at for at, x in enumerate(states[0]) if all(_is_point(state[at]) for state in states)]
+    return np.hstack([numbers(states), *(np.array([state[at] for state in states]) for at in points)])
+
+
+def _is_point(value: object) -> bool:
+    return isinstance(value, tuple) and len(value) > 0 and isinstance(value[0], float)
 
 
 def _check(kind: str, name: str, step: Step, detail: str) -> Request:

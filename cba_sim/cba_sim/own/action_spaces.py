@@ -102,9 +102,9 @@ class Valued:
 
     def arranged(self, task: Task) -> tuple[Sequence[str], Callable[[str], Any]]:
         parameters, space = task.action(task.actions[0]).parameters, self._space
-        if len(task.actions) > 1 or len(parameters) != self._size:
+        if len(task.actions) > 1 or len(parameters) != self._size or task.points_at_things:
             raise InputError(
-                f"its action is {space}, so the task needs one action with {self._size} parameters"
+                f"its action is {space}, so the task needs one action with {self._size} real values"
             )
         names = [one.name for one in parameters]
         numbered = [f"u{at}" for at in range(self._size)]

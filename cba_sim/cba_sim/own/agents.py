@@ -10,20 +10,46 @@ from gymnasium import spaces
 
 from cba_core.errors import InputError, about
 from cba_core.task import Task
+from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.statements import Rule
 from cba_sim.own.action_spaces import Listed, action_space
 from cba_sim.own.environments import Agent, Environment
 from cba_sim.own.probing import gives_mask
+from cba_sim.own.reaching import Motion, Reach, Reaching
 from cba_sim.own.spaces import Observed
 
 WORDS = ("obs", "info", "reward", "team_reward", "terminated", "truncated", "env", "agent")
 
 
+class OneStep:
+    """A choice that the environment takes as it is."""
+
+    blocked = ""
+
+    def __init__(self, action: Any) -> None:
+        self._action = action
+
+    def value(self) -> Any:
+        return self._action
+
+    def has_ended(self, reading: Mapping[str, Any]) -> bool:
+        return True
+
+
+Move = OneStep | Motion
+
+
 class AgentAdapter:
     def __init__(
-        self, environment: Environment, agent: Agent, name: str, given: Task | None, read: Mapping[str, str]
+        self,
+        environment: Environment,
+        agent: Agent,
+        name: str,
+        given: Task | None,
+        read: Mapping[str, str],
+        reach: Reach | None = None,
     ) -> None:
         self.agent, self._number = agent, list(environment.spaces).index(agent)
         observed, acts = environment.spaces[agent]
@@ -36,7 +62,11 @@ class AgentAdapter:
         if given is None:
             features = list(map(Feature, read)) or Observed(observed, environment.unwrapped).features
             given = Task(features, actions.actions, name)
-        order, self.value = actions.arranged(given)
+        self._reaching = None
+        if reach or any(one.point for own in given.parameters.values() for one in own):
+            with about("options.reach"):
+                self._reaching = Reaching(given, acts, reach or Reach())
+        order, self._value = (given.actions, None) if self._reaching else actions.arranged(given)
         self._actions = actions
         masked = isinstance(actions, Listed) and gives_mask(environment, actions)
         masks = [f"action_mask_{at}" for at in range(len(order))] if masked else []
@@ -52,6 +82,13 @@ class AgentAdapter:
         sensed = iter(sorted(given.sensed, key=lambda feature: places[feature.name]))
         features = [feature if feature.compute else next(sensed) for feature in given.features]
         self.task = replace(given, features=features, actions=list(order))
+
+    def begin(self, choice: Choice, reading: Mapping[str, Any], last: "Move | None") -> "Move":
+        """Return how it carries out a choice, given the `last` move of the same episode."""
+        if self._reaching:
+            return Motion(self._reaching, choice, reading, last.others if isinstance(last, Motion) else ())
+        assert self._value
+        return OneStep(self._value(choice))
 
     def words(self, environment: Environment) -> dict[str, Any]:
         """What an expression may ask of the environment."""

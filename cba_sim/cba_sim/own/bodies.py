@@ -13,6 +13,7 @@ from cba_core.kinds.values import State
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task import Task
 from cba_core.task.choice import Choice
+from cba_core.task.given_states import lists_in
 
 
 class Body(Protocol):
@@ -22,7 +23,7 @@ class Body(Protocol):
     success: float
 
     def observe(self) -> Mapping[str, Any]: ...
-    def act(self, action: str, *values: Mapping[str, float]) -> None:
+    def act(self, action: str, *values: Mapping[str, Any]) -> None:
         """It gets the values only of an action that has parameters."""
 
 
@@ -74,6 +75,7 @@ class SeparateWorld(World):
         self._bodies, self._tasks = bodies, tasks
         self._steps_left = dict.fromkeys(bodies, max_steps)
         self._started: dict[str, Choice] = {}
+        self._missing: dict[str, str] = {}  # why a robot's last action could not be given to its body
 
     def observe(self, robot: str) -> Mapping[str, float]:
         task = self._tasks[robot]
@@ -91,12 +93,25 @@ class SeparateWorld(World):
     def advance(self) -> Sequence[str]:
         started, self._started = self._started, {}
         for robot, action in started.items():
+            values = self._values(robot, action)
+            gone = [name for name, value in values.items() if value is None]
+            self._missing[robot] = f"the {gone[0]} is no longer there" if gone else ""
             with users_code(f"the body's act({action!r})"):
-                values = [dict(action.values)] if action.values else []
-                self._bodies[robot].act(action.action, *values)
+                if not gone:
+                    self._bodies[robot].act(action.action, *([values] if values else []))
                 self._steps_left[robot] = 0 if self._bodies[robot].done else self._steps_left[robot] - 1
         # A robot that has finished gets no new observation, so it decides nothing while the others go on.
         return [robot for robot in started if self._steps_left[robot]]
+
+    def _values(self, robot: str, choice: Choice) -> dict[str, Any]:
+        """Return a choice's values, with each object as its index in the list that the body gives now."""
+        task = self._tasks[robot]
+        with users_code("the body's observe()"):
+            reading = self._bodies[robot].observe() if task.names_objects else {}
+            return task.action(choice).given(choice.values, lists_in(task.sensed, reading) if reading else {})
+
+    def blocked(self, robot: str) -> str:
+        return self._missing.get(robot) or str(getattr(self._bodies[robot], "blocked", "") or "")
 
     def _shown(self) -> Sequence[Any]:
         return list(self._bodies.values())

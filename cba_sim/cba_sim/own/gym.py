@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cba_core import limits
+from cba_core import limits, plugins
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about
 from cba_core.kinds.values import State
@@ -40,6 +40,7 @@ class GymnasiumBodies(Domain):
         id: str = "",
         make: Mapping[str, Any] | None = None,
         read: Mapping[str, str] | None = None,
+        reach: Mapping[str, Any] | None = None,
         solved_at: float | None = None,
         shared_reward: bool | None = None,
         seconds: float = 0.1,
@@ -56,13 +57,18 @@ class GymnasiumBodies(Domain):
             from cba_sim.own.judging import EnvironmentJudge
             from cba_sim.own.play import Play, Setting
             from cba_sim.own.probing import Starts, how_it_starts, rewards_differ
+            from cba_sim.own.reaching import Reach
             from cba_sim.own.supply import Supply
 
+            with about("reach"):
+                reaching = None if reach is None else plugins.construct(Reach, options=reach)
             starts = how_it_starts(environment) if may_run_unasked else Starts.BY_SEED
             self._shared, names = len(environment.spaces) > 1, _task_names(environment, id)
             with about(id):
                 self._adapters = {
-                    robot: AgentAdapter(environment, agent, names[agent], tasks.get(robot), read or {})
+                    robot: AgentAdapter(
+                        environment, agent, names[agent], tasks.get(robot), read or {}, reaching
+                    )
                     for robot, agent in _agents(environment, robots).items()
                 }
             adds_rewards = solved_at is not None or "team_reward" in f"{episode.names} {read}"

@@ -10,9 +10,10 @@ import numpy as np
 from cba_core.domain import World
 from cba_core.errors import InputError
 from cba_core.scene import Scene, scene_of_picture
+from cba_core.task.choice import Choice
 from cba_core.task.episode import Episode, Outcome
 from cba_core.task.run import TeamStates
-from cba_sim.own.agents import AgentAdapter
+from cba_sim.own.agents import AgentAdapter, Move
 from cba_sim.own.bodies import users_code
 from cba_sim.own.environments import Environment
 
@@ -43,6 +44,9 @@ class Play:
     def __init__(self, setting: Setting, adapters: Mapping[str, AgentAdapter], seed: int) -> None:
         self.adapters, self._setting, self._seed = adapters, setting, seed
         self.taken: list[dict[Any, Any]] = []
+        self.choices: dict[str, Choice] = {}  # those that are under way
+        self.moves: dict[str, Move] = {}  # each robot's newest
+        self._unbegun: set[str] = set()
         self.states = TeamStates({robot: one.task for robot, one in adapters.items()}, setting.judge.episode)
         self.no_frame = ""  # why there is none
         self._frame: tuple[int, Any] = -1, None
@@ -75,19 +79,28 @@ class Play:
     def ended(self) -> bool:
         return not self.due or len(self.taken) >= self._setting.max_steps
 
-    def step(self, choices: Mapping[str, str]) -> None:
+    def begin(self, robot: str, choice: Choice) -> None:
+        """Give a robot something to do, from the next step on."""
+        self.moves[robot] = self.adapters[robot].begin(choice, self.readings[robot], self.moves.get(robot))
+        self.choices[robot] = choice
+        self._unbegun.add(robot)
+
+    def step(self) -> None:
+        """Take one step, for which every robot that is due must have a choice."""
         if not self.close.alive:
             self._open()
-        actions = {
-            self.adapters[robot].agent: self.adapters[robot].value(choice)
-            for robot, choice in choices.items()
-        }
-        with users_code(f"the environment's step({', '.join(choices.values())})"):
+        moving = {robot: self.choices[robot] for robot in self.due}
+        actions = {self.adapters[robot].agent: self.moves[robot].value() for robot in moving}
+        with users_code(f"the environment's step({', '.join(moving.values())})"):
             self.environment.step(actions)
         self.taken.append(actions)
-        for robot, choice in choices.items():
-            self.states.began(robot, choice)
+        for robot in self._unbegun & moving.keys():
+            self.states.began(robot, moving[robot])
+        self._unbegun -= moving.keys()
         self._look()
+        for robot in moving:
+            if self.moves[robot].has_ended(self.readings[robot]):
+                del self.choices[robot]
         self.outcome = self._setting.judge(self)
         if self.outcome:
             if self._frame[1] is not None:
@@ -116,25 +129,28 @@ class PlayedWorld(World):
 
     def __init__(self, plays: Sequence[Play]) -> None:
         self._plays, self._of = plays, {robot: play for play in plays for robot in play.adapters}
-        self._chosen: dict[str, str] = {}
         self._scene: tuple[list[int], Scene | None] = [], None
 
     def observe(self, robot: str) -> Mapping[str, Any]:
         play = self._of[robot]
         return play.readings.get(robot, {}) if robot in play.due or play.outcome else {}
 
-    def start(self, robot: str, action: str) -> None:
-        self._chosen[robot] = action
+    def start(self, robot: str, action: Choice) -> None:
+        self._of[robot].begin(robot, action)
 
     def halt(self, robot: str) -> None:
-        self._chosen.pop(robot, None)
+        self._of[robot].choices.pop(robot, None)
+
+    def blocked(self, robot: str) -> str:
+        move = self._of[robot].moves.get(robot)
+        return move.blocked if move else ""
 
     def advance(self) -> Sequence[str]:
         idle = []
         for play in self._plays:
-            if not play.outcome and all(robot in self._chosen for robot in play.due):
-                play.step({robot: self._chosen.pop(robot) for robot in play.due})
-                idle += [] if play.outcome else play.due
+            if not play.outcome and all(robot in play.choices for robot in play.due):
+                play.step()
+                idle += [] if play.outcome else [robot for robot in play.due if robot not in play.choices]
         return idle
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.method import Lesson
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
-from cba_core.methods.default.familiarity import familiarity
+from cba_core.methods.default.familiarity import familiarity, sparse_familiarity
 from cba_core.methods.default.fitted import CommitteePredictor, FittedDoubtGate
 from cba_core.methods.default.loops import LoopDetector
 from cba_core.methods.examples import Examples, shown_actions, spans
@@ -59,8 +59,11 @@ class DoubtGate(GatePart):
         all_shown = len(shown_actions(self._schema, lessons)) == len(self._schema.actions)
         return FittedDoubtGate(
             self._encoding,
-            familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
-            bar(lessons) if self._adapt else USUAL_BAR,
+            sparse_familiarity(points, labels, ranges)
+            if self._schema.sparse
+            else familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
+            # Sparse steps are so few that one correction would lower the bar for good.
+            bar(lessons) if self._adapt and not self._schema.sparse else USUAL_BAR,
             examples.states[encoded.firsts[encoded.repeats >= SETTLED]],
             lasting,
             _NEARBY,

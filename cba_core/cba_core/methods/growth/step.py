@@ -39,7 +39,7 @@ class GrowthStep(Step):
         kept, added = self._split_columns(old)
         before = self._before(kept, old)
         choices = before.predict([select(lesson.state, kept) for lesson in new]) if new else []
-        habits = tuple(choice.action for choice in choices)
+        habits = tuple(choice.action if choice else "" for choice in choices)
         values = numbers([select(lesson.state, added) for lesson in new]).reshape(len(new), len(added))
         columns = [self.schema.columns[at] for at in added.tolist()]
         reach = np.array([_reach(column, shown) for column, shown in zip(columns, values.T, strict=True)])

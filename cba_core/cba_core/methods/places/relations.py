@@ -1,0 +1,61 @@
+"""Describes a state by how the robot lies to the things around it, and to the places that it may be sent to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from cba_core.arrays import Array
+from cba_core.kinds.values import State
+from cba_core.methods.places.anchors import Anchor, Poses
+
+_MOST_PAIRED = 4  # points besides the robot, whose distances from each other count too
+_FAR = 1e3  # tolerances, which is where a missing place is taken to be
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """Gives the columns from which a policy chooses its next step.
+
+    Gaps are on a logarithmic scale, since 2 cm matter much beside a thing and little far from it.
+
+    Args:
+        points: The state's points, of which the first is the robot.
+        tolerance: The gap that counts as small.
+        has_height: Whether any of the points has a third axis.
+    """
+
+    points: tuple[Anchor, ...]
+    tolerance: float
+    has_height: bool
+
+    def poses(self, states: Sequence[State]) -> Poses:
+        return Poses.of([[one.pose(state[one.column]) for one in self.points] for state in states])
+
+    def __call__(self, poses: Poses, places: Sequence[Poses]) -> Array:
+        """Return a row for each state. `places` has the likeliest place of each target."""
+        positions = poses.positions
+        aims = np.concatenate([positions[:, 1:], *(one.positions for one in places)], axis=1)
+        pairs = np.array(list(self._pairs()), dtype=int).reshape(-1, 2)
+        gaps = np.concatenate(
+            [aims - positions[:, :1], positions[:, pairs[:, 0]] - positions[:, pairs[:, 1]]], axis=1
+        )
+        gaps = np.nan_to_num(gaps / self.tolerance, nan=_FAR)
+        parts = [
+            np.hypot(gaps[..., 0], gaps[..., 1]),
+            gaps[:, : len(self.points) - 1, :2].reshape(len(gaps), -1),
+        ]
+        if self.has_height:
+            parts.append(gaps[..., 2])
+        return np.arcsinh(np.concatenate(parts, axis=1))
+
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        return combinations(range(1, min(len(self.points), _MOST_PAIRED + 1)), 2)
+
+    def names(self, targets: Sequence[str]) -> list[str]:
+        robot, *others = (one.name for one in self.points)
+        gaps = [f"{robot} to {one}" for one in (*others, *targets)]
+        gaps += [f"{self.points[a].name} to {self.points[b].name}" for a, b in self._pairs()]
+        axes = [f"{robot} to {one} in {axis}" for one in others for axis in "xy"]
+        return [*gaps, *axes, *(f"{gap} in z" for gap in gaps if self.has_height)]
