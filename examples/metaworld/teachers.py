@@ -4,7 +4,7 @@ An expert works out where the hand should go next, and then steers there. That a
 """
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 from unittest.mock import patch

@@ -16,7 +16,7 @@ from cba_core.kinds.possible import Items, Possible, Record
 from cba_core.kinds.values import is_list
 
 Rows = tuple[tuple[float, ...], ...]
-_IDENTITY = "id"  # Two objects that differ in this attribute are never the same one.
+IDENTITIES = ("id", "name", "frame")  # An attribute with such a name tells an object from the others.
 _SLOTS = 8  # the nearest, which a model that takes only numbers gets if the feature sets no `most`
 DISTANCES = ("distance", "dist", "range", "d")
 _COORDINATES = ("x", "y", "z", "dx", "dy", "dz")
@@ -144,7 +144,7 @@ class Objects(Kind):
         for attribute, mine, theirs in zip(self.attributes, one, other, strict=True):
             if gap := attribute.kind.gap(mine, theirs):
                 tolerance = attribute.kind.tolerance(min(abs(mine), abs(theirs)), 0.0)
-                if gap * RANGE_SHARE >= tolerance or attribute.name.casefold() == _IDENTITY:
+                if gap * RANGE_SHARE >= tolerance or attribute.name in IDENTITIES:
                     return 1.0
                 widest = max(widest, gap * RANGE_SHARE / tolerance)
         return widest

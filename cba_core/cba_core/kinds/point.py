@@ -8,7 +8,7 @@ from cba_core.errors import InputError
 from cba_core.kinds import units
 from cba_core.kinds.angle import Direction, short_way
 from cba_core.kinds.declaration import Declaration
-from cba_core.kinds.digits import in_full, rounded
+from cba_core.kinds.digits import in_full
 from cba_core.kinds.kind import JITTERS, Kind
 from cba_core.kinds.number import finite
 from cba_core.kinds.possible import Possible, Record, Scalar
@@ -138,12 +138,15 @@ class Point(Kind):
             parts[YAW] = Scalar(-math.pi, math.pi, unit="rad", period=math.tau)
         return Record(parts)
 
-    def describe(self, value: Any) -> str:
+    def position_in_words(self, value: Sequence[float]) -> str:
         decimals = max(math.ceil(-math.log10(self.within / 10) - 1e-9), 0)
-        text = f"{', '.join(in_full(round(x, decimals)) for x in value[: self.size])} {self.unit}"
+        return f"{', '.join(in_full(round(x, decimals)) for x in value[: self.size])} {self.unit}"
+
+    def describe(self, value: Any) -> str:
+        text = self.position_in_words(value)
         if not self.orientation:
             return text
-        return f"{text}, turned {rounded(round(math.degrees(short_way(self.yaw(value), math.tau))), 1)}°"
+        return f"{text}, turned {round(math.degrees(short_way(self.yaw(value), math.tau)))}°"
 
     @property
     def columns(self) -> Sequence[str]:

@@ -20,7 +20,7 @@ from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
 from cba_core.methods.growth import fitted as growth
 from cba_core.methods.objects import fitted as objects
-from cba_core.methods.places import anchors, readings, relations, selector
+from cba_core.methods.places import anchors, readings, relations, selector, targets
 from cba_core.methods.places import fitted as places
 from cba_core.methods.sight import fitted as sight
 from cba_core.methods.stated import fitted as stated
@@ -83,7 +83,7 @@ STORED = (
     Stored("places.option", places.Option),
     Stored("places.survey", places.Survey),
     Stored("places.pointer", places.Pointer),
-    Stored("places.targets", places.Targets),
+    Stored("places.targets", targets.Targets),
     Stored("places.anchor", anchors.Anchor),
     Stored("places.readings", readings.Readings),
     Stored("places.relations", relations.Relations),

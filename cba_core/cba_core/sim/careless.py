@@ -1,9 +1,8 @@
 """Finds out whether a simulator's episodes are hard to fail, by playing them with no care."""
 
-from typing import Any
-from cba_core.task.parameter import Parameter
 from collections.abc import Sequence
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from cba_core.method import Model
 from cba_core.sim.evaluation import evaluation_world, play
 from cba_core.task import Task
 from cba_core.task.choice import Choice
+from cba_core.task.parameter import Parameter
 from cba_core.task.taught_skill import within
 
 _EPISODES = 40
@@ -34,7 +34,9 @@ class _Careless(Model):
     def _choose(self, state: State) -> Choice:
         choices = self._task.samples_in(state) or self._task.samples
         first = (
-            self._rng.integers(len(choices)) if self._favourite is None else self._favourite % len(choices)
+            int(self._rng.integers(len(choices)))
+            if self._favourite is None
+            else self._favourite % len(choices)
         )
         allowed = (one for one in (*choices[first:], *choices[:first]) if not self._task.forbids(state, one))
         choice = next(allowed, choices[first])
@@ -49,7 +51,7 @@ class _Careless(Model):
         if parameter.point:
             return [*self._rng.uniform(parameter.low, parameter.high), *parameter.sample[parameter.point :]]
         values = state[self._task.index(parameter.of)] if parameter.of else parameter.categories
-        return values[self._rng.integers(len(values))] if values else sample.values[parameter.name]
+        return values[int(self._rng.integers(len(values)))] if values else sample.values[parameter.name]
 
 
 def careless_play_passes(domain: Domain, seed: int, stream: int, target: float) -> bool:

@@ -1,7 +1,5 @@
 """The modelled person: a scripted teacher with one pair of eyes, which are not exact. The figures are estimates."""
 
-from cba_core.kinds.point import Point
-from cba_core.task.parameter import Parameter
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from cba_core.enums import Reason
+from cba_core.kinds.point import Point
 from cba_core.kinds.values import State
 from cba_core.records import Request, Step
 from cba_core.sim.scripted_teacher import ScriptedTeacher
 from cba_core.task import Task
+from cba_core.task.parameter import Parameter
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 
@@ -81,7 +81,9 @@ class Person(ScriptedTeacher):
     def _given(self, task: Task, choice: str) -> str:
         action = task.action(choice)
         values = task.choice(choice).values
-        return action.choice({one.name: self._shaken(one, values[one.name]) for one in action.parameters}, hold=True)
+        return action.choice(
+            {one.name: self._shaken(one, values[one.name]) for one in action.parameters}, hold=True
+        )
 
     def _shaken(self, parameter: Parameter, value: Any) -> Any:
         if parameter.is_number:

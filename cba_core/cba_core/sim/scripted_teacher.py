@@ -1,8 +1,5 @@
 """A teacher who knows the rules, takes time over each input, and attends to one robot at a time."""
 
-from cba_core.task.action import Action
-from cba_core.task.choice import Choice
-from cba_core.kinds.values import State
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,10 +7,13 @@ import numpy as np
 
 from cba_core.config.session import Script
 from cba_core.errors import InputError
+from cba_core.kinds.values import State
 from cba_core.records import Receipt, Request, Step
 from cba_core.storage.entries.evidence import ReadinessTestSwitch
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.task.action import Action
+from cba_core.task.choice import Choice
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
 

@@ -313,17 +313,28 @@ class Task:
         """Return a choice as a program gets it, with its `values_given`."""
         return Choice(choice.action, self.values_given(choice, state)) if self.names_objects else choice
 
-    def choice_for_body(self, choice: Choice, reading: Mapping[str, Any]) -> Choice:
-        """Return a choice as a body gets it. An object is its index in a reading, which has nothing remembered."""
-        values = dict(choice.values)
+    def values_for_body(self, choice: Choice, reading: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a choice's values as a body gets them.
+
+        An object is its index in a reading, which has nothing remembered, or None if it is no longer there.
+        """
+        values = {}
         for one in self.action(choice).parameters:
-            if one.of:
-                listed = self.features[self.index(one.of)]
-                [row] = listed.sensed_part((values[one.name],))
-                sensed = {one.of: listed.as_sensed}
-                lists = lists_in([listed.as_sensed], {one.of: reading[one.of]})
-                values[one.name] = one.among(sensed).given(row, lists)
-        return Choice(choice.action, values) if self.names_objects else choice
+            value = choice.values[one.name]
+            if not (one.of and (listed := self.features[self.index(one.of)]).compute is None):
+                values[one.name] = one.given(value, {})
+                continue
+            [row] = listed.sensed_part((value,))
+            lists = lists_in([listed.as_sensed], {one.of: reading[one.of]})
+            values[one.name] = one.among({one.of: listed.as_sensed}).given(row, lists)
+        return values
+
+    def choice_for_body(self, choice: Choice, reading: Mapping[str, Any]) -> Choice:
+        """Return a choice with its `values_for_body`, given the reading on which it was made."""
+        if not self.names_objects:
+            return choice
+        indices = {name: x for name, x in self.values_for_body(choice, reading).items() if type(x) is int}
+        return Choice(choice.action, {**choice.values, **indices})
 
     @cached_property
     def samples(self) -> tuple[Choice, ...]:

@@ -14,11 +14,10 @@ from cba_core.kinds.computed import EXPRESSION, Computed
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
-from cba_core.kinds.objects import Objects
+from cba_core.kinds.objects import IDENTITIES, Objects
 from cba_core.kinds.values import UNRECORDED, Unrecorded, Word
 
 SOURCES = ("private", "shared", "computed", "goal")
-IDENTITIES = ("id", "name", "frame")  # An attribute with such a name tells an object from the others.
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,9 @@
 """States that are offered to the teacher while no robot is asking. No robot waits for the answer."""
 
-import math
-from collections.abc import Iterator
-from cba_core.task.feature import Feature
 import hashlib
+import math
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +16,7 @@ from cba_core.storage.entries.lessons import Correction
 from cba_core.storage.field_record import Standstill
 from cba_core.storage.log import Log
 from cba_core.task import Task
+from cba_core.task.feature import Feature
 
 AFTER_FAILURE = 3  # checks at a time: the next failure is a better guide than a fourth guess
 _MOST_STATES = 2000  # of each kind, which bounds the time of a choice
@@ -74,7 +73,9 @@ class SpotChecks:
         """Yield the suggested checks, but none whose world the teacher has been asked about since the test began."""
         for check in self.suggested:
             features = self._tasks[check.policy].features
-            newer = (one for one in log.standing(check.policy)[-_LATEST:] if one.revision > self._suggested_at)
+            newer = (
+                one for one in log.standing(check.policy)[-_LATEST:] if one.revision > self._suggested_at
+            )
             if not any(_is_same_world(features, one.state, check.state) for one in newer):
                 yield check
 
@@ -114,7 +115,9 @@ class SpotChecks:
 
 def _is_same_world(features: Sequence[Feature], one: State, other: State) -> bool:
     values = zip(features, one, other, strict=True)
-    return all(mine == theirs or f.gap(mine, theirs) <= f.kind.tolerance(mine, 0) for f, mine, theirs in values)
+    return all(
+        mine == theirs or f.gap(mine, theirs) <= f.kind.tolerance(mine, 0) for f, mine, theirs in values
+    )
 
 
 def _misleading(log: Log, robots: Mapping[str, str], tasks: Mapping[str, Task]) -> Request | None:

@@ -66,6 +66,7 @@ class AgentAdapter:
         if reach or any(one.point for own in given.parameters.values() for one in own):
             with about("options.reach"):
                 self._reaching = Reaching(given, acts, reach or Reach())
+        self._value: Callable[[str], Any] | None
         order, self._value = (given.actions, None) if self._reaching else actions.arranged(given)
         self._actions = actions
         masked = isinstance(actions, Listed) and gives_mask(environment, actions)

@@ -13,7 +13,6 @@ from cba_core.kinds.values import State
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task import Task
 from cba_core.task.choice import Choice
-from cba_core.task.given_states import lists_in
 
 
 class Body(Protocol):
@@ -108,7 +107,7 @@ class SeparateWorld(World):
         task = self._tasks[robot]
         with users_code("the body's observe()"):
             reading = self._bodies[robot].observe() if task.names_objects else {}
-            return task.action(choice).given(choice.values, lists_in(task.sensed, reading) if reading else {})
+            return task.values_for_body(choice, reading)
 
     def blocked(self, robot: str) -> str:
         return self._missing.get(robot) or str(getattr(self._bodies[robot], "blocked", "") or "")

@@ -79,10 +79,8 @@ class Reaching:
             for one in task.action(action).parameters:
                 for word in one.categories or ():
                     self._number(word)
-            if self.speeds + len(self.others(sample)) > len(self.order):
-                raise InputError(
-                    f"{action!r} needs {self.speeds + len(self.others(sample))} numbers, but the action has {len(self.order)}"
-                )
+            if (needed := self.speeds + len(self.others(sample))) > len(self.order):
+                raise InputError(f"{action!r} needs {needed} numbers, but the action has {len(self.order)}")
         words = {
             *task.actions,
             *(x for own in task.parameters.values() for one in own for x in one.categories or ()),

@@ -21,8 +21,7 @@ _OPEN_MIND = 0.1  # of the weight is spread evenly, since a feature may yet turn
 _OPENING, _PROBATION = 7, 24
 _ON_PROBATION = 0.35  # of the limit
 _OPENED = 1.5  # the limit at the end of the opening
-import os
-_SPARSE_OUTSIDE, _SPARSE_LIMIT = float(os.environ.get("OUT",2)), float(os.environ.get("LIM",0.9))
+_SPARSE_OUTSIDE, _SPARSE_LIMIT = 2.0, 0.9  # the same two bounds, for states that are few and far apart
 _DISTANCES_AT_ONCE = 500_000  # bounds the memory of many decisions
 
 
@@ -101,7 +100,9 @@ def sparse_familiarity(points: Array, labels: Array, ranges: Array) -> Familiari
     scale = 1 / spread / len(spread) ** 0.5
     boxes = [points[labels == label] for label in np.unique(labels)]
     low, high = (np.array([end(box, axis=0) for box in boxes]) for end in (np.min, np.max))
-    return Familiarity(low, high, _SPARSE_OUTSIDE * spread, centre, scale, (points - centre) * scale, _SPARSE_LIMIT)
+    return Familiarity(
+        low, high, _SPARSE_OUTSIDE * spread, centre, scale, (points - centre) * scale, _SPARSE_LIMIT
+    )
 
 
 def _limit(points: Array, all_shown: bool, watched: bool) -> float:

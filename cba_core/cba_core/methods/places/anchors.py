@@ -1,9 +1,9 @@
 """The things that a place can go with: the world, a point, or an object."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from cba_core.kinds.objects import Objects
 from cba_core.kinds.point import Point
 from cba_core.kinds.values import State
 from cba_core.task.feature import Feature
+from cba_core.task.parameter import Parameter
 
 WORLD = "world"
 _NOWHERE = (math.nan,) * 3 + (0.0, 0.0, 0.0, 1.0)
@@ -77,6 +78,29 @@ class Anchor:
             else None
         )
 
+    @classmethod
+    def all_of(cls, columns: Sequence[Feature], unit: str) -> "list[Anchor]":
+        return [anchor for at, feature in enumerate(columns) if (anchor := cls.of(at, feature, unit))]
+
+    @staticmethod
+    def named_by(parameters: Sequence[Parameter], anchors: "Sequence[Anchor]") -> "list[Anchor]":
+        """Return an anchor for each parameter that names an object of one of the lists among `anchors`."""
+        return [
+            replace(anchor, name=one.name, title=one.label or one.name, parameter=one.name)
+            for one in parameters
+            for anchor in anchors
+            if anchor.name == one.of
+        ]
+
+    @property
+    def needs_selector(self) -> bool:
+        """Whether it has to be learned which object it is."""
+        return self.listed and not self.parameter
+
+    def thing(self, state: State, named: Mapping[str, Any]) -> Any:
+        """Return its point in a state, or its object among those that the action has `named`."""
+        return named.get(self.parameter) if self.parameter else state[self.column]
+
     def pose(self, value: Sequence[float] | None) -> Pose:
         """Return the pose of a point or of an object's row. None stands for an object that is not there."""
         if self.column < 0:
@@ -89,7 +113,7 @@ class Anchor:
         return as_pose(numbers, len(self.axes))
 
     def nearest(self, state: State, place: Sequence[float]) -> tuple[float, ...] | None:
-        """Return the object of its list that is nearest to a place. Height counts little, since hands come from above."""
+        """Return the object of its list that is nearest to a place. Height counts little."""
 
         def gap(row: tuple[float, ...]) -> float:
             x, y, z, *_ = self.pose(row)

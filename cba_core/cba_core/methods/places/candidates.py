@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import permutations, product
 from typing import Any, NamedTuple
 
@@ -24,7 +23,9 @@ _MIXED_FREELY, _MIXED, _MOST_ANCHORS = 6, 10, 64
 _OTHER_HEIGHT, _TWO_ANCHORS, _THREE_ANCHORS = 0.1, 0.02, 0.003
 _TURNED, _ON_A_LINE, _BETWEEN = 0.5, 0.01, 0.003
 _OTHER_FACING = 0.5
-_WITH_THE_ROBOT = 0.25  # A robot is often where the last place was, so a place may seem to go with it by chance.
+_WITH_THE_ROBOT = (
+    0.25  # A robot is often where the last place was, so a place may seem to go with it by chance.
+)
 
 
 class Reading(NamedTuple):
@@ -68,6 +69,8 @@ class Candidates:
             weights.setdefault(reading, weight * (_WITH_THE_ROBOT if with_robot else 1))
         self.rows = list(weights)
         self.names = list(map(self._name, self.rows))
+        # These say that the place goes with one thing, or stays where it is.
+        self.obvious = np.array([one.is_plain and not 0 < self.mover == one.origins[0] for one in self.rows])
         self.priors: Array = np.log(list(weights.values())) - math.log(sum(weights.values()))
         length = max(float(np.hypot(*(self.high - self.low)[:2])) / 4, kind.within)
         origins, turned, towards, between, facing = (
@@ -122,24 +125,17 @@ class Candidates:
             text += f" {'between' if reading.between else 'towards'} {self.anchors[reading.towards].name}"
         return text if reading.facing == NONE else f"{text} facing {self.anchors[reading.facing].name}"
 
-    def things(self, state: State, choice: Choice) -> list[Any]:
-        """Return each anchor's point or object in a lesson. Of a list, the teacher meant the one nearest the place."""
-        place = as_pose(choice.values[self.parameter.name], self.kind.size)
-        return [
-            choice.values[one.parameter]
-            if one.parameter
-            else one.nearest(state, place)
-            if one.listed
-            else state[one.column]
-            for one in self.anchors
-        ]
+    def thing(self, anchor: int, state: State, choice: Choice) -> Any:
+        """Return an anchor's point or object in a lesson. Of a list, it is the object nearest to the place."""
+        own = self.anchors[anchor]
+        if own.needs_selector:
+            return own.nearest(state, as_pose(choice.values[self.parameter.name], self.kind.size))
+        return own.thing(state, choice.values)
 
     def offsets(self, state: State, choice: Choice) -> Array:
         """Return a lesson's offset under each reading. It is NaN where an anchor is missing, or another is pinned."""
         place = choice.values[self.parameter.name]
-        poses = Poses.of(
-            [[one.pose(x) for one, x in zip(self.anchors, self.things(state, choice), strict=True)]]
-        )
+        poses = Poses.of([[one.pose(self.thing(at, state, choice)) for at, one in enumerate(self.anchors)]])
         offsets = self.readings.offsets(poses, Poses.of([[as_pose(place, self.kind.size)]]))[0]
         if (pinned := getattr(place, "anchor", "")) in self.names:
             kept = self.names.index(pinned)
@@ -150,13 +146,8 @@ class Candidates:
 
 def _anchors(columns: Sequence[Feature], action: Action, unit: str) -> tuple[Anchor, ...]:
     """Return the world, the objects that the action names, the points, and then the other lists."""
-    found = [anchor for at, feature in enumerate(columns) if (anchor := Anchor.of(at, feature, unit))]
-    named = [
-        replace(anchor, name=one.name, title=one.label or one.name, parameter=one.name)
-        for one in action.parameters
-        for anchor in found
-        if anchor.name == one.of
-    ]
+    found = Anchor.all_of(columns, unit)
+    named = Anchor.named_by(action.parameters, found)
     others = sorted(
         (one for one in found if one.column not in {x.column for x in named}), key=lambda one: one.listed
     )

@@ -9,119 +9,17 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.enums import Reason
-from cba_core.kinds.point import QUATERNION, Point
-from cba_core.kinds.values import Place, State, Word
+from cba_core.kinds.point import TURN_TOLERANCE
+from cba_core.kinds.values import State, Word, numbers
 from cba_core.method import Context, Decision, Model, Wrapper, choices_in
 from cba_core.methods.gated import leeway
-from cba_core.methods.places.anchors import Anchor, Poses, quaternion
-from cba_core.methods.places.readings import Readings
+from cba_core.methods.places.anchors import Poses, as_pose
 from cba_core.methods.places.relations import Relations
 from cba_core.methods.places.selector import Named, Pick, Selector
+from cba_core.methods.places.targets import Aims, Targets, Value
 from cba_core.task.choice import Choice
-from cba_core.task.parameter import Parameter
 
 BAR = 0.2  # It asks if the odds against its likeliest place or object are higher.
-_OVERSHOOT = 0.5  # of the tolerance, by which a place may pass its bounds and be brought back
-
-
-@dataclass(frozen=True, eq=False)
-class Targets:
-    """The places to which one parameter has sent the robot. Each target has a few readings, the likeliest first.
-
-    Args:
-        parameter: The parameter.
-        anchors: What the readings go with. A list is here once for each target that goes with one of its objects.
-        selectors: For each anchor that needs one, what picks its object.
-        readings, offsets, weights, names, words: A row for each reading.
-        starts: The first row of each target, and then the number of rows.
-    """
-
-    parameter: Parameter
-    anchors: tuple[Anchor, ...]
-    selectors: tuple[Selector | None, ...]
-    readings: Readings
-    offsets: Array
-    weights: Array
-    names: tuple[str, ...]
-    words: tuple[str, ...]
-    starts: Array
-
-    @cached_property
-    def kind(self) -> Point:
-        assert isinstance(self.parameter.kind, Point)
-        return self.parameter.kind
-
-    def look(self, states: Sequence[State], named: Sequence[Named]) -> "Aims":
-        """Return where each reading would send the robot in each state."""
-        tables = {one.table.column: one.table for one in self.selectors if one}
-        cells = {column: table(states, named) for column, table in tables.items()}
-        picks = [one(states, cells[one.table.column]) if one else None for one in self.selectors]
-        poses = [
-            [
-                anchor.pose(
-                    picked[at].row
-                    if picked
-                    else objects.get(anchor.parameter)
-                    if anchor.parameter
-                    else state[anchor.column]
-                )
-                for anchor, picked in zip(self.anchors, picks, strict=True)
-            ]
-            for at, (state, objects) in enumerate(zip(states, named, strict=True))
-        ]
-        return Aims(self.readings.places(Poses.of(poses), self.offsets), picks)
-
-    def place(self, aims: "Aims", state: int, row: int) -> Place:
-        numbers = aims.places.positions[state, row, : self.kind.size].tolist()
-        if self.kind.orientation:
-            turn = aims.places.turns[state, row]
-            is_whole = self.kind.orientation == QUATERNION
-            numbers += quaternion(turn).tolist() if is_whole else [float(np.arctan2(turn[1, 0], turn[0, 0]))]
-        return Place(numbers)
-
-    def value(self, aims: "Aims", state: int, target: int) -> "Value":
-        """Return the place that a target's likeliest reading gives, and how far the others doubt it."""
-        if target < 0:
-            return Value(None, np.inf, "Its lessons here fit no pattern that it knows.")
-        first, end = self.starts[target : target + 2].tolist()
-        if np.isnan(aims.places.positions[state, first]).any():
-            return Value(None, np.inf, f"It would go {self.words[first]}, but sees no such thing.")
-        place = self.place(aims, state, first)
-        if self.kind.excess(place) > _OVERSHOOT * self.kind.within:
-            return Value(
-                self.kind.held(place), np.inf, f"It would go {self.words[first]}, which is out of bounds."
-            )
-        others = ((row, self.place(aims, state, row)) for row in range(first + 1, end))
-        parted = [
-            (row, other) for row, other in others if not self.kind.gap(place, other) <= self.kind.within
-        ]
-        against = float(self.weights[[row for row, _ in parted]].sum())
-        value = Value(self.kind.held(place), against / (self.weights[first:end].sum() - against))
-        if parted:
-            row, other = parted[0]
-            rival = None if np.isnan(other).any() else self.kind.held(other)
-            value = value._replace(
-                rival=rival, why=f"Should it go {self.words[first]}, or {self.words[row]}?"
-            )
-        for at, picks in enumerate(aims.picks):
-            if picks and picks[state].doubt > value.doubt and self.readings.uses(at)[first]:
-                why = f"It is not sure which of the {self.anchors[at].title} to go to."
-                value = Value(value.value, picks[state].doubt, why)
-        return value
-
-
-class Aims(NamedTuple):
-    places: Poses  # by state and reading
-    picks: Sequence[Sequence[Pick] | None]  # by anchor and state
-
-
-class Value(NamedTuple):
-    """Holds a parameter's value, the odds against it, and what it would ask. Infinite odds mean that it cannot act."""
-
-    value: Any
-    doubt: float = 0.0
-    why: str = ""
-    rival: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,14 +87,14 @@ class View(NamedTuple):
 class Option:
     """What one label of the inner model stands for: an action, its categories, and a target for each place.
 
-    `at_rest` has the plain values of each state in which it was taught with the robot at its place already.
+    `at_rest` has the numbers of each state in which it was taught with the robot at its place already.
     """
 
     label: str
     pointer: int
     categories: tuple[tuple[str, Word], ...]
     targets: tuple[int, ...]
-    at_rest: tuple[State, ...] = ()
+    at_rest: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,6 +142,18 @@ class Survey:
         ]
         return described, views
 
+    def is_at_place(self, pointer: Pointer, choice: Choice, state: State) -> bool:
+        """Return whether the robot is at the one place that a choice sends it to."""
+        if self.relations is None or len(pointer.targets) != 1:
+            return False
+        robot, [targets] = self.relations.points[0], pointer.targets
+        kind, place = targets.kind, choice.values[targets.parameter.name]
+        here = robot.pose(state[robot.column])
+        if kind.distance(here, place) > kind.within:
+            return False
+        cosine = abs(np.dot(here[3:], as_pose(place, kind.size)[3:]))
+        return not (kind.orientation and robot.turn) or bool(cosine >= np.cos(TURN_TOLERANCE / 2))
+
 
 @dataclass(frozen=True, eq=False)
 class PlaceModel(Wrapper):
@@ -252,6 +162,7 @@ class PlaceModel(Wrapper):
     survey: Survey
     options: tuple[Option, ...]
     model: Model
+    leeways: Array  # by how much each number of a state may differ from one in which it was taught to stay
     findings: tuple[str, ...] = ()
 
     @cached_property
@@ -277,14 +188,14 @@ class PlaceModel(Wrapper):
         ]
 
     def _values(
-        self, label: str | None, numbers: Mapping[str, Any], views: Sequence[View], at: int
+        self, label: str | None, reals: Mapping[str, Any], views: Sequence[View], at: int
     ) -> tuple[Choice | None, dict[str, Value]]:
         """Return the choice that a label comes to in one state, and the values that it points at."""
         if (option := self._options.get(label)) is None:
-            return (Choice(label, numbers) if label else None), {}
+            return (Choice(label, reals) if label else None), {}
         pointer = self.survey.pointers[option.pointer]
         pointed = pointer.values(views[option.pointer], at, option.targets)
-        values = {**numbers, **dict(option.categories), **{name: one.value for name, one in pointed.items()}}
+        values = {**reals, **dict(option.categories), **{name: one.value for name, one in pointed.items()}}
         if any(values.get(name) is None for name in pointer.order):
             return None, pointed
         return Choice(pointer.action, {name: values[name] for name in pointer.order}), pointed
@@ -321,11 +232,11 @@ class PlaceModel(Wrapper):
         """Return whether it would only repeat a reach that has ended, and has not been taught to stay."""
         last = choices_in(context.recent)[-1] if context.recent else None
         pointer = self.survey.pointers[option.pointer]
-        if not (last and last.action == choice.action and is_at_place(self.survey, pointer, choice, state)):
+        if not (last and last.action == choice.action and self.survey.is_at_place(pointer, choice, state)):
             return False
         if any(last.values[name] != value for name, value in option.categories):
             return False
-        return not option.at_rest
+        return not (np.abs(option.at_rest - numbers([state])) <= self.leeways).all(axis=1).any()
 
     def predict(self, states: Sequence[State]) -> list[Any]:
         """Return the best choice for each state, or None where what it would point at is not there."""
@@ -335,12 +246,3 @@ class PlaceModel(Wrapper):
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         return Model.beliefs(self, state)
-
-
-def is_at_place(survey: Survey, pointer: Pointer, choice: Choice, state: State) -> bool:
-    """Return whether the robot is at the one place that a choice sends it to."""
-    if survey.relations is None or len(pointer.targets) != 1:
-        return False
-    robot, [targets] = survey.relations.points[0], pointer.targets
-    position = robot.pose(state[robot.column])
-    return targets.kind.distance(position, choice.values[targets.parameter.name]) <= targets.kind.within

@@ -8,8 +8,9 @@ import numpy as np
 from cba_core.kinds.values import Place, State
 from cba_core.method import Model, layers
 from cba_core.methods.places.candidates import Candidates
-from cba_core.methods.places.fitted import PlaceModel, Targets
-from cba_core.methods.places.targets import Evidence
+from cba_core.methods.places.fitted import PlaceModel
+from cba_core.methods.places.grouping import Evidence
+from cba_core.methods.places.targets import Targets
 from cba_core.methods.places.wording import reading_in_words
 from cba_core.task import Task
 from cba_core.task.action import Action

@@ -1,6 +1,7 @@
 """The ways in which a place can be read as some anchor plus an offset."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from cba_core.arrays import Array
 from cba_core.methods.places.anchors import Poses
 
 NONE = -1
+_ARRAYS = ("origins", "turned", "towards", "between", "facing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,18 @@ class Readings:
         return len(self.origins)
 
     def only(self, rows: Array) -> "Readings":
-        arrays = {one.name: getattr(self, one.name)[rows] for one in fields(self) if one.name != "length"}
+        arrays = {name: getattr(self, name)[rows] for name in _ARRAYS}
         return replace(self, **arrays)
+
+    def with_anchors(self, indices: Array) -> "Readings":
+        """Return the same readings among other anchors, given the new index of each."""
+        towards, facing = (np.where(one == NONE, NONE, indices[one]) for one in (self.towards, self.facing))
+        return replace(self, origins=indices[self.origins], towards=towards, facing=facing)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Readings"]) -> "Readings":
+        arrays = {name: np.concatenate([getattr(one, name) for one in parts]) for name in _ARRAYS}
+        return cls(**arrays, length=parts[0].length)
 
     def uses(self, anchor: int) -> Array:
         """Return whether each reading needs an anchor."""

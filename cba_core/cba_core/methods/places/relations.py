@@ -9,8 +9,10 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.kinds.values import State
 from cba_core.methods.places.anchors import Anchor, Poses
+from cba_core.task.feature import Feature
 
 _MOST_PAIRED = 4  # points besides the robot, whose distances from each other count too
+_WIDEST = 5.0  # about the logarithm of the widest gap that matters, in tolerances
 _FAR = 1e3  # tolerances, which is where a missing place is taken to be
 
 
@@ -53,9 +55,9 @@ class Relations:
     def _pairs(self) -> Iterator[tuple[int, int]]:
         return combinations(range(1, min(len(self.points), _MOST_PAIRED + 1)), 2)
 
-    def names(self, targets: Sequence[str]) -> list[str]:
-        robot, *others = (one.name for one in self.points)
-        gaps = [f"{robot} to {one}" for one in (*others, *targets)]
-        gaps += [f"{self.points[a].name} to {self.points[b].name}" for a, b in self._pairs()]
-        axes = [f"{robot} to {one} in {axis}" for one in others for axis in "xy"]
-        return [*gaps, *axes, *(f"{gap} in z" for gap in gaps if self.has_height)]
+    def columns(self, targets: int) -> list[Feature]:
+        """Return what each of its numbers is, given how many places it gets."""
+        others = len(self.points) - 1
+        gaps = others + targets + len(list(self._pairs()))
+        signed = 2 * others + (gaps if self.has_height else 0)
+        return [Feature("distance", 0, _WIDEST)] * gaps + [Feature("gap", -_WIDEST, _WIDEST)] * signed

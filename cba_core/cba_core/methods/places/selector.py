@@ -14,7 +14,7 @@ from cba_core.methods.objects.fitted import Lists, Selection
 from cba_core.methods.places.anchors import Anchor
 
 Named = Mapping[str, Any]  # the objects that the action has named already, by parameter
-MOST_TESTS = 2
+MOST_TESTS = 3
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,18 @@ class Comparison:
     parameter: str = ""
     codes: tuple[tuple[float, float], ...] = ()
 
+    def __call__(self, rows: Array, states: Sequence[State], named: Sequence[Named]) -> Array:
+        owners = [objects.get(self.parameter) for objects in named] if self.parameter else states
+        others = [owner[self.column] if owner else np.nan for owner in owners]
+        own = rows[:, :, [self.attribute]]
+        if not self.codes:
+            return own - np.array(others)[:, None, None]
+        return own == np.array([dict(self.codes).get(other, np.nan) for other in others])[:, None, None]
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Gives a row of numbers for each object of one list. `choosing.table_of` names them.
+    """Gives a row of numbers for each object of one list. `table_columns.py` names them.
 
     Args:
         column: The list's place in a state.
@@ -60,37 +68,25 @@ class Table:
         tables = self.lists(states)
         parts = [tables[source] for source in self.sources]
         rows = parts[-1]
-        # The first attribute may be unseen, so an object is there if any is known.
-        missing = np.where(np.isnan(rows).all(axis=2, keepdims=True), np.nan, 0)
+        zero = np.where(np.isnan(rows).all(axis=2, keepdims=True), np.nan, 0)
         if self.flags:
             attributes, codes = zip(*self.flags, strict=True)
-            parts.append((rows[:, :, attributes] == codes) + missing)
+            parts.append((rows[:, :, attributes] == codes) + zero)
         if self.own and self.points:
-            size = len(self.own.axes)
-            positions = rows[:, :, self.own.axes] * self.own.factors[:size]
-            things = [
-                [one.pose(_thing(one, *pair)) for one in self.points]
-                for pair in zip(states, named, strict=True)
-            ]
-            gaps = positions[:, :, None] - np.array(things)[:, None, :, :size]
-            shared = [[axis < len(one.axes) for axis in range(size)] for one in self.points]
-            parts.append(np.sqrt(np.square(gaps * shared).sum(axis=3)))
-        for one in self.comparisons:
-            owners = [
-                (objects.get(one.parameter) if one.parameter else state)
-                for state, objects in zip(states, named, strict=True)
-            ]
-            others = [owner[one.column] if owner else np.nan for owner in owners]
-            if one.codes:
-                codes = np.array([dict(one.codes).get(other, np.nan) for other in others])
-                parts.append((rows[:, :, [one.attribute]] == codes[:, None, None]) + missing)
-            else:
-                parts.append(rows[:, :, [one.attribute]] - np.array(others)[:, None, None])
-        return np.concatenate([*parts, missing], axis=2)
+            parts.append(self._distances(self.own, rows, states, named))
+        parts += [one(rows, states, named) + zero for one in self.comparisons]
+        return np.concatenate([*parts, zero], axis=2)
 
-
-def _thing(anchor: Anchor, state: State, named: Named) -> Any:
-    return named.get(anchor.parameter) if anchor.parameter else state[anchor.column]
+    def _distances(self, own: Anchor, rows: Array, states: Sequence[State], named: Sequence[Named]) -> Array:
+        """Return each object's distance from each of the points, on the axes that both have."""
+        size = len(own.axes)
+        positions = rows[:, :, own.axes] * own.factors[:size]
+        poses = [
+            [one.pose(one.thing(*pair)) for one in self.points] for pair in zip(states, named, strict=True)
+        ]
+        gaps = positions[:, :, None] - np.array(poses)[:, None, :, :size]
+        shared = [[axis < len(one.axes) for axis in range(size)] for one in self.points]
+        return np.sqrt(np.square(gaps * shared).sum(axis=3))
 
 
 class Pick(NamedTuple):
@@ -109,6 +105,7 @@ class Selector:
     table: Table
     selections: tuple[Selection, ...]  # the likeliest first
     weights: Array
+    words: str  # what the likeliest picks, as in "the nearest ball with colour red"
 
     @cached_property
     def _arrays(self) -> tuple[Array, ...]:

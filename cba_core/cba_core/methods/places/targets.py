@@ -1,193 +1,116 @@
-"""Groups the places of an action's lessons into targets, each of which one reading and one offset explain.
+"""The places to which one parameter sends a robot, once they are fitted."""
 
-A lesson joins the target under which it is likeliest, summed over all readings, or begins a new one.
-"""
-
-import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.kinds.point import QUATERNION, TURN_TOLERANCE
-from cba_core.kinds.values import State
-from cba_core.methods.places.candidates import Candidates
-from cba_core.task.choice import Choice
+from cba_core.kinds.point import QUATERNION, Point
+from cba_core.kinds.values import Place, State
+from cba_core.methods.places.anchors import Anchor, Poses, quaternion
+from cba_core.methods.places.readings import Readings
+from cba_core.methods.places.selector import Named, Pick, Selector
+from cba_core.task.parameter import Parameter
 
-UNEXPLAINED = -1
-MOST_TARGETS = 40
-_REVISITED, _SWEEPS = (
-    32,
-    2,
-)  # The first lessons are all grouped anew at each fit, since an early guess may be wrong.
-_NOISE = 0.25  # of the tolerance: how far off a teacher points, on each axis
-# An offset is likely to be nothing, or else a few tolerances, or else anything within the bounds.
-_ZERO, _NEAR, _FAR = 0.5, 0.35, 0.15
-_NEAR_TOLERANCES = 4
-_NEW_TARGET = 1.0  # how many lessons the belief in a new target counts for
-
-Pointing = tuple[State, Choice]
+_OVERSHOOT = 0.5  # of the tolerance, by which a place may pass its bounds and be brought back
 
 
-class Evidence:
-    """Says how well each reading explains a group of offsets, which is given by its count, sums and squares."""
+class Aims(NamedTuple):
+    """Holds where each reading would send the robot in some states, and which objects that goes by."""
 
-    def __init__(self, candidates: Candidates) -> None:
-        kind = candidates.kind
-        self._priors, self._size = candidates.priors, kind.size
-        self._variance = (_NOISE * kind.within) ** 2
-        self._turns = 3 if kind.orientation == QUATERNION else int(bool(kind.orientation))
-        self._radius = kind.within / TURN_TOLERANCE  # at which a turn is as large as a shift
-        width = np.maximum(candidates.high - candidates.low, kind.within)[: kind.size]
-        absolute = candidates.readings.origins[:, : kind.size] == 0
-        self._centres = absolute * (candidates.low + candidates.high)[: kind.size] / 2
-        spreads = np.broadcast_arrays(_NOISE * kind.within / 2, _NEAR_TOLERANCES * kind.within, width / 3)
-        self._spreads = np.square(spreads)[:, None, None, :]
-        shares = np.array([_ZERO, _NEAR, _FAR])[:, None, None], np.array([0, 0, 1])[:, None, None]
-        self._shares = np.where(absolute, shares[1], shares[0])[:, None]
-
-    def squares(self, offsets: Array) -> Array:
-        turns = self._radius**2 * np.square(offsets[..., 3:]).sum(axis=-1) if self._turns else 0
-        return np.square(offsets[..., : self._size]).sum(axis=-1) + turns
-
-    def scatter(self, counts: Any, sums: Array, squares: Array) -> Array:
-        """Return, in nats, how badly the offsets agree with each other under each reading."""
-        return (squares - self.squares(sums) / counts) / (2 * self._variance)
-
-    def scores(self, counts: Array, sums: Array, squares: Array) -> Array:
-        """Return, by group and reading, the log probability of the reading together with the group's places."""
-        counts = counts[:, None]
-        densities, _ = self._offset_priors(counts, sums)
-        scatter = self.scatter(counts, sums, squares)
-        freedom = self._size + self._turns
-        constant = freedom / 2 * ((counts - 1) * math.log(math.tau * self._variance) + np.log(counts))
-        constant += self._turns * math.log(math.tau * self._radius)
-        scores = self._priors + np.log(densities.sum(axis=0) + 1e-300).sum(axis=-1) - scatter - constant
-        return np.nan_to_num(scores, nan=-np.inf)
-
-    def offsets(self, count: int, sums: Array) -> Array:
-        """Return each reading's best offset for one group. One that is all but nothing is taken to be nothing."""
-        densities, variances = self._offset_priors(np.array([[count]]), sums[None])
-        kept = (densities * self._spreads / variances).sum(axis=0) / (densities.sum(axis=0) + 1e-300)
-        means = sums / count
-        means[:, : self._size] -= np.where(self._centres == 0, (1 - kept[0]) * means[:, : self._size], 0)
-        return means
-
-    def _offset_priors(self, counts: Array, sums: Array) -> tuple[Array, Array]:
-        """Return, for each sort of offset, the density of the groups' mean offsets and the variance of that."""
-        variances = self._spreads + self._variance / counts[..., None]
-        gaps = np.square(sums[..., : self._size] / counts[..., None] - self._centres)
-        return self._shares / np.sqrt(math.tau * variances) * np.exp(-gaps / (2 * variances)), variances
+    places: Poses  # by state and reading
+    picks: Sequence[Sequence[Pick] | None]  # by anchor and state
 
 
-def _total(scores: Array) -> Array:
-    best = scores.max(axis=-1)
-    return best + np.log(np.exp(scores - best[..., None]).sum(axis=-1))
+class Value(NamedTuple):
+    """Holds a parameter's value, the odds against it, and what it would ask. At infinite odds it cannot act."""
+
+    value: Any
+    doubt: float = 0.0
+    why: str = ""
+    rival: Any = None
 
 
-class Groups:
-    """The targets so far. `members` has each lesson's target, and the other lists a row for each target."""
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The places to which one parameter has sent the robot. Each target has a few readings, the likeliest first.
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self.members: list[int] = []
-        self.counts: list[int] = []
-        self.sums: list[Array] = []
-        self._squares: list[Array] = []
-        self.scores: list[Array] = []
+    Args:
+        parameter: The parameter.
+        anchors: What the readings go with. A list is here once for each target that goes with one of its objects.
+        selectors: For each anchor that needs one, what picks its object.
+        readings, offsets, weights, names, words: A row for each reading.
+        starts: The first row of each target, and then the number of rows.
+    """
 
-    def add(self, offsets: Array) -> None:
-        evidence = self._evidence
-        counts = np.array([*self.counts, 0]) + 1
-        sums = np.array([*self.sums, np.zeros_like(offsets)]) + offsets
-        squares = np.array([*self._squares, np.zeros(len(offsets))]) + evidence.squares(offsets)
-        scores = evidence.scores(counts, sums, squares)
-        with np.errstate(invalid="ignore"):
-            before = _total(np.array(self.scores)).tolist() if self.scores else []
-            gains = _total(scores) - [*before, 0] + np.log([*self.counts, _NEW_TARGET])
-        best = int(np.nan_to_num(gains, nan=-np.inf).argmax())
-        if best == len(self.counts) >= MOST_TARGETS:
-            self._make_room(offsets)
-            return
-        self.members.append(best)
-        for rows, new in (
-            (self.counts, counts),
-            (self.sums, sums),
-            (self._squares, squares),
-            (self.scores, scores),
-        ):
-            rows[best : best + 1] = [new[best].copy()]
+    parameter: Parameter
+    anchors: tuple[Anchor, ...]
+    selectors: tuple[Selector | None, ...]
+    readings: Readings
+    offsets: Array
+    weights: Array
+    names: tuple[str, ...]
+    words: tuple[str, ...]
+    starts: Array
 
-    def _make_room(self, offsets: Array) -> None:
-        """Give up the oldest of the targets with the fewest lessons."""
-        given_up = self.counts.index(min(self.counts))
-        self.members = [UNEXPLAINED if one == given_up else one - (one > given_up) for one in self.members]
-        for rows in (self.counts, self.sums, self._squares, self.scores):
-            del rows[given_up]
-        self.add(offsets)
+    @cached_property
+    def kind(self) -> Point:
+        assert isinstance(self.parameter.kind, Point)
+        return self.parameter.kind
 
-    def scatter(self, target: int) -> Array:
-        return self._evidence.scatter(self.counts[target], self.sums[target], self._squares[target])
+    def look(self, states: Sequence[State], named: Sequence[Named]) -> Aims:
+        """Return where each reading would send the robot in each state."""
+        tables = {one.table.column: one.table for one in self.selectors if one}
+        cells = {column: table(states, named) for column, table in tables.items()}
+        picks = [one(states, cells[one.table.column]) if one else None for one in self.selectors]
+        poses = [
+            [
+                anchor.pose(picked[at].row if picked else anchor.thing(state, named[at]))
+                for anchor, picked in zip(self.anchors, picks, strict=True)
+            ]
+            for at, state in enumerate(states)
+        ]
+        return Aims(self.readings.places(Poses.of(poses), self.offsets), picks)
 
-    def copy(self) -> "Groups":
-        other = Groups(self._evidence)
-        vars(other).update({name: list(rows) for name, rows in vars(self).items() if isinstance(rows, list)})
-        return other
+    def place(self, aims: Aims, state: int, row: int) -> Place:
+        numbers = aims.places.positions[state, row, : self.kind.size].tolist()
+        if self.kind.orientation:
+            turn = aims.places.turns[state, row]
+            is_whole = self.kind.orientation == QUATERNION
+            numbers += quaternion(turn).tolist() if is_whole else [float(np.arctan2(turn[1, 0], turn[0, 0]))]
+        return Place(numbers)
 
-    @classmethod
-    def of(cls, evidence: Evidence, offsets: Array, members: Array) -> "Groups":
-        """Return the groups of lessons whose targets are given, numbered from 0 with no gap."""
-        groups = cls(evidence)
-        if len(members):
-            own = [offsets[members == target] for target in range(members.max() + 1)]
-            groups.members, groups.counts = members.tolist(), list(map(len, own))
-            groups.sums = [one.sum(axis=0) for one in own]
-            groups._squares = [evidence.squares(one).sum(axis=0) for one in own]
-            rows = (np.array(x) for x in (groups.counts, groups.sums, groups._squares))
-            groups.scores = list(evidence.scores(*rows))
-        return groups
-
-
-class Grouper:
-    """Groups lessons. It goes on from its last call if that had the first of the same lessons."""
-
-    def __init__(self, candidates: Candidates) -> None:
-        self.candidates = candidates
-        self.evidence = Evidence(candidates)
-        self._latest: tuple[Sequence[Pointing], Groups] = (), Groups(self.evidence)
-
-    def __call__(self, lessons: Sequence[Pointing]) -> Groups:
-        known, groups = self._latest
-        if len(known) < min(len(lessons), _REVISITED) or list(lessons[: len(known)]) != list(known):
-            known = lessons[:_REVISITED]
-            groups = self._revisited(np.array([self.candidates.offsets(*lesson) for lesson in known]))
-        groups = groups.copy()
-        for lesson in lessons[len(known) :]:
-            groups.add(self.candidates.offsets(*lesson))
-        self._latest = lessons, groups
-        return groups
-
-    def _revisited(self, offsets: Array) -> Groups:
-        """Group lessons in their order, and then let each in turn choose again, given all of the others."""
-        groups = Groups(self.evidence)
-        for one in offsets:
-            groups.add(one)
-        members = np.array(groups.members)
-        for _ in range(_SWEEPS):
-            before = members
-            for at in range(len(offsets)):
-                others = Groups.of(
-                    self.evidence, np.delete(offsets, at, axis=0), _renumbered(np.delete(members, at))
-                )
-                others.add(offsets[at])
-                members = _renumbered(np.insert(others.members[:-1], at, others.members[-1]))
-            if (members == before).all():
-                break
-        return Groups.of(self.evidence, offsets, members)
-
-
-def _renumbered(members: Array) -> Array:
-    """Number the targets in the order of their first lessons."""
-    numbers = {target: at for at, target in enumerate(dict.fromkeys(members.tolist()))}
-    return np.array([numbers[target] for target in members.tolist()], dtype=int)
+    def value(self, aims: Aims, state: int, target: int) -> Value:
+        """Return the place that a target's likeliest reading gives, and how far the others doubt it."""
+        if target < 0:
+            return Value(None, np.inf, "Its lessons here fit no pattern that it knows.")
+        first, end = self.starts[target : target + 2].tolist()
+        if np.isnan(aims.places.positions[state, first]).any():
+            return Value(None, np.inf, f"Its place would be {self.words[first]}, but it sees no such thing.")
+        place = self.place(aims, state, first)
+        if self.kind.excess(place) > _OVERSHOOT * self.kind.within:
+            return Value(
+                self.kind.held(place),
+                np.inf,
+                f"Its place would be {self.words[first]}, which is out of bounds.",
+            )
+        others = ((row, self.place(aims, state, row)) for row in range(first + 1, end))
+        parted = [
+            (row, other) for row, other in others if not self.kind.gap(place, other) <= self.kind.within
+        ]
+        against = float(self.weights[[row for row, _ in parted]].sum())
+        value = Value(self.kind.held(place), against / (self.weights[first:end].sum() - against))
+        if parted:
+            row, other = parted[0]
+            rival = None if np.isnan(other).any() else self.kind.held(other)
+            value = value._replace(
+                rival=rival, why=f"Is the place {self.words[first]}, or {self.words[row]}?"
+            )
+        for at, picks in enumerate(aims.picks):
+            if picks and picks[state].doubt > value.doubt and self.readings.uses(at)[first]:
+                why = f"It is not sure which of the {self.anchors[at].title} to go to."
+                value = Value(value.value, picks[state].doubt, why)
+        return value
