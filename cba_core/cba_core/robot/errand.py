@@ -13,6 +13,7 @@ from cba_core.robot.orders import read_order
 
 START_SECONDS = 10.0  # for which a goal waits for the robot's first reading at a standstill
 LONGEST_VALUES = 20_000  # characters
+_USUAL_WAIT = 1.0  # seconds in which a goal begins, unless some client does not answer
 _WORLD_SAYS_WHY = 0.5  # seconds. A simulator holds its robots just before it says how their episode went.
 
 
@@ -49,10 +50,10 @@ class Errand:
         self._own_names = own_names
         self._values = values
         self._clock = clock
+        self._came_at = clock()
         self._fit_at = clock()  # when the robot was last fit to go on
         self._was_fit = False
         self._epoch = 0
-        self._caller_is_known = False
 
     @property
     def is_over(self) -> bool:
@@ -73,8 +74,8 @@ class Errand:
             return "coming to a standstill"
         if hold := self._executive.obstacle:
             return f"waiting: {hold}"
-        if self.stage is Stage.WAITING and not self._caller_is_known:
-            return "waiting until every client of this action has answered, or ROS has given it up"
+        if self.stage is Stage.WAITING and self._clock() - self._came_at > _USUAL_WAIT:
+            return "waiting until every client of this action has answered, or DDS has given it up"
         progress = self._executive.status.progress
         return " > ".join(self.steps) + (f" ({progress})" if progress else "")
 
@@ -93,16 +94,15 @@ class Errand:
 
     def poll(self, caller_is_known: bool) -> None:
         """Move on. The robot does not set off until the death of its caller would be noticed."""
-        self._caller_is_known = caller_is_known
         if self.stage is Stage.WAITING:
-            self._wait()
+            self._wait(caller_is_known)
         elif self.stage is Stage.RUNNING:
             self._follow()
         seen = self._executive.observation
         if self.stage is Stage.STOPPING and (seen is None or not self._executive.in_motion(seen)):
             self.stage = Stage.OVER
 
-    def _wait(self) -> None:
+    def _wait(self, caller_is_known: bool) -> None:
         executive = self._executive
         seen = executive.observation
         if executive.obstacle or seen is None or seen.moving:
@@ -120,7 +120,7 @@ class Errand:
         except InputError as error:
             self.end(JobStatus.FAILED, f"the goal is refused: {error}")
             return
-        if self._caller_is_known:
+        if caller_is_known:
             self._epoch = seen.epoch
             self.stage = Stage.RUNNING
             executive.begin(order)

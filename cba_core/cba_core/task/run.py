@@ -55,12 +55,16 @@ class Run:
             self.outcome = replace(self._episode, failure="").judge([{}], self.seconds, may_succeed=False)
 
     def _has_left(self, start: State, state: State) -> bool:
-        """Return whether a feature that the success depends on has changed by more than "the same world" allows."""
+        """Return whether a feature that the success depends on has changed by more than "the same world" allows.
+
+        What is remembered began afresh with this run, so it has.
+        """
         names = set(Episode(self._episode.success).names)
         for definition in reversed(self._task.definitions):
             names |= Expression(definition.expression).names if definition.name in names else set()
         return any(
-            feature.name in names and feature.gap(then, now) > feature.kind.tolerance(then, 0.0)
+            feature.name in names
+            and (feature.looks_back or feature.gap(then, now) > feature.kind.tolerance(then, 0.0))
             for feature, then, now in zip(self._task.features, start, state, strict=True)
         )
 

@@ -42,7 +42,10 @@ def teach_in_turn(arm: str, budget: int, autonomy: float, seed: int) -> Result:
             if not is_last:
                 freeze = "-m", "cba_bringup.cli", "freeze", name, f"{name}.json"
                 subprocess.run([sys.executable, *freeze], cwd=folder, check=True, capture_output=True)
-    totals = {key: sum(part[key] for part in parts.values()) for key in ("inputs", "teacher_seconds", "watching_seconds")}
+    totals = {
+        key: sum(part[key] for part in parts.values())
+        for key in ("inputs", "teacher_seconds", "watching_seconds")
+    }
     each = {f"seconds.{name}": part["teacher_seconds"] for name, part in parts.items()}
     return totals | each | {"ready": part["ready"], "success_alone": part["success_alone"]}
 

@@ -9,6 +9,7 @@ from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
 from cba_core.robot.team import Team
 from cba_core.task.episode import Episode
+from cba_core.task.run import Run
 
 GAP = Feature("gap", 0, 5, unseen=9)
 TASK = Task(
@@ -189,3 +190,14 @@ def test_an_expression_that_cannot_remember_is_refused(expression, said):
 def test_objects_are_remembered_only_if_they_can_be_told_apart():
     with pytest.raises(InputError, match="attribute named 'id'"):
         Task([Feature("cups", each=[Feature("x"), Feature("met", compute="ever(it.x < 1)")])], ["go"])
+
+
+def test_a_success_that_remembers_can_follow_a_success():
+    episode = Episode(success="did('grasp')", put_back=False)
+    robot = Robot(Task([GAP], ["grasp"]).remembering(episode.conditions))
+    run = Run(episode, robot.task, follows_success=True)
+    robot.see(1.0, 0)
+    run.judge(robot.jobs.inner.state)
+    robot.do("grasp").see(1.0, 1)
+    run.judge(robot.jobs.inner.state)
+    assert run.outcome.success == 1
