@@ -10,7 +10,7 @@ namespace {
 
 const char * const kGrave = "background: #c8202f; color: white; font-weight: bold; padding: 8px;";
 const char * const kMild = "background: #ffb020; color: black; font-weight: bold; padding: 8px;";
-const QStringList kOccasional{"here", "drive", "joy", "follow", "test", "went-well", "went-badly"};  // shown only while offered
+const QStringList kOccasional{"here", "next-meaning", "drive", "joy", "follow", "test", "went-well", "went-badly"};  // shown only while offered
 
 // Keys always go to the panel itself, so that Enter or Space never presses a button by accident.
 template<typename Widget>
@@ -263,7 +263,7 @@ void TeacherWidget::drawValues() {
   for (const QJsonValue row : part("values")["rows"].toArray()) {
     said.append(QString(row["current"].toBool() ? "◀ %1: %2 ▶" : "    %1: %2").arg(row["name"].toString(), row["text"].toString()));
   }
-  values_->setText(lines({said.join("\n"), part("pointing")["words"], "Left and Right change a value, and ; picks the next."}));
+  values_->setText(lines({said.join("\n"), part("pointing")["words"], "Left and Right change a value, and ; picks the next.", part("meanings")["text"]}));
   values_->setVisible(!said.isEmpty());
 }
 

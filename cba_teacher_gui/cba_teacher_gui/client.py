@@ -26,6 +26,7 @@ from cba_core.records import Control, Fleet, Receipt, Request, Robot, Step
 from cba_core.robot.liveness import SILENCE
 from cba_core.robot.stick import Steering
 from cba_core.storage.entries.entry import Entry
+from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.queue import QueueItem
@@ -110,7 +111,7 @@ class TeacherClient:
         )
 
     def explain(
-        self, asker: Hashable, question: str, about: Step | Request | Robot, detail: Any, told: Told
+        self, asker: Hashable, question: str, about: Step | Request | Robot | Label, detail: Any, told: Told
     ) -> None:
         """Ask about a state, of the policy that met it. That takes the session's folder, on this computer."""
         session = self.view.session

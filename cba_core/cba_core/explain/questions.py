@@ -19,6 +19,7 @@ from cba_core.explain.session import Explanation, explain, states_near, stored_m
 from cba_core.frozen import load_frozen
 from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
+from cba_core.methods.places.meanings import meanings
 from cba_core.skills import stored_skills
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -119,6 +120,14 @@ def why(
         return {"text": f"Why {own.task.describe(choice)}: it goes most by the marked row.", "object": found}
     text, feature = reason(own.task, own.model, own.lessons, met, choice)
     return {"text": text, "feature": feature}
+
+
+def meaning(
+    folder: str, frozen: str, policy: str, revision: int, state: Sequence[Any], choice: str
+) -> dict[str, Any]:
+    """Return the `words` for how a policy reads a lesson's place, and the `choice` that pins that reading."""
+    own, met = _in_state(folder, frozen, policy, revision, state)
+    return meanings(own.task, own.model, met, own.task.choice(choice))[0]._asdict()
 
 
 def drawn_map(

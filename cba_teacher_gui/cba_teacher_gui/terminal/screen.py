@@ -127,6 +127,8 @@ def _values(screen: Screen) -> Text:
         text.append(words, "reverse" if row["current"] else "").append("  ")
     if screen["pointing"]:
         text.append(screen["pointing"]["words"], "dim")
+    if screen["meanings"]:
+        text.append(f"\n{screen['meanings']['text']}", "dim")
     return text
 
 
@@ -145,12 +147,13 @@ def draw(screen: Screen, height: int) -> Layout:
     notice = (
         Text(screen["notice"]["message"], "yellow")
         if screen["notice"]
-        else Text(screen["gamepad"] or screen["standing"]["goal"], "dim")
+        else Text(screen["gamepad"] or screen["standing"]["goal"] or " ", "dim")
     )
     # Rows that the features leave go to the three texts that wrap. It is the same for every request of a task.
     wanted = max(len(screen["senses"]["rows"]) + len(_objects(screen)) + 1, 14 if screen["pictures"] else 8)
-    values = [Layout(_values(screen), size=2)] if screen["values"]["rows"] else []
-    free = height - FRAME_ROWS - 2 * len(values)
+    value_rows = 3 if screen["pointing"] else 2 if screen["values"]["rows"] else 0
+    values = [Layout(_values(screen), size=value_rows)] if value_rows else []
+    free = height - FRAME_ROWS - value_rows
     extra = max(0, min(3, (free - wanted) // 3))
     rows = free - 3 * extra
     pictures = [_picture(one["uri"], max(1, min(rows, PICTURE_ROWS))) for one in screen["pictures"]]

@@ -156,6 +156,16 @@ def test_an_earlier_lesson_is_shown_again_and_relabelled():
     assert given(bench, "enter") == ["relabel old pick(ball=[-0.4, 0.3])"]
 
 
+def test_a_key_takes_the_next_reading_of_the_last_answer():
+    bench = bench_with("reach(to=[0.123, 0.654, 0.12], grip=open)")
+    bench.press("enter")
+    answer = bench.sent[-1].removeprefix("demonstrate q1 ")
+    bench.explain = lambda *asked: None
+    bench.view.log.append(Demonstration(revision=1, policy="p", ref="q1", state=STATE, action=answer))
+    assert bench.screen["meanings"]["text"].startswith("Your last answer may mean: 10 cm above the puck; ")
+    assert given(bench, "*")[-1] == "relabel q1 " + answer.replace("]", '] from "puck"')
+
+
 def test_here_answers_with_where_the_hand_has_been_brought():
     bench = bench_with()
     stand(bench, (0.3, 0.2, -0.001))

@@ -1,9 +1,12 @@
 """The parts of a screen in which an answer's values are set: the dials, and the views in which to point."""
 
+from dataclasses import asdict
 from typing import Any, cast
 
 from cba_core.kinds.member import Member
 from cba_core.kinds.point import QUATERNION, Point
+from cba_core.methods.places.meanings import meanings
+from cba_core.task.choice import Choice
 from cba_core.teacher.seat import turns
 from cba_core.teacher.seat.dial import Dial
 from cba_core.teacher.seat.here import can_jog, can_steer
@@ -76,8 +79,32 @@ def pointing(seat: Seat) -> dict[str, Any] | None:
     }
 
 
+def meant(seat: Seat) -> dict[str, Any] | None:
+    """Return the readings of the last place that was given. `text` says it all for a front end with no buttons."""
+    if (label := seat.meanings.lesson) is None:
+        return None
+    readings = seat.meanings.readings
+    answer = "This answer" if seat.focus.past else "Your last answer"
+    taken = next((one.words for one in readings if one.is_taken), "")
+    title = f"{answer} was taken to mean" if taken else f"{answer} may mean"
+    return {
+        "id": label.ref,
+        "title": title,
+        "text": f"{title}: {taken or '; '.join(one.words for one in readings)}",
+        "rows": [asdict(one) for one in readings],
+    }
+
+
 def _words(seat: Seat, dial: Dial, place: tuple[float, ...]) -> str:
-    return dial.parameter.describe(place)
+    """Return where a place is, by its likeliest reading. Other values do not matter to that."""
+    task, record = seat.focus.task, seat.focus.record
+    first = next(one for one in dial.action.parameters if one.point)
+    if not (task and record) or dial.parameter != first:
+        return dial.parameter.describe(place)
+    values = {one.name: one.sample for one in dial.action.parameters}
+    values |= {name: value for name, value in seat.dials.values(dial.action).items() if value is not None}
+    likeliest = meanings(task, None, record.state, Choice(dial.action.name, values))[:1]
+    return next((one.words for one in likeliest), dial.parameter.describe(place))
 
 
 def _place(dial: Dial, place: tuple[float, ...]) -> dict[str, Any]:

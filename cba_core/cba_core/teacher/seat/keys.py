@@ -206,6 +206,12 @@ COMMANDS = {
             "No action of this task brings the robot to a place." if _teaches(seat) else wording.FROZEN
         ),
     ),
+    "next-meaning": Command(
+        "*",
+        lambda _: "Another reading",
+        lambda seat, _: seat.meanings.take_next(),
+        lambda seat: len(seat.meanings.readings) > 1 and _teaches(seat),
+    ),
     "never-ask": _setting("!", "Never ask", lambda seat: seat.toggle_phase(Phase.AUTONOMOUS)),
     "bolder": _setting("+", "Ask less", lambda seat: seat.shift_autonomy(AUTONOMY_STEP)),
     "warier": _setting("-", "Ask more", lambda seat: seat.shift_autonomy(-AUTONOMY_STEP)),

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from cba_core.records import Receipt, Request, Step
 from cba_core.robot.stick import Steering
+from cba_core.storage.entries.lessons import Label
 from cba_core.teacher.seat.view import Past, View
 
 
@@ -23,7 +24,7 @@ class Teacher(Protocol):
         self,
         asker: Hashable,
         question: str,
-        about: Step | Request,
+        about: Step | Request | Label,
         detail: Any,
         told: Callable[[dict[str, Any]], None],
     ) -> None: ...

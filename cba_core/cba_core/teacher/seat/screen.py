@@ -48,6 +48,7 @@ def screen(seat: Seat) -> Screen:
         "pictures": pictures(focus),
         "values": answer_screen.values(seat),
         "pointing": answer_screen.pointing(seat),
+        "meanings": answer_screen.meant(seat),
         "decisions": _decisions(focus),
         "past_scene": _past_scene(seat),
         "past_caption": _past_caption(focus),

@@ -17,6 +17,7 @@ from cba_core.teacher.seat.gamepads import Gamepads
 from cba_core.teacher.seat.here import Here
 from cba_core.teacher.seat.link import Teacher
 from cba_core.teacher.seat.live_driving import LiveDriving
+from cba_core.teacher.seat.meanings import Meanings
 from cba_core.teacher.seat.messenger import Messenger
 from cba_core.teacher.seat.pointing import Pointing
 from cba_core.teacher.seat.sights import Sight, Sights
@@ -56,6 +57,7 @@ class Seat:
         self.dials = Dials(self.focus)
         self.pointing = Pointing(self.focus, self.dials)
         self.here = Here(self.focus, self.dials)
+        self.meanings = Meanings(self.focus, self.messenger)
         self.tabs = Tabs()
         self.pads = Gamepads(self.focus)
         self.drive = Drive()
@@ -192,6 +194,7 @@ class Seat:
                 self.end_drive()
 
         self.here.forget()
+        self.meanings.newest = request_id
         self.focus.mark_answered(request_id)
         self.messenger.send("demonstrate", then, id=request_id, action=action)
         self.focus.follow()
@@ -201,7 +204,9 @@ class Seat:
             if receipt.accepted and self.focus.subject == decision_id:
                 self.focus.back_to_queue()
 
-        if earlier := self.focus.past and self.view.label_on(self.focus.past.step):
+        earlier = self.focus.past and self.view.label_on(self.focus.past.step)
+        self.meanings.newest = earlier.ref if earlier else decision_id
+        if earlier:
             self.messenger.send("relabel", then, id=earlier.ref, action=action)
         else:
             self.messenger.send("correct", then, id=decision_id, action=action)

@@ -127,11 +127,12 @@ addEventListener("pointermove", (event) => {
 addEventListener("click", (event) => {
   const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], [data-option], [data-choose], input[type=range], input[type=checkbox]");
   if (!target || target.matches("select")) return;
-  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson, draft: fields, unsay, option, of, choose } = target.dataset;
+  const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson, draft: fields, unsay, option, of, choose, relabel, choice } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
   if (event.detail) target.blur();
   if (key) send(command && event.detail > 1 ? "double" : "key", { key }, event.detail ? pressedAt : event.timeStamp);
   else if (option) send("value", { id: of, value: option }, event.detail ? pressedAt : event.timeStamp);
+  else if (relabel) send("relabel", { id: relabel, action: choice });
   else if (choose) send("dial", { id: choose });
   else if (target.id === "amend") send("amend", { id: screen.lesson.id }), showTab("progress");
   else if (robot) send("select", { robot });

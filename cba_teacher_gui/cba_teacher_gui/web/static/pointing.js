@@ -85,10 +85,10 @@ function drawThings(layer, view, things) {
     setAttributes(node, { class: `thing ${role} ${chosen ? "chosen" : ""}`, "data-thing": name, color: tint });
     setAttributes(path, { d: body + (yaw === null || view.id === "side" ? "" : `M0 0L${tip(yaw, 16)}`) });
     move(node, [x, y]);
-    // Names go to the right of their things, and a line lower for each that is there already.
+    // Names go to the right of their things, and a line higher for each that is there already.
     let drop = 0;
     const wide = 7 * name.length + 12;
-    while (taken.some(([left, top, right]) => x < right && left < x + wide && Math.abs(top - y - drop) < 13)) drop += 13;
+    while (taken.some(([left, top, right]) => x < right && left < x + wide && Math.abs(top - y - drop) < 13)) drop -= 13;
     taken.push([x, y + drop, x + wide]);
     const isFlipped = x + wide + 16 > view.width;
     setAttributes(label, { x: (chosen ? 14 : 10) * (isFlipped ? -1 : 1), y: drop - 11, class: isFlipped ? "end" : "start" });
@@ -113,7 +113,7 @@ function drawPlace(node, view, place) {
 }
 
 function build(root) {
-  const mark = (name, text) => svg("g", { class: name }, svg("circle", { r: 7 }), svg("text", { y: -16 }, text));
+  const mark = (name, text) => svg("g", { class: name }, svg("circle", { r: 7 }), svg("text", { y: 19 }, text));
   root.append(svg("rect", { class: "bounds" }), svg("g", { class: "grid" }), mark("suggested", "suggested"), svg("g"), mark("here", "now"),
     svg("g", { class: "place" }, svg("path", { class: "guides" }), svg("circle", { class: "ring" }), svg("path", { d: "M-5 0h10M0 -5v10" }), svg("path"),
       svg("circle", { class: "handle", r: 7 }, svg("title", {}, "Drag to turn it"))));

@@ -54,6 +54,16 @@ function drawObjects({ objects, values }) {
     });
 }
 
+function drawMeanings({ meanings }) {
+  show(byId("meant"), meanings);
+  if (!meanings) return;
+  const { id, title, rows } = meanings;
+  setText(byId("meant-title"), title);
+  syncList(byId("meanings"), rows, ({ choice }) => `${id} ${choice}`,
+    ({ words, choice }) => html("button", { "data-relabel": id, "data-choice": choice, title: "Take it to mean this" }, words),
+    (button, { is_taken: isTaken }) => setAttributes(button, { "aria-pressed": isTaken }));
+}
+
 function drawDecisions({ decisions }) {
   byId("past").hidden = !decisions.length;
   syncList(byId("decisions"), decisions, ({ id }) => id,
@@ -85,5 +95,5 @@ export function drawRobot(screen) {
   setText(byId("because"), because);
   setText(byId("gamepad"), screen.gamepad);
   byId("tools").hidden = !screen.robot;
-  for (const draw of [drawActions, drawDecisions, drawSenses, drawObjects, drawSettings]) draw(screen);
+  for (const draw of [drawActions, drawMeanings, drawDecisions, drawSenses, drawObjects, drawSettings]) draw(screen);
 }
