@@ -1,8 +1,9 @@
 """A policy that points at things. It needs only numpy, so a frozen file can hold it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,9 +50,12 @@ class Pointer:
             picks.append(selector(states, selector.table(states, named)))
             for objects, pick in zip(named, picks[-1], strict=True):
                 objects[name] = pick.row
-            for objects, choice in zip(named, taught, strict=False):
+            for objects, state, choice in zip(named, states, taught, strict=False):
                 if choice.action == self.action:
-                    objects[name] = choice.values[name]
+                    # The state's own row, since the rounding in a choice would give the action away.
+                    objects[name] = min(
+                        state[selector.table.column], key=partial(math.dist, choice.values[name])
+                    )
         return View(named, picks, [one.look(states, named) for one in self.targets])
 
     def columns(self, named: Named) -> list[float]:
