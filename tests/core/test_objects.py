@@ -10,7 +10,7 @@ import pytest
 
 from cba_core import Feature, Learner, Task
 from cba_core.errors import InputError
-from cba_core.explain.deciding import deciding_object, terms_of
+from cba_core.explain.deciding import deciding_object
 from cba_core.explain.rules import distil
 from cba_core.frozen import load_frozen
 from support.command import cba
@@ -71,7 +71,7 @@ def test_its_rules_speak_of_objects_and_each_holds_by_itself(taught):
     rng = np.random.default_rng(3)
     states = TASK.check_states([balls(rng, 3) for _ in range(1000)])
     chosen = taught.model.predict(states)
-    rules = distil(TASK, states, chosen, terms_of(taught.model))
+    rules = distil(TASK, states, chosen, taught.model)
     assert rules.fidelity > 0.95 and len(rules.sentences) <= 5
     assert any("the nearest ball with colour red" in sentence for sentence in rules.sentences)
     assert sum(rule is not None for rule in rules.adoptable) >= 3

@@ -9,6 +9,7 @@ import click
 
 from cba_bringup.options import refuse_unused
 from cba_core.terminal.sheet import show
+from cba_experiments.benchmarks.arms import arms
 from cba_experiments.benchmarks.outside import outside
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.benchmarks.person_targets import person_targets
@@ -17,7 +18,9 @@ from cba_experiments.benchmarks.targets import targets
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["outside", "person", "targets", "speed"]), default="targets")
+@click.argument(
+    "what", type=click.Choice(["arms", "outside", "person", "targets", "speed"]), default="targets"
+)
 @click.option(
     "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay as well."
 )
@@ -31,7 +34,7 @@ from cba_experiments.benchmarks.targets import targets
 @click.option(
     "--tasks",
     type=click.Path(path_type=Path, exists=True, file_okay=False),
-    help="For outside: the folder examples/outside of a checkout.",
+    help="For outside and arms: the folder examples/outside or examples/metaworld of a checkout.",
 )
 @seed_options
 @cache_option
@@ -49,6 +52,7 @@ def command(
     """Measure the default method, and print the tables of the docs.
 
     \b
+    arms      its cost to the modelled person, who points, on Meta-World
     outside   its cost to the modelled person, on simulators that others wrote
     person    its cost to the modelled person, and to people with habits
     targets   its cost to the exact script, against the published methods, DAgger and an ensemble
@@ -56,10 +60,10 @@ def command(
     """
     if what != "person":
         refuse_unused("it is for cba measure person", "--session")
-    if what != "outside":
-        refuse_unused("it is for cba measure outside", "--tasks")
+    if what not in ("outside", "arms"):
+        refuse_unused("it is for cba measure outside and arms", "--tasks")
     else:
-        refuse_unused("no log is replayed for cba measure outside", "--log")
+        refuse_unused(f"no log is replayed for cba measure {what}", "--log")
     if what == "speed":
         refuse_unused(
             "speed is timed afresh, in one process and on one seed", "--log", "--seeds", "--jobs", "--cache"
@@ -67,6 +71,7 @@ def command(
     lab = OverSeeds(range(first_seed, first_seed + seeds), jobs or -1, cache)
     given, replayed = ([path.resolve() for path in paths] for paths in (files, logs))
     sheets = {
+        "arms": partial(arms, lab, (tasks or Path("examples/metaworld")).resolve() / "session.yaml"),
         "outside": partial(outside, lab, (tasks or Path("examples/outside")).resolve()),
         "person": partial(person_targets, lab, given, replayed),
         "targets": partial(targets, lab, replayed),

@@ -56,9 +56,14 @@ def fit_curves(
     """
     curves = []
     near = np.ones(len(choices), dtype=bool)
-    for action, parameters in task.parameters.items():
+    for action in task.parameters:
+        parameters = task.action(action).numbers
         rows = np.flatnonzero([choice.action == action for choice in choices])
-        bases = {one: _basis(one.values[rows]) for one in known if len(one.sources) < 2} if len(rows) else {}
+        bases = (
+            {one: _basis(one.values[rows]) for one in known if len(one.sources) < 2}
+            if len(rows) and parameters
+            else {}
+        )
         for parameter in parameters if (fit := rows < shown).any() else ():
             wanted = np.array([choices[row].values[parameter.name] for row in rows.tolist()])
             chosen = _best_quantities(

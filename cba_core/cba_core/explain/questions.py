@@ -11,7 +11,7 @@ from typing import Any
 
 from cba_core.config.policy_file import frozen_lessons
 from cba_core.errors import InputError
-from cba_core.explain.deciding import deciding_object, terms_of
+from cba_core.explain.deciding import deciding_object
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.reason import reason
 from cba_core.explain.rules import distil
@@ -57,7 +57,8 @@ def _taught(folder: str, policy: str, revision: int) -> _Policy:
 def _frozen(file: str) -> dict[str, _Policy]:
     models = load_frozen(file)
     return {
-        name: _Policy(task, models[name], own, ()) for name, (task, own) in frozen_lessons(Path(file)).items()
+        name: _Policy(task, models[name].model, own, ())
+        for name, (task, own) in frozen_lessons(Path(file)).items()
     }
 
 
@@ -105,7 +106,7 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
 
 def _explained(policy: _Policy) -> Explanation:
     near = states_near(policy.task, policy.lessons, _STATES)
-    found = distil(policy.task, near, policy.model.predict(near), terms_of(policy.model))
+    found = distil(policy.task, near, policy.model.predict(near), policy.model)
     return Explanation(policy.task, policy.model, policy.lessons, found, {}, False)
 
 
@@ -141,7 +142,7 @@ def drawn_map(
         raise InputError("A map needs a lesson, and two features that are numbers.")
     if not all(names):
         near = states_near(task, own.lessons, _STATES // 3)
-        names = distil(task, near, own.model.predict(near)).deciding[:2]
+        names = distil(task, near, own.model.predict(near), own.model).deciding[:2]
     if names[0] == names[1]:
         names = [names[0], next(f.name for f in features if f.name != names[0])]
     actions = [task.place(lesson.action) for lesson in own.lessons]

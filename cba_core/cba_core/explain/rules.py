@@ -11,11 +11,14 @@ from sklearn.tree import DecisionTreeClassifier
 from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.explain.curves import Curve, fit_curves
+from cba_core.explain.deciding import terms_of
+from cba_core.explain.pointing import Pointing
 from cba_core.explain.quantities import quantities
 from cba_core.explain.quantity import Quantity, Span
 from cba_core.explain.scores import fit_scores
 from cba_core.kinds.values import State
-from cba_core.methods.objects.fitted import Term
+from cba_core.method import Model
+from cba_core.methods.places.fitted import place_model
 from cba_core.methods.schema import Schema
 from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.methods.values.grouping import classes
@@ -42,9 +45,12 @@ class Rules:
 
 
 def distil(
-    task: Task, states: Sequence[State], choices: Sequence[str | None], terms: Sequence[Term] = ()
+    task: Task, states: Sequence[State], choices: Sequence[str | None], model: Model | None = None
 ) -> Rules:
-    """Return the fewest rules that are faithful. The last fifth of the states is used only to say how faithful."""
+    """Return the fewest rules that are faithful. The last fifth of the states is used only to say how faithful.
+
+    With the `model` that made the choices, the rules can speak of the objects and places that it goes by.
+    """
     stated = [f"As stated: {rule}." for rule in task.rules]
     total = len(states)
     left = [
@@ -59,7 +65,17 @@ def distil(
     chosen = [task.choice(choice) for _, choice in left]
     labels = np.array([task.place(choice) for choice in chosen])
     fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
-    known = quantities(task, states, classes(Schema.of(task), chosen), terms)
+    terms = terms_of(model) if model else ()
+    pointer, converted = place_model(model, states) if model and task.points_at_things else (None, states)
+    if pointer:
+        pointing = Pointing(task, pointer, converted)
+        labels, outcomes = pointing.labels, [f", {phrase}" for phrase in pointing.phrases]
+        known = [*pointing.quantities(), *quantities(task, states, labels, terms)]
+    else:
+        outcomes = [f": {action}" for action in task.actions]
+        known = quantities(
+            task, states, labels if task.points_at_things else classes(Schema.of(task), chosen), terms
+        )
     points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
     # Other phrases are used only if neither the shortest ones nor the policy's own will do.
     *preferred, every = _vocabularies(known)
@@ -68,21 +84,23 @@ def distil(
         tries.append(_best_clauses(points[fit], every, labels[fit]))
     score, clauses, weights = max(tries, key=lambda one: min(one[0], FIDELITY) - _SLACK * len(one[1]))
     decided = _decided(clauses, points)
-    sentences = [_sentence(task, known, one, len(clauses)) for one in clauses]
+    sentences = [_sentence(outcomes, known, one, len(clauses)) for one in clauses]
     rules = [_adoptable(task, known, clauses[: at + 1], points) for at in range(len(clauses))]
     scores = (
         fit_scores([one for one in known if one.used], labels, fit) if score < FIDELITY - 4 * _SLACK else None
     )
     if scores and np.mean((scores.chosen == labels)[fit]) > score + 4 * _SLACK:
         decided = scores.chosen
-        sentences = scores.sentences(task.actions)
+        sentences = scores.sentences([one[2:] for one in outcomes])
         rules = [None] * len(sentences)
     curves, near = fit_curves(task, known, chosen, test[0])
     fidelity = float(np.mean((decided == labels)[test] & near[test]))
 
-    if unspoken := [f.title for f in task.features if not (f.kind.numeric or f.each)]:
+    if unspoken := [
+        f.title for f in task.features if not (f.kind.numeric or f.each or (f.point and pointer))
+    ]:
         stated.append(f"It goes by {' and '.join(unspoken)}, which rules cannot describe.")
-    if len(clauses) == 1 and (unspoken or curves):
+    if len(clauses) == 1 and (unspoken or curves) and not pointer:
         sentences = []
         rules = []
     worth = dict.fromkeys(numeric, 0.0)
@@ -202,11 +220,11 @@ def _thinned(clauses: list[Clause], points: Array, labels: Array) -> list[Clause
     return clauses
 
 
-def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int) -> str:
+def _sentence(outcomes: Sequence[str], known: Sequence[Quantity], clause: Clause, count: int) -> str:
     conditions = clause[0]
-    action = task.actions[clause[1]]
+    outcome = outcomes[clause[1]]  # It begins with its punctuation.
     if not conditions:
-        return f"Otherwise: {action}." if count > 1 else f"Always {action}."
+        return f"Otherwise{outcome}." if count > 1 else f"Always{outcome[1:]}."
     # That there is such an object goes without saying, once something is said of it.
     spoken = {
         known[at].kind for at, x in conditions.items() if known[at].subject and x.bounded and not x.missing
@@ -217,7 +235,7 @@ def _sentence(task: Task, known: Sequence[Quantity], clause: Clause, count: int)
     order = sorted(needed, key=lambda at: known[at].subject)
     before = [None, *(known[at] for at in order)]
     words = (known[at].words(conditions[at], after) for at, after in zip(order, before, strict=False))
-    return f"If {' and '.join(dict.fromkeys(words))}: {action}."
+    return f"If {' and '.join(dict.fromkeys(words))}{outcome}."
 
 
 def _adoptable(
@@ -226,6 +244,8 @@ def _adoptable(
     """Return a rule that holds where the last clause does and no earlier one says otherwise, if one can be written."""
     own, label = clauses[-1]
     fits = _fits(own, points)
+    if label >= len(task.actions):
+        return None
     rivals = [other for other, its in clauses[:-1] if its != label and (fits & _fits(other, points)).any()]
     expressed = [
         [known[at].expressed(span, guarded=one is not own) for at, span in one.items()]

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from cba_core.errors import InputError
-from cba_core.explain.deciding import terms_of
 from cba_core.explain.rules import Rules, distil
 from cba_core.explain.suspects import Suspect, doubtful
 from cba_core.kinds.values import State, Unrecorded, numbers
@@ -60,12 +59,15 @@ def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict
     methods = {policy: stored_method(store, tasks[policy]) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
     inner = {name: file.method(None).fit(file.with_answers(log)) for name, file in skills.items()}
+    # A robot that reaches makes few decisions in an episode, and they are much alike.
+    if any(one.point for task in tasks.values() for own in task.parameters.values() for one in own):
+        count //= 16
     met = _states_met(store, models | inner, count, code)
     explained = {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
         states = met[policy][: 4 * count] if simulated else states_near(tasks[policy], lessons, count)
-        rules = distil(tasks[policy], states, models[policy].predict(states), terms_of(models[policy]))
+        rules = distil(tasks[policy], states, models[policy].predict(states), models[policy])
         rows = [row for row, entry in enumerate(log.standing(), 1) if entry.policy == policy]
         doubts = {
             rows[index]: doubt for index, doubt in doubtful(tasks[policy], methods[policy], lessons).items()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cba_core.kinds.point import Point
 from cba_core.kinds.values import State, is_whole, numbers
 from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
@@ -9,6 +10,7 @@ from cba_core.task import Task
 
 SIMILAR = 3
 _SAME = 0.01  # of a feature's span
+_POINT_SPAN = 10  # tolerances, at which two points are as different as any
 _NEAR, _FAR = 0.05, 2.0  # distances beyond which nearer or further makes no odds
 
 
@@ -41,6 +43,8 @@ class Neighbours:
         gaps = np.where(self._categorical, gaps > 0, gaps)
         for at, feature in self._others.items():
             gaps[:, at] = [feature.gap(state[at], entry.state[at]) for entry in self._entries]
+            if isinstance(feature.kind, Point):
+                gaps[:, at] = np.minimum(gaps[:, at] / (_POINT_SPAN * feature.kind.within), 1)
         return np.square(gaps)
 
     def _agreeing(self, action: str) -> np.ndarray:
@@ -77,6 +81,11 @@ class Neighbours:
             # Lessons from before the task gained a feature may have differed in just that.
             whole = np.array([is_whole(entry.state) for entry in self._entries], dtype=bool)
             actions = np.array(self._actions, dtype=str)
+            # Each choice with values is likely to be new, so only those with a lesson close by are looked at.
+            if self._task.parameters and len(points) > 1:
+                whole &= np.isfinite(
+                    cKDTree(points).query(points, [2], p=np.inf, distance_upper_bound=_SAME)[0][:, 0]
+                )
             for action in set(actions[whole].tolist()):
                 own = whole & (actions == action)
                 other = whole & ~self._agreeing(action)

@@ -29,6 +29,11 @@ def to_ready(name: str, seed: int, **overrides: Any) -> Result:
     return _course(offline, ("success", "alone", "ready"))
 
 
+def to_ready_only(name: str, seed: int, episodes: int, **overrides: Any) -> Result:
+    """Teach until "ready" with no hidden test, and then score the policy as deployed on so many `episodes`."""
+    return _course(OfflineSession(_session(name, seed, overrides)), ("ready",), episodes)
+
+
 def with_no_simulator(name: str, seed: int, **overrides: Any) -> Result:
     """Teach until "ready" as on real robots, where each test is made in the session's own episodes."""
     return _course(OfflineSession(_session(name, seed, overrides | {"simulated": False})), ("ready",))
@@ -69,7 +74,7 @@ def _session(name: str, seed: int, overrides: Mapping[str, Any]) -> Session:
     return scripted_session(name, seed, "", merged({"script": {"person": True}}, overrides))
 
 
-def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
+def _course(offline: OfflineSession, goals: Collection[str], episodes: int = DEPLOYED_EPISODES) -> Result:
     """Return the inputs and the teacher's seconds at which each goal was reached, or else at the budget."""
     teaching = offline.teaching
     rule = offline.stopping_rule
@@ -94,7 +99,7 @@ def _course(offline: OfflineSession, goals: Collection[str]) -> Result:
         ready = rule.readiness.verdict.ready
         if ready and "ready" in open_ and (passed := rule.readiness.passed):
             reach(["ready"])
-            result["success_alone"] = _deployed(offline, passed)
+            result["success_alone"] = _deployed(offline, passed, episodes) if episodes else None
         # The inputs of a good policy may never grow enough for another exam.
         due = ready or rule.exhausted or log.inputs >= math.ceil(examined * teaching.session.script.growth)
         if open_ - {"ready"} and due and log.inputs > examined:
@@ -132,11 +137,17 @@ def _passed(offline: OfflineSession, goals: Collection[str]) -> list[str]:
     return passed
 
 
-def _deployed(offline: OfflineSession, passed: Test) -> float:
+def _deployed(offline: OfflineSession, passed: Test, episodes: int) -> float:
     session = offline.teaching.session
     log = Log(offline.teaching.log.entries[: passed.revision])
     assert session.simulation
     models = as_deployed(session, fitted(session, log, offline.group.policies), passed, log)
     return assess(
-        session.simulation, models, session.seed, REPORTING_STREAM, DEPLOYED_EPISODES, session.autonomy
+        session.simulation,
+        models,
+        session.seed,
+        REPORTING_STREAM,
+        episodes,
+        session.autonomy,
+        side_by_side=session.simulation.tested_side_by_side,
     ).success

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from cba_core import Feature, Learner, Task
-from cba_core.explain.deciding import terms_of
 from cba_core.explain.rules import distil
 from cba_core.method import Lesson
 from cba_core.methods.chain import make_method
@@ -69,7 +68,7 @@ def test_it_finds_what_the_teacher_looks_at(draw, count):
     chosen = model.predict(states)
     assert np.mean(np.array(chosen) == [one.action for one in later]) > 0.9
     assert from_plain(to_plain(model)).predict(states) == chosen
-    rules = distil(task, states, chosen, terms_of(model))
+    rules = distil(task, states, chosen, model)
     assert rules.fidelity > 0.9 and len(rules.sentences) <= 8
     for rule in filter(None, rules.adoptable):
         there = [x for state, x in zip(states, chosen, strict=True) if rule.applies(task.known(state))]

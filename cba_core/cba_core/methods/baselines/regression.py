@@ -37,8 +37,8 @@ _MOST_BINS = 27
 
 
 def _only_action(schema: Schema) -> Action:
-    if len(schema.actions) > 1 or not schema.valued:
-        raise InputError("this method is for a task with one action, which has parameters")
+    if len(schema.actions) > 1 or not schema.valued or schema.task.points_at_things:
+        raise InputError("this method is for a task with one action, whose parameters are real values")
     return schema.valued[schema.actions[0]]
 
 

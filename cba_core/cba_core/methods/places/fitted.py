@@ -1,6 +1,7 @@
 """A policy that points at things. It needs only numpy, so a frozen file can hold it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,7 +13,7 @@ from cba_core.arrays import Array
 from cba_core.enums import Reason
 from cba_core.kinds.point import TURN_TOLERANCE
 from cba_core.kinds.values import State, Word, numbers
-from cba_core.method import Context, Decision, Model, Wrapper, choices_in
+from cba_core.method import Context, Decision, Model, Wrapper, choices_in, layers
 from cba_core.methods.gated import leeway
 from cba_core.methods.places.anchors import Poses, as_pose
 from cba_core.methods.places.relations import Relations
@@ -249,4 +250,19 @@ class PlaceModel(Wrapper):
         return [one and self._values(one.action, one.values, views, at)[0] for at, one in enumerate(labels)]
 
     def beliefs(self, state: State) -> dict[str | None, float]:
-        return Model.beliefs(self, state)
+        [described], views = self.survey([state])
+        beliefs: dict[str | None, float] = defaultdict(float)
+        for label, belief in self.model.beliefs(described).items():
+            inner = label if isinstance(label, Choice) or label is None else Choice(label)
+            beliefs[inner and self._values(inner.action, inner.values, views, 0)[0]] += belief
+        return dict(beliefs)
+
+
+def place_model(model: Model, states: Sequence[State]) -> tuple[PlaceModel | None, Sequence[State]]:
+    """Return the part of a policy that points, if it has one, and some states as that part gets them."""
+    for layer in layers(model):
+        if isinstance(layer, PlaceModel):
+            return layer, states
+        if isinstance(layer, Wrapper):
+            states = layer.convert(states)
+    return None, states

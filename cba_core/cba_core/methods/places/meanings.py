@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cba_core.kinds.values import Place, State
-from cba_core.method import Model, layers
+from cba_core.method import Model
 from cba_core.methods.places.candidates import Candidates
-from cba_core.methods.places.fitted import PlaceModel
+from cba_core.methods.places.fitted import place_model
 from cba_core.methods.places.grouping import Evidence
 from cba_core.methods.places.targets import Targets
 from cba_core.methods.places.wording import reading_in_words
@@ -48,11 +48,12 @@ def meanings(task: Task, model: Model | None, state: State, choice: Choice) -> l
 
     offsets = candidates.offsets(state, pinned(""))
     scores = evidence.scores(np.array([1]), offsets[None], evidence.squares(offsets)[None])[0]
-    # One lesson cannot rule out any plain reading, so those are offered before the likelier odd ones.
+    # One lesson cannot rule out any plain reading, so each anchor is offered before the likelier odd ones.
     best, *rest = [row for row in np.argsort(-scores, kind="stable").tolist() if scores[row] > -np.inf]
     taken = getattr(place, "anchor", "") or (model and _learned(model, state, choice, name))
     first = [row for row in (best, *rest) if candidates.names[row] == taken]
-    rows = dict.fromkeys([*first, best, *sorted(rest, key=lambda row: not candidates.rows[row].is_plain)])
+    plain = {candidates.rows[row].origins: row for row in rest[::-1] if candidates.rows[row].is_plain}
+    rows = dict.fromkeys([*first, best, *(row for row in rest if row in plain.values()), *rest])
     found: dict[str, Meaning] = {}
     for row in list(rows)[:_MOST]:
         words = reading_in_words(candidates, row, offsets[row])
@@ -68,13 +69,10 @@ def _candidates(features: tuple[Feature, ...], action: Action, name: str) -> tup
 
 def _learned(model: Model, state: State, choice: Choice, name: str) -> str:
     """Return the name of the reading by which a policy would get to a choice's place, if it has one."""
-    for layer in layers(model):
-        if isinstance(layer, PlaceModel):
-            pointers = (one for one in layer.survey.pointers if one.action == choice.action)
-            own = [targets for one in pointers for targets in one.targets if targets.parameter.name == name]
-            return _nearest(own[0], state, choice) if own else ""
-        state = layer.convert([state])[0] if hasattr(layer, "convert") else state
-    return ""
+    pointing, [state] = place_model(model, [state])
+    pointers = (one for one in pointing.survey.pointers if one.action == choice.action) if pointing else ()
+    own = [targets for one in pointers for targets in one.targets if targets.parameter.name == name]
+    return _nearest(own[0], state, choice) if own else ""
 
 
 def _nearest(targets: Targets, state: State, choice: Choice) -> str:

@@ -60,7 +60,9 @@ class PlaceStep(Step):
 
     @staticmethod
     def is_needed(schema: Schema, settings: Settings) -> bool:
-        return any(map(_points, schema.valued.values()))
+        return any(map(_points, schema.valued.values())) and not getattr(
+            settings.factory, "takes_values", False
+        )
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         pointers, ways = self._pointers(lessons)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from cba_core.arrays import Array
 from cba_core.kinds.digits import in_full
-from cba_core.kinds.point import AXES, Point
+from cba_core.kinds.point import AXES
 from cba_core.methods.objects.fitted import Selection, Test
 from cba_core.methods.places.candidates import Candidates
 from cba_core.methods.places.readings import NONE
@@ -16,10 +16,10 @@ _SIDES = (("behind", "in front of"), ("to the right of", "to the left of"), ("be
 _HEIGHT = 2
 
 
-def length_in_words(length: float, kind: Point) -> str:
+def length_in_words(length: float, unit: str, tolerance: float) -> str:
     """Return a length to the digits that the tolerance needs, in centimetres if it is under a metre."""
-    factor, unit = (100, "cm") if kind.unit == "m" and abs(length) < 1 else (1, kind.unit)
-    decimals = math.ceil(-math.log10(factor * kind.within / 2) - 1e-9)
+    factor, unit = (100, "cm") if unit == "m" and abs(length) < 1 else (1, unit)
+    decimals = math.ceil(-math.log10(factor * tolerance / 2) - 1e-9)
     return f"{in_full(round(length * factor, max(decimals, 0)))} {unit}"
 
 
@@ -59,10 +59,13 @@ class _Phrase:
             return self._things.get(at, f"that {anchor.title.removesuffix('s')}")
         return f"the {anchor.title}"
 
+    def _in_words(self, length: float) -> str:
+        return length_in_words(length, self._kind.unit, self._kind.within)
+
     def _length(self, axis: int) -> str:
         """Return the size of the offset on an axis, or nothing if it is too small to mention."""
         size = abs(self._offset[axis])
-        return length_in_words(size, self._kind) if size >= _NOTHING * self._kind.within else ""
+        return self._in_words(size) if size >= _NOTHING * self._kind.within else ""
 
     def _beside(self, axes: Sequence[int], if_none: str) -> str:
         """Return an offset from one anchor. Robots share no names for the world's axes, but for height."""
@@ -87,7 +90,7 @@ class _Phrase:
         anchor, shift, length = self._reading.origins[axis], self._offset[axis], self._length(axis)
         if not anchor:
             lead = "at a height of" if axis == _HEIGHT else f"{AXES[axis]} ="
-            return f"{lead} {length_in_words(shift, self._kind)}"
+            return f"{lead} {self._in_words(shift)}"
         if axis == _HEIGHT:
             side = f"{length} {_SIDES[axis][shift > 0]}" if length else "level with"
             return f"{side} {self._the(anchor)}"
