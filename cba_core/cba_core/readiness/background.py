@@ -12,7 +12,7 @@ from cba_core.records import Request
 from cba_core.teacher.state import TeachingState
 
 IDLE_SECONDS = 5.0
-_POINTING_SECONDS = 7.0  # more, while a robot asks, since its teacher may be choosing a place
+_IDLE_IF_POINTING = 12.0  # It takes longer to point, and a test that begins too soon spends risk in vain.
 _LONGEST_WAIT = 300.0  # before a test that raised an error is tried again
 
 
@@ -46,7 +46,8 @@ class Background:
         self._running: Running | None = None
         self._revision = -1
         self._due = 0.0
-        self._points = any(task.points_at_things for task in teaching.tasks.values())
+        points = any(task.points_at_things for task in teaching.tasks.values())
+        self._idle = _IDLE_IF_POINTING if points else IDLE_SECONDS
         self._wanted = False
 
     @property
@@ -61,19 +62,16 @@ class Background:
     def poll(self, now: float) -> None:
         log = self._teaching.log
         if log.revision != self._revision:
-            self._revision, self._due, self._wanted = log.revision, now + IDLE_SECONDS, self._untested()
+            self._revision, self._due, self._wanted = log.revision, now + self._idle, self._untested()
         if self._running:
             self.progress = progress = self._running.progress()
             if progress.ended or progress.error or log.last_surprise > progress.test.revision:
                 self._conclude(progress, now)
-        elif self._wanted and now >= self._due + self._answering():
+        elif self._wanted and now >= self._due:
             test = self._ledger.declare(
                 EvidenceSource.BACKGROUND, self._subject.tested(True), log, self._teaching.session.ready
             )
             self.progress, self._running = Progress(test), self._start(test)
-
-    def _answering(self) -> float:
-        return _POINTING_SECONDS if self._points and self._teaching.queue else 0.0
 
     def _untested(self) -> bool:
         teaching = self._teaching
