@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.config.session import Script
+from cba_core.enums import Reason, StopCommand
 from cba_core.errors import InputError
 from cba_core.kinds.values import State
 from cba_core.records import Receipt, Request, Step
@@ -20,7 +21,7 @@ from cba_core.teacher.state import TeachingState
 # These are in times the seconds of an answer by one key, to which each sort of value adds.
 PERSON_CORRECTS_IN, _CORRECTING_A_PLACE = 3, 2
 _SETTING_VALUES, _NAMING_AN_OBJECT, _POINTING = 0.5, 0.5, 1.5
-_MOST_REFUSALS = 50
+_MOST_REFUSALS, _MOST_STALLS = 50, 2
 
 
 def _effort(script: Script, corrects: bool, action: Action) -> float:
@@ -68,7 +69,7 @@ class ScriptedTeacher:
         self._acceptable = teaching.session.acceptable
         self._slips = self._script.wrong
         self._errand: Errand | None = None
-        self._refusals = 0  # in a row
+        self._refusals = self._stalls = 0  # in a row
         self._steps: list[tuple[Step, bool]] = []  # taken alone since it last looked, and whether wrong
         teaching.judge = self._judge
 
@@ -100,11 +101,23 @@ class ScriptedTeacher:
         if self._errand or self._teaching.control.holds or self._teaching.log.test:
             return
         if self._teaching.queue:
-            self._answer(self._teaching.ordered()[0])
+            self._serve(self._teaching.ordered()[0])
         elif noticed := [seen for seen in self._mistakes(steps) if self._rng.random() >= self._script.missed]:
             self._correct(*noticed[self._rng.integers(len(noticed))])
         elif self._script.spot_checks and (spot_check := self._teaching.spot_check()):
             self._answer(spot_check)
+
+    def _serve(self, request: Request) -> None:
+        """Answer a request, or give the episode up if its answers keep sending a simulated robot into a stall."""
+        points = (
+            self._teaching.tasks[request.policy].points_at_things and not self._teaching.session.has_hardware
+        )
+        self._stalls = self._stalls + 1 if points and request.reason == Reason.BLOCKED else 0
+        if self._stalls > _MOST_STALLS:
+            self._stalls = 0
+            self._teaching.stop_state.command(StopCommand.NEW_EPISODE)
+        else:
+            self._answer(request)
 
     def _give(self, errand: Errand) -> None:
         """A robot would wait for ever for an answer that is refused each time."""

@@ -22,7 +22,7 @@ _MIXED_FREELY, _MIXED, _MOST_ANCHORS = 6, 10, 64
 # How likely each sort of reading is, against one in which the whole place goes with one anchor.
 _OTHER_HEIGHT, _TWO_ANCHORS, _THREE_ANCHORS = 0.1, 0.02, 0.003
 _TURNED, _ON_A_LINE, _BETWEEN = 0.5, 0.01, 0.003
-_OTHER_FACING = 0.5
+_FIXED, _OTHER_FACING = 0.3, 0.5
 _WITH_THE_ROBOT = (
     0.25  # A robot is often where the last place was, so a place may seem to go with it by chance.
 )
@@ -81,7 +81,7 @@ class Candidates:
     def _positions(self) -> Iterator[tuple[Reading, float]]:
         count = len(self.anchors)
         for at, anchor in enumerate(self.anchors):
-            yield self._reading(at, at, at), 1.0
+            yield self._reading(at, at, at), 1.0 if at else _FIXED
             yield self._reading(at, at, 0), _OTHER_HEIGHT
             if anchor.turn:
                 yield self._reading(at, at, at)._replace(turned=True), _TURNED

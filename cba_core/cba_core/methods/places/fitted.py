@@ -221,9 +221,8 @@ class PlaceModel(Wrapper):
             return replace(decision, ask=True, reason=Reason.UNFAMILIAR, detail=weakest.why)
         if inner.reason not in (Reason.CONFIDENT, Reason.TORN):
             return decision
-        # This comes before a close call, on which a ready policy acts.
         if self._has_arrived(self._options[inner.action], choice, state, context):
-            return replace(decision, ask=True, reason=Reason.CIRCLING, detail="It is there already.")
+            return self._going_on(inner, decision, views, at, state, context)
         if weakest.doubt > bar:
             other = (
                 None
@@ -232,6 +231,17 @@ class PlaceModel(Wrapper):
             )
             return replace(decision, ask=True, reason=Reason.TORN, rival=other, detail=weakest.why)
         return decision
+
+    def _going_on(
+        self, inner: Decision, stuck: Decision, views: Sequence[View], at: int, state: State, context: Context
+    ) -> Decision:
+        """Return the runner-up as a close call, on which a ready policy acts, if that would get anywhere."""
+        if inner.rival:
+            second = Decision.of(inner.rival, 1 - inner.confidence, True, Reason.TORN)
+            decision = self._completed(second, views, at, state, context, np.inf)
+            if decision.reason == Reason.TORN:
+                return decision
+        return replace(stuck, ask=True, reason=Reason.CIRCLING, detail="It is there already.")
 
     def _has_arrived(self, option: Option, choice: Choice, state: State, context: Context) -> bool:
         """Return whether it would only repeat a reach that has ended, and has not been taught to stay."""
