@@ -84,11 +84,12 @@ def _note(
         for name, own in clones.items()
     }
     over_cloning = geometric_mean(seconds[name] / cloning[name] for name in clones)
+    demonstrating = median([own[0] for own in clones.values()], "seconds")
     return (
-        f"* Tuned on. {mostly} of {len(pointed)} tasks became ready on most seeds, and {always} on all. The median run "
-        f"took {median(runs, 'inputs'):g} inputs and {median(runs, 'seconds'):g} s. As plain values, "
-        f"{sum(own[0]['ready'] for own in plain.values())} became ready, and pointing took {over_plain:.2f} of the "
-        f"seconds (geometric mean). {sum(own[0]['works'] for own in clones.values())} clones succeeded 90% of the "
-        f"time, their ten demonstrations took a median of {median([own[0] for own in clones.values()], 'seconds'):.0f} s, "
-        f"and pointing took {over_cloning:.2f} of their seconds. A failure counts at {BUDGET} answers."
+        f"* Tuned on. {mostly} of {len(pointed)} tasks became ready on most seeds, and {always} on all. "
+        f"The median run took {median(runs, 'inputs'):g} inputs and {median(runs, 'seconds'):g} s. "
+        f"As plain values, {sum(own[0]['ready'] for own in plain.values())} became ready, and pointing took "
+        f"{over_plain:.2f} of the seconds (geometric mean). {sum(own[0]['works'] for own in clones.values())} clones "
+        f"succeeded 90% of the time, their demonstrations took a median of {demonstrating:.0f} s, and pointing "
+        f"took {over_cloning:.2f} of their seconds. A failure counts at {BUDGET} answers."
     )

@@ -38,9 +38,10 @@ class Evidence:
         self._priors, self._size = candidates.priors, kind.size
         self._variance = (_NOISE * kind.within) ** 2
         self._turns = 3 if kind.orientation == QUATERNION else int(bool(kind.orientation))
+        self._decimals = math.ceil(-math.log10(kind.within / 20))
         self._radius = kind.within / TURN_TOLERANCE  # at which a turn is as large as a shift
         width = np.maximum(candidates.high - candidates.low, kind.within)[: kind.size]
-        absolute = candidates.readings.origins[:, : kind.size] == 0
+        absolute = self._absolute = candidates.readings.origins[:, : kind.size] == 0
         self._centres = absolute * (candidates.low + candidates.high)[: kind.size] / 2
         spreads = np.broadcast_arrays(_NOISE * kind.within / 2, _NEAR_TOLERANCES * kind.within, width / 3)
         self._spreads = np.square(spreads)[:, None, None, :]
@@ -71,8 +72,9 @@ class Evidence:
         densities, variances = self._offset_priors(np.array([[count]]), sums[None])
         kept = (densities * self._spreads / variances).sum(axis=0) / (densities.sum(axis=0) + 1e-300)
         means = sums / count
-        means[:, : self._size] -= np.where(self._centres == 0, (1 - kept[0]) * means[:, : self._size], 0)
-        return means
+        means[:, : self._size] -= np.where(self._absolute, 0, (1 - kept[0]) * means[:, : self._size])
+        # Rounded, they seldom change with one more lesson, and so what later steps have searched for still holds.
+        return np.hstack([means[:, :3].round(self._decimals), means[:, 3:].round(3)])
 
     def _offset_priors(self, counts: Array, sums: Array) -> tuple[Array, Array]:
         """Return, for each sort of offset, the density of the groups' mean offsets and the variance of that."""

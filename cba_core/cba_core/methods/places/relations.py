@@ -13,6 +13,7 @@ from cba_core.task.feature import Feature
 
 _MOST_PAIRED = 4  # points besides the robot, whose distances from each other count too
 _WIDEST = 5.0  # about the logarithm of the widest gap that matters, in tolerances
+_WORKSPACE = 50  # tolerances, which is about how wide one is
 _FAR = 1e3  # tolerances, which is where a missing place is taken to be
 
 
@@ -20,7 +21,8 @@ _FAR = 1e3  # tolerances, which is where a missing place is taken to be
 class Relations:
     """Gives the columns from which a policy chooses its next step.
 
-    Gaps are on a logarithmic scale, since 2 cm matter much beside a thing and little far from it.
+    Gaps are on a logarithmic scale, since 2 cm matter much beside a thing and little far from it. The points' own
+    coordinates come last.
 
     Args:
         points: The state's points, of which the first is the robot.
@@ -50,7 +52,8 @@ class Relations:
         ]
         if self.has_height:
             parts.append(gaps[..., 2])
-        return np.arcsinh(np.concatenate(parts, axis=1))
+        own = positions[:, : _MOST_PAIRED + 1, : 2 + self.has_height].reshape(len(gaps), -1)
+        return np.hstack([np.arcsinh(np.concatenate(parts, axis=1)), own / self.tolerance])
 
     def _pairs(self) -> Iterator[tuple[int, int]]:
         return combinations(range(1, min(len(self.points), _MOST_PAIRED + 1)), 2)
@@ -59,5 +62,11 @@ class Relations:
         """Return what each of its numbers is, given how many places it gets."""
         others = len(self.points) - 1
         gaps = others + targets + len(list(self._pairs()))
+        count = min(len(self.points), _MOST_PAIRED + 1) * (2 + self.has_height)
+        coordinates = [Feature("coordinate", 0, _WORKSPACE)] * count
         signed = 2 * others + (gaps if self.has_height else 0)
-        return [Feature("distance", 0, _WIDEST)] * gaps + [Feature("gap", -_WIDEST, _WIDEST)] * signed
+        return (
+            [Feature("distance", 0, _WIDEST)] * gaps
+            + [Feature("gap", -_WIDEST, _WIDEST)] * signed
+            + coordinates
+        )
