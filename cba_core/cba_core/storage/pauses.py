@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from cba_core.storage.entries.lessons import Label
 from cba_core.task import Task
 from cba_core.task.feature import Feature
+from cba_core.task.memory_calls import Recall
+from cba_core.task.remembering import recalls_in
 
 _STILL = 0.025  # of a parameter's range, within which a value is zero or has not changed
 # The share of a feature's range by which it may vary in a pause: if all values are zero, and if they are only held.
@@ -76,7 +78,7 @@ class _Track:
 
 def _follows_choices(feature: Feature) -> bool:
     """Return whether a feature changes merely because the robot has stopped. A timer is a reason to wait."""
-    return feature.compute is not None and feature.compute.op in ("last_action", "change")
+    return not recalls_in(feature).isdisjoint((Recall.LAST_ACTION, Recall.CHANGE))
 
 
 class PauseFilter:

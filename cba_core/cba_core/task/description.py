@@ -23,7 +23,7 @@ from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
 from cba_core.task.given_states import as_state, lists_in, state_rows
 from cba_core.task.parameter import Parameter
-from cba_core.task.remembering import MemoryChecker, definitions_without_past, with_calls_of
+from cba_core.task.remembering import MemoryChecker, check_mirrored, definitions_without_past, with_calls_of
 from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
 
 _NO_MEANING = ("goal", "keys", "labels", "format")
@@ -110,6 +110,7 @@ class Task:
         ]
         for symmetry in self.symmetries:
             symmetry.check(features, self.actions, signed)
+            check_mirrored(symmetry, self.features)
 
     @cached_property
     def points_at_things(self) -> bool:

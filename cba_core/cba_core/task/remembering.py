@@ -4,6 +4,7 @@ A lesson holds a state and no past. So whatever a rule, a definition or an episo
 """
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +12,7 @@ from dataclasses import replace
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import EXPRESSION, NOTHING_YET, OUTCOMES, Computed
 from cba_core.kinds.possible import Anything, Items, Possible, Record, Scalar
+from cba_core.symmetry import Symmetry
 from cba_core.task.checking import check_condition, check_number, check_value
 from cba_core.task.expressions import Expression, written
 from cba_core.task.feature import Feature
@@ -88,6 +90,29 @@ def calls_in(expression: Expression, of_list: str = "") -> Iterator[MemoryCall]:
         if call.argument:
             yield from calls_in(Expression(call.argument), listed)
         yield replace(call, of_list=listed, variable=call.variable and IT)
+
+
+def recalls_in(feature: Feature) -> set[str]:
+    """Return the names of the functions by which a feature remembers."""
+    rule = feature.compute
+    if rule is None or rule.op != EXPRESSION:
+        return {rule.op} if rule and rule.remembers else set()
+    return {str(call.function) for call in calls_in(Expression(rule.of))}
+
+
+def check_mirrored(symmetry: Symmetry, features: Iterable[Feature]) -> None:
+    """Refuse a symmetry that swaps actions, and would leave a memory of one of them as it is."""
+    swapped = {action for pair in symmetry.actions for action in pair}
+    named = {*(name for pair in symmetry.features for name in pair), *symmetry.negate, *symmetry.values}
+    for feature in features:
+        if swapped and feature.compute and feature.compute.op == EXPRESSION and feature.name not in named:
+            calls = list(calls_in(Expression(feature.compute.of)))
+            words = {*feature.codes, *re.findall(r"""['"]([^'"]+)['"]""", feature.compute.of)}
+            if swapped & words and any(call.action or call.function is Recall.LAST_ACTION for call in calls):
+                raise InputError(
+                    f"a symmetry swaps an action that {feature.name!r} remembers; "
+                    "say under its 'features' or 'values' what becomes of that memory"
+                )
 
 
 class MemoryChecker:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import combinations, islice
+from itertools import islice
 from typing import NamedTuple
 
 from cba_core.config.session import Session
@@ -12,12 +12,12 @@ from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.task.expressions import written
-from cba_core.teacher.neighbours import NeighbourCache
+from cba_core.teacher.neighbours import Neighbours
 
 _KEPT = 20_000  # steps and requests, of all robots' episodes together
 _LONGEST = 1000  # of those, for one robot
-_PASTS = 500  # lessons, of which the newest keep their pasts
-_MOST_LESSONS = 60  # in conflict, of which the newest are looked at
+_PASTS = 200  # lessons, of which the newest keep their pasts
+_MOST_PAIRS = 50  # of lessons in conflict, of which the newest are looked at
 _SETTLED = 0.8  # of the conflicts; a few others may be slips
 
 
@@ -38,7 +38,6 @@ class Hindsight:
         self._longest = 0 if has_pictures else min(_LONGEST, _KEPT // len(session.names))
         self._episodes: dict[str, list[Request | Step]] = defaultdict(list)  # by robot
         self._pasts: dict[str, list[Step]] = {}  # by the ref of a lesson
-        self._neighbours = NeighbourCache()
         self._known: dict[str, tuple[int, str]] = {}  # by policy: a revision, and the proposal at it
 
     def hear(self, record: Request | Step) -> None:
@@ -67,13 +66,10 @@ class Hindsight:
         return [text for _, text in self._known.values() if text]
 
     def _proposal(self, log: Log, policy: str, task: Task) -> str:
-        neighbours = self._neighbours.of(log, policy, task)
-        lessons = [log.labels[ref] for ref in neighbours.conflicts() if ref in self._pasts][-_MOST_LESSONS:]
-        pairs = [
-            (one, other)
-            for one, other in combinations(lessons, 2)
-            if not task.agree(one.action, other.action) and neighbours.are_alike(one.state, other.state)
-        ]
+        known = (log.label(ref) for ref in self._pasts)
+        neighbours = Neighbours(task, [label for label in known if label and label.policy == policy])
+        pairs = list(islice(neighbours.conflicting_pairs(), _MOST_PAIRS))
+        lessons = {one.ref: one for pair in pairs for one in pair}.values()
         if not pairs:
             return ""
 
@@ -87,7 +83,7 @@ class Hindsight:
             return ""
         where = f"attribute to {best.of_list}" if best.of_list else "feature to the task"
         return (
-            f"{len({one.ref for pair in pairs for one in pair})} lessons give different answers in the same state, "
+            f"{len(lessons)} lessons give different answers in the same state, "
             f"but the robot's past tells them apart. If you meant them all, add this {where} and resume: "
             f'{{name: remembered, compute: "{best.text}"}}'
         )

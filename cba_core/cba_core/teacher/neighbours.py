@@ -1,5 +1,7 @@
 """Which lessons are like a state, or like each other."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cba_core.kinds.point import Point
@@ -62,10 +64,27 @@ class Neighbours:
         distances[index] = _FAR
         return float((distances[own].min(initial=_FAR) + _NEAR) / (distances[~own].min(initial=_FAR) + _NEAR))
 
-    def are_alike(self, one: State, other: State) -> bool:
-        """Return whether two states are the same to within 1%, as those of lessons in conflict are."""
-        gaps = np.abs(np.subtract(*numbers([one, other]))) / np.where(self._categorical, 1e-6, self._spans)
-        return bool((gaps <= _SAME).all()) and all(one[at] == other[at] for at in self._others)
+    def conflicting_pairs(self) -> Iterator[tuple[Label, Label]]:
+        """Yield each two lessons that are in conflict, the newest first. This compares every pair."""
+        points = self._points()
+        for at in reversed(range(len(points))):
+            one = self._entries[at]
+            for earlier in np.flatnonzero((np.abs(points[:at] - points[at]) <= _SAME).all(axis=1)):
+                other = self._entries[earlier]
+                if (
+                    is_whole(one.state)
+                    and is_whole(other.state)
+                    and not self._task.agree(one.action, other.action)
+                ):
+                    yield one, other
+
+    def _points(self) -> np.ndarray:
+        """Return the states on a scale on which only equal categories and lists lie close."""
+        points = self._states / np.where(self._categorical, 1e-6, self._spans)
+        for at in self._others:
+            places: dict[object, int] = {}
+            points[:, at] = [places.setdefault(entry.state[at], len(places)) for entry in self._entries]
+        return points
 
     def conflicts(self) -> list[str]:
         """Return the refs of demonstrations that give different actions to what is, within 1%, one state."""
@@ -73,10 +92,7 @@ class Neighbours:
             # Imported late, since a front end never needs it.
             from scipy.spatial import cKDTree
 
-            points = self._states / np.where(self._categorical, 1e-6, self._spans)
-            for at in self._others:
-                places: dict[object, int] = {}
-                points[:, at] = [places.setdefault(entry.state[at], len(places)) for entry in self._entries]
+            points = self._points()
             clashing = np.zeros(len(points), dtype=bool)
             # Lessons from before the task gained a feature may have differed in just that.
             whole = np.array([is_whole(entry.state) for entry in self._entries], dtype=bool)

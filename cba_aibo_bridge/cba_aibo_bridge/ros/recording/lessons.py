@@ -18,6 +18,8 @@ from cba_core.kinds.values import State
 from cba_core.storage.bags import Account
 from cba_core.task import Task
 from cba_core.task.memory import Memory
+from cba_core.task.memory_calls import Recall
+from cba_core.task.remembering import recalls_in
 
 _PACE = 0.1  # seconds between the readings of a robot that has no topic to set it
 _SILENCE = 5.0  # with no message at all, the recorder may have missed a command
@@ -140,7 +142,7 @@ class Lessons:
         yield from _idle(standstill)
 
     def _waited(self, standstill: list[Step], then: Step) -> bool:
-        timed = any(feature.compute and feature.compute.op == "since" for feature in self._task.features)
+        timed = any(Recall.SINCE in recalls_in(feature) for feature in self._task.features)
         if timed or len(standstill) < 2 or then.time - standstill[0].time < _PAUSE:
             return True
         for feature in self._task.sensed:
