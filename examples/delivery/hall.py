@@ -57,6 +57,8 @@ class Hall:
         self.rng = rng
         plan = str(Path(__file__).with_name("hall.yaml"))
         self.env = irsim.make(plan, display=False, disable_all_plot=True, log_level="ERROR")
+        # Left to the garbage collector, this can deadlock while the next hall opens its log.
+        self.env.logger.close()
         bodies = zip(robots, self.env.robot_list, DOCKS, strict=False)
         self.bases = {robot: Base(body, dock, rng) for robot, body, dock in bodies}
         self.stock = [int(rng.random() < 0.75) for _ in STATIONS]

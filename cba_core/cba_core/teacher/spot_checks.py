@@ -41,6 +41,7 @@ class SpotChecks:
         self._field = {}
         for standstill in standstills:
             learners = [robot for robot, policy in robots.items() if policy == standstill.policy]
+            learners = learners or list(robots)  # It is of a taught skill.
             robot = standstill.robot if standstill.robot in learners else learners[0]
             state = tasks[standstill.policy].check_state(standstill.state)
             times = "once" if standstill.times == 1 else f"{standstill.times} times"

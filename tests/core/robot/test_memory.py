@@ -201,3 +201,9 @@ def test_a_success_that_remembers_can_follow_a_success():
     robot.do("grasp").see(1.0, 1)
     run.judge(robot.jobs.inner.state)
     assert run.outcome.success == 1
+
+
+@pytest.mark.parametrize("expression", ["did('a')", "last_action()", "last_action() == 'b'"])
+def test_a_symmetry_must_say_what_becomes_of_a_memory_of_its_actions(expression):
+    with pytest.raises(InputError, match="what becomes of that memory"):
+        Task([GAP, Feature("m", compute=expression)], ["a", "b"], symmetries=[Symmetry(actions=[("a", "b")])])
