@@ -9,6 +9,8 @@ from cba_core import FrozenJob, InputError
 from cba_core.config.session_file import load_session
 from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.sim.offline import OfflineSession
+from cba_core.storage.field_record import Standstill
+from cba_core.storage.store import Store
 from support import corridor
 from support.command import cba
 
@@ -166,3 +168,17 @@ def test_a_skill_that_is_over_at_once_is_not_chosen_for_ever(corridor_files):
 def test_a_skill_that_cannot_work_is_refused(corridor_files, path, value, said):
     with pytest.raises(InputError, match=said):
         session_of(corridor_files, changed(corridor.ERRAND, path, value))
+
+
+def test_a_skills_lessons_are_carried_into_a_new_session_with_the_rest(improved):
+    folder, offline = improved
+    run = cba("import", folder / "new", folder / "far", "--session", folder / "far.yaml", "--json")
+    assert json.loads(run.out)["inputs"] == offline.teaching.log.inputs
+
+
+def test_where_a_skill_stood_in_the_field_is_asked_about(corridor_files):
+    session = session_of(corridor_files, corridor.ERRAND, teacher="scripted")
+    store = Store.in_memory()
+    store.set(field=[vars(Standstill("go", "elsewhere", {"gap": 50.0}, "unfamiliar", ""))])
+    check = OfflineSession(session, store).teaching.spot_check()
+    assert (check.policy, check.state) == ("go", (50.0,))

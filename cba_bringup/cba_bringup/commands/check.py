@@ -44,6 +44,8 @@ def command(session: str, act: bool, as_json: bool) -> None:
                 f"  These wrap as angles: {', '.join(angles)}. Give one with hard stops 'wraps: false'."
             )
     for name, skill in loaded.skills.items():
-        click.echo(f"  taught skill {name}: from {', '.join(skill.task.names)} to {', '.join(skill.task.actions)}")
+        click.echo(
+            f"  taught skill {name}: from {', '.join(skill.task.names)} to {', '.join(skill.task.actions)}"
+        )
     if loaded.simulation and loaded.simulation.advice:
         click.echo(f"{loaded.simulation.ending} {loaded.simulation.advice}")

@@ -68,7 +68,7 @@ def command(
                     new, tasks, robots = given, tasks | given.policies, robots | given.robot_policies
     elif session:
         new = open_session(session)
-        tasks, robots, drivers = new.policies, new.robot_policies, drivers_of(new)
+        tasks, robots, drivers = new.taught, new.robot_policies, drivers_of(new)
         meanings = meanings_of(new)
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
@@ -76,7 +76,9 @@ def command(
         refuse_unused("a field record has no columns", "--label", "--columns", "--rename", "--derive")
         return _add_field_record(folder, new, field, as_json)
     bag = bag_in(file, robot, remap, every, clock_offset)
-    recorded = read_bag(bag, tasks, robots, drivers) if bag else None
+    recorded = (
+        read_bag(bag, {name: tasks[name] for name in robots.values()}, robots, drivers) if bag else None
+    )
     conversion = Conversion(tasks.values(), rename or {}, derive or {})
     source = Source(file, tasks, robots, Layout(label, columns), conversion, recorded)
     source.check_meanings(meanings, bool(accept_changes))

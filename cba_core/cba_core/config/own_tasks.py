@@ -23,7 +23,7 @@ def with_own_tasks(domain: Domain, given: Mapping[str, Task]) -> Domain:
     tasks = {robot: domain.task(robot) for robot in domain.robots}
     with about("task"):
         own = tasks | {robot: _arranged(task, tasks[robot]) for robot, task in given.items()}
-    return domain if own == tasks else _OwnTasks(domain, own)
+    return domain if own == tasks else OwnTasks(domain, own)
 
 
 def with_stated(domain: Domain, stated: Mapping[str, Any]) -> Domain:
@@ -34,7 +34,7 @@ def with_stated(domain: Domain, stated: Mapping[str, Any]) -> Domain:
         return replace(task, **{**stated, "rules": rules, "define": define})
 
     with about("task"):
-        return _OwnTasks(domain, {robot: told(domain.task(robot)) for robot in domain.robots})
+        return OwnTasks(domain, {robot: told(domain.task(robot)) for robot in domain.robots})
 
 
 def _arranged(task: Task, packaged: Task) -> Task:
@@ -81,7 +81,9 @@ def _matched(feature: Feature, packaged: Feature) -> Feature:
     return replace(feature, categories=packaged.categories)
 
 
-class _OwnTasks(Domain):
+class OwnTasks(Domain):
+    """A domain's worlds, with other tasks for its robots."""
+
     def __init__(self, domain: Domain, tasks: Mapping[str, Task]) -> None:
         super().__init__(domain.robots)
         self.take_settings(domain)

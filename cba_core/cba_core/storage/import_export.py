@@ -106,9 +106,11 @@ class Source:
     @classmethod
     def of_start(cls, session: Session) -> "Source":
         """The demonstrations that a session's `start_from` names."""
-        conversion = Conversion(session.policies.values(), session.rename, session.derive)
-        path, tasks, robots = session.file(session.start_from), session.policies, session.robot_policies
-        recorded = read_bag(Bag(path), tasks, robots, drivers_of(session)) if is_bag(path) else None
+        conversion = Conversion(session.taught.values(), session.rename, session.derive)
+        path, tasks, robots = session.file(session.start_from), session.taught, session.robot_policies
+        recorded = (
+            read_bag(Bag(path), session.policies, robots, drivers_of(session)) if is_bag(path) else None
+        )
         source = cls(path, tasks, robots, None, conversion, recorded)
         source.check_meanings(meanings_of(session), session.accept_changes)
         return source
@@ -253,10 +255,12 @@ def _bounds(task: Task) -> list[tuple[int, float, float, float | None]]:
 
 
 def _recipients(named: str, tasks: Mapping[str, Task], robots: Mapping[str, str]) -> list[str]:
-    """The policy that a row names; else all of the policies, if they have one task."""
+    """The policy that a row names; else all of the robots' policies, if they have one task."""
     for candidate in (named, robots.get(named, "")):
         if candidate in tasks:
             return [candidate]
+    # A taught skill takes only the rows that name it.
+    tasks = {name: task for name, task in tasks.items() if not robots or name in robots.values()}
     by_task = [policy for policy, task in tasks.items() if task.name == named]
     if by_task or len({task.name for task in tasks.values()}) == 1:
         return by_task or list(tasks)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from cba_core.domain import World
+from cba_core.enums import StepOutcome
 from cba_core.errors import InputError
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task.choice import Choice
@@ -101,6 +102,7 @@ class Play:
         for robot in moving:
             if self.moves[robot].has_ended(self.readings[robot]):
                 del self.choices[robot]
+                self.states.ended(robot, StepOutcome.DONE)
         self.outcome = self._setting.judge(self)
         if self.outcome:
             if self._frame[1] is not None:
