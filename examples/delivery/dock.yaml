@@ -6,7 +6,7 @@ robots: 3
 
 task:
   name: dock
-  goal: Approach your dock. From 0.4 m on, creep if it is within 20° of ahead, and otherwise turn towards it.
+  goal: Approach your dock. From 0.6 m on, creep if it is within 20° of ahead, and otherwise turn towards it.
   features:
     - {name: dock_distance, low: 0, high: 5, unit: m}
     - {name: dock_bearing, low: -180, high: 180, unit: deg, sides: [to the right, to the left]}

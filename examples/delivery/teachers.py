@@ -1,6 +1,7 @@
 """What the scripted teacher wants. A list has all that it accepts, with its favourite first."""
 
 LOW = 50  # per cent of the battery
+THERE = 0.6  # metres. Going ends at 0.4, so a robot that has arrived is plainly there.
 
 
 def steer(bearing, ahead):
@@ -18,7 +19,7 @@ def go(state):
 
 
 def dock(state):
-    return ["approach"] if state["dock_distance"] >= 0.4 else steer(state["dock_bearing"], "creep")
+    return ["approach"] if state["dock_distance"] >= THERE else steer(state["dock_bearing"], "creep")
 
 
 def free_stations(state):
@@ -30,16 +31,16 @@ def deliver(state):
     if state["battery"] < LOW:
         return "dock"
     if state["carrying"]:
-        return "unload" if state["depot_distance"] < 0.4 else "deliver"
+        return "unload" if state["depot_distance"] < THERE else "deliver"
     return [("fetch", {"station": station}) for station in free_stations(state)] or "wait"
 
 
 def deliver_by_steps(state):
     """The same job for one flat policy, which has only the primitives."""
     if state["battery"] < LOW:
-        return steer(state["dock_bearing"], "forward" if state["dock_distance"] >= 0.4 else "creep")
+        return steer(state["dock_bearing"], "forward" if state["dock_distance"] >= THERE else "creep")
     if state["carrying"]:
-        return "unload" if state["depot_distance"] < 0.4 else steer(state["depot_bearing"], "forward")
+        return "unload" if state["depot_distance"] < THERE else steer(state["depot_bearing"], "forward")
     return [
         action for station in free_stations(state) for action in steer(station["bearing"], "forward")
     ] or "wait"

@@ -44,7 +44,8 @@ class RunPolicy(py_trees.behaviour.Behaviour):
         return Status.SUCCESS if reply.status == GoalStatus.STATUS_SUCCEEDED else Status.FAILURE
 
     def on_feedback(self, message):
-        self.feedback_message = message.feedback.doing
+        if self.status == Status.RUNNING:
+            self.feedback_message = message.feedback.doing
 
     def terminate(self, new_status):
         if self.sent and not (self.ended and self.ended.done()):

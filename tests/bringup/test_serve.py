@@ -1,5 +1,6 @@
 """`cba deploy --serve` on real DDS."""
 
+import runpy
 import signal
 import sys
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from cba_core.nodes.qos import RECENT, STREAM
-from cba_experiments.rigs.processes import CBA, own_domain, probe, started
+from cba_experiments.rigs.processes import CBA, EXAMPLES, own_domain, probe, started
 from cba_msgs import msg, srv
 from cba_msgs.action import Run
 from support import corridor
@@ -129,6 +130,18 @@ def test_a_cancel_stops_the_robot(served):
     ended = served.result(goal)
     assert (ended.status, ended.result.outcome) == (GoalStatus.STATUS_CANCELED, "cancelled")
     assert served.is_idle()
+
+
+def test_a_behaviour_tree_cancels_a_job_and_calls_another(served):
+    py_trees = pytest.importorskip("py_trees")
+    leaf = runpy.run_path(str(EXAMPLES / "delivery" / "tree.py"))["RunPolicy"]
+    endless = leaf("endless", served.ros.node, "robot1/run", "further", gap=3)
+    served.ros.until(lambda: endless.tick_once() or endless.feedback_message.endswith("up"))
+    endless.stop(py_trees.common.Status.INVALID)
+    served.ros.until(endless.ended.done)
+    arrived = leaf("arrived", served.ros.node, "robot1/run", "further", gap=0)
+    served.ros.until(lambda: arrived.tick_once() or arrived.status != py_trees.common.Status.RUNNING)
+    assert (endless.ended.result().result.outcome, arrived.feedback_message) == ("cancelled", "succeeded")
 
 
 def test_a_second_goal_is_rejected(served):

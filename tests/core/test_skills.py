@@ -15,7 +15,7 @@ from support import corridor
 from support.command import cba
 
 FAR = corridor.ERRAND | {"options": {"body": "corridor.py:Corridor", "make": {"reach": 16}}}
-FAR["episode"] = FAR["episode"] | {"seconds": 200}
+FAR |= {"episode": FAR["episode"] | {"seconds": 200}, "ready": {"success": 0.5}}
 FAR["driver_options"] = {
     "primitives": {
         name: step | {"episode": {"seconds": 90}}

@@ -29,7 +29,7 @@ def errand(state):
 _COMMON = {"domain": "python", "options": {"body": "corridor.py:Corridor"}, "simulated": True, "robots": 2}
 GO = _COMMON | {
     "task": {"name": "go", "features": [{"name": "gap", "source": "goal"}], "actions": ["up", "down"]},
-    "episode": {"success": "abs(gap) < 0.4", "seconds": 30},
+    "episode": {"success": "abs(gap) < 0.4", "seconds": 30, "evaluations": 1},
     "script": {"function": "corridor.py:go"},
 }
 ERRAND = _COMMON | {
@@ -44,7 +44,7 @@ ERRAND = _COMMON | {
             "home": {"policy": "go.json", "given": {"gap": "-x"}},
         }
     },
-    "episode": {"success": "ever(abs(shelf) < 0.4) and abs(x) < 0.4", "seconds": 60},
+    "episode": {"success": "ever(abs(shelf) < 0.4) and abs(x) < 0.4", "seconds": 60, "evaluations": 1},
     "script": {"function": "corridor.py:errand", "skills": {"go": "corridor.py:go"}},
 }
 

@@ -1,6 +1,6 @@
 """What the round of examples/delivery costs the modelled person: by taught skills, and as one flat policy.
 
-python -m cba_experiments.benchmarks.delivery --first-seed 100 --seeds 5
+python -m cba_experiments.benchmarks.delivery --first-seed 200 --seeds 3
 """
 
 import json
@@ -52,7 +52,7 @@ def teach_in_turn(arm: str, budget: int, autonomy: float, seed: int) -> Result:
 
 @click.command()
 @click.option("--arm", "arms", type=click.Choice(list(ARMS)), multiple=True, default=list(ARMS))
-@click.option("--budget", default=300, help="The inputs after which an arm is given up.")
+@click.option("--budget", default=250, help="The inputs after which an arm is given up.")
 @click.option("--autonomy", default=0.5)
 @seed_options
 @cache_option
