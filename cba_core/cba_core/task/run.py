@@ -57,15 +57,17 @@ class Run:
     def _has_left(self, start: State, state: State) -> bool:
         """Return whether a feature that the success depends on has changed by more than "the same world" allows.
 
-        What is remembered began afresh with this run, so it has.
+        What is remembered began afresh with this run, so it has. Categories have no noise, so they have too.
         """
         names = set(Episode(self._episode.success).names)
         for definition in reversed(self._task.definitions):
             names |= Expression(definition.expression).names if definition.name in names else set()
+        used = [one for one in zip(self._task.features, start, state, strict=True) if one[0].name in names]
+        if used and all(feature.codes for feature, _, _ in used):
+            return True
         return any(
-            feature.name in names
-            and (feature.looks_back or feature.gap(then, now) > feature.kind.tolerance(then, 0.0))
-            for feature, then, now in zip(self._task.features, start, state, strict=True)
+            feature.looks_back or feature.gap(then, now) > feature.kind.tolerance(then, 0.0)
+            for feature, then, now in used
         )
 
     def fail(self, why: str) -> None:

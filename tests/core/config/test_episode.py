@@ -4,7 +4,10 @@ import pytest
 from cba_core.config.packaged import open_session
 from cba_core.errors import InputError
 from cba_core.sim.evaluation import assess
+from cba_core.task import Task
 from cba_core.task.episode import Episode
+from cba_core.task.feature import Feature
+from cba_core.task.run import Run
 from support.command import cba
 from support.policies import Rule
 from support.teaching import session_in
@@ -49,3 +52,10 @@ def test_a_simulated_world_ends_as_the_session_file_says(tmp_path, seconds, succ
     score = assess(domain, walkers, 0, 0, keep=True)
     assert domain.virtual and len(score.episodes) == 7
     assert np.round(score.success) == success
+
+
+def test_a_run_can_succeed_again_if_a_category_had_changed_back_before_it_began():
+    run = Run(Episode(success="done == 1"), Task([Feature("done", categories=[0, 1])], ["go"]), True)
+    run.judge((0.0,))
+    run.judge((1.0,))
+    assert run.outcome == (1.0, "")
