@@ -37,6 +37,15 @@ async def eventually(condition):
     return result
 
 
+async def spinning(node, scenario):
+    """Run a scenario while a ROS node takes its messages on the same loop."""
+    playing = asyncio.create_task(asyncio.wait_for(scenario, PATIENCE))
+    while not playing.done():
+        node.executor.spin_once(0)
+        await asyncio.sleep(0.001)
+    playing.result()
+
+
 def play(driver, emulator, scenario):
     async def main():
         running = asyncio.create_task(emulator.run())

@@ -9,6 +9,7 @@ from pathlib import Path
 from cba_core.frozen import load_frozen
 from cba_core.nodes.qos import RECENT
 from cba_core.storage.store import Store
+from cba_core.task.choice import Choice
 from cba_core.vision.picture import Picture
 from cba_experiments.rigs.processes import CBA, probe, read_log, run_to_end, started
 from cba_msgs import msg, srv
@@ -40,24 +41,27 @@ def release(watcher):
     assert watcher.call(srv.Command, "teacher/release").accepted
 
 
-def test_two_arms_sort_with_one_policy_recover_from_a_failed_grasp_and_stop(domain, tmp_path):
-    arms = "arms.py", "arm1", "arm2", "--speed", 3
+def test_two_arms_learn_which_ball_which_bin_and_when_to_pass_and_they_stop(domain, tmp_path):
+    arms = "arms.py", "--speed", 10
     with running(domain, tmp_path, "arm", "/arms", arms, "--teacher", "scripted") as (watcher, printed):
-        steps = [watcher.heard(msg.Decision, f"{arm}/decision", RECENT) for arm in arms[1:3]]
+        steps = [watcher.heard(msg.Decision, f"{arm}/decision", RECENT) for arm in ("arm1", "arm2")]
+        controls = watcher.heard(msg.Control, "teacher/control")
 
-        def alone(heard):
-            """Each action that it chose itself, with whether the last had failed."""
-            return {(step.action, step.state[3] == 3) for step in heard if step.chooser == "robot"}
+        def goes_on():
+            if controls and controls[-1].repositioning:
+                watcher.call(srv.Command, "teacher/resume")
+            return True
 
-        watcher.until(lambda: ("look", True) in alone(steps[0]) | alone(steps[1]))
-        for heard in steps:
-            watcher.until(lambda heard=heard: alone(heard) & {("red_bin", False), ("blue_bin", False)})
-        assert "the gripper closed on nothing" in printed()
-        assert "a red cube in red_bin" in printed() or "a blue cube in blue_bin" in printed()
-        assert "a red cube in blue_bin" not in printed() and "a blue cube in red_bin" not in printed()
+        def alone():
+            return {Choice.parse(s.action).action for heard in steps for s in heard if s.chooser == "robot"}
+
+        watcher.until(lambda: goes_on() and alone() >= {"sort", "pass"})
+        assert "passed a" in printed() and "The batch is done." in printed()
 
         def stopped_in_mid_skill():
-            watcher.newest(msg.Observation, "arm1/observation", lambda seen: "stage" in seen.progress)
+            watcher.newest(
+                msg.Observation, "arm1/observation", lambda seen: goes_on() and "stage" in seen.progress
+            )
             before = len(printed())
             assert watcher.call(srv.Command, "teacher/stop_all").accepted
             watcher.newest(msg.Observation, "arm1/observation", lambda seen: seen.held and seen.names)

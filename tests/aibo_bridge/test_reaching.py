@@ -12,12 +12,12 @@ from std_msgs.msg import Float32, Header
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
-from aibo_bridge.bench import eventually
+from aibo_bridge.bench import eventually, spinning
 from aibo_bridge.test_skills import Bridge, link
 from cba_aibo_bridge.driver import Blocked, Failed, Setup
 from cba_aibo_bridge.ros.driver import RosBase
 from cba_core import Action, Feature, Parameter, Task
-from cba_experiments.rigs.processes import PATIENCE, probe
+from cba_experiments.rigs.processes import probe
 from cba_msgs.action import Execute
 
 PLACE = {"point": 2, "low": [0, 0], "high": [4, 4], "tolerance": 0.05}
@@ -92,16 +92,8 @@ def play(domain, scenario):
         node.create_timer(0.03, tick)
         driver = RosBase(Setup("r", TASK), primitives=PRIMITIVES, features=FEATURES, frame="map", patience=2)
         driver.attach(node, asyncio.get_running_loop())
-
-        async def connected():
-            await driver.connect()
-            await scenario(driver, arm)
-
-        playing = asyncio.create_task(asyncio.wait_for(connected(), PATIENCE))
-        while not playing.done():
-            node.executor.spin_once(0)
-            await asyncio.sleep(0.001)
-        playing.result()
+        await spinning(node, driver.connect())
+        await spinning(node, scenario(driver, arm))
 
     with probe(domain) as watcher:
         asyncio.run(main(watcher.node))

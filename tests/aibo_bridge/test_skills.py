@@ -15,7 +15,7 @@ from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 from unique_identifier_msgs.msg import UUID
 
-from aibo_bridge.bench import eventually
+from aibo_bridge.bench import eventually, spinning
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.connection import Connection, Order, Reading, Trouble
 from cba_aibo_bridge.diagnosis import examine
@@ -29,7 +29,7 @@ from cba_core.errors import InputError
 from cba_core.records import Control, Goal
 from cba_core.task import Task
 from cba_core.task.feature import Feature
-from cba_experiments.rigs.processes import PATIENCE, probe
+from cba_experiments.rigs.processes import probe
 from cba_msgs.action import Execute
 
 
@@ -97,11 +97,7 @@ def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
         )
         driver = RosBase(Setup("r", task), primitives=primitives, features=CUP, patience=2)
         driver.attach(node, asyncio.get_running_loop())
-        playing = asyncio.create_task(asyncio.wait_for(scenario(driver, robot), PATIENCE))
-        while not playing.done():
-            node.executor.spin_once(0)
-            await asyncio.sleep(0.001)
-        playing.result()
+        await spinning(node, scenario(driver, robot))
 
     with probe(domain) as watcher:
         asyncio.run(main(watcher.node))
