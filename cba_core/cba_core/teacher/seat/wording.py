@@ -51,9 +51,9 @@ def why(request: Request, task: Task | None) -> str:
 def _reason(request: Request, task: Task | None) -> str:
     if request.reason == Reason.SPOT_CHECK:
         return f"A spot check: {request.detail}."
-    if request.detail and request.reason not in (*STUCK, Reason.CIRCLING):
+    if request.detail and request.reason not in STUCK:
         return request.detail
-    if request.detail and request.reason != Reason.CIRCLING:
+    if request.detail:
         return f"Its last step {STUCK[request.reason]}: {request.detail}."
     if request.reason == Reason.TORN and request.suggestion and request.rival:
         return f"It is torn between {choice(task, request.suggestion)} and {choice(task, request.rival)}."

@@ -15,15 +15,18 @@ let [magnified, centre] = [1, null];
 function grow({ bounds, things, size }) {
   const key = JSON.stringify([bounds, size]);
   if (extent?.key !== key) [extent, magnified, centre] = [{ key, low: [], high: [] }, 1, null];
-  const points = [...(bounds ?? []), ...things.map(({ at }) => at)];
+  // A thing far outside the bounds must not shrink the view. It is drawn at the edge.
+  const room = bounds && 0.15 * Math.max(...bounds[0].map((low, axis) => bounds[1][axis] - low));
+  const isNear = (at) => !bounds || at.every((x, axis) => !(x < bounds[0][axis] - room || x > bounds[1][axis] + room));
+  const points = [...(bounds ?? []), ...things.map(({ at }) => at).filter(isNear)];
   for (const axis of [0, 1, 2]) {
     const along = points.filter((at) => axis < at.length).map((at) => at[axis]);
     if (!along.length) continue;
     const [low, high] = [Math.min(...along), Math.max(...along)];
     // With no bounds, room is left for the things that are yet to come.
-    const room = bounds ? 0 : 0.15 * Math.max(...[0, 1].map((a) => Math.max(...points.map((at) => at[a])) - Math.min(...points.map((at) => at[a]))), 0.5);
-    if (!(low >= extent.low[axis])) extent.low[axis] = low - room;
-    if (!(high <= extent.high[axis])) extent.high[axis] = high + room;
+    const spare = bounds ? 0 : 0.15 * Math.max(...[0, 1].map((a) => Math.max(...points.map((at) => at[a])) - Math.min(...points.map((at) => at[a]))), 0.5);
+    if (!(low >= extent.low[axis])) extent.low[axis] = low - spare;
+    if (!(high <= extent.high[axis])) extent.high[axis] = high + spare;
   }
 }
 
@@ -79,10 +82,12 @@ function drawThings(layer, view, things) {
   syncList(layer, visible, (_, index) => index, () => svg("g", {}, svg("circle", { class: "halo", r: 13 }), svg("path"), svg("text")), (node, thing) => {
     const [, path, label] = node.children;
     const { name, at, yaw, tints, role, chosen } = thing;
-    const [x, y] = view.toScreen(at);
+    const exact = view.toScreen(at);
+    const [x, y] = [view.width, view.height].map((size, which) => Math.min(Math.max(exact[which], 0), size));
+    const isBeyond = x !== exact[0] || y !== exact[1];
     const tint = tints.find((one) => CSS.supports("color", one)) ?? (role === "point" ? COLORS[points.indexOf(thing) % COLORS.length] : "#46505c");
     const body = role === "body" ? "M-7 -7h14v14h-14Z" : "M-7 0a7 7 0 1 0 14 0a7 7 0 1 0 -14 0";
-    setAttributes(node, { class: `thing ${role} ${chosen ? "chosen" : ""}`, "data-thing": name, color: tint });
+    setAttributes(node, { class: `thing ${role} ${chosen ? "chosen" : ""} ${isBeyond ? "beyond" : ""}`, "data-thing": name, color: tint });
     setAttributes(path, { d: body + (yaw === null || view.id === "side" ? "" : `M0 0L${tip(yaw, 16)}`) });
     move(node, [x, y]);
     // Names go to the right of their things, and a line higher for each that is there already.
@@ -91,7 +96,7 @@ function drawThings(layer, view, things) {
     while (taken.some(([left, top, right]) => x < right && left < x + wide && Math.abs(top - y - drop) < 13)) drop -= 13;
     taken.push([x, y + drop, x + wide]);
     const isFlipped = x + wide + 16 > view.width;
-    setAttributes(label, { x: (chosen ? 14 : 10) * (isFlipped ? -1 : 1), y: drop - 11, class: isFlipped ? "end" : "start" });
+    setAttributes(label, { x: (chosen ? 14 : 10) * (isFlipped ? -1 : 1), y: y < 20 ? 11 : drop - 11, class: isFlipped ? "end" : "start" });
     setText(label, name);
   });
 }
