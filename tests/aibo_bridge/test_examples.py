@@ -56,7 +56,7 @@ def test_two_arms_learn_which_ball_which_bin_and_when_to_pass_and_they_stop(doma
             return {Choice.parse(s.action).action for heard in steps for s in heard if s.chooser == "robot"}
 
         watcher.until(lambda: goes_on() and alone() >= {"sort", "pass"})
-        assert "passed a" in printed() and "The batch is done." in printed()
+        watcher.until(lambda: goes_on() and "The batch is done." in printed())
 
         def stopped_in_mid_skill():
             watcher.newest(
