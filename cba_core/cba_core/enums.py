@@ -32,6 +32,7 @@ class Reason(TextEnum):
     UNTAUGHT = "untaught"
     UNFAMILIAR = "unfamiliar"
     TORN = "torn"  # two choices are about as likely
+    ARRIVED = "arrived"  # it would only repeat a reach that has ended
     CIRCLING = "circling"  # it gets nowhere
     FORBIDDEN = "forbidden"  # a rule is against what it would do
     TELEOPERATION = "teleoperation"

@@ -15,6 +15,7 @@ _STOOD: dict[str, str] = {
     Reason.UNTAUGHT: "it had not been shown anything",
     Reason.UNFAMILIAR: "it stood still, in a state unlike any that it was shown",
     Reason.TORN: "it stood still, since it was torn between two actions",
+    Reason.ARRIVED: "it stood still at a place, and did not know what comes next",
     Reason.CIRCLING: "it stood still, since it was getting nowhere",
     Reason.TELEOPERATION: "it was taken over",
     Reason.BLOCKED: "it was blocked",
@@ -104,7 +105,7 @@ class Request:
     def why_it_stood(self) -> str:
         """Why a run has failed, if the robot had to make this request when it should have managed alone."""
         why = _STOOD.get(self.reason, f"it stood still to ask ({self.reason})")
-        return f"{why}: {self.detail}" if self.detail else why
+        return f"{why}: {self.detail.removesuffix('.')}" if self.detail else why
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ options:
     thing: obs[4:7]
     other: obs[11:14]
     goal: obs[36:39]
-  reach: {gain: 10, steps: 20, pushes: true, values: {open: -1, shut: 0.8}}
+  reach: {gain: 15, steps: 15, pushes: true, values: {open: -1, shut: 0.8}}
 task:
   name: arm
   goal: Bring the thing to the goal.

@@ -346,3 +346,15 @@ def test_where_a_thing_lies_may_decide_where_to_go():
         learner.demonstrate(state, "reach", {"to": aim(state)})
     states = [table(rng) for _ in range(100)]
     assert np.mean([learner.decide(one).parameters["to"] == aim(one) for one in states]) >= 0.9
+
+
+def test_evenly_spaced_steps_down_to_a_thing_are_not_taken_for_one():
+    learner, state = reaching(), {"hand": [0, 0.5, 0.2], "puck": [0.1, 0.6, 0], "goal": [0.4, 0.4, 0.2]}
+    learner.demonstrate(state, "reach", {"to": [0.1, 0.6, 0.12]})
+    learner.demonstrate(state | {"hand": [0.1, 0.6, 0.12]}, "reach", {"to": [0.1, 0.6, 0.04]})
+    assert [
+        meanings(learner.task, learner.model, one.state, one.action)[0].words for one in learner.lessons
+    ] == [
+        "12 cm above the puck",
+        "4 cm above the puck",
+    ]

@@ -16,7 +16,7 @@ from cba_experiments.reports.figures import Results, median, values
 
 BUDGET = 60
 _ANSWER_SECONDS = 5  # A run that is given up counts as if it had spent its budget on answers.
-_CHECKED = 30  # further episodes, on which a ready policy is scored as deployed
+_CHECKED = 20  # further episodes, on which a ready policy is scored as deployed
 
 
 def arms(lab: OverSeeds, session: Path, only: Sequence[str] = ()) -> list[Sheet]:

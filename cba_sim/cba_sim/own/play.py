@@ -202,7 +202,9 @@ def _scene(plays: Sequence[Play], several: bool) -> Scene:
     frames = [play.frame() for play in plays]
     if any(frame is None for frame in frames):
         why = next((play.no_frame for play in plays if play.no_frame), "its episode has ended")
-        advice = " It needs a screen: start cba under xvfb-run." * ("display" in why.casefold())
+        advice = " It needs a screen: start cba under xvfb-run." * any(
+            x in why.casefold() for x in ("display", "opengl")
+        )
         return Scene((0, 0, 4, 1), (), f"The environment gives no picture ({why}).{advice}")
     wide = frames[0].shape[1] > 1.5 * frames[0].shape[0]
     names = ", ".join(robot for play in plays for robot in play.adapters)

@@ -31,6 +31,7 @@ class Reach:
         gain: The speed for each unit of distance that is left.
         turn_gain: The speed of turning for each radian that is left.
         steps: After how many of the environment's steps the robot decides again, wherever it is.
+        wait: For how many steps it holds still after it has changed a number such as a gripper's.
         order: Where the place's speeds and then the other values go in the action. By default they go in turn.
         values: The number for each word of a category, and for each action that has no parameter for it.
         pushes: Whether it may come to rest against something, short of its place. One that cannot move at all asks.
@@ -39,6 +40,7 @@ class Reach:
     gain: float = 10.0
     turn_gain: float = 2.0
     steps: int = 200
+    wait: int = 10
     order: Sequence[int] = ()
     values: Mapping[str, float] = field(default_factory=dict)
     pushes: bool = False
@@ -48,6 +50,8 @@ class Reach:
             with about(key):
                 if finite(getattr(self, key)) <= 0:
                     raise InputError("expected a number above 0")
+        if type(self.wait) is not int or self.wait < 0:
+            raise InputError(f"wait: expected a whole number from 0 up, got {self.wait!r}")
         if not isinstance(self.values, Mapping):
             raise InputError(f"values: expected a number for each word, got {self.values!r:.40}")
         for word, number in self.values.items():
@@ -136,7 +140,9 @@ class Motion:
         numbers = (one for one in reaching.task.sensed if one.kind.numeric and one.kind.continuous)
         self._settling = list(numbers) if self.others != list(before) else []
         self._readings = deque([reading], _WATCHED + 1)
-        self._steps = 0
+        # It holds still for the gripper first, unless it goes down to something and may close on the way.
+        descends = reaching.kind.size == 3 and self._place[2] < self._start[2] - reaching.kind.within
+        self._steps = -reaching.reach.wait if self.others != list(before) and not descends else 0
         self.blocked = ""
 
     def value(self) -> Any:
@@ -147,7 +153,8 @@ class Motion:
         low, high = (np.ravel(end)[reaching.order] for end in (reaching.space.low, reaching.space.high))
         limits = np.where(speeds > 0, high[: kind.size], -low[: kind.size])
         speeds /= max(float((np.abs(speeds) / np.maximum(limits, 1e-9)).max()), 1)
-        numbers = [*speeds, *reaching.reach.turn_gain * self._turn(here), *self.others]
+        moving = np.append(speeds, reaching.reach.turn_gain * self._turn(here)) * (self._steps >= 0)
+        numbers = [*moving, *self.others]
         action = np.zeros(reaching.space.low.size)
         action[reaching.order[: len(numbers)]] = numbers
         return np.clip(action.reshape(reaching.space.shape), reaching.space.low, reaching.space.high).astype(

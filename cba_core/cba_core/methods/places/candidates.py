@@ -23,9 +23,8 @@ _MIXED_FREELY, _MIXED, _MOST_ANCHORS = 6, 10, 64
 _OTHER_HEIGHT, _TWO_ANCHORS, _THREE_ANCHORS = 0.1, 0.02, 0.003
 _TURNED, _ON_A_LINE, _BETWEEN = 0.5, 0.01, 0.003
 _FIXED, _OTHER_FACING = 0.3, 0.5
-_WITH_THE_ROBOT = (
-    0.25  # A robot is often where the last place was, so a place may seem to go with it by chance.
-)
+# A robot is where the last place was, and steps are often evenly spaced, so places seem to go with it by chance.
+_WITH_THE_ROBOT, _PARTLY_WITH_THE_ROBOT = 0.25, 0.02
 
 
 class Reading(NamedTuple):
@@ -66,7 +65,7 @@ class Candidates:
         weights: dict[Reading, float] = {}
         for reading, weight in self._with_facings():
             with_robot = self.mover and self.mover in reading.origins
-            weights.setdefault(reading, weight * (_WITH_THE_ROBOT if with_robot else 1))
+            weights.setdefault(reading, weight * (_robot_odds(reading) if with_robot else 1))
         self.rows = list(weights)
         self.names = list(map(self._name, self.rows))
         # These say that the place goes with one thing, or stays where it is.
@@ -142,6 +141,10 @@ class Candidates:
             if np.isfinite(offsets[kept]).all():
                 offsets[np.arange(len(offsets)) != kept] = np.nan
         return offsets
+
+
+def _robot_odds(reading: Reading) -> float:
+    return _WITH_THE_ROBOT if reading.is_plain else _PARTLY_WITH_THE_ROBOT
 
 
 def _anchors(columns: Sequence[Feature], action: Action, unit: str) -> tuple[Anchor, ...]:

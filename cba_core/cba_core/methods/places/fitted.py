@@ -241,7 +241,7 @@ class PlaceModel(Wrapper):
             decision = self._completed(second, views, at, state, context, np.inf)
             if decision.reason == Reason.TORN:
                 return decision
-        return replace(stuck, ask=True, reason=Reason.CIRCLING, detail="It is there already.")
+        return replace(stuck, ask=True, reason=Reason.ARRIVED)
 
     def _has_arrived(self, option: Option, choice: Choice, state: State, context: Context) -> bool:
         """Return whether it would only repeat a reach that has ended, and has not been taught to stay."""

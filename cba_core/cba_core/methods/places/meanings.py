@@ -10,6 +10,7 @@ from cba_core.method import Model
 from cba_core.methods.places.candidates import Candidates
 from cba_core.methods.places.fitted import place_model
 from cba_core.methods.places.grouping import Evidence
+from cba_core.methods.places.readings import NONE
 from cba_core.methods.places.targets import Targets
 from cba_core.methods.places.wording import reading_in_words
 from cba_core.task import Task
@@ -48,6 +49,11 @@ def meanings(task: Task, model: Model | None, state: State, choice: Choice) -> l
 
     offsets = candidates.offsets(state, pinned(""))
     scores = evidence.scores(np.array([1]), offsets[None], evidence.squares(offsets)[None])[0]
+    # A line says nothing about a place that is at its start.
+    at_start = (np.abs(offsets[:, :2]) < candidates.kind.within).all(axis=1) & (
+        candidates.readings.between == 0
+    )
+    scores[at_start & (candidates.readings.towards != NONE) & (scores < scores.max())] = -np.inf
     # One lesson cannot rule out any plain reading, so each anchor is offered before the likelier odd ones.
     best, *rest = [row for row in np.argsort(-scores, kind="stable").tolist() if scores[row] > -np.inf]
     taken = getattr(place, "anchor", "") or (model and _learned(model, state, choice, name))

@@ -20,6 +20,7 @@ ORDERS = {"fifo": "First in, first out", "round_robin": "Round robin", "pick": "
 REASONS: dict[str, str] = {
     Reason.UNTAUGHT: "never shown",
     Reason.UNFAMILIAR: "new to it",
+    Reason.ARRIVED: "has arrived",
     Reason.CIRCLING: "getting nowhere",
     Reason.TELEOPERATION: "every step",
     Reason.SPOT_CHECK: "spot check",
@@ -61,6 +62,7 @@ def _reason(request: Request, task: Task | None) -> str:
         Reason.UNTAUGHT: "It has not been shown anything yet.",
         Reason.UNFAMILIAR: "This is unlike anything it has been shown.",
         Reason.TORN: "It is not sure what to do.",
+        Reason.ARRIVED: "It has reached the place, and does not know what comes next.",
         Reason.CIRCLING: "It keeps coming back to this state, and gets nowhere.",
         Reason.TELEOPERATION: "It asks at every step.",
     }
