@@ -1,6 +1,6 @@
 """What the round of examples/delivery costs the modelled person: by taught skills, and as one flat policy.
 
-python -m cba_experiments.benchmarks.delivery --first-seed 200 --seeds 3
+python -m cba_experiments.benchmarks.delivery --first-seed 200 --seeds 2
 """
 
 import json
