@@ -103,3 +103,11 @@ def test_the_modelled_person_gets_a_meta_world_task_ready_from_a_few_places():
     pytest.importorskip("metaworld")
     run = taught(str(EXAMPLES / "metaworld" / "session.yaml"), "reach", seed=0)
     assert run["ready"] and run["inputs"] <= 10 and run["success_alone"] >= 0.9
+
+
+def test_an_environment_that_has_failed_to_draw_is_not_asked_again(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(Gantry, "render", lambda self, mode: asked.append(mode) or 1 / 0)
+    domain = GymnasiumBodies(["r"], {}, tmp_path, Episode(seconds=9), True, "Gantry")
+    scenes = [domain.world(np.random.default_rng(seed), ["r"]).scene() for seed in range(2)]
+    assert len(asked) == 1 and all("ZeroDivisionError" in scene.to_json() for scene in scenes)

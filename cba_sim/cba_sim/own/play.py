@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -37,6 +37,8 @@ class Setting:
     judge: Judging
     tick: float
     max_steps: int
+    # Why it cannot draw, once it has failed to. MuJoCo aborts the process if it is asked again.
+    drawing_faults: list[str] = field(default_factory=list)
 
 
 class Play:
@@ -111,12 +113,14 @@ class Play:
 
     def frame(self) -> Any:
         """It is drawn only when it is asked for, and once for each step."""
+        self.no_frame = self.no_frame or "".join(self._setting.drawing_faults[:1])
         if self._frame[0] != len(self.taken) and self.close.alive and not self.no_frame:
             try:
                 frame = self.environment.frame()
                 self.no_frame = "it has no render mode 'rgb_array'" * (frame is None)
             except Exception as error:
                 frame, self.no_frame = None, f"{type(error).__name__}: {error}".rstrip(". \n")
+                self._setting.drawing_faults.append(self.no_frame)
             self._frame = len(self.taken), frame
         return self._frame[1]
 
