@@ -45,7 +45,7 @@ class Laser:
         self._rays, self._measured = (np.degrees(np.arctan2(y, x)), ranges), measured
         self.blank = float((np.isinf(ranges) & doubtful).mean())
         # What is too near may be the very thing that covers the laser.
-        working = (np.isfinite(measured) & ~near) | ~doubtful
+        working = ((np.isfinite(measured) & ~near) | ~doubtful) & np.isfinite(self._rays[0])
         self._returned[np.round(self._rays[0][working]).astype(int) % 360] = True
 
     def is_proven(self, bearing: float, width: float) -> bool:

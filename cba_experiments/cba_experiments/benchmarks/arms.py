@@ -1,17 +1,24 @@
 """What it costs the modelled person to teach Meta-World's 50 tasks by pointing, and in two other ways."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+from cba_core.config.session import Session
+from cba_core.kinds.values import State
+from cba_core.method import Model
+from cba_core.sim.evaluation import evaluate
+from cba_core.sim.stopping_rule import REPORTING_STREAM
+from cba_core.task.choice import Choice
 from cba_core.terminal.sheet import Sheet, count, share
 from cba_experiments.benchmarks.cloning import cloned
 from cba_experiments.benchmarks.over_seeds import OverSeeds, Result
 from cba_experiments.benchmarks.person import to_ready_only
 from cba_experiments.benchmarks.plain_places import PlainPlaces
+from cba_experiments.benchmarks.teaching import scripted_session
 from cba_experiments.reports.figures import Results, median, values
 
 BUDGET = 60
@@ -30,12 +37,14 @@ def arms(lab: OverSeeds, session: Path, only: Sequence[str] = ()) -> list[Sheet]
     first = replace(lab, seeds=lab.seeds[:1])
     plain = first.run({name: partial(taught, file, name, plain=True) for name in names})
     clones = first.run({name: partial(cloned, file, name) for name in names})
+    experts = first.run({name: partial(expert_alone, file, name) for name in names})
     rows = [
         [
             name + " *" * (f"{name}-v3" in MT10_V3),
             f"{sum(run['ready'] for run in pointed[name])} of {len(pointed[name])}",
             *(count(median(pointed[name], key)) for key in ("inputs", "seconds")),
             share(min(alone)) if (alone := values(pointed[name], "success_alone")) else "-",
+            share(experts[name][0]["success"]),
             count(plain[name][0]["seconds"]) if plain[name][0]["ready"] else "not ready",
             share(clones[name][0]["success"]),
         ]
@@ -47,6 +56,7 @@ def arms(lab: OverSeeds, session: Path, only: Sequence[str] = ()) -> list[Sheet]
         "Inputs",
         "Seconds",
         "Worst success alone",
+        "Success of the teacher",
         "Seconds as plain values",
         "Success of a clone",
     ]
@@ -55,10 +65,7 @@ def arms(lab: OverSeeds, session: Path, only: Sequence[str] = ()) -> list[Sheet]
 
 def taught(file: str, name: str, seed: int, plain: bool = False) -> Result:
     """Teach one task until it is ready."""
-    settings: dict[str, Any] = {
-        "options": {"make": {"env_name": f"{name}-v3"}},
-        "script": {"function": f"teachers.py:{name.replace('-', '_')}", "budget": BUDGET},
-    }
+    settings = _settings(name)
     if plain:
         settings["method"] = f"{PlainPlaces.__module__}:{PlainPlaces.__name__}"
     run = to_ready_only(file, seed, 0 if plain else _CHECKED, **settings)
@@ -68,6 +75,31 @@ def taught(file: str, name: str, seed: int, plain: bool = False) -> Result:
         "inputs": run["inputs.ready"],
         "seconds": seconds,
         "success_alone": run.get("success_alone"),
+    }
+
+
+def expert_alone(file: str, name: str, seed: int) -> Result:
+    """Return how often the task succeeds when its scripted teacher decides every step, with no slips."""
+    session = scripted_session(file, seed, "", _settings(name))
+    assert session.simulation
+    models = {robot: _Expert(session, robot) for robot in session.simulation.robots}
+    return {"success": evaluate(session.simulation, models, seed, REPORTING_STREAM, _CHECKED)}
+
+
+@dataclass(frozen=True, eq=False)
+class _Expert(Model):
+    session: Session
+    robot: str
+
+    def predict(self, states: Sequence[State]) -> list[Choice]:
+        task = self.session.tasks[self.robot]
+        return [task.choice(self.session.acceptable(self.robot, state)[0]) for state in states]
+
+
+def _settings(name: str) -> dict[str, Any]:
+    return {
+        "options": {"make": {"env_name": f"{name}-v3"}},
+        "script": {"function": f"teachers.py:{name.replace('-', '_')}", "budget": BUDGET},
     }
 
 
