@@ -3,7 +3,7 @@ domain: gymnasium
 simulated: true
 options:
   id: placements:MetaWorld
-  make: {env_name: pick-place-v3, camera_name: corner}
+  make: {env_name: pick-place-v3, camera_name: behindGripper}
   seconds: 0.04
   read:
     hand: obs[0:3]
