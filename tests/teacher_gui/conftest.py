@@ -55,9 +55,8 @@ def shared_page(browser, fleet):
 @pytest.fixture
 def page(shared_page):
     """Opening a page costs more than most tests do, so they take turns at one."""
-    shared_page.keyboard.press("Escape")
-    shared_page.keyboard.press("Escape")
     shared_page.evaluate("document.getElementById('filter').value = ''")
-    shared_page.click("[data-tab=progress]")
+    shared_page.click("[data-tab=teach]")
+    shared_page.keyboard.press("Escape")
     expect(shared_page.locator("#queue li")).to_have_count(3)
     return shared_page

@@ -19,6 +19,7 @@ from cba_msgs.msg import Observation
 from cba_sim.beacon.task import UNSEEN_ANGLE
 from support.command import cba
 from support.running import run_session
+from teacher_gui.legibility import assert_legible
 
 ANY = re.compile(".")
 
@@ -124,8 +125,10 @@ def test_the_goal_the_rules_and_a_map_are_shown(page, fleet):
     page.locator("#map circle").last.click()
     expect(page.locator("#filter")).to_have_value(f"id:{entry.ref}")
     expect(page.locator("#lesson-scene .selected")).to_be_visible()
+    assert_legible(page, tabs=("learned", "stated", "settings", "keys", "teach", "demonstrations"))
     page.click("[data-enlarge=lesson]")
     assert page.locator("#lesson-scene").bounding_box()["width"] > 700
+    page.click("[data-enlarge=lesson]")
 
 
 def test_one_key_answers_moves_the_robot_and_moves_on(page, fleet):
@@ -159,14 +162,22 @@ def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
     entry = answer(page, fleet, "e")
     page.keyboard.press("/")
     page.keyboard.type("search")
-    expect(page.locator("#entries tr")).to_have_count(1)
+    expect(page.locator("#entries li")).to_have_count(1)
     expect(page.locator("#found")).to_contain_text("1 found")
     page.select_option("#entries select", "Stop")
     until(lambda: fleet.log().label(entry.ref).action == "Stop")
-    expect(page.locator("#entries tr")).to_have_count(0)
+    expect(page.locator("#entries li")).to_have_count(0)
+    page.locator("#filter").blur()
+    later = answer(page, fleet, "a")
+    page.fill("#filter", "")
+    number = page.locator(f"[data-lesson='{later.ref}'] .number")
+    before = number.text_content()
     page.fill("#filter", "stop")
+    expect(page.locator("#entries li")).to_have_count(1)
     page.click("#entries button")
     until(lambda: fleet.log().label(entry.ref) is None)
+    page.fill("#filter", before)
+    expect(number).to_have_text(before)
 
 
 def named(page, name):
@@ -228,6 +239,72 @@ def test_two_teachers_share_the_fleet(page, open_page, fleet):
     until(lambda: fleet.log().phase(robot) == "teleoperation")
 
 
+def draft(page, kind, action, when):
+    page.select_option("#draft-kind", kind)
+    page.fill("#draft-subject", action)
+    page.fill("#draft-text", when)
+
+
+def state(page):
+    page.click("#say")
+    expect(page.locator("#draft-text")).to_have_value("")
+
+
+def undo(page, told):
+    page.click("#undo")
+    expect(page.locator("#notice")).to_contain_text(told)
+
+
+def test_rules_are_tried_truly_named_when_crossed_and_safe_from_anothers_undo(page, open_page, fleet):
+    eve, flo = named(page, "Eve"), named(open_page(fleet), "Flo")
+    earlier, lesson = answer(eve, fleet, "a"), answer(eve, fleet, "a")
+    lefts = sum(one.action == "Left" for one in fleet.log().standing())
+    for teacher in (eve, flo):
+        teacher.click("[data-tab=stated]")
+    rules, preview = eve.locator("#statements li > span"), eve.locator("#draft-preview")
+
+    # A rule that is changed to the same text is not replaced by the next.
+    draft(eve, "never", "Left", "true")
+    state(eve)
+    eve.click("#statements button:text('Edit')")
+    state(eve)
+    draft(eve, "never", "Left", "myBeaconID == -1")
+    expect(preview).to_contain_text(f"{lefts} of them disagree")
+    draft(eve, "do", "Left", "myBeaconID == -1")
+    expect(preview).to_contain_text("It can never fire")
+    draft(eve, "do", "Right", "myBeaconID == -1")
+    state(eve)
+    expect(rules).to_have_count(2)
+
+    flo.click("[data-tab=demonstrations]")
+    menu = flo.locator(f"[data-lesson='{lesson.ref}'] select")
+    expect(flo.locator(f"[data-lesson='{lesson.ref}'] .overruled")).to_be_visible()
+    menu.select_option("Stop")
+    expect(flo.locator("#notice.refused")).to_contain_text("When myBeaconID == -1: Right")
+    menu.select_option("Right")
+    expect(flo.locator("#notice")).to_contain_text("relabelled as Right")
+    flo.click("[data-tab=stated]")
+    flo.locator("#statements button:text('Edit')").first.click()
+    flo.fill("#draft-text", "myBeaconID == 1")
+    state(flo)
+    for teacher, order in ((eve, "pick"), (flo, "round_robin")):
+        teacher.click("[data-tab=settings]")
+        teacher.select_option("#order", order)
+        expect(teacher.locator("#notice")).to_contain_text(order)
+
+    undo(eve, "arbitration of the session, has been changed by someone else")
+    undo(eve, "myBeaconID == -1: Right”, has been changed by someone else")
+    undo(eve, "Stated: When true")
+    undo(eve, "is taken back")
+    undo(eve, f"{lesson.robot}, has been changed by someone else")
+    undo(eve, f"withdrew Left, lesson #{fleet.log().numbers[earlier.ref]}")
+    expect(rules).to_have_text(["When myBeaconID == 1: Right"])
+    flo.select_option("#order", "fifo")
+    flo.click("[data-tab=stated]")
+    flo.click("#statements button:text('Take back')")
+    expect(rules).to_have_count(0)
+
+
 def test_tabs_keep_their_teachers_and_a_late_name_keeps_its_undo(open_page, fleet):
     first = open_page(fleet)
     (second := first.context.new_page()).goto(fleet.url)
@@ -235,7 +312,7 @@ def test_tabs_keep_their_teachers_and_a_late_name_keeps_its_undo(open_page, flee
     expect(named(first, "Cy").locator("#notice")).to_contain_text("now credited to Cy")
     named(second, "Di").click("[data-tab=demonstrations]")
     second.fill("#filter", f"id:{own.ref}")
-    expect(second.locator("#entries tr")).to_have_count(1)
+    expect(second.locator("#entries li")).to_have_count(1)
     second.select_option("#entries select", "Stop")
     expect(second.locator("#entries")).to_contain_text("Cy, relabelled by Di")
     assert ",Cy,Di," in cba("export", fleet.folder).out
@@ -288,7 +365,7 @@ def test_any_lesson_is_found_and_opened_from_beside_a_question(page, fleet):
     answer(page, fleet, "a")
     entry = answer(page, fleet, "a")
     page.keyboard.press("/")
-    page.keyboard.type(f"#{fleet.log().inputs} {entry.robot} Others at B3 < 9")
+    page.keyboard.type(f"#{fleet.log().numbers[entry.ref]} {entry.robot} Others at B3 < 9")
     expect(page.locator("#found")).to_contain_text("1 found")
     expect(page.locator("#entries .state")).to_contain_text("Others at B3")
     # An angle is stored in radians, and one that is out of view as a number.
@@ -299,13 +376,17 @@ def test_any_lesson_is_found_and_opened_from_beside_a_question(page, fleet):
         expect(page.locator("#found")).to_contain_text("0 found")
         page.fill("#filter", f"{own} {'= not seen' if angle == UNSEEN_ANGLE else fitting}")
         expect(page.locator("#found")).to_contain_text("1 found")
+    page.fill("#filter", f"id:{entry.ref}")
+    expect(page.locator("#entries li")).to_have_count(1)
+    page.fill("#filter", " and ".join(page.locator("#entries .state span span").all_inner_texts()))
+    expect(page.locator("#entries li").first).to_have_attribute("data-lesson", entry.ref)
     page.fill("#filter", "Distanse to B1 < 1000 mm")
     expect(page.locator("#found.refused")).to_contain_text("did you mean 'Distance to B1'")
     page.click(f"#fleet [data-robot={entry.robot}]")
     expect(page.locator("#robot-name")).to_have_text(entry.robot)
     page.locator("#readings th button").first.click()
     expect(page.locator("#filter")).to_have_value(re.compile("^id:"))
-    expect(page.locator("#entries tr")).to_have_count(1)
+    expect(page.locator("#entries li")).to_have_count(1)
 
 
 def test_the_scene_shows_readings_and_previews_and_zooms_on_the_selected_robot(page):
@@ -318,7 +399,7 @@ def test_the_scene_shows_readings_and_previews_and_zooms_on_the_selected_robot(p
     page.mouse.wheel(0, -600)
     until(lambda: halo.bounding_box()["width"] > 2 * before)
     expect(halo).to_be_in_viewport()
-    page.click("[aria-label='Zoom out']", click_count=4)
+    page.click("#live [aria-label='Zoom out']", click_count=4)
     until(lambda: halo.bounding_box()["width"] == pytest.approx(before, abs=1))
 
 
@@ -399,7 +480,7 @@ def test_a_ros_gamepad_answers_and_drives_in_the_window_that_takes_it(page, flee
 def test_a_menu_that_was_left_takes_no_key_and_no_row_moves_under_the_pointer(page, fleet):
     first = answer(page, fleet, "a")
     page.click("[data-tab=demonstrations]")
-    row = page.locator("#entries tr").first
+    row = page.locator("#entries li").first
     expect(row.locator("select")).to_have_value("Left")
     place = row.locator("button").bounding_box()
     page.mouse.move(place["x"] + 5, place["y"] + 5)

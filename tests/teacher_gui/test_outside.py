@@ -53,5 +53,5 @@ def test_it_is_taught_from_its_own_picture(name, robots, key, action, objects, d
         assert name == "foraging" or until(lambda: page.get_attribute("#scene image", "href") != first)
 
         page.click("[data-tab=demonstrations]")
-        page.locator("#entries tr").last.click(position={"x": 5, "y": 5})
+        page.locator("#entries li").last.click(position={"x": 5, "y": 5})
         expect(page.locator("#lesson-scene image")).to_have_attribute("href", first)

@@ -101,6 +101,7 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
         page.keyboard.press("1")
         ros.until(lambda: session.events("step"))
         page.click("[data-tab=learned]")
+        page.keyboard.press("Escape")
 
         page.dblclick("#went-well")
         shows("#episodes .succeeded")
@@ -122,18 +123,19 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
 
 def open_a_doubtful_lesson_after_another_has_gone(page, session):
     doubt, said = page.locator("#suspects button").first, "Taught as turn, but the other lessons suggest go."
-    expect(doubt).to_have_text(said)
+    expect(doubt).to_have_text(f"#{len(LESSONS)}: {said}")
     first, *_, slip, _ = session.log().standing()
     page.click("[data-tab=demonstrations]")
     page.fill("#filter", f"id:{first.ref}")
-    expect(page.locator("#entries tr")).to_have_count(1)
+    expect(page.locator("#entries li")).to_have_count(1)
     page.click("#entries button")
     until(lambda: session.log().label(first.ref) is None)
     page.mouse.move(0, 0)
     # The list of doubts is hidden, so it is still the one from before the deletion.
     doubt.dispatch_event("click")
-    expect(page.locator("#entries tr")).to_have_attribute("data-lesson", slip.ref)
-    expect(page.locator("#lesson-readings")).to_contain_text("front: 1.35 m")
+    expect(page.locator("#entries li")).to_have_attribute("data-lesson", slip.ref)
+    expect(page.locator("#lesson-readings")).to_contain_text("1.35 m")
+    expect(page.locator("#entries .number")).to_have_text(f"#{len(LESSONS)}")
     expect(page.locator("#lesson-doubt")).to_have_text(said)
 
 

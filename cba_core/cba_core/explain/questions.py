@@ -83,19 +83,20 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
             "doubts": []
         }
     with Store.read(Path(folder)) as store:
-        lessons = Log(store.entries()).standing()
+        log = Log(store.entries())
+        lessons = log.standing()
         if not lessons:
             raise InputError("Nothing has been taught yet.")
         explained = explain(store, _STATES)
         tasks = store.tasks()
     summarised = summary(explained)
     doubts = {row: doubt for one in explained.values() for row, doubt in one.doubts.items()}
-    # By id, since a row's number changes when an earlier lesson is deleted.
     doubtful = [(lessons[row - 1], doubts[row].instead) for row in summarised["suspects"][:_MOST_DOUBTS]]
     return summarised | {
         "doubts": [
             {
                 "id": e.ref,
+                "number": log.numbers[e.ref],
                 "action": tasks[e.policy].describe(e.action),
                 "instead": instead and tasks[e.policy].describe(instead),
             }

@@ -74,9 +74,16 @@ def demonstration_rows(
 def export_demonstrations(store: Store, file: IO[str]) -> int:
     log = Log(store.entries())
     columns, rows = demonstration_rows(store.tasks(), log.standing())
-    if any(relabellers := list(map(log.relabeller, log.standing()))):
-        for cells, cell in zip([columns, *rows], [f"{PREFIX}relabelled_by", *relabellers], strict=True):
+
+    def add_column(name: str, values: Iterable[Any]) -> None:
+        for cells, cell in zip([columns, *rows], [PREFIX + name, *values], strict=True):
             cells.insert(len(_ABOUT), cell)
+
+    numbers = [log.numbers[label.ref] for label in log.standing()]
+    if numbers and numbers[-1] != len(numbers):
+        add_column("lesson", numbers)
+    if any(relabellers := list(map(log.relabeller, log.standing()))):
+        add_column("relabelled_by", relabellers)
     write_table(file, columns, rows)
     return len(rows)
 

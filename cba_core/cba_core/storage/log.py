@@ -39,6 +39,7 @@ class Log:
         self.entries: list[Entry] = []
         self.by_input: dict[str, Entry] = {}
         self.labels: dict[str, Label] = {}  # by ref, relabelled where they were, withdrawn ones included
+        self.numbers: dict[str, int] = {}  # by ref, from 1; a lesson keeps its own when others are withdrawn
         self.withdrawn: set[str] = set()
         self.counts: Counter[str] = Counter()  # the standing labels of each kind
         self.undoable: defaultdict[str, list[Reversible]] = defaultdict(list)  # by teacher, oldest first
@@ -122,6 +123,7 @@ class Log:
         if before := self.label(label.ref):
             self.counts[before.kind] -= 1
         self.labels[label.ref] = label
+        self.numbers.setdefault(label.ref, len(self.numbers) + 1)
         self.withdrawn.discard(label.ref)
         self.counts[label.kind] += 1
         self._refs[label.policy][label.ref] = None

@@ -46,6 +46,19 @@ def check_value(text: str, scope: Scope) -> Possible:
     return _Checker(text, scope).value()
 
 
+def implies(one: str, other: str, scope: Scope) -> bool:
+    """Return True only if a condition is known to hold wherever the first one does."""
+    try:
+        check_value(f"({one}) and not ({other})", scope)
+    except InputError as error:
+        return isinstance(error, _NeverHolds)
+    return False
+
+
+class _NeverHolds(InputError):
+    pass
+
+
 class _Checker:
     """Works out what each node can be, with one method for each kind of node that the language has."""
 
@@ -491,7 +504,7 @@ class _Checker:
         return self._syntax.fault(node, f"{self._syntax.source(node)} {problem}")
 
     def _never(self, node: ast.expr) -> InputError:
-        return self._fault(node, f"can never hold{self._because(node)}")
+        return _NeverHolds(str(self._fault(node, f"can never hold{self._because(node)}")))
 
     def _unseen(self, node: ast.expr, marker: Word) -> InputError:
         name = self._syntax.source(node)

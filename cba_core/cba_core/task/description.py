@@ -16,7 +16,7 @@ from cba_core.kinds.possible import Anything, Possible, Record
 from cba_core.kinds.values import State
 from cba_core.symmetry import Symmetry
 from cba_core.task.action import Action, with_keys
-from cba_core.task.checking import NOT_REMEMBERED, Scope, check_condition, check_number, check_value
+from cba_core.task.checking import NOT_REMEMBERED, Scope, check_condition, check_number, check_value, implies
 from cba_core.task.choice import Choice
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
@@ -408,14 +408,24 @@ class Task:
         barring = (rule for rule in self.state_rules if rule.never == name and rule.applies(names))
         return next(barring, None) or self.forbids_values(names, self.parse(choice))
 
+    def always_forbids(self, command: Rule) -> Rule | None:
+        """Return a rule that forbids a `do` rule's action wherever that rule applies, if one is known to."""
+        action = self.action(command.do).name
+        barring = (rule for rule in self.state_rules if rule.never == action and rule not in self.faults)
+        return next((rule for rule in barring if implies(command.when, rule.when, self._scope)), None)
+
     def forbids_values(self, names: Mapping[str, Any], choice: Choice) -> Rule | None:
         """Return the rule against a choice's values, in a state as `known` returns it."""
         rules = [rule for rule in self.value_rules if rule.never == choice.action]
         if not (rules and choice.values):
             return None
-        values = {one.name: one.known(choice.values[one.name]) for one in self.parameters[choice.action]}
-        names = {choice.action: values, **values, **names}
+        names = self.with_values(names, choice)
         return next((rule for rule in rules if rule.applies(names)), None)
+
+    def with_values(self, names: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
+        """Return a state, as `known` gives it, together with the values of a choice."""
+        values = {one.name: one.known(choice.values[one.name]) for one in self.parameters[choice.action]}
+        return {choice.action: values, **values, **names}
 
     def told(self, said: tuple[Statement, ...]) -> Task:
         """Return the task with what a teacher has stated since.

@@ -63,7 +63,7 @@ class Pages:
                 self._show_scenes(page)
         elif part == "fleet" and self._trend.add(view.fleet, view.queue):
             self._show_all(trend=self._trend.points)
-        if part in ("log", "fleet"):
+        if part in ("log", "fleet", "reply"):
             self._list_lessons()
             self._learn()
 
@@ -128,14 +128,15 @@ class Pages:
     def _list_lessons(self) -> None:
         view = self._client.view
         for page, window in self._windows.items():
-            stated = window.seat.tabs.draft, window.seat.focus.task, view.log, view.log.revision
-            if window.seat.tabs.draft and stated != self._stated.get(page):
+            tabs = window.seat.tabs
+            stated = tabs.draft, tabs.stated, window.seat.focus.task, view.log, view.log.revision
+            if tabs.draft and stated != self._stated.get(page):
                 self._stated[page] = stated
                 page.show({"statements": statements(window.seat)})
-            search = window.seat.tabs.lessons.search
+            search = tabs.lessons.search
             source = (
                 search,
-                window.seat.tabs.lessons.most_listed,
+                tabs.lessons.most_listed,
                 view.log,
                 view.log.revision,
                 view.fleet.conflicts,
@@ -146,4 +147,4 @@ class Pages:
                 for entry in view.log.labels.values():
                     if entry.policy in view.tasks:
                         self.pictures |= pictures_of(view.tasks[entry.policy], entry)
-                page.show({"lessons": listing(view, search, window.seat.tabs.lessons.most_listed)})
+                page.show({"lessons": listing(view, search, tabs.lessons.most_listed)})

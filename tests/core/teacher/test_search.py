@@ -40,10 +40,20 @@ def search(text):
         ("B1_d = not seen", "blind"),
         ("Parked at = no beacon #1", "near"),
         ("myBeaconID=1", "far"),
+        ("Distance to B1: 500 mm", "near"),
+        ("Others at B1 = 0 of 1 and Direction of B1: 10° right", "far"),
+        ("B1_d != not seen, B1_d != 500", "far"),
     ],
 )
 def test_names_and_units_are_those_on_screen(text, found):
     assert [row["id"] for row in search(text)["rows"]] == [found]
+
+
+def test_a_lesson_is_found_by_all_that_its_row_says():
+    for row in search("")["rows"]:
+        state = " · ".join(f"{title}: {text}" for title, text in row["readings"])
+        text = f"{row['time']} {row['robot']} {row['action']} {state}"
+        assert [found["id"] for found in search(text)["rows"]] == [row["id"]]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +62,9 @@ def test_names_and_units_are_those_on_screen(text, found):
         ("Distanse to B1 < 3", "did you mean 'Distance to B1'"),
         ("B1_d < 1 m", "a number in mm"),
         ("<", "unknown"),
+        ("B1_d < 600 or B1_d > 1000", "no “or”"),
+        ("Distance to B1", "Say what Distance to B1 should be"),
+        ("left sideways", "“sideways” is no robot"),
     ],
 )
 def test_what_cannot_be_understood_is_said(text, said):

@@ -27,7 +27,7 @@ def standing(at):
 def test_undo_takes_back_only_ones_own(at):
     at.recorder.demonstrate("", first := at.ask("a"), "left", "Ann")
     at.recorder.demonstrate("", at.ask("b"), "right", "Bo")
-    assert at.recorder.undo("", "", "Ann").message == "a: withdrew left, the lesson of 0:00"
+    assert at.recorder.undo("", "", "Ann").message == "a: withdrew left, lesson #1"
     assert not at.recorder.undo("", "", "Ann").accepted
     assert standing(at) == [("Bo", "right")]
     at.recorder.relabel("", first, "wait", "Ann")
@@ -99,7 +99,7 @@ def test_any_lesson_can_be_found_and_conflicts_have_no_blind_edge(tmp_path):
         "x>5 r10": "42",
         "ann flag=down": "1",
     }.items():
-        assert "".join(row["time"][1] for row in listing(view, search)["rows"]) == rows
+        assert "".join(str(row["number"]) for row in listing(view, search)["rows"]) == rows
     assert listing(view, "", most=3)["more"]
 
 

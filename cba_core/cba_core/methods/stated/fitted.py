@@ -128,7 +128,6 @@ def bound_by(task: Task, model: Model) -> Model:
     return RuleModel(replace(task, rules=nevers), model, np.zeros((0, 2))) if nevers else model
 
 
-def against_rule(task: Task, rule: Rule, state: State, choice: str) -> bool:
-    """Return whether a rule, once stated, would overrule a lesson."""
-    told = task.told((rule,))
-    return ActiveRules.of(told, told.known(state)).against(told, choice) == rule
+def overruling(task: Task, state: State, choice: str) -> Rule | None:
+    """Return the rule that keeps a robot from making a choice in a state, if any does."""
+    return ActiveRules.of(task, task.known(state)).against(task, choice) if task.rules else None

@@ -59,8 +59,7 @@ class LessonEntry(Reversible):
         return standing is None or not log.agree(self.policy, standing.action, action)
 
     def _amendment_in_words(self, log: Log, what: str) -> str:
-        minutes, seconds = divmod(int(log.labels[self.ref].time), 60)
-        return f"{self.robot}: {what}, the lesson of {minutes}:{seconds:02}"
+        return f"{self.robot}: {what}, lesson #{log.numbers[self.ref]}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from cba_core.enums import Chooser
 from cba_core.errors import InputError
 from cba_core.kinds.values import State
-from cba_core.methods.stated.fitted import ActiveRules
+from cba_core.methods.stated.fitted import overruling
 from cba_core.records import Request, Step
 from cba_core.storage.entries.lessons import Correction, Demonstration, Label, Relabel, Withdrawal
 from cba_core.teacher.state import TeachingState
@@ -33,7 +33,7 @@ class LabelChecker:
             raise InputError(f"that decision has already been corrected to {first.action!r}{_by(first)}")
         task = self._teaching.tasks[step.policy]
         confirms = task.agree(task.check_action(action, state=step.state), step.action)
-        self._check_commands(step, action)
+        self._check_commands(step.policy, step.state, action)
         return self._label(Demonstration if confirms else Correction, step, action, step.action)
 
     def stick_lesson(self, decision_id: str, action: str) -> Label:
@@ -41,7 +41,14 @@ class LabelChecker:
 
     def relabel(self, ref: str, action: str) -> Relabel:
         label = self._known_label(ref)
-        return Relabel.of(label, self._allowed_choice(label.policy, label.state, action), self._log)
+        choice = self._allowed_choice(label.policy, label.state, action)
+        self._check_commands(label.policy, label.state, choice)
+        return Relabel.of(label, choice, self._log)
+
+    def caveat(self, label: Label) -> str:
+        """Return a warning if a rule overrules a lesson. A teacher who drives may act against a `do` rule."""
+        rule = overruling(self._log.told(self._teaching.tasks[label.policy]), label.state, label.action)
+        return f". On its own it will follow a rule instead. {rule}." if rule else ""
 
     def withdrawal(self, ref: str) -> Withdrawal:
         if ref in self._log.withdrawn:
@@ -80,9 +87,8 @@ class LabelChecker:
             raise InputError(f"A rule forbids that here. {rule}.")
         return checked
 
-    def _check_commands(self, step: Step, choice: str) -> None:
-        task = self._log.told(self._teaching.tasks[step.policy])
-        rule = ActiveRules.of(task, task.known(step.state)).against(task, choice) if task.rules else None
+    def _check_commands(self, policy: str, state: State, choice: str) -> None:
+        rule = overruling(self._log.told(self._teaching.tasks[policy]), state, choice)
         if rule and rule.do:
             raise InputError(
                 f"That contradicts a rule, so it was not learned. {rule}. Change the rule if it is wrong."

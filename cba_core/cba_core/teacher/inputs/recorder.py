@@ -132,4 +132,5 @@ class InputRecorder:
             self._follow_phase_rule(self._teaching.members[entry.robot])
 
     def _receipt(self, entry: Entry) -> Receipt:
-        return Receipt(entry.accepted, entry.describe(self._log), entry.revision)
+        caveat = self._labels.caveat(entry) if isinstance(entry, Demonstration) else ""
+        return Receipt(entry.accepted, entry.describe(self._log) + caveat, entry.revision)

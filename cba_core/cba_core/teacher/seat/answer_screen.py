@@ -135,7 +135,7 @@ def _moved_body(seat: Seat) -> tuple[float, ...] | None:
     dial, position, task, record = seat.here.dial, seat.here.position, seat.focus.task, seat.focus.record
     if not (dial and position and task and record) or seat.focus.check:
         return None
-    if seat.focus.past and seat.focus.past.is_lesson:
+    if seat.focus.past and seat.focus.past.lesson:
         return None
     kind = cast(Point, dial.parameter.kind)
     then = dict(zip(task.names, record.state, strict=False)).get(str(dial.parameter.moves))

@@ -72,7 +72,7 @@ class Here:
         """Return the action on screen, with the place at which the robot stands. Raises InputError."""
         focus = self._focus
         dial, position = self.dial, self.position
-        if focus.check or (focus.past and focus.past.is_lesson):
+        if focus.check or (focus.past and focus.past.lesson):
             raise InputError("This is a recorded moment, so show the place in the views.")
         if dial is None or position is None:
             raise InputError("Not sent: it has not said where it is.")

@@ -31,8 +31,15 @@ class Messenger:
         if now - self._noticed_at > NOTICE_SECONDS:
             self.notice = None
 
-    def configure(self, key: SettingKey, value: str, robot: str = "", quiet: bool = False) -> None:
-        self.send("configure", quiet=quiet, robot=robot, key=key, value=value)
+    def configure(
+        self,
+        key: SettingKey,
+        value: str,
+        robot: str = "",
+        quiet: bool = False,
+        then: Callable[[Receipt], None] = lambda _: None,
+    ) -> None:
+        self.send("configure", then, quiet, robot=robot, key=key, value=value)
 
     def send(
         self, verb: str, then: Callable[[Receipt], None] = lambda _: None, quiet: bool = False, **fields: Any

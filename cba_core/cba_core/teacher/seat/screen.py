@@ -5,8 +5,10 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from cba_core.config.session import Session
 from cba_core.enums import SETBACKS, Activity, Chooser, Reason
 from cba_core.records import Robot
+from cba_core.task import Task
 from cba_core.teacher.queue import QueueItem
 from cba_core.teacher.seat import answer_screen, wording
 from cba_core.teacher.seat.buttons import LEGEND, LEGEND_OF_VALUES
@@ -59,7 +61,7 @@ def screen(seat: Seat) -> Screen:
 
 
 def _past_scene(seat: Seat) -> str:
-    if (past := seat.focus.past) and past.is_lesson:
+    if (past := seat.focus.past) and past.lesson:
         return seat.details.scene(past.step.id, past.step)
     if past:
         return past.scene or seat.view.sketch(past.step)
@@ -75,8 +77,8 @@ def _past_caption(focus: Focus) -> str:
 
 
 def _when(focus: Focus, past: Past) -> str:
-    if past.is_lesson:
-        return f"in the lesson of {wording.clock(past.age)}"
+    if past.lesson:
+        return f"in lesson #{past.lesson}"
     earlier = past.step.episode != focus.view.control.episode
     return (
         f"in episode {past.step.episode + 1}, which is over"
@@ -101,12 +103,20 @@ def _waiting(focus: Focus, item: QueueItem) -> dict[str, Any]:
     }
 
 
+def _title(view: View) -> str:
+    """Return the name of the job, after that of the session if it has one of its own."""
+    session = view.session
+    tasks = {task.name for policy, task in view.tasks.items() if policy not in session.get("skills", ())}
+    job = tasks.pop() if len(tasks) == 1 and tasks != {Task.name} else session.get("domain")
+    own = session.get("name") if session.get("name") != Session.name else ""
+    return " · ".join(filter(None, dict.fromkeys([own, job]))) or Session.name
+
+
 def _totals(view: View) -> dict[str, Any]:
     fleet = view.fleet
-    names = dict.fromkeys(view.session.get(key) for key in ("name", "domain"))
     steps = sum(robot.steps for robot in fleet.robots)
     return {
-        "name": " · ".join(filter(None, names)) or "cba",
+        "name": _title(view),
         "answers": fleet.demonstrations,
         "corrections": fleet.corrections,
         "episode": view.control.episode + 1,

@@ -166,7 +166,7 @@ class Seat:
         step = Step(label.ref, robot, label.policy, label.state, label.action, chooser=Chooser.TEACHER)
         self.end_drive()
         self._correcting.release()
-        self.focus.recall([Past(step, label.time, "", is_lesson=True)], 0)
+        self.focus.recall([Past(step, 0.0, "", self.view.log.numbers[ref])], 0)
 
     def _obstacle_to_label(self, sight: Sight) -> str:
         subject = self.focus.subject

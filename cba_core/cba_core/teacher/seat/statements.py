@@ -1,6 +1,6 @@
 """What a teacher has stated, and what a statement would do to the lessons before it is made."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,8 +8,10 @@ from cba_core.enums import SettingKey
 from cba_core.errors import InputError
 from cba_core.kinds.digits import rounded
 from cba_core.methods.stated.fitted import ActiveRules
+from cba_core.records import Receipt
+from cba_core.storage.entries.lessons import Label
 from cba_core.task import Task
-from cba_core.task.expressions import Expression, written
+from cba_core.task.expressions import Expression, Names, written
 from cba_core.task.statements import Definition, Rule, Statement
 from cba_core.teacher.inputs.statements import write_say
 from cba_core.teacher.seat import wording
@@ -22,7 +24,11 @@ _TRIED = 2000  # the newest lessons, on which a draft is tried
 
 
 def say(seat: Seat, draft: Draft) -> None:
-    seat.messenger.configure(SettingKey.SAY, write_say(draft.statement(), draft.replaces), _subject(seat))
+    def then(receipt: Receipt) -> None:
+        seat.tabs.stated += receipt.accepted
+
+    said = write_say(draft.statement(), draft.replaces)
+    seat.messenger.configure(SettingKey.SAY, said, _subject(seat), then=then)
 
 
 def unsay(seat: Seat, ref: str) -> None:
@@ -48,6 +54,7 @@ def statements(seat: Seat) -> dict[str, Any] | None:
         "rows": [
             {"text": _with_fault(one, faults), "draft": asdict(Draft.of(one, ref))} for ref, one in stated
         ],
+        "stated": seat.tabs.stated,
         "actions": task.actions,
         "samples": [task.describe(choice) for choice in task.samples],
         "names": _names(seat.view.log.told(task)),
@@ -64,7 +71,7 @@ def _while_unseen(task: Task, rule: Rule) -> str:
     used = Expression(rule.when).names
     unseen = [written(f.name) for f in task.features if f.name in used and f.unseen is not None]
     silent = [name for name in unseen if f"seen({name})" not in rule.when]
-    if not (rule.never and silent):
+    if not silent:
         return ""
     name = silent[0]
     return f" While {name} is not seen, it has no value. To forbid then too, add: or not seen({name})"
@@ -102,18 +109,46 @@ def _preview(view: View, typed: Draft, task: Task, said: dict[str, Statement]) -
             else ""
         )
         return {"sound": True, "text": text or "No lesson has a value for it yet.", "lessons": []}
-    fitting = [(entry, names) for entry, names in known if draft.applies(names)]
-    against = [e for e, names in fitting if ActiveRules.of(told, names).against(told, e.action) == draft]
+    fitting = [(entry, names) for entry, names in known if _applies(told, draft, entry, names)]
+    against = [entry for entry, _ in fitting if _disagrees(told, draft, entry)]
     verb = "disagrees" if len(against) == 1 else "disagree"
     count = f"{len(against)} of them {verb}" if against else "none disagrees"
+    warning = _while_unseen(task, draft) if draft.never else _outranked(told, draft, fitting)
     return {
         "sound": True,
-        "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.{_while_unseen(task, draft)}",
+        "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.{warning}",
         "lessons": [
             {
                 "id": e.ref,
-                "text": f"{task.describe(e.action)} at {wording.clock(e.time)}: {wording.state(task, e.state)}",
+                "text": f"#{view.log.numbers[e.ref]} {task.describe(e.action)}: {wording.state(task, e.state)}",
             }
             for e in against[-_LISTED:]
         ],
     }
+
+
+def _applies(told: Task, rule: Rule, lesson: Label, names: Names) -> bool:
+    """A rule about an action's values applies only to a lesson that has such values."""
+    if rule in told.value_rules:
+        choice = told.parse(lesson.action)
+        return choice.action == rule.never and rule.applies(told.with_values(names, choice))
+    return rule.applies(names)
+
+
+def _disagrees(told: Task, rule: Rule, lesson: Label) -> bool:
+    """Return whether a lesson goes against a rule that applies to it, whatever the other rules say."""
+    if rule.never:
+        return told.action(lesson.action).name == rule.never
+    return not told.agree(rule.do, lesson.action)
+
+
+def _outranked(told: Task, rule: Rule, fitting: Sequence[tuple[Label, Names]]) -> str:
+    """Return a warning if other rules keep a `do` rule from deciding."""
+    if barring := told.always_forbids(rule):
+        return f" It can never fire, because another rule forbids that wherever it applies. {barring}."
+    actives = [ActiveRules.of(told, names) for _, names in fitting]
+    choice = told.parse(rule.do)
+    winners = [one.forbidding(told, choice) or one.command for one in actives if one.command != rule]
+    if not winners:
+        return ""
+    return f" In {len(winners)} of the {len(fitting)} it cannot fire, because another rule comes first. {winners[0]}."

@@ -62,3 +62,4 @@ class Tabs:
     lessons: LessonBrowser = field(default_factory=LessonBrowser)
     learned: PolicyBrowser = field(default_factory=PolicyBrowser)
     draft: Draft | None = None  # None until the statements have been opened
+    stated: int = 0  # how many of this seat's drafts have been accepted

@@ -24,9 +24,7 @@ class Past:
     step: Step
     age: float
     scene: str  # JSON, or empty
-    is_lesson: bool = (
-        False  # it is an earlier lesson, whose `age` is the session's time at which it was given
-    )
+    lesson: int = 0  # its number, if it is an earlier lesson
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import replace
 from cba_core.enums import FINISHED, Activity, Phase, Reason
 from cba_core.kinds.values import State
 from cba_core.records import ON_THE_MOVE, Control, Receipt, Request, Robot
+from cba_core.storage.entries.lessons import Label
+from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
 
@@ -139,6 +141,11 @@ def state(task: Task, values: State) -> str:
     return " · ".join(
         f"{f.title}: {text}" for f, text in zip(task.features, readings(task, values), strict=False)
     )
+
+
+def teachers(log: Log, lesson: Label) -> str:
+    other = log.relabeller(lesson)
+    return ", ".join(filter(None, [lesson.teacher, other and f"relabelled by {other}"]))
 
 
 def hold(control: Control, robots: Sequence[Robot]) -> str:

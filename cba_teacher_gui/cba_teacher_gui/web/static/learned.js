@@ -12,5 +12,5 @@ export function drawLearned({ learned, learning }) {
     html("li", {}, html("span", {}, text), rule ? draftButton("Adopt", { subject: rule.do, text: rule.when }) : ""));
   show(byId("suspects-title"), doubts.length);
   syncList(byId("suspects"), doubts, (doubt) => JSON.stringify(doubt), (doubt) =>
-    html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, doubtText(doubt))));
+    html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, `#${doubt.number}: ${doubtText(doubt)}`)));
 }

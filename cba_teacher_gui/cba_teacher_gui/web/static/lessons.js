@@ -8,9 +8,9 @@ let newest = null;
 let shown = null;
 let aiming = false;
 
-function makeRow({ id, robot, state, pictures }, send) {
-  const menu = html("select", { "aria-label": `Action of ${robot}` });
-  const remove = html("button", { "aria-label": `Delete this lesson of ${robot}` }, "Delete");
+function makeRow({ id, number, robot, pictures }, send) {
+  const menu = html("select", { "aria-label": `Action of lesson ${number}` });
+  const remove = html("button", { "aria-label": `Delete lesson ${number}` }, "Delete");
   const shots = pictures.map((name) => html("img", { loading: "lazy", src: `pictures/${name}`, alt: "What it saw" }));
   menu.onchange = () => {
     send("relabel", { id, action: menu.value });
@@ -18,8 +18,10 @@ function makeRow({ id, robot, state, pictures }, send) {
   };
   // The second click of a double click would land on the row that moves up.
   remove.onclick = (event) => event.detail < 2 && send("delete", { id });
-  return html("tr", { "data-lesson": id }, html("td"), html("td", {}, robot, " ", html("span", { class: "tag asking" }, "conflict")),
-    html("td", {}, menu), html("td", { class: "teacher faint" }), html("td", { class: "state faint", title: state }, ...shots, state), html("td", {}, remove));
+  const about = html("span", { class: "about" }, html("span", { class: "time" }), ` ${robot} `, html("span", { class: "teacher faint" }), " ",
+    html("span", { class: "tag asking conflict" }, "conflict"), " ", html("span", { class: "tag overruled" }, "overruled"));
+  return html("li", { "data-lesson": id }, html("b", { class: "number" }, `#${number}`), menu, about, remove,
+    html("p", { class: "state faint" }, ...shots, html("span"), html("span")));
 }
 
 function draw() {
@@ -35,10 +37,13 @@ function draw() {
     const menu = row.querySelector("select");
     setOptions(menu, lesson.actions);
     if (menu.stored !== lesson.action) menu.value = menu.stored = lesson.action;
-    setText(row.firstChild, lesson.gone ? "gone" : lesson.time);
-    setText(row.children[3], lesson.teacher);
-    setAttributes(row.children[3], { title: lesson.teacher });
-    row.querySelector(".tag").hidden = !lesson.conflict;
+    setText(row.querySelector(".time"), lesson.gone ? "gone" : lesson.time);
+    setText(row.querySelector(".teacher"), lesson.teacher);
+    show(row.querySelector(".conflict"), lesson.conflict);
+    show(row.querySelector(".overruled"), lesson.overruled);
+    const [readings, unlisted] = row.querySelectorAll(".state > span");
+    syncList(readings, lesson.readings, (reading, index) => `${index} ${reading}`, ([title, text]) => html("span", {}, `${title}: `, html("b", {}, text), " "));
+    setText(unlisted, lesson.unlisted ? `and ${lesson.unlisted} more` : "");
     row.inert = Boolean(lesson.gone);
   });
 }
@@ -55,17 +60,18 @@ export function drawLesson({ lesson, learned }) {
   show(byId("lesson"), lesson);
   for (const row of table.children) setAttributes(row, { "aria-current": row.listKey === lesson?.id });
   if (!lesson) return;
-  const { id, robot, action, choice, can_point: canPoint, caption, scene, pictures, readings } = lesson;
+  const { id, robot, action, choice, can_point: canPoint, caption, scene, overruled, pictures, readings } = lesson;
   setText(byId("lesson-caption"), caption);
   const doubt = learned?.doubts?.find((one) => one.id === id && one.action === action);
-  setText(byId("lesson-doubt"), doubt ? doubtText(doubt) : "");
-  setText(byId("lesson-readings"), readings.map((pair) => pair.join(": ")).join(" · "));
+  setText(byId("lesson-doubt"), overruled || (doubt ? doubtText(doubt) : ""));
+  syncList(byId("lesson-readings"), readings, (reading, index) => `${index} ${reading}`, ([title, text]) => html("tr", {}, html("td", {}, title), html("td", {}, text)));
   show(byId("amend"), canPoint);
   show(byId("lesson-choice"), choice);
   setValue(byId("lesson-choice"), choice);
   show(byId("lesson-pictures"), pictures.length);
   syncList(byId("lesson-pictures"), pictures, (name) => name, (name) => html("img", { src: `pictures/${name}`, alt: "What it saw", "data-enlarge": "lesson" }));
   show(byId("lesson-scene"), scene);
+  show(byId("lesson-scene").parentNode, scene || pictures.length);
   if (scene) drawScene(byId("lesson-scene"), JSON.parse(scene), { selected: robot, still: true });
 }
 

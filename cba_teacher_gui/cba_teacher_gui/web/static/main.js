@@ -1,7 +1,7 @@
 // Draws the screen that the seat sends, and sends it the teacher's gestures. What they mean is decided there.
 import { drawCharts } from "./charts.js";
 import { Chime } from "./chime.js";
-import { byId, setAttributes } from "./dom.js";
+import { byId } from "./dom.js";
 import { reportGamepad } from "./gamepad.js";
 import { drawLessons } from "./lessons.js";
 import { Link } from "./link.js";
@@ -11,6 +11,7 @@ import { watchPointing } from "./pointing.js";
 import { zoom } from "./scene.js";
 import { draft, drawStated, loadDraft, watchDraft } from "./stated.js";
 import { watchValues } from "./values.js";
+import { currentView, showView, TEACH } from "./views.js";
 
 const LOST = "Connection lost: this view is out of date, and Stop all cannot reach the robots. Reconnecting…";
 const POINTER_MS = 1000; // between two reports that the pointer has moved
@@ -68,11 +69,8 @@ const search = () => send("search", { text: byId("filter").value });
 const watchRules = () => send("explain", { shown: String(!byId("learned").hidden) });
 
 function showTab(name) {
-  for (const button of byId("tabs").children) {
-    setAttributes(button, { "aria-pressed": button.dataset.tab === name });
-    byId(button.dataset.tab).hidden = button.dataset.tab !== name;
-  }
-  drawCharts(screen.trend);
+  showView(name);
+  receive({ trend: screen.trend });
   if (name === "demonstrations") search();
   if (name === "stated") send("draft", draft());
   watchRules();
@@ -82,9 +80,8 @@ function showTab(name) {
   }
 }
 
-const showKeys = () => (showTab("keys"), byId("keys").scrollIntoView({ block: "nearest" }));
 // These only arrange the page.
-const PAGE_KEYS = new Map([["?", showKeys], ["/", () => (showTab("demonstrations"), byId("filter").focus())]]);
+const PAGE_KEYS = new Map([["?", () => showTab(currentView() === "keys" ? TEACH : "keys")], ["/", () => (showTab("demonstrations"), byId("filter").focus())]]);
 
 // Whether the focused control has its own use for a key. Stop all gives way only to typing.
 function belongsToControl(target, key) {
@@ -94,7 +91,7 @@ function belongsToControl(target, key) {
   if (target.matches("select")) return key === " " || key === "tab";
   if (target.matches("[data-dial]")) return false;
   if (target.matches("input[type=range]")) return target.matches(":focus-visible") && ["left", "right"].includes(key);
-  return target.matches("button, input") && (key === "enter" || key === " ");
+  return target.matches("button, input, summary") && (key === "enter" || key === " ");
 }
 
 addEventListener("keydown", (event) => {
@@ -108,6 +105,7 @@ addEventListener("keydown", (event) => {
   const enlarged = document.querySelector(".enlarged:not([hidden])");
   if (key === "escape" && enlarged) return enlarged.classList.remove("enlarged"), receive({});
   if (key === "escape" && event.target.matches("input, select, button")) return event.target.blur();
+  if (key === "escape" && currentView() !== TEACH) return event.repeat || showTab(TEACH);
   if (event.target.matches("select") && key !== "shift") event.preventDefault(), event.target.blur();
   if (key.length > 1 && !/^(enter|escape|up|down|left|right)$/.test(key)) return;
   event.preventDefault();
@@ -125,7 +123,7 @@ addEventListener("pointermove", (event) => {
 });
 
 addEventListener("click", (event) => {
-  const target = event.target.closest("button, select, [data-robot], [data-search], [data-enlarge], [data-lesson], [data-option], [data-choose], input[type=range], input[type=checkbox]");
+  const target = event.target.closest("button, select, summary, [data-robot], [data-search], [data-enlarge], [data-lesson], [data-option], [data-choose], input[type=range], input[type=checkbox]");
   if (!target || target.matches("select")) return;
   const { key, command, robot, decision, tab, search: wanted, zoom: wheel, enlarge, lesson, draft: fields, unsay, option, of, choose, relabel, choice } = target.dataset;
   // After a click, Enter must accept the suggestion rather than press the same button again.
@@ -134,10 +132,10 @@ addEventListener("click", (event) => {
   else if (option) send("value", { id: of, value: option }, event.detail ? pressedAt : event.timeStamp);
   else if (relabel) send("relabel", { id: relabel, action: choice });
   else if (choose) send("dial", { id: choose });
-  else if (target.id === "amend") send("amend", { id: screen.lesson.id }), showTab("progress");
+  else if (target.id === "amend") send("amend", { id: screen.lesson.id }), showTab(TEACH);
   else if (robot) send("select", { robot });
   else if (decision) send("recall", { decision });
-  else if (tab) byId(tab).classList.toggle("wanted", !byId(tab).hidden && !byId(tab).matches(".wanted")), showTab(tab);
+  else if (tab) showTab(tab);
   else if (wanted) (byId("filter").value = wanted), showTab("demonstrations");
   else if (wheel) zoom(byId("scene"), wheel), receive({});
   else if (enlarge) byId(enlarge).classList.toggle("enlarged"), receive({});
@@ -145,7 +143,6 @@ addEventListener("click", (event) => {
   else if (fields) loadDraft(JSON.parse(fields)), showTab("stated");
   else if (unsay) event.detail < 2 && send("unsay", { id: unsay });
   else if (target.id === "more") send("more");
-  else if (target.id === "help") showKeys();
 });
 
 addEventListener("change", ({ target }) => {
@@ -164,7 +161,7 @@ byId("robot-settings").addEventListener("focusin", () => send("stay"));
 reportGamepad(send);
 watchValues(send);
 watchPointing(send, () => receive({}));
-watchDraft(send, screen);
+watchDraft(send);
 byId("lesson-choice").addEventListener("keydown", ({ key, target }) => key === "Enter" && send("relabel", { id: screen.lesson.id, action: target.value }));
 addEventListener("blur", () => send("leave"));
 document.addEventListener("visibilitychange", () => send("leave"));

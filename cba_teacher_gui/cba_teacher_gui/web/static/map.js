@@ -2,7 +2,7 @@
 import { byId, html, setOptions, setText, svg } from "./dom.js";
 
 const COLORS = ["#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f", "#bcbd22", "#17becf"];
-const [LEFT, RIGHT, TOP, BOTTOM] = [84, 24, 6, 20];
+const [LEFT, RIGHT, TOP, BOTTOM] = [84, 32, 8, 20];
 const color = (action) => COLORS[action % COLORS.length];
 
 export const mapAxes = () => ({ across: byId("map-across").value, up: byId("map-up").value });

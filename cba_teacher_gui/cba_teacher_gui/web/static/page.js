@@ -7,6 +7,7 @@ import { drawRoster } from "./roster.js";
 import { drawStage } from "./stage.js";
 import { drawStanding } from "./standing.js";
 import { drawValues } from "./values.js";
+import { foldCharts } from "./views.js";
 
 function drawHeader({ totals, queue, banner, notice, connected }) {
   document.title = queue.length ? `(${queue.length}) ${totals.name}` : totals.name;
@@ -38,9 +39,10 @@ function drawSettings({ settings }) {
   setValue(byId("fleet-autonomy"), settings.autonomy);
   if (document.activeElement !== byId("suggestions")) byId("suggestions").checked = settings.suggestions;
   byId("conflicts").hidden = !settings.conflicts;
-  setText(byId("conflicts"), `${settings.conflicts} in conflict`);
+  setText(byId("conflicts"), settings.conflicts);
+  byId("conflicts").title = `${settings.conflicts} lessons are in conflict. Search for “conflict” to see them.`;
 }
 
 export function drawPage(screen) {
-  for (const draw of [drawHeader, drawStanding, drawCommands, drawStage, drawRoster, drawRobot, drawValues, drawLesson, drawLearned, drawSettings]) draw(screen);
+  for (const draw of [drawHeader, drawStanding, drawCommands, foldCharts, drawStage, drawRoster, drawRobot, drawValues, drawLesson, drawLearned, drawSettings]) draw(screen);
 }

@@ -4,6 +4,7 @@ import { drawGauges } from "./gauges.js";
 import { drawPictures } from "./pictures.js";
 import { drawPointing } from "./pointing.js";
 import { drawScene } from "./scene.js";
+import { currentView, TEACH } from "./views.js";
 
 const [NARROW, WIDE] = [1152, 1700]; // pixels; a narrow page has no corner in view
 
@@ -14,7 +15,7 @@ export function drawStage(screen) {
   // Beside the views for pointing, there is room for only one scene.
   show(byId("live"), live && !(screen.pointing && past));
   // Unless the screen is wide, that one goes to a corner, so that a click can be exact.
-  const home = byId(screen.pointing && innerWidth < WIDE && innerWidth > NARROW ? "corner" : "views");
+  const home = byId(screen.pointing && currentView() === TEACH && innerWidth < WIDE && innerWidth > NARROW ? "corner" : "views");
   if (byId("live").parentNode !== home) home.append(byId("live"), byId("asked"));
   show(byId("asked"), past || gauged || pictures.length);
   show(byId("past-scene"), past);

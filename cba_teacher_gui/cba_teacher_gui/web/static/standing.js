@@ -7,7 +7,8 @@ export function drawStanding({ standing }) {
   const { test, episodes } = standing;
   for (const id of ["goal", "ending", "others"]) setText(byId(id), standing[id]);
   show(byId("goal-title"), standing.goal);
-  for (const id of ["verdict", "short-verdict"]) setText(byId(id), test.title);
+  setText(byId("verdict"), test.title);
+  setText(byId("short-verdict"), test.ready ? "Ready" : test.testing ? "Testing" : "Not ready");
   setText(byId("readiness"), test.evidence);
   setText(byId("next"), test.next.join(" "));
   show(byId("test-progress"), test.testing);
