@@ -95,9 +95,9 @@ def how_it_ends(session: Session) -> Iterator[str]:
     if not episode.ends:
         yield f"No episode ends, so the robots go on until they are {'cancelled' if session.serve else 'stopped'}."
     elif session.serve:
-        yield str(episode)
+        yield session.ending
     else:
-        yield f"{episode} After a success, the robots {'stand' if episode.put_back else 'go on'}."
+        yield f"{session.ending} After a success, the robots {'stand' if episode.put_back else 'go on'}."
 
 
 def spin_robots(

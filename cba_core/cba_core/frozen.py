@@ -32,7 +32,6 @@ from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.choice import Choice, choice_text
 from cba_core.task.episode import Episode
-from cba_core.task.expressions import Expression
 from cba_core.task.formats import FIRST_FORMAT
 from cba_core.task.given_states import state_rows
 from cba_core.task.statements import as_json
@@ -317,8 +316,8 @@ def _without_new_guards(task: Task, taught: Task, episode: Episode) -> Task:
 
     Those rules hold for a policy that does not know the features.
     """
-    guards = {name for rule in task.rules if rule.never for name in Expression(rule.when).names}
-    guards |= episode.names
+    guards = {name for rule in task.rules if rule.never for name in task.names_in(rule.when)}
+    guards |= {name for text in episode.conditions for name in task.names_in(text)}
     return task.restricted({*task.names} - (guards - {*taught.names}), task.actions)
 
 

@@ -77,7 +77,7 @@ def _ending(taught: Mapping[str, Any], given: Mapping[str, Any], task: Task) -> 
             raise InputError(unknown("key", strangers[0], ("success", "failure", "seconds")))
     whole = replace(Episode(**taught), **given)
     Episode(**given).check(task)
-    episode = whole.using_only({*task.names, *task.define})
+    episode = whole.using_only(task.known_names)
     if episode.success != whole.success:
         raise InputError(
             f"it was taught to end when `{whole.success}`, which only its simulator can tell. Say that in its "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import Word
 from cba_core.task.feature import Feature
+from cba_core.task.syntax import written
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,14 @@ class Symmetry:
         negate: What changes sign: a feature, an attribute such as `cars.y`, or a parameter such as `drive.steer`.
         values: By feature, the pairs of its values that trade places.
         actions: The pairs of actions that trade places.
+        things: What the swapped features are of, in the plural, such as `beacons`. Rules get a list of that name.
     """
 
     features: Sequence[Sequence[str]] = ()
     negate: Sequence[str] = ()
     values: Mapping[str, Sequence[Sequence[Word]]] = field(default_factory=dict)
     actions: Sequence[Sequence[str]] = ()
+    things: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         # Equal however it was written, in Python or in a file.
@@ -31,9 +34,20 @@ class Symmetry:
         object.__setattr__(self, "negate", tuple(self.negate))
         object.__setattr__(self, "values", {name: tuple(map(tuple, p)) for name, p in self.values.items()})
 
+    @property
+    def only_swaps(self) -> bool:
+        """Whether it does nothing but swap the features of two like things, and a value that names one of them."""
+        return bool(self.features) and not (self.negate or self.actions) and len(self.values) <= 1
+
     def check(
         self, features: Mapping[str, Feature], actions: Sequence[str], parameters: Sequence[str]
     ) -> None:
+        if self.things and not self.only_swaps:
+            raise InputError(
+                f"things: only a symmetry that does nothing but swap features can name {self.things!r}"
+            )
+        if self.things and (written(self.things) != self.things or self.things in features):
+            raise InputError(f"things: expected one word that is no feature's name, got {self.things!r}")
         plain = [name for name, feature in features.items() if feature.each is None]
         attributes = [f"{name}.{one.name}" for name, f in features.items() for one in f.each or ()]
         attributes += parameters
@@ -63,4 +77,5 @@ class Symmetry:
             ],
             {n: [p for p in pairs if gone.isdisjoint(p)] for n, pairs in self.values.items() if n in names},
             [pair for pair in self.actions if gone.isdisjoint(pair)],
+            self.things if set(names) & {name for pair in self.features for name in pair} else "",
         )

@@ -19,7 +19,8 @@ class Judged(Domain):
     def __init__(self, domain: Domain, episode: Episode) -> None:
         super().__init__(domain.robots)
         self.take_settings(domain)
-        self._domain, self._episode, self.ending = domain, episode, str(episode)
+        self._domain, self._episode = domain, episode
+        self.ending = episode.in_words(domain.task(domain.robots[0]).words.clause)
 
     def task(self, robot: str) -> Task:
         return self._domain.task(robot)

@@ -261,6 +261,11 @@ class Session:
         return {self.policy_of(robot): task for robot, task in self.tasks.items()}
 
     @property
+    def ending(self) -> str:
+        """How the session file ends an episode, as a sentence."""
+        return self.episode.in_words(next(iter(self.tasks.values())).words.clause)
+
+    @property
     def budget(self) -> int:
         """The scripted teacher's most inputs, for all policies together."""
         return self.script.budget * len(self.policies)

@@ -202,3 +202,4 @@ $defs:
             negate: {type: array, items: {type: string}}
             values: {type: object, additionalProperties: {$ref: "#/$defs/pairs"}}
             actions: {$ref: "#/$defs/pairs"}
+            things: {type: string}

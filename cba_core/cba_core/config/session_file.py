@@ -72,7 +72,7 @@ def _tested_episode(session: Session, given: Mapping[str, Any]) -> Episode:
         taught = Episode(**frozen.get("episode") or {})
     episode = replace(taught, **{"evaluations": 0, **given})
     tasks = (task.remembering(episode.conditions) for task in session.policies.values())
-    sensed = set.intersection(*({*task.names, *task.define} for task in tasks))
+    sensed = set.intersection(*(set(task.known_names) for task in tasks))
     if episode.names <= sensed:
         return episode
     return session.episode if session.simulated else episode.using_only(sensed)

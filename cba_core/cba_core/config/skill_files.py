@@ -199,7 +199,7 @@ def _same_scale(one: Feature, other: Feature) -> bool:
 
 def _episode(task: Task, keys: Mapping[str, Any], needs_end: bool) -> Episode:
     taught = Episode(**keys)
-    episode = taught.using_only({*task.names, *task.define})
+    episode = taught.using_only(task.known_names)
     if (needs_end and not episode.judges_success) or episode.success != taught.success:
         raise InputError(
             "nothing in its own features says when it is done. Say that under 'episode', beside 'policy'"

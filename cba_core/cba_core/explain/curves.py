@@ -10,6 +10,8 @@ from cba_core.explain.quantity import Quantity
 from cba_core.task import Task
 from cba_core.task.choice import Choice
 from cba_core.task.parameter import Parameter
+from cba_core.task.words import wording
+from cba_core.task.words.nouns import Vocabulary
 
 _KNOTS, _MOST_CURVES = np.linspace(0.02, 0.98, 7), 3
 _WORTH = 0.05  # of the tolerance, by which a curve must bring the usual error down
@@ -24,13 +26,7 @@ class Curve:
     quantity: Quantity
     knots: Array
     values: Array  # of the parameter at each knot, with the other quantities as they are on average
-
-    @property
-    def title(self) -> str:
-        own = self.quantity
-        if own.subject:
-            return f"{own.feature.title} of {own.subject}"
-        return own.counted or own.feature.title
+    title: str  # the words for the quantity
 
     @property
     def reach(self) -> float:
@@ -48,7 +44,7 @@ class Curve:
 
 
 def fit_curves(
-    task: Task, known: Sequence[Quantity], choices: Sequence[Choice], shown: int
+    task: Task, known: Sequence[Quantity], choices: Sequence[Choice], shown: int, vocabulary: Vocabulary
 ) -> tuple[list[Curve], Array]:
     """Fit curves to the first `shown` choices.
 
@@ -77,7 +73,8 @@ def fit_curves(
             )
             for one, own in zip(chosen, weights, strict=True):
                 values = np.clip(wanted[fit].mean() + own[:-1], parameter.low, parameter.high)
-                curves.append(Curve(action, parameter, one, bases[one][0], values))
+                title = wording.noun(one.expression, vocabulary).in_full
+                curves.append(Curve(action, parameter, one, bases[one][0], values, title))
     return curves, near
 
 

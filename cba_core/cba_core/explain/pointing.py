@@ -1,61 +1,27 @@
 """What the rules of a policy that points are made of: its ways of pointing, and how things lie to each other."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.explain.quantity import Quantity, Span
+from cba_core.explain.quantity import Quantity
 from cba_core.kinds.member import Member
+from cba_core.kinds.point import AXES
 from cba_core.kinds.values import State
 from cba_core.methods.places.fitted import Option, PlaceModel, Pointer, View
-from cba_core.methods.places.wording import length_in_words
 from cba_core.task import Task
+from cba_core.task.expressions import written
 from cba_core.task.feature import Feature
-
-_CLOSE = 4  # tolerances, within which one thing is said to be over another
-
-
-@dataclass(frozen=True, eq=False)
-class Gap(Quantity):
-    """A quantity that says how far apart two things are: `across` the table, in `height`, or else in all."""
-
-    one: str = ""
-    other: str = ""
-    across: bool = False
-    height: bool = False
-    tolerance: float = 0.0
-
-    def words(self, span: Span, after: Quantity | None = None) -> str:
-        if not span.bounded:
-            return f"{self.other} is {'not ' if span.missing else ''}there"
-        low, high = (self._length(abs(end)) if math.isfinite(end) else "" for end in (span.low, span.high))
-        if self.height:
-            over, under = (self._height(end) for end in (span.low, span.high))
-            bounds = [f"higher than {over}"] * bool(low) + [f"no higher than {under}"] * bool(high)
-            return f"{self.one} is {' and '.join(bounds)}"
-        if self.across and not (low and high) and min(abs(span.low), span.high) <= _CLOSE * self.tolerance:
-            return f"{self.one} is {'not ' if low else ''}over {self.other} (within {low or high})"
-        amount = (
-            f"{low} to {high} from" if low and high else f"over {low} from" if low else f"within {high} of"
-        )
-        return f"{self.one} is {amount} {self.other}{', seen from above' if self.across else ''}"
-
-    def _length(self, length: float) -> str:
-        return length_in_words(length, self.feature.unit, self.tolerance)
-
-    def _height(self, height: float) -> str:
-        side = "above" if height > 0 else "below"
-        return f"{self._length(abs(height))} {side} {self.other}" if math.isfinite(height) else ""
+from cba_core.task.words.nouns import Thing, values_of
 
 
 class Pointing:
     """Holds what a policy that points does in some states.
 
     `labels` has an index into `phrases` for each state, such as that of "reach 10 cm above the puck".
+    `vocabulary` has the things that only the policy knows, under the names that its quantities use for them.
     """
 
     def __init__(self, task: Task, model: PlaceModel, states: Sequence[State]) -> None:
@@ -63,6 +29,7 @@ class Pointing:
         described, self._views = model.survey(states)
         names = [*task.actions, *(option.label for option in model.options)]
         self.labels = np.array([names.index(one.action) for one in model.model.predict(described)])
+        self.vocabulary: dict[str, Thing] = {}
         self.phrases = [*task.actions, *map(self._phrase, model.options)]
 
     def _phrase(self, option: Option) -> str:
@@ -93,9 +60,18 @@ class Pointing:
             if isinstance(parameter.kind, Member):
                 attributes = parameter.kind.objects.attributes
                 rows = [named[parameter.name] or [np.nan] * len(attributes) for named in view.named]
-                noun = f"{parameter.label or parameter.name} to {pointer.action}"
+                thing = values_of(pointer.action, [parameter])[parameter.name]
+                assert isinstance(thing, Thing)
+                name = self._named(thing)
                 for attribute, values in zip(attributes, np.array(rows).T, strict=True):
-                    yield Quantity(values, attribute, "", kind=noun, subject=f"the {noun}")
+                    yield Quantity(
+                        values, attribute, f"{name}.{written(attribute.name)}", exists=f"seen({name})"
+                    )
+
+    def _named(self, thing: Thing) -> str:
+        """Return what an expression calls a thing. No feature can have that name, since it ends in a space."""
+        self.vocabulary[f"{thing.words} "] = thing
+        return written(f"{thing.words} ")
 
     def _things(self) -> Iterator[tuple[str, Array, bool]]:
         """Yield the words for each thing, the robot first, its position in each state, and whether it is a place."""
@@ -120,30 +96,29 @@ class Pointing:
                 yield words, np.array([anchor.pose(one)[:3] for one in rows]), False
             yield f"the place {targets.words[row]}", aims.places.positions[:, row], True
 
-    def _gaps(self) -> Iterator[Gap]:
+    def _gaps(self) -> Iterator[Quantity]:
+        """Yield how far apart each two things are: in all, seen from above, and in height."""
         relations = self._model.survey.relations
         if relations is None:
             return
         robot = self._task.features[relations.points[0].column]
         length = Feature("gap", unit=robot.kind.unit)
-        things = list({thing[0]: thing for thing in self._things()}.values())
+        axes = {axis: Feature(axis, unit=length.unit) for axis in AXES[: 2 + relations.has_height]}
+        things = [
+            (self._named(Thing(words, axes, tolerance=relations.tolerance)), positions, is_place)
+            for words, positions, is_place in {thing[0]: thing for thing in self._things()}.values()
+        ]
+        # Gaps that are well within the tolerance differ only by chance.
+        least = relations.tolerance / 2
         for (one, here, _), (other, there, is_place) in combinations(things, 2):
-            if is_place and one != things[0][0]:
+            is_robot = one == things[0][0]
+            if is_place and not is_robot:
                 continue
             gaps = here - there
-            sorts = [(np.linalg.norm(gaps, axis=1), False, False)]
+            straight = np.maximum(np.linalg.norm(gaps, axis=1), least)
+            yield Quantity(straight, length, f"distance({one}, {other})", plain=not is_place)
             if relations.has_height:
-                sorts += [(np.hypot(gaps[:, 0], gaps[:, 1]), True, False), (gaps[:, 2], False, True)]
-            for values, across, height in sorts:
-                is_plain = not is_place and (one == things[0][0] or not (across or height))
-                yield Gap(
-                    values,
-                    length,
-                    "",
-                    plain=is_plain,
-                    one=one,
-                    other=other,
-                    across=across,
-                    height=height,
-                    tolerance=relations.tolerance,
-                )
+                across = np.maximum(np.hypot(gaps[:, 0], gaps[:, 1]), least)
+                from_above = f"hypot({one}.x - {other}.x, {one}.y - {other}.y)"
+                yield Quantity(across, length, from_above, plain=is_robot and not is_place)
+                yield Quantity(gaps[:, 2], length, f"{one}.z - {other}.z", plain=is_robot and not is_place)

@@ -84,6 +84,5 @@ def _differences(plain: Sequence[Quantity]) -> Iterator[Quantity]:
         if (a.feature.unit, a.feature.range) == (b.feature.unit, b.feature.range)
     ]
     for a, b in pairs if len(pairs) <= _MOST_PAIRS else ():
-        gap = Feature("gap", unit=a.feature.unit, label=f"{a.feature.title} minus {b.feature.title}")
-        expression = a.expression and b.expression and f"{a.expression} - {b.expression}"
-        yield Quantity(_difference(a, b), gap, expression, a.sources + b.sources)
+        gap = Feature("gap", unit=a.feature.unit)
+        yield Quantity(_difference(a, b), gap, f"{a.expression} - {b.expression}", a.sources + b.sources)

@@ -1,4 +1,4 @@
-"""Something that a rule may speak of, with its values, its words, and an expression that gives it."""
+"""Something that a rule may speak of, with its values and the expression that gives it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.kinds.digits import rounded
+from cba_core.kinds.digits import in_full, rounded
 from cba_core.kinds.number import Number
-from cba_core.methods.objects.lists import LEAD, OWN
+from cba_core.methods.objects.lists import OWN
 from cba_core.task.feature import Feature
+
+_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -33,51 +35,33 @@ class Quantity:
     """A quantity is something that a rule may speak of, with its value in each state."""
 
     values: Array  # NaN where it is not seen
-    feature: Feature  # says how to describe a value
-    expression: str  # empty if it cannot be written as one
+    feature: Feature  # says how to write a value
+    expression: str
     sources: tuple[str, ...] = ()  # the task's plain features that it comes from
-    kind: str = ""  # of the objects that it counts, or of which it is about one
-    subject: str = ""  # that one
-    plain: bool = True  # it takes few words
-    used: bool = True  # the policy goes by it
+    exists: str = ""  # This says that there is an object of its sort, if it has a value just when there is.
+    counts: bool = False  # It is how many such objects there are.
+    plain: bool = True  # It takes few words.
+    used: bool = True  # The policy goes by it.
 
-    @property
-    def name(self) -> str:
-        return name_of(self.feature)
+    def tidied(self, span: Span) -> Span:
+        """Return the span with the round ends that its condition is written with."""
+        if self.feature.codes or is_whole(self.values):
+            return span
+        return replace(span, low=_round(self.feature, span.low), high=_round(self.feature, span.high))
 
-    @property
-    def counted(self) -> str:
-        return "" if self.subject else self.kind
+    def condition(self, span: Span) -> str:
+        """Return the expression which says that it is in a span."""
+        if self.says_there_is(span):
+            return self.exists
+        if self.exists and (span.high < 1 if self.counts else not span.bounded):
+            return f"not {self.exists}"
+        return condition(self.feature, self.expression, span, is_whole(self.values))
 
-    def words(self, span: Span, after: "Quantity | None" = None) -> str:
-        """Return in words that it is in a span. An object that the quantity `after` has named is not named again."""
-        whole = is_whole(self.values)
-        if self.counted:
-            if span.high < 1 or self.is_there(span):
-                return _there_is(span.high >= 1, self.kind)
-            return f"the count of each {self.kind} is {_amount(self.feature, replace(span, missing=False), whole)}"
-        if not self.subject:
-            return f"{self.name} is {_amount(self.feature, span, whole)}"
-        if not span.bounded:
-            return _there_is(not span.missing, self.kind)
-        owner = "" if after and after.subject == self.subject else f"{self.subject} has "
-        having = property_(self.feature, replace(span, missing=False), whole)
-        return f"{owner}{having} (or there is none)" if span.missing else owner + having
-
-    def is_there(self, span: Span) -> bool:
+    def says_there_is(self, span: Span) -> bool:
         """Return whether the span says only that there is such an object."""
-        if self.counted:
+        if self.counts:
             return span.low < 1 and span.high == math.inf
-        return not (span.bounded or span.missing)
-
-    def expressed(self, span: Span, guarded: bool = False) -> str:
-        """Return the expression which says that it is in a span. One that is `guarded` can be negated."""
-        if not self.expression:
-            return ""
-        test = condition(self.feature, self.expression, span)
-        if span.bounded and not span.missing and np.isnan(self.values).any():
-            return f"seen({self.expression}) and {test}" if guarded else test
-        return test
+        return bool(self.exists) and not (span.bounded or span.missing)
 
 
 def is_whole(values: Array) -> bool:
@@ -85,78 +69,57 @@ def is_whole(values: Array) -> bool:
     return np.array_equal(values, values.round(), equal_nan=True)
 
 
-def _there_is(some: bool, kind: str) -> str:
-    if kind.split()[0] == "one":
-        return f"there is {'' if some else 'n'}{kind}"
-    return f"there is {'no' if not some else 'an' if kind[0] in 'aeiou' else 'a'} {kind}"
-
-
-def name_of(feature: Feature) -> str:
-    """Return what a sentence calls a feature."""
-    return f"“{feature.signed.label}”" if feature.signed.label else feature.name
-
-
-def _inside(feature: Feature, span: Span) -> list[float]:
-    return [
-        code for code in feature.codes.values() if span.low < code <= span.high and code != feature.unseen
-    ]
-
-
-def _amount(feature: Feature, span: Span, whole: bool) -> str:
-    feature = feature.signed
-    if not span.bounded:
-        return "not seen" if span.missing else "seen"
-    if feature.codes:
-        amount = " or ".join(map(feature.describe, _inside(feature, span)))
-    elif whole:
-        least = np.floor(span.low) + 1
-        most = np.floor(span.high)
-        ends = [feature.describe(end) for end in dict.fromkeys((least, most)) if math.isfinite(end)]
-        bound = "at most " if math.isinf(least) else "at least " if math.isinf(most) else ""
-        amount = bound + " to ".join(ends)
-    elif math.isinf(span.low):
-        amount = f"at most {feature.describe(span.high)}"
-    elif math.isinf(span.high):
-        amount = f"over {feature.describe(span.low)}"
-    elif span.low == -span.high:
-        amount = f"within {feature.describe(span.high)}"
-    else:
-        amount = f"between {feature.describe(span.low)} and {feature.describe(span.high)}"
-    return f"{amount} or not seen" if span.missing else amount
-
-
-def property_(feature: Feature, span: Span, whole: bool) -> str:
-    """Return the words that follow "with" or "has", to say that an attribute is in a span."""
-    if feature.name == OWN:
-        return f"{name_of(feature)} {'not set' if span.high < 1 else 'set'} to it"
-    if feature.name == LEAD and {span.low, span.high} < {-math.inf, 0, math.inf}:
-        return f"{'none' if span.low < 0 else 'one'} of {feature.label.partition(' nearest of ')[2]} nearer to it"
-    if feature.compute and feature.capacity is not None:
-        last = feature.capacity - 1 if feature.is_count else 0
-        if (span.low < 0 and last <= span.high < last + 1) or (
-            last <= span.low < last + 1 and span.high == math.inf
-        ):
-            return "room" if span.low < 0 else "no room"
-    return f"{name_of(feature)} {_amount(feature, span, whole)}".replace(" to it”", "”").replace(" of it", "")
-
-
-def condition(feature: Feature, value: str, span: Span) -> str:
+def condition(feature: Feature, value: str, span: Span, whole: bool = False) -> str:
     """Return the expression which says that a value is in a span."""
     there = f"seen({value})"
     if not span.bounded:
         return f"not {there}" if span.missing else there
-    if feature.codes:
-        test = f"{value} in {[feature.decode(code) for code in _inside(feature, span)]}"
+    if feature.name == OWN:
+        test = f"not {value}" if span.high < 1 else value
+    elif feature.codes:
+        test = _among(feature, value, span)
     else:
-        low, high = (rounded(end, 4, _step(feature, end)) for end in (span.low, span.high))
-        if math.isinf(span.low):
-            test = f"{value} <= {high}"
-        elif math.isinf(span.high):
-            test = f"{value} > {low}"
-        else:
-            test = f"{low} < {value} <= {high}"
+        test = _counted(value, span) if whole else _between(feature, value, span)
     return f"({test} or not {there})" if span.missing else test
 
 
-def _step(feature: Feature, value: float) -> float:
-    return feature.kind.step(value) if isinstance(feature.kind, Number) else 0.0
+def _among(feature: Feature, value: str, span: Span) -> str:
+    codes = [
+        code for code in feature.codes.values() if span.low < code <= span.high and code != feature.unseen
+    ]
+    listed = list(map(feature.decode, codes))
+    return f"{value} == {listed[0]!r}" if len(listed) == 1 else f"{value} in {listed}"
+
+
+def _counted(value: str, span: Span) -> str:
+    least, most = (in_full(x) for x in (np.floor(span.low) + 1, np.floor(span.high)))
+    if math.isinf(span.low) or math.isinf(span.high):
+        return f"{value} <= {most}" if math.isinf(span.low) else f"{value} >= {least}"
+    return f"{value} == {most}" if least == most else f"{least} <= {value} <= {most}"
+
+
+def _between(feature: Feature, value: str, span: Span) -> str:
+    low, high = (_written(feature, end) for end in (span.low, span.high))
+    if math.isinf(span.low) or math.isinf(span.high):
+        return f"{value} <= {high}" if math.isinf(span.low) else f"{value} > {low}"
+    is_even = _round(feature, span.low) == -_round(feature, span.high)
+    return f"abs({value}) <= {high}" if is_even else f"{low} < {value} <= {high}"
+
+
+def _written(feature: Feature, value: float) -> str:
+    shown = in_full(_as_shown(feature, value))
+    return f"radians({shown})" if feature.unit == "rad" else shown
+
+
+def _round(feature: Feature, value: float) -> float:
+    return (math.radians if feature.unit == "rad" else float)(_as_shown(feature, value))
+
+
+def _as_shown(feature: Feature, value: float) -> float:
+    """Return a number as round as the screen shows it, which for an angle is in degrees."""
+    step = feature.kind.step(value) if isinstance(feature.kind, Number) else 0.0
+    if feature.unit != "rad":
+        return float(rounded(value, _DIGITS, step))
+    if feature.width > 1 and not feature.tolerance:
+        return float(np.round(math.degrees(value)))
+    return float(rounded(math.degrees(value), _DIGITS - 1, math.degrees(step) * bool(feature.tolerance)))

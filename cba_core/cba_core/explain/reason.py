@@ -15,7 +15,7 @@ _TRIED = 25  # values of each feature
 def reason(task: Task, model: Model, lessons: Sequence[Lesson], state: State, choice: str) -> tuple[str, str]:
     """Return the reason in words, and the feature's name. Both are empty if no single reading decides."""
     if task.rules and (rule := ActiveRules.of(task, task.known(state)).command):
-        return (f"A rule says so. {rule}." if task.agree(choice, rule.do) else ""), ""
+        return (f"A rule says so. {task.words.of(rule)}" if task.agree(choice, rule.do) else ""), ""
     changes = sorted(_changes(task, lessons, state))
     own, *others = model.predict([state, *((*state[:at], x, *state[at + 1 :]) for _, at, x in changes)])
     if not task.agree(choice, own):

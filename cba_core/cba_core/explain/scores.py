@@ -8,6 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity
+from cba_core.task.words import wording
+from cba_core.task.words.nouns import Vocabulary
 
 _SLACK = 0.01  # of the decisions, that may be lost to make the scores short
 _MOST_QUANTITIES = 8
@@ -27,13 +29,16 @@ class Scores:
         points = np.column_stack([*(one.values for one in self.known), np.ones(len(self.known[0].values))])
         return self.labels[(points @ self.weights.T).argmax(axis=1)]
 
-    def sentences(self, actions: Sequence[str]) -> list[str]:
-        used = [one for one, own in zip(self.known, self.weights.T, strict=False) if own.any()]
-        letters = dict(
-            zip(dict.fromkeys(one.subject for one in used if one.subject), "ABCDEFGH", strict=False)
-        )
+    def sentences(self, actions: Sequence[str], vocabulary: Vocabulary) -> list[str]:
+        nouns = [wording.noun(one.expression, vocabulary) for one in self.known]
+        used = [one for one, own in zip(nouns, self.weights.T, strict=False) if own.any()]
+        picked = (one.owner.words for one in used if one.owner and one.owner.sort and not one.other)
+        letters = dict(zip(dict.fromkeys(picked), "ABCDEFGH", strict=False))
         names = [
-            f"{one.name} of {letters.get(one.subject)}" if one.subject else one.name for one in self.known
+            f"{one.words} of {letters[one.owner.words]}"
+            if one.owner and one.owner.words in letters and not one.other
+            else one.in_full
+            for one in nouns
         ]
         lines = [f"Let {letter} be {subject}." for subject, letter in letters.items()]
         lines.append("Take the action with the highest score.")
@@ -50,7 +55,7 @@ def fit_scores(known: Sequence[Quantity], labels: Array, fit: Array) -> Scores |
     known = [
         one
         for one in known
-        if not (one.feature.codes or one.counted or len(one.sources) > 1) and one.values[fit].std() > 0
+        if not (one.feature.codes or one.counts or len(one.sources) > 1) and one.values[fit].std() > 0
         if np.isfinite(one.values).all()
     ]
     if not known or len(shown := np.unique(labels[fit])) < 2:

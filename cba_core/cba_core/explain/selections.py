@@ -1,11 +1,11 @@
-"""Writes out what a term says of some objects, in words and as an expression."""
+"""Writes what a term says of some objects as an expression."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from cba_core.arrays import Array
-from cba_core.explain.quantity import Quantity, Span, condition, is_whole, name_of, property_
+from cba_core.explain.quantity import Quantity, Span, condition, is_whole
 from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term
 from cba_core.methods.objects.lists import Listing
@@ -15,7 +15,7 @@ from cba_core.task.feature import Feature
 
 
 class TermWriter:
-    """Writes a term in words, and as an expression."""
+    """Writes a term as an expression, for the `states` in which its values are known."""
 
     def __init__(
         self, task: Task, lists: Lists, listings: Sequence[Listing], states: Sequence[State]
@@ -23,89 +23,73 @@ class TermWriter:
         self._task = task
         self._lists = lists
         self._listings = listings
-        self._whole = [[is_whole(column) for column in table.T] for table in lists(states)]
+        self._tables = lists(states)
+        self._whole = [[is_whole(column) for column in table.T] for table in self._tables]
 
     def quantity(self, term: Term, values: Array) -> Quantity:
-        selection = term.selection
-        read = term.read
-        fallback = term.selection.otherwise
+        selection, read = term.selection, term.read
+        fallback = selection.otherwise
         if read == ANY and fallback:
             return self.quantity(Term(fallback, read), values)
-        kind, subject = self._words(selection)
-        order, loop = self._code(selection)
-        parts = self._expressions(selection.source, "o")[1]
+        items, item, _ = self._expressions(selection.source)
+        test = " and ".join(self._tests(selection, seen=True)) or "true"
+        exists = f"any({test} for {item} in {items})"
         if read in (ANY, COUNT):
-            unseen = np.isfinite(self._lists.sources[selection.source].unseen).any()
-            expression = f"sum(seen({order}) {loop})" if unseen else f"sum(1 {loop})"
-            return Quantity(values, Feature("count"), expression, kind=kind)
-        expression = f"pick([{order}, {parts[read]}] {loop})"
+            count = f"sum({'1' if test == 'true' else test} for {item} in {items})"
+            return Quantity(values, Feature("count"), count, exists=exists, counts=True)
+        expression = self._picked(selection, read)
         if fallback:
-            kind, other = self._words(fallback)
-            order, other_loop = self._code(fallback)
-            subject += f" (or else {other})"
-            expression = f"({expression} if any(1 {loop}) else pick([{order}, {parts[read]}] {other_loop}))"
-        attribute = self._listings[selection.source].attributes[read]
-        return Quantity(values, attribute, expression, kind=kind, subject=subject)
+            expression, exists = f"({expression} if {exists} else {self._picked(fallback, read)})", ""
+        elif (selection.picked(self._tables[selection.source]).there == np.isnan(values)).any():
+            exists = ""  # The object may be there, and yet have no such value.
+        return Quantity(values, self._listings[selection.source].attributes[read], expression, exists=exists)
 
-    def _words(self, selection: Selection) -> tuple[str, str]:
-        """Return the words for any object that passes, and those for the one that is picked."""
-        listing = self._listings[selection.source]
-        whole = self._whole[selection.source]
-        noun = listing.title.removesuffix("s").lower() or "one"
-        having = [
-            property_(listing.attributes[at], Span(low, high), whole[at]) for at, low, high in selection.tests
-        ]
-        kind = f"{noun} with {' and '.join(having)}" if having else noun
-        if selection.by == listing.own and listing.placed:
-            return kind, f"the {'nearest' if selection.sign > 0 else 'furthest'} {kind}"
-        extreme = (
-            f"the {'least' if selection.sign > 0 else 'greatest'} {name_of(listing.attributes[selection.by])}"
-        )
-        return kind, f"the {noun} with {' and '.join([*having, extreme])}"
-
-    def _code(self, selection: Selection) -> tuple[str, str]:
-        """Return the expression that orders the objects, and the loop over those that pass."""
-        attributes = self._listings[selection.source].attributes
-        items, parts = self._expressions(selection.source, "o")
+    def _picked(self, selection: Selection, read: int) -> str:
+        items, item, parts = self._expressions(selection.source)
         order = parts[selection.by] if selection.sign > 0 else f"-({parts[selection.by]})"
         tie_attribute, tie_sign = selection.then
         if tie_sign:
-            order += f" + {TIE * tie_sign:g} * {parts[tie_attribute]}"
-        tests = [condition(attributes[at], parts[at], Span(low, high)) for at, low, high in selection.tests]
-        loop = f"for o in {items}"
-        return order, f"{loop} if {' and '.join(tests)}" if tests else loop
+            order += f" + {TIE * tie_sign:g} * ({parts[tie_attribute]})"
+        tests = " and ".join(self._tests(selection, seen=False))
+        return f"pick([{order}, {parts[read]}] for {item} in {items}{tests and ' if '}{tests})"
 
-    def _expressions(self, index: int, item: str) -> tuple[str, list[str]]:
-        """Return expressions for a source's objects and for each column of its table, in the order of `Lists`."""
-        source = self._lists.sources[index]
-        names = list(map(written, self._task.names))
-        if source.place >= 0:
-            items = names[source.place]
-            parts = [f"{item}.{written(one.name)}" for one in self._task.features[source.place].each or ()]
-        else:
-            rows = [[names[at] for at in row] for row in source.members.tolist()]
-            parts = [f"{item}[{at}]" for at in range(len(rows[0]))]
-            if source.owner >= 0:
-                owner = self._task.features[source.owner]
-                rows = [
-                    [*row, f"'yes' if {written(owner.name)} == {owner.decode(code)!r} else 'no'"]
-                    for row, code in zip(rows, source.codes, strict=True)
-                ]
-            items = "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
-        for at, origin in zip(source.placing, source.origin, strict=False):
-            parts[at] = f"({parts[at]} - {names[origin]})"
+    def _tests(self, selection: Selection, seen: bool) -> list[str]:
+        """Return the conditions that an object has to meet. `pick` leaves out by itself one that is not `seen`."""
+        source = selection.source
+        parts = self._expressions(source)[2]
+        attributes = self._listings[source].attributes
+        tests = [
+            condition(attributes[at], parts[at], Span(low, high), self._whole[source][at])
+            for at, low, high in selection.tests
+        ]
+        unseen = self._lists.sources[source].unseen
+        placing = self._lists.sources[source].placing if selection.by >= len(unseen) else [selection.by]
+        return tests + [f"seen({parts[selection.by]})"] * bool(seen and np.isfinite(unseen[[*placing]]).any())
+
+    def _expressions(self, index: int, outer: str = "") -> tuple[str, str, list[str]]:
+        """Return names for a source's objects and for one of them, and its columns in the order of `Lists`."""
+        source, listing = self._lists.sources[index], self._listings[index]
+        names = self._task.names
+        items = names[source.place] if source.place >= 0 else listing.title
+        letters = (
+            one for one in (items[0].lower(), "o", "p", "one", "other") if one.isalpha() and one.isascii()
+        )
+        item = next((one for one in letters if one != outer and one not in self._task.known_names), "_")
+        parts = [f"{item}.{written(one.name)}" for one in listing.attributes[: listing.own]]
         axes = [parts[at] for at in source.placing]
-        own = len(parts)
-        parts.append(distance := f"hypot({', '.join(axes)})")
-        if len(axes) > 1:
-            parts.append(f"abs({axes[0]}) - abs({axes[1]})")
+        if source.origin:
+            axes = [f"{axis} - {written(names[at])}" for axis, at in zip(axes, source.origin, strict=True)]
+            for at, axis in zip(source.placing, axes, strict=True):
+                parts[at] = axis
+        is_distance = not source.origin and listing.attributes[source.placing[0]].low == 0
+        distance = f"hypot({', '.join(axes)})" if axes[1:] else axes[0] if is_distance else f"abs({axes[0]})"
+        added = [distance, *([f"abs({axes[0]}) - abs({axes[1]})"] if axes[1:] else ())]
         if source.owner >= 0:
-            parts.append(f"{item}[{own}]")
-        for other in self._lists.neighbours[index] if item == "o" else ():
-            others, theirs = self._expressions(other, "p")
-            gaps = (
-                f"{a} - {theirs[at]}" for a, at in zip(axes, self._lists.sources[other].placing, strict=True)
-            )
-            parts.append(room := f"min(hypot({', '.join(gaps)}) for p in {others})")
-            parts.append(f"{distance} - {room}")
-        return items, parts
+            added.append(f"{item}.{written(names[source.owner])}")
+        for other in () if outer else self._lists.neighbours[index]:
+            others, theirs, _ = self._expressions(other, item)
+            named = (written(listing.attributes[at].name) for at in source.placing)
+            gaps = ", ".join(f"{item}.{axis} - {theirs}.{axis}" for axis in named)
+            added.append(room := f"min(hypot({gaps}) for {theirs} in {others})")
+            added.append(f"{distance} - {room}")
+        return written(items), item, [*parts, *added]

@@ -21,6 +21,8 @@ _SLOTS = 8  # the nearest, which a model that takes only numbers gets if the fea
 DISTANCES = ("distance", "dist", "range", "d")
 _COORDINATES = ("x", "y", "z", "dx", "dy", "dz")
 AXES = (*_COORDINATES, "row", "col", "column", "ahead", "left", "lane")
+_FROM_THE_ROBOT = {"ahead", "left", "dx", "dy", "dz", *DISTANCES}  # by their very name
+_OF_THE_ROBOT = ("", "my_", "own_", "self_", "robot_", "ego_", "agent_", "pos_", "position_")
 _HEADINGS = ("yaw", "heading", "theta")
 # Beside an `x`, these are likely to be speeds.
 _DIRECTIONS = ("forward", "lateral", "longitudinal", "east", "north")
@@ -32,6 +34,16 @@ def placing(attributes: Sequence[Declaration]) -> tuple[int, ...]:
     distance = [at for at, name in names.items() if name in DISTANCES][:1]
     axes = AXES if set(names.values()) & set(_COORDINATES) else (*AXES, *_DIRECTIONS)
     return tuple(distance or [at for at, name in names.items() if name in axes])
+
+
+def origin_of(kind: "Objects", features: Sequence[Any]) -> tuple[int, ...]:
+    """Return the features that say where the robot is on a list's axes, or none if it lies where they begin."""
+    plain = {f.name.casefold(): at for at, f in enumerate(features) if f.kind.continuous}
+    axes = [kind.names[at].casefold() for at in kind.placing]
+    for prefix in _OF_THE_ROBOT if _FROM_THE_ROBOT.isdisjoint(axes) else ():
+        if all(prefix + axis in plain for axis in axes):
+            return tuple(plain[prefix + axis] for axis in axes)
+    return ()
 
 
 def _may_be_a_length(attribute: Declaration) -> bool:

@@ -157,7 +157,7 @@ class Jobs:
                     not job.task.names_objects and _takes_same(task, job.task, choice.action)
                 )
                 if rule := task.forbids(one.state, choice if alike else choice.action):
-                    return f"{rule}."
+                    return str(task.words.of(rule))
         return ""
 
     def cancel_overruled(self, log: Log) -> None:

@@ -175,7 +175,7 @@ class Conversion:
 
     def check_carries(self, said: Statement, task: Task, taught: Task) -> None:
         """Refuse a statement whose names or numbers would mean something else in the new task."""
-        for name in sorted(Expression(said.text).names):
+        for name in sorted(taught.names_in(said.text)):
             if name in self._features or (
                 name in self._derived and self._derived[name].text != written(name)
             ):

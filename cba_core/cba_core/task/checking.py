@@ -489,6 +489,12 @@ class _Checker:
         picked = pair.parts[1]
         return replace(picked, missing=True) if isinstance(picked, Scalar) else picked
 
+    def _call_holds(self, node: ast.expr) -> Scalar:
+        failed_before = self._may_fail
+        self._truth(node)
+        self._may_fail = failed_before
+        return _TRUTH
+
     def _call_seen(self, node: ast.expr) -> Scalar:
         failed_before, self._may_fail = self._may_fail, False
         value = self._of(node)

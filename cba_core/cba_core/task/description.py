@@ -22,9 +22,11 @@ from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
 from cba_core.task.given_states import as_state, lists_in, state_rows
+from cba_core.task.groups import Group, find_groups
 from cba_core.task.parameter import Parameter
 from cba_core.task.remembering import MemoryChecker, check_mirrored, definitions_without_past, with_calls_of
 from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
+from cba_core.task.words.task_words import Words
 
 _NO_MEANING = ("goal", "keys", "labels", "format")
 
@@ -95,9 +97,9 @@ class Task:
             parameters={a: tuple(one.among(features) for one in own) for a, own in declared.items() if own}
         )
         self._set(coast=None if self.coast is None else self.check_action(self.coast))
-        self._check_statements()
         if self.symmetries:
             self._check_symmetries(features)
+        self._check_statements()
 
     def _check_symmetries(self, features: Mapping[str, Feature]) -> None:
         if self.points_at_things:
@@ -129,6 +131,7 @@ class Task:
         if len(self.define) + len(self.rules) > limits.STATEMENTS:
             raise InputError(f"a task has at most {limits.STATEMENTS} rules and defined features")
         self._set(_scope={feature.name: feature.kind.possible() for feature in self.features}, _faults={})
+        self._scope.update({group.name: group.possible() for group in self.groups})
         for definition in self.definitions:
             with about(f"define: {definition.name}"):
                 if definition.name in self.names:
@@ -149,6 +152,27 @@ class Task:
                         f"a rule cannot say which object {rule.do!r} is to take; teach that instead"
                     )
                 (self.choice if rule.when in self.accepted else self.check_action)(rule.do)
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The like things that its symmetries declare."""
+        return find_groups(self.features, self.symmetries)
+
+    @property
+    def known_names(self) -> frozenset[str]:
+        """All that an expression may use: its features, groups and definitions."""
+        return frozenset(self._scope)
+
+    def names_in(self, text: str) -> set[str]:
+        """Return the names that an expression uses, with the features of each group among them."""
+        names = Expression(text).names
+        return {*names, *(name for group in self.groups if group.name in names for name in group.names)}
+
+    @cached_property
+    def words(self) -> Words:
+        """Says its rules and conditions as a teacher reads them."""
+        defined = {name: getattr(self._scope[name], "unit", "") for name in self.define}
+        return Words(self.features, self.groups, defined, self.parameters, self.describe)
 
     def _scope_of(self, action: str) -> Scope:
         """Return what a `never` rule can speak of. A feature outranks a value of the same name."""
@@ -393,6 +417,8 @@ class Task:
     def known(self, state: State) -> dict[str, Any]:
         """Return a state as expressions get it: with the defined features, and NaN for what is not seen."""
         names = {f.name: f.known(value) for f, value in zip(self.features, state, strict=True)}
+        for group in self.groups:
+            names[group.name] = group.known(names)
         if self.format == FIRST_FORMAT:
             names = FirstFormatNames(names)
         for definition in self.definitions:
@@ -486,6 +512,7 @@ class Task:
         data["features"] = [feature.kind.meaning() for feature in self.features]
         data["actions"] = [[a.name, [one.meaning() for one in a.parameters]] for a in self._actions.values()]
         data["define"] = list(self.define.items())
+        data["symmetries"] = [{**one, "things": None} for one in data["symmetries"]]
         return _plain(data)
 
     def to_dict(self) -> dict[str, Any]:

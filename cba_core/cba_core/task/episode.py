@@ -1,6 +1,6 @@
 """When a robot's episode ends, and whether it has then succeeded, as a session file says it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -80,7 +80,12 @@ class Episode:
             return sum(map(Expression(self.success).holds, team)) / len(team)
 
     def judge(
-        self, team: Sequence[Names], seconds: float, last: bool = False, may_succeed: bool = True
+        self,
+        team: Sequence[Names],
+        seconds: float,
+        last: bool = False,
+        may_succeed: bool = True,
+        say: Callable[[str], str] = str,
     ) -> Outcome | None:
         """Return how the episode has ended, or None if this says nothing about it yet.
 
@@ -89,10 +94,11 @@ class Episode:
             seconds: How long they have been acting.
             last: Whether the world has ended the episode by itself.
             may_succeed: Whether the success condition counts now.
+            say: What puts a condition into words.
         """
         with about("episode.failure"):
             if self.failure and any(map(Expression(self.failure).may_hold, team)):
-                return Outcome(0.0, f"the failure condition `{self.failure}` became true")
+                return Outcome(0.0, f"it failed, because {say(self.failure)}")
         if not self.success:
             return Outcome(1.0) if self.out_of_time(seconds) else None
         too_late = bool(self.seconds) and seconds > self.seconds + _ROUNDING
@@ -100,12 +106,17 @@ class Episode:
         if share == 1:
             return Outcome(1.0)
         if self.out_of_time(seconds):
-            return Outcome(share, f"{self.seconds:g} s passed without {self.success}")
-        return Outcome(share, f"at its end, this did not hold: {self.success}") if last else None
+            return Outcome(
+                share, f"{self.seconds:g} s passed, and it was still not so that {say(self.success)}"
+            )
+        return Outcome(share, f"at its end, it was not so that {say(self.success)}") if last else None
 
-    def __str__(self) -> str:
+    def in_words(self, say: Callable[[str], str]) -> str:
+        """Return how it ends, as a sentence. `say` puts a condition into words."""
         late = f"after {self.seconds:g} s" if self.seconds else ""
-        fails = " or ".join(filter(None, (self.failure and f"when {self.failure}", self.success and late)))
-        succeeds = f"when {self.success}" if self.success else late
+        fails = " or ".join(
+            filter(None, (self.failure and f"when {say(self.failure)}", self.success and late))
+        )
+        succeeds = f"when {say(self.success)}" if self.success else late
         parts = filter(None, (succeeds and f"succeeds {succeeds}", fails and f"fails {fails}"))
         return f"An episode {', and '.join(parts)}." if self.ends else ""

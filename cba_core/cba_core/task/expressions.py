@@ -209,11 +209,12 @@ class _Compiled:
 
     def _ifexp(self, node: ast.IfExp) -> _Part:
         test, then, otherwise = map(self._part, (node.test, node.body, node.orelse))
+        three_valued = self._three_valued
 
         def choose(names: Names) -> Any:
             if truth(value := test(names)):
                 return then(names)
-            return value if self._three_valued and is_missing(value) else otherwise(names)
+            return value if three_valued and is_missing(value) else otherwise(names)
 
         return choose
 
@@ -243,6 +244,8 @@ class _Compiled:
         name = node.func.id
         if name in RECALLS:
             return self._memory(node)
+        if name == "holds" and len(node.args) == 1:
+            return self._holds(node.args[0])
         if name not in self._functions:
             raise self.syntax.fault(node, unknown("function", name, [*self._functions, *sorted(RECALLS)]))
         least, most = functions.arity(name)
@@ -254,8 +257,16 @@ class _Compiled:
         function = self._functions[name]
         arguments = list(map(self._part, node.args))
         if name == "seen":
-            return lambda names: _has_value(arguments[0], names)
+            return lambda names: not is_missing(_value_or_missing(arguments[0], names))
         return lambda names: function(*[argument(names) for argument in arguments])
+
+    def _holds(self, condition: ast.expr) -> _Part:
+        """Work a condition out as a `do` rule would, so that it is false wherever it is not shown to be true."""
+        around = self._three_valued, self._functions
+        self._three_valued, self._functions = True, functions.THREE_VALUED_FUNCTIONS
+        part = self._part(condition)
+        self._three_valued, self._functions = around
+        return lambda names: truth(_value_or_missing(part, names))
 
     def _memory(self, node: ast.Call) -> _Part:
         call = self.memories[node] = MemoryCall.read(self.syntax, node, dict(self._loops))
@@ -323,11 +334,11 @@ def _known_comparison(op: ast.cmpop) -> Callable[[Any, Any], Any]:
     return search if isinstance(op, ast.In | ast.NotIn) else compare
 
 
-def _has_value(part: _Part, names: Names) -> bool:
+def _value_or_missing(part: _Part, names: Names) -> Any:
     try:
-        return not is_missing(part(names))
+        return part(names)
     except InputError:
-        return False
+        return math.nan
 
 
 def _item(owner: Any, key: Any) -> Any:

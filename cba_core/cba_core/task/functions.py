@@ -199,6 +199,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "any": _any,
     "all": _all,
     "seen": _seen,
+    "holds": truth,
 }
 # These give NaN where the result rests on a missing value.
 THREE_VALUED_FUNCTIONS = FUNCTIONS | {"any": any_known, "all": all_known, "max": _greatest_known}

@@ -8,7 +8,6 @@ from typing import Any
 from cba_core.kinds.values import State
 from cba_core.task.description import Task
 from cba_core.task.episode import Episode, Outcome
-from cba_core.task.expressions import Expression
 from cba_core.task.memory import Memory
 
 
@@ -40,7 +39,9 @@ class Run:
         if self.outcome:
             return
         team = [self._task.known(state)]
-        self.outcome = self._episode.judge(team, self.seconds, last, self._may_succeed)
+        self.outcome = self._episode.judge(
+            team, self.seconds, last, self._may_succeed, self._task.words.clause
+        )
         if self._may_succeed:
             return
         self._start = self._start or state
@@ -52,16 +53,17 @@ class Run:
     def judge_time(self) -> None:
         """End the run if its time is up, in a state that is not to be judged."""
         if not self.outcome and self._episode.out_of_time(self.seconds):
-            self.outcome = replace(self._episode, failure="").judge([{}], self.seconds, may_succeed=False)
+            timed = replace(self._episode, failure="")
+            self.outcome = timed.judge([{}], self.seconds, may_succeed=False, say=self._task.words.clause)
 
     def _has_left(self, start: State, state: State) -> bool:
         """Return whether a feature that the success depends on has changed by more than "the same world" allows.
 
         What is remembered began afresh with this run, so it has. Categories have no noise, so they have too.
         """
-        names = set(Episode(self._episode.success).names)
+        names = self._task.names_in(self._episode.success or "true")
         for definition in reversed(self._task.definitions):
-            names |= Expression(definition.expression).names if definition.name in names else set()
+            names |= self._task.names_in(definition.expression) if definition.name in names else set()
         used = [one for one in zip(self._task.features, start, state, strict=True) if one[0].name in names]
         if used and all(feature.codes for feature, _, _ in used):
             return True

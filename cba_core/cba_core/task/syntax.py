@@ -8,7 +8,7 @@ import unicodedata
 from cba_core.errors import InputError
 from cba_core.task.functions import CONSTANTS
 
-LENGTH = 1000  # An expression has at most this many characters.
+LENGTH = 2000  # An expression has at most this many characters.
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)+`""")
 _HINT = "A name with spaces or signs in it goes between backticks, as in `front left`"

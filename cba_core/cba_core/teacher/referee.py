@@ -165,7 +165,7 @@ class Referee:
         if self._session.simulated:
             raise InputError("The simulator scores these episodes itself.")
         if mark == Mark.GOOD and self._session.episode.judges_success:
-            raise InputError(f"The session file says when an episode has succeeded. {self._session.episode}")
+            raise InputError(f"The session file says when an episode has succeeded. {self._session.ending}")
         if self.unmarked is None and not self._runs:
             last = self._timeline.tally.endings.get(self._episode - 1)
             told = (

@@ -110,7 +110,7 @@ def _moves(options: Mapping[str, Any]) -> dict[str, Any]:
 def _what_ends_an_episode(session: Session) -> str:
     # An environment judges some successes only when its episode ends, and says so itself.
     if session.episode.ends and session.simulated != session.names:
-        return str(session.episode)
+        return session.ending
     if session.simulation and any(robot.body != "hardware" for robot in session.robots):
         return session.simulation.ending or "The simulated world ends each episode, and scores it."
     return "You end each episode, with ] if it went well and [ if it went badly."

@@ -64,6 +64,7 @@ def make_task(capacity: int, teammates: int, farthest: float, crowding: str) -> 
         Symmetry(
             features=[(f"B{a}_{part}", f"B{b}_{part}") for part in ("d", "a", crowd)],
             values={"myBeaconID": [(a, b)]},
+            things="beacons",
         )
         for a, b in ((1, 2), (2, 3))
     ]

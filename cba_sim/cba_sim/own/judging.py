@@ -1,14 +1,17 @@
 """Whether an episode in an environment has ended, and how well: by the session's `episode`, or else by its reward."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from cba_core.errors import InputError
 from cba_core.task import Task
 from cba_core.task.episode import Episode, Outcome
 from cba_core.task.expressions import Names
+from cba_core.task.words import wording
+from cba_core.task.words.nouns import Noun
 from cba_sim.own.agents import WORDS
 from cba_sim.own.environments import Environment
 from cba_sim.own.play import Play
@@ -19,6 +22,17 @@ _FOR_THE_MEAN = (
     "The environment's threshold is meant for the mean of many episodes, so even the best policy may miss it in "
     "some. Say what makes one episode a success in episode.success."
 )
+_IN_WORDS = {
+    "terminated": Noun(
+        "terminated", if_true="the simulator has ended it", if_false="the simulator has not ended it"
+    ),
+    "truncated": Noun("truncated", if_true="its time is up", if_false="its time is not up"),
+    "info": Noun(
+        "the simulator's", if_true="the simulator reports", if_false="the simulator does not report"
+    ),
+    "reward": Noun("its total reward"),
+    "team_reward": Noun("the team's total reward"),
+}
 _COUNTED_ONCE = (
     ". Its agents seem to share one reward, so it counts once; if not, set options.shared_reward to false"
 )
@@ -54,10 +68,13 @@ class EnvironmentJudge:
         self._own_limit = "max_episode_steps" not in make
         self._words: set[str] = set()  # those of the environment that the conditions use
         self._succeeds_at_end = False
+        self._say: Callable[[str], str] = str
 
     def check(self, task: Task) -> None:
         self.episode.check(task, WORDS)
-        words = set(WORDS) - {*task.names, *task.define}
+        words = set(WORDS) - task.known_names
+        vocabulary = {**_IN_WORDS, **task.words.vocabulary}
+        self._say = cache(lambda text: str(wording.condition(text, vocabulary)))
         self._words |= self.episode.names & words
         self._succeeds_at_end |= bool(Episode(self.episode.success).names & words)
 
@@ -65,13 +82,13 @@ class EnvironmentJudge:
         """Judge the start by the features alone, since `info` may be empty before the first step."""
         failure = "" if Episode(self.episode.failure).names & self._words else self.episode.failure
         episode = replace(self.episode, failure=failure)
-        return episode.judge(self._team(play), 0.0, may_succeed=not self._succeeds_at_end)
+        return episode.judge(self._team(play), 0.0, may_succeed=not self._succeeds_at_end, say=self._say)
 
     def __call__(self, play: Play) -> Outcome | None:
         episode, seconds = self.episode, len(play.taken) * self._tick
         last = play.ended or episode.out_of_time(seconds)
         may_succeed = last or not self._succeeds_at_end
-        outcome = episode.judge(self._team(play), min(seconds, episode.seconds), last, may_succeed)
+        outcome = episode.judge(self._team(play), min(seconds, episode.seconds), last, may_succeed, self._say)
         if episode.success or (outcome and not outcome.success):
             return outcome
         return self._by_reward(play) if last else None
@@ -105,9 +122,8 @@ class EnvironmentJudge:
     def __str__(self) -> str:
         episode = self.episode
         if episode.success and not self._succeeds_at_end:
-            return str(episode)
+            return episode.in_words(self._say)
         enough = self.threshold is not None and f"its reward is at least {self.threshold:g}"
-        fails = f" It fails when {episode.failure}." if episode.failure else ""
-        return (
-            f"An episode succeeds if, at its end, {episode.success or enough or 'it has not failed'}.{fails}"
-        )
+        fails = f" It fails when {self._say(episode.failure)}." if episode.failure else ""
+        success = self._say(episode.success) if episode.success else enough or "it has not failed"
+        return f"An episode succeeds if, at its end, {success}.{fails}"

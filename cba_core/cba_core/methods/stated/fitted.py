@@ -108,7 +108,7 @@ class RuleModel(Wrapper):
             learned.reason if learned.ask and (rival or learned.reason != Reason.TORN) else Reason.FORBIDDEN
         )
         wanted = learned.action if learned.action in barred else task.describe(choice)
-        why = f"It would have chosen {wanted}, but a rule forbids that. {rule}."
+        why = f"It would have chosen {wanted}, but a rule forbids that. {task.words.of(rule)}"
         return Decision.of(rival, 0.0, True, reason, why)
 
     def predict(self, states: Sequence[State]) -> list[Any]:

@@ -75,7 +75,8 @@ class RuleStep(Step):
             elif not rules.command:
                 left.append(lesson)
         return left, [
-            f"The rule “{rule}” overrules {count} of the lessons." for rule, count in overruled.items()
+            f"A rule overrules {count} of the lessons. {self._task.words.of(rule)}"
+            for rule, count in overruled.items()
         ]
 
     def _broken_symmetries(self, lessons: Sequence[Lesson]) -> frozenset[int]:
