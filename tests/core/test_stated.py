@@ -83,7 +83,7 @@ def test_a_defined_feature_saves_lessons():
         ({"when": "front < 1", "never": "froward"}, "forward"),
         ({"when": "front < 1"}, "either 'do' or 'never'"),
         ({"when": "-" * 30 + "front", "do": "left"}, "deep"),
-        ({"when": "front + " * 200 + "1", "do": "left"}, "at most 1000"),
+        ({"when": "front + " * 300 + "1", "do": "left"}, "at most 2000"),
     ],
 )
 def test_a_wrong_rule_is_refused(rule, said):
@@ -140,7 +140,7 @@ def test_statements_reach_the_frozen_file_and_a_new_session(tmp_path):
     assert [frozen.decide([x, "down", 0]).action for x in (5, 9)] == ["right", None]
     assert (
         json.loads(cba("explain", tmp_path / "out", "--json").out)["rules"][0]
-        == "As stated: When x > 8: never right."
+        == "As stated: If x is over 8 m, never right."
     )
 
     for source in ("out", "policy.json"):

@@ -18,6 +18,7 @@ from cba_core.methods.places.targets import Targets
 from cba_core.methods.places.wording import reading_in_words
 from cba_core.methods.schema import Schema
 from cba_core.task.action import Action
+from cba_core.task.words.nouns import singular
 
 _MOST_READINGS = 8  # of a target
 _UNLIKELY = 0.03  # against the best reading, under which another is dropped
@@ -72,7 +73,7 @@ class PointerFitter:
         """Return the selector for some lessons. The last one under each key is kept, since most do not change."""
         latest = self._latest.get(key)
         if latest is None or latest[0] != lessons:
-            noun = self._schema.columns[column].title.removesuffix("s")
+            noun = singular(self._schema.columns[column].title)
             latest = self._latest[key] = lessons, fit_selector(*self._table(column, earlier), noun, lessons)
         return latest[1]
 

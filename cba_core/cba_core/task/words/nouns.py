@@ -14,6 +14,7 @@ from cba_core.task.groups import Group
 from cba_core.task.parameter import Parameter
 
 NUMBER = Feature("number")  # of which nothing is declared
+_ENDINGS = (("people", "person"), ("ies", "y"), ("(x|ch|sh|ss)es", r"\1"), ("(?<=[^s])s", ""))
 
 
 class Gap(Enum):
@@ -142,6 +143,14 @@ def attribute(thing: Thing, name: str) -> Noun:
     return Noun(words, feature, thing, is_distance=is_distance)
 
 
+def singular(plural: str) -> str:
+    """Return what one object of a list is called."""
+    for ending, one in _ENDINGS:
+        if (found := re.sub(f"{ending}$", one, plural)) != plural:
+            return found
+    return plural
+
+
 def title_of(feature: Declaration) -> str:
     """Return what a sentence calls a feature."""
     return f"“{feature.label}”" if feature.label else feature.name
@@ -159,7 +168,7 @@ def _things(kind: Objects, features: Sequence[Feature]) -> Things:
     plural = kind.feature.title.lower()
     origin = [features[at].name for at in origin_of(kind, features)]
     return Things(
-        plural.removesuffix("s") or plural,
+        singular(plural),
         plural,
         {one.name: _as_feature(one) for one in kind.attributes},
         [kind.names[at] for at in kind.placing],
@@ -175,9 +184,7 @@ def _group(group: Group) -> Things:
     if owner:
         attributes[owner.name] = Feature(owner.name, label=owner.label)
     plural = group.name.replace("_", " ")
-    return Things(
-        plural.removesuffix("s") or plural, plural, attributes, position, owner=owner.name if owner else ""
-    )
+    return Things(singular(plural), plural, attributes, position, owner=owner.name if owner else "")
 
 
 def _as_feature(declared: Declaration) -> Feature:

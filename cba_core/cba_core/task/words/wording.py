@@ -101,6 +101,7 @@ class _Wording:
         self.tree = self._syntax.tree
         self._names = dict(vocabulary)
         self._figures = Figures()
+        self._innermost: Thing | None = None  # what the loop in hand calls its object
 
     def sentence(self, words: str) -> Sentence:
         return self._figures.sentence(self._syntax, words)
@@ -123,6 +124,8 @@ class _Wording:
                 return there_is(chosen.sort(), wanted)
             case ast.Call(func=ast.Name(id="holds"), args=[inner]) if wanted:
                 return Claim(f"it is known that {self.clause(inner)}")
+            case ast.Call(func=ast.Name(id="did"), args=[ast.Constant(value=str(action))]):
+                return Claim(f"it has {'' if wanted else 'not '}done {action}")
             case ast.Name() | ast.Attribute() | ast.Subscript():
                 return self._truth(self.noun(node), wanted)
         if not wanted:
@@ -196,11 +199,14 @@ class _Wording:
         if len(varying) == 1 and varying[0] <= 1 >= len(sides) - 1 - varying[0]:
             return self._with_numbers(node, sides, varying[0])
         links = zip(signs, pairwise(map(self.noun, sides)), strict=True)
-        return Claim(" and ".join(str(_between(one, sign, other)) for sign, (one, other) in links))
+        claims = [_between(one, sign, other) for sign, (one, other) in links]
+        return Claim(joined(claims, "and")) if claims[1:] else claims[0]
 
     def _with_numbers(self, node: ast.Compare, sides: Sequence[ast.expr], place: int) -> Claim:
         """Return the claim that the side at `place` lies within the numbers beside it."""
         noun = self.noun(sides[place])
+        if noun.other and noun.other == self._innermost and noun.gap is not Gap.IN_HEIGHT:
+            noun = replace(noun, owner=noun.other, other=noun.owner)
         bounds = []
         for at, side in enumerate(sides):
             if (value := literal(side)) is not None:
@@ -222,11 +228,8 @@ class _Wording:
         return meaning if isinstance(meaning, Noun) else Noun(self._as_written(node), is_compound=True)
 
     def _meaning(self, node: ast.expr) -> Meaning | None:
-        if (value := literal(node)) is not None:
-            is_angle = isinstance(node, ast.Call)
-            bound = Bound(ast.Eq, node, value, None)
-            feature = replace(NUMBER, unit="rad" * is_angle)
-            return Noun(amounts.bounded(Noun("", feature), [bound], self._figures), feature)
+        if literal(node) is not None:
+            return self._number(node, "rad" * isinstance(node, ast.Call))
         match node:
             case ast.Name(id=name):
                 return self._names.get(name) or Noun(self._syntax.source(node))
@@ -237,7 +240,10 @@ class _Wording:
                 if isinstance(things, Things) and things.ordered:
                     return things.one(f"the nearest {things.noun}", things.noun)
             case ast.BinOp(left=left, op=operator, right=right) if measures.is_spoken(operator):
-                return measures.arithmetic(self.noun(left), operator, self.noun(right))
+                first = self.noun(left)
+                is_offset = literal(right) is not None and isinstance(operator, ast.Add | ast.Sub)
+                second = self._number(right, first.feature.unit) if is_offset else self.noun(right)
+                return measures.arithmetic(first, operator, second)
             case ast.Call(func=ast.Name(id=name), args=arguments):
                 return self._call(name, arguments)
             case ast.IfExp():
@@ -245,6 +251,11 @@ class _Wording:
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
                 return Noun(f"whether {self.clause(node)}", is_compound=True)
         return None
+
+    def _number(self, node: ast.expr, unit: str) -> Noun:
+        plain = Noun("", replace(NUMBER, unit=unit))
+        bound = Bound(ast.Eq, node, literal(node) or 0.0, None)
+        return replace(plain, words=amounts.bounded(plain, [bound], self._figures))
 
     def _part(self, node: ast.expr, owner: ast.expr, name: str) -> Noun:
         thing = self._meaning(owner)
@@ -271,9 +282,13 @@ class _Wording:
                 return Noun(f"the number of {things.plural}")
             case "sum", [ast.GeneratorExp(elt=part) | ast.ListComp(elt=part) as loop] if _is_truth(part):
                 chosen = self._chosen(loop)
-                return chosen and Noun(f"the number of {chosen.sort(plural=True)}")
+                return Noun(f"the number of {chosen.sort(plural=True)}") if chosen else None
             case "min" | "max", [loop]:
                 return self._extreme(loop, name == "min")
+            case "times", [ast.Constant(value=str(action))]:
+                return Noun(f"the number of times that it has done {action}")
+            case "since", [ast.Constant(value=str(action))]:
+                return Noun(f"the time since it did {action}", replace(NUMBER, unit="s"))
             case "pick", [loop]:
                 return self._picked(loop)
         return None
@@ -293,12 +308,12 @@ class _Wording:
                 ast.GeneratorExp(generators=[ast.comprehension(target=ast.Name(id=name)) as loop])
                 | ast.ListComp(generators=[ast.comprehension(target=ast.Name(id=name)) as loop])
             ) if isinstance(things := self._meaning(loop.iter), Things):
-                outer = self._names
+                outer = self._names, self._innermost
                 each = things.one(f"that {things.noun}")
-                if each not in outer.values():
-                    self._names = {**outer, name: each}
+                if each not in self._names.values():
+                    self._names, self._innermost = {**self._names, name: each}, each
                     yield _Chosen(things, each, self.claims(loop.ifs))
-                    self._names = outer
+                    self._names, self._innermost = outer
                     return
         yield None
 
