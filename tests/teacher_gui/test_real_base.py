@@ -141,12 +141,23 @@ def open_a_doubtful_lesson_after_another_has_gone(page, session):
 
 def adopt_and_define(page, session):
     page.click("[data-tab=learned]")
-    page.locator("#rules button:text('Adopt')").first.click()
-    expect(page.locator("#draft-text")).to_have_value(re.compile("front"))
+    learned = page.locator("#rules li").first
+    words = learned.locator("span").inner_text()
+    learned.get_by_text("Adopt").click()
+    number = page.locator("#draft-sentence input").first
     expect(page.locator("#draft-preview")).to_contain_text("It applies to")
-    when, action = page.input_value("#draft-text"), page.input_value("#draft-subject")
+    assert page.inner_text("#draft-sentence") == words.replace(number.input_value(), "", 1)
+    number.fill("")
+    expect(page.locator("#draft-preview.refused")).to_contain_text("Type a number")
+    number.fill("0.71")
+    expect(page.locator("#draft-text")).to_have_value(re.compile(r"front \S+ 0.71"))
     page.click("#say")
-    expect(page.locator("#statements span")).to_have_text([f"When {when}: {action}"])
+    expect(page.locator("#draft-text")).to_have_value("")
+    number = page.locator("#statements input").first
+    expect(number).to_have_value("0.71")
+    number.fill("0.65")
+    number.press("Enter")
+    until(lambda: ["0.65" in one.when for one in session.log().said("docking").values()] == [True])
     expect(page.locator("#draft-text")).to_have_value("")
 
     page.select_option("#draft-kind", "define")

@@ -54,6 +54,10 @@ class Rule:
         """The text of its condition."""
         return self.when
 
+    @property
+    def title(self) -> str:
+        return f"the rule for {self.do}" if self.do else f"the rule against {self.never}"
+
     @cached_property
     def _condition(self) -> Expression:
         return Expression(self.when)
@@ -92,6 +96,10 @@ class Definition:
     def text(self) -> str:
         """The text of its expression."""
         return self.expression
+
+    @property
+    def title(self) -> str:
+        return f"the definition of {self.name}"
 
     @cached_property
     def _parsed(self) -> Expression:

@@ -32,7 +32,8 @@ class StatementChange(Reversible):
 
     @property
     def subject(self) -> str:
-        return f"“{self.statement or self.previous}”"
+        said = self.statement or self.previous
+        return said.title if said else "a statement"
 
     def apply(self, log: Log) -> None:
         log.put_statement(self.task, self.ref, self.statement)
@@ -42,7 +43,7 @@ class StatementChange(Reversible):
         self._update_undo_list(log)
 
     def describe(self, log: Log) -> str:
-        return f"Stated: {self.statement}." if self.statement else "The statement is taken back."
+        return f"Stated: {self.subject}." if self.statement else "The statement is taken back."
 
     def outdates(self, policy: str, robot: str) -> bool:
         return True

@@ -47,8 +47,9 @@ class LabelChecker:
 
     def caveat(self, label: Label) -> str:
         """Return a warning if a rule overrules a lesson. A teacher who drives may act against a `do` rule."""
-        rule = overruling(self._log.told(self._teaching.tasks[label.policy]), label.state, label.action)
-        return f". On its own it will follow a rule instead. {rule}." if rule else ""
+        task = self._log.told(self._teaching.tasks[label.policy])
+        rule = overruling(task, label.state, label.action)
+        return f". On its own it will follow a rule instead. {task.words.of(rule)}" if rule else ""
 
     def withdrawal(self, ref: str) -> Withdrawal:
         if ref in self._log.withdrawn:
@@ -84,14 +85,15 @@ class LabelChecker:
         task = self._log.told(self._teaching.tasks[policy])
         checked = task.check_action(choice, state=state)
         if rule := task.forbids(state, checked):
-            raise InputError(f"A rule forbids that here. {rule}.")
+            raise InputError(f"A rule forbids that here. {task.words.of(rule)}")
         return checked
 
     def _check_commands(self, policy: str, state: State, choice: str) -> None:
-        rule = overruling(self._log.told(self._teaching.tasks[policy]), state, choice)
+        task = self._log.told(self._teaching.tasks[policy])
+        rule = overruling(task, state, choice)
         if rule and rule.do:
             raise InputError(
-                f"That contradicts a rule, so it was not learned. {rule}. Change the rule if it is wrong."
+                f"That contradicts a rule, so it was not learned. {task.words.of(rule)} Change the rule if it is wrong."
             )
 
 

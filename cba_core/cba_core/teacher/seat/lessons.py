@@ -32,8 +32,9 @@ def _readings(task: Task, entry: Label) -> dict[str, list[str]]:
 
 
 def _overruled(view: View, entry: Label) -> str:
-    rule = overruling(view.log.told(view.tasks[entry.policy]), entry.state, entry.action)
-    return f"A rule overrules this lesson. {rule}." if rule else ""
+    task = view.log.told(view.tasks[entry.policy])
+    rule = overruling(task, entry.state, entry.action)
+    return f"A rule overrules this lesson. {task.words.of(rule)}" if rule else ""
 
 
 def opened(view: View, entry: Label, scene: str) -> dict[str, Any]:

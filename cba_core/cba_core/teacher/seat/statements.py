@@ -1,6 +1,6 @@
 """What a teacher has stated, and what a statement would do to the lessons before it is made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -27,7 +27,9 @@ def say(seat: Seat, draft: Draft) -> None:
     def then(receipt: Receipt) -> None:
         seat.tabs.stated += receipt.accepted
 
-    said = write_say(draft.statement(), draft.replaces)
+    if seat.focus.task is None:
+        raise InputError("There is no robot on screen to state it for.")
+    said = write_say(draft.statement(seat.view.log.told(seat.focus.task)), draft.replaces)
     seat.messenger.configure(SettingKey.SAY, said, _subject(seat), then=then)
 
 
@@ -48,22 +50,23 @@ def statements(seat: Seat) -> dict[str, Any] | None:
     said = seat.view.log.said(task.name)
     filed: list[Statement] = [*task.definitions, *task.rules]
     stated = [*reversed(said.items()), *(("", one) for one in filed)]
-    faults = seat.view.log.told(task).faults
+    told = seat.view.log.told(task)
     typed = seat.tabs.draft
     return {
         "rows": [
-            {"text": _with_fault(one, faults), "draft": asdict(Draft.of(one, ref))} for ref, one in stated
+            {
+                "sentence": told.words.of(one).plain(),
+                "fault": told.faults.get(one, ""),
+                "draft": asdict(Draft.of(one, ref)),
+            }
+            for ref, one in stated
         ],
         "stated": seat.tabs.stated,
         "actions": task.actions,
         "samples": [task.describe(choice) for choice in task.samples],
-        "names": _names(seat.view.log.told(task)),
+        "names": _names(told),
         "preview": _preview(seat.view, typed, task, said) if typed and typed.text.strip() else None,
     }
-
-
-def _with_fault(said: Statement, faults: Mapping[Statement, str]) -> str:
-    return f"{said}. Check this: {faults[said]}" if said in faults else str(said)
 
 
 def _while_unseen(task: Task, rule: Rule) -> str:
@@ -88,15 +91,29 @@ def _names(task: Task) -> str:
         name = written(feature.name)
         return f"{name} ({', '.join(filter(None, about))})" if any(about) else name
 
-    return ", ".join([*(named(f) for f in task.features if f.kind.numeric or f.each), *task.define])
+    usable = (f for f in task.features if f.kind.numeric or f.each or f.point)
+    groups = (
+        f"{group.name} ({', '.join(f'.{written(one.name)}' for one in (*group.attributes, group.owner) if one)})"
+        for group in task.groups
+    )
+    return ", ".join([*map(named, usable), *groups, *task.define])
 
 
 def _preview(view: View, typed: Draft, task: Task, said: dict[str, Statement]) -> dict[str, Any]:
+    """Return the draft in words, and what it would do. The words stay while a number in them is refused."""
+    now, sentence = view.log.told(task), None
     try:
-        draft = typed.statement()
+        if typed.numbers:
+            sentence = now.words.of(typed.as_written()).plain()
+        draft = typed.statement(now)
         told = task.told(tuple((said | {typed.replaces: draft}).values()))
     except InputError as error:
-        return {"sound": False, "text": str(error), "lessons": []}
+        return {"sound": False, "sentence": sentence, "text": str(error), "lessons": []}
+    words = {"sentence": sentence or now.words.of(draft).plain(), "expression": draft.text}
+    return {"sound": True, **words, **_effect(view, draft, task, told)}
+
+
+def _effect(view: View, draft: Statement, task: Task, told: Task) -> dict[str, Any]:
     own = [
         e for e in view.log.standing() if e.policy in view.tasks and view.tasks[e.policy].name == task.name
     ]
@@ -108,14 +125,13 @@ def _preview(view: View, typed: Draft, task: Task, said: dict[str, Statement]) -
             if values
             else ""
         )
-        return {"sound": True, "text": text or "No lesson has a value for it yet.", "lessons": []}
+        return {"text": text or "No lesson has a value for it yet.", "lessons": []}
     fitting = [(entry, names) for entry, names in known if _applies(told, draft, entry, names)]
     against = [entry for entry, _ in fitting if _disagrees(told, draft, entry)]
     verb = "disagrees" if len(against) == 1 else "disagree"
     count = f"{len(against)} of them {verb}" if against else "none disagrees"
     warning = _while_unseen(task, draft) if draft.never else _outranked(told, draft, fitting)
     return {
-        "sound": True,
         "text": f"It applies to {len(fitting)} of {len(known)} lessons, and {count}.{warning}",
         "lessons": [
             {
@@ -145,10 +161,13 @@ def _disagrees(told: Task, rule: Rule, lesson: Label) -> bool:
 def _outranked(told: Task, rule: Rule, fitting: Sequence[tuple[Label, Names]]) -> str:
     """Return a warning if other rules keep a `do` rule from deciding."""
     if barring := told.always_forbids(rule):
-        return f" It can never fire, because another rule forbids that wherever it applies. {barring}."
+        return f" It can never fire, because another rule forbids that wherever it applies. {told.words.of(barring)}"
     actives = [ActiveRules.of(told, names) for _, names in fitting]
     choice = told.parse(rule.do)
-    winners = [one.forbidding(told, choice) or one.command for one in actives if one.command != rule]
-    if not winners:
+    others = (one.forbidding(told, choice) or one.command for one in actives if one.command != rule)
+    if not (winners := list(filter(None, others))):
         return ""
-    return f" In {len(winners)} of the {len(fitting)} it cannot fire, because another rule comes first. {winners[0]}."
+    first = told.words.of(winners[0])
+    return (
+        f" In {len(winners)} of the {len(fitting)} it cannot fire, because another rule comes first. {first}"
+    )

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 
+from cba_core.errors import InputError
+from cba_core.task import Task
 from cba_core.task.statements import Definition, Rule, Statement
 
 LISTED = 200  # lessons at a time
@@ -34,12 +37,14 @@ class Draft:
         subject: The action of a rule, or the name of a definition.
         text: The expression.
         replaces: The ref of the statement that is being changed, if one is.
+        numbers: The numbers of its sentence as a JSON list of texts, if any has been changed there.
     """
 
     kind: str
     subject: str
     text: str
     replaces: str
+    numbers: str = ""
 
     @classmethod
     def of(cls, said: Statement, ref: str) -> Draft:
@@ -47,8 +52,18 @@ class Draft:
             return cls("define", said.name, said.expression, ref)
         return cls("do" if said.do else "never", said.do or said.never, said.when, ref)
 
-    def statement(self) -> Statement:
+    def statement(self, task: Task) -> Statement:
         """Return what it states. Raises InputError."""
+        if not self.numbers:
+            return self.as_written()
+        try:
+            numbers = list(map(str, json.loads(self.numbers)))
+        except (ValueError, TypeError, RecursionError):
+            raise InputError("numbers: expected a list as JSON") from None
+        return replace(self, text=task.words.of(self.as_written()).with_numbers(numbers)).as_written()
+
+    def as_written(self) -> Statement:
+        """Return what it states before any number is changed in its sentence."""
         kind = self.kind.strip()
         subject = self.subject.strip()
         text = self.text.strip()

@@ -86,7 +86,7 @@ const PAGE_KEYS = new Map([["?", () => showTab(currentView() === "keys" ? TEACH 
 // Whether the focused control has its own use for a key. Stop all gives way only to typing.
 function belongsToControl(target, key) {
   if (key === "escape") return false;
-  if (target.matches("input[type=search]")) return true;
+  if (target.matches("input[type=search]")) return !(key === "x" && target.closest(".sentence"));
   // A closed menu would take a letter or an arrow as a choice. Space opens it.
   if (target.matches("select")) return key === " " || key === "tab";
   if (target.matches("[data-dial]")) return false;

@@ -1,14 +1,18 @@
 // The rules and definitions that a teacher states. A draft is tried on the lessons as it is typed.
-import { byId, html, setAttributes, setOptions, setText, syncList } from "./dom.js";
+import { byId, html, setAttributes, setOptions, setText, setValue, syncList } from "./dom.js";
+import { sentence, showNumbers } from "./sentence.js";
 
 let replaces = "";
+let text = ""; // the expression, before any of its numbers were changed in its sentence
+let numbers = null; // those of its sentence, once one has been changed
 let sent = false; // the draft has been sent, and not touched since
 let accepted = 0; // how many drafts the seat has had accepted
 
-export const draft = () => ({ kind: byId("draft-kind").value, subject: byId("draft-subject").value, text: byId("draft-text").value, replaces });
+export const draft = () => ({ kind: byId("draft-kind").value, subject: byId("draft-subject").value, text, numbers: numbers ? JSON.stringify(numbers) : "", replaces });
 
-export function loadDraft({ kind = "do", subject = "", text = "", replaces: ref = "" }) {
-  [byId("draft-kind").value, byId("draft-subject").value, byId("draft-text").value, replaces, sent] = [kind, subject, text, ref, false];
+export function loadDraft({ kind = "do", subject = "", text: expression = "", replaces: ref = "" }, changed = null) {
+  [byId("draft-kind").value, byId("draft-subject").value, byId("draft-text").value] = [kind, subject, expression];
+  [text, numbers, replaces, sent] = [expression, changed, ref, false];
 }
 
 export const draftButton = (label, fields) => html("button", { "data-draft": JSON.stringify(fields) }, label);
@@ -17,7 +21,7 @@ export function drawStated({ statements }, send) {
   if (!statements) return;
   const { rows, actions, samples, names, preview, stated } = statements;
   // What is typed once a draft has been sent is a new statement.
-  if (stated > accepted) loadDraft(sent ? {} : { ...draft(), replaces: "" }), send("draft", draft());
+  if (stated > accepted) (sent ? loadDraft({}) : (replaces = "")), send("draft", draft());
   accepted = stated;
   const { kind } = draft();
   setText(byId("draft-word"), kind === "define" ? "as" : "when");
@@ -25,21 +29,31 @@ export function drawStated({ statements }, send) {
   setOptions(byId("draft-actions"), ({ do: samples, never: actions }[kind] ?? []).map((name) => [name, name]));
   setText(byId("say"), replaces ? "Change it" : "State it");
   byId("say").disabled = !preview?.sound;
-  setText(byId("draft-names"), `You can use: ${names}`);
+  setText(byId("draft-names"), names);
   setText(byId("draft-preview"), preview?.text ?? "");
   byId("draft-preview").classList.toggle("refused", preview?.sound === false);
   syncList(byId("draft-lessons"), preview?.lessons ?? [], ({ id, text }) => id + text, ({ id, text }) =>
     html("li", {}, html("button", { "data-search": `id:${id}` }, text)));
-  syncList(byId("statements"), rows, (row) => JSON.stringify(row), ({ text, draft: fields }) =>
-    html("li", {}, html("span", {}, text), ...(fields.replaces
+  const change = (fields) => (changed) => (loadDraft(fields, changed), send("draft", draft()));
+  syncList(byId("draft-sentence"), preview?.sentence ? [preview.sentence] : [], (words) => JSON.stringify(words), (words) =>
+    sentence(words, (changed) => change(draft())(changed)), (node, words) => showNumbers(node, numbers ?? words.numbers));
+  if (numbers && preview?.expression) setValue(byId("draft-text"), preview.expression);
+  syncList(byId("statements"), rows, (row) => JSON.stringify(row), ({ sentence: words, fault, draft: fields }) =>
+    html("li", {}, html("span", {}, sentence(words, fields.replaces && change(fields)), fault && ` Check this: ${fault}`), ...(fields.replaces
       ? [draftButton("Edit", fields), html("button", { "data-unsay": fields.replaces }, "Take back")]
       : [html("small", { class: "faint" }, "in the session file")])),
-  (item, { draft: fields }) => setAttributes(item, { "aria-current": Boolean(replaces) && fields.replaces === replaces }));
+  (item, { sentence: words, draft: fields }) => {
+    const isOpen = Boolean(replaces) && fields.replaces === replaces;
+    setAttributes(item, { "aria-current": isOpen });
+    showNumbers(item.querySelector(".sentence"), (isOpen && text === fields.text && numbers) || words.numbers);
+  });
 }
 
 export function watchDraft(send) {
   const say = () => byId("say").disabled || ((sent = true), send("say", draft()));
+  byId("draft-text").addEventListener("input", ({ target }) => ([text, numbers] = [target.value, null]));
   byId("draft").addEventListener("input", () => ((sent = false), send("draft", draft())));
+  byId("stated").addEventListener("keydown", ({ key, repeat, target }) => key === "Enter" && !repeat && target.matches(".sentence input") && numbers && ((sent = true), send("say", draft())));
   byId("say").addEventListener("click", ({ detail }) => detail < 2 && say());
   byId("draft-clear").addEventListener("click", () => (loadDraft({}), send("draft", draft())));
 }
