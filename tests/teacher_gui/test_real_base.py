@@ -124,6 +124,7 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
 def open_a_doubtful_lesson_after_another_has_gone(page, session):
     doubt, said = page.locator("#suspects button").first, "Taught as turn, but the other lessons suggest go."
     expect(doubt).to_have_text(f"#{len(LESSONS)}: {said}")
+    expect(page.locator("#rules .against button")).to_have_text([f"#{len(LESSONS)}"])
     first, *_, slip, _ = session.log().standing()
     page.click("[data-tab=demonstrations]")
     page.fill("#filter", f"id:{first.ref}")
@@ -157,7 +158,7 @@ def adopt_and_define(page, session):
     expect(number).to_have_value("0.71")
     number.fill("0.65")
     number.press("Enter")
-    until(lambda: ["0.65" in one.when for one in session.log().said("docking").values()] == [True])
+    until(lambda: "0.65" in str(session.log().entries[-1].statement))
     expect(page.locator("#draft-text")).to_have_value("")
 
     page.select_option("#draft-kind", "define")

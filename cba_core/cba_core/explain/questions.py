@@ -6,6 +6,7 @@ Each takes the session's folder and, if it runs a frozen policy, that file.
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +22,15 @@ from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
 from cba_core.methods.places.meanings import meanings
 from cba_core.skills import stored_skills
+from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.task.statements import Rule
 
 _STATES = 1500  # fewer than a report takes, since somebody is waiting
 _MOST_DOUBTS = 10
+_TRIED = 1000  # the newest lessons, on which each rule is tried
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
     """Return the rules of each policy, and its most doubtful lessons."""
     if frozen:
         return summary({name: _explained(policy) for name, policy in _frozen(frozen).items()}) | {
-            "doubts": []
+            "doubts": [],
+            "against": [],
         }
     with Store.read(Path(folder)) as store:
         log = Log(store.entries())
@@ -92,7 +97,13 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
     summarised = summary(explained)
     doubts = {row: doubt for one in explained.values() for row, doubt in one.doubts.items()}
     doubtful = [(lessons[row - 1], doubts[row].instead) for row in summarised["suspects"][:_MOST_DOUBTS]]
+    against = (
+        _against(one.task, rule, log.standing(policy))
+        for policy, one in explained.items()
+        for rule in one.rules.adoptable
+    )
     return summarised | {
+        "against": [[{"id": e.ref, "number": log.numbers[e.ref]} for e in own] for own in against],
         "doubts": [
             {
                 "id": e.ref,
@@ -101,8 +112,16 @@ def rules(folder: str, frozen: str) -> dict[str, Any]:
                 "instead": instead and tasks[e.policy].describe(instead),
             }
             for e, instead in doubtful
-        ]
+        ],
     }
+
+
+def _against(task: Task, rule: Rule | None, lessons: Sequence[Label]) -> list[Label]:
+    """Return the newest lessons in which a learned rule would have done otherwise."""
+    if rule is None:
+        return []
+    others = (one for one in reversed(lessons[-_TRIED:]) if not task.agree(rule.do, one.action))
+    return list(islice((one for one in others if rule.applies(task.known(one.state))), _MOST_DOUBTS))
 
 
 def _explained(policy: _Policy) -> Explanation:

@@ -12,6 +12,7 @@ from cba_core.task import Task
 from cba_core.teacher.neighbours import Neighbours
 
 _FOLDS = 15
+_FEWEST = 10  # Among fewer lessons, most are the only one of their kind, which says nothing against them.
 _LEAST = 0.02  # no belief is taken for certain
 
 
@@ -31,7 +32,7 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
         task, [Demonstration(state=lesson.state, action=lesson.action) for lesson in lessons]
     )
     doubts = {}
-    for fold in range(min(_FOLDS, len(lessons)) if len(lessons) > 2 else 0):
+    for fold in range(min(_FOLDS, len(lessons)) if len(lessons) >= _FEWEST else 0):
         with suppress(TooFewLessons):
             model = method.fit([lesson for index, lesson in enumerate(lessons) if index % _FOLDS != fold])
             for index in range(fold, len(lessons), _FOLDS):

@@ -4,12 +4,16 @@ import { draftButton } from "./stated.js";
 
 export const doubtText = ({ action, instead }) => `Taught as ${action}, but the other lessons suggest ${instead ?? "otherwise"}.`;
 
+const disagreeing = (lessons) => (lessons.length
+  ? html("p", { class: "faint against" }, "Lessons that say otherwise: ", ...lessons.map(({ id, number }) => html("button", { "data-search": `id:${id}` }, `#${number}`)))
+  : "");
+
 export function drawLearned({ learned, learning }) {
-  const { problem, rules = [], adoptable = [], doubts = [], notes = [], fidelity, fidelity_on: where } = learned ?? { problem: "Working it out…" };
+  const { problem, rules = [], adoptable = [], against = [], doubts = [], notes = [], fidelity, fidelity_on: where } = learned ?? { problem: "Working it out…" };
   const told = problem ?? `These rules match ${percent(fidelity)} of its decisions in ${where}. The first that fits decides. ${notes.join(" ")}`;
   setText(byId("fidelity"), learned && learning ? "Bringing this up to date…" : told);
-  syncList(byId("rules"), rules.map((text, index) => ({ index, text, rule: adoptable[index] })), (row) => JSON.stringify(row), ({ text, rule }) =>
-    html("li", {}, html("span", {}, text), rule ? draftButton("Adopt", { subject: rule.do, text: rule.when }) : ""));
+  syncList(byId("rules"), rules.map((text, index) => ({ index, text, rule: adoptable[index], lessons: against[index] ?? [] })), (row) => JSON.stringify(row), ({ text, rule, lessons }) =>
+    html("li", {}, html("div", {}, html("span", {}, text), disagreeing(lessons)), rule ? draftButton("Adopt", { subject: rule.do, text: rule.when }) : ""));
   show(byId("suspects-title"), doubts.length);
   syncList(byId("suspects"), doubts, (doubt) => JSON.stringify(doubt), (doubt) =>
     html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, `#${doubt.number}: ${doubtText(doubt)}`)));
