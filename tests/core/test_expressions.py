@@ -57,7 +57,7 @@ def test_values(text, value):
         ("sum(1 for a in cars for b in cars for c in cars)", "loops"),
         ("-" * 30 + "1", "deep"),
         ("(" * 400 + "1" + ")" * 400, "parenthes"),
-        ("1+" * 600 + "1", "at most 1000"),
+        ("1+" * 1200 + "1", "at most 2000"),
     ],
 )
 def test_a_fault_is_told_with_its_place(text, said):

@@ -58,7 +58,7 @@ def test_with_nothing_left_it_stands_and_says_why():
     rules = [Rule("front < 1", never=action) for action in ACTIONS]
     decision = Learner(Task(FEATURES, ACTIONS, rules=rules)).decide([0.5, 1])
     assert (decision.action, decision.ask, decision.reason) == (None, True, "forbidden")
-    assert "When front < 1: never back" in decision.detail
+    assert "If front is under 1, never back." in decision.detail
 
 
 def test_a_defined_feature_saves_lessons():
@@ -100,7 +100,7 @@ def test_statements_are_entries_with_undo(tmp_path):
     assert "unknown name 'gap'" in at.recorder.configure("", "", "unsay", "1").message
 
     request = at.ask("a", 9.0)
-    assert "When gap < 2: never right" in at.recorder.demonstrate("", request, "right").message
+    assert "If gap is under 2 m, never right." in at.recorder.demonstrate("", request, "right").message
     assert at.recorder.configure("", "", "unsay", "2").accepted and list(at.log.said("line")) == ["1"]
     assert at.recorder.undo("").accepted and list(at.log.said("line")) == ["1", "2"]
     assert at.recorder.undo("").accepted and at.recorder.demonstrate("", request, "right").accepted

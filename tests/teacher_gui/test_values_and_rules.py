@@ -46,6 +46,6 @@ def test_values_are_set_and_driven_and_rules_are_stated(open_page, steered):
     page.fill("#draft-text", "front < 0.01")
     expect(page.locator("#draft-preview")).to_contain_text("applies to 0 of")
     page.click("#say")
-    expect(page.locator("#statements span")).to_contain_text(["front < 0.01"])
+    expect(page.locator("#statements input")).to_have_value("0.01")
     page.keyboard.press("u")
-    expect(page.locator("#statements span")).to_have_text(["When front > 0.02: drive(speed=0.1, turn=0.1)"])
+    expect(page.locator("#statements input")).to_have_value("0.02")

@@ -20,8 +20,8 @@ DOCKING = Episode("to_dock < 0.2", "bumper", 60)
     [
         (DOCKING, 1, 0, 59, None),
         (DOCKING, 0.1, 0, 60, (1, "")),
-        (DOCKING, 0.1, 1, 5, (0, "the failure condition `bumper` became true")),
-        (DOCKING, 0.1, 0, 61, (0, "60 s passed without to_dock < 0.2")),
+        (DOCKING, 0.1, 1, 5, (0, "it failed, because bumper")),
+        (DOCKING, 0.1, 0, 61, (0, "60 s passed, and it was still not so that to_dock < 0.2")),
         (Episode(failure="bumper", seconds=60), 1, 0, 61, (1, "")),
     ],
 )

@@ -80,7 +80,7 @@ def deployed(files, folder, text=DOCKING + EPISODE, **overrides):
     ("dist", "activity", "why"),
     [
         (0.1, "succeeded", "its episode has succeeded"),
-        (1.95, "failed", "the failure condition `dist > 1.9` became true"),
+        (1.95, "failed", "it failed, because dist is over 1.9"),
     ],
 )
 def test_a_deployed_robot_stands_at_the_end_even_if_only_the_file_says_when(

@@ -160,7 +160,7 @@ def real(tmp_path_factory, lessons, in_background):
 
 def test_the_readings_lead_to_every_kind_of_end(in_background):
     ends = {played.why[:11] for _, played in in_background[1]}
-    assert ends >= {"", "the failure", "4 s passed ", "it stood st"}
+    assert ends >= {"", "it failed, ", "4 s passed,", "it stood st"}
 
 
 @pytest.mark.parametrize("robot", ["tested", "ready", "deployed"])

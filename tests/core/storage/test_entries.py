@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -55,7 +56,8 @@ def test_a_released_log_amounts_to_the_same_after_every_entry():
         log.append(entry)
         receipt = then.pop("receipt")  # empty for what no teacher gave
         assert amounts_to(log) == then, entry
-        assert receipt in ("", entry.describe(log))
+        # A lesson is now named by its number, and a statement by its title.
+        assert entry.describe(log).startswith(re.sub("(?<=Stated: ).*|the lesson of .*", "", receipt))
 
 
 @pytest.mark.parametrize("folder", sorted(path.parent.name for path in FIXTURES.glob("*/session.db")))

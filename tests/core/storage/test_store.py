@@ -6,6 +6,7 @@ import subprocess
 from contextlib import closing, contextmanager
 from itertools import permutations
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -224,7 +225,7 @@ def test_resuming_with_the_features_in_another_order_keeps_every_lesson(tmp_path
     with Store.write(folder) as store:
         TeachingState(session_in(tmp_path, task=task), store)
     assert rows(cba("export", folder).out) == [
-        row | {"cba.teacher": "", "cba.units": '{"x": "m"}'}
+        row | {"cba.teacher": "", "cba.lesson": ANY, "cba.units": '{"x": "m"}'}
         for row in rows((folder / "demonstrations.csv").read_text())
     ]
 
