@@ -1,11 +1,16 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from cba_core.explain import questions
+from cba_core.explain.rules import distil
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_experiments.benchmarks.teaching import teach
+from cba_sim.beacon.task import make_task
+from cba_sim.beacon.teacher import acceptable
 from support.command import cba
 from support.teaching import SESSION, session_in
 
@@ -47,3 +52,29 @@ def test_a_simulator_of_the_users_own_is_run_only_with_their_code(tmp_path):
     told = [json.loads(cba("explain", tmp_path, "--json", *code).out) for code in ([], ["--code", examples])]
     assert [one["fidelity_on"] for one in told] == ["states near its lessons", "simulated episodes"]
     assert cba("freeze", tmp_path, "--code", examples).status == 0
+
+
+def test_a_rule_that_is_adopted_keeps_its_words_and_gives_way_to_what_was_stated():
+    task = make_task(capacity=1, teammates=2, farthest=4000, crowding="count")
+    rng = np.random.default_rng(0)
+
+    def state():
+        seen = rng.uniform([200, -1], [3500, 1], (3, 2))
+        sights = np.where(rng.random((3, 1)) < 0.6, seen, [f.unseen for f in task.features[:2]])
+        return task.check_state([*sights.ravel(), -1, *rng.integers(2, size=3)])
+
+    states = [state() for _ in range(1500)]
+    choices = [acceptable(one, 550, 1, True)[0] for one in states]
+    for _ in range(2):
+        rules = distil(task, states, choices)
+        learned = [pair for pair in zip(rules.sentences, rules.adoptable, strict=True) if pair[1]]
+        assert len(learned) == len(rules.sentences) - len(task.rules) <= 8 and "beacon" in learned[0][0]
+        for sentence, rule in learned:
+            told = task.told((rule,))
+            assert str(told.words.of(rule)).startswith(sentence)
+            commands = [ActiveRules.of(told, told.known(one)).command for one in states]
+            assert (
+                np.mean([one.do == choice for one, choice in zip(commands, choices, strict=True) if one])
+                > 0.9
+            )
+        task = task.told((replace(learned[0][1], adopted=False),))

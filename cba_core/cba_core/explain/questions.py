@@ -21,6 +21,7 @@ from cba_core.frozen import load_frozen
 from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
 from cba_core.methods.places.meanings import meanings
+from cba_core.methods.stated.fitted import ActiveRules
 from cba_core.skills import stored_skills
 from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
@@ -121,7 +122,9 @@ def _against(task: Task, rule: Rule | None, lessons: Sequence[Label]) -> list[La
     if rule is None:
         return []
     others = (one for one in reversed(lessons[-_TRIED:]) if not task.agree(rule.do, one.action))
-    return list(islice((one for one in others if rule.applies(task.known(one.state))), _MOST_DOUBTS))
+    told = task.told((rule,))
+    decided = (one for one in others if ActiveRules.of(told, told.known(one.state)).command == rule)
+    return list(islice(decided, _MOST_DOUBTS))
 
 
 def _explained(policy: _Policy) -> Explanation:

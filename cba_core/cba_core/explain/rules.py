@@ -156,7 +156,7 @@ def _adoptable(
     rivals = [other for other, its in clauses[:-1] if its != label and (fits & fitting(other, points)).any()]
     parts = [_condition(known, own)] * bool(own) + [f"not holds({_condition(known, one)})" for one in rivals]
     with suppress(InputError):  # It may be too long, or speak of a place that only the policy knows.
-        rule = Rule(" and ".join(parts), task.actions[label])
+        rule = Rule(" and ".join(parts), task.actions[label], adopted=True)
         task.check_condition(rule.when)
         return rule
     return None

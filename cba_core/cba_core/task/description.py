@@ -456,7 +456,7 @@ class Task:
     def told(self, said: tuple[Statement, ...]) -> Task:
         """Return the task with what a teacher has stated since.
 
-        A newer rule comes first, and a newer definition replaces an older.
+        A newer rule comes first, unless it was adopted, and a newer definition replaces an older.
         """
         if not said:
             return self
@@ -470,7 +470,12 @@ class Task:
         accepted = self.accepted | {one.text for one in (*self.rules, *self.definitions, *stored)}
         accepted -= {one.text for one in said if not one.stored}
         define = {one.name: one.expression for one in said if isinstance(one, Definition)}
-        rules = [*(one for one in reversed(said) if isinstance(one, Rule)), *self.rules]
+        new = [one for one in said if isinstance(one, Rule)]
+        rules = [
+            *(one for one in new[::-1] if not one.adopted),
+            *self.rules,
+            *(one for one in new if one.adopted),
+        ]
         told = replace(self, define={**self.define, **define}, rules=rules, accepted=accepted)
         if told.features != self.features:
             [*_, call] = (call for one in said for call in Expression(one.text).memories)
@@ -519,7 +524,11 @@ class Task:
         """Return the task as plain data, which `from_dict` takes back."""
         data = _plain(asdict(self) | {"accepted": None})
         del data["accepted"]
-        data["rules"] = [{"when": rule.when, "do": rule.do, "never": rule.never} for rule in self.rules]
+        data["rules"] = [
+            {"when": rule.when, "do": rule.do, "never": rule.never}
+            | ({"adopted": True} if rule.adopted else {})
+            for rule in self.rules
+        ]
         parameters = data.pop("parameters")
         data["actions"] = [
             {"name": a, "parameters": parameters[a]} if a in parameters else a for a in self.actions

@@ -34,17 +34,21 @@ class Rule:
         when: The condition, as an expression.
         do: The choice to take there without asking, such as `brake` or `drive(steer=0)`.
         never: The action never to take there, whatever its values. This outranks all else.
+        adopted: Whether it was learned for where no stated rule decides, and so comes after those.
         stored: Whether it was accepted before, so that stricter checks do not refuse it now.
     """
 
     when: str
     do: str = ""
     never: str = ""
+    adopted: bool = field(default=False, kw_only=True)
     stored: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not all(isinstance(text, str) for text in (self.when, self.do, self.never)):
             raise InputError("a rule's 'when', 'do' and 'never' are text")
+        if not isinstance(self.adopted, bool):
+            raise InputError("a rule's 'adopted' is true or false")
         if bool(self.do) == bool(self.never):
             raise InputError(f"the rule for {self.when!r} needs either 'do' or 'never'")
         _ = self._condition

@@ -90,9 +90,9 @@ class RuleModel(Wrapper):
             return Decision.of(task.choice(active.command.do), 1.0, False, Reason.STATED)
         left = [action for action in task.actions if action not in barred]
         if not left:
-            why = "; ".join(dict.fromkeys(map(str, barred.values())))
+            why = " ".join(dict.fromkeys(str(task.words.of(rule)) for rule in barred.values()))
             return Decision(
-                None, 0.0, True, Reason.FORBIDDEN, detail=f"The rules leave it nothing to do. {why}."
+                None, 0.0, True, Reason.FORBIDDEN, detail=f"The rules leave it nothing to do. {why}"
             )
         rival = learned.rival if learned.rival and not active.forbidding(task, learned.rival) else None
         choice = learned.choice if task.value_rules or learned.action in barred else None

@@ -49,7 +49,9 @@ def statements(seat: Seat) -> dict[str, Any] | None:
         return None
     said = seat.view.log.said(task.name)
     filed: list[Statement] = [*task.definitions, *task.rules]
-    stated = [*reversed(said.items()), *(("", one) for one in filed)]
+    adopted = {ref: one for ref, one in said.items() if isinstance(one, Rule) and one.adopted}
+    newest = (one for one in reversed(said.items()) if one[0] not in adopted)
+    stated = [*newest, *(("", one) for one in filed), *adopted.items()]
     told = seat.view.log.told(task)
     typed = seat.tabs.draft
     return {

@@ -33,7 +33,7 @@ class Draft:
     """A statement as it is typed.
 
     Args:
-        kind: `do`, `never` or `define`.
+        kind: `do`, `never`, `define`, or `adopt` for a `do` rule that comes after the others.
         subject: The action of a rule, or the name of a definition.
         text: The expression.
         replaces: The ref of the statement that is being changed, if one is.
@@ -50,7 +50,9 @@ class Draft:
     def of(cls, said: Statement, ref: str) -> Draft:
         if isinstance(said, Definition):
             return cls("define", said.name, said.expression, ref)
-        return cls("do" if said.do else "never", said.do or said.never, said.when, ref)
+        return cls(
+            "adopt" if said.adopted else "do" if said.do else "never", said.do or said.never, said.when, ref
+        )
 
     def statement(self, task: Task) -> Statement:
         """Return what it states. Raises InputError."""
@@ -69,7 +71,9 @@ class Draft:
         text = self.text.strip()
         if kind == "define":
             return Definition(subject, text)
-        return Rule(text, never=subject) if kind == "never" else Rule(text, do=subject)
+        return (
+            Rule(text, never=subject) if kind == "never" else Rule(text, do=subject, adopted=kind == "adopt")
+        )
 
 
 @dataclass

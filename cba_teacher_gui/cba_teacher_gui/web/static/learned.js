@@ -13,7 +13,7 @@ export function drawLearned({ learned, learning }) {
   const told = problem ?? `These rules match ${percent(fidelity)} of its decisions in ${where}. The first that fits decides. ${notes.join(" ")}`;
   setText(byId("fidelity"), learned && learning ? "Bringing this up to date…" : told);
   syncList(byId("rules"), rules.map((text, index) => ({ index, text, rule: adoptable[index], lessons: against[index] ?? [] })), (row) => JSON.stringify(row), ({ text, rule, lessons }) =>
-    html("li", {}, html("div", {}, html("span", {}, text), disagreeing(lessons)), rule ? draftButton("Adopt", { subject: rule.do, text: rule.when }) : ""));
+    html("li", {}, html("div", {}, html("span", {}, text), disagreeing(lessons)), rule ? draftButton("Adopt", { kind: "adopt", subject: rule.do, text: rule.when }) : ""));
   show(byId("suspects-title"), doubts.length);
   syncList(byId("suspects"), doubts, (doubt) => JSON.stringify(doubt), (doubt) =>
     html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, `#${doubt.number}: ${doubtText(doubt)}`)));

@@ -26,7 +26,7 @@ export function drawStated({ statements }, send) {
   const { kind } = draft();
   setText(byId("draft-word"), kind === "define" ? "as" : "when");
   byId("draft-subject").placeholder = kind === "define" ? "a new name" : "an action";
-  setOptions(byId("draft-actions"), ({ do: samples, never: actions }[kind] ?? []).map((name) => [name, name]));
+  setOptions(byId("draft-actions"), ({ do: samples, adopt: samples, never: actions }[kind] ?? []).map((name) => [name, name]));
   setText(byId("say"), replaces ? "Change it" : "State it");
   byId("say").disabled = !preview?.sound;
   setText(byId("draft-names"), names);
