@@ -180,8 +180,11 @@ class _Polisher:
         if not len(cuts := np.flatnonzero(np.diff(values) > 0)):
             return
         ends, below = ((values[cuts] + values[cuts + 1]) / 2).tolist(), np.cumsum(gains)[cuts]
-        yield below.max(), Span(high=ends[below.argmax()])
-        yield gains.sum() - below.min(), Span(low=ends[below.argmin()])
+        # Of cuts that gain the same, that in the widest gap is likeliest to hold in other states.
+        clear = np.diff(values)[cuts] / np.ptp(values) / 2
+        under, over = below + clear, gains.sum() - below + clear
+        yield under.max(), Span(high=ends[under.argmax()])
+        yield over.max(), Span(low=ends[over.argmax()])
         high = int((below - np.minimum.accumulate(below)).argmax())
         if (low := int(below[: high + 1].argmin())) < high:
             yield below[high] - below[low], Span(ends[low], ends[high])
