@@ -6,7 +6,7 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
+  <build_depend condition="$ROS_DISTRO == humble">python3-toml</build_depend>
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>cba_core</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
@@ -23,7 +23,6 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
-  <exec_depend condition="$ROS_DISTRO == humble">python3-async-timeout</exec_depend>
   <!-- It brings backports.zstd. -->
   <exec_depend>python3-rosbags-pip</exec_depend>
 

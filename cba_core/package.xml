@@ -6,7 +6,9 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
+  <build_depend condition="$ROS_DISTRO == humble">python3-toml</build_depend>
+  <!-- It installs the libraries that have no rosdep key, or one that is too old. See docs/install.md. -->
+  <build_depend>python3-pip</build_depend>
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>cba_msgs</exec_depend>

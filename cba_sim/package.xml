@@ -6,7 +6,7 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
+  <build_depend condition="$ROS_DISTRO == humble">python3-toml</build_depend>
   <exec_depend>cba_core</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -14,6 +14,7 @@
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

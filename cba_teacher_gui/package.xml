@@ -6,7 +6,7 @@
   <maintainer email="maintainers@users.noreply.cba.example">cba maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <build_depend condition="$ROS_DISTRO == humble">python3-tomli</build_depend>
+  <build_depend condition="$ROS_DISTRO == humble">python3-toml</build_depend>
   <exec_depend>cba_core</exec_depend>
   <exec_depend>cba_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

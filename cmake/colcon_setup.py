@@ -12,7 +12,7 @@ from setuptools import find_packages
 if sys.version_info >= (3, 11):
     import tomllib
 else:
-    import tomli as tomllib
+    import toml as tomllib  # It has a rosdep key, which tomli has not.
 
 SETTINGS = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text())
 

@@ -21,6 +21,8 @@ CMD ["--help"]
 
 FROM ros:${ROS_DISTRO}-ros-base AS headless
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+# So that any user of the container gets what pip has installed.
+ENV PYTHONUSERBASE=/opt/cba/python
 WORKDIR /opt/cba
 COPY . src/cba
 RUN rm -r src/cba/cba_rviz_panel && src/cba/docker/build.sh
@@ -32,6 +34,8 @@ CMD ["ros2", "launch", "--noninteractive", "cba_bringup", "session.launch.py"]
 
 FROM osrf/ros:${ROS_DISTRO}-desktop AS desktop
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+# So that any user of the container gets what pip has installed.
+ENV PYTHONUSERBASE=/opt/cba/python
 WORKDIR /opt/cba
 COPY . src/cba
 RUN src/cba/docker/build.sh

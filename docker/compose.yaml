@@ -3,11 +3,7 @@ name: cba
 
 x-cba: &cba
   image: cba:headless
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
-    target: headless
-    args: {ROS_DISTRO: "${ROS_DISTRO:-jazzy}"}
+  pull_policy: never
   init: true
   stop_signal: SIGINT
   stop_grace_period: 20s
@@ -21,14 +17,23 @@ x-cba: &cba
 services:
   teacher:
     <<: *cba
+    # Only this service builds the image, since builds of one tag collide.
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      target: headless
+      args: {ROS_DISTRO: "${ROS_DISTRO:-jazzy}"}
     command: cba run /config/session.yaml --only teacher --out /sessions/beacon
     ports: ["127.0.0.1:8642:8642"]
   simulator:
     <<: *cba
     command: cba run /config/session.yaml --only simulator
+    depends_on: [teacher]
   robots:
     <<: *cba
     command: cba run /config/session.yaml --only robots
+    depends_on: [teacher]
 
 volumes:
   sessions:

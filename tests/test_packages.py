@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-tomllib = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
+toml = pytest.importorskip("toml")
+tomllib = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "toml")
 ROOT = Path(__file__).parents[1]
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("cba_*/setup.py"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ROSDEP_KEYS = {
-    "async_timeout": "python3-async-timeout",
     "backports": "python3-rosbags-pip",
     "rosbags": "python3-rosbags-pip",
     "huggingface_hub": "python3-huggingface-hub-pip",
@@ -21,9 +21,11 @@ ROSDEP_KEYS = {
 }
 # Extras have no rosdep key that apt can install, and only the feature that needs one imports it.
 OPTIONAL = {
+    "async_timeout",  # only on Humble, where pip installs it
     "gymnasium",
     "pettingzoo",
     "irsim",
+    "metaworld",
     "safetensors",
     "playwright",
     "shapely",
@@ -54,3 +56,8 @@ def test_all_that_is_imported_is_declared(package):
 )
 def test_it_has_the_version_of_the_project(manifest):
     assert ElementTree.parse(manifest).findtext("version") == PROJECT["version"]
+
+
+def test_the_parser_that_humble_has_reads_the_settings_right():
+    text = (ROOT / "pyproject.toml").read_text()
+    assert toml.loads(text) == tomllib.loads(text)

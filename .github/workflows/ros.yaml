@@ -35,12 +35,12 @@ jobs:
         run: |
           apt-get update
           apt-get install -y python3-pexpect python3-psutil xvfb
-          PIP_BREAK_SYSTEM_PACKAGES=1 pip install gymnasium hypothesis pandas playwright "pytest>=7,<8" pytest-timeout "numpy<2"
+          PIP_BREAK_SYSTEM_PACKAGES=1 pip install --user gymnasium hypothesis pandas playwright "pytest>=7,<8" pytest-timeout "numpy<2"
       - name: Test
         run: |
           source install/setup.bash
           cd src/cba
-          xvfb-run -a pytest -q
+          xvfb-run -a python3 -m pytest -q
 
   images:
     name: Build the ${{ matrix.target }} image for ${{ matrix.distribution }}

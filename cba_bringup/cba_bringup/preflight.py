@@ -16,7 +16,7 @@ from cba_core.frozen import check_frozen_meanings, frozen_policies
 from cba_core.kinds.values import State
 from cba_core.methods.chain import make_method
 from cba_core.nodes.distribution import FAST_DDS, middleware
-from cba_core.nodes.network import can_be_confined, is_local, ros_environment
+from cba_core.nodes.network import can_be_confined, check_room, is_local, ros_environment
 from cba_core.skills import check_skill_meanings, skill_policies
 from cba_core.storage.compatibility import check_resumable
 from cba_core.storage.import_export import Source
@@ -70,7 +70,10 @@ def settle_middleware(session: Session) -> None:
     A local session leaves the shell's for one that can be confined, unless it has a ROS robot, which would not follow.
     """
     ros_environment(session.network, session.peers)
-    if not is_local(session.network, session.peers) or can_be_confined(rmw := middleware()):
+    if not is_local(session.network, session.peers):
+        return
+    check_room()
+    if can_be_confined(rmw := middleware()):
         return
     why = f"{rmw} cannot be kept to this computer, or is not installed in this ROS"
     if any(robot.body == "hardware" and robot.driver == "base" for robot in session.robots):

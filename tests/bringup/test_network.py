@@ -1,6 +1,7 @@
 """A session on a lab's network settings, and a session file from a running robot. All of it stays on loopback."""
 
 import socket
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 from geometry_msgs.msg import TwistStamped
@@ -31,13 +32,33 @@ def silent_server():
         yield server, f"127.0.0.1:{server.getsockname()[1]}"
 
 
-def test_a_local_session_works_whatever_the_shell_has_set(domain, tmp_path, silent_server):
+@contextmanager
+def crowded(domain, processes):
+    """Takes the ports that so many other ROS processes would."""
+    with ExitStack() as ports:
+        for index in range(2 * processes):
+            with suppress(OSError):
+                ports.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(
+                    ("127.0.0.1", 7410 + 250 * domain + index)
+                )
+        yield
+
+
+def test_a_computer_with_no_room_for_a_session_says_so(domain, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
+    with crowded(domain, 95):
+        done = cba("run", "sorting")
+    assert done.status and f"95 ROS processes are running in domain {domain}" in done.err
+
+
+def test_a_local_session_works_whatever_the_shell_has_set_and_in_a_crowd(domain, tmp_path, silent_server):
     server, address = silent_server
     (tmp_path / "lab.xml").write_text("<profiles><broken")
     shell = [f"ROS_DISCOVERY_SERVER={address}", "ROS_SUPER_CLIENT=True", "RMW_IMPLEMENTATION=rmw_zenoh_cpp"]
     shell += [f"FAST{name}_DEFAULT_PROFILES_FILE={tmp_path}/lab.xml" for name in ("RTPS", "DDS")]
     command = "env", *shell, CBA, "run", "sorting", "--teacher", "none", "--out", tmp_path / "out"
-    with started(domain, *command), probe(domain) as ros:
+    # The probe is an ordinary ROS process, which looks at only 32 others.
+    with crowded(domain, 85), started(domain, *command), probe(domain) as ros:
         ros.newest(msg.Queue, "teacher/queue", lambda queue: queue.items)
     with pytest.raises(BlockingIOError):
         server.recv(1)

@@ -29,6 +29,9 @@ _LAB_SETTINGS = (
 )
 # Models are small, and several processes share the cores.
 _DEFAULTS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", IGNORE_OWN_TOPICS: "false"}
+_FIRST_PORT, _PORTS_PER_DOMAIN = 7410, 250  # DDS gives each process the next two that are free.
+_PARTICIPANTS = 100  # Fast DDS tries so many pairs of ports, and the profiles look at as many.
+_OWN_PARTICIPANTS = 8  # at least, in a session
 _HERE = Path(__file__).with_name("profiles")
 
 
@@ -59,6 +62,27 @@ def _confined() -> dict[str, str]:
         "SKIP_DEFAULT_XML": "1",  # a profile in the working directory
         "CYCLONEDDS_URI": f"file://{_HERE / 'cyclone_loopback.xml'}",
     }
+
+
+def check_room() -> None:
+    """Refuse to start a local session whose processes could not all get a port on which they are looked for."""
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    first = _FIRST_PORT + _PORTS_PER_DOMAIN * int(domain) if domain.isdecimal() else _FIRST_PORT
+    taken = sum(_is_taken(first + 2 * index) for index in range(_PARTICIPANTS))
+    if taken > _PARTICIPANTS - _OWN_PARTICIPANTS:
+        raise Failure(
+            f"{taken} ROS processes are running in domain {domain} on this computer, and it has room for "
+            f"{_PARTICIPANTS}. Stop some, or set another ROS_DOMAIN_ID if cba need not talk to them"
+        )
+
+
+def _is_taken(port: int) -> bool:
+    with socket.socket(type=socket.SOCK_DGRAM) as udp:
+        try:
+            udp.bind(("127.0.0.1", port))
+        except (OSError, OverflowError) as error:
+            return getattr(error, "errno", None) == errno.EADDRINUSE
+    return False
 
 
 def _networked(network: str, peers: Sequence[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@
     </General>
     <Discovery>
       <ParticipantIndex>auto</ParticipantIndex>
-      <MaxAutoParticipantIndex>32</MaxAutoParticipantIndex>
+      <MaxAutoParticipantIndex>99</MaxAutoParticipantIndex>
       <Peers><Peer Address="127.0.0.1"/></Peers>
     </Discovery>
   </Domain>

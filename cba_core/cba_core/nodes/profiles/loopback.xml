@@ -9,7 +9,7 @@
     <transport_descriptor>
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
-      <maxInitialPeersRange>32</maxInitialPeersRange>
+      <maxInitialPeersRange>100</maxInitialPeersRange>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
     </transport_descriptor>
   </transport_descriptors>
