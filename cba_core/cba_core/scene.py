@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cba_core.vision.picture import Picture
 
@@ -64,6 +64,7 @@ class Scene:
         own_previews: The same by robot, where robots differ.
         readings: What each robot senses.
         picture: A JPEG as a data URI, which fills the bounds behind the shapes.
+        marks: If its only shapes mark the robots of a picture, whether they give their `places` or their `poses`.
     """
 
     bounds: Sequence[float]
@@ -73,6 +74,7 @@ class Scene:
     own_previews: Mapping[str, Previews] = field(default_factory=dict)
     readings: Mapping[str, Sequence[Reading]] = field(default_factory=dict)
     picture: str = ""
+    marks: Literal["", "places", "poses"] = ""
 
     def to_json(self) -> str:
         shapes = [{key: _rounded(x) for key, x in vars(shape).items() if x != ()} for shape in self.shapes]
@@ -90,6 +92,7 @@ class Scene:
             data.get("own_previews", {}),
             {robot: [Reading(*one) for one in own] for robot, own in data.get("readings", {}).items()},
             data.get("picture", ""),
+            data.get("marks", ""),
         )
 
 

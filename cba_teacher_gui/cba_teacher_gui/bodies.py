@@ -1,4 +1,4 @@
-"""Follows what the robots on screen sense, so that a teacher can bring one to a place and say "here"."""
+"""Follows what the robots on screen sense, for a live picture, and so that a teacher can say "here"."""
 
 import time
 from collections.abc import Callable, Collection

@@ -61,7 +61,7 @@ class TeacherClient:
         self._steer = steering_publisher(node)
         self.listeners: list[Callable[[str], None]] = []
         self.onlookers = 0  # scenes are drawn only while there are some
-        self.looked_at: dict[str, str] = {}  # by seat, the robot whose place it may need
+        self.looked_at: dict[str, str] = {}  # by seat, the robot whose every reading it needs
         self._bodies = BodyFollower(node, self.view.observations, partial(self.changed, "observations"))
         self._heard = -math.inf
         self._scenes = SceneFollower(node, self._on_scene)

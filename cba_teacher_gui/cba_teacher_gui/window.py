@@ -108,7 +108,7 @@ class Window:
         self._client.presence.announce(
             seat.focus.id, seat.name, seat.holding, seat.pads.taken_topic, watching
         )
-        self._client.looked_at[seat.focus.id] = seat.focus.name if seat.here.dial else ""
+        self._client.looked_at[seat.focus.id] = seat.watched
         if self.seat.update() or self._stale:
             before = self.screen
             self.screen = screen(self.seat)

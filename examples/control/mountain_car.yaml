@@ -9,6 +9,6 @@ task:
     - {name: position, low: -1.2, high: 0.6}
     - {name: speed, low: -0.07, high: 0.07}
   actions:
-    - {name: push, parameters: [{name: force, low: -1, high: 1}]}
+    - {name: push, parameters: [{name: force, low: -1, high: 1, label: Force to the right}]}
 episode: {success: "terminated and reward > 90", evaluations: 40}
 script: {function: "teachers.py:mountain_car"}

@@ -7,6 +7,7 @@ options:
   read:
     food: "[[obs[i + 1] - obs[7], obs[i] - obs[6]] for i in [0, 3] if obs[i + 2]]"
     other: "[[obs[10] - obs[7], obs[9] - obs[6]]]"
+  picture: {bounds: [-0.5, -7.5, 7.5, 0.5], robot: "[obs[7], -obs[6]]"}
 task:
   name: foraging
   goal: Go next to the northernmost food, round whatever is in the way, and load it.

@@ -9,6 +9,7 @@ options:
       observation: {type: Kinematics, normalize: false, see_behind: true, vehicles_count: 8}
       action: {type: DiscreteMetaAction, target_speeds: [15, 20, 25, 30]}
   read: {offset: "obs[0][2]", speed: "obs[0][3]", cars: "[car[1:4] for car in obs[1:] if car[0]]"}
+  picture: {bounds: [-32.7, -13.6, 76.4, 13.6], robot: "[0, 0, 0]"}
 task:
   name: highway
   goal: Keep to 25 m/s. Pass a slower car on a free side, the left first, or else slow down behind it.

@@ -15,10 +15,15 @@ options:
     ahead: seen[0][0]
     left: seen[0][1]
     other: seen[1:]
+  picture: {bounds: [-0.5, -10.5, 9.5, 0.5], robot: "[obs[0], -obs[1], atan2(-facing[1], facing[0])]"}
 task:
   name: warehouse
   goal: Drive to the place that you are told, and lift the shelf there. Pass the other robot on the right.
-  features: [{name: loaded, categories: [no, yes]}, {name: ahead}, {name: left}, {name: other, each: [{name: ahead}, {name: left}], most: 1}]
+  features:
+    - {name: loaded, categories: [no, yes]}
+    - {name: ahead, label: Its place ahead}
+    - {name: left, label: Its place to the left}
+    - {name: other, label: Other robot, each: [{name: ahead}, {name: left}], most: 1}
   actions: [NOOP, FORWARD, LEFT, RIGHT, TOGGLE_LOAD]
   keys: {NOOP: " ", FORWARD: w, LEFT: a, RIGHT: d, TOGGLE_LOAD: e}
 episode: {success: "reward >= 1", evaluations: 40}

@@ -21,7 +21,7 @@ def pages(browser):
     """Opens a session's console. A script error, or a request to anywhere else, is a failure."""
     contexts, faults = [], []
 
-    def open_page(session, prepare=lambda page: None, query="", **options):
+    def open_page(session, prepare=lambda page: None, query="", held=False, **options):
         contexts.append(browser.new_context(reduced_motion="reduce", **options))
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE * 1000)
@@ -31,7 +31,7 @@ def pages(browser):
         prepare(page)
         page.goto(session.url + query)
         expect(page.locator("#fleet li").first).to_be_visible()
-        expect(page.locator("#banner")).to_be_hidden()
+        expect(page.locator("#banner")).to_be_visible(visible=held)
         return page
 
     yield open_page
@@ -55,8 +55,10 @@ def shared_page(browser, fleet):
 @pytest.fixture
 def page(shared_page):
     """Opening a page costs more than most tests do, so they take turns at one."""
+    # These leave a control, a tab and a robot.
+    for _ in range(3):
+        shared_page.keyboard.press("Escape")
     shared_page.evaluate("document.getElementById('filter').value = ''")
     shared_page.click("[data-tab=teach]")
-    shared_page.keyboard.press("Escape")
     expect(shared_page.locator("#queue li")).to_have_count(3)
     return shared_page

@@ -30,8 +30,8 @@ async () => {
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const { data: text, parentElement: element } = texts.currentNode;
-    // The things in a scene may come as close as they like, and a notice is meant to lie over the page.
-    if (!text.trim() || !isShown(element) || element.closest(".scene, #projections svg, #notice, select")) continue;
+    // The things in a scene may come as close as they like, but not the robots' names. A notice lies over the page.
+    if (!text.trim() || !isShown(element) || (element.closest(".scene, #projections svg, #notice, select") && !element.matches(".marker .name"))) continue;
     if (/\de[-+]\d|-0(?![.\d]*[1-9])|\bNaN\b|\bundefined\b/.test(text)) fault("noise", element, text);
     const range = new Range();
     range.selectNodeContents(texts.currentNode);
@@ -40,14 +40,17 @@ async () => {
     if (boxes.length > 1 && [...text.matchAll(/\b[a-z]{2,14}\b/gi)].some(isSplit)) fault("a word is split", element, text);
     lines.push(...boxes.map((line) => inView(line, element, text)).filter(Boolean));
   }
+  const controls = [...document.querySelectorAll("select, input[type=search]")].filter(isShown);
+  lines.push(...controls.map((control) => inView(control.getBoundingClientRect(), control, "a control")).filter(Boolean));
   const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
   lines.forEach((a, index) => {
     const other = lines.slice(0, index).find((b) => shared(a, b, "left", "right") > SLACK && shared(a, b, "top", "bottom") > SLACK);
-    if (other) fault("overlap", a.element, `${a.text} | ${other.text}`);
+    // The deciding row floats over the others while its own place is out of view.
+    if (other && !a.element.closest("#readings .deciding")) fault("overlap", a.element, `${a.text} | ${other.text}`);
   });
 
   const ruler = document.createElement("canvas").getContext("2d");
-  for (const control of [...document.querySelectorAll("select, input[type=search]")].filter(isShown)) {
+  for (const control of controls) {
     const { fontWeight, fontSize, fontFamily } = getComputedStyle(control);
     ruler.font = `${fontWeight} ${fontSize} ${fontFamily}`;
     const text = control.selectedOptions?.[0]?.text ?? (control.placeholder || "some text");

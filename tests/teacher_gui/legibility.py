@@ -31,4 +31,4 @@ def assert_legible(page, tabs=("demonstrations", "learned", "stated", "teach"), 
                 faults[f"{tab} on a {screen}"] = found
             look(f"{tab} {screen}")
     page.set_viewport_size(before)
-    assert not faults
+    assert not faults, faults

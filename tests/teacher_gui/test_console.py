@@ -68,6 +68,7 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
 
         before = session.log().inputs
         expect(page.locator("#drive")).to_be_visible()
+        assert_legible(page, tabs=("demonstrations", "teach"))
         page.keyboard.press(".")
         until(lambda: session.log().inputs >= before + 3)
         assert {entry.action for entry in session.log().standing()} == {"stay"}
@@ -85,6 +86,7 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
         expect(page.locator("#asked-caption")).to_contain_text("As it was")
         expect(page.locator("#past-scene .robot")).to_be_visible()
         expect(page.locator("#scene .robot")).to_be_visible()
+        assert_legible(page, tabs=("teach",))
         entry = answer(page, session, "d")
         assert (entry.kind, entry.action) == ("correction", "right")
         expect(page.locator("#past")).to_be_hidden()

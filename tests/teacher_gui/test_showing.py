@@ -22,6 +22,7 @@ from cba_core.task.choice import Choice
 from cba_experiments.rigs.processes import environment, probe, until
 from support.running import run_session
 from teacher_gui.conftest import pages
+from teacher_gui.legibility import assert_legible
 from teacher_gui.test_terminal import ASKS, read, teach, terminal
 
 TABLE = Path(__file__).parent / "table"
@@ -91,6 +92,8 @@ def test_a_clicked_object_is_given_and_can_be_shown_again(page, table):
     assert give(page, table, "2")["ball"] == (0.3, 0.8, 2)
     page.click("[data-tab=demonstrations]")
     page.locator("#entries .number").first.click()
+    expect(page.locator("#amend")).to_be_visible()
+    assert_legible(page, tabs=("teach", "demonstrations"))
     page.evaluate("window.answered = null")
     page.click("#amend")
     expect(page.locator("#pointing-hint")).to_contain_text("As it was in lesson #")

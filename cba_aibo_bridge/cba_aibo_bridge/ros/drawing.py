@@ -12,6 +12,7 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from cba_aibo_bridge.driver import Setup
+from cba_aibo_bridge.ros.guard import guarded_sectors
 from cba_aibo_bridge.ros.odometry import ODOMETRY, yaw_of
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_core.nodes.qos import LATCHED
@@ -35,7 +36,9 @@ class Drawing:
         self, setup: Setup, options: Mapping[str, Any], sensors: Sensors, guard: Mapping[str, Any]
     ) -> None:
         self._setup, self._options, self._sensors, self._guard = setup, options, sensors, guard
-        self._previews = fixed_previews(moves_of(setup.task, options))
+        moves = moves_of(setup.task, options)
+        self._previews = fixed_previews(moves)
+        self._guarded = guarded_sectors(guard, options["patience"], moves.values()) if guard else []
         self._pose: Pose | None = None  # by odometry
         self._trail: deque[complex] = deque(maxlen=_MOST_POINTS)
         self._map: Any = None
@@ -102,12 +105,10 @@ class Drawing:
         return self._cut[2]
 
     def _guard_shapes(self, pose: Pose) -> Iterator[Shape]:
-        if self._guard:
-            (at, heading), opening = pose, math.radians(self._guard["angle"])
-            reach = self._guard["distance"]
-            yield Shape(
-                "guard", "wedge", at.real, at.imag, reach, opening, cmath.phase(heading), _GUARD, 0.45
-            )
+        at, heading = pose
+        for index, (bearing, reach) in enumerate(self._guarded):
+            opening, angle = math.radians(self._guard["angle"]), cmath.phase(heading) + math.radians(bearing)
+            yield Shape(f"guard-{index}", "wedge", at.real, at.imag, reach, opening, angle, _GUARD, 0.35)
 
     def _scans(self, pose: Pose, bounds: tuple[float, ...]) -> Iterator[Shape]:
         feeds, (left, bottom, right, top) = self._sensors.feeds, bounds

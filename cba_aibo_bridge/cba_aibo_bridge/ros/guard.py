@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -44,7 +44,7 @@ def check_laser(laser: Laser, guard: Mapping[str, Any], lag: float, speeds: Spee
         )
     if speed and nearest is None:
         raise Blocked(f"the laser does not look {side}")
-    if speed and nearest is not None and nearest < guard["distance"] + speed * lag:
+    if speed and nearest is not None and nearest < _reach(guard, lag, speed):
         raise Obstacle(f"the laser sees an obstacle {nearest:.2f} m {side}")
     if speed and not laser.is_proven(ahead, guard["angle"]):
         raise Blocked(
@@ -61,13 +61,34 @@ def approve_direction(laser: Laser, guard: Mapping[str, Any], speeds: Speeds) ->
 
 def unproven_sides(laser: Laser, guard: Mapping[str, Any], moves: Iterable[Move]) -> list[str]:
     """Name the directions in which the primitives can drive and the laser has shown nothing."""
-    extremes = (
-        move.speeds({one.name: end for one, end in zip(move.action.parameters, ends, strict=True)})
-        for move in moves
-        for ends in product(*((one.low, one.high) for one in move.action.parameters))
-    )
-    bearings = (_bearing(speeds) for speeds in extremes if speeds.travel)
+    bearings = (_bearing(speeds) for move in moves for speeds in _extremes(move))
     return sorted({_side(bearing) for bearing in bearings if not laser.is_proven(bearing, guard["angle"])})
+
+
+def guarded_sectors(guard: Mapping[str, Any], lag: float, moves: Iterable[Move]) -> list[tuple[float, float]]:
+    """Return the bearing and the reach of each sector in which an obstacle blocks a primitive.
+
+    One with values has the sectors of its highest speeds, and within them those that block it at any speed.
+    """
+    sectors = set()
+    for move in moves:
+        for speeds in _extremes(move):
+            sectors.add((_bearing(speeds), _reach(guard, lag, abs(speeds.travel))))
+            if isinstance(move.axes[0], str) or isinstance(move.axes[2], str):
+                sectors.add((_bearing(speeds), _reach(guard, lag, 0)))
+    return sorted(sectors)
+
+
+def _reach(guard: Mapping[str, Any], lag: float, speed: float) -> float:
+    return float(guard["distance"] + speed * lag)
+
+
+def _extremes(move: Move) -> Iterator[Speeds]:
+    """Yield the speeds at which a primitive travels when its values are at the ends of their ranges."""
+    for ends in product(*((one.low, one.high) for one in move.action.parameters)):
+        speeds = move.speeds({one.name: end for one, end in zip(move.action.parameters, ends, strict=True)})
+        if speeds.travel:
+            yield speeds
 
 
 def _bearing(speeds: Speeds) -> float:

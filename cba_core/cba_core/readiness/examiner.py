@@ -12,7 +12,15 @@ from cba_core.readiness.background import Background, Running
 from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.readiness.ledger import Ledger, Test
 from cba_core.readiness.subject import subject_of
-from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, standing, verdict_of
+from cba_core.readiness.verdict import (
+    Readiness,
+    holds,
+    judge,
+    never_shown,
+    standing,
+    still_to_pass,
+    verdict_of,
+)
 from cba_core.records import Ending, Step
 from cba_core.storage.entries.entry import Entry
 from cba_core.teacher.inputs.recorder import InputRecorder
@@ -20,6 +28,9 @@ from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
 _MOST_STEPS = 20_000  # of an episode, that are kept until it has ended
+_WHAT_TO_TEACH = (
+    "Teach it what went wrong: answer the spot checks, which show moments from the failed episodes."
+)
 
 
 def has_simulator(session: Session) -> bool:
@@ -197,25 +208,30 @@ class Examiner:
         if self._session.frozen:
             return frozen_verdict(self._session)
         if test := self.running:
-            return verdict_of(test, testing=True)
+            watch = "Only watch: to stop, help or teach a robot fails its episode."
+            return replace(verdict_of(test, testing=True), missing=[watch])
         verdict = judge(self._ledger.tests, self.subject, self._log)
         background = self.background
         if verdict.ready:
             return replace(verdict, missing=self._advice())
         progress = background.progress if background else None
         if background and progress and background.running:
-            return replace(verdict_of(progress.test, testing=True), ready=False)
+            apart = "It runs out of sight, apart from the episodes on screen."
+            return replace(verdict_of(progress.test, testing=True), ready=False, missing=[apart])
         missing = [*self._advice(), *(progress.notes if progress else ())]
         declared = self._ledger.declare(EvidenceSource.BACKGROUND, {}, self._log, self._session.ready)
-        left = (declared if self.in_background else self.next_test()).left
+        coming = declared if self.in_background else self.next_test()
         if progress and progress.error:
             missing.insert(0, f"The test could not be run, and will be tried again: {progress.error}")
         elif verdict.failures:
-            missing.insert(0, "Answer the spot checks, and watch for mistakes.")
+            missing.insert(0, _WHAT_TO_TEACH)
+        if not self.in_background:
+            missing.append(f"Press = to begin a test. It needs {still_to_pass(coming)}")
         if background:
-            missing.append(
-                f"Whenever you give no input, it is tested in the simulator, and needs {left} good episodes."
+            unseen = (
+                "Once you have taught it and stop giving input, it is tested out of sight in the simulator."
             )
+            missing.append(f"{unseen} It needs {still_to_pass(declared)}" if self.in_background else unseen)
         if (
             not background
             and self._session.simulated == self._session.names
@@ -223,7 +239,7 @@ class Examiner:
         ):
             offer = f"If nothing real can move, add 'simulated: true' to {self._session.path.name}"
             missing.append(f"{offer}, and it will be tested in the background.")
-        return replace(verdict, missing=missing, left=left)
+        return replace(verdict, missing=missing, left=coming.left)
 
     def _advice(self) -> list[str]:
         """Return what the lessons lack: a memory that would settle their conflicts, or an action."""

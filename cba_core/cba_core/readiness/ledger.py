@@ -99,12 +99,18 @@ class Test:
 
     @property
     def hopeless(self) -> bool:
-        """It has failed at over half the rate that the target allows, and so would take too long to pass."""
+        """It has failed at over half the rate that the target allows, or has too far to go even if no more fail."""
         count = len(self.scores)
         target = self.ready.success
         longest = _PATIENCE * still_needed([], target, share_of_risk(0, False))
         too_many_failures = count - sum(self.scores) > 1 + count * (1 - target) / 2
-        return not self.passed and (too_many_failures or count > longest or bool(self.proves_nothing))
+        too_long = count + self.left > longest + 1
+        return not self.passed and (too_many_failures or too_long or bool(self.proves_nothing))
+
+    @property
+    def follows_a_loss(self) -> bool:
+        """Whether an earlier test has used up some of the risk, which makes this one longer."""
+        return self.risk < share_of_risk(0, self.source == EvidenceSource.BACKGROUND)
 
     @property
     def spent(self) -> bool:

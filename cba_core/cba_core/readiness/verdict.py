@@ -75,13 +75,10 @@ def verdict_of(test: Test, testing: bool = False) -> Readiness:
         episodes=len(test.scores),
         left=test.left,
         testing=testing,
-        failures=[
-            f"{'Test episode' if test.source == EvidenceSource.BACKGROUND else 'Episode'} {e.episode + 1} {e}."
-            for e in failed
-        ],
+        failures=[f"{_episode(test).capitalize()} {e.episode + 1} {e}." for e in failed],
         revision=test.revision,
     )
-    evidence = _evidence(test, verdict, whole)
+    evidence = _evidence(test, verdict, whole, _episode(test) if testing else "episode")
     if test.passed:
         sure = (
             f"With 95% confidence, {_counted(test)} succeed over {test.ready.success * 100:g}% of the time."
@@ -92,22 +89,40 @@ def verdict_of(test: Test, testing: bool = False) -> Readiness:
             verdict, summary=f"Not ready: its test {place} proves nothing, because {flaw}.", bound=0.0
         )
     if testing:
-        return replace(verdict, summary=f"Testing {place}: {evidence}; {test.left} to go.")
-    return replace(verdict, summary=f"Not ready: in its test {place}, {evidence}.")
+        so_far = f"{evidence}. " if endings else ""
+        needs = f"{'It' if endings else 'it'} needs {still_to_pass(test)}"
+        return replace(verdict, summary=f"Testing {place}: {so_far}{needs}")
+    ended = " That is too few, so the test has ended." if test.hopeless else ""
+    return replace(verdict, summary=f"Not ready: in its test {place}, {evidence}.{ended}")
+
+
+def still_to_pass(test: Test) -> str:
+    """Return the words that follow "it needs", with what makes that number larger than a teacher expects."""
+    unit = "run" if any(e.apart and len(e.runs) > 1 for e in test.endings) else _episode(test)
+    count = f"{test.left} {'more ' * bool(test.endings)}good {unit}{'s' * (test.left != 1)}"
+    if test.endings:
+        return f"{count}, and each failure adds to that."
+    later = " That is more than at first, since an earlier test has failed." * test.follows_a_loss
+    return f"{count} if none fails.{later}"
+
+
+def _episode(test: Test) -> str:
+    """The episodes of a test in the background are not those on the teacher's screen."""
+    return "test episode" if test.source == EvidenceSource.BACKGROUND else "episode"
 
 
 def _counted(test: Test) -> str:
     return "the team's episodes" if test.ready.of == "team" else "the robots' runs"
 
 
-def _evidence(test: Test, verdict: Readiness, whole: int) -> str:
+def _evidence(test: Test, verdict: Readiness, whole: int, unit: str) -> str:
     episodes = len(test.endings)
     if all(len(ending.runs) == 1 and ending.success in (0, 1) for ending in test.endings):
-        return f"{whole} of {episodes} episodes succeeded" if episodes else "no episode has ended yet"
+        return f"{whole} of {episodes} {unit}s succeeded"
     runs = "runs"
     if all(ending.apart for ending in test.endings):
         runs = f"{sum(len(ending.runs) for ending in test.endings)} runs"
-    team = f"the whole team in {whole} of {episodes} episodes"
+    team = f"the whole team in {whole} of {episodes} {unit}s"
     return f"{_percent(verdict.success)} of the robots' {runs} succeeded, and {team}"
 
 

@@ -56,6 +56,7 @@ class Member:
     inputs: int = 0
     streak: int = 0  # steps alone since its last input or setback
     counted: Step | None = None  # its newest step, until a setback is put down to it
+    blocked: list[Step] = field(default_factory=list)  # its steps since the last that was not blocked
     deciding: str = ""  # the policy that its `state` is of, which may be a taught skill
     state: State = ()
     action: str = ""

@@ -1,6 +1,7 @@
 """Which lessons are like a state, or like each other."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -54,8 +55,11 @@ class Neighbours:
         return np.array([agrees[own] for own in self._actions], dtype=bool)
 
     def nearest(self, state: State) -> tuple[Label, ...]:
+        return tuple(islice(self.by_nearness(state), SIMILAR))
+
+    def by_nearness(self, state: State) -> Iterator[Label]:
         order = np.argsort(self._gaps(state).sum(axis=1), kind="stable")
-        return tuple(self._entries[index] for index in order[:SIMILAR])
+        return (self._entries[index] for index in order)
 
     def isolation(self, index: int) -> float:
         """Return how many times further a lesson is from the nearest of its own action than from that of another."""

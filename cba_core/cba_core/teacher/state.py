@@ -209,6 +209,9 @@ class TeachingState:
             return
         member.counted = None
         member.streak = 0
+        if request.reason == Reason.BLOCKED:
+            member.blocked.append(step)
+            self.queue.version += 1
         alone = step.chooser == Chooser.ROBOT and not step.resting
         if alone:
             self._uncorrected[step.policy].discard_newest()
@@ -258,6 +261,8 @@ class TeachingState:
                 self._uncorrected[step.policy].add(self.timeline.time)
             if self.log.test or (self.log.phase(step.robot) == Phase.CONFIDENT and not self.session.frozen):
                 self.spot_checks.hear(step, self.log, routine=not (self.session.simulated or self.log.test))
+        if member.counted:
+            member.blocked.clear()
         member.counted = step
         self._discount(member)
         for listener in self.step_listeners:
@@ -306,6 +311,7 @@ class TeachingState:
     def _control_changed(self, control: Control) -> None:
         for member in self.members.values():
             member.request = None
+            member.blocked.clear()
             self.queue.close(member.name, RequestFate.DROPPED)
         self.referee.hear_control(control)
         state = {key: getattr(control, key) for key in ("stopped", "paused", "repositioning", "episode")}

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from cba_core.config.session import Session
-from cba_core.enums import Mark
+from cba_core.enums import Mark, Reason
 from cba_core.records import Fleet, Request, Robot
 from cba_core.storage.entries.lessons import Correction, Demonstration
 from cba_core.teacher.bodies import describe_bodies
@@ -20,6 +21,7 @@ class Views:
     def __init__(self, teaching: TeachingState) -> None:
         self._teaching = teaching
         self._cache = NeighbourCache()
+        self._first_epoch = teaching.control.epoch
 
     def _neighbours(self, policy: str) -> Neighbours:
         return self._cache.of(self._teaching.log, policy, self._teaching.tasks[policy])
@@ -37,8 +39,27 @@ class Views:
 
     def _item(self, request: Request, place: int, waited: float) -> QueueItem:
         similar = self._neighbours(request.policy).nearest(request.state) if place < DETAILED_REQUESTS else ()
-        shown = request if self._suggestions else replace(request, suggestion="", rival="")
-        return QueueItem(shown, waited, similar)
+        if not self._suggestions:
+            request = replace(request, suggestion="", rival="")
+        elif request.reason == Reason.BLOCKED and request.suggestion:
+            request = replace(request, suggestion=self._way_out(request), rival="")
+        return QueueItem(request, waited, similar)
+
+    def _way_out(self, request: Request) -> str:
+        """Return the best choice that has not just been blocked: the policy's, or else the nearest lesson's."""
+        task = self._teaching.log.told(self._teaching.tasks[request.policy])
+        steps = self._teaching.members[request.robot].blocked
+        blocked = {step.action for step in steps if step.policy == request.policy}
+        # A place or an object from another state means nothing in this one.
+        lessons = () if task.points_at_things else self._neighbours(request.policy).by_nearness(request.state)
+        for choice in filter(
+            None, chain((request.suggestion, request.rival), (one.action for one in lessons))
+        ):
+            if not (
+                any(task.agree(choice, other) for other in blocked) or task.forbids(request.state, choice)
+            ):
+                return choice
+        return ""
 
     def fleet(self, problem: str) -> Fleet:
         teaching = self._teaching
@@ -75,6 +96,7 @@ class Views:
         return {
             "id": teaching.control.session,
             "name": teaching.session.name,
+            "first_epoch": self._first_epoch,
             "folder": str(teaching.store.folder),
             "domain": teaching.session.domain,
             "labels": teaching.store.get("labels"),

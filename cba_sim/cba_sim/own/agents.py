@@ -97,12 +97,17 @@ class AgentAdapter:
         values = own.observation, own.info, own.reward, environment.team_reward, own.terminated, own.truncated
         return dict(zip(WORDS, (*values, _Data(environment.unwrapped), self._number), strict=True))
 
-    def reading(self, environment: Environment, frame: Callable[[], Any]) -> dict[str, Any]:
-        observation = environment.progress[self.agent].observation
-        names = self.words(environment) if self._read else {}
+    def names(self, environment: Environment) -> dict[str, Any]:
+        """The words, and the entries of `read`."""
+        names = self.words(environment)
         for key, expression in self._read.items():
             with about(f"options.read.{key}"):
                 names[key] = expression(names)
+        return names
+
+    def reading(self, environment: Environment, frame: Callable[[], Any]) -> dict[str, Any]:
+        observation = environment.progress[self.agent].observation
+        names = self.names(environment) if self._read else {}
         names |= {name: read(observation) for name, read in self._readers.items()}
         if self._masks:
             names = dict(zip(self._masks, self._legal(environment), strict=True)) | names

@@ -41,6 +41,7 @@ class GymnasiumBodies(Domain):
         make: Mapping[str, Any] | None = None,
         read: Mapping[str, str] | None = None,
         reach: Mapping[str, Any] | None = None,
+        picture: Mapping[str, Any] | None = None,
         solved_at: float | None = None,
         shared_reward: bool | None = None,
         seconds: float = 0.1,
@@ -53,8 +54,9 @@ class GymnasiumBodies(Domain):
             raise InputError("seconds and max_steps must be above 0")
         self.tick, self._id, self._make, self._folder = float(seconds), id, dict(make or {}), folder
         with closing((environment := self.opened(folder, id, self._make)).made):
-            from cba_sim.own.agents import AgentAdapter
+            from cba_sim.own.agents import WORDS, AgentAdapter
             from cba_sim.own.judging import EnvironmentJudge
+            from cba_sim.own.marking import Marking
             from cba_sim.own.play import Play, Setting
             from cba_sim.own.probing import Starts, how_it_starts, rewards_differ
             from cba_sim.own.reaching import Reach
@@ -62,6 +64,10 @@ class GymnasiumBodies(Domain):
 
             with about("reach"):
                 reaching = None if reach is None else plugins.construct(Reach, options=reach)
+            with about("picture"):
+                marking = None if picture is None else plugins.construct(Marking, options=picture)
+                if marking:
+                    marking.check([*WORDS, *(read or ())])
             starts = how_it_starts(environment) if may_run_unasked else Starts.BY_SEED
             self._shared, names = len(environment.spaces) > 1, _task_names(environment, id)
             with about(id):
@@ -89,7 +95,7 @@ class GymnasiumBodies(Domain):
         for adapter in self._adapters.values():
             judge.check(adapter.task)
         self.ending, self.advice = str(judge), judge.advice
-        self._setting = Setting(self._take, self._supply.give_back, judge, self.tick, max_steps)
+        self._setting = Setting(self._take, self._supply.give_back, judge, self.tick, max_steps, marking)
         self._plays: weakref.WeakSet[Play] = weakref.WeakSet()
 
     def _draws(self) -> None:

@@ -17,6 +17,7 @@ from cba_core.task.run import TeamStates
 from cba_sim.own.agents import AgentAdapter, Move
 from cba_sim.own.bodies import users_code
 from cba_sim.own.environments import Environment
+from cba_sim.own.marking import Marking
 
 _MOST_FRAMES = 4  # of separate robots, in one scene
 
@@ -37,6 +38,7 @@ class Setting:
     judge: Judging
     tick: float
     max_steps: int
+    marking: Marking | None = None
     # Why it cannot draw, once it has failed to. MuJoCo aborts the process if it is asked again.
     drawing_faults: list[str] = field(default_factory=list)
 
@@ -53,6 +55,7 @@ class Play:
         self.states = TeamStates({robot: one.task for robot, one in adapters.items()}, setting.judge.episode)
         self.no_frame = ""  # why there is none
         self._frame: tuple[int, Any] = -1, None
+        self._poses: dict[str, list[float]] = {}  # of the robots in that frame
         self._open()
         self.outcome = setting.judge.at_start(self)
 
@@ -122,7 +125,15 @@ class Play:
                 frame, self.no_frame = None, f"{type(error).__name__}: {error}".rstrip(". \n")
                 self._setting.drawing_faults.append(self.no_frame)
             self._frame = len(self.taken), frame
+            if marking := self._setting.marking:
+                present = (robot for robot in self.adapters if robot in self.readings)
+                self._poses = {r: marking.pose(self.adapters[r].names(self.environment)) for r in present}
         return self._frame[1]
+
+    def marked(self, scene: Scene) -> Scene:
+        """Return the scene of its frame with its robots marked, if the session file says where they are."""
+        marking = self._setting.marking
+        return marking.marked(scene, self._poses) if marking else scene
 
     def _needed_frame(self) -> Any:
         if self.frame() is None:
@@ -213,4 +224,5 @@ def _scene(plays: Sequence[Play], several: bool) -> Scene:
     wide = frames[0].shape[1] > 1.5 * frames[0].shape[0]
     names = ", ".join(robot for play in plays for robot in play.adapters)
     caption = f"From the {'top' if wide else 'left'}: {names}" * several
-    return scene_of_picture(np.concatenate(frames, axis=0 if wide else 1), caption)
+    scene = scene_of_picture(np.concatenate(frames, axis=0 if wide else 1), caption)
+    return scene if several else plays[0].marked(scene)

@@ -88,11 +88,7 @@ def draw(view: View, place: Place, selected: str) -> Iterator[Shape]:
     selected = selected or next(iter(questions), "")
     request = questions.get(selected)
     why = wording.why(request, view.tasks.get(request.policy)) if request else ""
-    warning = (
-        wording.hold(view.control, view.fleet.robots)
-        if view.connected
-        else "No connection to the teacher node."
-    )
+    warning = wording.hold(view) if view.connected else "No connection to the teacher node."
     for shape in place.scene.shapes:
         yield replace(shape, width=min(max(shape.width, size), 1.5 * size)) if shape.kind == "text" else shape
         if shape.label and shape.kind not in ("text", "robot"):

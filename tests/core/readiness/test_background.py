@@ -52,7 +52,7 @@ def test_it_runs_while_the_teacher_is_idle_and_again_after_an_error(tmp_path):
     assert not at_times(0, 4).testing and at_times(5).testing
     runs[0].now = replace(runs[0].now, error="no display")
     assert "tried again: no display" in at_times(6).missing[0]
-    assert at_times(20).summary.endswith("40 to go.")
+    assert at_times(20).summary.endswith("it needs 40 good test episodes if none fails.")
     at.recorder.demonstrate("", at.ask("a", 2.0, "left"), "right")
     assert not at_times(21).testing and runs[1].cancelled
     at_times(30)
@@ -66,6 +66,13 @@ def test_a_verdict_gives_the_robots_success_and_the_teams(of, ready):
     verdict = verdict_of(test.after(*(Ending(n, (6 / 7 if n % 2 else 1.0,)) for n in range(600))))
     assert (verdict.ready, verdict.counted) == (ready, of)
     assert "92% of the robots' runs succeeded, and the whole team in 300 of 600 episodes" in verdict.summary
+
+
+def test_a_test_ends_once_it_could_not_pass_within_its_limit():
+    first = Ledger(Store.in_memory()).declare("simulated", {}, Log(), Ready())
+    test = replace(first, risk=1e-6).after(*(Ending(n, (float(n % 20 > 0),)) for n in range(500)))
+    assert test.left > 101 and "the test has ended" in verdict_of(test).summary
+    assert not replace(test, endings=test.endings[:300]).hopeless
 
 
 def taught(folder, **overrides):

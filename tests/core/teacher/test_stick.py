@@ -1,5 +1,6 @@
 """Values at the seat, and driving by stick."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,12 @@ def test_a_robot_follows_the_stick_and_learns_only_what_is_new_from_what_the_han
     assert all(recent[at - 1].id == step.request_id for at, step in enumerate(recent) if step.request_id)
     offline.recorder.configure("", "", "say", '{"when": "true", "never": "drive"}')
     assert drive(spin, 2) == 0
+
+
+def test_a_stick_that_is_held_through_a_release_moves_nothing(at):
+    hold(at, "0 0 0 0 0", 0, 0.1)
+    hold(at, "0 0 0 0 1", 1, 0.5)
+    assert at.steered[-1].choice
+    at.change(control=replace(at.view.control, epoch=8, releases=8))
+    hold(at, "0 0 0 0 1", 1, 0.5)
+    assert not any(steering.choice for steering in at.steered if steering.epoch == 8)

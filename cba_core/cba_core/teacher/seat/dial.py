@@ -16,6 +16,7 @@ from cba_core.task.action import Action
 from cba_core.task.parameter import Lists, Parameter
 from cba_core.teacher.seat import turns
 from cba_core.teacher.seat.things import object_name
+from cba_core.teacher.seat.ways import Way
 
 LEFT, UP, SECOND_LEFT, SECOND_UP = range(4)  # the axes of the sticks, as in `Pad.tilts`
 _SLIDER_STEPS = 200  # A slider has more if the tolerance needs them.
@@ -74,6 +75,7 @@ class Slider(Dial):
 
     axis: int | None = None  # of the sticks
     leftward: bool = False  # more of it takes the robot to its left
+    way: Way | None = None  # in which more of it pushes
 
     @property
     @abstractmethod
@@ -109,7 +111,13 @@ class Slider(Dial):
             "high": high,
             "step": min((high - low) / _SLIDER_STEPS, tolerance / 2),
             "leftward": self.leftward,
+            "ends": [self._end(low), self._end(high)],
         }
+
+    def _end(self, number: float) -> str:
+        if self.way is None or not number:
+            return self.describe(number)
+        return f"{self.describe(abs(number))} {self.way.words if number > 0 else self.way.opposite}"
 
 
 class NumberDial(Slider):
@@ -190,7 +198,7 @@ def place_dials(action: Action, parameter: Parameter) -> list[PlaceDial]:
     angles = turns.ANGLES if parameter.orientation == QUATERNION else ("yaw",) * bool(parameter.orientation)
     free = [axis for axis, low, high in zip(AXES, parameter.low, parameter.high, strict=False) if low < high]
     return [
-        PlaceDial(action, parameter, axes.get(part), part == "yaw", part)
+        PlaceDial(action, parameter, axes.get(part), part == "yaw", part=part)
         for part in (*(free or "x"), *angles)
     ]
 

@@ -10,7 +10,7 @@ from cba_core.task import Task
 from cba_core.task.action import Action
 from cba_core.task.moves import Move, moves_of
 from cba_core.task.parameter import Lists, Parameter
-from cba_core.teacher.seat import turns
+from cba_core.teacher.seat import turns, ways
 from cba_core.teacher.seat.dial import (
     LEFT,
     SECOND_LEFT,
@@ -124,7 +124,10 @@ class Dials:
             axes = {one.name: at for at, one in enumerate(action.numbers) if at <= SECOND_UP}
         for one in action.parameters:
             if one.is_number:
-                yield NumberDial(action, one, axes.get(one.name), bool(move) and axes[one.name] != UP)
+                way = ways.way_of(one.label or one.name)[1]
+                if move:
+                    way = ways.AHEAD if axes[one.name] == UP else ways.LEFT
+                yield NumberDial(action, one, axes.get(one.name), way == ways.LEFT, way)
             elif one.point:
                 yield from place_dials(action, one)
             else:

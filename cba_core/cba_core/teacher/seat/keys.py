@@ -49,7 +49,7 @@ def _no_release(seat: Seat) -> str:
     view = seat.view
     robot = seat.focus.robot
     if view.control.holds:
-        return "Nothing is stopped. Press P to go on."
+        return "The session is waiting, and not stopped. Press P to go on."
     if robot and robot.hold:
         return f"{robot.name} cannot be released yet: {robot.hold}. Press R again when it is back."
     held = next((other.name for other in view.fleet.robots if other.activity == Activity.HELD), "")
@@ -62,7 +62,7 @@ def _no_driving(seat: Seat) -> str:
         _no_teaching(seat): not _has_robot(seat),
         "In a terminal, live driving takes a gamepad.": seat.terminal,
         "This task names no action to coast with, so it is taught step by step.": not (task and task.coast),
-        wording.hold(seat.view.control, seat.view.fleet.robots): seat.view.control.holds,
+        wording.hold(seat.view): seat.view.control.holds,
         "Finish the correction first.": seat.focus.past,
     }
     return next((why for why, applies in reasons.items() if applies), "Press T first, to take it over.")
@@ -118,7 +118,7 @@ COMMANDS = {
     "release": Command(
         "r",
         lambda _: "Release",
-        lambda seat, sight: seat.messenger.send(StopCommand.RELEASE, epoch=sight.epoch),
+        Seat.release,
         lambda seat: seat.view.can_release(seat.focus.name),
         _no_release,
     ),
@@ -128,6 +128,8 @@ COMMANDS = {
         lambda seat, sight: seat.messenger.send(
             StopCommand.RESUME if _held(seat) else StopCommand.PAUSE, epoch=sight.epoch
         ),
+        lambda seat: not (seat.view.waits_for_first_release and seat.view.control.repositioning),
+        lambda seat: wording.hold(seat.view),
     ),
     "new-episode": Command("n", lambda _: "New episode", _new_episode, twice=True),
     "went-well": _outcome("]", Mark.GOOD, "Episode went well"),

@@ -8,6 +8,7 @@ from cba_core.storage.entries.lessons import Correction, Label
 from cba_core.task import Task
 from cba_core.teacher.seat import wording
 from cba_core.teacher.seat.search import Search
+from cba_core.teacher.seat.surroundings import surroundings
 from cba_core.teacher.seat.tabs import LISTED
 from cba_core.teacher.seat.view import View
 from cba_core.vision.picture import Picture
@@ -52,6 +53,7 @@ def opened(view: View, entry: Label, scene: str) -> dict[str, Any]:
         "caption": f"{caption} ({who})" if who else caption,
         "overruled": _overruled(view, entry),
         "scene": scene,
+        "surroundings": surroundings(task, entry.state, {}),
         "pictures": list(pictures_of(task, entry)),
         "readings": list(_readings(task, entry).values()),
     }
@@ -79,7 +81,8 @@ def listing(view: View, search: str, most: int = LISTED) -> dict[str, Any]:
             "teacher": wording.teachers(view.log, entry),
             "action": entry.action,
             # Other values are typed in the open lesson.
-            "actions": [[choice, task.describe(choice)] for choice in dict.fromkeys([*plain, entry.action])],
+            "actions": [[one, task.action(one).name] for one in dict.fromkeys([*plain, entry.action])],
+            "values": "" if entry.action in plain else task.describe(entry.action),
             "readings": [readings[name] for name in names[:_READINGS]],
             "unlisted": len(names[_READINGS:]),
             "pictures": list(pictures_of(task, entry)),

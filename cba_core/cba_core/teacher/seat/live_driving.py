@@ -46,6 +46,7 @@ class LiveDriving:
         self._jog: Jog | None = None
         self._sent = Steering("", "", 0)
         self._sent_at = 0.0
+        self._releases = self._view.control.releases
         self._followed_at = messenger.clock()
 
     @property
@@ -95,7 +96,10 @@ class LiveDriving:
 
     def update(self, now: float) -> None:
         is_possible = self.is_possible if self._drive.is_gripped else self.is_possible_by_keys
-        if self._drive.robot != self._focus.name or not is_possible:
+        # A stick that is already held must not set a robot off the moment that it is released.
+        was_released = self._releases != self._view.control.releases
+        self._releases = self._view.control.releases
+        if self._drive.robot != self._focus.name or not is_possible or was_released:
             self._drive.end(now)
         self._answer_step(now)
         self._follow_stick(now)

@@ -18,10 +18,11 @@ from cba_core.teacher.seat.pad import controls
 from cba_core.teacher.seat.seat import Seat
 from cba_core.teacher.seat.senses import objects, pictures, senses
 from cba_core.teacher.seat.standing import standing
+from cba_core.teacher.seat.surroundings import surroundings
 from cba_core.teacher.seat.view import Past, View
 
 Screen = dict[str, Any]
-FORBIDDEN_NOTE = "a rule forbids it here"
+FORBIDDEN_NOTE = "a rule forbids it"
 
 
 def screen(seat: Seat) -> Screen:
@@ -48,6 +49,7 @@ def screen(seat: Seat) -> Screen:
         "senses": senses(focus, _reason(seat)),
         "objects": objects(focus, _reason(seat)),
         "pictures": pictures(focus),
+        "surroundings": _surroundings(seat),
         "values": answer_screen.values(seat),
         "pointing": answer_screen.pointing(seat),
         "meanings": answer_screen.meant(seat),
@@ -58,6 +60,11 @@ def screen(seat: Seat) -> Screen:
         "scene_is_old": focus.name in view.old_scenes,
         "settings": _settings(view),
     }
+
+
+def _surroundings(seat: Seat) -> dict[str, Any] | None:
+    task, record = seat.focus.task, seat.focus.record
+    return surroundings(task, record.state, _reason(seat)) if task and record else None
 
 
 def _past_scene(seat: Seat) -> str:
@@ -128,7 +135,7 @@ def _totals(view: View) -> dict[str, Any]:
 def _banner(view: View) -> dict[str, Any]:
     if not view.connected:
         return {"text": wording.LOST if view.lost else wording.STARTING, "grave": view.lost}
-    text = f"{wording.hold(view.control, view.fleet.robots)} {view.fleet.problem}".strip()
+    text = f"{wording.hold(view)} {view.fleet.problem}".strip()
     return {"text": text, "grave": view.control.stopped or bool(view.fleet.problem)}
 
 
@@ -149,7 +156,7 @@ def _fleet(focus: Focus) -> list[dict[str, Any]]:
 
     def row(robot: Robot) -> dict[str, Any]:
         # The queue is newer than the robot's own report.
-        busy = "acting" if robot.activity in (Activity.ACTING, Activity.LEARNING, Activity.ASKING) else "held"
+        busy = "acting" if robot.activity in wording.FREE else "held"
         status = "offline" if not robot.online else "asking" if robot.name in asking else busy
         doing = (
             status
@@ -179,6 +186,8 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         who = "It chose" if past.step.chooser == Chooser.ROBOT else "It was told"
         did = wording.choice(focus.task, past.step.action)
         return "correcting", f"{who} {did} {_when(focus, past)}. What should it have done?"
+    if seat.drive.is_live and (why := wording.stoppage(robot)) and not focus.item:
+        return "standing", why
     if seat.driving.follows_stick:
         stuck = (
             focus.item and focus.item.request.reason in (*SETBACKS, Reason.FORBIDDEN) and focus.item.request
@@ -212,9 +221,9 @@ def _headline(seat: Seat, robot: Robot) -> tuple[str, str]:
         return status, f"{led}{wording.why(item.request, focus.task)} What should it do?"
     if request := next((i.request for i in focus.waiting if i.request.robot == robot.name), None):
         return "unsure", f"{wording.why(request, focus.task)} {wording.not_asking(focus)}"
-    held = robot.online and robot.hold and robot.activity != Activity.STOPPING
+    held = robot.online and robot.hold and robot.activity not in (Activity.STOPPING, Activity.ACTING)
     status = "standing" if held else wording.doing(replace(robot, progress=""), focus.task)
-    return status, wording.idle(robot, focus.task, bool(seat.view.session.get("frozen")))
+    return status, wording.idle(seat.view, robot, focus.task)
 
 
 def _reason(seat: Seat) -> dict[str, Any]:
@@ -226,9 +235,10 @@ def _reason(seat: Seat) -> dict[str, Any]:
         return {}
     if past:
         return seat.details.reason(past.step, past.step.action) if past.step.chooser == Chooser.ROBOT else {}
-    return (
-        seat.details.reason(item.request, item.request.suggestion) if item and item.request.suggestion else {}
-    )
+    # What is suggested to a blocked robot may be only its second choice.
+    if item is None or not item.request.suggestion or item.request.reason == Reason.BLOCKED:
+        return {}
+    return seat.details.reason(item.request, item.request.suggestion)
 
 
 def _robot(seat: Seat) -> dict[str, Any] | None:
@@ -237,14 +247,13 @@ def _robot(seat: Seat) -> dict[str, Any] | None:
     status, why = _headline(seat, robot)
     foresaw = "" if math.isnan(robot.accuracy) else f" · foresaw {robot.accuracy:.0%} of recent answers"
     policy = seat.focus.record.policy if seat.focus.record else ""
+    stoppage = wording.stoppage(robot)
     return {
         "name": robot.name,
         "status": status,
         "why": f"In the skill {policy}: {why}" if policy in seat.view.session.get("skills", ()) else why,
         # A question about the past must not hide what holds the robot now.
-        "held": f"Now: {wording.idle(robot, seat.focus.task)}"
-        if robot.hold and seat.focus.record is not robot and _past_caption(seat.focus)
-        else "",
+        "held": f"Now: {stoppage}" if stoppage and _past_caption(seat.focus) else "",
         "because": _reason(seat).get("text", ""),
         "phase": robot.phase,
         "autonomy": robot.autonomy,

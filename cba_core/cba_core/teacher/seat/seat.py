@@ -123,6 +123,12 @@ class Seat:
         attending = self.focus.pasts or self.focus.stay or self.focus.shown_for(now) > 0
         return self.focus.name if attending and now - self._active_at < IDLE_SECONDS else ""
 
+    @property
+    def watched(self) -> str:
+        """The robot whose every reading is needed, for the place where it stands or for its picture."""
+        has_camera = self.focus.task is not None and any(f.image for f in self.focus.task.features)
+        return self.focus.name if self.here.dial or has_camera else ""
+
     # Lessons
 
     def drawn(self, sight: Sight) -> None:
@@ -170,7 +176,7 @@ class Seat:
 
     def _obstacle_to_label(self, sight: Sight) -> str:
         subject = self.focus.subject
-        if not subject and (hold := wording.hold(self.view.control, self.view.fleet.robots)):
+        if not subject and (hold := wording.hold(self.view)):
             return hold
         if not sight.subject and not subject:
             return wording.not_asking(self.focus)
@@ -249,6 +255,16 @@ class Seat:
         self.messenger.tell(Receipt(True, "Stopping every robot…"))
         self.messenger.send(StopCommand.STOP_ALL)
 
+    def release(self, sight: Sight) -> None:
+        resumes = self.view.waits_for_first_release
+
+        def then(receipt: Receipt) -> None:
+            # By its epoch, this cannot undo a stop or a pause that has come between the two.
+            if receipt.accepted and resumes:
+                self.messenger.send(StopCommand.RESUME, epoch=sight.epoch + 1)
+
+        self.messenger.send(StopCommand.RELEASE, then, epoch=sight.epoch)
+
     def toggle_phase(self, phase: Phase) -> None:
         """Put the robot in a phase or, if it is in it, back in the one that it was taken over from."""
         if (robot := self.focus.robot) is None:
@@ -293,7 +309,15 @@ class Seat:
         self.focus.select(sight.robot or self.focus.name)
         robot = self.focus.robot
         if not (robot and self.driving.is_possible and sight.epoch == view.control.epoch):
-            self.messenger.refuse(wording.hold(view.control, view.fleet.robots) or "It cannot be driven now.")
+            self.messenger.refuse(wording.hold(view) or "It cannot be driven now.")
+            return
+        is_asking = self.focus.item and not self.focus.check  # which is newer than the robot's own report
+        if (
+            robot.name in view.session.get("bodies", ())
+            and not is_asking
+            and (why := wording.stoppage(robot))
+        ):
+            self.messenger.refuse(f"The stick cannot move it now. {why}")
             return
         try:
             self.driving.prepare_stick(self.here)

@@ -22,20 +22,29 @@ def _similar(focus: Focus) -> tuple[Label, ...]:
 def pictures(focus: Focus) -> list[dict[str, Any]]:
     """Return each picture of the state on screen, with those of the nearest answers."""
     features = focus.task.features if focus.task else ()
-    state = focus.record.state if focus.record else ()
+    values = dict(zip((f.name for f in features), focus.record.state if focus.record else (), strict=False))
+    live = _live_values(focus)
+    values |= live
     return [
         {
             "name": feature.label or feature.name,
             "uri": uri,
+            "live": feature.name in live,
             "similar": [
                 {"id": entry.ref, "action": wording.choice(focus.task, entry.action), "uri": theirs}
                 for entry in _similar(focus)
                 if (theirs := feature.picture(entry.state[at]))
             ],
         }
-        for at, (feature, value) in enumerate(zip(features, state, strict=False))
-        if (uri := feature.picture(value))
+        for at, feature in enumerate(features)
+        if feature.name in values and (uri := feature.picture(values[feature.name]))
     ]
+
+
+def _live_values(focus: Focus) -> dict[str, Any]:
+    """Return what the robot senses now, unless a question about another moment is on screen."""
+    seen = focus.view.observations.get(focus.name)
+    return dict(zip(seen.names, seen.values, strict=False)) if seen and focus.record is focus.robot else {}
 
 
 def _is_old(focus: Focus) -> bool:

@@ -17,9 +17,7 @@ def standing(seat: Seat) -> dict[str, Any]:
     view = seat.view
     task = seat.focus.task
     frozen = bool(view.session.get("frozen"))
-    test = _test(
-        view.readiness | {"by_key": False, "missing": [wording.FROZEN]} if frozen else view.readiness
-    )
+    test = _test(view.readiness | {"missing": [wording.FROZEN]} if frozen else view.readiness)
     others = sorted({s.teacher or "unnamed" for id, s in view.seats.items() if id != seat.focus.id})
     episodes = _episodes(view, task)
     ending = _labelled(view.session.get("ending", ""), task)
@@ -39,11 +37,6 @@ def standing(seat: Seat) -> dict[str, Any]:
 
 def _test(readiness: dict[str, Any]) -> dict[str, Any]:
     ready, testing, left = (readiness.get(key) or False for key in ("ready", "testing", "left"))
-    advice = list(readiness.get("missing", ()))
-    if readiness.get("by_key") and not (ready or testing):
-        advice.insert(0, f"Press = to begin a test, which takes {left} episodes if none fails.")
-    elif readiness.get("by_key") and testing:
-        advice.insert(0, "Only watch: to stop, help or teach a robot fails its episode.")
     done = readiness.get("episodes", 0)
     title, _, evidence = readiness.get("summary", "").partition(": ")
     return {
@@ -52,7 +45,7 @@ def _test(readiness: dict[str, Any]) -> dict[str, Any]:
         "ready": ready,
         "testing": testing,
         "summary": readiness.get("summary", ""),
-        "next": advice,
+        "next": list(readiness.get("missing", ())),
         "failures": list(readiness.get("failures", ())),
         "progress": done / (done + left) if testing and left else float(ready),
     }

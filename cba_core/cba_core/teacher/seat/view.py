@@ -82,12 +82,19 @@ class View:
     def label_on(self, step: Step) -> Label | None:
         return self.log.label(step.ref)
 
+    @property
+    def waits_for_first_release(self) -> bool:
+        """Whether a pause or a wait for put-back hides that real robots boot stopped. One release then ends both."""
+        has_real = any(body["real"] for body in self.session.get("bodies", {}).values())
+        unreleased = self.control.releases <= self.session.get("first_epoch", -1)
+        return has_real and unreleased and self.control.holds and not self.control.stopped
+
     def can_release(self, name: str) -> bool:
         """Return whether the session is stopped, or else this robot is held by its own stop."""
+        if self.control.holds:
+            return self.control.stopped or self.waits_for_first_release
         robot = self.robot(name)
-        return self.control.stopped or (
-            not self.control.holds and robot is not None and robot.activity == Activity.HELD
-        )
+        return robot is not None and robot.activity == Activity.HELD
 
     def robot(self, name: str) -> Robot | None:
         return next((robot for robot in self.fleet.robots if robot.name == name), None)

@@ -1,16 +1,17 @@
 """How a session is put into words."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from cba_core.enums import FINISHED, Activity, Phase, Reason
 from cba_core.kinds.values import State
-from cba_core.records import ON_THE_MOVE, Control, Receipt, Request, Robot
+from cba_core.records import ON_THE_MOVE, Receipt, Request, Robot
 from cba_core.storage.entries.lessons import Label
 from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.teacher.seat.focus import Focus
+from cba_core.teacher.seat.view import View
 
+FREE = (Activity.ACTING, Activity.LEARNING, Activity.ASKING)  # nothing holds the robot
 ACTIVITIES = {Activity.NO_BODY: "no sensor readings"}
 STUCK: dict[str, str] = {Reason.BLOCKED: "was blocked", Reason.FAILED: "failed"}
 PHASES = {
@@ -82,8 +83,8 @@ def doing(robot: Robot, task: Task | None = None) -> str:
     return robot.hold or ACTIVITIES.get(robot.activity, robot.activity)
 
 
-def idle(robot: Robot, task: Task | None, frozen: bool = False) -> str:
-    """Return what to say of a robot that is not asking."""
+def stoppage(robot: Robot) -> str:
+    """Return what keeps a robot from moving, if anything but a question does."""
     if not robot.online:
         return "Its program has gone, or has not started."
     if robot.activity == Activity.STOPPING:
@@ -94,14 +95,27 @@ def idle(robot: Robot, task: Task | None, frozen: bool = False) -> str:
             if robot.activity == Activity.FAILED
             else "Its run has succeeded."
         )
-    if robot.hold:
-        return f"It stands still: {robot.hold}."
-    doing = (
-        f"It is at {choice(task, robot.action)}: {robot.progress}."
-        if robot.progress
-        else "It is acting alone."
-    )
-    return doing if frozen else f"{doing} Correct it if it goes wrong."
+    return "" if robot.activity in FREE else f"It stands still: {robot.hold or robot.activity}."
+
+
+def idle(view: View, robot: Robot, task: Task | None) -> str:
+    """Return what to say of a robot that is not asking. Its own report may be half a second old."""
+    if view.waits_for_first_release and robot.activity == Activity.HELD:
+        return "It stands still until you press R."
+    if why := stoppage(robot):
+        return why
+    if view.control.holds:
+        return "It has been told to stand still."
+    at = f"It is at {choice(task, robot.action)}: {robot.progress}. " if robot.progress else ""
+    if view.phase(robot) == Phase.TELEOPERATION:
+        return f"{at}It does nothing on its own. It will ask when its step has ended."
+    if robot.activity == Activity.ASKING and robot.hold:
+        return f"It stands still. {robot.hold}"
+    newest = next((one for one in reversed(view.log.labels.values()) if one.robot == robot.name), None)
+    if newest and (newest.state, newest.action) == (robot.state, robot.action):
+        return at.strip() or "It is doing as it was told, and then goes on alone."
+    doing = at or "It is acting alone. "
+    return doing.strip() if view.session.get("frozen") else f"{doing}Correct it if it goes wrong."
 
 
 def not_asking(focus: Focus) -> str:
@@ -148,8 +162,9 @@ def teachers(log: Log, lesson: Label) -> str:
     return ", ".join(filter(None, [lesson.teacher, other and f"relabelled by {other}"]))
 
 
-def hold(control: Control, robots: Sequence[Robot]) -> str:
+def hold(view: View) -> str:
     """Return why no robot may move, if none may. A stop is done only when every robot says so."""
+    control, robots = view.control, view.fleet.robots
     going = [robot for robot in robots if robot.activity in (Activity.ACTING, Activity.STOPPING)]
     if control.holds and going:
         first = going[0]
@@ -160,6 +175,9 @@ def hold(control: Control, robots: Sequence[Robot]) -> str:
         return f"Told to stop. {silent[0]} is offline, and has not confirmed it."
     if control.stopped:
         return "All robots are stopped."
+    key = "R" if view.waits_for_first_release else "P"
     if control.repositioning:
-        return "Put the robots back for the next episode, then resume."
+        return f"Put the robots back for the next episode. Then press {key}, and they set off."
+    if view.waits_for_first_release:
+        return "Paused, and the robots have yet to be released. Press R, and they set off."
     return "Paused." if control.paused else ""

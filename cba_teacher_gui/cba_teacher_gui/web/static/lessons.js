@@ -2,6 +2,8 @@
 import { byId, html, setAttributes, setOptions, setText, setValue, show, syncList } from "./dom.js";
 import { doubtText } from "./learned.js";
 import { drawScene } from "./scene.js";
+import { sceneOf } from "./stage.js";
+import { mapOf, overlaid } from "./surroundings.js";
 
 const table = byId("entries");
 let newest = null;
@@ -21,7 +23,7 @@ function makeRow({ id, number, robot, pictures }, send) {
   const about = html("span", { class: "about" }, html("span", { class: "time" }), ` ${robot} `, html("span", { class: "teacher faint" }), " ",
     html("span", { class: "tag asking conflict" }, "conflict"), " ", html("span", { class: "tag overruled" }, "overruled"));
   return html("li", { "data-lesson": id }, html("b", { class: "number" }, `#${number}`), menu, about, remove,
-    html("p", { class: "state faint" }, ...shots, html("span"), html("span")));
+    html("p", { class: "values" }), html("p", { class: "state faint" }, ...shots, html("span"), html("span")));
 }
 
 function draw() {
@@ -38,6 +40,7 @@ function draw() {
     setOptions(menu, lesson.actions);
     if (menu.stored !== lesson.action) menu.value = menu.stored = lesson.action;
     setText(row.querySelector(".time"), lesson.gone ? "gone" : lesson.time);
+    setText(row.querySelector(".values"), lesson.values);
     setText(row.querySelector(".teacher"), lesson.teacher);
     show(row.querySelector(".conflict"), lesson.conflict);
     show(row.querySelector(".overruled"), lesson.overruled);
@@ -60,7 +63,7 @@ export function drawLesson({ lesson, learned }) {
   show(byId("lesson"), lesson);
   for (const row of table.children) setAttributes(row, { "aria-current": row.listKey === lesson?.id });
   if (!lesson) return;
-  const { id, robot, action, choice, can_point: canPoint, caption, scene, overruled, pictures, readings } = lesson;
+  const { id, robot, action, choice, can_point: canPoint, caption, surroundings, overruled, pictures, readings } = lesson;
   setText(byId("lesson-caption"), caption);
   const doubt = learned?.doubts?.find((one) => one.id === id && one.action === action);
   setText(byId("lesson-doubt"), overruled || (doubt ? doubtText(doubt) : ""));
@@ -70,9 +73,11 @@ export function drawLesson({ lesson, learned }) {
   setValue(byId("lesson-choice"), choice);
   show(byId("lesson-pictures"), pictures.length);
   syncList(byId("lesson-pictures"), pictures, (name) => name, (name) => html("img", { src: `pictures/${name}`, alt: "What it saw", "data-enlarge": "lesson" }));
-  show(byId("lesson-scene"), scene);
-  show(byId("lesson-scene").parentNode, scene || pictures.length);
-  if (scene) drawScene(byId("lesson-scene"), JSON.parse(scene), { selected: robot, still: true });
+  const scene = sceneOf(lesson.scene);
+  const drawings = { "lesson-scene": overlaid(scene, robot, surroundings), "lesson-around": mapOf(scene, robot, surroundings) };
+  show(byId("lesson-scene").parentNode, Object.values(drawings).some(Boolean) || pictures.length);
+  for (const [id, drawing] of Object.entries(drawings)) show(byId(id), drawing);
+  for (const [id, drawing] of Object.entries(drawings)) if (drawing) drawScene(byId(id), drawing, { selected: robot, still: true });
 }
 
 table.parentNode.addEventListener("pointerenter", () => (aiming = true));

@@ -168,5 +168,5 @@ document.addEventListener("visibilitychange", () => send("leave"));
 for (const scene of document.querySelectorAll(".scene")) {
   scene.addEventListener("wheel", (event) => (event.preventDefault(), zoom(scene, event.deltaY), receive({})));
 }
-new ResizeObserver(() => receive({ trend: screen.trend, map: screen.map })).observe(byId("stage"));
-new ResizeObserver(() => receive({})).observe(byId("projections"));
+const resized = new ResizeObserver(() => receive({ trend: screen.trend, map: screen.map }));
+for (const id of ["stage", "projections", "map", "lesson"]) resized.observe(byId(id));

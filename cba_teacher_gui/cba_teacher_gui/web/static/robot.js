@@ -4,7 +4,7 @@ import { byId, html, percent, setAttributes, setOptions, setText, setValue, show
 function drawActions({ actions, ready }) {
   setAttributes(byId("actions"), { "data-ready": ready });
   syncList(byId("actions"), actions, (action) => `${action.key} ${action.name} ${action.about}`,
-    (action) => html("button", { "data-key": action.key }, html("kbd", {}, action.cap), html("span", {}, action.name), html("small", {}, action.about), html("em")),
+    (action) => html("button", { "data-key": action.key }, html("kbd", { class: action.cap.length > 2 ? "long" : "" }, action.cap), html("span", {}, action.name), html("small", {}, action.about), html("em")),
     (button, { note, barred, cap, button: control }) => {
       setText(button.firstChild, control ? `${cap}\n${control}` : cap);
       // Not `disabled`, which would drop the keyboard's focus between two requests.
@@ -40,7 +40,7 @@ function drawObjects({ objects, values }) {
     ({ columns }) => html("div", {}, html("table", {}, html("caption"), html("thead", {}, row("th", columns)), html("tbody"))),
     (box, { id, name, rows, deciding }) => {
       const table = box.firstChild;
-      // An object that an answer can name has a number, and a click on its row chooses it.
+      // If an answer can name an object, a click on its row chooses it.
       const dials = values.rows.filter(({ of }) => of === id);
       const dial = dials.find(({ current }) => current) ?? dials[0];
       table.classList.toggle("choosing", Boolean(dial));
@@ -85,12 +85,20 @@ function drawSettings({ robot, decisions, settings }) {
   setText(byId("robot-figures"), robot.figures);
 }
 
+// A text keeps the most room that it has needed, so that the buttons below it do not move from question to question.
+function keepRoom(node) {
+  if (node.roomFor !== innerWidth) node.style.minHeight = "";
+  node.roomFor = innerWidth;
+  node.style.minHeight = `${node.getBoundingClientRect().height}px`;
+}
+
 export function drawRobot(screen) {
   const { name = "Waiting for robots", status = "", why = "", because = "", held = "" } = screen.robot ?? {};
   setText(byId("robot-name"), name);
   setText(byId("robot-status"), status);
   setAttributes(byId("robot-status"), { class: `tag ${{ correcting: "past", "spot check": "past", asking: "asking", "live driving": "asking" }[status] ?? ""}` });
   setText(byId("why"), why);
+  keepRoom(byId("why"));
   setText(byId("held"), held);
   setText(byId("because"), because);
   setText(byId("gamepad"), screen.gamepad);

@@ -1,6 +1,7 @@
 // Draws a scene's shapes in SVG. Each keeps its element, so that the browser animates it between scenes.
 
 import { setAttributes, setText, show, svg, syncList } from "./dom.js";
+import { placeLabels } from "./labels.js";
 
 const MARGIN = 14;
 const CROWD = 12; // with more robots than this, only those with room around them are named, and the selected one stands out
@@ -95,6 +96,7 @@ export function drawScene(root, scene, { selected, asking = new Set(), still, ac
   if (!root.firstChild) root.append(svg("image", { preserveAspectRatio: "none" }), svg("g"), svg("g"), svg("g", { class: "outlook" }, svg("g"), svg("polyline", { class: "path" }), svg("g")));
   const [picture, world, overlay, outlook] = root.children;
   show(picture, scene.picture);
+  root.classList.toggle("marked", Boolean(scene.marks));
   if (scene.picture) setAttributes(picture, { href: scene.picture, x: across(left), y: down(top), width: (right - left) * scale, height: (top - bottom) * scale });
   if (chosen) place(outlook, across(chosen.x), down(chosen.y), outlook.robot === selected ? jump : 0);
   outlook.robot = selected;
@@ -102,6 +104,7 @@ export function drawScene(root, scene, { selected, asking = new Set(), still, ac
   drawPath(outlook.children[1], chosen ? path : [], chosen?.angle, scale);
   drawPreviews(outlook.lastChild, (chosen && (scene.own_previews?.[selected] ?? scene.previews)) || {}, actions, chosen?.angle, scale);
 
+  const labels = [];
   syncList(world, scene.shapes, (shape) => `${shape.kind} ${shape.id}`,
     (shape) => svg("g", { class: `shape ${shape.kind}` }, svg("path"), svg("text")),
     (node, shape) => {
@@ -112,29 +115,34 @@ export function drawScene(root, scene, { selected, asking = new Set(), still, ac
       const paint = { fill: ring ? "none" : shape.color, stroke: ring ? shape.color : "none" };
       const faded = crowded && shape.kind === "robot" && shape !== chosen;
       setAttributes(path, { d: outline(shape, scale), opacity: shape.opacity * (faded ? 0.45 : 1), ...paint });
-      setText(text, shape.kind === "robot" ? "" : shape.label);
+      setText(text, shape.kind === "robot" ? "" : shape.tag || shape.label);
+      if (shape.tag) labels.push({ node: text, x: across(shape.x), y: down(shape.y), radius: (shape.length * scale) / 2 });
       const size = shape.kind === "text" ? Math.min(16, Math.max(11, shape.width * scale)) : 11;
       setAttributes(text, { "font-size": size, fill: shape.kind === "text" ? shape.color : "#1c2430" });
     });
 
   robots.sort((a, b) => (a.robot === selected) - (b.robot === selected));
   syncList(overlay, robots, (shape) => shape.id,
-    () => svg("g", { class: "marker" }, svg("circle", { class: "halo" }), svg("text", { class: "name" }),
+    () => svg("g", { class: "marker" }, svg("circle", { class: "halo" }), svg("path", { class: "nose" }), svg("text", { class: "name" }),
       svg("g", { class: "badge" }, svg("circle", { r: 8 }), svg("text", {}, "?"))),
     (node, shape) => {
-      const [halo, name, badge] = node.children;
+      const [halo, nose, name, badge] = node.children;
       const radius = Math.max(10, (Math.hypot(shape.length, shape.width) * scale) / 2 + 3);
       place(node, across(shape.x), down(shape.y), jump);
       if (!still) node.dataset.robot = shape.robot;
       node.classList.toggle("selected", shape.robot === selected);
       node.classList.toggle("asking", asking.has(shape.robot));
       setAttributes(halo, { r: radius });
+      // A picture may not show which way a robot faces.
+      setAttributes(nose, { d: scene.marks === "poses" ? `M${radius - 2} -7l12 7l-12 7Z` : "", transform: `rotate(${(-shape.angle * 180) / Math.PI})` });
       // The name goes above a robot that has a neighbour just below it, or its previews.
       const covers = (other) => other.y < shape.y && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 2 * radius + 30;
-      setAttributes(name, { y: (radius + 11) * ((shape === chosen ? Math.sin(shape.angle) < -0.3 : robots.some(covers)) ? -1 : 1) });
+      const above = shape === chosen ? Math.sin(shape.angle) < -0.3 : robots.some(covers);
+      labels.unshift({ node: name, x: across(shape.x), y: down(shape.y), radius, above });
       const near = (other) => other !== shape && Math.hypot(other.x - shape.x, other.y - shape.y) * scale < 60;
       const roomy = !crowded || shape === chosen || !robots.some(near);
       setText(name, roomy ? shape.label || shape.robot : "");
       setAttributes(badge, { transform: roomy ? `translate(${radius * 0.7} ${-radius * 0.7})` : `scale(${Math.min(0.8, radius / 26)})` });
     });
+  placeLabels(labels, { width, height });
 }

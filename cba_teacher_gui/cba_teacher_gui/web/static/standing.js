@@ -10,7 +10,7 @@ export function drawStanding({ standing }) {
   setText(byId("verdict"), test.title);
   setText(byId("short-verdict"), test.ready ? "Ready" : test.testing ? "Testing" : "Not ready");
   setText(byId("readiness"), test.evidence);
-  setText(byId("next"), test.next.join(" "));
+  syncList(byId("next"), test.next, (text) => text, (text) => html("li", {}, text));
   show(byId("test-progress"), test.testing);
   byId("test-progress").firstChild.style.width = percent(test.progress);
   syncList(byId("failures"), test.failures.slice(0, 2), (text) => text, (text) => html("li", {}, text));
@@ -18,6 +18,7 @@ export function drawStanding({ standing }) {
     setAttributes(item, { class: kind, title: text, "aria-label": text });
     setText(item, `${SIGNS[kind]} ${number}`);
   });
+  show(byId("on-screen"), episodes.length);
   const newest = episodes[0]?.text ?? "";
   setText(byId("results"), test.failures.includes(newest) ? "" : newest);
   byId("test").classList.toggle("ready", standing.ready);

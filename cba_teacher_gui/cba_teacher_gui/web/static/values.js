@@ -2,11 +2,12 @@
 import { byId, html, setAttributes, setText, show, syncList } from "./dom.js";
 import { holdStick } from "./gamepad.js";
 
-function makeDial({ id, name, low, high, step, leftward, options }) {
+function makeDial({ id, name, low, high, step, leftward, ends, options }) {
   const control = options
     ? html("span", { class: "options", role: "group", "aria-label": name })
     : html("input", { type: "range", min: low, max: high, step, dir: leftward ? "rtl" : "ltr", "data-dial": id, tabindex: -1, "aria-label": name });
-  return html("div", { class: "dial" }, html("span", { "data-choose": id }, name), html("output"), control);
+  const legend = ends ? html("small", { class: "ends faint" }, ...(leftward ? ends.toReversed() : ends).map((end) => html("span", {}, end))) : "";
+  return html("div", { class: "dial" }, html("span", { "data-choose": id }, name), html("output"), control, legend);
 }
 
 export function drawValues({ values: { rows, stick }, pointing }) {
