@@ -16,13 +16,14 @@ class Gantry(gymnasium.Env):
 
     observation_space = gymnasium.spaces.Box(-1, 1, (3,), float)
     action_space = gymnasium.spaces.Box(-1, 1, (3,), float)
+    way = 0.02  # in one step at full speed
 
     def reset(self, *, seed=None, options=None):
         self.state = np.zeros(3)
         return self.state.copy(), {}
 
     def step(self, action):
-        self.state += [0.02 * action[1], 0.02 * action[2], 0.2 * action[0]]
+        self.state += [self.way * action[1], self.way * action[2], 0.2 * action[0]]
         self.state = self.state.clip([-1, -1, 0], [0.5, 1, 1])
         return self.state.copy(), 0.0, False, False, {}
 
@@ -67,6 +68,27 @@ def test_one_that_may_push_is_blocked_only_when_it_cannot_move_at_all(tmp_path):
     world = gantry(tmp_path, pushes=True)
     blocked = [path_of(world, "go(to=[0.8, 0])") and bool(world.blocked("r")) for _ in range(2)]
     assert blocked == [False, True]
+
+
+@pytest.mark.parametrize("pushes", [False, True])
+@pytest.mark.parametrize(
+    ("step", "said", "furthest"),
+    [(-0.02, "tool has moved away", 0.13), (0.3, "has not arrived in 200 steps", 0.6)],
+)
+def test_a_reach_that_goes_astray_or_swings_for_ever_is_blocked(
+    tmp_path, monkeypatch, pushes, step, said, furthest
+):
+    monkeypatch.setattr(Gantry, "way", step)
+    world = gantry(tmp_path, pushes=pushes)
+    path = path_of(world, "go(to=[-0.4, 0])")
+    assert max(abs(reading["tool"][0]) for reading in path) <= furthest
+    assert all(words in world.blocked("r") for words in ("the reach to -0.4, 0 m", said, "'gain'", "'order'"))
+
+
+def test_a_reach_that_is_on_its_way_when_its_steps_run_out_is_not_blocked(tmp_path):
+    world = gantry(tmp_path, steps=8)
+    assert path_of(world, "go(to=[0.4, 0])")[-1]["tool"] == pytest.approx((0.16, 0))
+    assert not world.blocked("r")
 
 
 def test_a_stop_ends_the_reach(tmp_path):

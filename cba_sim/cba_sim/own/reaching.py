@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from cba_core.task.parameter import Parameter
 _WATCHED = 5  # steps, over which it is judged whether anything still moves
 # Shares of the tolerance: within which it has arrived, and under which its way in those steps is no movement.
 _ARRIVED, _STILL = 0.25, 0.08
+_ASTRAY = 5  # tolerances, by which it may get further from its place than it began
+_SWINGS = 3  # times that it passes its place in the watched steps, if it will never settle there
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,7 @@ class Motion:
         # It holds still for the gripper first, unless it goes down to something and may close on the way.
         descends = reaching.kind.size == 3 and self._place[2] < self._start[2] - reaching.kind.within
         self._steps = -reaching.reach.wait if self.others != list(before) and not descends else 0
+        self._gaps = [reaching.kind.gap(self._start, self._place)]  # at its start, and after each step
         self.blocked = ""
 
     def value(self) -> Any:
@@ -175,6 +179,9 @@ class Motion:
         self._steps += 1
         here, earlier = reading[self._mover], self._readings[0]
         left = kind.gap(here, self._place)
+        self._gaps.append(left)
+        if left > self._gaps[0] + _ASTRAY * kind.within:
+            return self._stall("has moved away from it")
         is_still = kind.gap(here, earlier[self._mover]) < _STILL * kind.within
         has_settled = all(
             one.gap(reading[one.name], earlier[one.name])
@@ -182,10 +189,31 @@ class Motion:
             for one in self._settling
         )
         if self._steps < _WATCHED or not (has_settled and (is_still or left <= _ARRIVED * kind.within)):
+            if self._steps >= reach.steps and left > kind.within and self._gets_nowhere():
+                return self._stall(f"has not arrived in {self._steps} steps, and gets no nearer")
             return self._steps >= reach.steps
         has_pushed = reach.pushes and (self._steps > _WATCHED or bool(self._settling))
         if left > kind.within and not has_pushed:
             self.blocked = (
                 f"it has stalled {kind.distance(here, self._place):.2g} {kind.unit} short of the place"
             )
+        return True
+
+    def _gets_nowhere(self) -> bool:
+        """Return whether more steps would not help. One that pushes may well be held up, so it must swing about."""
+        kind, half = self._reaching.kind, len(self._gaps) // 2
+        if min(self._gaps[half:]) < min(self._gaps[:half]) - _STILL * kind.within:
+            return False
+        ways = [
+            np.subtract(self._place[: kind.size], one[self._mover][: kind.size]) for one in self._readings
+        ]
+        swings = sum(one @ other < 0 for one, other in pairwise(ways))
+        return self._steps >= _WATCHED and (not self._reaching.reach.pushes or swings >= _SWINGS)
+
+    def _stall(self, how: str) -> bool:
+        place = self._reaching.kind.describe(self._place)
+        self.blocked = (
+            f"the reach to {place} has stalled, since {self._mover} {how}. In options.reach, 'gain' may be too "
+            "high, or 'order' may not name the speeds that move it along x, y and z"
+        )
         return True
