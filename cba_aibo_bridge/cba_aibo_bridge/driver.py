@@ -49,6 +49,7 @@ class Setup:
         emulated: Whether an emulator stands in for the robot.
         speed: How fast an emulator's clock runs. It is 1 for hardware.
         seed: The session's seed.
+        served: Whether it works for goals, which may give the features that have `source: goal`.
     """
 
     robot: str
@@ -58,6 +59,7 @@ class Setup:
     emulated: bool = False
     speed: float = 1.0
     seed: int = 0
+    served: bool = False
 
 
 class Driver(ABC):

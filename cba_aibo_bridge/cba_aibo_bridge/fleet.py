@@ -50,6 +50,7 @@ def make_driver(session: Session, robot: RobotSpec) -> Driver:
         emulated,
         emulator_speed(session) if emulated else 1.0,
         session.seed,
+        session.serve,
     )
     options = {str(key): value for key, value in robot.driver_options.items()}
     if "setup" in options:

@@ -157,6 +157,22 @@ def test_a_stop_sends_the_hand_its_own_place_and_the_gripper_nothing(domain):
     play(domain, scenario)
 
 
+def test_a_stop_that_cannot_be_sent_is_owned_up_to_and_sent_when_the_hand_is_seen(domain):
+    async def scenario(driver, arm):
+        arm.stuck = True
+        reaching = asyncio.create_task(driver.perform("reach(to=[3, 3], grip=shut)"))
+        await eventually(lambda: arm.aims)
+        driver.skills["reach"]._targets.position = lambda _: None
+        driver.stop()
+        reaching.cancel()
+        assert "no stop can be sent on /aim" in driver.unfinished()
+        del driver.skills["reach"]._targets.position
+        await eventually(lambda: len(arm.aims) == 2 and not driver.unfinished())
+        assert flat(arm.aims[1]) == ("map", (1, 1, 0))
+
+    play(domain, scenario)
+
+
 def test_a_reach_that_stalls_is_cancelled_and_ends_as_blocked(domain):
     async def scenario(driver, arm):
         arm.lingers = True
@@ -167,6 +183,7 @@ def test_a_reach_that_stalls_is_cancelled_and_ends_as_blocked(domain):
         ended = await bridge.reading()
         assert (ended.outcome, ended.detail) == ("blocked", "hand stalled 2 m from its place")
         assert (arm.goals[0].request.epoch, arm.goals[0].is_active) == (3, False)
+        assert not driver.unblocked()
 
     play(domain, scenario)
 

@@ -22,6 +22,7 @@ from aibo_bridge.test_recorded_drives import EPOCH, stamp
 from aibo_bridge.test_skills import link
 from cba_aibo_bridge.driver import NoReading, Setup
 from cba_aibo_bridge.ros.driver import RosBase
+from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import STATIC, Live
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_core.errors import InputError
@@ -97,6 +98,17 @@ def test_neither_open_space_nor_a_base_that_is_stuck_is_taken_for_a_failed_laser
     robot = Robot({"scan": "scan", "from": -9, "to": 9})
     robot.sensors.hear_command(Speeds(0.2, 0))
     assert {(robot.after("/odom", Odometry()), robot.after("/scan", scan(1.0)))[1] for _ in range(30)} == {1}
+
+
+@pytest.mark.parametrize("angle", [math.nan, math.inf])
+@pytest.mark.parametrize("field", ["angle_min", "angle_increment"])
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_scan_whose_angles_are_not_finite_proves_nothing(field, angle):
+    broken, laser = scan(1.0), Laser()
+    setattr(broken, field, angle)
+    laser.update(broken, np.eye(3))
+    assert (laser.nearest(-180, 180), laser.is_proven(0, 360)) == (None, False)
+    assert "empty scans" in Robot({"scan": "scan", "from": -9, "to": 9}).after("/scan", broken)
 
 
 @pytest.mark.parametrize(("behind", "said"), [(2, "2 s in the past"), (EPOCH - 50, "set 'use_sim_time'")])

@@ -124,7 +124,9 @@ class RosBase(Driver):
                 raise InputError(f"the topic {options['bumper']['topic']} is given two message types")
         self._inbox = Inbox()
         self._running: tuple[SkillSequence, float] | None = None  # and since when
-        self._samples_at_rest, self._speeds = 0, Speeds()
+        self._samples_at_rest = 0
+        self._speeds = Speeds()
+        self._guarded = False  # its last primitive was one whose way the guards can see
         self._surprised = False  # by an obstacle that was not there when the primitive was chosen
         self._approved = ""  # the next primitive, if a teacher chose it
 
@@ -199,9 +201,7 @@ class RosBase(Driver):
         self._samples_at_rest = self._samples_at_rest + 1 if resting else 0
 
     def _busy_skill(self) -> str:
-        return next(
-            (f"a skill has yet to end ({skill.name})" for skill in self.skills.values() if skill.busy), ""
-        )
+        return next(filter(None, (skill.unfinished for skill in self.skills.values())), "")
 
     def unfinished(self) -> str:
         return self._busy_skill() or self._motion()
@@ -226,7 +226,7 @@ class RosBase(Driver):
         return self._drawing.scene(self._gone() or self._sensors.complaint())
 
     def _gone(self) -> str:
-        heard = [feed.name for feed in self._sensors.feeds.topics.values() if feed.count and feed.complaint()]
+        heard = [feed.name for feed in self._sensors.vital if feed.count and feed.complaint()]
         if gone := [name for name in heard if not self._node.count_publishers(name)]:
             return f"the robot's program has gone (nothing publishes {', '.join(gone)})"
         if self._wheeled and self.motors.deserted:
@@ -326,6 +326,7 @@ class RosBase(Driver):
             values = named.values(self.setup.task.parse(action).values, hold=True)
         except InputError as error:
             raise Failed(str(error)) from None
+        self._guarded = named.name not in self.skills
         if skill := self.skills.get(named.name):
             await self.motors.hand_over()
             self._running = skill, time.monotonic()
@@ -347,6 +348,8 @@ class RosBase(Driver):
             raise
 
     def unblocked(self) -> bool:
+        if not self._guarded:
+            return False
         if self._surprised:
             return True
         try:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState, LaserScan
 
+from cba_aibo_bridge.ros.headers import stamps_in
 from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.joints import Joints
 from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.ros.markers import deletes, is_marker, without_deleted
 from cba_aibo_bridge.ros.poses import yawed
-from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
+from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble
 from cba_aibo_bridge.ros.trees import Trees
 from cba_core.errors import InputError
 
@@ -41,13 +43,17 @@ class Feed:
 
     def hear(self, message: Any, moved: float) -> bool:
         """Whether the message counts. `moved` is for how many seconds in all the robot has moved."""
-        stamp, ros_time = stamp_of(message) * self._checks_stamps, self._supplier.ros_time()
+        message, ros_time = without_deleted(message), self._supplier.ros_time()
+        stamps = stamps_in(message) if self._checks_stamps else ()
+        stamp = max(stamps, key=lambda one: abs(ros_time - one), default=0.0)
         age = stamp and ros_time - stamp
         # A scan may be stamped with its first ray.
         timely = -self._patience <= age <= self._patience + getattr(message, "scan_time", 0)
         self._late = "" if timely else clock_trouble(stamp, ros_time)
         prompt = self.max_age is None
         self._flaw = (self._late if prompt else "") or self._frozen(message, moved) or self.examine(message)
+        if is_marker(message) and deletes(message):
+            self._flaw = "has deleted its marker"
         if not self._flaw:
             lasts = self._patience + _SLACK if self.max_age is None else self.max_age - max(age, 0)
             now = self._supplier.now()

@@ -28,10 +28,10 @@ class Field:
     def __init__(self, options: Mapping[str, Any], lists: bool) -> None:
         with about("type"):
             self.kind = interface(options["type"], "msg")
-        self._path, self._lists = options["field"].split("."), lists
+        self.path, self._lists = options["field"].split("."), lists
         try:
             with about("field"), suppress(UnknownJoint):
-                follow(example(self.kind), self._path)
+                follow(example(self.kind), self.path)
             if self.read(example(self.kind)) is None:
                 raise InputError(f"field: {options['field']!r} is not a number")
         except (IndexError, UnknownJoint):
@@ -39,7 +39,7 @@ class Field:
 
     def read(self, message: Any) -> Any:
         try:
-            value = follow(message, self._path)
+            value = follow(message, self.path)
         except UnknownJoint:
             raise
         except (IndexError, InputError):
@@ -70,12 +70,6 @@ def follow(value: Any, path: list[str]) -> Any:
         else:
             raise UnknownJoint(unknown("joint", name, joints))
     return value
-
-
-def frame_along(message: Any, path: list[str]) -> str:
-    """Return the frame that the last header on the way to a field names, or nothing if none does."""
-    parts = (follow(message, path[:length]) for length in range(len(path), -1, -1))
-    return next(filter(None, (getattr(getattr(one, "header", None), "frame_id", "") for one in parts)), "")
 
 
 def _is_list(message: Any, key: str) -> bool:

@@ -11,7 +11,8 @@ from typing import Any, cast
 
 from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record, table
 from cba_aibo_bridge.ros.feeds import Feeds
-from cba_aibo_bridge.ros.fields import Field, follow, frame_along
+from cba_aibo_bridge.ros.fields import Field, follow
+from cba_aibo_bridge.ros.headers import FIXED, Seen, along, seen_in
 from cba_aibo_bridge.ros.interfaces import example, fields_of
 from cba_aibo_bridge.ros.poses import ORIGIN, Pose
 from cba_aibo_bridge.ros.source import PLACE, Source, measure
@@ -28,13 +29,14 @@ class Sighting:
     Args:
         row: Its attributes.
         item: Its own part of the message, which may hold more, such as an id.
-        pose: Its pose in `frame`, if the source gives one.
+        pose: Its pose, if the source gives one.
+        seen: The frame and the time of that pose.
     """
 
     row: Sequence[Any]
     item: Any = None
     pose: Pose | None = None
-    frame: str = ""
+    seen: Seen = FIXED
 
 
 class ListSource(Source):
@@ -88,7 +90,7 @@ class FrameSet(ListSource):
         return [self._sighting(name, pose) for name, pose in seen.items()]
 
     def _sighting(self, name: str, pose: Pose) -> Sighting:
-        from_base = partial(self._trees.from_base, ORIGIN, name, self._max_age)
+        from_base = partial(self._trees.from_base, ORIGIN, Seen(name), self._max_age)
         row = [name if a.name == "frame" else self._placed(a, lambda: pose, from_base) for a in self._each]
         return Sighting(row, SimpleNamespace(frame=name), pose)
 
@@ -98,7 +100,15 @@ class Array(ListSource):
 
     key = "list"
     schema = record(
-        "topic", "type", topic=TEXT, type=TEXT, list=TEXT, each=table(TEXT), position=TEXT, max_age=POSITIVE
+        "topic",
+        "type",
+        topic=TEXT,
+        type=TEXT,
+        list=TEXT,
+        each=table(TEXT),
+        position=TEXT,
+        frame=TEXT,
+        max_age=POSITIVE,
     )
 
     def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
@@ -106,6 +116,7 @@ class Array(ListSource):
         self._list = Field({**options, "field": options["list"]}, lists=True)
         self._feed = feeds.topic(options["topic"], self._list.kind, options.get("max_age"))
         self.origin = self._feed.name
+        self._frame: str | None = options.get("frame")
         position = options.get("position")
         self._position = None if position is None else list(filter(None, position.split(".")))
         given, names = options.get("each", {}), [one.name for one in self._each]
@@ -143,12 +154,13 @@ class Array(ListSource):
         return [Sighting(items[at : at + width]) for at in range(0, len(items), width)]
 
     def _sighting(self, item: Any, message: Any) -> Sighting:
-        frame = frame_along(item, self._position or []) or frame_along(message, [])
+        around = along(message, self._list.path)
+        seen = seen_in([*along(item, self._position or []), *around], self._frame)
         pose = self._pose(item)
-        fixed = partial(self._trees.moved, pose or ORIGIN, frame, "")
-        from_base = partial(self._trees.from_base, pose or ORIGIN, frame)
+        fixed = partial(self._trees.moved, pose or ORIGIN, seen, "")
+        from_base = partial(self._trees.from_base, pose or ORIGIN, seen)
         row = [
             follow(item, self._paths[a.name]) if a.name in self._paths else self._placed(a, fixed, from_base)
             for a in self._each
         ]
-        return Sighting(row, item, pose, frame)
+        return Sighting(row, item, pose, seen)

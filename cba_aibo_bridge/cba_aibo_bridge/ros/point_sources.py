@@ -9,7 +9,8 @@ import numpy as np
 
 from cba_aibo_bridge.option_schemas import POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.feeds import Feeds
-from cba_aibo_bridge.ros.fields import Field, follow, frame_along
+from cba_aibo_bridge.ros.fields import Field, follow
+from cba_aibo_bridge.ros.headers import along, seen_in
 from cba_aibo_bridge.ros.interfaces import example, interface
 from cba_aibo_bridge.ros.poses import Pose
 from cba_aibo_bridge.ros.source import Source
@@ -56,13 +57,14 @@ class MessagePoint(PointSource):
     """A point or a pose in a message, which is in the frame of the nearest header."""
 
     key = "topic"
-    schema = record("type", topic=TEXT, type=TEXT, field=TEXT, max_age=POSITIVE)
+    schema = record("type", topic=TEXT, type=TEXT, field=TEXT, frame=TEXT, max_age=POSITIVE)
 
     def __init__(self, feature: Feature, options: Mapping[str, Any], feeds: Feeds) -> None:
         super().__init__(feature, options, feeds)
         with about("type"):
             kind = interface(options["type"], "msg")
         self._path = list(filter(None, options.get("field", "").split(".")))
+        self._frame: str | None = options.get("frame")
         # An example's lists have only one item.
         with about("field"), suppress(IndexError):
             Pose.of_message(follow(example(kind), self._path)).value(self._kind.size, self._kind.orientation)
@@ -75,7 +77,7 @@ class MessagePoint(PointSource):
             pose = Pose.of_message(follow(message, self._path))
         except IndexError:
             return None
-        return self._trees.moved(pose, frame_along(message, self._path), "")
+        return self._trees.moved(pose, seen_in(along(message, self._path), self._frame), "")
 
 
 class NumbersPoint(PointSource):
@@ -100,4 +102,5 @@ class NumbersPoint(PointSource):
         if None in numbers or not np.isfinite(numbers).all():
             return None
         pose = Pose.of_value(self._kind.check(numbers), self._kind.size)
-        return self._trees.moved(pose, frame_along(message, []), "")
+        # Joints have no frame, so their header usually names none.
+        return self._trees.moved(pose, seen_in([message], ""), "")

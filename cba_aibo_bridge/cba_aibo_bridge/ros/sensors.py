@@ -1,7 +1,7 @@
 """The one way from a ROS robot's messages to its features, whether they come live or out of a recording."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from nav_msgs.msg import Odometry
@@ -15,6 +15,8 @@ from cba_aibo_bridge.ros.source import Source
 from cba_aibo_bridge.ros.sources import make_source
 from cba_aibo_bridge.ros.supplier import Supplier
 from cba_core.errors import InputError, about
+from cba_core.kinds.values import UNRECORDED
+from cba_core.task.feature import Feature
 from cba_core.task.moves import Speeds
 
 _RECENT = 0.3  # seconds for which odometry's word holds
@@ -31,21 +33,26 @@ class Sensors:
                 self.feeds.laser(guard_scan)
         check_covers("features", "feature", options["features"], (f.name for f in setup.task.sensed))
         self._sources: dict[str, Source] = {}
-        for feature in setup.task.sensed:
-            with about(f"features.{feature.name}"):
-                self._sources[feature.name] = make_source(
-                    feature, options["features"][feature.name], self.feeds
-                )
+        # A goal may give these, so a served robot does not wait for them.
+        self._optional = {one.name for one in setup.task.sensed if setup.served and one.source == "goal"}
+        self._add_sources(one for one in setup.task.sensed if one.name not in self._optional)
+        self.vital = list(self.feeds.topics.values())  # the feeds without which it has no reading
+        self._add_sources(one for one in setup.task.sensed if one.name in self._optional)
         # The topics that are waited for, by full name. The first sets the pace.
-        feeds = self.feeds.topics.values()
-        self.prompt = list(dict.fromkeys(feed.name for feed in feeds if feed.max_age is None))
+        self.prompt = list(dict.fromkeys(feed.name for feed in self.vital if feed.max_age is None))
         self.odometry = supplier.resolve(options["odometry"])
         self._command, self._commanded = Speeds(), -math.inf
         self._moved, self._counted = 0.0, math.inf  # seconds of motion in all, and up to when
 
+    def _add_sources(self, features: Iterable[Feature]) -> None:
+        for feature in features:
+            with about(f"features.{feature.name}"):
+                options = self._options["features"][feature.name]
+                self._sources[feature.name] = make_source(feature, options, self.feeds)
+
     @property
     def needed(self) -> dict[str, type]:
-        """The topics that it cannot do without, by full name."""
+        """The topics of its features, by full name."""
         return {feed.name: feed.kind for feed in self.feeds.topics.values()}
 
     @property
@@ -97,7 +104,7 @@ class Sensors:
             feed.forget()
 
     def complaint(self) -> str:
-        complaints = (feed.complaint() for feed in self.feeds.topics.values())
+        complaints = (feed.complaint() for feed in self.vital)
         return next(filter(None, complaints), "") or self.feeds.trees.complaint()
 
     def advice(self) -> dict[str, str]:
@@ -117,7 +124,16 @@ class Sensors:
     def values(self) -> dict[str, Any]:
         if complaint := self.complaint():
             raise NoReading(complaint)
-        return {name: self._read(name, source.read) for name, source in self._sources.items()}
+        return {
+            name: self._if_known(name) if name in self._optional else self._read(name, source.read)
+            for name, source in self._sources.items()
+        }
+
+    def _if_known(self, name: str) -> Any:
+        try:
+            return self.value(name)
+        except NoReading:
+            return UNRECORDED
 
     def value(self, name: str) -> Any:
         """Return one feature's value, whatever has become of the other features' topics."""
@@ -131,6 +147,8 @@ class Sensors:
         """Return the objects of a list that are seen now."""
         if complaint := self.complaint():
             raise NoReading(complaint)
+        if name in self._optional:
+            self.value(name)
         return list(self._read(name, self._list(name).sightings))
 
     def example(self, name: str) -> Sighting:

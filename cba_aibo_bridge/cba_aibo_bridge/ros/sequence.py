@@ -1,7 +1,7 @@
 """Carries out an action by its skills, one after another, with the values of a choice filled in."""
 
+import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
@@ -18,6 +18,8 @@ from cba_core.kinds.point import Point
 from cba_core.task import action as actions
 from cba_core.task.moves import check_used
 from cba_core.task.parameter import Parameter
+
+_RETRY_SECONDS = 0.05
 
 
 class SkillSequence:
@@ -51,7 +53,8 @@ class SkillSequence:
             skill.seconds + (skill.arrival_seconds if self._place_of(skill) else 0) for skill in self.skills
         )
         self._running = self.skills[0]
-        self._hold_still: Callable[[], None] | None = None
+        self._hold_still: Callable[[], bool] | None = None
+        self._stopping: asyncio.Task[None] | None = None
 
     def _build(self, options: Any, resolve: Callable[[str], str], robot: str) -> list[Skill]:
         if not isinstance(options, Mapping):
@@ -100,8 +103,11 @@ class SkillSequence:
         return all(skill.can_be_stopped for skill in self.skills)
 
     @property
-    def busy(self) -> bool:
-        return any(skill.busy for skill in self.skills)
+    def unfinished(self) -> str:
+        """What may still be moving the robot, in words."""
+        if self._stopping and not self._stopping.done():
+            return f"no stop can be sent on {self.name} until the point that it moves is seen"
+        return f"a skill has yet to end ({self.name})" * any(skill.busy for skill in self.skills)
 
     @property
     def feedback(self) -> str:
@@ -153,22 +159,31 @@ class SkillSequence:
         table = self._tables.get(parameter.name)
         return Verbatim(table[parameter.kind.chosen(value)] if table else value)
 
-    def _send_here(self, skill: Message, place: Parameter, filled: Mapping[str, Any]) -> None:
-        """Send the point its own position. An old one would send it back, so then nothing is sent."""
+    def _send_here(self, skill: Message, place: Parameter, filled: Mapping[str, Any]) -> bool:
+        """Send the point its own position, and return whether it could. An old one would send it back."""
         if (here := self._targets.position(place)) is None:
-            return
+            return False
         kind = cast(Point, place.kind)
         rotation = filled[place.name].pose_in("").rotation if here.rotation is None else here.rotation
         value = Pose(here.at, rotation).value(kind.size, kind.orientation)
-        with suppress(InputError):
+        try:
             skill.send(skill.payload.message({**filled, place.name: self._targets.now(place, value)}))
+        except InputError:
+            return False
+        return True
 
     def halt(self) -> None:
         if hold_still := self._hold_still:
             self._hold_still = None
-            hold_still()
+            if not hold_still():
+                self._stopping = asyncio.create_task(_until(hold_still))
         for skill in self.skills:
             skill.halt()
+
+
+async def _until(succeeds: Callable[[], bool]) -> None:
+    while not succeeds():
+        await asyncio.sleep(_RETRY_SECONDS)
 
 
 def _tables(action: actions.Action, given: Any) -> dict[str, dict[Any, Any]]:

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from cba_aibo_bridge.driver import NoReading
 from cba_aibo_bridge.ros.fields import follow
+from cba_aibo_bridge.ros.headers import FIXED
 from cba_aibo_bridge.ros.interfaces import fields_of
 from cba_aibo_bridge.ros.list_sources import Sighting
 from cba_aibo_bridge.ros.poses import Pose
@@ -81,17 +82,21 @@ class Targets:
 
     def _place(self, kind: Point, value: Any) -> Target:
         # To make up an orientation for an arm would twist its wrist.
-        return Target(partial(self._trees.moved, Pose.of_value(value, kind.size), ""), None, kind.size == 2)
+        return Target(
+            partial(self._trees.moved, Pose.of_value(value, kind.size), FIXED), None, kind.size == 2
+        )
 
-    def _object(self, kind: Member, seen: Sighting) -> Target:
+    def _object(self, kind: Member, sighting: Sighting) -> Target:
         def pose_in(frame: str) -> Pose:
-            if seen.pose is not None:
-                return self._trees.moved(seen.pose, seen.frame, frame)
+            if sighting.pose is not None:
+                return self._trees.moved(sighting.pose, sighting.seen, frame)
             if not (axes := kind.objects.axes):
                 raise InputError("its objects have no place; give them the attributes x and y")
-            return self._trees.moved(Pose.of_value([seen.row[at] for at in axes], len(axes)), "", frame)
+            return self._trees.moved(
+                Pose.of_value([sighting.row[at] for at in axes], len(axes)), FIXED, frame
+            )
 
-        return Target(pose_in, partial(_detail, kind.decode(tuple(seen.row)), seen.item))
+        return Target(pose_in, partial(_detail, kind.decode(tuple(sighting.row)), sighting.item))
 
 
 def _detail(attributes: Mapping[str, Any], item: Any, path: str) -> Any:

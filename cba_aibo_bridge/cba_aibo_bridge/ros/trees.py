@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from cba_aibo_bridge.ros.frames import Frames
+from cba_aibo_bridge.ros.headers import Seen
 from cba_aibo_bridge.ros.poses import Pose
 from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble, stamp_of
 from cba_core.errors import InputError
 
 _BASE_FRAMES = ["base_link", "base_footprint"]
 _FRESH = 1.0  # seconds, for the transforms between a sensor and the base
+_MOST_AHEAD = 5.0  # seconds. A transform that is dated further ahead goes by another clock.
 
 
 class Trees:
@@ -45,7 +47,8 @@ class Trees:
         age = max(stamp and ros_time - stamp, 0) * self._options["check_stamps"]
         trouble = clock_trouble(stamp, ros_time) if age > self._options["patience"] else ""
         late = trouble and f"the program that says where things are ({name}) {trouble}"
-        frames.hear(stamped, static, age, late)
+        dated = self._options["check_stamps"] and stamp - ros_time < _MOST_AHEAD
+        frames.hear(stamped, static, age, late, dated)
 
     def _published(self, *topics: str) -> set[bool | None]:
         return {self._supplier.published(self._supplier.resolve(topic)) for topic in topics}
@@ -131,27 +134,40 @@ class Trees:
             return "" if bases else missing
         if not self.frames.knows(self.fixed):
             return f"TF has no frame {self.fixed} on {where}; see to 'frame' and 'tf'"
-        if bases and self.frames.pose(bases[0], [self.fixed], max(max_age, _FRESH)) is None:
+        if bases and not self.frames.joins(bases[0], [self.fixed], max(max_age, _FRESH)):
             return f"TF does not place {bases[0].lstrip('/')} in {self.fixed} now"
         return ""
 
-    def from_base(self, pose: Pose, frame: str, max_age: float = _FRESH) -> Pose:
-        """Return a pose from the base. With no frame, it is in the fixed frame if there is one."""
-        frame = frame.lstrip("/") or self.fixed
+    def from_base(self, pose: Pose, seen: Seen, max_age: float = _FRESH) -> Pose:
+        """Return a pose from the base. If there is a fixed frame, that allows for how the base has moved since."""
+        frame, stamp = self._resolved(seen)
+        if self.fixed and stamp:
+            pose, frame, stamp = self.moved(pose, seen, ""), self.fixed, 0.0
         if not frame or frame in (*self._plain, *self._prefixed):
             return pose
-        if (origin := self.frames.pose(frame, self.bases, max_age)) is None:
-            raise InputError(f"it is in the frame {frame!r}, which TF does not place on the base")
+        if (origin := self.frames.pose(frame, self.bases, max_age, stamp)) is None:
+            when = " at its stamp" * self.frames.joins(frame, self.bases, max_age)
+            raise InputError(f"it is in the frame {frame!r}, which TF does not place on the base{when}")
         return origin.carrying(pose)
 
-    def moved(self, pose: Pose, frame: str, target: str) -> Pose:
-        """Return a pose of one frame in another. An empty name stands for the fixed frame."""
-        frame, target = (name.lstrip("/") or self.fixed for name in (frame, target))
+    def moved(self, pose: Pose, seen: Seen, target: str) -> Pose:
+        """Return a pose in a frame as that lies now. An empty name stands for the fixed frame."""
+        frame, stamp = self._resolved(seen)
+        fixed = self._between(pose, frame, self.fixed, stamp)
+        return self._between(fixed, self.fixed, target.lstrip("/") or self.fixed, 0.0)
+
+    def _between(self, pose: Pose, frame: str, target: str, stamp: float) -> Pose:
         if frame == target:
             return pose
-        if (origin := self.frames.pose(frame, [target], _FRESH)) is None:
-            raise InputError(f"TF does not place the frame {frame!r} in {target!r} now")
+        if (origin := self.frames.pose(frame, [target], _FRESH, stamp)) is None:
+            when = "at the time of its stamp" if self.frames.joins(frame, [target], _FRESH) else "now"
+            raise InputError(f"TF does not place the frame {frame!r} in {target!r} {when}")
         return origin.carrying(pose)
+
+    def _resolved(self, seen: Seen) -> tuple[str, float]:
+        if seen.frame is None:
+            raise InputError("its frame_id is empty; have it filled in, or give the source a 'frame'")
+        return seen.frame.lstrip("/") or self.fixed, seen.stamp * self._options["check_stamps"]
 
     def need_fixed(self) -> None:
         """Refuse a point or a place whose frame the session does not name."""
