@@ -20,7 +20,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import check_frozen_meanings
 from cba_core.nodes.network import ros_environment
 from cba_core.skills import check_skill_meanings
-from cba_core.storage.field_record import Standstill, read_field_record
+from cba_core.storage.field_record import FieldRecord, read_field_record
 from cba_core.task.episode import Episode
 
 
@@ -69,10 +69,15 @@ def open_frozen(
     return loaded, robots
 
 
-def earlier_record(file: Path, session: Session) -> list[Standstill]:
-    """Return what a field record holds already. A file that would be lost, or cannot be written, is refused."""
+def earlier_record(file: Path, session: Session) -> FieldRecord:
+    """Return a field record with what it holds already. A file that would be lost, or cannot be written, is refused."""
     check_output(file, force=True)
-    earlier = read_field_record(file, session.taught, say) if file.is_file() else []
+    try:
+        earlier = (
+            read_field_record(file, session.taught, say) if file.is_file() else FieldRecord(session.taught)
+        )
+    except InputError as error:
+        raise InputError(f"{error}. Move that file away, or choose another with --record") from None
     if earlier is None:
         raise InputError(f"{file}: it is no field record, and would be lost; choose another with --record")
     if not os.access(file.absolute().parent, os.W_OK):

@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import time
 import uuid
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ from cba_core.teacher.stop_state import StopState
 from cba_msgs import msg, srv
 
 _POLL_SECONDS, _SAVE_SECONDS = 0.1, 2.0
+_STANDSTILL_SECONDS = 2.0  # for which a process that is ending waits for its robots to stand
+_SHUT_DOWN = "its server was shut down"
 
 
 class FrozenLearners(LearnerHost):
@@ -178,6 +181,7 @@ class ServedDeployment(Deployment):
         self, learners: FrozenLearners, control: str, release: bool, record: FieldRecord, file: Path
     ) -> None:
         self._servers: list[RunServer] = []
+        self._ending_since: float | None = None
         super().__init__(learners, control, release, record, file)
         for robot, executive in self._executives.items():
             names = [self._session.policy_of(robot), Path(self._session.frozen).stem]
@@ -185,7 +189,22 @@ class ServedDeployment(Deployment):
             offered = ", ".join(on_offer(names, executive.job))
             say(f"{self.get_namespace()}/{robot}/run offers: {offered}")
 
+    def wind_up(self) -> bool:
+        """Stop the robots that have a job, and let their callers hear of it."""
+        if self._ending_since is None:
+            self._ending_since = time.monotonic()
+            for server in self._servers:
+                server.end(JobStatus.FAILED, _SHUT_DOWN)
+            if any(server.owes_result for server in self._servers):
+                self._stop()
+        waited = time.monotonic() - self._ending_since
+        for server in self._servers if waited > _STANDSTILL_SECONDS else ():
+            server.abandon()
+        return waited > _STANDSTILL_SECONDS + 1 or not any(server.owes_result for server in self._servers)
+
     def _why_stopped(self) -> str:
+        if self._ending_since is not None:
+            return _SHUT_DOWN
         stopped = self._state.control.holds and not self._release_when_connected
         return f"it is stopped; to let it take goals, call {self._release_service}" if stopped else ""
 
@@ -196,6 +215,8 @@ class ServedDeployment(Deployment):
 
     def _release(self) -> None:
         """A release ends every job, so it is passed on only if something is held."""
+        if self._ending_since is not None:
+            return
         observations = (executive.observation for executive in self._executives.values())
         if self._state.control.holds or any(seen is None or seen.held for seen in observations):
             for server in self._servers:

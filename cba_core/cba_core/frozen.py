@@ -16,7 +16,7 @@ from cba_core.config.session import Session
 from cba_core.enums import SETBACKS
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.values import State, state_from_plain, state_to_plain
-from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, Wrapper
+from cba_core.method import NO_CONTEXT, Context, Decision, Lesson, Model, Taught
 from cba_core.methods.bold import BoldModel, within_ranges
 from cba_core.methods.chain import make_method
 from cba_core.methods.region import Region
@@ -129,14 +129,14 @@ def _probes(task: Task, lessons: Sequence[Lesson]) -> list[State]:
     return [tuple(state) for state in np.vstack([shown, between]).tolist()]
 
 
-class FrozenModel(Wrapper):
+class FrozenModel(Taught):
     """A policy from a frozen file. It keeps the autonomy at which it was frozen, whatever the session's setting."""
 
     def __init__(self, task: Task, model: Model, autonomy: float) -> None:
         self.task = task
         self.model = model
         self._autonomy = autonomy
-        self._taught = task
+        self.taught = task
 
     def ordered_as(self, task: Task) -> "FrozenModel":
         """Return the same policy, for states that list the same features in another order."""
@@ -161,10 +161,7 @@ class FrozenModel(Wrapper):
         return [one and self.task.choice_given(one, state) for one, state in zip(choices, given, strict=True)]
 
     def convert(self, states: Sequence[State]) -> list[State]:
-        return list(map(self._as_taught, states))
-
-    def _as_taught(self, state: State) -> State:
-        return tuple(f.arranged(state[self.task.index(f.name)]) for f in self._taught.features)
+        return [self.taught.state_from(self.task, state) for state in states]
 
 
 @dataclass(frozen=True)

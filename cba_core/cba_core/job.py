@@ -1,6 +1,7 @@
 """Runs a frozen policy from a program of your own, with no ROS, by the executive that ran it in its test."""
 
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from cba_core.enums import JobStatus, Phase, SettingKey, StepOutcome
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import load_frozen
 from cba_core.kinds.number import finite
+from cba_core.readiness.frozen_verdict import changed_skills
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
 from cba_core.robot.executive import Executive, Situation, step_all
 from cba_core.robot.jobs import Order, Repertoire
@@ -46,13 +48,19 @@ class FrozenJob:
             if policy not in models:
                 raise InputError(unknown("policy", policy, models))
             own = data["policies"][policy]
-            self.episode: Episode = _ending(data.get("episode") or {}, episode or {}, models[policy].task)
-            self.task: Task = models[policy].task
+            given = _given_ends(episode or {})
+            self.task: Task = models[policy].task.remembering(Episode(**given).conditions)
+            self.episode: Episode = _ending(data.get("episode") or {}, given, self.task)
             # Its skills may have been taught with other primitives of the same names.
             body = Body(self.task, list(own.get("skills", ())), own.get("body") or None, served=False)
             skills = body.skills(self.task, own.get("skills", {}), path.parent, [path.resolve()])
             self._repertoire = Repertoire(body.task, skills, frozen_skills(within(skills), [path]))
-        self._policy = Policy(policy, None, models[policy])
+            if changed := changed_skills(data.get("tested"), within(skills)):
+                warnings.warn(
+                    f"{path} is not ready: it passed its test, but then {' and '.join(changed)} changed.",
+                    stacklevel=2,
+                )
+        self._policy = Policy(policy, None, models[policy].ordered_as(self.task))
 
     @property
     def body(self) -> Task:
@@ -71,10 +79,14 @@ class FrozenJob:
         return JobRun(self.task, self._policy, self.episode, self._repertoire, values or {}, clock)
 
 
-def _ending(taught: Mapping[str, Any], given: Mapping[str, Any], task: Task) -> Episode:
+def _given_ends(given: Mapping[str, Any]) -> Mapping[str, Any]:
     with about("episode"):
         if strangers := [key for key in given if key not in ("success", "failure", "seconds")]:
             raise InputError(unknown("key", strangers[0], ("success", "failure", "seconds")))
+    return given
+
+
+def _ending(taught: Mapping[str, Any], given: Mapping[str, Any], task: Task) -> Episode:
     whole = replace(Episode(**taught), **given)
     Episode(**given).check(task)
     episode = whole.using_only(task.known_names)

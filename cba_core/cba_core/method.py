@@ -225,6 +225,12 @@ class Wrapper(Model):
         return self.model.beliefs(self.convert([state])[0])
 
 
+class Taught(Wrapper):
+    """A model that brings the task with which it was taught, and so the rules that were stated then."""
+
+    taught: Task
+
+
 def layers(model: Model) -> Iterator[Model]:
     """Yield a model, and then each that lies inside it."""
     yield model

@@ -31,6 +31,10 @@ class RunPolicy(py_trees.behaviour.Behaviour):
     def update(self):
         if self.sent is None and self.client.server_is_ready():
             self.sent = self.client.send_goal_async(self.goal, self.on_feedback)
+        if self.sent and not (self.client.server_is_ready() or (self.ended and self.ended.done())):
+            self.feedback_message = "the server has gone"
+            self.sent = None
+            return Status.FAILURE
         if not (self.sent and self.sent.done()):
             return Status.RUNNING
         if not self.sent.result().accepted:

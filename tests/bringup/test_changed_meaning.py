@@ -156,7 +156,7 @@ def test_a_field_record_that_was_cut_off_keeps_its_whole_states(lab, tmp_path):
         record.hear(Request("id", "robot1", *tasks, state, reason="torn"))
     for text, whole in ((record.to_json()[:-9], 1), (record.to_json()[:30] + "\0" * 9, 0), ("", 0)):
         file.write_text(text)
-        assert len(read_field_record(file, tasks)) == whole
+        assert len(read_field_record(file, tasks).standstills) == whole
     file.write_text("my notes")
     done = cba("deploy", "policy.json", "lab.yaml", "--record", file)
     assert (done.status, "--force" in done.err, file.read_text()) == (2, False, "my notes")

@@ -11,7 +11,7 @@ from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from cba_core.nodes.qos import RECENT, STREAM
-from cba_experiments.rigs.processes import CBA, EXAMPLES, own_domain, probe, started
+from cba_experiments.rigs.processes import CBA, EXAMPLES, PATIENCE, own_domain, probe, started
 from cba_msgs import msg, srv
 from cba_msgs.action import Run
 from support import corridor
@@ -31,8 +31,8 @@ rclpy.spin(node)
 
 
 class Served:
-    def __init__(self, domain, ros, said):
-        self.domain, self.ros, self.said = domain, ros, said
+    def __init__(self, domain, ros, said, process):
+        self.domain, self.ros, self.said, self.process = domain, ros, said, process
         self.client = ActionClient(ros.node, Run, "robot1/run")
         self.feedback = []
         ros.until(self.client.server_is_ready)
@@ -76,7 +76,7 @@ def served(taught_corridor, tmp_path_factory):
         domain = stack.enter_context(own_domain())
         said = stack.enter_context((folder / "said").open("w"))
         process = stack.enter_context(started(domain, *command, stop=signal.SIGTERM, cwd=folder, stderr=said))
-        yield Served(domain, stack.enter_context(probe(domain)), folder / "said")
+        yield Served(domain, stack.enter_context(probe(domain)), folder / "said", process)
     assert process.returncode == 0
 
 
@@ -173,3 +173,12 @@ def test_a_caller_that_is_killed_leaves_no_robot_driving(served):
     assert served.is_idle("robot2")
     # ROS itself would take 20 s to say that the caller has gone.
     served.ros.until(lambda: "no longer answers" in served.said.read_text())
+
+
+def test_a_server_that_is_shut_down_gives_its_caller_a_result(served):
+    """This ends the server, so it comes last."""
+    goal = served.set_off()
+    served.process.send_signal(signal.SIGTERM)
+    result = served.result(goal).result
+    assert (result.outcome, result.reason) == ("failed", "its server was shut down")
+    assert served.process.wait(PATIENCE) == 0

@@ -98,6 +98,8 @@ def test_a_verdict_covers_the_skills_files(improved, corridor_files):
     assert frozen_verdict(load_session(session, {"frozen": "errand.json"})).ready
     (corridor_files / "go.json").write_bytes((improved[0] / "go.json").read_bytes())
     assert "go.json changed" in frozen_verdict(load_session(session, {"frozen": "errand.json"})).summary
+    with pytest.warns(UserWarning, match="go.json changed"):
+        FrozenJob(corridor_files / "errand.json")
 
 
 def test_the_job_that_improved_a_skill_is_ready_with_it(improved):

@@ -10,7 +10,6 @@ from cba_bringup.deploying import earlier_record, how_it_ends, open_frozen, robo
 from cba_bringup.options import say
 from cba_core.errors import InputError
 from cba_core.readiness.frozen_verdict import frozen_verdict
-from cba_core.storage.field_record import FieldRecord
 
 
 @click.command()
@@ -43,7 +42,7 @@ def command(
     also = {"also": [str(other.absolute()) for other in others]} if others else {}
     loaded, robots = open_frozen(policy, session, chosen, options | also)
     file = record or Path(f"{policy.stem}.{robots[0]}.field.json")
-    field = FieldRecord(loaded.taught, earlier_record(file, loaded))
+    field = earlier_record(file, loaded)
     say([frozen_verdict(loaded).summary, *how_it_ends(loaded)])
 
     def deploy(learners: Any, control: str) -> Any:

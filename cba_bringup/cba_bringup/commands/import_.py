@@ -1,6 +1,7 @@
 """`cba import`."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import click
@@ -9,7 +10,8 @@ from cba_bringup.bag_options import bag_in, bag_options
 from cba_bringup.options import accept_option, conversion_options, layout_options, refuse_unused, say
 from cba_core.config.packaged import open_session
 from cba_core.config.session import Session
-from cba_core.errors import InputError
+from cba_core.errors import InputError, about, unknown
+from cba_core.readiness.conditions import keep_conditions
 from cba_core.storage.bags import read_bag
 from cba_core.storage.compatibility import check_resumable, drivers_of, register_session, remembered
 from cba_core.storage.conversion import Conversion
@@ -53,7 +55,7 @@ def command(
     export whose action was edited relabels that demonstration. The states of a field record, from
     `cba deploy`, become spot checks.
     """
-    new = None
+    new = given = None
     if holds_session(folder):
         with Store.read(folder) as store:
             tasks, robots, drivers = store.tasks(), store.get("robots", {}), store.get("drivers", {})
@@ -67,14 +69,16 @@ def command(
                 if accepted or any(tasks.get(name, task) != task for name, task in given.policies.items()):
                     new, tasks, robots = given, tasks | given.policies, robots | given.robot_policies
     elif session:
-        new = open_session(session)
+        new = given = open_session(session)
         tasks, robots, drivers = new.taught, new.robot_policies, drivers_of(new)
         meanings = meanings_of(new)
     else:
         raise InputError(f"{folder}: not a session folder; to make one, say what it teaches with --session")
     if file.suffix.casefold() == ".json" and (field := read_field_record(file, tasks, say)) is not None:
         refuse_unused("a field record has no columns", "--label", "--columns", "--rename", "--derive")
-        return _add_field_record(folder, new, field, as_json)
+        with about(str(file)):
+            own = _of_policies(field.standstills, tasks)
+        return _add_field_record(folder, new, own, as_json)
     bag = bag_in(file, robot, remap, every, clock_offset)
     recorded = (
         read_bag(bag, {name: tasks[name] for name in robots.values()}, robots, drivers) if bag else None
@@ -88,6 +92,8 @@ def command(
     with Store.write(folder) as store:
         if new:
             register_session(store, new)
+        if given:
+            keep_conditions(store, given)
         log = Log(store.entries())
         merge = source.add_to(store, log)
     say(source.notes)
@@ -100,10 +106,21 @@ def command(
     return click.echo(json.dumps(counts | {"inputs": totals.total()}) if as_json else said)
 
 
+def _of_policies(standstills: list[Standstill], policies: Collection[str]) -> list[Standstill]:
+    """A robot that has served several files has one record for them all."""
+    own = [one for one in standstills if one.policy in policies]
+    if others := sorted({one.policy for one in standstills} - {*policies}):
+        if not own:
+            raise InputError(unknown("policy", others[0], policies))
+        say([f"Left out the states of {', '.join(others)}, which this session does not teach."])
+    return own
+
+
 def _add_field_record(folder: Path, new: Session | None, field: list[Standstill], as_json: bool) -> None:
     with Store.write(folder) as store:
         if new:
             register_session(store, new)
+            keep_conditions(store, new)
         record = FieldRecord(store.tasks(), stored_standstills(store))
         record.merge(field)
         store.set(field=list(map(vars, record.standstills)))

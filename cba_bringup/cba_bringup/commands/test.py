@@ -55,7 +55,7 @@ def command(
     """
     loaded, robots = open_frozen(policy, session, chosen, options)
     file = record or Path(f"{policy.stem}.test.field.json")
-    field = FieldRecord(loaded.taught, earlier_record(file, loaded))
+    field = earlier_record(file, loaded)
     say(how_it_ends(loaded))
     if loaded.simulated == loaded.names:
         refuse_unused("a simulator is tested as fast as it runs", "--wait", "--speed")

@@ -108,6 +108,11 @@ class Body:
     def _check_place(self, path: Path, callers: Sequence[Path]) -> None:
         if path in callers:
             circle = " > ".join(one.name for one in [*callers[callers.index(path) :], path])
+            if callers == [path]:
+                raise InputError(
+                    f"{path.name} is a step of this session's policy, and cannot also be that policy; "
+                    "give the session file that it was taught with"
+                )
             raise InputError(f"these policies would be steps of each other in a circle: {circle}")
         self._uses += 1
         if len(callers) >= DEPTH or self._uses > USES:
@@ -142,7 +147,8 @@ class Body:
             raise InputError(
                 f"its shared feature {feature.name!r} is not the same as the robot's of that name"
             )
-        if name not in self._features or feature.source == "shared":
+        # A body may go without a feature only if no policy needs it to be sensed.
+        if name not in self._features or feature.source == "shared" or self._features[name].source == "goal":
             self._features[name] = replace(
                 self._features.get(name, feature), name=name, source=feature.source
             )

@@ -74,7 +74,8 @@ def _fittings(session: Session, robot: RobotSpec, task: Task) -> dict[str, Any]:
     callers = [session.file(session.frozen).resolve()] if session.frozen else []
     skills = body.skills(task, policies, session.path.parent, callers)
     for file in session.also:
-        if (path := session.file(file).resolve()) in (skill.path for skill in skills.values()):
+        path = session.file(file).resolve()
+        if path.stem in skills and skills[path.stem].path == path:
             continue
         if path.stem in (*task.actions, *skills):
             raise InputError(

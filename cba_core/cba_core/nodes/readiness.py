@@ -21,7 +21,8 @@ from cba_core.errors import InputError
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
 from cba_core.readiness.background import Progress
-from cba_core.readiness.examiner import Examiner, has_simulator
+from cba_core.readiness.conditions import has_simulator
+from cba_core.readiness.examiner import Examiner
 from cba_core.readiness.ledger import Test
 from cba_core.readiness.subject import changed, subject_of
 from cba_core.sim.simulated_test import play_test

@@ -1,5 +1,6 @@
 """The action `<robot>/run`, by which other software has a deployed robot do one job."""
 
+import math
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from cba_msgs.action import Run
 _POLL_SECONDS = 0.05
 _LOOK_SECONDS = 0.5
 _RESULT_SECONDS = 60
+_DELIVERY_SECONDS = 0.5  # for a caller to fetch a result
 
 
 @dataclass(eq=False)
@@ -57,6 +59,7 @@ class RunServer:
         self._why_stopped = why_stopped
         self._say = lambda text: say(f"{executive.name}: {text}")
         self._goals: list[_Goal] = []  # oldest first
+        self._concluded = -math.inf  # when the last goal got its result
         name = f"{executive.name}/run"
         self._server = ActionServer(
             node,
@@ -77,6 +80,16 @@ class RunServer:
         """End every goal, also one that has yet to begin."""
         for goal in self._goals:
             goal.errand.end(status, reason)
+
+    @property
+    def owes_result(self) -> bool:
+        """Whether some caller may yet have to get its result."""
+        return bool(self._goals) or time.monotonic() - self._concluded < _DELIVERY_SECONDS
+
+    def abandon(self) -> None:
+        """Give each goal that has ended its result, although its robot is not known to stand."""
+        for goal in [goal for goal in self._goals if goal.errand.ending]:
+            self._conclude(goal, "; the robot may still be moving")
 
     def _on_goal(self, _: Any) -> GoalResponse:
         if any(not goal.errand.ending for goal in self._goals):
@@ -133,9 +146,11 @@ class RunServer:
                 Run.Feedback(doing=errand.doing, steps=errand.steps, seconds=float(errand.seconds))
             )
 
-    def _conclude(self, goal: _Goal) -> None:
+    def _conclude(self, goal: _Goal, warning: str = "") -> None:
         assert goal.errand.ending
         status, reason = goal.errand.ending
+        reason = (reason + warning).removeprefix("; ")
+        self._concluded = time.monotonic()
         self._goals.remove(goal)
         self._say(f"{goal.errand.name}: {status}{f': {reason}' if reason else ''}")
         goal.result.set_result(

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import rclpy
@@ -42,6 +42,14 @@ MakeNodes = Callable[[], Node | Sequence[Node]]
 
 class Finished(Exception):
     """Raised in a callback to end the process with status 0."""
+
+
+@runtime_checkable
+class WindsUp(Protocol):
+    """A node that has something to finish after a signal, while its process still spins."""
+
+    def wind_up(self) -> bool:
+        """Return whether the process may end now. It is called until it may."""
 
 
 def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Any:
@@ -157,7 +165,10 @@ def spin(make_nodes: MakeNodes, for_fleet: bool = False, front_end: bool = False
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
 
     def check_signals() -> None:
-        if stop_signals or os.environ.get(SUPERVISOR, str(os.getppid())) != str(os.getppid()):
+        if not (stop_signals or os.environ.get(SUPERVISOR, str(os.getppid())) != str(os.getppid())):
+            return
+        may_end = [node.wind_up() for node in nodes if isinstance(node, WindsUp)]
+        if all(may_end):
             raise Finished
 
     nodes: Sequence[Node] = ()

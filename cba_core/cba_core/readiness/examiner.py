@@ -3,15 +3,13 @@
 import json
 from collections import deque
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-from cba_core.config.session import Session
-from cba_core.config.with_skills import options_naming_skills
 from cba_core.enums import EvidenceSource, Phase, StopCommand
 from cba_core.readiness.background import Background, Running
+from cba_core.readiness.conditions import keep_conditions
 from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.readiness.ledger import Ledger, Test
-from cba_core.readiness.subject import subject_of
 from cba_core.readiness.verdict import (
     Readiness,
     holds,
@@ -33,14 +31,6 @@ _WHAT_TO_TEACH = (
 )
 
 
-def has_simulator(session: Session) -> bool:
-    """Return whether it has a simulator that may be run unasked. A session with real robots has none."""
-    domain = session.simulation
-    return bool(
-        domain and (domain.virtual or session.may_run_world) and not (session.has_hardware or session.frozen)
-    )
-
-
 class Examiner:
     def __init__(
         self, teaching: TeachingState, recorder: InputRecorder, start: Callable[[Test], Running] | None = None
@@ -50,19 +40,13 @@ class Examiner:
         self._recorder = recorder
         self._session = teaching.session
         self._log = teaching.log
-        self.subject = subject_of(teaching.session).for_session(teaching.store.get("id"))
+        self.subject = keep_conditions(teaching.store, teaching.session)
         self._ledger = Ledger(teaching.store)
         self.background = Background(teaching, self._ledger, self.subject, start) if start else None
         self._judged: tuple[object, Readiness] = None, Readiness()
         self._resuming = False
         self._steps: deque[Step] = deque(maxlen=_MOST_STEPS)  # of this episode, if it is part of a test
         self._announced: object = None
-        teaching.store.set(
-            subject=asdict(self.subject),
-            simulator=_simulator(self._session),
-            episode=asdict(self._session.episode),
-            advice=self._session.simulation.advice if self._session.simulation else "",
-        )
         recorder.settings.test_obstacle = self.obstacle
         recorder.listeners.append(self._hear_entry)
         teaching.step_listeners.append(self._hear_step)
@@ -250,12 +234,3 @@ class Examiner:
     def close(self) -> None:
         if self.background:
             self.background.close()
-
-
-def _simulator(session: Session) -> dict[str, object] | None:
-    """Return what `cba freeze` needs to test a policy that the session did not."""
-    if not has_simulator(session):
-        return None
-    robots = {robot.name: options_naming_skills(robot) for robot in session.robots}
-    settings = {"episode": asdict(session.episode), "ready": asdict(session.ready)}
-    return {"domain": session.domain, "options": session.options, "robots": robots, **settings}

@@ -1,6 +1,6 @@
 """The verdict that a frozen file keeps, held against the session that is to run the file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cba_core.config.policy_file import opened
@@ -10,6 +10,7 @@ from cba_core.errors import InputError
 from cba_core.readiness.ledger import Test
 from cba_core.readiness.subject import BODIES, METHOD, TASK, WORLD, Subject, changed, subject_of
 from cba_core.readiness.verdict import Readiness, verdict_of
+from cba_core.task.taught_skill import TaughtSkill
 
 
 class Passed(NamedTuple):
@@ -29,6 +30,12 @@ def check_code(tested: Mapping[str, Any] | None, session: Session) -> None:
     for name, digest in tested["subject"][METHOD].items() if tested else ():
         if name in now.code and now.parts[METHOD].get(name, digest) != digest:
             raise InputError(f"{name} has changed since this policy was tested; test and freeze it again")
+
+
+def changed_skills(tested: Mapping[str, Any] | None, skills: Iterable[TaughtSkill]) -> list[str]:
+    """Return the names of the skills' files that are not those with which a policy passed its test."""
+    then = tested["subject"].get(TASK, {}) if tested else {}
+    return sorted({one.path.name for one in skills if then.get(one.path.name, one.digest) != one.digest})
 
 
 def frozen_verdict(session: Session) -> Readiness:

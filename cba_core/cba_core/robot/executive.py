@@ -14,6 +14,7 @@ from cba_core.robot.hesitation import Hesitation
 from cba_core.robot.job import Call, Job, Setback
 from cba_core.robot.jobs import Jobs, Order, Repertoire
 from cba_core.robot.policy import Policy
+from cba_core.robot.retries import Retries
 from cba_core.robot.senses import Senses
 from cba_core.robot.stick import Steering, Stretch, teaches
 from cba_core.robot.team import Team
@@ -102,6 +103,7 @@ class Executive:
         self._idle = situation.serving
         self._epoch = 0  # of its body's last report
         self._hesitation = Hesitation()
+        self._retries = Retries()
         self.steering: Steering | None = None  # while a teacher holds the stick
         self._stretch: Stretch | None = None
 
@@ -118,6 +120,7 @@ class Executive:
         """Begin a job for a caller. The robot must be at a standstill."""
         self._stop()
         self._idle = False
+        self._retries = Retries()
         self._hesitation = Hesitation()
         self._dealt_with = self.observation.last_decision if self.observation else ""
         self._doing = None
@@ -329,6 +332,9 @@ class Executive:
 
     def _setback(self, seen: Observation) -> Setback | None:
         """Return what went wrong in its last step, unless that has been dealt with."""
+        # No guard watches the way to a place, so a changed world does not show that it is free.
+        if self._situation.unattended and self.job.task.points_at_things and self._retries.spent:
+            return self._retries.spent
         setback = self.job.setback
         if setback is None and seen.outcome in SETBACKS:
             setback = Setback(seen.last_decision, seen.outcome, seen.detail)
@@ -532,6 +538,8 @@ class Executive:
             elif observation and observation.epoch != self._epoch:
                 self.jobs.cancel_skills("it was stopped")
             self._epoch = observation.epoch if observation else self._epoch
+            if observation:
+                self._retries.hear(observation)
             self.jobs.hear(observation)
 
     def _begin_episode(self) -> None:
@@ -541,6 +549,7 @@ class Executive:
         succeeded = self.run.outcome is not None and self.run.outcome.success == 1
         self.jobs.begin(Order(), follows_success=succeeded and not self._ends.put_back)
         self._hesitation = Hesitation()
+        self._retries = Retries()
 
     @property
     def observation(self) -> Observation | None:

@@ -11,10 +11,12 @@ from cba_core.enums import StepOutcome
 from cba_core.errors import InputError, about
 from cba_core.kinds.member import Member
 from cba_core.kinds.number import Number
-from cba_core.kinds.values import State
+from cba_core.kinds.values import State, Unrecorded
 from cba_core.method import RECENT_STEPS
+from cba_core.robot.objections import objection
 from cba_core.robot.policy import Policy
 from cba_core.robot.senses import Senses
+from cba_core.storage.log import Log
 from cba_core.task import Task
 from cba_core.task.choice import Choice
 from cba_core.task.episode import Episode, Outcome
@@ -85,6 +87,7 @@ class Job:
         self.reading: Reading = {}  # empty unless the robot has a valid one
         self.setback: Setback | None = None  # of its last step, if that was a taught skill
         self.has_moved = False  # it, or a skill within it, has sent a goal to the body
+        self.decides = True  # it does not if it only lends its rules to one step
         self._senses = senses
         self._noise = senses.noise.seen_by(task, call.skill.features if call else {})
         self._given = given or {}
@@ -108,8 +111,17 @@ class Job:
             self.reading = self._read(senses.reading)
         except InputError as error:
             self.run.fail(str(error))
-        else:
-            self.memory.hear(self.reading, senses.observation.time, self._present)
+            return
+        if flaw := self._lacking() or self.memory.confusion(self.reading):
+            self.run.fail(flaw)
+        self.memory.hear(self.reading, senses.observation.time, self._present)
+
+    def _lacking(self) -> str:
+        """Return which value it has neither from its goal nor from its body, in words."""
+        for one in self.task.sensed if self.decides else ():
+            if one.source == "goal" and isinstance(self.reading[one.name], Unrecorded):
+                return f"its goal gave no {one.name}, and the robot has no current reading of it"
+        return ""
 
     def _read(self, body: Reading) -> Reading:
         if self.call is None and self.task is self._senses.task and not self._given:
@@ -138,6 +150,20 @@ class Job:
                 name: _encoded(features[name], Expression(text)(names))
                 for name, text in call.skill.given.items()
             }
+
+    def objection(self, choice: Choice, chooser: Job, log: Log) -> str:
+        """Return in words why it forbids a choice of its own, or of a skill within it, if it does."""
+        task = log.told(self.task)
+        if not (self.reading and choice.action in task.actions):
+            return ""
+        theirs = task if chooser is self else chooser.task
+        if (task.rules or chooser is not self) and (why := objection(task, self.state, choice, theirs)):
+            return why
+        # What a teacher has stated is in a frozen policy's own task, and not in the session's.
+        taught = self.policy.taught
+        if taught and any(rule.never == choice.action and rule not in task.rules for rule in taught.rules):
+            return objection(taught, taught.state_from(task, self.state), choice, theirs)
+        return ""
 
     def still_in(self, state: State) -> bool:
         """Return whether the robot still senses what it did in a state of this job."""
@@ -190,9 +216,8 @@ def _as_now(task: Task, state: State, choice: Choice) -> Choice:
     for parameter in task.action(choice).parameters:
         if parameter.of:
             at = task.index(parameter.of)
-            identity = task.features[at].identity()
-            same = (row for row in state[at] if row[identity] == values[parameter.name][identity])
-            if (row := next(same, None)) is None:
+            listed = task.features[at]
+            if (row := listed.identified(state[at], values[parameter.name][listed.identity()])) is None:
                 raise InputError(f"its {parameter.name} is no longer among the {parameter.of}")
             values[parameter.name] = row
     return Choice(choice.action, values)

@@ -94,6 +94,7 @@ class Jobs:
         episode = Episode() if order.step else episode
         skills = self._repertoire.skills
         self._stack = [Job(task, policy, episode, self._senses, skills, order.given, None, follows_success)]
+        self.outer.decides = not order.step
         self._sent = None
         self.outer.hear()
         if order.step:
@@ -147,18 +148,11 @@ class Jobs:
     def forbidden(self, choice: Choice, log: Log, job: Job | None = None) -> str:
         """Return the rule against a choice of a job, which by default is the innermost, if there is one.
 
-        The rules of the jobs around it hold too, for any action that has the same name.
+        The rules and the boxes of the jobs around it hold too, for any action that has the same name.
         """
         job = job or self.inner
-        for one in reversed(self._stack[: self._stack.index(job) + 1]):
-            task = log.told(one.task)
-            if task.rules and one.reading and choice.action in task.actions:
-                alike = one is job or (
-                    not job.task.names_objects and _takes_same(task, job.task, choice.action)
-                )
-                if rule := task.forbids(one.state, choice if alike else choice.action):
-                    return str(task.words.of(rule))
-        return ""
+        callers = reversed(self._stack[: self._stack.index(job) + 1])
+        return next(filter(None, (one.objection(choice, job, log) for one in callers)), "")
 
     def cancel_overruled(self, log: Log) -> None:
         """Cancel each skill that a rule now forbids, or whose choice the teacher has corrected or taken back."""
@@ -192,10 +186,6 @@ class Jobs:
             self.outer.run.outcome = self.outer.run.outcome or outcome
         else:
             self.inner.skill_ended(job, outcome)
-
-
-def _takes_same(one: Task, other: Task, action: str) -> bool:
-    return one.parameters.get(action) == other.parameters.get(action)
 
 
 def _cancel(job: Job, why: str) -> None:

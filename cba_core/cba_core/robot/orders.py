@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from cba_core.errors import InputError, about, unknown
+from cba_core.kinds.values import is_list
 from cba_core.robot.job import Job
 from cba_core.robot.jobs import Order
 from cba_core.task import Task
@@ -32,11 +33,9 @@ def read_order(
     reported = {feature.name for feature in body.sensed}
     if not name or name in own_names:
         return Order(_given(_goal_features(own.task), values, reported))
-    by_file = {skill.name: action for action, skill in reversed(list(own.skills.items()))}
-    action = name if name in own.skills else by_file.get(name)
-    if action is None:
+    if name not in own.skills:
         raise InputError(unknown("policy", name, on_offer(own_names, own)))
-    skill = own.skills[action]
+    action, skill = name, own.skills[name]
     parameters = {one.name: one for one in own.task.parameters.get(action, ())}
     features = {one.name: one for one in _goal_features(skill.task) if one.name not in skill.given}
     if strangers := [key for key in values if key not in parameters and key not in features]:
@@ -69,6 +68,8 @@ def _given(
 
 def _within_range(feature: Feature, given: Any) -> Any:
     """Return a value that a caller gives. A sensor may overshoot its range, but a caller may not."""
+    with about(feature.name):
+        given = _no_flag(given) if feature.point else given
     value = feature.read(given)
     low, high = feature.range
     outside = feature.kind.numeric and (
@@ -81,14 +82,21 @@ def _within_range(feature: Feature, given: Any) -> Any:
 
 def _value(parameter: Parameter, given: Any, own: Job) -> Any:
     """A caller cannot know the order of a list, so it names an object by its id."""
-    if not parameter.of:
-        return given
     with about(parameter.name):
+        if not parameter.of:
+            return given if parameter.categories else _no_flag(given)
         at = own.task.index(parameter.of)
         listed = own.task.features[at]
-        attribute = (listed.each or ())[identity := listed.identity()]
-        wanted = attribute.read(given)
-        for row in own.state[at]:
-            if row[identity] == wanted:
-                return row
-        raise InputError(f"none of the {parameter.of} has the {attribute.name} {given!r:.40}")
+        attribute = (listed.each or ())[listed.identity()]
+        rows = own.state[at] if isinstance(own.state[at], tuple) else ()
+        if (row := listed.identified(rows, attribute.read(_no_flag(given)))) is None:
+            raise InputError(f"none of the {parameter.of} has the {attribute.name} {given!r:.40}")
+        return row
+
+
+def _no_flag(given: Any) -> Any:
+    """Python would take YAML's `true` for the number 1."""
+    parts = given.values() if isinstance(given, Mapping) else given if is_list(given) else [given]
+    if any(isinstance(part, bool) for part in parts):
+        raise InputError(f"expected no true or false here, got {given!r:.40}")
+    return given

@@ -7,7 +7,7 @@ from typing import Any
 
 from cba_core.errors import TooFewLessons
 from cba_core.kinds.values import State
-from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Model
+from cba_core.method import NO_CONTEXT, UNTAUGHT, Context, Decision, Lesson, Model, Taught, layers
 from cba_core.methods.bold import BoldModel, Where, everywhere
 from cba_core.methods.chain import Chain
 from cba_core.methods.region import Region
@@ -37,6 +37,12 @@ class Policy:
         self._method = method
         self._taught: tuple[Sequence[Lesson], Sequence[Statement]] | None = None
         self._planned = (-1, 1)
+
+    @property
+    def taught(self) -> Task | None:
+        """The task in its frozen file, if it has one."""
+        frozen = layers(self.model) if self.model and self._method is None else ()
+        return next((layer.taught for layer in frozen if isinstance(layer, Taught)), None)
 
     def refresh(self, log: Log, worker: Worker, max_new: int = 1) -> None:
         """Start a refit if one is due. Lessons are taken in whole batches of `max_new`."""

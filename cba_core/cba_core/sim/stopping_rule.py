@@ -9,7 +9,8 @@ from typing import Any
 from cba_core.config.session import Session
 from cba_core.errors import Failure
 from cba_core.readiness.background import Progress
-from cba_core.readiness.examiner import Examiner, has_simulator
+from cba_core.readiness.conditions import has_simulator
+from cba_core.readiness.examiner import Examiner
 from cba_core.readiness.ledger import Test
 from cba_core.robot.executive import Watcher
 from cba_core.robot.policy import Policy, Worker, inline

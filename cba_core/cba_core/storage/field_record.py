@@ -11,7 +11,7 @@ from typing import Any
 
 from cba_core import limits
 from cba_core.enums import SETBACKS
-from cba_core.errors import InputError, about, unknown
+from cba_core.errors import InputError, about
 from cba_core.kinds.values import UNRECORDED, Unrecorded
 from cba_core.limits import read_limited
 from cba_core.records import Request
@@ -84,8 +84,11 @@ def stored_standstills(store: Store) -> list[Standstill]:
 
 def read_field_record(
     path: Path, tasks: Mapping[str, Task], say: Callable[[list[str]], Any] = list
-) -> list[Standstill] | None:
-    """Return a field record's states, which must fit these policies' tasks, or None if the file is no such record."""
+) -> FieldRecord | None:
+    """Return a field record, or None if the file is no such record.
+
+    The states of these policies must fit their tasks. Those of any other policy are kept as they are.
+    """
     with about(str(path)):
         # A power cut can leave zeros in the place of a file's end.
         text = read_limited(path, limits.DATA_FILE_BYTES).decode("utf-8-sig", "replace").rstrip("\0")
@@ -114,14 +117,14 @@ def _until_cut(text: str) -> dict[str, Any] | None:
     return empty
 
 
-def _checked(data: Mapping[str, Any], tasks: Mapping[str, Task]) -> list[Standstill]:
+def _checked(data: Mapping[str, Any], tasks: Mapping[str, Task]) -> FieldRecord:
     if data["format"] > FORMAT:
         raise InputError(f"written by a newer cba (format {data['format']}); upgrade cba to read it")
     standstills = [Standstill(**fields) for fields in data["states"]]
     for policy in {standstill.policy for standstill in standstills}:
-        if policy not in tasks:
-            raise InputError(unknown("policy", policy, tasks))
-        if change := outgrown(Task.from_dict(data["tasks"][policy]), tasks[policy]):
+        recorded = Task.from_dict(data["tasks"][policy])
+        tasks = {policy: recorded, **tasks}
+        if change := outgrown(recorded, tasks[policy]):
             raise InputError(f"recorded for another task: {change}")
     for number, standstill in enumerate(standstills):
         added = set(tasks[standstill.policy].names) - {
@@ -134,4 +137,4 @@ def _checked(data: Mapping[str, Any], tasks: Mapping[str, Task]) -> list[Standst
         tasks[standstill.policy].check_state(standstill.state)
         if type(standstill.times) is not int or standstill.times < 1:
             raise TypeError(f"times: {standstill.times!r}")
-    return standstills
+    return FieldRecord(tasks, standstills)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from cba_core import limits
 from cba_core.config.policy_file import frozen_lessons, frozen_statements
@@ -15,6 +16,7 @@ from cba_core.storage.bags import Bag, Recorded, read_bag
 from cba_core.storage.cells import meaning, spelled
 from cba_core.storage.compatibility import drivers_of, register_session
 from cba_core.storage.conversion import Conversion
+from cba_core.storage.doubts import Doubts
 from cba_core.storage.entries.lessons import LABELS, Correction, Demonstration, Label
 from cba_core.storage.entries.task_changes import StatementChange
 from cba_core.storage.exporting import capacity_column, demonstration_rows, has_capacity
@@ -136,7 +138,9 @@ class Source:
         ]
         entries = self._entries("Importing")
         pauses = PauseFilter(self._tasks)
-        store.extend(merge.entries(pauses(entries) if self._is_raw_log else entries, stated))
+        doubts = Doubts({policy: log.told(task) for policy, task in self._tasks.items()})
+        store.extend(merge.entries(doubts(pauses(entries) if self._is_raw_log else entries), stated))
+        self.notes += doubts.notes
         if pauses.left_out:
             self.notes.append(f"Left out {pauses.left_out:,} rows in which the robot only paused.")
         return merge
@@ -159,7 +163,9 @@ class Source:
                         action, derived = self._conversion.carried(
                             table.columns, row, row[table.action], task, taught
                         )
-                        entries.append(_entry(cells | _reached(cells, plan) | derived, action, policy, task))
+                        own = cells | _reached(cells, plan) | derived
+                        choice = _choice(task, action, own, is_converted=action != row[table.action])
+                        entries.append(_entry(own, choice, policy, task))
                 except InputError as error:
                     raise InputError(
                         f"{'demonstration' if self._taught else 'line'} {line}: {error}"
@@ -269,7 +275,7 @@ def _recipients(named: str, tasks: Mapping[str, Task], robots: Mapping[str, str]
     )
 
 
-def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> Label:
+def _entry(cells: Mapping[str, str], choice: Choice, policy: str, task: Task) -> Label:
     kind = spelled(cells.get(f"{PREFIX}kind") or Demonstration.kind, tuple(LABELS))
     if kind not in LABELS:
         raise InputError(unknown("kind", kind, LABELS))
@@ -279,7 +285,7 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> La
         policy=policy,
         robot=cells.get(f"{PREFIX}robot", ""),
         state=tuple([_value(feature, cells) for feature in task.features]),
-        action=_choice(task, action, cells),
+        action=choice,
         uncorrected=max(0, int(min(_number(cells, "uncorrected"), 1e9))),
         time=_number(cells, "time"),
         step_seconds=max(0.0, _number(cells, "step_seconds")),
@@ -288,14 +294,26 @@ def _entry(cells: Mapping[str, str], action: str, policy: str, task: Task) -> La
     )
 
 
-def _choice(task: Task, cell: str, cells: Mapping[str, str]) -> Choice:
+def _choice(task: Task, cell: str, cells: Mapping[str, str], is_converted: bool) -> Choice:
     """Return a row's choice. Its values are in the action's own cell, or in columns named for them."""
     written = task.parse(spelled(cell, task.actions))
     action = task.action(task.check_name(spelled(written.action, task.actions)))
     columns = {
         one.name: cells.get(meaning(one.name)) for one in action.parameters if one.name not in task.names
     }
-    values = dict(written.values or {key: cell for key, cell in columns.items() if cell})
+    # The columns still hold what converted values were made from.
+    filled = {key: text for key, text in columns.items() if text and not (is_converted and written.values)}
+    choice = _checked(action, {**filled, **written.values}, cells)
+    if (
+        filled
+        and written.values
+        and not action.agrees(choice, _checked(action, {**written.values, **filled}, cells))
+    ):
+        raise InputError(f"its action is {cell}, but the columns of {', '.join(filled)} say otherwise")
+    return choice
+
+
+def _checked(action: Action, values: dict[str, Any], cells: Mapping[str, str]) -> Choice:
     lists = {}
     for one in action.parameters:
         if one.categories and isinstance(values.get(one.name), str):

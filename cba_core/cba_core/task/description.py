@@ -406,6 +406,10 @@ class Task:
     def check_reading(self, reading: Mapping[str, Any]) -> State:
         return tuple([feature.encode(value) for feature, value in self.pick(reading)])
 
+    def state_from(self, other: Task, state: State) -> State:
+        """Return a state of a task that has these features too, perhaps in another order."""
+        return tuple(feature.arranged(state[other.index(feature.name)]) for feature in self.features)
+
     def named(self, state: State) -> dict[str, Any]:
         """Return a state by name, with its categories as they were declared."""
         return {f.name: f.decode(value) for f, value in zip(self.features, state, strict=True)}
@@ -451,7 +455,12 @@ class Task:
     def with_values(self, names: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
         """Return a state, as `known` gives it, together with the values of a choice."""
         values = {one.name: one.known(choice.values[one.name]) for one in self.parameters[choice.action]}
-        return {choice.action: values, **values, **names}
+        return self.with_known_values(names, choice.action, values)
+
+    @staticmethod
+    def with_known_values(names: Mapping[str, Any], action: str, values: dict[str, Any]) -> dict[str, Any]:
+        """Return the same for values as expressions get them. A feature outranks a value of the same name."""
+        return {action: values, **values, **names}
 
     def told(self, said: tuple[Statement, ...]) -> Task:
         """Return the task with what a teacher has stated since.

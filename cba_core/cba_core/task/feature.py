@@ -14,7 +14,7 @@ from cba_core.kinds.computed import EXPRESSION, Computed
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
-from cba_core.kinds.objects import IDENTITIES, Objects
+from cba_core.kinds.objects import IDENTITIES, Objects, Rows
 from cba_core.kinds.values import UNRECORDED, Unrecorded, Word
 
 SOURCES = ("private", "shared", "computed", "goal")
@@ -119,6 +119,18 @@ class Feature(Declaration):
             f"nothing tells the objects of {self.name!r} apart from one reading to the next; "
             "give them an attribute named 'id'"
         )
+
+    def identified(self, rows: Rows, identity: float) -> tuple[float, ...] | None:
+        """Return the object that has an identity, if any does. It is an error if several do."""
+        at = self.identity()
+        same = [row for row in rows if row[at] == identity]
+        if len(same) > 1:
+            attribute = (self.each or ())[at]
+            raise InputError(
+                f"{len(same)} of the {self.name} have the {attribute.name} {attribute.describe(identity)}, "
+                "so they cannot be told apart"
+            )
+        return same[0] if same else None
 
     @property
     def signed(self) -> "Feature":

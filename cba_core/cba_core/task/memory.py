@@ -55,6 +55,8 @@ class Memory:
                 self._expressions[feature.name if feature.each else "", one.name] = expression_of(one, named)
         calls = (call for (listed, _), one in self._expressions.items() for call in calls_in(one, listed))
         self._calls = list(dict.fromkeys(calls))
+        lists = dict.fromkeys(call.of_list for call in self._calls if call.of_list)
+        self._lists = [task.features[task.index(name)].as_sensed for name in lists]
         usable = definitions_without_past(task.features, task.define) if self._features else {}
         self._definitions = [Definition(*item) for item in usable.items()]
         self._occasions: dict[tuple[MemoryCall, object], _Occasions] = defaultdict(_Occasions)
@@ -74,6 +76,18 @@ class Memory:
             assembled = state() if state else self._task.assemble(reading)
             self._reading = dict(zip(self._task.names, assembled, strict=True)) | dict(reading)
             self._values = self._worked_out()
+
+    def confusion(self, reading: Reading) -> str:
+        """Return why the objects that it remembers cannot be told apart in a reading, if that is so."""
+        for listed in self._lists:
+            rows, at = reading.get(listed.name), listed.identity()
+            if isinstance(rows, tuple) and rows:
+                [(commonest, _)] = Counter(row[at] for row in rows).most_common(1)
+                try:
+                    listed.identified(rows, commonest)
+                except InputError as error:
+                    return str(error)
+        return ""
 
     def began(self, action: str, reading: Reading) -> None:
         """An action that is still under way has gone well so far, and one that it replaces has been done."""

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cba_bringup.deploying import earlier_record
 from cba_core.records import Request
 from cba_core.storage.field_record import MOST_STATES, FieldRecord
 from cba_core.storage.store import Store
@@ -70,3 +71,14 @@ def test_a_record_that_does_not_fit_is_refused(tmp_path, field, damage, message)
     (tmp_path / "session.yaml").write_text(SESSION)
     run = cba("import", tmp_path / "new", field, "--session", tmp_path / "session.yaml")
     assert (run.status, message in run.err, (tmp_path / "new").exists()) == (2, True, False)
+
+
+def test_the_states_of_a_policy_that_is_no_longer_served_are_kept_and_not_imported(tmp_path):
+    session = session_in(tmp_path)
+    record = FieldRecord(session.policies | {"other": Task([Feature("y")], ["go"])})
+    record.hear(Request("1", "a", "other", (1.0,), "go", reason="torn"))
+    record.hear(Request("2", "a", "line", (1.0, 0.0, 0.0), "left", reason="torn"))
+    (file := tmp_path / "field.json").write_text(record.to_json())
+    assert json.loads(earlier_record(file, session).to_json()) == json.loads(record.to_json())
+    run = cba("import", tmp_path / "new", file, "--session", session.path, "--json")
+    assert (run.out, "Left out the states of other" in run.err) == ('{"spot_checks": 1}\n', True)

@@ -254,10 +254,14 @@ class PlaceModel(Wrapper):
         return not (np.abs(option.at_rest - numbers([state])) <= self.leeways).all(axis=1).any()
 
     def predict(self, states: Sequence[State]) -> list[Any]:
-        """Return the best choice for each state, or None where what it would point at is not there."""
+        """Return the best choice for each state, or None where what it would point at is absent or out of bounds."""
         described, views = self.survey(states)
         labels = self.model.predict(described)
-        return [one and self._values(one.action, one.values, views, at)[0] for at, one in enumerate(labels)]
+        return [one and self._within_bounds(one, views, at) for at, one in enumerate(labels)]
+
+    def _within_bounds(self, label: Choice, views: Sequence[View], at: int) -> Choice | None:
+        choice, pointed = self._values(label.action, label.values, views, at)
+        return None if any(one.out_of_bounds for one in pointed.values()) else choice
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         [described], views = self.survey([state])

@@ -32,6 +32,7 @@ class Value(NamedTuple):
     doubt: float = 0.0
     why: str = ""
     rival: Any = None
+    out_of_bounds: bool = False  # the value is then the nearest place within them
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,7 @@ class Targets:
                 self.kind.held(place),
                 np.inf,
                 f"Its place would be {self.words[first]}, which is out of bounds.",
+                out_of_bounds=True,
             )
         others = ((row, self.place(aims, state, row)) for row in range(first + 1, end))
         parted = [

@@ -113,7 +113,15 @@ class RuleModel(Wrapper):
 
     def predict(self, states: Sequence[State]) -> list[Any]:
         """Return the best choice for each state, or None where the rules forbid all that it knows."""
-        return [decision.choice for decision in self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))]
+        decisions = self.decide_all(states, 1.0, [NO_CONTEXT] * len(states))
+        choices = [decision.choice for decision in decisions]
+        # A decision suggests the nearest place within bounds, where a prediction has none.
+        asking = [at for at, one in enumerate(decisions) if one.ask and self.task.points_at_things]
+        if asking and self.model:
+            learned = self.model.predict(self.convert([states[at] for at in asking]))
+            for at, choice in zip(asking, learned, strict=True):
+                choices[at] = choice and choices[at]
+        return choices
 
     def beliefs(self, state: State) -> dict[str | None, float]:
         names = self.task.known(state)
