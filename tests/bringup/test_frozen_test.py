@@ -36,7 +36,7 @@ def test_an_episode_that_fails_with_no_question_is_recorded_too(corridor_files):
     )
     states = json.loads((corridor_files / "failed.json").read_text())["states"]
     assert (status, {state["reason"] for state in states}) == (1, {"failed"})
-    assert "abs(x) > 2" in found["readiness"]["failures"][0]
+    assert "x is over 2 either way" in found["readiness"]["failures"][0]
 
 
 def test_a_file_that_is_no_policy_is_bad_input(corridor_files):
