@@ -27,7 +27,7 @@ from cba_core.teacher.state import TeachingState
 
 _MOST_STEPS = 20_000  # of an episode, that are kept until it has ended
 _WHAT_TO_TEACH = (
-    "Teach it what went wrong: answer the spot checks, which show moments from the failed episodes."
+    "Teach it what went wrong: answer its questions, and the spot checks from failed episodes."
 )
 
 
@@ -213,7 +213,7 @@ class Examiner:
             missing.append(f"Press = to begin a test. It needs {still_to_pass(coming)}")
         if background:
             unseen = (
-                "Once you have taught it and stop giving input, it is tested out of sight in the simulator."
+                "After a lesson, it is tested in a hidden simulator once you are idle."
             )
             missing.append(f"{unseen} It needs {still_to_pass(declared)}" if self.in_background else unseen)
         if (

@@ -102,8 +102,7 @@ def still_to_pass(test: Test) -> str:
     count = f"{test.left} {'more ' * bool(test.endings)}good {unit}{'s' * (test.left != 1)}"
     if test.endings:
         return f"{count}, and each failure adds to that."
-    later = " That is more than at first, since an earlier test has failed." * test.follows_a_loss
-    return f"{count} if none fails.{later}"
+    return f"{count}, since an earlier test has failed." if test.follows_a_loss else f"{count} if none fails."
 
 
 def _episode(test: Test) -> str:

@@ -9,7 +9,7 @@ function thingsAround({ x, y }, turn, { things, centred }, size, isNamed) {
     const offset = [right * Math.cos(turn) - up * Math.sin(turn), right * Math.sin(turn) + up * Math.cos(turn)];
     const [color, at] = [aim ? AIM : deciding ? DECIDING : LISTS[groups.indexOf(group) % LISTS.length], { x: x + offset[0], y: y + offset[1] }];
     const line = centred && (aim || deciding) ? [shape(`to ${name}`, "line", { x, y, color, points: [0, 0, ...offset] })] : [];
-    return [...line, shape(name, "ring", { ...at, length: size, color, tag: isNamed(at) ? name : "" })];
+    return [...line, shape(name, "ring", { ...at, length: size, color, tag: aim || isNamed(at) ? name : "" })];
   });
 }
 
