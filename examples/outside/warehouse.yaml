@@ -10,8 +10,7 @@ options:
     facing: "[obs[6] - obs[5], obs[4] - obs[3]]"
     out: "[3 * ((obs[0] + 1) // 3), obs[1]] if not obs[7] else [obs[0], 9] if obs[1] < 9 else [4 + agent, 10]"
     next: "[4 + agent, 0] if reward else out if loaded else [env.request_queue[agent].x, env.request_queue[agent].y]"
-    told: "[[p[0] - obs[0], p[1] - obs[1]] for p in [next, [env.agents[1 - agent].x, env.agents[1 - agent].y]]]"
-    seen: "[[p[0] * facing[0] + p[1] * facing[1], p[0] * facing[1] - p[1] * facing[0]] for p in told]"
+    seen: "[[(p[0] - obs[0]) * facing[0] + (p[1] - obs[1]) * facing[1], (p[0] - obs[0]) * facing[1] - (p[1] - obs[1]) * facing[0]] for p in [next, [env.agents[1 - agent].x, env.agents[1 - agent].y]]]"
     ahead: seen[0][0]
     left: seen[0][1]
     other: seen[1:]
@@ -19,11 +18,7 @@ options:
 task:
   name: warehouse
   goal: Drive to the place that you are told, and lift the shelf there. Pass the other robot on the right.
-  features:
-    - {name: loaded, categories: [no, yes]}
-    - {name: ahead, label: Its place ahead}
-    - {name: left, label: Its place to the left}
-    - {name: other, label: Other robot, each: [{name: ahead}, {name: left}], most: 1}
+  features: [{name: loaded, categories: [no, yes]}, {name: ahead, label: Its place ahead}, {name: left, label: Its place to the left}, {name: other, label: Other robot, each: [{name: ahead}, {name: left}], most: 1}]
   actions: [NOOP, FORWARD, LEFT, RIGHT, TOGGLE_LOAD]
   keys: {NOOP: " ", FORWARD: w, LEFT: a, RIGHT: d, TOGGLE_LOAD: e}
 episode: {success: "reward >= 1", evaluations: 40}

@@ -133,6 +133,14 @@ def test_names_may_be_changed_in_what_init_wrote(tmp_path):
         ("domain: gymnasium\noptions: {id: CartPol-v1}", "CartPole-v1"),
         ("domain: pettingzoo\noptions: {id: mpe2.simple_sprad_v3}", "simple_spread_v3"),
         ("domain: pettingzoo\noptions: {id: nowhere.game_v0}", "install its package"),
+        (
+            "domain: gymnasium\noptions: {id: CartPole-v1, picture: {bounds: [0, 1, 1, 0], robot: obs}}",
+            "bottom < top",
+        ),
+        (
+            "domain: gymnasium\noptions: {id: CartPole-v1, picture: {bounds: [0, 0, 1, 1], robot: ob}}",
+            "'obs'",
+        ),
         (TEAM + "robots: 2", "it has 3 agents"),
         (TEAM.replace("Relay'", "Relay', make: {fails: true}"), "the track is closed"),
         (TEAM.replace("reward ==", "rewrd =="), "reward"),

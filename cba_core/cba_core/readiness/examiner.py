@@ -26,9 +26,7 @@ from cba_core.teacher.members import Member
 from cba_core.teacher.state import TeachingState
 
 _MOST_STEPS = 20_000  # of an episode, that are kept until it has ended
-_WHAT_TO_TEACH = (
-    "Teach it what went wrong: answer its questions, and the spot checks from failed episodes."
-)
+_WHAT_TO_TEACH = "Teach it what went wrong: answer its questions, and the spot checks from failed episodes."
 
 
 class Examiner:
@@ -212,9 +210,7 @@ class Examiner:
         if not self.in_background:
             missing.append(f"Press = to begin a test. It needs {still_to_pass(coming)}")
         if background:
-            unseen = (
-                "After a lesson, it is tested in a hidden simulator once you are idle."
-            )
+            unseen = "After a lesson, it is tested in a hidden simulator once you are idle."
             missing.append(f"{unseen} It needs {still_to_pass(declared)}" if self.in_background else unseen)
         if (
             not background
