@@ -95,8 +95,9 @@ class Room:
         return min(self._ray((*start, 0.1), (c, s, 0)) for start in starts)
 
     def _ray(self, start: tuple[float, ...], direction: tuple[float, ...]) -> float:
+        hit = np.zeros(1, np.int32)
         distance = mujoco.mj_ray(
-            self._model, self._data, np.array(start, float), np.array(direction, float), None, 1, -1, None
+            self._model, self._data, np.array(start, float), np.array(direction, float), None, 1, -1, hit
         )
         return distance if distance >= 0 else 0.0
 
