@@ -18,11 +18,12 @@ from visualization_msgs.srv import GetInteractiveMarkers
 
 from cba_core.config.yaml_file import read_yaml
 from cba_core.nodes.programs import python_module
+from cba_core.scene import Scene
 from cba_core.task.choice import Choice
 from cba_experiments.rigs.processes import environment, probe, until
 from support.running import run_session
 from teacher_gui.conftest import pages
-from teacher_gui.legibility import assert_legible
+from teacher_gui.legibility import assert_legible, faults_on
 from teacher_gui.test_terminal import ASKS, read, teach, terminal
 
 TABLE = Path(__file__).parent / "table"
@@ -123,6 +124,21 @@ def test_the_stick_brings_the_hand_to_a_place_and_here_teaches_it(page, table):
     assert table.log().standing()[:-1] == before
     assert table.log().standing()[-1].state[0][:3] == pytest.approx(start, abs=1e-3)
     assert place[:3] == pytest.approx(end, abs=1e-3)
+
+
+def test_a_world_that_cannot_be_drawn_says_why_beside_the_views(open_page, table):
+    why = "The environment gives no picture (an OpenGL platform library has not been loaded). " * 3
+    undrawn = {"scene": Scene((0, 0, 4, 1), (), why).to_json()}
+
+    def route(socket):
+        socket.connect_to_server().on_message(
+            lambda text: socket.send(json.dumps(json.loads(text) | undrawn))
+        )
+
+    laptop = {"width": 1366, "height": 768}
+    page = open_page(table, lambda page: page.route_web_socket("**/socket", route), viewport=laptop)
+    expect(page.get_by_text(why.strip())).to_be_visible()
+    assert not faults_on(page)
 
 
 def wait_for_question(page):
