@@ -17,7 +17,7 @@ options:
   picture: {bounds: [-0.5, -10.5, 9.5, 0.5], robot: "[obs[0], -obs[1], atan2(-facing[1], facing[0])]"}
 task:
   name: warehouse
-  goal: Drive to the place that you are told, and lift the shelf there. Pass the other robot on the right.
+  goal: Drive to each place that you are told, and lift the shelf there to deliver it. A red robot is loaded. Pass the other robot on the right.
   features: [{name: loaded, categories: [no, yes]}, {name: ahead, label: Its place ahead}, {name: left, label: Its place to the left}, {name: other, label: Other robot, each: [{name: ahead}, {name: left}], most: 1}]
   actions: [NOOP, FORWARD, LEFT, RIGHT, TOGGLE_LOAD]
   keys: {NOOP: " ", FORWARD: w, LEFT: a, RIGHT: d, TOGGLE_LOAD: e}

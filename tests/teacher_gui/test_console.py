@@ -287,8 +287,11 @@ def test_rules_are_tried_truly_named_when_crossed_and_safe_from_anothers_undo(pa
     expect(flo.locator("#notice")).to_contain_text("relabelled as Right")
     flo.click("[data-tab=stated]")
     flo.locator("#statements button:text('Edit')").first.click()
+    eve.locator("#statements button:text('Edit')").first.click()
     flo.fill("#draft-text", "myBeaconID == 1")
     state(flo)
+    expect(preview).to_contain_text("Someone else has changed this")
+    expect(eve.locator("#say")).to_be_disabled()
     for teacher, order in ((eve, "pick"), (flo, "round_robin")):
         teacher.click("[data-tab=settings]")
         teacher.select_option("#order", order)

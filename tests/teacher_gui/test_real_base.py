@@ -157,7 +157,9 @@ def adopt_and_define(page, session):
     number = page.locator("#statements input").first
     expect(number).to_have_value("0.71")
     number.fill("0.65")
+    expect(page.locator("#statements .unsaved")).to_contain_text("Not in force")
     number.press("Enter")
+    expect(page.locator("#draft-preview")).to_be_focused()
     until(lambda: "0.65" in str(session.log().entries[-1].statement))
     expect(page.locator("#draft-text")).to_have_value("")
 

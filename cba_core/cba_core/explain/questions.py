@@ -124,7 +124,7 @@ def _against(task: Task, rule: Rule | None, lessons: Sequence[Label]) -> list[La
     others = (one for one in reversed(lessons[-_TRIED:]) if not task.agree(rule.do, one.action))
     told = task.told((rule,))
     decided = (one for one in others if ActiveRules.of(told, told.known(one.state)).command == rule)
-    return list(islice(decided, _MOST_DOUBTS))
+    return list(islice(decided, _MOST_DOUBTS + 1))  # The last only shows that there are more.
 
 
 def _explained(policy: _Policy) -> Explanation:

@@ -201,3 +201,24 @@ def test_any_expression_has_words_whose_own_numbers_leave_it_as_it_is(text):
     assert "\ufdd0" not in str(sentence)
     assert sentence.with_numbers(sentence.plain()["numbers"]) == text
     Rule(sentence.with_numbers(["-7"] * len(sentence.figures)), "stop")
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        (
+            Rule("not any(b.d < 600 for b in beacons)", "Forward"),
+            "If there is no beacon with distance under 600 mm: Forward. "
+            "It does not apply while the distance of any beacon is not seen.",
+        ),
+        (
+            Rule("not B1_d < 600", never="Stop"),
+            "If it is not so that “Distance to B1” is under 600 mm, never Stop. "
+            "That includes when “Distance to B1” is not seen.",
+        ),
+        (Rule("not holds(B1_d > 500)", "Left"), "Always: Left. Not if “Distance to B1” is over 500 mm."),
+        (Rule("B1_a < radians(0)", "Right"), "If “Direction of B1” is over 0° right: Right."),
+    ],
+)
+def test_a_rule_says_what_it_does_where_that_could_surprise(rule, words):
+    assert str(BEACON.words.of(rule)) == words

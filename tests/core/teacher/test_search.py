@@ -62,6 +62,8 @@ def test_a_lesson_is_found_by_all_that_its_row_says():
         ("Distanse to B1 < 3", "did you mean 'Distance to B1'"),
         ("B1_d < 1 m", "a number in mm"),
         ("<", "unknown"),
+        ("Distance to B1 > 1,500 mm", "Write 1500 or 1.500"),
+        ("B1_a > 0.314", "in degrees"),
         ("B1_d < 600 or B1_d > 1000", "no “or”"),
         ("Distance to B1", "Say what Distance to B1 should be"),
         ("left sideways", "“sideways” is no robot"),

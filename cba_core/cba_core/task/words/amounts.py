@@ -92,16 +92,12 @@ def _category(feature: Feature, value: Word) -> str:
 
 
 def _compared(feature: Feature, bound: Bound, figures: Figures) -> str:
-    if not feature.sides or not bound.value:
-        return SIGNS[bound.sign] + _amount(feature, bound, figures) + _side_at_zero(feature, bound)
-    is_left = bound.value > 0
+    if not feature.sides or not (bound.value or bound.sign in TURNED):
+        return SIGNS[bound.sign] + _amount(feature, bound, figures)
+    is_left = bound.value > 0 if bound.value else bound.sign not in _AT_MOST
     sign = bound.sign if is_left else TURNED.get(bound.sign, bound.sign)
     amount = _amount(feature, bound, figures, 1 if is_left else -1)
     return f"{_ON_A_SIDE[sign]}{amount} {feature.sides[is_left]}"
-
-
-def _side_at_zero(feature: Feature, bound: Bound) -> str:
-    return f" ({feature.sides[bound.sign not in _AT_MOST]})" if feature.sides and bound.sign in TURNED else ""
 
 
 def _amount(feature: Feature, bound: Bound, figures: Figures, scale: float = 1) -> str:

@@ -65,6 +65,7 @@ class Sentence:
     syntax: Syntax
     parts: Sequence[str | int]
     figures: Sequence[Figure]
+    covers_unseen: bool = False  # It says what holds while a value is not seen.
 
     def __str__(self) -> str:
         return "".join(self.figures[x].shown if isinstance(x, int) else x for x in self.parts)

@@ -50,6 +50,6 @@ class Words:
         if isinstance(said, Definition):
             return wording.definition(said.name, said.expression, self.vocabulary)
         if said.do:
-            return wording.rule(said.when, self._describe(said.do), self.vocabulary)
+            return wording.rule(said.when, self._describe(said.do), self.vocabulary, is_last=said.adopted)
         values = values_of(said.never, self._parameters.get(said.never, ()))
-        return wording.rule(said.when, f"never {said.never}", values | self.vocabulary)
+        return wording.rule(said.when, f"never {said.never}", values | self.vocabulary, forbids=True)

@@ -25,7 +25,9 @@ def condition(text: str, vocabulary: Vocabulary) -> Sentence:
     return words.sentence(words.clause(words.tree))
 
 
-def rule(text: str, outcome: str, vocabulary: Vocabulary) -> Sentence:
+def rule(
+    text: str, outcome: str, vocabulary: Vocabulary, forbids: bool = False, is_last: bool = False
+) -> Sentence:
     """Return a rule as a sentence. Each `not holds(...)` at the top of its condition is an exception."""
     words = _Wording(text, vocabulary)
     own, exceptions = [], []
@@ -37,9 +39,17 @@ def rule(text: str, outcome: str, vocabulary: Vocabulary) -> Sentence:
                 pass
             case _:
                 own.append(part)
-    start = f"If {joined(words.claims(own), 'and')}" if own else "Otherwise" if exceptions else "Always"
+    start = f"If {joined(words.claims(own), 'and')}" if own else "Otherwise" if is_last else "Always"
+    # Denying something of a value that is not seen forbids, but does not command.
+    unseen = " or ".join(
+        name for name, is_each in words.denied_of_unseen.items() if not (forbids and is_each)
+    )
+    caveat = (
+        unseen and f" {'That includes when' if forbids else 'It does not apply while'} {unseen} is not seen."
+    )
     unless = "; or if ".join(map(words.clause, exceptions))
-    return words.sentence(_then(start, outcome) + (unless and f" Not if {unless}."))
+    sentence = words.sentence(_then(start, outcome) + (unless and f" Not if {unless}.") + caveat)
+    return replace(sentence, covers_unseen=bool(unseen))
 
 
 def otherwise(outcome: str) -> str:
@@ -101,6 +111,13 @@ class _Wording:
         self.tree = self._syntax.tree
         self._names = dict(vocabulary)
         self._figures = Figures()
+        self.denied_of_unseen: dict[str, bool] = {}  # with whether it is of each object in a loop
+        self._denied = {
+            part
+            for node in ast.walk(self.tree)
+            if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+            for part in ast.walk(node)
+        }
         self._innermost: Thing | None = None  # what the loop in hand calls its object
 
     def sentence(self, words: str) -> Sentence:
@@ -191,6 +208,8 @@ class _Wording:
         sides = [node.left, *node.comparators]
         varying = [at for at, side in enumerate(sides) if literal(side) is None and not _words_in(side)]
         signs = list(map(type, node.ops))
+        if node in self._denied or {ast.NotEq, ast.NotIn} & set(signs):
+            self._note_unseen([sides[at] for at in varying])
         if len(sides) == 2 and varying == [0] and (listed := _words_in(sides[1])):
             noun = self.noun(node.left)
             return claim(noun, amounts.categories(noun.feature, listed, signs[0] in (ast.NotEq, ast.NotIn)))
@@ -201,6 +220,17 @@ class _Wording:
         links = zip(signs, pairwise(map(self.noun, sides)), strict=True)
         claims = [_between(one, sign, other) for sign, (one, other) in links]
         return Claim(joined(claims, "and")) if claims[1:] else claims[0]
+
+    def _note_unseen(self, sides: Sequence[ast.expr]) -> None:
+        for side in sides:
+            noun = self.noun(side)
+            if (
+                noun.feature.unseen is not None
+                and f"seen({self._syntax.source(side)})" not in self._syntax.text
+            ):
+                among = noun.owner.among if noun.owner and noun.owner == self._innermost else None
+                name = f"the {noun.words} of any {among.noun}" if among else noun.in_full
+                self.denied_of_unseen[name] = bool(among)
 
     def _with_numbers(self, node: ast.Compare, sides: Sequence[ast.expr], place: int) -> Claim:
         """Return the claim that the side at `place` lies within the numbers beside it."""

@@ -50,7 +50,9 @@ class Search:
     def _read_part(self, text: str) -> str:
         """Add the test for what a text begins with, and return the rest."""
         if (name := _longest(self._named, text, _SIGN)) and (sign := re.match(_SIGN, text[len(name) :])):
-            return self._read_comparison(self._named[name], sign[1], text[len(name) + sign.end() :])
+            rest = text[len(name) + sign.end() :]
+            _refuse_ambiguous(self._named[name], name, rest)
+            return self._read_comparison(self._named[name], sign[1], rest)
         choices = {self._action(lesson) for lesson in self._lessons}
         word = _longest(choices, text) or re.split(r"[ ,;]", text)[0]
         if word in ("or", "not"):
@@ -114,6 +116,19 @@ class Search:
 
 def _plain(text: str) -> str:
     return " ".join(text.casefold().replace("\N{MINUS SIGN}", "-").split())
+
+
+def _refuse_ambiguous(feature: Feature, name: str, text: str) -> None:
+    """Refuse a number at the start of a text if it could be read in two ways."""
+    if grouped := re.match(r"[-+]?[1-9]\d{0,2},\d{3}(?!\d)", text):
+        raise InputError(
+            f"Write {grouped[0].replace(',', '')} or {grouped[0].replace(',', '.')}, whichever you mean."
+        )
+    # An expression calls a feature by its name and takes radians, while the screen has its label and degrees.
+    bare = re.match(rf"{_NUMBER}(?![\d.,]| ?(?:°|deg))", text)
+    may_be_radians = bare and 0 < abs(float(bare[0].replace(",", "."))) <= math.tau
+    if feature.unit == "rad" and name != _plain(feature.title) and may_be_radians:
+        raise InputError(f"The search takes angles in degrees, so write {feature.name} with ° or deg.")
 
 
 def _longest(starts: Iterable[str], text: str, followed_by: str = _END) -> str:

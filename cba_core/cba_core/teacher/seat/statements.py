@@ -29,6 +29,7 @@ def say(seat: Seat, draft: Draft) -> None:
 
     if seat.focus.task is None:
         raise InputError("There is no robot on screen to state it for.")
+    draft.check_current(seat.view.log.said(seat.focus.task.name))
     said = write_say(draft.statement(seat.view.log.told(seat.focus.task)), draft.replaces)
     seat.messenger.configure(SettingKey.SAY, said, _subject(seat), then=then)
 
@@ -76,7 +77,7 @@ def _while_unseen(task: Task, rule: Rule) -> str:
     used = Expression(rule.when).names
     unseen = [written(f.name) for f in task.features if f.name in used and f.unseen is not None]
     silent = [name for name in unseen if f"seen({name})" not in rule.when]
-    if not silent:
+    if not silent or task.words.of(rule).covers_unseen:
         return ""
     name = silent[0]
     return f" While {name} is not seen, it has no value. To forbid then too, add: or not seen({name})"
@@ -107,6 +108,7 @@ def _preview(view: View, typed: Draft, task: Task, said: dict[str, Statement]) -
     try:
         if typed.numbers:
             sentence = now.words.of(typed.as_written()).plain()
+        typed.check_current(said)
         draft = typed.statement(now)
         told = task.told(tuple((said | {typed.replaces: draft}).values()))
     except InputError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from cba_core.errors import InputError
@@ -38,6 +39,7 @@ class Draft:
         text: The expression.
         replaces: The ref of the statement that is being changed, if one is.
         numbers: The numbers of its sentence as a JSON list of texts, if any has been changed there.
+        was: The expression of the statement that is being changed, as the teacher saw it.
     """
 
     kind: str
@@ -45,14 +47,21 @@ class Draft:
     text: str
     replaces: str
     numbers: str = ""
+    was: str = ""
 
     @classmethod
     def of(cls, said: Statement, ref: str) -> Draft:
         if isinstance(said, Definition):
-            return cls("define", said.name, said.expression, ref)
-        return cls(
-            "adopt" if said.adopted else "do" if said.do else "never", said.do or said.never, said.when, ref
-        )
+            return cls("define", said.name, said.expression, ref, was=said.text)
+        kind = "adopt" if said.adopted else "do" if said.do else "never"
+        return cls(kind, said.do or said.never, said.when, ref, was=said.text)
+
+    def check_current(self, said: Mapping[str, Statement]) -> None:
+        """Refuse to replace a statement that is no longer as the teacher saw it."""
+        if self.replaces in said and said[self.replaces].text != self.was:
+            raise InputError(
+                "Someone else has changed this since you opened it. Press Clear, and change it as it is now."
+            )
 
     def statement(self, task: Task) -> Statement:
         """Return what it states. Raises InputError."""

@@ -2,10 +2,12 @@
 import { byId, html, percent, setText, show, syncList } from "./dom.js";
 import { draftButton } from "./stated.js";
 
+const LISTED = 10;
+
 export const doubtText = ({ action, instead }) => `Taught as ${action}, but the other lessons suggest ${instead ?? "otherwise"}.`;
 
 const disagreeing = (lessons) => (lessons.length
-  ? html("p", { class: "faint against" }, "Lessons that say otherwise: ", ...lessons.map(({ id, number }) => html("button", { "data-search": `id:${id}` }, `#${number}`)))
+  ? html("p", { class: "faint against" }, "Lessons that say otherwise: ", ...lessons.slice(0, LISTED).map(({ id, number }) => html("button", { "data-search": `id:${id}` }, `#${number}`)), lessons.length > LISTED ? "and more" : "")
   : "");
 
 export function drawLearned({ learned, learning }) {

@@ -87,6 +87,7 @@ const PAGE_KEYS = new Map([["?", () => showTab(currentView() === "keys" ? TEACH 
 function belongsToControl(target, key) {
   if (key === "escape") return false;
   if (target.matches("input[type=search]")) return !(key === "x" && target.closest(".sentence"));
+  if (target.id === "draft-preview") return key !== "x";
   // A closed menu would take a letter or an arrow as a choice. Space opens it.
   if (target.matches("select")) return key === " " || key === "tab";
   if (target.matches("[data-dial]")) return false;
@@ -104,7 +105,7 @@ addEventListener("keydown", (event) => {
   }
   const enlarged = document.querySelector(".enlarged:not([hidden])");
   if (key === "escape" && enlarged) return enlarged.classList.remove("enlarged"), receive({});
-  if (key === "escape" && event.target.matches("input, select, button")) return event.target.blur();
+  if (key === "escape" && event.target.matches("input, select, button, #draft-preview")) return event.target.blur();
   if (key === "escape" && currentView() !== TEACH) return event.repeat || showTab(TEACH);
   if (event.target.matches("select") && key !== "shift") event.preventDefault(), event.target.blur();
   if (key.length > 1 && !/^(enter|escape|up|down|left|right)$/.test(key)) return;
