@@ -29,6 +29,13 @@ export function drawMap(map) {
       svg("circle", { cx: x(across.lessons[index]), cy: y(up.lessons[index]), r: 4.5, fill: color(action), ...(id && { "data-search": `id:${id}` }) },
         svg("title", {}, actions[action]))),
   );
+  // A narrow map has no room for every number along its foot.
+  let taken = -Infinity;
+  for (const label of root.querySelectorAll("text[text-anchor=middle]")) {
+    const box = label.getBBox();
+    if (box.x < taken) label.remove();
+    else taken = box.x + box.width + 4;
+  }
   byId("map-legend").replaceChildren(...actions.map((name, action) =>
     html("span", {}, svg("svg", { width: 10, height: 10 }, svg("circle", { cx: 5, cy: 5, r: 5, fill: color(action) })), ` ${name}`)));
 }
