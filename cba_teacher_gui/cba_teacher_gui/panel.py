@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from functools import partial
+from typing import TextIO
 
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -22,8 +23,9 @@ PICTURE_SECONDS = 0.1
 
 
 class PanelNode(Node):
-    def __init__(self) -> None:
+    def __init__(self, panel: TextIO) -> None:
         super().__init__(f"panel_{os.getpid()}")
+        self._panel = panel
         self._window = Window(self, TeacherClient(self), self._show)
         self._pointer = Pointer(self, self._window.seat, self._window.receive)
         self._selected = self.create_publisher(String, "markers/selected", LATCHED)
@@ -38,7 +40,7 @@ class PanelNode(Node):
             self._selected.publish(String(data=changes["robot"]["name"]))
         if changes.keys() & {"pointing", "stamp"}:
             self._pointer.show(self._window.screen)
-        print(json.dumps(changes), flush=True)
+        print(json.dumps(changes), file=self._panel, flush=True)
 
     def _show_picture(self) -> None:
         """Markers cannot show a scene that is a picture, so the panel does."""
@@ -62,7 +64,10 @@ def _finish() -> None:
 
 def main() -> None:
     os.environ.pop(SUPERVISOR, None)  # it ends with the panel instead
-    run_front_end(PanelNode)
+    # DDS writes its warnings to standard output, where they would break into a line for the panel.
+    panel = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    run_front_end(partial(PanelNode, panel))
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ def test_lessons_keep_their_pictures_for_another_encoder_an_export_and_a_frozen_
     for picture in (shown[0][0], shown[0][0], shown[1][0]):
         record.hear(Request("id", "a", "ball", (picture,), reason="torn"))
     (tmp_path / "field.json").write_text(record.to_json())
-    met = read_field_record(tmp_path / "field.json", session.policies)
+    met = read_field_record(tmp_path / "field.json", session.policies).standstills
     assert [(VIEW.read(one.state["view"]), one.times) for one in met] == [(shown[0][0], 2), (shown[1][0], 1)]
 
 

@@ -203,8 +203,9 @@ class Panel:
 
     def _draw(self):
         with suppress(ValueError, BrokenPipeError):  # The test has closed its pipes.
-            for changes in map(json.loads, self.process.stdout):
-                self.screen |= changes
+            for line in self.process.stdout:
+                assert line.startswith("{"), line
+                self.screen |= (changes := json.loads(line))
                 if "stamp" in changes:
                     self.send("drawn")
 
