@@ -133,11 +133,6 @@ class Feature(Declaration):
         return same[0] if same else None
 
     @property
-    def signed(self) -> "Feature":
-        """The same feature for where values are compared, and so must keep their signs."""
-        return replace(self, label=f"{self.title} ({self.sides[1]})", sides=None) if self.sides else self
-
-    @property
     def codes(self) -> Mapping[Word, float]:
         return self.kind.codes
 

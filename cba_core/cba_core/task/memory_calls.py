@@ -105,9 +105,5 @@ def _object_of(syntax: Syntax, node: ast.Call, loops: Mapping[str, ast.expr]) ->
 
 def _text(syntax: Syntax, node: ast.expr, variable: str) -> str:
     """Return a part as it was written, but with `it` for the variable."""
-    text = syntax.source(node).encode()
     uses = [part for part in ast.walk(node) if isinstance(part, ast.Name) and part.id == variable]
-    for use in sorted(uses, key=lambda use: -use.col_offset):
-        start = use.col_offset - node.col_offset
-        text = text[:start] + IT.encode() + text[start + len(syntax.source(use).encode()) :]
-    return text.decode()
+    return syntax.replaced(dict.fromkeys(uses, IT), node)

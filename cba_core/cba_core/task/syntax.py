@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from cba_core.errors import InputError
 from cba_core.task.functions import CONSTANTS
@@ -57,6 +58,13 @@ class Syntax:
     def source(self, node: ast.expr) -> str:
         """Return a part of the expression as it was written."""
         return self._bytes[node.col_offset : node.end_col_offset].decode()
+
+    def replaced(self, parts: Mapping[ast.expr, str], within: ast.expr | None = None) -> str:
+        """Return the whole text, or that `within` one node, with other texts in place of some parts."""
+        text = self._bytes[: within.end_col_offset if within else None]
+        for part in sorted(parts, key=lambda part: -part.col_offset):
+            text = text[: part.col_offset] + parts[part].encode() + text[part.end_col_offset :]
+        return text[within.col_offset if within else 0 :].decode()
 
     def is_constant(self, node: ast.Name) -> bool:
         """Return whether a name is one of the language's own, such as `true` or `pi`."""

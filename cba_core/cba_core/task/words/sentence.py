@@ -78,10 +78,7 @@ class Sentence:
         """Return the expression whose words have these numbers in place of its own."""
         if len(numbers) != len(self.figures):
             raise InputError(f"expected {len(self.figures)} numbers, got {len(numbers)}")
-        text = self.syntax.text.encode()
-        for node, new in sorted(self._changes(numbers), key=lambda change: -change[0].col_offset):
-            text = text[: node.col_offset] + new.encode() + text[node.end_col_offset :]
-        return text.decode()
+        return self.syntax.replaced(dict(self._changes(numbers)))
 
     def _changes(self, numbers: Sequence[str]) -> Iterator[tuple[ast.expr, str]]:
         powers = (one for one in ast.walk(self.syntax.tree) if isinstance(one, ast.BinOp))

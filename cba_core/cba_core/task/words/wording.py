@@ -168,9 +168,12 @@ class _Wording:
                 own = self._claim(test)
                 self.noun(value)  # Its numbers have to change along with those of the comparison.
                 return own._replace(words=f"{own.words} (or not seen)")
-        is_both = [isinstance(part, ast.BoolOp) for part in parts]
-        pairs = zip(parts, is_both, strict=True)
-        return either([Claim(self._bracketed(one)) if both else self._claim(one) for one, both in pairs])
+        return either(
+            [
+                Claim(self._bracketed(one)) if isinstance(one, ast.BoolOp) else self._claim(one)
+                for one in parts
+            ]
+        )
 
     def _truth(self, noun: Noun, wanted: bool) -> Claim:
         thing = noun.owner
@@ -401,12 +404,9 @@ class _Wording:
 
     def _as_written(self, node: ast.expr) -> str:
         """Return a part's own text, in which the numbers that are compared or reckoned with can still be changed."""
-        text = self._syntax.source(node).encode()
-        for number in sorted(_numbers_in(node), key=lambda one: -one.col_offset):
-            start, end = (x - node.col_offset for x in (number.col_offset, number.end_col_offset or 0))
-            mark = self._figures.mark(number, literal(number) or 0.0)
-            text = text[:start] + mark.encode() + text[end:]
-        return text.decode()
+        numbers = sorted(_numbers_in(node), key=lambda one: -one.col_offset)
+        marks = {one: self._figures.mark(one, literal(one) or 0.0) for one in numbers}
+        return self._syntax.replaced(marks, node)
 
 
 def _of(noun: Noun, owner: Thing) -> Noun:
