@@ -159,3 +159,9 @@ def test_readings_from_before_a_robot_braked_are_not_called_present():
     seat = Bench(queue=(replace(item, request=replace(item.request, detail=ON_THE_MOVE)),))
     senses = seat.screen["senses"]
     assert (senses["title"], senses["columns"]) == ("What it sensed just before it braked", ["then"])
+
+
+def test_a_key_is_not_lost_in_silence_when_the_queue_arrives_before_the_task(at):
+    at.change(connected=False, tasks={})
+    at.press("w")
+    assert (at.sent, at.screen["notice"]["message"][:8]) == ([], "Not sent")

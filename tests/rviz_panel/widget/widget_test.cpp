@@ -8,13 +8,15 @@
 
 using namespace cba_rviz_panel;
 
-#define SOON(condition) QTRY_VERIFY2_WITH_TIMEOUT(condition, QJsonDocument(widget.shown()).toJson(QJsonDocument::Compact), 60000)
+#define SOON(condition) \
+  QVERIFY2(QTest::qWaitFor([&] { return condition; }, 60000), QJsonDocument(widget.shown()).toJson(QJsonDocument::Compact))
 
 class WidgetTest : public QObject {
   Q_OBJECT
 
   TeacherWidget widget;
   SeatLink link{"/cba", widget};
+  bool failed = false;
 
   template<typename Widget>
   Widget * child(const QString & name) { return widget.findChild<Widget *>(name); }
@@ -31,8 +33,14 @@ class WidgetTest : public QObject {
   }
 
 private Q_SLOTS:
+  // After a failure each later step would wait in vain, and the cause would be lost in a time-out.
+  void init() {
+    if (failed) QSKIP("an earlier step has failed");
+  }
+  void cleanup() { failed |= QTest::currentTestFailed(); }
+
   void nothingIsSeenWhileThePanelIsHidden() {
-    SOON(widget.shown()["queue"].toArray().size() == 3);
+    SOON(widget.shown()["connected"].toBool() && widget.shown()["queue"].toArray().size() == 3);
     QTest::keyClick(&widget, 'w');
     SOON(text("notice").startsWith("Not sent"));
     QVERIFY(!ready());

@@ -237,7 +237,8 @@ def _press(seat: Seat, sight: Sight, key: str, repeat: bool) -> None:
     # A held key must not answer request after request.
     if repeat and not (command and command.repeats):
         return
-    if action or key == "enter":
+    # Until the task has arrived, any other key may be an action's.
+    if action or key == "enter" or not (command or seat.view.connected):
         seat.label(sight, action)
     elif command and key != STOP and not sight.epoch:
         seat.messenger.tell(wording.JUST_BACK if seat.view.connected else wording.NOT_CONNECTED)
