@@ -14,6 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from cba_core import limits
 from cba_core.errors import InputError, unknown
 
+_DEEPEST = 50  # brackets within each other. The scanner's time grows with the square of that.
 _TYPE_WORDS = {
     "object": "keys with values",
     "array": "a list",
@@ -31,7 +32,11 @@ def read_yaml(path: Path) -> Any:
 def parse_yaml(content: bytes) -> Any:
     """Parse as YAML 1.2, where `no` and `on` are words, `1e-3` is a number and a repeated key is an error."""
     try:
+        depth = 0
         for token in YAML(typ="safe", pure=True).scan(content):
+            depth += (token.id in ("[", "{")) - (token.id in ("]", "}"))
+            if depth > _DEEPEST:
+                raise RecursionError
             if getattr(token, "plain", False):
                 _refuse_invisible(token.value, token.start_mark.line)
         return _plain(YAML(typ="safe", pure=True).load(content), (), iter(range(limits.SESSION_FILE_BYTES)))
