@@ -26,10 +26,12 @@ class ActiveRules:
     @classmethod
     def of(cls, task: Task, names: Mapping[str, Any]) -> "ActiveRules":
         """Return the rules that apply in a state, which is given as `Task.known` returns it."""
-        holding = [rule for rule in task.state_rules if rule.applies(names)]
-        active = cls({rule.never: rule for rule in holding if rule.never}, None, names)
-        commands = (rule for rule in holding if rule.do and not active.forbidding(task, task.parse(rule.do)))
-        return replace(active, command=next(commands, None))
+        rules = task.state_rules
+        active = cls({rule.never: rule for rule in rules if rule.never and rule.applies(names)}, None, names)
+        for rule in rules:
+            if rule.do and rule.applies(names) and not active.forbidding(task, task.parse(rule.do)):
+                return replace(active, command=rule)
+        return active
 
     def forbidding(self, task: Task, choice: Choice) -> Rule | None:
         """Return the rule that forbids a choice, if any does."""

@@ -1,11 +1,11 @@
 """The step that applies what a teacher has stated, so that only what the rules leave open is learned."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,14 +22,30 @@ from cba_core.task.feature import Feature
 from cba_core.task.statements import Rule
 
 _BEYOND = 0.25  # of a defined feature's span: where "infinite" and "none" are put
-_REMEMBERED = 20_000  # states whose expressions need not be worked out again
+_Given = TypeVar("_Given")
+_Result = TypeVar("_Result")
 
 
-class _Evaluated(NamedTuple):
-    """Holds what a task's statements come to in one state."""
+class _Judged(NamedTuple):
+    """Holds what a task's statements come to in one lesson."""
 
     defined: dict[str, float]
-    rules: ActiveRules
+    overruled_by: Rule | None
+    is_open: bool  # No rule decides or forbids it.
+    broken: frozenset[int]  # the symmetries that change a defined feature in it, if it is open
+
+
+class _Remembered(Generic[_Given, _Result]):
+    """Applies a function to many values. It keeps the results of its last call, which are most of those of the next."""
+
+    def __init__(self, function: Callable[[_Given], _Result]) -> None:
+        self._function = function
+        self._results: dict[_Given, _Result] = {}
+
+    def __call__(self, values: Sequence[_Given]) -> list[_Result]:
+        results = [self._results.get(value) or self._function(value) for value in values]
+        self._results = dict(zip(values, results, strict=True))
+        return results
 
 
 class RuleStep(Step):
@@ -38,8 +54,8 @@ class RuleStep(Step):
     def __init__(self, schema: Schema, rest: Pipeline) -> None:
         super().__init__(schema, rest)
         self._task = schema.task
-        self._evaluated = lru_cache(_REMEMBERED)(partial(_evaluate, schema.task))
-        self._broken_in = lru_cache(_REMEMBERED)(self._find_broken)
+        self._judge_all = _Remembered(self._judge)
+        self._define_all = _Remembered(partial(_defined, schema.task))
         self._next_without = cache(self._build_next)
         self._next_without(frozenset())
 
@@ -48,50 +64,44 @@ class RuleStep(Step):
         return bool(schema.task.rules or schema.task.define or _warnings(schema.task))
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
-        left, findings = self._left_open(lessons)
-        broken = self._broken_symmetries(left)
-        if broken:
+        judged = self._judge_all(lessons)
+        left = [lesson for lesson, one in zip(lessons, judged, strict=True) if one.is_open]
+        defined = [one.defined for one in judged if one.is_open]
+        # Later steps would take a defined feature to stay as it is, so this one uses up symmetries that change it.
+        if broken := frozenset().union(*{one.broken for one in judged}):
             left = with_images(left, [self.schema.transforms[at] for at in sorted(broken)])
-        defined = [self._evaluated(lesson.state).defined for lesson in left]
+            defined = self._define_all([lesson.state for lesson in left])
         ends = np.array([_ends([values[name] for values in defined]) for name in self._task.define])
-        ruled = RuleModel(self._task, None, ends.reshape(-1, 2), (*_warnings(self._task), *findings))
-        extended = [
-            replace(lesson, state=ruled.extended(lesson.state, values))
-            for lesson, values in zip(left, defined, strict=True)
+        findings = [
+            f"A rule overrules {count} of the lessons. {self._task.words.of(rule)}"
+            for rule, count in Counter(one.overruled_by for one in judged if one.overruled_by).items()
         ]
+        ruled = RuleModel(self._task, None, ends.reshape(-1, 2), (*_warnings(self._task), *findings))
+        if self._task.define:
+            left = [
+                replace(lesson, state=ruled.extended(lesson.state, values))
+                for lesson, values in zip(left, defined, strict=True)
+            ]
         with suppress(TooFewLessons):
-            if extended:
-                return replace(ruled, model=self._next_without(broken).fit(extended))
+            if left:
+                return replace(ruled, model=self._next_without(broken).fit(left))
         return ruled
 
-    def _left_open(self, lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[str]]:
-        """Return the lessons that the rules leave open, and a sentence on each rule that overrules some."""
-        left = []
-        overruled: Counter[Rule] = Counter()
-        for lesson in lessons:
-            rules = self._evaluated(lesson.state).rules
-            if rule := rules.against(self._task, lesson.action):
-                overruled[rule] += 1
-            elif not rules.command:
-                left.append(lesson)
-        return left, [
-            f"A rule overrules {count} of the lessons. {self._task.words.of(rule)}"
-            for rule, count in overruled.items()
-        ]
-
-    def _broken_symmetries(self, lessons: Sequence[Lesson]) -> frozenset[int]:
-        """Return the indices of the symmetries that change a defined feature in some lesson.
-
-        The later steps would take that feature to stay as it is, so this step uses those symmetries up.
-        """
-        if not (self._task.define and self.schema.symmetries):
-            return frozenset()
-        return frozenset(at for lesson in lessons for at in self._broken_in(lesson.state))
-
-    def _find_broken(self, state: State) -> set[int]:
-        states = [state, *(transform.state(state) for transform in self.schema.transforms)]
-        own, *images = (list(self._evaluated(one).defined.values()) for one in states)
-        return {at for at, image in enumerate(images) if not np.allclose(own, image, equal_nan=True)}
+    def _judge(self, lesson: Lesson) -> _Judged:
+        task = self._task
+        names = task.known(lesson.state)
+        defined = {name: names[name] for name in task.define}
+        rules = ActiveRules.of(task, names)
+        overruled_by = rules.against(task, lesson.action)
+        is_open = not (overruled_by or rules.command)
+        transforms = self.schema.transforms if defined and is_open else ()
+        images = (_defined(task, transform.state(lesson.state)) for transform in transforms)
+        broken = (
+            at
+            for at, image in enumerate(images)
+            if not np.allclose([*defined.values()], [*image.values()], equal_nan=True)
+        )
+        return _Judged(defined, overruled_by, is_open, frozenset(broken))
 
     def _build_next(self, broken: frozenset[int]) -> Step:
         schema = self.schema.with_columns([*self.schema.columns, *map(Feature, self._task.define)])
@@ -111,9 +121,9 @@ def _warnings(task: Task) -> list[str]:
     return faulty + unplaced
 
 
-def _evaluate(task: Task, state: State) -> _Evaluated:
+def _defined(task: Task, state: State) -> dict[str, float]:
     names = task.known(state)
-    return _Evaluated({name: names[name] for name in task.define}, ActiveRules.of(task, names))
+    return {name: names[name] for name in task.define}
 
 
 def _ends(values: Sequence[float]) -> tuple[float, float]:
