@@ -15,6 +15,7 @@ ACTIONS = 27  # one key each
 PARAMETERS = 16  # of an action
 OBJECTS, ATTRIBUTES = 100, 16  # in a list, and of each
 STATEMENTS = 200  # rules and defined features
+STATEMENT_SECONDS = 0.1  # that they may take in one decision, when every list is full
 NAME_LENGTH = 128
 TEXT_LENGTH = 3000  # of a statement or a choice in an input
 MAGNITUDE = 1e30

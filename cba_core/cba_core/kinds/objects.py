@@ -11,6 +11,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.kinds import units
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import RANGE_SHARE, Kind
+from cba_core.kinds.listed import Listed
 from cba_core.kinds.matching import widest_gap
 from cba_core.kinds.possible import Items, Possible, Record
 from cba_core.kinds.values import is_list
@@ -171,8 +172,9 @@ class Objects(Kind):
             {f.name: f.kind.decode(x) for f, x in zip(self.attributes, row, strict=True)} for row in value
         ]
 
-    def known(self, value: Rows) -> list[dict[str, Any]]:
-        return [{f.name: f.kind.known(x) for f, x in zip(self.attributes, row, strict=True)} for row in value]
+    def known(self, value: Rows) -> Listed:
+        reads = [(one.name, one.kind.known) for one in self.attributes]
+        return Listed({name: known(x) for (name, known), x in zip(reads, row, strict=True)} for row in value)
 
     @property
     def record(self) -> Record:

@@ -14,10 +14,10 @@ from cba_core.kinds.computed import Computed
 from cba_core.kinds.objects import Objects
 from cba_core.kinds.possible import Anything, Possible, Record
 from cba_core.kinds.values import State
-from cba_core.symmetry import Symmetry
 from cba_core.task.action import Action, with_keys
 from cba_core.task.checking import NOT_REMEMBERED, Scope, check_condition, check_number, check_value, implies
 from cba_core.task.choice import Choice
+from cba_core.task.effort import seconds_at_most
 from cba_core.task.expressions import Expression
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
@@ -26,6 +26,7 @@ from cba_core.task.groups import Group, find_groups
 from cba_core.task.parameter import Parameter
 from cba_core.task.remembering import MemoryChecker, check_mirrored, definitions_without_past, with_calls_of
 from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
+from cba_core.task.symmetry import Symmetry
 from cba_core.task.words.task_words import Words
 
 _NO_MEANING = ("goal", "keys", "labels", "format")
@@ -152,6 +153,20 @@ class Task:
                         f"a rule cannot say which object {rule.do!r} is to take; teach that instead"
                     )
                 (self.choice if rule.when in self.accepted else self.check_action)(rule.do)
+        self._check_effort()
+
+    def _check_effort(self) -> None:
+        """Refuse statements that a robot could not keep up with, unless all of them were accepted before."""
+        said: list[Statement] = [*self.definitions, *self.rules]
+        if all(one.text in self.accepted for one in said):
+            return
+        seconds = [seconds_at_most(one.text, self._scope) for one in said]
+        if sum(seconds) > limits.STATEMENT_SECONDS:
+            raise InputError(
+                f"with full lists, the rules and defined features would take about {sum(seconds):.2f} s in each "
+                f"decision, and the limit is {limits.STATEMENT_SECONDS} s. Give the lists a lower 'most', or use "
+                f"fewer loops within loops. The slowest is “{said[seconds.index(max(seconds))]}”"
+            )
 
     @cached_property
     def groups(self) -> list[Group]:

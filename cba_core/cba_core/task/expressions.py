@@ -6,7 +6,8 @@ An expression is parsed and never run as code, so one from a stranger's file can
 
 import ast
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -16,7 +17,17 @@ import numpy as np
 
 from cba_core.errors import InputError, unknown
 from cba_core.task import functions
-from cba_core.task.functions import ARITHMETIC, COMPARISONS, CONSTANTS, Unsure, is_missing, number, truth
+from cba_core.task.at_once import REDUCERS, AtOnce, Names, NotAtOnce, Part
+from cba_core.task.functions import (
+    ARITHMETIC,
+    COMPARISONS,
+    CONSTANTS,
+    FAULTS,
+    Unsure,
+    is_missing,
+    number,
+    truth,
+)
 from cba_core.task.memory_calls import RECALLS, MemoryCall
 from cba_core.task.syntax import Syntax, written
 
@@ -24,10 +35,6 @@ __all__ = ["Expression", "Names", "written"]
 
 DEPTH = 24  # Parts may lie this deep within each other.
 LOOPS = 2  # Loops may lie this deep within each other, which bounds the time of an evaluation.
-
-Names = Mapping[str, Any]
-_Part = Callable[[Names], Any]
-_FAULTS = (TypeError, ValueError, ArithmeticError, LookupError)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,10 @@ class Expression:
     def memory_at(self, node: ast.Call) -> MemoryCall:
         """Return the memory that a node of its tree stands for."""
         return _compiled(self.text, False).memories[node]
+
+    def is_at_once(self, node: ast.AST) -> bool:
+        """Return whether a node of its tree is a loop that is worked out for all objects at once."""
+        return node in _compiled(self.text, False).at_once
 
     @property
     def syntax(self) -> Syntax:
@@ -94,6 +105,8 @@ class _Compiled:
         self.syntax = Syntax(text)
         self.names: dict[str, ast.expr] = {}
         self.memories: dict[ast.Call, MemoryCall] = {}
+        self.at_once: set[ast.Call] = set()
+        self._parts: dict[ast.expr, Part] = {}
         self._three_valued = three_valued
         self._functions = functions.THREE_VALUED_FUNCTIONS if three_valued else functions.FUNCTIONS
         self._loops: list[
@@ -107,27 +120,28 @@ class _Compiled:
         value = self.value(names)
         try:
             return bool(truth(value))
-        except _FAULTS as error:
+        except FAULTS as error:
             raise self.syntax.fault(self.syntax.tree, str(error)) from None
 
-    def _part(self, node: ast.expr) -> _Part:
+    def _part(self, node: ast.expr) -> Part:
         make = getattr(self, f"_{type(node).__name__.lower()}", None)
         if make is None:
             raise self._forbidden(node)
         if self._depth >= DEPTH:
             raise self.syntax.fault(node, f"nested more than {DEPTH} deep")
         self._depth += 1
-        part: _Part = make(node)
+        part: Part = make(node)
         self._depth -= 1
-        return part if isinstance(node, ast.Constant | ast.Name) else self._located(node, part)
+        self._parts[node] = part if isinstance(node, ast.Constant | ast.Name) else self._located(node, part)
+        return self._parts[node]
 
-    def _located(self, node: ast.expr, part: _Part) -> _Part:
+    def _located(self, node: ast.expr, part: Part) -> Part:
         def located(names: Names) -> Any:
             try:
                 return part(names)
             except InputError:
                 raise
-            except _FAULTS as error:
+            except FAULTS as error:
                 raise self.syntax.fault(node, str(error)) from None
 
         return located
@@ -135,13 +149,13 @@ class _Compiled:
     def _forbidden(self, node: ast.expr) -> InputError:
         return self.syntax.fault(node, f"{self.syntax.source(node)!r} is not allowed")
 
-    def _constant(self, node: ast.Constant) -> _Part:
+    def _constant(self, node: ast.Constant) -> Part:
         value = node.value
         if not isinstance(value, int | float | str):
             raise self._forbidden(node)
         return lambda _: value
 
-    def _name(self, node: ast.Name) -> _Part:
+    def _name(self, node: ast.Name) -> Part:
         name = node.id
         if self.syntax.is_constant(node):
             constant = CONSTANTS[name]
@@ -160,26 +174,26 @@ class _Compiled:
 
         return look_up
 
-    def _attribute(self, node: ast.Attribute) -> _Part:
+    def _attribute(self, node: ast.Attribute) -> Part:
         owner = self._part(node.value)
         return lambda names: _item(owner(names), node.attr)
 
-    def _subscript(self, node: ast.Subscript) -> _Part:
+    def _subscript(self, node: ast.Subscript) -> Part:
         owner = self._part(node.value)
         key = self._part(node.slice)
         return lambda names: _item(owner(names), key(names))
 
-    def _slice(self, node: ast.Slice) -> _Part:
+    def _slice(self, node: ast.Slice) -> Part:
         ends = [end and self._part(end) for end in (node.lower, node.upper, node.step)]
         return lambda names: slice(*(end and int(end(names)) for end in ends))
 
-    def _list(self, node: ast.List | ast.Tuple) -> _Part:
+    def _list(self, node: ast.List | ast.Tuple) -> Part:
         items = list(map(self._part, node.elts))
         return lambda names: [item(names) for item in items]
 
     _tuple = _list
 
-    def _unaryop(self, node: ast.UnaryOp) -> _Part:
+    def _unaryop(self, node: ast.UnaryOp) -> Part:
         operand = self._part(node.operand)
         if isinstance(node.op, ast.USub):
             return lambda names: functions.negate(operand(names))
@@ -187,27 +201,23 @@ class _Compiled:
             return lambda names: number(operand(names))
         if not isinstance(node.op, ast.Not):
             raise self._forbidden(node)
-        if self._three_valued:
-            return lambda names: value if is_missing(value := operand(names)) else not truth(value)
-        return lambda names: not truth(operand(names))
+        opposite = functions.not_known if self._three_valued else functions.not_true
+        return lambda names: opposite(operand(names))
 
-    def _binop(self, node: ast.BinOp) -> _Part:
+    def _binop(self, node: ast.BinOp) -> Part:
         if type(node.op) not in ARITHMETIC:
             raise self._forbidden(node)
         left = self._part(node.left)
         right = self._part(node.right)
-        if isinstance(node.op, ast.Add | ast.Sub):
-            combine = functions.add if isinstance(node.op, ast.Add) else functions.subtract
-            return lambda names: combine(left(names), right(names))
-        apply = ARITHMETIC[type(node.op)]
-        return lambda names: apply(number(left(names)), number(right(names)))
+        apply = functions.operation(type(node.op))
+        return lambda names: apply(left(names), right(names))
 
-    def _boolop(self, node: ast.BoolOp) -> _Part:
+    def _boolop(self, node: ast.BoolOp) -> Part:
         combine = self._functions["all" if isinstance(node.op, ast.And) else "any"]
         parts = list(map(self._part, node.values))
         return lambda names: combine(part(names) for part in parts)
 
-    def _ifexp(self, node: ast.IfExp) -> _Part:
+    def _ifexp(self, node: ast.IfExp) -> Part:
         test, then, otherwise = map(self._part, (node.test, node.body, node.orelse))
         three_valued = self._three_valued
 
@@ -218,18 +228,14 @@ class _Compiled:
 
         return choose
 
-    def _compare(self, node: ast.Compare) -> _Part:
+    def _compare(self, node: ast.Compare) -> Part:
         if any(type(op) not in COMPARISONS for op in node.ops):
             raise self._forbidden(node)
         parts = list(map(self._part, [node.left, *node.comparators]))
-        tests = [COMPARISONS[type(op)] for op in node.ops]
-        if self._three_valued:
-            tests = list(map(_known_comparison, node.ops))
+        tests = [functions.comparison(type(op), self._three_valued) for op in node.ops]
         if len(tests) == 1:
             test, left, right = tests[0], *parts
-            if self._three_valued:
-                return lambda names: test(left(names), right(names))
-            return lambda names: bool(test(left(names), right(names)))
+            return lambda names: test(left(names), right(names))
         combine = functions.all_known if self._three_valued else all
 
         def chain(names: Names) -> Any:
@@ -238,7 +244,7 @@ class _Compiled:
 
         return chain
 
-    def _call(self, node: ast.Call) -> _Part:
+    def _call(self, node: ast.Call) -> Part:
         if not isinstance(node.func, ast.Name) or node.keywords:
             raise self._forbidden(node)
         name = node.func.id
@@ -252,15 +258,24 @@ class _Compiled:
         if not least <= len(node.args) <= most:
             raise self.syntax.fault(node, f"{name} takes {'one value' if least == 1 else 'two values'}")
         first = node.args[0]
-        if self._three_valued and name in ("any", "all", "sum"):
+        if self._three_valued and name in functions.KEEPING_DOUBT:
             self._keeps_doubt.add(first)
         function = self._functions[name]
         arguments = list(map(self._part, node.args))
         if name == "seen":
             return lambda names: not is_missing(_value_or_missing(arguments[0], names))
-        return lambda names: function(*[argument(names) for argument in arguments])
 
-    def _holds(self, condition: ast.expr) -> _Part:
+        def call(names: Names) -> Any:
+            return function(*[argument(names) for argument in arguments])
+
+        if name in REDUCERS and isinstance(first, ast.GeneratorExp | ast.ListComp) and len(arguments) == 1:
+            with suppress(NotAtOnce):
+                at_once = AtOnce(node, self._three_valued, self._parts, self.memories)
+                self.at_once.add(node)
+                return _quickest(at_once, call)
+        return call
+
+    def _holds(self, condition: ast.expr) -> Part:
         """Work a condition out as a `do` rule would, so that it is false wherever it is not shown to be true."""
         around = self._three_valued, self._functions
         self._three_valued, self._functions = True, functions.THREE_VALUED_FUNCTIONS
@@ -268,7 +283,7 @@ class _Compiled:
         self._three_valued, self._functions = around
         return lambda names: truth(_value_or_missing(part, names))
 
-    def _memory(self, node: ast.Call) -> _Part:
+    def _memory(self, node: ast.Call) -> Part:
         call = self.memories[node] = MemoryCall.read(self.syntax, node, dict(self._loops))
         if call.variable:
             if call.variable not in dict(self._loops):
@@ -277,7 +292,7 @@ class _Compiled:
         self.names.setdefault(call.key, node)
         return lambda names: _item(names, call.key)
 
-    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> _Part:
+    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> Part:
         outer = len(self._loops)
         loops = list(map(self._loop, node.generators))
         element = self._part(node.elt)
@@ -303,7 +318,7 @@ class _Compiled:
 
     _listcomp = _generatorexp
 
-    def _loop(self, loop: ast.comprehension) -> tuple[str, _Part, list[_Part]]:
+    def _loop(self, loop: ast.comprehension) -> tuple[str, Part, list[Part]]:
         if not isinstance(loop.target, ast.Name) or loop.is_async:
             raise self._forbidden(loop.target)
         if len(self._loops) >= LOOPS:
@@ -319,22 +334,17 @@ class _Compiled:
 _compiled = lru_cache(8192)(_Compiled)
 
 
-def _known_comparison(op: ast.cmpop) -> Callable[[Any, Any], Any]:
-    """Return a comparison that gives NaN where its result rests on a missing value."""
-    test = COMPARISONS[type(op)]
+def _quickest(at_once: AtOnce, one_by_one: Part) -> Part:
+    def value(names: Names) -> Any:
+        try:
+            return at_once(names)
+        except (InputError, *FAULTS):
+            return one_by_one(names)
 
-    def compare(one: Any, other: Any) -> Any:
-        return math.nan if one != one or other != other else bool(test(one, other))
-
-    def search(item: Any, among: Iterable[Any]) -> Any:
-        if is_missing(item) or (item not in among and any(map(is_missing, among))):
-            return math.nan
-        return test(item, among)
-
-    return search if isinstance(op, ast.In | ast.NotIn) else compare
+    return value
 
 
-def _value_or_missing(part: _Part, names: Names) -> Any:
+def _value_or_missing(part: Part, names: Names) -> Any:
     try:
         return part(names)
     except InputError:

@@ -10,6 +10,12 @@ import numpy as np
 
 from cba_core.kinds.angle import Direction, short_way
 
+FAULTS = (
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    LookupError,
+)  # what a value that cannot be worked out raises
 _PLAIN = (float, int, np.number)  # Asking for these first is many times faster.
 
 
@@ -34,6 +40,20 @@ def number(value: Any) -> float:
 def is_missing(value: Any) -> bool:
     """Return whether a value is NaN."""
     return isinstance(value, _PLAIN) and value != value
+
+
+def either_missing(one: Any, other: Any) -> Any:
+    """Return whether either of two values is NaN, or for two arrays where that is so."""
+    return (one != one) | (other != other)
+
+
+def not_true(value: Any) -> bool:
+    return not truth(value)
+
+
+def not_known(value: Any) -> Any:
+    """Return the opposite of a value, which is missing if that is."""
+    return value if is_missing(value) else not truth(value)
 
 
 def add(one: Any, other: Any) -> float:
@@ -131,11 +151,13 @@ def _pick(pairs: Iterable[Any]) -> Any:
     return min(known, key=operator.itemgetter(0), default=(0, math.nan))[1]
 
 
+def offsets(one: Any, other: Any) -> list[Any]:
+    """Return how far apart two points or objects are, along each axis that both have."""
+    return [one[axis] - other[axis] for axis in "xyz" if axis != "z" or (axis in one and axis in other)]
+
+
 def _distance(one: Any, other: Any) -> float:
-    """Return how far apart two points or objects are, on the axes that both have."""
-    return math.hypot(
-        *(one[axis] - other[axis] for axis in "xyz" if axis != "z" or (axis in one and axis in other))
-    )
+    return math.hypot(*offsets(one, other))
 
 
 def _rounding(function: Callable[..., float]) -> Callable[..., float]:
@@ -203,6 +225,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 # These give NaN where the result rests on a missing value.
 THREE_VALUED_FUNCTIONS = FUNCTIONS | {"any": any_known, "all": all_known, "max": _greatest_known}
+KEEPING_DOUBT = ("any", "all", "sum")  # Their loops give NaN for an item that may pass its `if`.
 CONSTANTS = {"true": True, "false": False, "pi": math.pi}
 ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -223,6 +246,31 @@ COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, among: item in among,
     ast.NotIn: lambda item, among: item not in among,
 }
+
+
+def operation(op: type) -> Callable[[Any, Any], float]:
+    """Return what an arithmetic sign does with any two values."""
+    if op in (ast.Add, ast.Sub):
+        return add if op is ast.Add else subtract
+    apply = ARITHMETIC[op]
+    return lambda one, other: apply(number(one), number(other))
+
+
+def comparison(op: type, three_valued: bool) -> Callable[[Any, Any], Any]:
+    """Return a comparison. If it is `three_valued`, it gives NaN where its result rests on a missing value."""
+    test = COMPARISONS[op]
+    if not three_valued:
+        return lambda one, other: bool(test(one, other))
+
+    def compare(one: Any, other: Any) -> Any:
+        return math.nan if either_missing(one, other) else bool(test(one, other))
+
+    def search(item: Any, among: Iterable[Any]) -> Any:
+        if is_missing(item) or (item not in among and any(map(is_missing, among))):
+            return math.nan
+        return test(item, among)
+
+    return search if op in (ast.In, ast.NotIn) else compare
 
 
 def arity(name: str) -> tuple[int, int]:

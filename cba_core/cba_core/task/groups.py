@@ -8,8 +8,8 @@ from typing import Any
 
 from cba_core.kinds.possible import Items, Possible, Record, Scalar, either
 from cba_core.kinds.values import Word
-from cba_core.symmetry import Symmetry
 from cba_core.task.feature import Feature
+from cba_core.task.symmetry import Symmetry
 
 _UNNAMED = "things"
 

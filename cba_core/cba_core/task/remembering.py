@@ -12,12 +12,12 @@ from dataclasses import replace
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import EXPRESSION, NOTHING_YET, OUTCOMES, Computed
 from cba_core.kinds.possible import Anything, Items, Possible, Record, Scalar
-from cba_core.symmetry import Symmetry
 from cba_core.task.checking import check_condition, check_number, check_value
 from cba_core.task.expressions import Expression, written
 from cba_core.task.feature import Feature
 from cba_core.task.memory_calls import IT, MemoryCall, Recall
 from cba_core.task.parameter import Parameter
+from cba_core.task.symmetry import Symmetry
 
 _TRUTH = Scalar.one_of(0, 1)
 _COUNT = Scalar(0, math.inf, whole=True)
