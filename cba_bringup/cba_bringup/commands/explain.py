@@ -9,6 +9,7 @@ from cba_core.explain.rules_sheet import rules_sheet
 from cba_core.explain.session import explain, summary
 from cba_core.sim.stored import final_verdict
 from cba_core.storage.store import Store
+from cba_core.terminal.progress import Pulse
 from cba_core.terminal.sheet import show
 
 
@@ -24,8 +25,9 @@ from cba_core.terminal.sheet import show
 )
 def command(folder: Path, as_json: bool, code: Path | None) -> None:
     """Say what a session's policy has learned, which lessons are doubtful, and whether it is ready."""
+    pulse = Pulse(1.0)
     with Store.read(folder) as store:
-        explained = explain(store, code=code)
+        explained = explain(store, code=code, tell=lambda stage: pulse(lambda: f"Explaining: {stage}"))
         verdict = final_verdict(store, code)
     if as_json:
         click.echo(json.dumps(summary(explained) | {"ready": verdict.ready}))

@@ -139,7 +139,9 @@ class _Polisher:
 
     def __init__(self, points: Array, columns: Array, labels: Array) -> None:
         self._points, self._labels = points, labels
-        self._orders = {int(at): np.argsort(points[:, at]) for at in columns}
+        self._columns = columns.tolist()
+        self._sorted = np.argsort(points.T[columns], axis=1)
+        self._orders = dict(zip(self._columns, self._sorted, strict=True))
 
     def polished(self, clauses: list[Clause]) -> list[Clause]:
         clauses = list(clauses)
@@ -162,11 +164,21 @@ class _Polisher:
             left = gains * fitting(rest, self._points)
             if rest:
                 tries.append((left.sum() - price * _length(rest), rest))
+            bounds = self._bounds(left) - price * (_length(rest) + _length({0: Span()}))
+            to_beat = max(score for score, _ in tries)
             for column in self._orders.keys() - rest.keys():
-                for gain, span in self._spans(column, left):
+                for gain, span in self._spans(column, left) if bounds[column] >= to_beat else ():
                     changed = rest | {column: span}
                     tries.append((gain - price * _length(changed), changed))
+                    to_beat = max(to_beat, tries[-1][0])
         return max(tries, key=lambda one: one[0])[1]
+
+    def _bounds(self, gains: Array) -> Array:
+        """Return, by column, a gain that no span exceeds: that of its best run of points, and 1 for a clear gap."""
+        sums = np.cumsum(gains.astype(np.int32)[self._sorted], axis=1, dtype=np.int32)
+        bounds = np.zeros(self._points.shape[1])
+        bounds[self._columns] = (sums - np.minimum.accumulate(sums.clip(max=0), axis=1)).max(axis=1) + 1
+        return bounds
 
     def _spans(self, column: int, gains: Array) -> Iterator[tuple[float, Span]]:
         """Yield the best span of each shape, and first what it gains."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orth
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity
@@ -15,6 +16,8 @@ from cba_core.task.words.nouns import Vocabulary
 
 _KNOTS, _MOST_CURVES = np.linspace(0.02, 0.98, 7), 3
 _WORTH = 0.05  # of the tolerance, by which a curve must bring the usual error down
+_TIE = 1e-6  # of the tolerance
+_RIDGE = 1e-10  # so that a basis may repeat what is explained already
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +58,16 @@ def fit_curves(
     for action in task.parameters:
         parameters = task.action(action).numbers
         rows = np.flatnonzero([choice.action == action for choice in choices])
-        bases = (
-            {one: _basis(one.values[rows]) for one in known if len(one.sources) < 2}
-            if len(rows) and parameters
-            else {}
-        )
-        for parameter in parameters if (fit := rows < shown).any() else ():
+        if not (parameters and (fit := rows < shown).any()):
+            continue
+        bases = {one: _basis(one.values[rows]) for one in known if len(one.sources) < 2}
+        stacked = np.zeros((len(bases), len(_KNOTS) + 1, fit.sum()))
+        for own, (_, basis) in zip(stacked, bases.values(), strict=True):
+            own[: basis.shape[1]] = basis[fit].T
+        grams = stacked @ stacked.transpose(0, 2, 1)
+        for parameter in parameters:
             wanted = np.array([choices[row].values[parameter.name] for row in rows.tolist()])
-            chosen = _best_quantities(
-                {one: basis[fit] for one, (_, basis) in bases.items()}, wanted[fit], parameter
-            )
+            chosen = [list(bases)[at] for at in _best_quantities(stacked, grams, wanted[fit], parameter)]
             columns = [bases[one][1] for one in chosen]
             weights = _weights([basis[fit] for basis in columns], wanted[fit])
             guess = wanted[fit].mean() + sum(basis @ own for basis, own in zip(columns, weights, strict=True))
@@ -95,17 +98,28 @@ def _weights(columns: Sequence[Array], wanted: Array) -> list[Array]:
     return [own - (basis @ own).mean() for basis, own in zip(columns, parts, strict=True)]
 
 
-def _best_quantities(bases: dict[Quantity, Array], wanted: Array, parameter: Parameter) -> list[Quantity]:
-    """Return the few quantities whose curves bring the error down most."""
+def _best_quantities(bases: Array, grams: Array, wanted: Array, parameter: Parameter) -> list[int]:
+    """Return the places of the few quantities whose curves bring the error down most.
 
-    def error(some: Sequence[Quantity]) -> float:
-        columns = [bases[one] for one in some]
-        return float(np.std(wanted - sum(map(np.matmul, columns, _weights(columns, wanted)))))
-
-    chosen: list[Quantity] = []
+    `bases` is by quantity, column and state, and `grams` has each one's product with itself. All are tried at once,
+    each on what the chosen ones have left unexplained.
+    """
+    chosen: list[int] = []
+    spanned = np.zeros((len(wanted), 0))  # orthonormal
+    left = wanted - wanted.mean()
+    rows = bases.reshape(-1, len(wanted))
+    ridge = _RIDGE * len(wanted) * np.eye(bases.shape[1])
     while len(chosen) < min(_MOST_CURVES, len(bases)):
-        best = min((one for one in bases if one not in chosen), key=lambda one: error([*chosen, one]))
-        if error(chosen) - error([*chosen, best]) < _WORTH * parameter.tolerance:
+        shared = (rows @ spanned).reshape(*bases.shape[:2], spanned.shape[1])
+        pulls = (rows @ left).reshape(len(bases), -1, 1)
+        weights = np.linalg.solve(grams - shared @ shared.transpose(0, 2, 1) + ridge, pulls)
+        errors = np.sqrt((left @ left - (pulls * weights).sum(axis=(1, 2))).clip(0) / len(wanted))
+        errors[chosen] = np.inf
+        # Of quantities that do equally well, the first is the plainest.
+        best = int(np.argmax(errors <= errors.min() + _TIE * parameter.tolerance))
+        if left.std() - errors[best] < _WORTH * parameter.tolerance:
             break
         chosen.append(best)
+        spanned = orth(bases[chosen].reshape(-1, len(wanted)).T, rcond=1e-6)
+        left = left - spanned @ (spanned.T @ left)
     return chosen

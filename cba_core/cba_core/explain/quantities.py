@@ -22,11 +22,12 @@ _MOST_PAIRS = 30
 
 
 def quantities(
-    task: Task, states: Sequence[State], labels: Array, known: Sequence[Term] = ()
+    task: Task, states: Sequence[State], labels: Array, known: Sequence[Term], searching: bool
 ) -> list[Quantity]:
     """Return the features, their differences, the defined features and the objects' terms, with their values.
 
-    The objects' terms are those that the policy is `known` to use, and those that best explain the `labels`.
+    The objects' terms are those that the policy is `known` to use, the plainest and, if it is `searching`, those
+    that best explain the `labels`.
     """
     lists, listings = find_lists(Schema.of(task))
     grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
@@ -45,12 +46,12 @@ def quantities(
     if listings:
         search = Search(lists, listings, states, labels)
         plainest = search.plainest()
-        writer = TermWriter(task, lists, listings, states)
+        tables = lists(states)
+        writer = TermWriter(task, lists, listings, tables)
         used = [Term(term.selection, read) for term in known for read in _reads(term, lists, listings)]
-        chosen = tuple(
-            dict.fromkeys(replace(one, missing=0.0) for one in (*used, *plainest, *search.terms()))
-        )
-        columns = Terms(lists, chosen)(states, filled=False).T
+        best = search.terms() if searching else ()
+        chosen = tuple(dict.fromkeys(replace(one, missing=0.0) for one in (*used, *plainest, *best)))
+        columns = Terms(lists, chosen).in_tables(tables, filled=False).T
         found += [
             replace(writer.quantity(term, x), plain=term in plainest, used=term in used)
             for term, x in zip(chosen, columns, strict=True)

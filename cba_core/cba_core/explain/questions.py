@@ -16,7 +16,7 @@ from cba_core.explain.deciding import deciding_object
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.reason import reason
 from cba_core.explain.rules import distil
-from cba_core.explain.session import Explanation, explain, states_near, stored_method, summary
+from cba_core.explain.session import Explanation, affordable, explain, states_near, stored_method, summary
 from cba_core.frozen import load_frozen
 from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
@@ -128,7 +128,7 @@ def _against(task: Task, rule: Rule | None, lessons: Sequence[Label]) -> list[La
 
 
 def _explained(policy: _Policy) -> Explanation:
-    near = states_near(policy.task, policy.lessons, _STATES)
+    near = states_near(policy.task, policy.lessons, affordable(_STATES, policy.lessons))
     found = distil(policy.task, near, policy.model.predict(near), policy.model)
     return Explanation(policy.task, policy.model, policy.lessons, found, {}, False)
 

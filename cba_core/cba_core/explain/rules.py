@@ -60,21 +60,21 @@ def distil(
     fit, test = np.split(np.arange(len(states)), [len(states) * 4 // 5])
     terms = terms_of(model) if model else ()
     pointer, converted = place_model(model, states) if model and task.points_at_things else (None, states)
+    outcomes, vocabulary, of_pointing = list(task.actions), task.words.vocabulary, []
     if pointer:
         pointing = Pointing(task, pointer, converted)
-        labels, outcomes = pointing.labels, pointing.phrases
-        known = [*pointing.quantities(), *quantities(task, states, labels, terms)]
-        vocabulary = {**task.words.vocabulary, **pointing.vocabulary}
+        labels, outcomes, of_pointing = pointing.labels, pointing.phrases, pointing.quantities()
+        vocabulary = {**vocabulary, **pointing.vocabulary}
+    alike = labels if task.points_at_things else classes(Schema.of(task), chosen)
+    # Curves may follow any term. Clauses need a search only if the shortest phrases and the policy's own will not do.
+    for searching in (True,) if task.parameters else (False, True):
+        known = [*of_pointing, *quantities(task, states, alike, terms, searching)]
+        points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
+        *preferred, every = _vocabularies(known)
+        tries = [best_clauses(points[fit], some, labels[fit]) for some in preferred]
+        if any(score >= FIDELITY - 4 * SLACK for score, _, _ in tries):
+            break
     else:
-        outcomes, vocabulary = list(task.actions), task.words.vocabulary
-        known = quantities(
-            task, states, labels if task.points_at_things else classes(Schema.of(task), chosen), terms
-        )
-    points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
-    # Other phrases are used only if neither the shortest ones nor the policy's own will do.
-    *preferred, every = _vocabularies(known)
-    tries = [best_clauses(points[fit], some, labels[fit]) for some in preferred]
-    if not any(score >= FIDELITY - 4 * SLACK for score, _, _ in tries):
         tries.append(best_clauses(points[fit], every, labels[fit]))
     score, clauses, weights = max(tries, key=lambda one: min(one[0], FIDELITY) - SLACK * len(one[1]))
     clauses = [({at: known[at].tidied(span) for at, span in own.items()}, x) for own, x in clauses]

@@ -1,12 +1,12 @@
 """Writes what a term says of some objects as an expression."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity, Span, condition, is_whole
-from cba_core.kinds.values import State
 from cba_core.methods.objects.fitted import ANY, COUNT, TIE, Lists, Selection, Term
 from cba_core.methods.objects.lists import Listing
 from cba_core.task import Task
@@ -15,15 +15,16 @@ from cba_core.task.feature import Feature
 
 
 class TermWriter:
-    """Writes a term as an expression, for the `states` in which its values are known."""
+    """Writes a term as an expression, for the `tables` of the states in which its values are known."""
 
     def __init__(
-        self, task: Task, lists: Lists, listings: Sequence[Listing], states: Sequence[State]
+        self, task: Task, lists: Lists, listings: Sequence[Listing], tables: Sequence[Array]
     ) -> None:
         self._task = task
         self._lists = lists
         self._listings = listings
-        self._tables = lists(states)
+        self._tables = tables
+        self._expressions = cache(self._write_expressions)
         self._whole = [[is_whole(column) for column in table.T] for table in self._tables]
 
     def quantity(self, term: Term, values: Array) -> Quantity:
@@ -66,7 +67,7 @@ class TermWriter:
         placing = self._lists.sources[source].placing if selection.by >= len(unseen) else [selection.by]
         return tests + [f"seen({parts[selection.by]})"] * bool(seen and np.isfinite(unseen[[*placing]]).any())
 
-    def _expressions(self, index: int, outer: str = "") -> tuple[str, str, list[str]]:
+    def _write_expressions(self, index: int, outer: str = "") -> tuple[str, str, list[str]]:
         """Return names for a source's objects and for one of them, and its columns in the order of `Lists`."""
         source, listing = self._lists.sources[index], self._listings[index]
         names = self._task.names

@@ -1,7 +1,7 @@
 """Explains each policy of a stored session: its rules, and the lessons that the others speak against."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,9 @@ from cba_core.storage.store import Store
 from cba_core.task import Task
 
 STATES, _MOST_BATCHES = 5000, 20
+_MOST_NUMBERS = 600_000  # in all the states to which rules are fitted, which bounds the time and the memory
+_LEAST_STATES = 500
+_SIZED = 20  # lessons, from which the size of a state is judged
 _STREAM = 500  # clear of the benchmarks' and the trials'
 
 
@@ -44,11 +47,21 @@ def stored_method(store: Store, task: Task) -> Method:
     return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"])
 
 
-def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict[str, Explanation]:
+def affordable(count: int, lessons: Sequence[Lesson]) -> int:
+    """Return `count`, or fewer if that many states like those of the lessons would hold too many numbers."""
+    sizes = [sum(np.size(x) if isinstance(x, tuple) else 1 for x in one.state) for one in lessons[-_SIZED:]]
+    return min(count, max(_MOST_NUMBERS // max(sizes, default=1), _LEAST_STATES))
+
+
+def explain(
+    store: Store, count: int = STATES, code: Path | None = None, tell: Callable[[str], object] = str
+) -> dict[str, Explanation]:
     """Return an explanation of each policy in a store.
 
     The rules are fitted to about `count` states. A simulator of the user's own is run only with their `code`.
+    `tell` hears each stage as it begins.
     """
+    tell("fitting the policy")
     log = Log(store.entries())
     tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
     skills = stored_skills(store)
@@ -62,12 +75,16 @@ def explain(store: Store, count: int = STATES, code: Path | None = None) -> dict
     # A robot that reaches makes few decisions in an episode, and they are much alike.
     if any(one.point for task in tasks.values() for own in task.parameters.values() for one in own):
         count //= 16
+    count = min(affordable(count, lessons) for lessons in taught.values())
+    tell("finding the states that it meets")
     met = _states_met(store, models | inner, count, code)
     explained = {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
         states = met[policy][: 4 * count] if simulated else states_near(tasks[policy], lessons, count)
+        tell(f"finding the rules of {policy}")
         rules = distil(tasks[policy], states, models[policy].predict(states), models[policy])
+        tell(f"checking each lesson of {policy} against the others")
         rows = [row for row, entry in enumerate(log.standing(), 1) if entry.policy == policy]
         doubts = {
             rows[index]: doubt for index, doubt in doubtful(tasks[policy], methods[policy], lessons).items()

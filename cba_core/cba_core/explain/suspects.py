@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cba_core.errors import TooFewLessons
 from cba_core.method import Lesson, Method
+from cba_core.methods.costly import keeping_choices
 from cba_core.storage.entries.lessons import Demonstration
 from cba_core.task import Task
 from cba_core.teacher.neighbours import Neighbours
@@ -28,12 +29,16 @@ def doubtful(task: Task, method: Method, lessons: Sequence[Lesson]) -> dict[int,
 
     Robots ask where they are unsure, so right lessons are contradicted too. Those tend to lie near their own kind.
     """
+    if len(lessons) < _FEWEST:
+        return {}
+    with suppress(TooFewLessons):
+        method.fit(lessons)  # Each fold keeps the terms and modes of this fit, since those take the longest.
     neighbours = Neighbours(
         task, [Demonstration(state=lesson.state, action=lesson.action) for lesson in lessons]
     )
     doubts = {}
-    for fold in range(min(_FOLDS, len(lessons)) if len(lessons) >= _FEWEST else 0):
-        with suppress(TooFewLessons):
+    for fold in range(min(_FOLDS, len(lessons))):
+        with suppress(TooFewLessons), keeping_choices():
             model = method.fit([lesson for index, lesson in enumerate(lessons) if index % _FOLDS != fold])
             for index in range(fold, len(lessons), _FOLDS):
                 beliefs = model.beliefs(lessons[index].state)

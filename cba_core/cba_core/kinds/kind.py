@@ -103,6 +103,10 @@ class Kind(ABC):
         """Return how much two values differ, either way round: for a number in its unit, and else from 0 to 1."""
         return float(one != other)
 
+    def gaps(self, ones: Array, others: Array) -> Array:
+        """Return the `gap` from each of some values to each of some others. Only kinds that are one number need it."""
+        return np.array([[self.gap(one, other) for other in others.tolist()] for one in ones.tolist()])
+
     def tolerance(self, value: Any, jitter: float) -> float:
         """Return the gap within which another reading shows the same world. A gap of 1 never does."""
         return min(max(RANGE_SHARE, JITTERS * jitter), _WIDEST_TOLERANCE)

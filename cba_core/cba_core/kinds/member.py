@@ -48,7 +48,7 @@ class Member(Kind):
 
     def find(self, row: Sequence[float], rows: Rows) -> int | None:
         """Return the index of an object in a reading that may be newer, or None if it is no longer there."""
-        gaps = [self.objects.apart(tuple(row), other) for other in rows]
+        gaps = self.objects.apart((tuple(row),), tuple(rows))[0].tolist() if rows else []
         nearest = min(range(len(rows)), key=gaps.__getitem__, default=None)
         return nearest if nearest is not None and gaps[nearest] <= RANGE_SHARE else None
 

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from cba_core import limits
+from cba_core.arrays import Array
 from cba_core.errors import InputError
 from cba_core.kinds import units
 from cba_core.kinds.declaration import Declaration
@@ -69,6 +72,13 @@ class Number(Kind):
         if one != other and self.feature.unseen in (one, other):
             return math.inf
         return abs(self.difference(one, other))
+
+    def gaps(self, ones: Array, others: Array) -> Array:
+        if type(self).gap is not Number.gap:
+            return super().gaps(ones, others)
+        unseen = self.feature.unseen
+        one_unseen = (ones == unseen)[:, None] != (others == unseen)
+        return np.where(one_unseen, math.inf, np.abs(self.difference(ones[:, None], others)))
 
     def tolerance(self, value: float, jitter: float) -> float:
         # A reading that comes and goes has an infinite jitter, which says nothing of its noise.

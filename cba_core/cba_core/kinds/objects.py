@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from cba_core import limits
+from cba_core.arrays import Array
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds import units
 from cba_core.kinds.declaration import Declaration
@@ -149,18 +152,23 @@ class Objects(Kind):
         """The objects are paired one to one, and the lists differ as much as the pair that differs most."""
         if one == other or len(one) != len(other):
             return float(one != other)
-        return widest_gap([[self.apart(mine, theirs) for theirs in other] for mine in one])
+        return widest_gap(self.apart(one, other))
 
-    def apart(self, one: tuple[float, ...], other: tuple[float, ...]) -> float:
-        """Return how much two objects differ, where RANGE_SHARE is as much as an attribute's kind tolerates."""
-        widest = 0.0
-        for attribute, mine, theirs in zip(self.attributes, one, other, strict=True):
-            if gap := attribute.kind.gap(mine, theirs):
-                tolerance = attribute.kind.tolerance(min(abs(mine), abs(theirs)), 0.0)
-                if gap * RANGE_SHARE >= tolerance or attribute.name in IDENTITIES:
-                    return 1.0
-                widest = max(widest, gap * RANGE_SHARE / tolerance)
-        return widest
+    def apart(self, ones: Rows, others: Rows) -> Array:
+        """Return how much each two objects differ, where RANGE_SHARE is as much as an attribute's kind tolerates."""
+        widest = np.zeros((len(ones), len(others)))
+        for attribute, mine, theirs in zip(
+            self.attributes, np.transpose(ones), np.transpose(others), strict=True
+        ):
+            kind = attribute.kind
+            gaps = kind.gaps(mine, theirs)
+            sizes = np.abs(mine), np.abs(theirs)
+            own, other = (np.array([kind.tolerance(size, 0.0) for size in some.tolist()]) for some in sizes)
+            tolerances = np.where(sizes[0][:, None] <= sizes[1], own[:, None], other)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                shares = gaps > 0 if attribute.name in IDENTITIES else gaps * RANGE_SHARE / tolerances
+            widest = np.fmax(widest, shares)
+        return np.minimum(widest, 1.0)
 
     def coarse(self, value: Rows) -> object:
         return tuple(

@@ -119,7 +119,7 @@ def crowded(most, count):
 
 def test_rules_that_no_robot_could_keep_up_with_are_refused_when_stated():
     crowded(most=10, count=200)
-    with pytest.raises(InputError, match="lower 'most'.*slowest is .When any"):
+    with pytest.raises(InputError, match=r"lower 'most'.*slowest is .When any"):
         crowded(most=100, count=10).told(crowded(most=10, count=100).rules)
 
 

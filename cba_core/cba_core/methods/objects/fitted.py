@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from cba_core.kinds.values import State
 from cba_core.method import Model, Wrapper
 
 ANY, COUNT = -1, -2  # what a term may read in place of an attribute
+TIE = 1e-7
+FAR = 1e12  # the distance to the nearest of no objects
+_PAIRS = 30_000  # of objects, that are compared at a time. So many fit in a processor's cache.
 Test = tuple[int, float, float]  # an attribute, which must be over the first number and at most the second
 
 
@@ -70,15 +74,21 @@ class Lists:
             if source.owner >= 0:
                 added.append(np.array([[state[source.owner]] for state in states]) == source.codes)
             for other in others:
-                gaps = np.sqrt(np.square(spot[:, :, None] - spots[other][:, None]).sum(axis=3))
-                nearest = np.fmin.reduce(gaps, axis=2, initial=FAR) + 0 * distance
+                nearest = _to_nearest(spot, spots[other]) + 0 * distance
                 added += [nearest, distance - nearest]
             tables.append(np.concatenate([rows, np.stack(added, axis=2)], axis=2))
         return tables
 
 
-TIE = 1e-7
-FAR = 1e12  # the distance to the nearest of no objects
+def _to_nearest(spots: Array, others: Array) -> Array:
+    """Return how far each spot in each state is from the nearest of the others in that state."""
+    least = np.empty(spots.shape[:2])
+    step = max(_PAIRS // (spots.shape[1] * others.shape[1]), 1)
+    for start in range(0, len(spots), step):
+        some = slice(start, start + step)
+        gaps = (spots[some, :, None, axis] - others[some, None, :, axis] for axis in range(spots.shape[2]))
+        least[some] = np.fmin.reduce(reduce(np.add, map(np.square, gaps)), axis=2)
+    return np.fmin(np.sqrt(least), FAR)
 
 
 @dataclass(frozen=True)
@@ -144,8 +154,11 @@ class Terms:
 
     def __call__(self, states: Sequence[State], filled: bool = True) -> Array:
         """Return the value of each term in each state. Unless it is `filled`, what is missing is NaN."""
-        tables = self.lists(states)
-        columns = np.zeros((len(states), len(self.terms)))
+        return self.in_tables(self.lists(states), filled)
+
+    def in_tables(self, tables: Sequence[Array], filled: bool) -> Array:
+        """Return the same for states of which `lists` has made the tables."""
+        columns = np.zeros((len(tables[0]), len(self.terms)))
         picks = {}
         for at, term in enumerate(self.terms):
             if (chosen := term.selection) not in picks:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -35,8 +35,11 @@ class Pool:
         self._ranks = cache(lambda *order: Selection(0, (), *order).ranks(table))
         self._picked = cache(self._pick)
         self._columns = cache(self._columns_near)
-        self._known = self._distinct(grammar.selections())
         self._gains: dict[tuple[Selection | None, bytes], Array] = {}
+
+    @cached_property
+    def _known(self) -> list[Selection]:
+        return self._distinct(self.grammar.selections())
 
     def term(self, selection: Selection, read: int) -> Term:
         """Return a term, for which a missing object counts as far off on the side on which it was looked for."""

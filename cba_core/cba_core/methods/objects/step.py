@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from cba_core.method import Lesson, Model, with_states
+from cba_core.methods.costly import CostlyChoice
 from cba_core.methods.examples import milestone
 from cba_core.methods.objects.fitted import (
     ANY,
@@ -46,7 +47,7 @@ class ObjectStep(Step):
         self._lists = replace(lists, sources=tuple(map(_wrapping, lists.sources, self._listings)))
         self._search = partial(Search, self._lists, self._listings, seed=rest.settings.seed)
         self._kept = tuple(at for at, column in enumerate(schema.columns) if not column.each)
-        self._chosen = lru_cache(2)(self._choose)
+        self._chosen = CostlyChoice(self._choose)
         self._next_for = lru_cache(2)(self._build_next)
         self._next_for((Term(Selection(0, (), 0), ANY),))
 
@@ -57,7 +58,7 @@ class ObjectStep(Step):
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         inputs = np.cumsum([lesson.share for lesson in lessons])
         searched = int(inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6))
-        chosen = self._chosen(tuple(lessons[:searched]))
+        chosen = self._chosen(lessons[:searched])
         terms = Terms(self._lists, chosen)
         taught = with_states(lessons, partial(to_columns, self._kept, terms))
         return TermModel(self._kept, terms, self._next_for(chosen).fit(taught))

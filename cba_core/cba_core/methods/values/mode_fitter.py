@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.method import Lesson
+from cba_core.methods.costly import CostlyChoice
 from cba_core.methods.examples import Standardiser, milestone
 from cba_core.methods.schema import Schema, UniqueNames
 from cba_core.methods.values.curves import ProcessFitter
@@ -28,7 +28,7 @@ class ModeFitter:
         self._schema = schema
         self._action = action
         self._seed = seed
-        self._found = lru_cache(2)(self._find)
+        self._found = CostlyChoice(self._find)
 
     def fit(
         self, lessons: Sequence[Lesson], points: Array, unique: UniqueNames
@@ -40,7 +40,7 @@ class ModeFitter:
             points: Their standardised states.
             unique: Gives each mode a label that no action has.
         """
-        found = self._found(tuple(lessons[: milestone(len(lessons), _GROWTH)]))
+        found = self._found(lessons[: milestone(len(lessons), _GROWTH)])
         values = in_columns(self._action, [lesson.action for lesson in lessons])
         groups = nearest(values, found.centres)
         modes = {}
