@@ -24,6 +24,20 @@ from cba_core.methods.schema import Schema, UniqueNames
 from cba_core.methods.values.grouping import classes
 from cba_core.task.feature import Feature
 
+# The terms of a search take effect one input later for each so many that it had, and at most so many later.
+_FOR_EACH_DELAY, _MOST_DELAY = 25, 5
+
+
+def _in_force(inputs: int) -> int:
+    """Return how many of the inputs the terms are chosen from.
+
+    A search can go on behind the next answers, since the log and not the clock says when it takes effect. The first
+    lessons each say too much about the objects to wait.
+    """
+    newest = milestone(inputs)
+    delay = min(newest // _FOR_EACH_DELAY, _MOST_DELAY)
+    return newest if inputs >= newest + delay else milestone(newest - 1)
+
 
 def _start(angle: Feature) -> float:
     return -angle.kind.period / 2 if angle.low is None else angle.low
@@ -48,6 +62,7 @@ class ObjectStep(Step):
         self._search = partial(Search, self._lists, self._listings, seed=rest.settings.seed)
         self._kept = tuple(at for at, column in enumerate(schema.columns) if not column.each)
         self._chosen = CostlyChoice(self._choose)
+        self._fitted_to = 0  # inputs, the last time
         self._next_for = lru_cache(2)(self._build_next)
         self._next_for((Term(Selection(0, (), 0), ANY),))
 
@@ -57,11 +72,20 @@ class ObjectStep(Step):
 
     def fit(self, lessons: Sequence[Lesson]) -> Model:
         inputs = np.cumsum([lesson.share for lesson in lessons])
-        searched = int(inputs.searchsorted(milestone(round(inputs[-1])) + 1e-6))
-        chosen = self._chosen(lessons[:searched])
+        count = round(inputs[-1])
+
+        def first(count: int) -> Sequence[Lesson]:
+            return lessons[: int(inputs.searchsorted(count + 1e-6))]
+
+        chosen = self._chosen(first(_in_force(count)))
         terms = Terms(self._lists, chosen)
         taught = with_states(lessons, partial(to_columns, self._kept, terms))
-        return TermModel(self._kept, terms, self._next_for(chosen).fit(taught))
+        model = TermModel(self._kept, terms, self._next_for(chosen).fit(taught))
+        # Only a policy that is being taught will need the next terms.
+        if 0 < self._fitted_to < count and milestone(count) > _in_force(count):
+            self._chosen.begin(first(milestone(count)))
+        self._fitted_to = count
+        return model
 
     def _choose(self, lessons: Sequence[Lesson]) -> tuple[Term, ...]:
         states = [lesson.state for lesson in lessons]
