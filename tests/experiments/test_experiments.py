@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import pytest
 
+from cba_experiments.benchmarks import sizes
 from cba_experiments.benchmarks.over_seeds import OverSeeds
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
@@ -126,3 +127,12 @@ def test_cached_runs_are_not_repeated(tmp_path):
 
 def test_the_speed_benchmark_runs():
     assert [row[0] for row in speed(0, sizes=(20, 40))[1].rows] == ["20", "40"]
+
+
+def test_the_benchmark_at_the_limits_runs(monkeypatch):
+    works = sizes._works
+    quick = ("A decision with 1 ", "A decision with 200 two-loop rules over 100", "“Learned”")
+    monkeypatch.setattr(sizes, "_LESSONS", 4)
+    monkeypatch.setattr(sizes, "_works", lambda rng: [one for one in works(rng) if one[0].startswith(quick)])
+    [sheet] = sizes.sizes(0)
+    assert [figure.split()[-1] for _, figure in sheet.rows] == ["ms", "refused", "s"]

@@ -13,13 +13,14 @@ from cba_experiments.benchmarks.arms import arms
 from cba_experiments.benchmarks.outside import outside
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.benchmarks.person_targets import person_targets
+from cba_experiments.benchmarks.sizes import sizes
 from cba_experiments.benchmarks.speed import speed
 from cba_experiments.benchmarks.targets import targets
 
 
 @click.command()
 @click.argument(
-    "what", type=click.Choice(["arms", "outside", "person", "targets", "speed"]), default="targets"
+    "what", type=click.Choice(["arms", "outside", "person", "targets", "speed", "sizes"]), default="targets"
 )
 @click.option(
     "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay as well."
@@ -57,6 +58,7 @@ def command(
     person    its cost to the modelled person, and to people with habits
     targets   its cost to the exact script, against the published methods, DAgger and an ensemble
     speed     the time of a decision and of a refit
+    sizes     the time of decisions, answers and explanations at the limits
     """
     if what != "person":
         refuse_unused("it is for cba measure person", "--session")
@@ -64,7 +66,7 @@ def command(
         refuse_unused("it is for cba measure outside and arms", "--tasks")
     else:
         refuse_unused(f"no log is replayed for cba measure {what}", "--log")
-    if what == "speed":
+    if what in ("speed", "sizes"):
         refuse_unused(
             "speed is timed afresh, in one process and on one seed", "--log", "--seeds", "--jobs", "--cache"
         )
@@ -76,6 +78,7 @@ def command(
         "person": partial(person_targets, lab, given, replayed),
         "targets": partial(targets, lab, replayed),
         "speed": partial(speed, first_seed),
+        "sizes": partial(sizes, first_seed),
     }[what]()
     if as_json:
         click.echo(json.dumps({"tables": [asdict(sheet) for sheet in sheets]}))

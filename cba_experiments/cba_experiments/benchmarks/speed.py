@@ -34,7 +34,8 @@ class _Recorder(Model):
         return [lesson.action for lesson in lessons]
 
 
-def _milliseconds(call: Callable[[Any], object], arguments: Iterable[Any]) -> float:
+def milliseconds(call: Callable[[Any], object], arguments: Iterable[Any]) -> float:
+    """Return the median CPU time of a call, over some arguments."""
     times = []
     for argument in arguments:
         start = time.process_time()
@@ -56,13 +57,13 @@ def speed(seed: int, sizes: Sequence[int] = SIZES) -> list[Sheet]:
 
     def deciding(method: str, size: int) -> float:
         model = make_method(method, task, seed).fit(lessons[:size])
-        return _milliseconds(lambda state: model.decide(state, DEFAULT_AUTONOMY), states)
+        return milliseconds(lambda state: model.decide(state, DEFAULT_AUTONOMY), states)
 
     def plain(estimator: Any, size: int) -> float:
         estimator.fit(
             [lesson.state for lesson in lessons[:size]], [lesson.action for lesson in lessons[:size]]
         )
-        return _milliseconds(estimator.predict_proba, np.array(states)[:50, None])
+        return milliseconds(estimator.predict_proba, np.array(states)[:50, None])
 
     size = min(1000, max(sizes))
     ours = {name: deciding(name, size) for name in ("default", "ensemble", "svm", "gmm")}
@@ -81,7 +82,7 @@ def speed(seed: int, sizes: Sequence[int] = SIZES) -> list[Sheet]:
     method = make_method("default", task, seed)
     refits = []
     for n in sizes:
-        refit = _milliseconds(method.fit, [lessons[:n]] * 3)
+        refit = milliseconds(method.fit, [lessons[:n]] * 3)
         tracemalloc.start()
         method.fit(lessons[:n])
         peak = tracemalloc.get_traced_memory()[1] / 2**20
