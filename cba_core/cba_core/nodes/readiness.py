@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing
@@ -18,8 +19,10 @@ from std_msgs.msg import String
 
 from cba_core.config.session_file import load_session
 from cba_core.errors import InputError
+from cba_core.nodes.programs import end_after
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
+from cba_core.plugins import slow_calls
 from cba_core.readiness.background import Progress
 from cba_core.readiness.conditions import has_simulator
 from cba_core.readiness.examiner import Examiner
@@ -60,7 +63,7 @@ class _Apart:
         context = multiprocessing.get_context("spawn")
         self._progress = Progress(test)
         self._pipe, theirs = context.Pipe(duplex=False)
-        job = session.path, dict(session.overrides), teaching.store.folder, test, theirs
+        job = session.path, dict(session.overrides), teaching.store.folder, test, theirs, os.getpid()
         self._process = context.Process(target=_play, args=job)
         self._process.start()
         theirs.close()
@@ -74,14 +77,24 @@ class _Apart:
         return self._progress
 
     def cancel(self) -> None:
-        self._process.terminate()
+        self._process.kill()  # A simulator may have taken SIGTERM for itself, as SDL does.
         self._pipe.close()
 
 
-def _play(path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pipe: Connection) -> None:
+def _play(
+    path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pipe: Connection, parent: int
+) -> None:
+    end_after(parent)
     os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     progress = Progress(test)
+    sending = threading.Lock()
+
+    def send(news: Progress) -> None:
+        with sending:
+            pipe.send(news)
+
+    slow_calls.listeners.append(lambda line: send(replace(progress, waiting=line)))
     try:
         session = load_session(path, overrides)
         with Store.read(folder) as store:
@@ -92,8 +105,8 @@ def _play(path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pi
         assert session.simulation
         with closing(session.simulation):
             for progress in play_test(session, test, log, draw=True):
-                pipe.send(progress)
+                send(progress)
     except BrokenPipeError:
         return
     except Exception as error:
-        pipe.send(replace(progress, error=str(error) or repr(error)))
+        send(replace(progress, error=str(error) or repr(error)))

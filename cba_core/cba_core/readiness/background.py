@@ -25,6 +25,7 @@ class Progress:
     notes: Sequence[str] = ()  # what the fit found out about the teaching
     error: str = ""  # it could not go on, which says nothing of the policy
     scenes: Mapping[str, str] = field(default_factory=dict)  # of the doubts, by id
+    waiting: str = ""  # for a call into the simulator that takes too long
 
 
 class Running(Protocol):

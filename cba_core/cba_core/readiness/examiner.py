@@ -199,6 +199,8 @@ class Examiner:
         progress = background.progress if background else None
         if background and progress and background.running:
             apart = "It runs out of sight, apart from the episodes on screen."
+            if progress.waiting:
+                apart = f"The test is held up: {progress.waiting}."
             return replace(verdict_of(progress.test, testing=True), ready=False, missing=[apart])
         missing = [*self._advice(), *(progress.notes if progress else ())]
         declared = self._ledger.declare(EvidenceSource.BACKGROUND, {}, self._log, self._session.ready)

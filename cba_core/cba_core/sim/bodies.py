@@ -10,6 +10,7 @@ from cba_core.config.session import Session
 from cba_core.domain import Domain, World, attempts
 from cba_core.enums import StepOutcome
 from cba_core.errors import about
+from cba_core.plugins.slow_calls import A_STEP, watched
 from cba_core.records import Control, Goal, Observation, Tick
 from cba_core.robot.interlock import Interlock, Refusal
 from cba_core.task.choice import Choice
@@ -81,7 +82,8 @@ class Simulation:
         for robot, action in sorted(self._starting.items()):
             self.world.start(robot, action)
         self._starting.clear()
-        done = self.world.advance()
+        with watched(A_STEP):
+            done = self.world.advance()
         for robot in done:
             blocked = self.world.blocked(robot)
             self.interlocks[robot].finished(StepOutcome.BLOCKED if blocked else StepOutcome.DONE, blocked)

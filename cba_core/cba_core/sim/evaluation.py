@@ -13,6 +13,7 @@ from cba_core.domain import Domain, World, attempts
 from cba_core.enums import Phase, Reason, SettingKey, StepOutcome
 from cba_core.kinds.values import State
 from cba_core.method import Context, Decision, Model
+from cba_core.plugins.slow_calls import A_STEP, watched
 from cba_core.records import Control, Goal, Observation, Request, Shared, Step
 from cba_core.robot.executive import Executive, Situation, Watcher, step_all
 from cba_core.robot.jobs import Repertoire
@@ -147,7 +148,8 @@ def play(
     ):
         while episodes:
             step_all([executive for episode in episodes for executive in episode.sense()], watch)
-            goes_on = [episode.advance() for episode in episodes]
+            with watched(A_STEP):
+                goes_on = [episode.advance() for episode in episodes]
             for episode in (episode for episode, alive in zip(episodes, goes_on, strict=True) if not alive):
                 if kept is not None:
                     kept.append(episode.played())

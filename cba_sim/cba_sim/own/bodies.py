@@ -10,6 +10,7 @@ import numpy as np
 from cba_core.domain import Domain, World
 from cba_core.errors import InputError, about
 from cba_core.kinds.values import State
+from cba_core.plugins.slow_calls import watched
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task import Task
 from cba_core.task.choice import Choice
@@ -28,7 +29,7 @@ class Body(Protocol):
 
 @contextmanager
 def users_code(subject: str) -> Iterator[None]:
-    with about(subject):
+    with about(subject), watched(subject):
         try:
             yield
         except InputError:
