@@ -79,7 +79,8 @@ def make_plan(
     # Before the names, since another name is no way round this.
     hold(make_drivers(session, list(map(session.robot, robots))).values()).close()
     for node in nodes:
-        claim(f"/{session.name}/{node.name}").close()
+        # The simulator of a run that was killed has 3 s to live, if it hangs.
+        claim(f"/{session.name}/{node.name}", patience=4.0 if node.name == "simulator" else 0.0).close()
     return Plan(session, out, nodes)
 
 

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import socket
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 PEERS = "ROS_STATIC_PEERS"
 SERVER = "ROS_DISCOVERY_SERVER"
 IGNORE_OWN_TOPICS = "CBA_IGNORE_OWN_TOPICS"  # Fast DDS's profiles read it
+_RETRY = 0.2  # seconds between two tries for a name
 CONFINED = "CBA_CONFINED"  # set for a process that must not be reached from another computer
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # of Fast DDS 2, and of 3
 # Each of these would have Fast DDS look for another computer, or undo its profile.
@@ -164,8 +166,11 @@ def claim_confined(node: str) -> socket.socket:
     return claim(f"{node} on loopback")
 
 
-def claim(name: str, refusal: str = "", any_domain: bool = False) -> socket.socket:
-    """Hold a fully qualified name on this machine until the socket is closed or the process dies."""
+def claim(name: str, refusal: str = "", any_domain: bool = False, patience: float = 0.0) -> socket.socket:
+    """Hold a fully qualified name on this machine until the socket is closed or the process dies.
+
+    Another holder has `patience` seconds to end.
+    """
     domain = "" if any_domain else os.environ.get("ROS_DOMAIN_ID") or 0
     key = hashlib.sha256(f"{domain}{name}".encode()).hexdigest()
     holder = socket.socket(socket.AF_UNIX)
@@ -175,6 +180,9 @@ def claim(name: str, refusal: str = "", any_domain: bool = False) -> socket.sock
         holder.close()
         if error.errno != errno.EADDRINUSE:
             raise
+        if patience > 0:
+            time.sleep(_RETRY)
+            return claim(name, refusal, any_domain, patience - _RETRY)
         raise Failure(
             refusal
             or f"{name} is already running on this machine; stop it, or give this session another name with --name"
