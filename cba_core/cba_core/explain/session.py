@@ -76,8 +76,7 @@ def explain(
     if any(one.point for task in tasks.values() for own in task.parameters.values() for one in own):
         count //= 16
     count = min(affordable(count, lessons) for lessons in taught.values())
-    tell("finding the states that it meets")
-    met = _states_met(store, models | inner, count, code)
+    met = _states_met(store, models | inner, count, code, tell)
     explained = {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
@@ -114,7 +113,7 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
 
 
 def _states_met(
-    store: Store, models: Mapping[str, Model], count: int, code: Path | None
+    store: Store, models: Mapping[str, Model], count: int, code: Path | None, tell: Callable[[str], object]
 ) -> dict[str, list[State]]:
     """Return the states that each policy meets in its simulator, if it has one.
 
@@ -130,6 +129,7 @@ def _states_met(
     episodes = max(1, 6 // len(domain.robots))
     with closing(domain):
         for batch in range(_MOST_BATCHES):
+            tell(f"playing episode {batch * episodes + 1} in the simulator")
             assess(
                 domain,
                 by_robot,
