@@ -155,8 +155,9 @@ def _adoptable(
     fits = fitting(own, points)
     rivals = [other for other, its in clauses[:-1] if its != label and (fits & fitting(other, points)).any()]
     parts = [_condition(known, own)] * bool(own) + [f"not holds({_condition(known, one)})" for one in rivals]
-    with suppress(InputError):  # It may be too long, or speak of a place that only the policy knows.
+    # It may be too long or too slow, or speak of a place that only the policy knows.
+    with suppress(InputError):
         rule = Rule(" and ".join(parts), task.actions[label], adopted=True)
-        task.check_condition(rule.when)
+        task.told((rule,))
         return rule
     return None
