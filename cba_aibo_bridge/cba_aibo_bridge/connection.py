@@ -11,6 +11,7 @@ from cba_aibo_bridge.timeouts import timeout, within
 from cba_core.enums import StepOutcome
 
 CHECK_PERIOD = 0.05
+_PAUSE_CHECK_PERIOD = 0.25
 CONNECT_SECONDS = 6.0
 GIVE_UP_SECONDS = 2.5  # of silence, after which the connection is dropped
 FIRST_RETRY, LAST_RETRY = 0.25, 8.0
@@ -29,6 +30,8 @@ class Order:
     brake: bool = False  # end a motion gently; without this or an action, it is halted
     stop: bool = False  # someone has asked for a stop, so motion that others started is braked too
     by_teacher: bool = False  # a teacher chose the action
+    put_back: bool = False  # the robot is being put back, by a person or by its reset
+    reset: bool = False  # run its reset, once in this episode
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Connected:
 class Reading:
     serial: int  # of the order
     features: Mapping[str, float]
-    taken: float  # on the steady clock
+    taken: float  # on the robot's clock
     resting: bool = False
     outcome: StepOutcome = StepOutcome.PENDING  # of the order's action; pending for a reading on the move
     detail: str = ""
@@ -60,7 +63,13 @@ class Progress:
     words: str
 
 
-News = Connected | Reading | Trouble | Progress
+@dataclass(frozen=True)
+class ResetEnded:
+    episode: int
+    failure: str = ""
+
+
+News = Connected | Reading | Trouble | Progress | ResetEnded
 
 
 class Connection:
@@ -68,6 +77,10 @@ class Connection:
 
     def __init__(self, driver: Driver, tell: Callable[[News], None]) -> None:
         self._driver, self._tell = driver, tell
+        self._clock = driver.clock
+        self._has_connected = False
+        self._resetting: asyncio.Task[None] | None = None
+        self._reset_for: int | None = None  # the episode whose reset runs, or has ended
         self._order = Order()
         self._job: asyncio.Task[None] | None = None  # runs only while the robot answers in time
         self._waking: asyncio.Task[None] | None = None
@@ -77,8 +90,10 @@ class Connection:
         self._call: asyncio.TimerHandle | None = None
 
     def obey(self, order: Order) -> None:
-        if order.episode != self._order.episode:
+        if order.episode != self._order.episode or order.put_back != self._order.put_back:
             self._driver.forget()
+        if not (order.reset and order.episode == self._reset_for) and self._cancel_reset():
+            self._reset_for = None
         # An action is begun now or never, so no recovery can replay it.
         self._order = replace(order, action="", brake=False, stop=False)
         job = self._job if self._job and not self._job.done() else None
@@ -96,6 +111,28 @@ class Connection:
         if job:
             job.cancel()
             self._job = asyncio.create_task(self._work(order))
+        self._begin_reset()
+
+    def _begin_reset(self) -> None:
+        """A real robot moves only while its sensors answer. In a simulator, the reset may be what mends them."""
+        order = self._order
+        is_able = self._has_connected if self._clock.simulated else self._job is not None
+        if order.reset and order.episode != self._reset_for and is_able:
+            self._reset_for = order.episode
+            self._resetting = asyncio.create_task(self._reset(order.episode))
+
+    async def _reset(self, episode: int) -> None:
+        try:
+            await self._driver.reset()
+            self._tell(ResetEnded(episode))
+        except Failed as reason:
+            self._tell(ResetEnded(episode, str(reason)))
+
+    def _cancel_reset(self) -> bool:
+        """Return whether one was running."""
+        running = self._resetting
+        self._resetting = None
+        return running is not None and running.cancel()
 
     def signal(self, asking: bool) -> None:
         """A robot that asks again at once is made to wait, so that a busy fleet is no din."""
@@ -110,19 +147,31 @@ class Connection:
 
     async def run(self) -> None:
         """Until cancelled. However it ends, any motion of ours is halted."""
+        minding = asyncio.create_task(self._mind_pauses())
         try:
             while True:
                 await self._stay_connected()
                 await asyncio.sleep(self._retry)
                 self._retry = min(2 * self._retry, LAST_RETRY)
         finally:
+            minding.cancel()
+            self._cancel_reset()
             await self._hang_up(flush=True)
+
+    async def _mind_pauses(self) -> None:
+        """No alarm rings while a simulator's clock stands still, which may also be because the simulator has gone."""
+        while self._clock.simulated:
+            await asyncio.sleep(_PAUSE_CHECK_PERIOD)
+            if self._has_connected and self._clock.paused and (complaint := self._driver.complaint()):
+                self._end_job()
+                self._tell(Trouble(complaint))
 
     async def _stay_connected(self) -> None:
         try:
             async with timeout(CONNECT_SECONDS):
                 await self._driver.connect()
             self._driver.halt()
+            self._has_connected = True
             self._tell(Connected())
             while True:
                 await self._check()
@@ -142,10 +191,10 @@ class Connection:
             self._tell(Trouble(self._complaint()))
 
         # An alarm is always set, so a bridge that was frozen wakes to a halt, not to the rest of a primitive.
-        alarm = asyncio.get_running_loop().call_later(CHECK_PERIOD + self._driver.patience, on_late)
+        alarm = self._clock.call_later(CHECK_PERIOD + self._driver.patience, on_late)
         try:
-            await asyncio.sleep(CHECK_PERIOD)
-            async with timeout(GIVE_UP_SECONDS):
+            await self._clock.sleep(CHECK_PERIOD)
+            async with self._clock.timeout(GIVE_UP_SECONDS):
                 await self._driver.check()
         finally:
             alarm.cancel()
@@ -155,6 +204,7 @@ class Connection:
             self._tell(Progress(self._order.serial, words))
         if not late and self._job is None:
             self._job = asyncio.create_task(self._work(self._order))
+        self._begin_reset()
 
     def _complaint(self) -> str:
         return self._driver.complaint() or f"its sensors have been silent for {self._driver.patience} s"
@@ -164,6 +214,8 @@ class Connection:
             self._job.cancel()
         self._job = None
         self._stand()
+        if not self._clock.simulated and self._cancel_reset():
+            self._tell(ResetEnded(self._order.episode, self._complaint()))
 
     def _stand(self) -> None:
         if self._moving:
@@ -181,19 +233,21 @@ class Connection:
 
     async def _work(self, order: Order) -> None:
         driver = self._driver
+        if self._resetting:
+            await asyncio.wait([self._resetting])
         if order.may_move:
             self._waking = self._waking or asyncio.create_task(within(driver.wake(), CONNECT_SECONDS))
             await asyncio.shield(self._waking)
         ending = await self._move(order) if order.action or order.brake else (StepOutcome.CANCELLED, "")
         while True:
             try:
-                async with timeout(LONGEST_PRIMITIVE):
+                async with self._clock.timeout(LONGEST_PRIMITIVE):
                     features = await driver.sense(order.may_move)
                 self._retry = FIRST_RETRY
-                self._tell(Reading(order.serial, features, time.monotonic(), driver.resting, *ending))
+                self._tell(Reading(order.serial, features, self._clock.now(), driver.resting, *ending))
             except NoReading as error:
                 self._tell(Trouble(str(error)))
-            await asyncio.sleep(driver.rest)
+            await self._clock.sleep(driver.rest)
             if ending[0] == StepOutcome.BLOCKED and driver.unblocked():
                 ending = StepOutcome.CANCELLED, ""
 
@@ -206,7 +260,7 @@ class Connection:
         elif order.action and driver.can_cancel(order.action):
             glances = asyncio.create_task(self._watch(order))
         try:
-            async with timeout(driver.time_limit(order.action)):
+            async with self._clock.timeout(driver.time_limit(order.action)):
                 if order.by_teacher:
                     driver.approve(order.action)
                 if order.action:
@@ -227,7 +281,7 @@ class Connection:
     async def _glance(self, order: Order) -> None:
         try:
             while True:
-                self._tell(Reading(order.serial, await self._driver.glance(), time.monotonic()))
+                self._tell(Reading(order.serial, await self._driver.glance(), self._clock.now()))
         except (NoReading, OSError) as error:
             self._tell(Trouble(str(error)))
 
@@ -236,5 +290,5 @@ class Connection:
         while True:
             with suppress(NoReading, OSError):
                 features = await self._driver.glance()
-                self._tell(Reading(order.serial, features, time.monotonic(), watching=True))
+                self._tell(Reading(order.serial, features, self._clock.now(), watching=True))
             await asyncio.sleep(CHECK_PERIOD)

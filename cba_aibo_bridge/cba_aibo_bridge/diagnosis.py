@@ -1,6 +1,5 @@
 """Looks at robots without moving them: no driver is woken, and none is sent a primitive or a stop."""
 
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -9,9 +8,11 @@ from cba_aibo_bridge.connection import CONNECT_SECONDS
 from cba_aibo_bridge.driver import Driver, NoReading
 from cba_aibo_bridge.timeouts import within
 from cba_core.errors import InputError
+from cba_core.robot.simulated_time import PAUSED
 
 LOW_BATTERY = 0.2
 _SAMPLING_SECONDS, _STEP_SECONDS = 1.0, 5.0
+_SLOWEST_SIMULATOR = 0.1  # of real time
 
 
 @dataclass(frozen=True)
@@ -35,25 +36,26 @@ async def examine(driver: Driver) -> list[Finding]:
     """Ends at the first check that fails."""
     robot, findings, name = driver.setup.robot, [], "connection"
     checks = {"sensor": _sensor, "latency": _latency, "features": _features, "battery": _battery}
+    seconds = _STEP_SECONDS / (_SLOWEST_SIMULATOR if driver.clock.simulated else 1)
     try:
         async with visit(driver):
             findings.append(Finding(robot, name, "ok", f"{driver.target} speaks the driver's protocol"))
             for name, check in checks.items():
-                findings.append(Finding(robot, name, *await within(check(driver), _STEP_SECONDS)))
+                findings.append(Finding(robot, name, *await within(check(driver), seconds)))
             findings += [Finding(robot, name, "warning", text) for name, text in driver.advice().items()]
     except (OSError, NoReading, InputError) as error:
-        cause = str(error) or driver.complaint() or "no answer"
+        cause = str(error) or driver.complaint() or (PAUSED if driver.clock.paused else "no answer")
         findings.append(Finding(robot, name, "failed", f"{driver.target}: {cause}"))
     return findings
 
 
 async def _sensor(driver: Driver) -> tuple[str, str]:
     await driver.sample()
-    start, samples = time.monotonic(), 0
-    while time.monotonic() - start < _SAMPLING_SECONDS:
+    start, samples = driver.clock.now(), 0
+    while driver.clock.now() - start < _SAMPLING_SECONDS:
         await driver.sample()
         samples += 1
-    rate = samples / (time.monotonic() - start)
+    rate = samples / (driver.clock.now() - start)
     detail, spare = f"{driver.sensor} at {rate:.1f} Hz", rate * driver.patience
     if spare < 2:
         return "warning" if spare >= 1 else "failed", f"{detail}; one lost sample outlasts 'patience'"
@@ -63,9 +65,9 @@ async def _sensor(driver: Driver) -> tuple[str, str]:
 async def _latency(driver: Driver) -> tuple[str, str]:
     waits = []
     for _ in range(5):
-        start = time.monotonic()
+        start = driver.clock.now()
         await driver.check()
-        waits.append(time.monotonic() - start)
+        waits.append(driver.clock.now() - start)
     late = sum(wait > driver.patience for wait in waits)
     status = "failed" if late > len(waits) / 2 else "warning" if late else "ok"
     return status, f"fresh data within {max(waits):.2f} s; the robot halts after {driver.patience} s"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from cba_aibo_bridge.clocks import RobotClock
 from cba_core.domain import Domain
 from cba_core.errors import InputError, unknown
 from cba_core.kinds.values import State
@@ -50,6 +51,10 @@ class Setup:
         speed: How fast an emulator's clock runs. It is 1 for hardware.
         seed: The session's seed.
         served: Whether it works for goals, which may give the features that have `source: goal`.
+        clock: The clock by which it acts and senses.
+        simulated: Whether the session says that it is in a simulator behind its topics, so nothing real can move.
+        reset: The session's `episode.reset`.
+        team: The robots that are put back by that, in the session's order.
     """
 
     robot: str
@@ -60,6 +65,10 @@ class Setup:
     speed: float = 1.0
     seed: int = 0
     served: bool = False
+    clock: RobotClock = field(default_factory=RobotClock)
+    simulated: bool = False
+    reset: Mapping[str, Any] = field(default_factory=dict)
+    team: tuple[str, ...] = ()
 
 
 class Driver(ABC):
@@ -78,6 +87,7 @@ class Driver(ABC):
         if not 0.05 <= patience <= 2:
             raise InputError(f"patience: expected 0.05 to 2 seconds, got {patience!r}")
         self.setup = setup
+        self.clock = setup.clock
         self.patience = patience  # for each `check`
 
     @property
@@ -179,6 +189,10 @@ class Driver(ABC):
     def forget(self) -> None:  # noqa: B027
         """A new episode begins."""
 
+    async def reset(self) -> None:
+        """Carry out its share of the session's `episode.reset`, or raise Failed. A cancel must halt the robot."""
+        raise NotImplementedError
+
     async def battery(self) -> float | None:
         """The charge, from 0 to 1."""
         return None
@@ -195,8 +209,8 @@ class Driver(ABC):
         raise InputError("this is a ROS bag, which only the driver 'base' can read")
 
     async def pause(self, seconds: float) -> None:
-        """Wait on the robot's clock, which only an emulator can speed up."""
-        await asyncio.sleep(seconds / self.setup.speed)
+        """Wait on the robot's clock, which an emulator speeds up."""
+        await self.clock.sleep(seconds / self.setup.speed)
 
 
 def check_covers(key: str, kind: str, given: Iterable[str], needed: Iterable[str]) -> None:

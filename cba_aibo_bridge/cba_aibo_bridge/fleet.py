@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 
+from cba_aibo_bridge.clocks import RobotClock, SimulatorClock
 from cba_aibo_bridge.driver import Driver, Setup
 from cba_core import plugins
 from cba_core.config.session import RobotSpec, Session
@@ -21,11 +22,12 @@ def emulator_speed(session: Session) -> float:
 def make_drivers(session: Session, robots: Sequence[RobotSpec] | None = None) -> dict[str, Driver]:
     """One for each of these robots, or of the session's, that is not simulated. No robot is contacted."""
     drivers: dict[str, Driver] = {}
+    clock = SimulatorClock() if session.follows_clock else None
     for robot in session.robots if robots is None else robots:
         if robot.body == "sim":
             continue
         with about(f"robot {robot.name}: driver {robot.driver}"):
-            driver = make_driver(session, robot)
+            driver = make_driver(session, robot, clock)
             if twins := [name for name, other in drivers.items() if other.target == driver.target]:
                 raise InputError(f"address: {driver.target} is also where {twins[0]} gets its commands")
         drivers[robot.name] = driver
@@ -40,7 +42,7 @@ def check_idle_drivers(session: Session) -> None:
                 make_driver(session, robot)
 
 
-def make_driver(session: Session, robot: RobotSpec) -> Driver:
+def make_driver(session: Session, robot: RobotSpec, clock: RobotClock | None = None) -> Driver:
     emulated = robot.body != "hardware"
     setup = Setup(
         robot.name,
@@ -51,6 +53,10 @@ def make_driver(session: Session, robot: RobotSpec) -> Driver:
         emulator_speed(session) if emulated else 1.0,
         session.seed,
         session.serve,
+        clock if clock and not emulated else RobotClock(),
+        session.in_ros_simulator,
+        {} if emulated else session.reset,
+        session.hardware,
     )
     options = {str(key): value for key, value in robot.driver_options.items()}
     if "setup" in options:

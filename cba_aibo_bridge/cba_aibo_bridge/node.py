@@ -61,9 +61,14 @@ class BridgeNode(SessionNode):
             partial(self._warn, robot),
             driver.unfinished,
         )
-        unattended = driver.setup.emulated and self.session.teacher == "scripted"
+        unattended = (driver.setup.emulated or driver.setup.simulated) and self.session.teacher == "scripted"
         controller: SafetyController = SafetyController(
-            self.boot_id, driver.setup.task, driver.shelf_life, not unattended, outlets
+            self.boot_id,
+            driver.setup.task,
+            driver.shelf_life,
+            not unattended,
+            outlets,
+            simulated=driver.clock.simulated,
         )
         port: BodyPort = BodyPort(
             self, robot, controller.execute, controller.cancel, controller.stop, motion_log

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from cba_aibo_bridge.connection import Connected, News, Order, Progress, Reading, Trouble
-from cba_core.enums import StepOutcome
+from cba_aibo_bridge.connection import Connected, News, Order, Progress, Reading, ResetEnded, Trouble
+from cba_core.enums import ResetState, StepOutcome
 from cba_core.errors import InputError
 from cba_core.records import Control, Goal, Observation
 from cba_core.robot.interlock import Interlock, Refusal
 from cba_core.robot.liveness import HEARTBEAT, SILENCE
+from cba_core.robot.simulated_time import PAUSED, SimulatedTime
 from cba_core.task import Task
 
 # A motion ends after this much silence from the learner. After SILENCE, the head stops looking around too.
@@ -38,6 +39,7 @@ class SafetyController:
     """Stands between one robot's learner and its driver.
 
     With `needs_release`, every new connection leaves the robot stopped, since someone may be holding it.
+    Nobody holds a robot that lives on `simulated` time, so that one needs only its first release.
     """
 
     def __init__(
@@ -48,7 +50,11 @@ class SafetyController:
         needs_release: bool,
         outlets: Outlets,
         clock: Callable[[], float] = time.monotonic,
+        simulated: SimulatedTime | None = None,
     ) -> None:
+        self._simulated = simulated
+        self._paused = True
+        self._reset: ResetEnded | None = None  # the newest
         self._interlock = Interlock(boot_id, task)
         if needs_release:
             self._interlock.stop(_UNRELEASED)
@@ -61,6 +67,7 @@ class SafetyController:
         self._taken: dict[int, float] = {}  # when each reading that still counts was taken, by its number
         self._learner_heard = self._reported = -SILENCE - 1 + clock()
         self._stamp = 0.0
+        self._newest_taken = 0.0
 
     @property
     def _control(self) -> Control:
@@ -69,6 +76,20 @@ class SafetyController:
     @property
     def _may_move(self) -> bool:
         return not self._interlock.hold and self._clock() - self._learner_heard <= SILENCE
+
+    @property
+    def _robot_time(self) -> float:
+        return self._simulated.elapsed if self._simulated else self._clock()
+
+    @property
+    def _reset_state(self) -> ResetState:
+        control = self._control
+        if not control.resetting:
+            return ResetState.NONE
+        if self._reset and self._reset.episode == control.episode:
+            return ResetState.FAILED if self._reset.failure else ResetState.DONE
+        is_free = not self._interlock.halted and self._clock() - self._learner_heard <= SILENCE
+        return ResetState.RUNNING if is_free else ResetState.NONE
 
     def hear_control(self, control: Control) -> None:
         known = self._interlock.control
@@ -88,7 +109,11 @@ class SafetyController:
             if self._needs_release:
                 self._outlets.warn("is connected, and stays stopped until the next release")
                 self._interlock.stop(_UNRELEASED)
+                self._needs_release = self._simulated is None
                 self.halt()
+        elif isinstance(news, ResetEnded):
+            self._reset = news
+            self.halt()
         elif isinstance(news, Trouble):
             self._give_up(news.reason)
         elif isinstance(news, Reading) and news.serial == self._order.serial:
@@ -99,7 +124,7 @@ class SafetyController:
     def execute(self, goal: Goal) -> Refusal | None:
         """A refusal shows in the next observation, so the learner tries again no faster than the sensors."""
         self.hear_learner()
-        fresh = self._clock() - self._taken.get(goal.observation, -float("inf")) <= self._shelf_life
+        fresh = self._robot_time - self._taken.get(goal.observation, -float("inf")) <= self._shelf_life
         refusal = self._interlock.admit(goal, None if fresh else Refusal.STALE)
         if not refusal:
             self._give_order(goal.action, by_teacher=goal.by_teacher)
@@ -125,14 +150,24 @@ class SafetyController:
 
     def poll(self) -> None:
         now, moving = self._clock(), self._interlock.moving
+        self._tell_of_pause()
         if moving and now - self._learner_heard > LEARNER_TIMEOUT:
             self._give_up("its learner is silent")
-        elif self._may_move != self._order.may_move:
+        elif (self._may_move, self._reset_state == ResetState.RUNNING) != (
+            self._order.may_move,
+            self._order.reset,
+        ):
             self.halt()
-        elif not moving and self._taken and now - max(self._taken.values()) > self._shelf_life:
+        elif not moving and self._taken and self._robot_time - max(self._taken.values()) > self._shelf_life:
             self._give_up("its newest reading is too old")
         elif now - self._reported >= HEARTBEAT:
             self._report()
+
+    def _tell_of_pause(self) -> None:
+        paused = self._simulated is not None and self._simulated.paused
+        if paused and not self._paused:
+            self._outlets.warn(f"waits: {PAUSED}")
+        self._paused = paused
 
     def _give_up(self, reason: str) -> None:
         self._outlets.warn(f"{'is not at rest' if self._outlets.unfinished() else 'stands still'}: {reason}")
@@ -143,13 +178,23 @@ class SafetyController:
     def _give_order(
         self, action: str = "", brake: bool = False, stop: bool = False, by_teacher: bool = False
     ) -> None:
-        serial = self._order.serial + 1
-        self._order = Order(serial, self._control.episode, self._may_move, action, brake, stop, by_teacher)
+        control = self._control
+        self._order = Order(
+            self._order.serial + 1,
+            control.episode,
+            self._may_move,
+            action,
+            brake,
+            stop,
+            by_teacher,
+            put_back=control.repositioning,
+            reset=self._reset_state == ResetState.RUNNING,
+        )
         self._progress = ""
         self._outlets.order(self._order)
 
     def _take(self, reading: Reading) -> None:
-        now = self._clock()
+        now = self._robot_time
         if now - reading.taken > self._shelf_life:
             if not reading.watching:
                 self._give_up("its newest reading is too old")
@@ -178,6 +223,7 @@ class SafetyController:
             reading.taken
         )
         self._resting, self._stamp = reading.resting, time.time() - (now - reading.taken)
+        self._newest_taken = reading.taken
         self._report()
 
     def _report(self) -> None:
@@ -185,6 +231,15 @@ class SafetyController:
         waiting = "its learner is silent" if held else "" if self._reading else "taking a new reading"
         hold = self._trouble or self._interlock.hold or waiting
         seen = self._interlock.observation(self._stamp, self._reading, self._resting, held, hold)
-        if not (seen.moving or self._reading) and (unfinished := self._outlets.unfinished()):
+        if reset := self._reset_state:
+            failure = self._reset.failure if self._reset and reset == ResetState.FAILED else ""
+            seen = replace(seen, reset=reset, hold=failure or self._control.hold)
+        elif not (seen.moving or self._reading) and (unfinished := self._outlets.unfinished()):
             seen = replace(seen, moving=True, hold=unfinished)
+        elif self._control.resetting:
+            seen = replace(seen, hold=self._interlock.halted or hold)
+        if self._simulated:
+            seen = replace(
+                seen, simulated=True, simulated_time=self._newest_taken if self._reading else self._robot_time
+            )
         self._outlets.report(replace(seen, progress=self._progress if self._interlock.moving else ""))

@@ -1,6 +1,7 @@
 """A deployment whose episodes are counted as a test."""
 
 import time
+import uuid
 from typing import Any
 
 from cba_bringup.deployment import Deployment, say
@@ -10,10 +11,11 @@ from cba_core.nodes.convert import to_record
 from cba_core.nodes.running import Finished
 from cba_core.readiness.deployed_test import DeployedTest
 from cba_core.robot.liveness import SILENCE
+from cba_core.teacher.stop_state import StopState
 
 
 class TestedDeployment(Deployment):
-    """Begins each episode itself, unless real robots have to be put back. It ends its process with the test."""
+    """Begins each episode itself, unless a person has to put the robots back. It ends its process with the test."""
 
     def __init__(self, *deployment: Any, test: DeployedTest, wait: float) -> None:
         self._test = test
@@ -24,7 +26,19 @@ class TestedDeployment(Deployment):
         super().__init__(*deployment)
         self._state.listeners.append(self._on_control)
 
+    def _new_state(self) -> StopState:
+        resets = self._session.resets
+        return StopState(uuid.uuid4().hex, None, bool(resets), resets)
+
+    def _release(self) -> None:
+        if self._state.resets and not self._state.control.releases:
+            self._state.begin_reset()
+        super()._release()
+
     def _on_control(self, control: records.Control) -> None:
+        if control.reset_failure:
+            self._test.problem = f"The test has ended, because the reset failed: {control.reset_failure}."
+            raise Finished
         if control.holds:
             self._test.interrupt(self._executives.values(), "it was stopped")
 
@@ -39,6 +53,7 @@ class TestedDeployment(Deployment):
             self._test.end_in_world(self._executives.values(), tick.success, tick.why)
 
     def _go_on(self, heard: bool) -> None:
+        self._state.follow_reset({robot: executive.status for robot, executive in self._executives.items()})
         control = self._state.control
         executives = self._executives.values()
         self._fail_held()
@@ -52,8 +67,9 @@ class TestedDeployment(Deployment):
             self._end_episode(self._test.count(control.episode, executives))
 
     def _fail_held(self) -> None:
-        now = time.monotonic()
         for robot, executive in self._executives.items():
+            seen = executive.observation
+            now = seen.simulated_time if seen and seen.simulated else time.monotonic()
             if not executive.obstacle:
                 self._held_since.pop(robot, None)
             elif now - self._held_since.setdefault(robot, now) > SILENCE:
@@ -70,8 +86,10 @@ class TestedDeployment(Deployment):
         if self._test.has_ended:
             raise Finished
         goes_on = not self._session.episode.put_back and ending.success == 1
-        if not self._state.control.holds and (goes_on or not self._session.has_hardware):
-            self._state.command(StopCommand.NEW_EPISODE)
+        if not self._state.control.holds and (
+            goes_on or self._state.resets or not self._session.has_hardware
+        ):
+            self._state.command(StopCommand.NEW_EPISODE, put_back=not goes_on)
         else:
             say(f"Put the robots back, and call {self._release_service}.")
 

@@ -125,7 +125,7 @@ def spin_robots(
         "session": str(session.path),
         "overrides": json.dumps(session.overrides),
         "robots": ",".join(robots) if chosen else "",
-        "use_sim_time": session.use_sim_time,
+        "use_sim_time": session.stamps_by_clock,
     }
     sys.argv = ["cba", "--ros-args", *(word for rule in rules for word in ("-r", rule))]
     sys.argv += [word for key, value in parameters.items() for word in ("-p", f"{key}:={json.dumps(value)}")]

@@ -62,7 +62,7 @@ class Deployment(Node):
         self._asked: dict[str, str] = {}
         self._said: dict[str, object] = {}
         self._connected = False
-        self._state = StopState(uuid.uuid4().hex, None)
+        self._state = self._new_state()
         publisher = self.create_publisher(msg.Control, control, LATCHED)
         self._state.listeners.append(lambda state: publisher.publish(to_message(state, msg.Control)))
         self._stop()
@@ -75,6 +75,9 @@ class Deployment(Node):
         self.create_subscription(msg.Tick, "world", self._on_tick, LATCHED)
         every(self, _POLL_SECONDS, self._watch)
         every(self, _SAVE_SECONDS, self._save)
+
+    def _new_state(self) -> StopState:
+        return StopState(uuid.uuid4().hex, None)
 
     def _stop(self) -> None:
         self._release_when_connected = False
@@ -128,7 +131,7 @@ class Deployment(Node):
             self._connected = True
             if self._release_when_connected:
                 say("Connected.")
-                self._state.command(StopCommand.RELEASE)
+                self._release()
             else:
                 say(f"Connected, and stopped. To go, call {self._release_service}.")
         for executive in executives:

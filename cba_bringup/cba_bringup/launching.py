@@ -41,7 +41,7 @@ _OVERRIDES: dict[str, tuple[Callable[[str], Any], str]] = {
         _flag,
         "true to go on although a source or a primitive has changed since the lessons.",
     ),
-    "use_sim_time": (_flag, "true to publish /clock from the simulator and stamp messages with it."),
+    "use_sim_time": (_flag, "true to follow /clock, which cba publishes if the simulator is its own."),
 }
 
 

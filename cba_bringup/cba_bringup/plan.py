@@ -68,7 +68,7 @@ def make_plan(
     common = {
         "session": str(session.path),
         "overrides": json.dumps(given),
-        "use_sim_time": session.use_sim_time,
+        "use_sim_time": session.stamps_by_clock,
     }
     robots = [robot for robot in session.names if not only or {"robots", robot} & set(only)]
     nodes = [
@@ -89,7 +89,6 @@ def _new_folder(session: Session) -> Path:
 
 
 def _teacher_nodes(session: Session, parameters: Mapping[str, Any]) -> list[NodeSpec]:
-    clock = {"use_sim_time": session.use_sim_time}
     nodes = [NodeSpec("teacher", python_module("cba_core.nodes.teacher"), parameters, ends_session=True)]
     if session.teacher == "web":
         # As a parameter, the token would show in the process list and on /parameter_events.
@@ -104,8 +103,16 @@ def _teacher_nodes(session: Session, parameters: Mapping[str, Any]) -> list[Node
         if rviz is None:
             raise InputError("rviz: rviz2 is not on the PATH; it needs a ROS 2 desktop install")
         layout = str(layout_in(Path(parameters["out"]), session))
-        nodes.append(NodeSpec("markers", python_module("cba_teacher_gui.markers.node"), clock))
-        nodes.append(NodeSpec("rviz", [rviz, "-d", layout], clock, optional=True))
+        nodes.append(
+            NodeSpec(
+                "markers",
+                python_module("cba_teacher_gui.markers.node"),
+                {"use_sim_time": session.stamps_by_clock},
+            )
+        )
+        nodes.append(
+            NodeSpec("rviz", [rviz, "-d", layout], {"use_sim_time": session.use_sim_time}, optional=True)
+        )
     return nodes
 
 

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
@@ -14,7 +14,7 @@ from jinja2 import StrictUndefined, Template
 
 from cba_aibo_bridge.ros.interfaces import check_topic, interface
 from cba_aibo_bridge.ros.results import Judge
-from cba_aibo_bridge.ros.survey import Found, Survey
+from cba_aibo_bridge.ros.survey import Found, Survey, Wheels
 from cba_bringup.ros_checks import own_node
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import discovery_server, ros_environment
@@ -22,6 +22,8 @@ from cba_core.nodes.programs import python_module
 
 _PATIENCE = {"localhost": 4.0, "subnet": 10.0}  # seconds, for the first sign of the robot
 _SECTORS = {"front": (-35, 35), "left": (40, 70), "right": (-70, -40)}
+_ROBOT_NAMES = re.compile(r"bot|burger|waffle|rover|vehicle|(^|_)base(_|$)", re.IGNORECASE)
+_START_SPREADS = {"x": 0.1, "y": 0.1, "yaw": 0.5}
 _BUMPER_FIELDS = {"HazardDetectionVector": "detections", "Bool": "data", "BumperEvent": "state"}
 
 
@@ -47,7 +49,9 @@ def find_robot(namespace: str, networks: Sequence[str], tell: Callable[[str], No
     hint = (
         f"There are robots in: {', '.join(seen)}" if seen else "Is it running, with the same ROS_DOMAIN_ID?"
     )
-    raise Failure(f"nothing in {namespace} subscribes to a cmd_vel, so nothing was written. {hint}")
+    raise Failure(
+        f"nothing in {namespace} subscribes to a cmd_vel or to a controller's reference, so nothing was written. {hint}"
+    )
 
 
 def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
@@ -57,9 +61,10 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
         name: ends for name, ends in _SECTORS.items() if bearings & set(range(ends[0] + 5, ends[1], 5))
     }
     if not (sectors or found.cameras):
+        paused = "if its simulator is paused, let it run; else " * found.has_clock
         raise Failure(
             f"no laser that looks ahead and no camera was heard in {namespaces[0]}, so nothing was written; "
-            "start its sensors, or write its features by hand"
+            f"{paused}start its sensors, or write its features by hand"
         )
     template = Template(
         (files("cba_bringup") / "starter" / "robot.yaml.jinja").read_text("utf-8"),
@@ -79,12 +84,33 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
         frames=[frame for frame in found.frames if re.fullmatch(r"[\w/.-]+", frame)],
         bumpers=[_bumper(*item) for item in found.bumpers.items()],
         skills=[_skill(*item) for item in found.actions.items()],
+        starts=_starts(namespaces, found.entities),
+        steered=found.kinematics == Wheels.STEERED,
+        slides=found.kinematics == Wheels.SIDEWAYS,
         text=json.dumps,
     )
 
 
+def _starts(
+    namespaces: Sequence[str], entities: Mapping[str, list[float]]
+) -> dict[str, dict[str, list[float]]]:
+    """Return a small region round each robot's entity, or nothing unless it is clear which those are."""
+    names = [name for name in (namespace.rpartition("/")[2] for namespace in namespaces) if name in entities]
+    names = names or [name for name in entities if _ROBOT_NAMES.search(name)]
+    if len(names) != len(namespaces):
+        return {}
+    return {
+        name: {
+            key: [round(at - spread, 2), round(at + spread, 2)]
+            for (key, spread), at in zip(_START_SPREADS.items(), entities[name], strict=True)
+        }
+        for name in names
+    }
+
+
 def missing_packages(found: Found) -> list[str]:
     kinds = {*found.bumpers.values(), *found.actions.values()}
+    kinds |= {"simulation_interfaces/srv/SetEntityState"} if found.placing else set()
     return sorted({kind.partition("/")[0] for kind in kinds if not _installed(kind)})
 
 

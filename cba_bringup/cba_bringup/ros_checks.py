@@ -32,7 +32,7 @@ def check_all(session: Session, drivers: Collection[Driver]) -> list[Finding]:
     os.environ.update(ros_environment(session.network, session.peers))
     try:
         # Two participants, since one hears itself even if discovery is broken.
-        with own_node(session.name, session.use_sim_time) as node, own_node(session.name) as other:
+        with own_node(session.name, session.stamps_by_clock) as node, own_node(session.name) as other:
             return [*reach, *asyncio.run(_check_all(node, other, drivers))]
     except (RuntimeError, Failure) as error:
         return [*reach, Finding("ROS", "start", "failed", str(error))]

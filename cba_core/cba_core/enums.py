@@ -52,6 +52,15 @@ class StepOutcome(TextEnum):
     REFUSED = "refused"  # the body never began it
 
 
+class ResetState(TextEnum):
+    """How far a body has got with the session's `episode.reset`. Each is also an activity."""
+
+    NONE = ""
+    RUNNING = "resetting"
+    DONE = "in_place"
+    FAILED = "not_in_place"
+
+
 class Activity(TextEnum):
     """What a robot says that it is doing."""
 
@@ -59,6 +68,9 @@ class Activity(TextEnum):
     NO_BODY = "no_body"
     HELD = "held"
     STOPPING = "stopping"  # it is held, but has not come to a standstill
+    RESETTING = "resetting"  # its reset puts it back
+    IN_PLACE = "in_place"  # its reset has ended well
+    NOT_IN_PLACE = "not_in_place"  # its reset has failed
     IDLE = "idle"  # it is served, and has no goal
     LEARNING = "learning"
     ASKING = "asking"
@@ -155,6 +167,7 @@ class EvidenceSource(TextEnum):
 
     BACKGROUND = "simulated"  # in a simulator of the test's own
     LIVE = "live"  # by the session's simulated robots
+    ROS_SIMULATOR = "ros_simulator"  # by the session's robots, in a simulator behind their topics
     EMULATED = "emulated"
     REAL = "real"
 

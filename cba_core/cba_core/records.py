@@ -6,7 +6,7 @@ A message's `others` are among the values of its record's state.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cba_core.enums import Activity, Chooser, EndingKind, Mark, Phase, Reason, StepOutcome
+from cba_core.enums import Activity, Chooser, EndingKind, Mark, Phase, Reason, ResetState, StepOutcome
 from cba_core.kinds.values import State
 
 # This ends the detail of a request whose state is not the one in which its robot now stands.
@@ -43,6 +43,7 @@ class Observation:
     progress: str = ""
     simulated: bool = False
     simulated_time: float = 0.0
+    reset: ResetState = ResetState.NONE
 
     @property
     def time(self) -> float:
@@ -140,10 +141,17 @@ class Control:
     repositioning: bool = False
     releases: int = 0
     episode: int = 0
+    resetting: bool = False
+    reset_failure: str = ""
 
     @property
     def holds(self) -> bool:
         return bool(self.hold)
+
+    @property
+    def waits_for_a_person(self) -> bool:
+        """Whether the robots have to be put back by hand."""
+        return self.repositioning and not self.resetting
 
     @property
     def hold(self) -> str:
@@ -151,7 +159,10 @@ class Control:
             return "stopped until the next release"
         if self.paused:
             return "paused"
-        return "waiting to be put back in place; then resume" if self.repositioning else ""
+        if self.resetting:
+            return "being put back for the next episode"
+        cause = f"the reset failed ({self.reset_failure}), so it is " if self.reset_failure else ""
+        return f"{cause}waiting to be put back in place; then resume" if self.repositioning else ""
 
 
 @dataclass(frozen=True)

@@ -18,3 +18,4 @@ Value[] others
 string progress       # how far a running skill has got, in words for people
 bool simulated        # the body has a clock of its own, which may run faster than the stamps
 float64 simulated_time # seconds on that clock, by which the robot's memories are timed
+string reset          # resetting, in_place or not_in_place while the session's episode.reset is due; the last has its reason in hold

@@ -111,7 +111,7 @@ def test_a_scan_whose_angles_are_not_finite_proves_nothing(field, angle):
     assert "empty scans" in Robot({"scan": "scan", "from": -9, "to": 9}).after("/scan", broken)
 
 
-@pytest.mark.parametrize(("behind", "said"), [(2, "2 s in the past"), (EPOCH - 50, "set 'use_sim_time'")])
+@pytest.mark.parametrize(("behind", "said"), [(2, "2 s in the past"), (EPOCH - 50, "set 'simulated'")])
 def test_a_frame_by_another_clock_holds_the_robot_and_names_the_clocks(behind, said):
     robot = Robot(DOCK)
     assert all(said in robot.after("/tf", dock(0.5, robot.time - behind)) for _ in range(20))

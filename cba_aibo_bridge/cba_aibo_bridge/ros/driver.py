@@ -1,13 +1,13 @@
 """Any ROS robot: `cmd_vel` or skills as primitives, features from topics, and guards that no policy overrules."""
 
 import asyncio
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from operator import gt
 from typing import Any
 
+import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
@@ -30,6 +30,7 @@ from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
+from cba_aibo_bridge.ros.reset import Reset
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.sequence import SkillSequence
 from cba_aibo_bridge.ros.skills import is_skill
@@ -39,6 +40,7 @@ from cba_aibo_bridge.transport.inbox import Inbox
 from cba_core.config.yaml_file import check
 from cba_core.errors import InputError, about
 from cba_core.kinds.values import State
+from cba_core.robot.simulated_time import PAUSED
 from cba_core.scene import Scene
 from cba_core.storage.bags import Account, Bag
 from cba_core.task import Task
@@ -107,11 +109,16 @@ class RosBase(Driver):
         self._wheeled = any(any(move.axes) for move in self._moves.values())
         guard = self._wheeled and options["guard"]
         self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
-        self._live = Live(self.resolve)
+        self._live = Live(self.resolve, self.clock)
         self._sensors = Sensors(setup, options, self._live, self._guard.get("scan"))
         self.skills = dict(self._make_skills())
+        with about("episode.reset"):
+            # With no seed, so that no test begins its episodes where the lessons did.
+            self._reset = Reset(setup, self.resolve, np.random.default_rng())
+        self._resetting = False
+        self._clock_resets = 0
         self._drawing = Drawing(setup, options, self._sensors, self._guard)
-        self.motors = Motors(options, setup.speed, self._sensors.odometer, self._sensors.hear_command)
+        self.motors = Motors(options, setup, self._sensors.odometer, self._sensors.hear_command)
         self._prompt, self._battery = self._sensors.prompt, self.resolve(options["battery"])
         self.sensor = self._prompt[0] if self._prompt else "its features"
         self.topics = {self._battery: BatteryState} | self._sensors.topics  # by full name
@@ -143,7 +150,9 @@ class RosBase(Driver):
         for action, primitive in self.options["primitives"].items():
             if is_skill(primitive):
                 with about(f"primitives.{action}"):
-                    skill = SkillSequence(primitive, self.resolve, robot, task.action(action), targets)
+                    skill = SkillSequence(
+                        primitive, self.resolve, robot, task.action(action), targets, self.clock
+                    )
                 yield action, skill
 
     def resolve(self, topic: str) -> str:
@@ -182,9 +191,14 @@ class RosBase(Driver):
             self.motors.attach(node, on_loop, self.target)
         for skill in self.skills.values():
             skill.attach(node, on_loop)
+        self._reset.attach(node, on_loop)
+        self.clock.attach(node, loop)
         self._live.attach(node, self.topics, partial(on_loop, self._receive))
 
     def _receive(self, name: str, message: Any) -> None:
+        if (simulated := self.clock.simulated) and simulated.resets != self._clock_resets:
+            self._clock_resets = simulated.resets
+            self.forget()
         if self._bumper and name == self._bumper_topic:
             self._bumped = self._bumper.read(message)
         if name == self._sensors.odometry and hasattr(message, "twist"):
@@ -201,7 +215,9 @@ class RosBase(Driver):
         self._samples_at_rest = self._samples_at_rest + 1 if resting else 0
 
     def _busy_skill(self) -> str:
-        return next(filter(None, (skill.unfinished for skill in self.skills.values())), "")
+        return next(
+            filter(None, (skill.unfinished for skill in self.skills.values())), self._reset.unfinished
+        )
 
     def unfinished(self) -> str:
         return self._busy_skill() or self._motion()
@@ -217,7 +233,7 @@ class RosBase(Driver):
         with suppress(TimeoutError):
             await within(self.check(), 5)
             return
-        raise LinkError(self.complaint() or "its sensors are too slow")
+        raise LinkError(self.complaint() or (PAUSED if self.clock.paused else "its sensors are too slow"))
 
     def scene(self) -> Scene | None:
         if not (self._wheeled or self._sensors.feeds.lasers):
@@ -234,8 +250,11 @@ class RosBase(Driver):
         return ""
 
     def complaint(self) -> str:
-        if complaint := self._gone() or self._sensors.complaint():
+        simulated = self.clock.simulated
+        if complaint := (simulated and simulated.complaint()) or self._gone():
             return complaint
+        if complaint := self._sensors.complaint():
+            return PAUSED if self.clock.paused else complaint
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self._bumper and not self._node.count_publishers(self._bumper_topic):
             return f"its bumper is not connected (nothing publishes {self._bumper_topic})"
@@ -263,6 +282,8 @@ class RosBase(Driver):
             )
         if warnings := dict.fromkeys(filter(None, (skill.advice() for skill in self.skills.values()))):
             advice["skills"] = "; ".join(warnings)
+        if complaint := self._reset.complaint():
+            advice["reset"] = complaint
         return advice | self._sensors.advice()
 
     async def sample(self) -> None:
@@ -272,7 +293,7 @@ class RosBase(Driver):
         await asyncio.gather(*map(self._inbox.next, self._prompt))
         if not self._prompt:
             # No topic sets the pace.
-            await asyncio.sleep(self.rest)
+            await self.clock.sleep(self.rest)
             self._sampled()
 
     async def check(self) -> None:
@@ -281,14 +302,14 @@ class RosBase(Driver):
             await asyncio.sleep(PERIOD)
 
     async def sense(self, may_move: bool) -> Mapping[str, float]:
-        deadline = time.monotonic() + _STANDSTILL_SECONDS + self.options["settle"]
+        deadline = self.clock.now() + _STANDSTILL_SECONDS + self.options["settle"]
         await self._next_of_each()
         # The first sample at rest may have been measured, in part, while the base still moved.
         while self._samples_at_rest < 2:
             # A robot that is held decides nothing, so it need not wait for another program to finish.
             if not (may_move or self.motors.in_use or self._busy_skill()) and self.motors.rolling:
                 break
-            if time.monotonic() > deadline:
+            if self.clock.now() > deadline:
                 raise NoReading(self.unfinished() or "it has not come to rest")
             await self._next_of_each()
         return self._sensors.values()
@@ -313,7 +334,7 @@ class RosBase(Driver):
         if self._running is None:
             return ""
         skill, began = self._running
-        return ", ".join(filter(None, (f"{time.monotonic() - began:.0f} s", skill.feedback)))
+        return ", ".join(filter(None, (f"{self.clock.now() - began:.0f} s", skill.feedback)))
 
     def approve(self, action: str) -> None:
         self._approved = action
@@ -329,7 +350,7 @@ class RosBase(Driver):
         self._guarded = named.name not in self.skills
         if skill := self.skills.get(named.name):
             await self.motors.hand_over()
-            self._running = skill, time.monotonic()
+            self._running = skill, self.clock.now()
             return await skill.run(values)
         move = self._moves[named.name]
         if not self._wheeled:
@@ -344,7 +365,7 @@ class RosBase(Driver):
             # The policy has yet to decide on this very scan, and may turn away. The base stands meanwhile.
             self._surprised = True
             self.halt()
-            await asyncio.sleep(self.patience if self.steers(action) else 0)
+            await self.clock.sleep(self.patience if self.steers(action) else 0)
             raise
 
     def unblocked(self) -> bool:
@@ -372,10 +393,34 @@ class RosBase(Driver):
 
     def halt(self) -> None:
         self._samples_at_rest, self._running = 0, None
-        if self._wheeled:
-            self.motors.halt()
         for skill in self.skills.values():
             skill.halt()
+        # A simulator's reset goes on while its sensors are lost. Whoever ends a reset cancels it.
+        if not self._resetting:
+            self._reset.halt()
+            if self._wheeled:
+                self.motors.halt()
+
+    async def reset(self) -> None:
+        if self.setup.simulated and self._motion():
+            self.motors.stop()
+        with suppress(TimeoutError):
+            async with self.clock.timeout(_STANDSTILL_SECONDS):
+                while self.unfinished():
+                    await asyncio.sleep(PERIOD)
+        if not self.setup.simulated and (unfinished := self.unfinished()):
+            raise Failed(unfinished)
+        if self._reset.is_empty:
+            return
+        await self.motors.hand_over()
+        self._resetting = True
+        try:
+            await self._reset.run()
+        finally:
+            self._resetting = False
+            self.halt()
+        # Readings of the world as it was may still be on their way.
+        await self.clock.sleep(self.patience)
 
     def stop(self) -> None:
         self.halt()

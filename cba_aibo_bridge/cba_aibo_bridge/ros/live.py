@@ -11,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
+from cba_aibo_bridge.clocks import RobotClock
 from cba_aibo_bridge.ros.subscription import subscribe_as_offered
 from cba_aibo_bridge.watchdog import NEWEST
 
@@ -22,15 +23,16 @@ _DISCOVERY_SECONDS = (
 
 
 class Live:
-    def __init__(self, resolve: Callable[[str], str]) -> None:
-        self.resolve, self.now = resolve, time.monotonic
+    def __init__(self, resolve: Callable[[str], str], clock: RobotClock | None = None) -> None:
+        self._clock = clock or RobotClock()
+        self.resolve, self.now = resolve, self._clock.now
         self._first_heard = math.inf
 
     def attach(self, node: Node, topics: Mapping[str, type], hear: Callable[[str, Any], None]) -> None:
         self._node = node
 
         def on_message(name: str, message: Any) -> None:
-            self._first_heard = min(self._first_heard, self.now())
+            self._first_heard = min(self._first_heard, time.monotonic())
             hear(name, message)
 
         for name, kind in topics.items():
@@ -45,9 +47,11 @@ class Live:
                 node.create_subscription(*subscription, NEWEST)
 
     def ros_time(self) -> float:
+        if simulated := self._clock.simulated:
+            return simulated.stamp
         return float(self._node.get_clock().now().nanoseconds / 1e9)
 
     def published(self, name: str) -> bool | None:
         if self._node.count_publishers(name):
             return True
-        return False if self.now() - self._first_heard > _DISCOVERY_SECONDS else None
+        return False if time.monotonic() - self._first_heard > _DISCOVERY_SECONDS else None

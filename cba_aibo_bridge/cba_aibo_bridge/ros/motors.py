@@ -18,7 +18,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 
 from cba_aibo_bridge import watchdog
-from cba_aibo_bridge.driver import Blocked
+from cba_aibo_bridge.driver import Blocked, Setup
 from cba_aibo_bridge.ros.odometry import Odometer, moves
 from cba_core.task.moves import Speeds
 
@@ -36,21 +36,23 @@ _CONTEST_SECONDS = 2.0  # for which our stop competes with another program on th
 
 
 class Motors:
-    """Lives on the driver's loop. Motion goes through the watchdog, unless the base has a time-out of its own."""
+    """Lives on the driver's loop. Motion goes through the watchdog, unless the base is simulated or stops by itself."""
 
     def __init__(
         self,
         options: Mapping[str, Any],
-        speed: float,
+        setup: Setup,
         odometer: Odometer,
         tell: Callable[[Speeds], None],
     ) -> None:
         """`tell` hears each command."""
         self.kind = TwistStamped if options["stamped"] else Twist
-        self.guarded = "cmd_vel_timeout" not in options
+        self.guarded = "cmd_vel_timeout" not in options and not setup.simulated
         self.has_stalled = False
-        self._options, self._speed, self._odometer, self._tell = options, speed, odometer, tell
-        self._period = PERIOD / max(speed / 3, 1)
+        self._options, self._speed, self._odometer, self._tell = options, setup.speed, odometer, tell
+        self._clock = setup.clock
+        self._period = PERIOD / max(setup.speed / 3, 1)
+        self._repetition: asyncio.TimerHandle | None = None
         self._velocity = Speeds()
         self._beat = Header()
         self._sent = self._beat_heard = self._stopped = self._sensed = -math.inf
@@ -84,10 +86,10 @@ class Motors:
 
     @property
     def rolling(self) -> bool:
-        return self._odometer.rolling and time.monotonic() - self._odometer.heard < _UNSEEN_STOP_SECONDS
+        return self._odometer.rolling and self._clock.now() - self._odometer.heard < _UNSEEN_STOP_SECONDS
 
     def hear_sensor(self) -> None:
-        self._sensed = time.monotonic()
+        self._sensed = self._clock.now()
         self._news.set()
 
     @property
@@ -124,8 +126,8 @@ class Motors:
 
     async def drive(self, speeds: Speeds, seconds: float, check: Callable[[], None]) -> None:
         """`check` raises to end it. The base is left at speed, for the next primitive or for `brake`."""
-        end, self.has_stalled = time.monotonic() + seconds / self._speed, False
-        while (left := end - time.monotonic()) > 0:
+        end, self.has_stalled = self._clock.now() + seconds / self._speed, False
+        while (left := end - self._clock.now()) > 0:
             check()
             if any(speeds) or any(self._velocity):
                 self._advance(speeds)
@@ -136,7 +138,7 @@ class Motors:
                 raise Blocked("it is told to drive, but does not move")
             self._news.clear()
             # A new scan is checked at once.
-            alarm = asyncio.get_running_loop().call_later(min(left, self._period), self._news.set)
+            alarm = self._clock.call_later(min(left, self._period), self._news.set)
             await self._news.wait()
             alarm.cancel()
 
@@ -151,7 +153,7 @@ class Motors:
     async def brake(self) -> None:
         while any(self._velocity):
             self._approach(Speeds())
-            await asyncio.sleep(self._period)
+            await self._clock.sleep(self._period)
 
     async def hand_over(self) -> None:
         """Slow down and fall silent, since a skill may drive the base itself."""
@@ -161,8 +163,10 @@ class Motors:
 
     def _approach(self, target: Speeds) -> float:
         """Send the next speeds on the way to these, and give the seconds that this covers."""
-        now = time.monotonic()
-        elapsed, self._sent = min(now - self._sent, self._period), now
+        now = self._clock.now()
+        # A simulator's clock may advance in steps that are longer than the period.
+        longest = 4 * self._period if self._clock.simulated and any(self._velocity) else self._period
+        elapsed, self._sent = min(now - self._sent, longest), now
         keys = "acceleration", "angular_acceleration", "acceleration"
         limits = (self._options[key] * elapsed * self._speed for key in keys)
         nearer = (
@@ -175,16 +179,29 @@ class Motors:
         return elapsed
 
     def _send(self, speeds: Speeds) -> None:
-        self._velocity, twist = speeds, Twist()
+        self._velocity = speeds
+        self._repeat()
+        self._tell(speeds)
+
+    def _repeat(self) -> None:
+        """Publish the speeds, and again while a slow /clock holds up the next ones, since a watchdog does not wait.
+
+        If /clock stands still, the base is told to stand, in case the simulator has only lost its bridge.
+        """
+        if self._repetition:
+            self._repetition.cancel()
+        if self._clock.simulated and any(self._velocity):
+            self._repetition = asyncio.get_running_loop().call_later(1.5 * PERIOD, self._repeat)
+        speeds = Speeds() if self._clock.paused else self._velocity
+        twist = Twist()
         twist.linear.x, twist.angular.z, twist.linear.y = map(float, speeds)
         command = watchdog.wrap(twist, self._options["stamped"])
         if self.guarded:
             self._watchdog.publish(TwistStamped(header=self._beat, twist=twist))
         else:
             self._base.publish(command)
-        if not any(self._velocity):
+        if not any(speeds):
             self._stops.publish(command)
-        self._tell(speeds)
 
     @property
     def stopping(self) -> bool:
@@ -212,7 +229,7 @@ class Motors:
         self._cease_stopping()
         self._send(Speeds())
         self._driven = False
-        self._stopped = time.monotonic()
+        self._stopped = self._clock.now()
         self._stalled = 0.0
         self._stopping = asyncio.create_task(self._repeat_stop(requested))
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from rclpy.node import Node
 
+from cba_aibo_bridge.clocks import RobotClock
 from cba_aibo_bridge.driver import Failed, NoReading
 from cba_aibo_bridge.ros.payload import Verbatim
 from cba_aibo_bridge.ros.poses import Pose
@@ -31,6 +32,7 @@ class SkillSequence:
         robot: A name for the robot that outlasts the bridge.
         action: The task's action that it carries out.
         targets: Says what its places and objects stand for.
+        clock: The robot's clock.
     """
 
     def __init__(
@@ -40,7 +42,9 @@ class SkillSequence:
         robot: str,
         action: actions.Action,
         targets: Targets,
+        clock: RobotClock,
     ) -> None:
+        self._clock = clock
         self._action = action
         self._targets = targets
         with about("values"):
@@ -60,7 +64,7 @@ class SkillSequence:
         if not isinstance(options, Mapping):
             raise InputError(f"expected a skill, got {options!r:.40}")
         own = {key: value for key, value in options.items() if key != "then"}
-        skill = make_skill(own, resolve, robot, self._targets.frame)
+        skill = make_skill(own, resolve, robot, self._targets.frame, self._clock)
         with about(skill.keys[1]):
             for values in self._examples():
                 skill.payload.message(values)
@@ -143,7 +147,8 @@ class SkillSequence:
         reach = None
         if place and place.moves and skill.stall:
             position = partial(self._targets.position, place)
-            reach = Reach(place.moves, position, filled[place.name].pose_in(""), place.tolerance, skill.stall)
+            goal = filled[place.name].pose_in("")
+            reach = Reach(place.moves, position, goal, place.tolerance, skill.stall, self._clock.now)
         message = skill.payload.message(filled)
         self._running = skill
         if place and skill.stops_here:

@@ -16,6 +16,7 @@ from rclpy.node import Node
 from unique_identifier_msgs.msg import UUID
 
 from cba_aibo_bridge import watchdog
+from cba_aibo_bridge.clocks import RobotClock
 from cba_aibo_bridge.driver import Failed
 from cba_aibo_bridge.option_schemas import NUMBER, POSITIVE, TEXT, record
 from cba_aibo_bridge.ros.interfaces import check_topic, interface
@@ -39,6 +40,7 @@ _REACHING = {
     "timeout": _SECONDS,
 }
 _BOOT = os.urandom(4)
+_Now = Callable[[], float]
 
 
 class Skill(ABC):
@@ -49,7 +51,12 @@ class Skill(ABC):
     feedback = ""  # in words
 
     def __init__(
-        self, options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, frame: str
+        self,
+        options: Mapping[str, Any],
+        resolve: Callable[[str], str],
+        robot: str,
+        frame: str,
+        clock: RobotClock,
     ) -> None:
         name, payload, seconds = self.keys
         keys = {name: TEXT, "type": TEXT, payload: {}, seconds: _SECONDS, **_REACHING}
@@ -73,6 +80,7 @@ class Skill(ABC):
         self.stall: float = options.get("stall", STALL_SECONDS)  # 0 if nobody is to watch its reach
         self.arrival_seconds: float = options.get("timeout", _ARRIVAL_SECONDS)
         self._robot = robot
+        self._clock = clock
         self._work: asyncio.Task[Any] | None = None  # outlasts a `run` that is cancelled
         self._under_way = False  # as far as is known
 
@@ -139,7 +147,7 @@ class Message(Skill):
 
     async def run(self, message: Any, reach: Reach | None = None) -> None:
         self.send(message)
-        self._work, self._under_way = asyncio.create_task(asyncio.sleep(self.seconds)), True
+        self._work, self._under_way = asyncio.create_task(self._clock.sleep(self.seconds)), True
         await _watching(self._work, reach)
         await self._await_arrival(reach)
 
@@ -154,7 +162,8 @@ class Service(Skill):
         return self._client.service_is_ready()
 
     def send(self, message: Any) -> "asyncio.Task[Any]":
-        self._work = asyncio.create_task(_reply(self._client, self._client.call_async(message), self.seconds))
+        call = self._client.call_async(message)
+        self._work = asyncio.create_task(reply_of(self._client, call, self.seconds, self._clock.now))
         return self._work
 
     async def run(self, message: Any, reach: Reach | None = None) -> None:
@@ -173,9 +182,9 @@ def _make_stop(options: Any, resolve: Callable[[str], str]) -> Message | Service
         raise InputError(f"expected a 'service' or a 'topic', with its 'type', or else {_HERE!r}")
     stop: Message | Service
     if "service" in options:
-        stop = Service({**options, "success": True}, resolve, "", "")
+        stop = Service({**options, "success": True}, resolve, "", "", RobotClock())
     else:
-        stop = Message(options, resolve, "", "")
+        stop = Message(options, resolve, "", "", RobotClock())
         stop.qos = STOPS
     with about(stop.keys[1]):
         stop.payload.message({})
@@ -239,7 +248,7 @@ class Action(Skill):
                 self._open.discard(goal)
             if answer is None or not answer.accepted:
                 raise Failed(f"{self.name} {'rejected the goal' if answer else 'did not answer'}")
-            tasks.append(asyncio.create_task(self._ending(goal, self.seconds)))
+            tasks.append(asyncio.create_task(self._ending(goal, self.seconds, self._clock.now)))
             if (reply := await _watching(tasks[-1], reach)) is None:
                 raise Failed(f"{self.name} did not end in {self.seconds:g} s")
         finally:
@@ -255,8 +264,8 @@ class Action(Skill):
             self._lease.publish(_id(goal))
             await asyncio.sleep(2 * watchdog.PERIOD)
 
-    async def _ending(self, goal: bytes, seconds: float) -> Any:
-        if reply := await _ask(self._result, seconds, goal_id=_id(goal)):
+    async def _ending(self, goal: bytes, seconds: float, now: _Now = time.monotonic) -> Any:
+        if reply := await _ask(self._result, seconds, now, goal_id=_id(goal)):
             self._open.discard(goal)
             self._lease.publish(UUID())
         return reply
@@ -310,13 +319,17 @@ def _id(goal: bytes) -> Any:
 
 
 def make_skill(
-    options: Mapping[str, Any], resolve: Callable[[str], str], robot: str, frame: str = ""
+    options: Mapping[str, Any],
+    resolve: Callable[[str], str],
+    robot: str,
+    frame: str = "",
+    clock: RobotClock | None = None,
 ) -> Skill:
     """Return the skill that some options describe. Its poses are sent in `frame`, unless they name another."""
     kinds: tuple[Any, ...] = (Action, Service, Message)
     if (kind := next((kind for kind in kinds if kind.keys[0] in options), None)) is None:
         raise InputError("a skill needs one of the keys action, service, topic")
-    return cast(Skill, kind(options, resolve, robot, frame))
+    return cast(Skill, kind(options, resolve, robot, frame, clock or RobotClock()))
 
 
 def is_skill(primitive: Mapping[str, Any]) -> bool:
@@ -332,15 +345,15 @@ async def _watching(work: "asyncio.Task[Any]", reach: Reach | None) -> Any:
     return work.result()
 
 
-async def _ask(client: Any, seconds: float, **fields: Any) -> Any:
-    return await _reply(client, client.call_async(client.srv_type.Request(**fields)), seconds)
+async def _ask(client: Any, seconds: float, now: _Now = time.monotonic, **fields: Any) -> Any:
+    return await reply_of(client, client.call_async(client.srv_type.Request(**fields)), seconds, now)
 
 
-async def _reply(client: Any, future: Any, seconds: float) -> Any:
+async def reply_of(client: Any, future: Any, seconds: float, now: _Now = time.monotonic) -> Any:
     """Return a service's reply, or None if it is late."""
-    deadline = time.monotonic() + seconds
+    deadline = now() + seconds
     try:
-        while not future.done() and time.monotonic() < deadline:
+        while not future.done() and now() < deadline:
             await asyncio.sleep(_POLL)
         return future.result()
     finally:

@@ -27,12 +27,20 @@ def stamp_of(message: Any) -> float:
     return float(stamp.sec + stamp.nanosec / 1e9) if stamp else 0.0
 
 
+def is_simulated(stamp: float) -> bool:
+    """Return whether a time is of a simulator's clock, or of one that was never set."""
+    return stamp < _SIMULATED
+
+
 def clock_trouble(stamp: float, ros_time: float) -> str:
     """Why a message that has just come may be stamped so far from now."""
     if stamp < _SIMULATED < ros_time:
-        return "runs on a simulated or unset clock, and cba on the real one (set 'use_sim_time')"
+        return "runs on a simulated or unset clock, and cba on the real one (in a simulator, set 'simulated')"
     if ros_time < _SIMULATED < stamp:
-        return "runs on the real clock, and cba on a simulated one (unset 'use_sim_time')"
+        return (
+            "runs on the real clock, and cba on a simulated one (start that node with use_sim_time; "
+            "a real robot takes neither 'simulated' nor 'use_sim_time')"
+        )
     seconds, side = float(f"{abs(ros_time - stamp):.1g}"), "past" if stamp < ros_time else "future"
     return (
         f"dates its readings {seconds:g} s in the {side}; are the robot's clock and this computer's in step?"

@@ -7,25 +7,45 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.action import get_action_names_and_types
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
 from cba_aibo_bridge import watchdog
-from cba_aibo_bridge.ros.command_graph import TWIST_STAMPED, CommandGraph, Relay, is_command, node_name
+from cba_aibo_bridge.ros import simulator_survey
+from cba_aibo_bridge.ros.command_graph import TWIST, TWIST_STAMPED, CommandGraph, Relay, is_command, node_name
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.poses import yawed
-from cba_aibo_bridge.ros.supplier import stamp_of
+from cba_aibo_bridge.ros.supplier import is_simulated, stamp_of
 from cba_aibo_bridge.ros.trees import Trees
+from cba_core.enums import TextEnum
 
 _LISTENING_SECONDS, _QUIET_SECONDS = 3.0, 1.0
 _STARTING_SECONDS = 20.0
+_CLOCK_GAP = 5.0  # seconds, within which a stamp is taken to be by /clock
 _HAZARDS = "irobot_create_msgs/msg/HazardDetectionVector"
 _CREATE_TIMEOUT = 0.5  # the Create 3's default for wheels_stop_threshold_sec
+
+
+class Wheels(TextEnum):
+    """How a base can move."""
+
+    DIFFERENTIAL = "differential"
+    SIDEWAYS = "sideways"  # mecanum or omni wheels
+    STEERED = "steered"  # it cannot turn on the spot
+
+
+# Parameters that only these controllers of ros2_control have.
+_WHEELS_BY_PARAMETER = {
+    **dict.fromkeys(("front_left_wheel_command_joint_name", "wheel_offset"), Wheels.SIDEWAYS),
+    **dict.fromkeys(("steering_joints_names", "front_steering", "steering_joint_name"), Wheels.STEERED),
+}
 
 
 @dataclass
@@ -44,7 +64,13 @@ class Found:
     actions: dict[str, str] = field(default_factory=dict)
     frames: list[str] = field(default_factory=list)
     base_frame: str = ""  # if it has none of the usual names
-    simulated_time: bool = False
+    kinematics: Wheels = Wheels.DIFFERENTIAL
+    has_clock: bool = False  # something publishes /clock
+    stamps_look_simulated: bool = False
+    simulated: bool = False  # its messages are stamped by /clock
+    placing: str = ""  # the namespace of its simulator's `simulation_interfaces`
+    entities: dict[str, list[float]] = field(default_factory=dict)  # of that, each with its x, y and yaw
+    resets: dict[str, str] = field(default_factory=dict)  # services, and their types
     elsewhere: list[str] = field(default_factory=list)  # the namespaces of all robots that were seen
 
     @property
@@ -101,13 +127,17 @@ class Survey:
     def _base_is_starting(self) -> bool:
         """Return whether commands are sent that nothing takes yet, as when a watchdog is up before its base."""
         topics = self._own(self._node.get_topic_names_and_types())
-        commands = [self._prefix + name for name in topics if name.rpartition("/")[2] == "cmd_vel"]
+        commands = [
+            self._prefix + name for name in topics if name.rpartition("/")[2] in ("cmd_vel", "reference")
+        ]
         return bool(commands) and not any(map(self._node.count_subscribers, commands))
 
     def run(self, patience: float) -> Found:
         self._await_graph(patience)
         everything = self._node.get_topic_names_and_types()
         bases = {name.rpartition("/")[0] or "/" for name, _ in everything if name.endswith("/cmd_vel")}
+        # A controller's topics lie below its own name.
+        bases |= {name.rsplit("/", 2)[0] or "/" for name, kinds in everything if _is_reference(name, kinds)}
         found, topics = Found(elsewhere=sorted(bases)), self._own(everything)
         # A base further down with a laser or odometry of its own is another robot.
         others = [name.removesuffix("cmd_vel") for name in topics if name.endswith("/cmd_vel")]
@@ -127,6 +157,11 @@ class Survey:
         actions = self._own(get_action_names_and_types(self._node))
         found.actions = {name: kind for name, kind in actions.items() if not name.startswith(tuple(others))}
         self._listen(found, sorted(of_kind("LaserScan"), key=lambda name: name != "scan"))
+        if found.simulated:
+            services = {name: kinds[0] for name, kinds in self._node.get_service_names_and_types()}
+            found.placing = simulator_survey.placing_namespace(services)
+            found.entities = simulator_survey.entities(found.placing, self._call) if found.placing else {}
+            found.resets = simulator_survey.reset_services(services, self._prefix)
         return found
 
     def find_base(self, found: Found, other_robots: Sequence[str] = ()) -> None:
@@ -147,13 +182,23 @@ class Survey:
         found.relays = [relay.name for relay in route.relays]
         found.wheels = wheels.removeprefix(self._prefix)
         found.has_watchdog = self._node.count_publishers(route.topic + watchdog.BEAT) > 0
+        found.kinematics = self._kinematics([node_name(reader) for reader in graph.readers[wheels]])
         # With several readers, there is no telling which of them drives the wheels.
         if len(graph.readers[wheels]) == 1 and all(map(self._falls_silent, route.relays)):
             found.timeout = self._timeout_of(node_name(graph.readers[wheels][0]), topics)
 
+    def _kinematics(self, bases: Sequence[str]) -> Wheels:
+        for base in bases:
+            listed = self._call(ListParameters, f"{base}/list_parameters", ListParameters.Request())
+            for name in listed.result.names if listed else ():
+                if name in _WHEELS_BY_PARAMETER:
+                    return _WHEELS_BY_PARAMETER[name]
+        return Wheels.DIFFERENTIAL
+
     def _timeout_of(self, base: str, topics: dict[str, str]) -> float | None:
         for name in ("cmd_vel_timeout", "wheels_stop_threshold_sec", "reference_timeout"):
-            if isinstance(seconds := self._parameter(base, name), float) and seconds > 0:
+            seconds = self._parameter(base, name)
+            if isinstance(seconds, float) and seconds > 0:
                 return seconds
         is_create = any(kind.startswith("irobot_create_msgs/") for kind in topics.values())
         return _CREATE_TIMEOUT if is_create else None
@@ -198,17 +243,24 @@ class Survey:
     def _listen(self, found: Found, lasers: list[str]) -> None:
         live = Live(lambda topic: topic if topic.startswith("/") else self._prefix + topic)
         options = {"features": {}, "check_stamps": False, "patience": math.inf}
-        trees, scans = Trees(self._prefix, options, live), {}
+        trees = Trees(self._prefix, options, live)
+        newest: dict[str, Any] = {}
 
         def hear(name: str, message: Any) -> None:
             for stamped in getattr(message, "transforms", ()):
                 trees.hear(name, stamped)
-            if name not in trees.topics:
-                scans[name.removeprefix(self._prefix)] = message
+            newest[name] = message
 
         kinds = dict.fromkeys(trees.topics, TFMessage) | {self._prefix + name: LaserScan for name in lasers}
-        live.attach(self._node, kinds, hear)
+        kinds |= {self._prefix + name: Odometry for name in found.odometry[:1]}
+        live.attach(self._node, kinds | {"/clock": Clock}, hear)
         self._wait(lambda: False, _LISTENING_SECONDS)
+        scans = {name: newest[self._prefix + name] for name in lasers if self._prefix + name in newest}
+        found.has_clock = self._node.count_publishers("/clock") > 0
+        if stamps := list(filter(None, map(stamp_of, newest.values()))):
+            found.stamps_look_simulated = all(map(is_simulated, stamps))
+            if clock := getattr(newest.get("/clock"), "clock", None):
+                found.simulated = all(abs(stamp - clock.sec) < _CLOCK_GAP for stamp in stamps)
         found.frames = trees.frames.names
         if not trees.bases:
             found.base_frame = next((name for name in sorted(found.frames, key=len) if "base" in name), "")
@@ -222,5 +274,7 @@ class Survey:
             laser.update(scans[name], yawed(0) if mounting is None else mounting)
             covered = [int(x) for x in np.arange(-180, 180, 5) if laser.nearest(x - 2.5, x + 2.5) is not None]
             found.lasers[name] = {"placed": mounting is not None or not found.frames, "bearings": covered}
-            found.simulated_time |= 0 < stamp_of(scans[name]) < live.ros_time() / 2
-        found.simulated_time &= self._node.count_publishers("/clock") > 0
+
+
+def _is_reference(topic: str, kinds: Sequence[str]) -> bool:
+    return is_command(topic) and "cmd_vel" not in topic and bool({TWIST, TWIST_STAMPED} & set(kinds))

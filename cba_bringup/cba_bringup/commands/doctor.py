@@ -29,7 +29,9 @@ def command(
     given: dict[str, Any] = {"body": body, "driver": driver}
     if addresses:
         robots = max(len(addresses), len(open_session(session).robots))
-        given |= {"body": "hardware", "addresses": list(addresses), "robots": robots}
+        given |= {"addresses": list(addresses), "robots": robots}
+        if not open_session(session).in_ros_simulator:
+            given["body"] = "hardware"
     loaded = open_session(session, given)
     chosen = [robot for robot in loaded.robots[: len(addresses) or None] if robot.body == "hardware"]
     with about(str(loaded.path)):

@@ -75,7 +75,14 @@ def _for_robots(robots: tuple[str, ...], network: str | None) -> tuple[dict[str,
         say([f"{absent[0]} was not seen. It is taken to be like {names[0]}."])
     starter, steps = {"session.yaml": robot_session(names, network, found).encode()}, []
     steps += found.why_this_input
-    if not (found.has_watchdog or found.stops_itself):
+    if found.stamps_look_simulated and not found.simulated:
+        steps.append(
+            "Its messages are stamped by a simulated or unset clock that is not on /clock, so it will not move. "
+            "If it is in a simulator, bridge /clock and write this session again."
+        )
+    if found.simulated:
+        steps.append("It is in a simulator. To take the session to a real robot later, add --body hardware.")
+    elif not (found.has_watchdog or found.stops_itself):
         cmd_vel, stamped = next(iter(found.cmd_vels.items()))
         starter["watchdog.py"] = (files("cba_aibo_bridge") / "watchdog.py").read_bytes()
         steps.append("It is not known to stop by itself. On its own computer, keep this running:")
@@ -85,6 +92,6 @@ def _for_robots(robots: tuple[str, ...], network: str | None) -> tuple[dict[str,
         ]
     if missing := missing_packages(found):
         steps.append(
-            f"Its bumper or skills are left out until {', '.join(missing)} is installed; see `cba interfaces`."
+            f"Its bumper, skills or reset are left out until {', '.join(missing)} is installed; see `cba interfaces`."
         )
     return starter, steps

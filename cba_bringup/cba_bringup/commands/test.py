@@ -66,18 +66,22 @@ def command(
         raise InputError(
             f"{loaded.path}: episode: a test of real robots needs a 'success', or 'seconds' to last"
         )
+    elif loaded.resets and len(robots) < len(loaded.names):
+        raise InputError(
+            "--robot: the session's episode.reset is for all of its robots, so test them together"
+        )
     else:
         test = DeployedTest(loaded, field)
 
         def deploy(learners: Any, control: str) -> Any:
             from cba_bringup.deployed_test import TestedDeployment
 
-            goes = release or not loaded.has_hardware
+            goes = release or loaded.in_ros_simulator or not loaded.has_hardware
             return TestedDeployment(learners, control, goes, field, file, test=test, wait=wait)
 
         if status := spin_robots(loaded, robots, bool(chosen), deploy):
             sys.exit(status)
-        verdict = verdict_of(test.test)
+        verdict = replace(verdict_of(test.test), missing=[test.problem] if test.problem else [])
     if field.standstills:
         write_output(file, field.to_json(), force=True)
     _show(verdict, file if field.standstills else None, as_json)

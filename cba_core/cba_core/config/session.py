@@ -109,6 +109,10 @@ class Session:
     script: Script = Script()
     virtual: bool | None = None  # the key `simulated`; None leaves it to the domain
     episode: Episode = field(default_factory=Episode)
+    reset: Mapping[str, Any] = field(default_factory=dict)  # the key `episode.reset`
+    in_ros_simulator: bool = (
+        False  # its hardware is in a simulator behind ROS topics, so nothing real can move
+    )
     ready: Ready = Ready()
     stagger: int = 0
     seed: int = 0
@@ -136,9 +140,34 @@ class Session:
     def simulated(self) -> tuple[str, ...]:
         return tuple(robot.name for robot in self.robots if robot.body == "sim")
 
+    @cached_property
+    def hardware(self) -> tuple[str, ...]:
+        """The robots that another program runs: real ones, or those of a simulator behind ROS topics."""
+        return tuple(robot.name for robot in self.robots if robot.body == "hardware")
+
     @property
     def has_hardware(self) -> bool:
-        return any(robot.body == "hardware" for robot in self.robots)
+        return bool(self.hardware)
+
+    @property
+    def follows_clock(self) -> bool:
+        """Whether its robots live by the /clock of a simulator that is not cba's own."""
+        drivers = {robot.driver for robot in self.robots if robot.body == "hardware"}
+        return self.use_sim_time and drivers == {"base"} and not self.simulated
+
+    @property
+    def has_real_robots(self) -> bool:
+        return self.has_hardware and not self.follows_clock
+
+    @property
+    def resets(self) -> tuple[str, ...]:
+        """The robots that `episode.reset` puts back."""
+        return self.hardware if self.reset else ()
+
+    @property
+    def stamps_by_clock(self) -> bool:
+        """The parameter `use_sim_time` of its nodes. Those that need another simulator's time poll it themselves."""
+        return self.use_sim_time and not self.follows_clock
 
     @property
     def may_run_world(self) -> bool:

@@ -71,6 +71,7 @@ properties:
       failure: {type: string, minLength: 1}
       seconds: {type: number, exclusiveMinimum: 0}
       put_back: {type: boolean}
+      reset: {type: object, minProperties: 1}
       evaluations: {type: integer, minimum: 1, maximum: 100000}
   ready:
     type: object

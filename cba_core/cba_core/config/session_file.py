@@ -12,6 +12,7 @@ from cba_core import limits, plugins
 from cba_core.config.composed import Composed
 from cba_core.config.judged import Judged
 from cba_core.config.policy_file import opened
+from cba_core.config.ros_simulator import check_ros_simulator, with_ros_simulator
 from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
 from cba_core.config.with_skills import with_skills
 from cba_core.config.yaml_file import check, read_yaml
@@ -42,7 +43,8 @@ def load_session(path: Path | str, overrides: Mapping[str, Any] | None = None) -
     with about(str(path)):
         data = _checked(read_yaml(path))
         folder = path.absolute().parent
-        data = _overridden(with_references(data, folder), with_references(overrides, Path.cwd(), folder))
+        data, changes = with_ros_simulator(data, overrides)
+        data = _overridden(with_references(data, folder), with_references(changes, Path.cwd(), folder))
         built = _build(path.absolute(), dict(data), overrides)
         _check_plugins(built)
         session = _completed(built)
@@ -70,7 +72,7 @@ def _tested_episode(session: Session, given: Mapping[str, Any]) -> Episode:
     """A frozen policy ends its episodes as it did while it was taught, but for the keys that are `given`."""
     with opened(session.file(session.frozen)) as frozen:
         taught = Episode(**frozen.get("episode") or {})
-    episode = replace(taught, **{"evaluations": 0, **given})
+    episode = replace(taught, **{"evaluations": 0, **{k: v for k, v in given.items() if k != "reset"}})
     tasks = (task.remembering(episode.conditions) for task in session.policies.values())
     sensed = set.intersection(*(set(task.known_names) for task in tasks))
     if episode.names <= sensed:
@@ -151,6 +153,8 @@ def _build(path: Path, data: dict[str, Any], overrides: dict[str, Any]) -> Sessi
         with about("task"):
             data["stated"] = _stated(data.pop("task"))
     robots = _robots(data, overrides, path.parent)
+    data["episode"] = dict(data.get("episode", {}))
+    data["reset"] = data["episode"].pop("reset", {})
     sections = {"phases": Phases, "script": Script, "console": Console, "episode": Episode, "ready": Ready}
     parts = {key: section(**data.pop(key, {})) for key, section in sections.items()}
     return Session(path, robots, overrides, virtual=data.pop("simulated", None), **data, **parts)
@@ -330,8 +334,7 @@ def _check_skills(session: Session) -> None:
 
 def _check_episode(session: Session) -> None:
     """A domain that judges its episodes itself also checks them, since it offers further names."""
-    if session.virtual and not session.domain:
-        raise InputError("simulated: only the world of a 'domain' can be run unasked; leave this key out")
+    check_ros_simulator(session)
     for robot, task in session.tasks.items():
         if robot not in session.simulated or isinstance(session.simulation, Judged | Composed):
             session.episode.check(task)

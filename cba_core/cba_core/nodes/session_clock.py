@@ -7,6 +7,7 @@ from typing import Any
 
 from cba_core import records
 from cba_core.enums import StopCommand
+from cba_core.nodes.clock_follower import ClockFollower
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import Finished, background, every
@@ -14,6 +15,7 @@ from cba_core.nodes.session_node import SessionNode
 from cba_core.readiness.examiner import Examiner
 from cba_core.robot.group import learning_policy
 from cba_core.robot.liveness import HEARTBEAT
+from cba_core.robot.simulated_time import SimulatedTime
 from cba_core.sim.lockstep import TEACHER, Barrier, request_mark
 from cba_core.sim.person import scripted_teacher
 from cba_core.sim.scripted_teacher import ScriptedTeacher
@@ -37,6 +39,8 @@ class SessionClock:
         self._session = teaching.session
         self._tick: records.Tick | None = None
         self._started = self._now = self._tick_heard = time.monotonic()
+        self._simulated = SimulatedTime()
+        self._follower = ClockFollower(node, self._simulated) if self._session.follows_clock else None
         self._scripted: tuple[ScriptedTeacher, StoppingRule] | None = None
         if self._session.teacher == "scripted":
             self._background = background(node)
@@ -62,6 +66,20 @@ class SessionClock:
     def examiner(self) -> Examiner | None:
         return self._scripted[1].readiness if self._scripted else None
 
+    @property
+    def notice(self) -> str:
+        """What the teacher must know of the robots' time."""
+        is_paused = self._simulated.heard and self._simulated.paused
+        return "The simulator is paused: its /clock stands still." if is_paused else ""
+
+    def _robot_seconds(self) -> float | None:
+        """Return how far another simulator's clock has gone since the last call."""
+        if self._follower is None:
+            return None
+        before = self._simulated.elapsed
+        self._follower.poll()
+        return self._simulated.elapsed - before
+
     def _examine(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
         def record(marks: Any) -> None:
             done(marks)
@@ -85,12 +103,13 @@ class SessionClock:
     def _follow_steady_clock(self) -> None:
         before = self._now
         self._now = time.monotonic()
+        robot_seconds = self._robot_seconds()
         # A verdict holds only for the lessons that were examined, so the script and its clock wait for it.
         if self._scripted and not self._examined():
             return
         real = self._session.has_hardware
         self._teaching.advance(
-            (self._now - before) * (self._session.speed if self._scripted and not real else 1)
+            (self._now - before) * (self._session.speed if self._scripted and not real else 1), robot_seconds
         )
         if self._scripted or self._now - self._tick_heard > CURTAIN_SECONDS / self._session.speed:
             self._end_episode()

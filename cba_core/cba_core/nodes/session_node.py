@@ -26,7 +26,8 @@ class SessionNode(FleetNode):
         if not path:
             raise InputError(f"{name}: set the parameter 'session' to a session file")
         try:
-            self.session = load_session(path, json.loads(overrides))
+            clock = {"use_sim_time": True} if self.get_parameter("use_sim_time").value else {}
+            self.session = load_session(path, json.loads(overrides) | clock)
         except json.JSONDecodeError as error:
             raise InputError(f"{name}: parameter 'overrides': {error}") from None
         if is_local(self.session.network, self.session.peers) and not os.environ.get(CONFINED):

@@ -70,7 +70,7 @@ class TeacherNode(SessionNode):
         self._about = self.create_publisher(String, "teacher/session", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
         self._declare_settings()
-        clock = SessionClock(self, teaching, self._recorder)
+        self._session_clock = clock = SessionClock(self, teaching, self._recorder)
         self._poll_clock = once_soon(self, clock.poll)
         self._describe_soon = once_soon(self, self._describe_session)
         self._readiness = ReadinessPublisher(self, teaching, self._recorder, clock.examiner)
@@ -79,7 +79,7 @@ class TeacherNode(SessionNode):
         self._recorder.listeners.insert(0, self._on_entry)
         teaching.referee.listeners.append(lambda _: self._describe_soon())
         self._scenes = SceneFollower(self, teaching.scenes.live.__setitem__)
-        self._drawn = [WORLD, *(robot.name for robot in self.session.robots if robot.body == "hardware")]
+        self._drawn = [WORLD, *self.session.hardware]
         hear_steering(self, StickLessons(teaching, self._recorder).hear)
         hear_statuses(self, partial(self._hear, records.Status, self._on_status))
         hear_decisions(self, partial(self._hear, records.Step, teaching.hear_step))
@@ -189,7 +189,8 @@ class TeacherNode(SessionNode):
         self._shown_queue = -1
         self._publish_revision()
         self._publish_changed_queue()
-        self._fleet.publish(to_message(self._views.fleet(self._recorder.problem or self._unsaved), msg.Fleet))
+        problem = self._recorder.problem or self._unsaved or self._session_clock.notice
+        self._fleet.publish(to_message(self._views.fleet(problem), msg.Fleet))
 
     def _publish_diagnostics(self) -> None:
         report = diagnose(self._teaching, self._recorder.problem or self._unsaved)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from cba_core.config.session import Session
 from cba_core.config.with_skills import options_naming_skills
+from cba_core.enums import EvidenceSource
 from cba_core.readiness.subject import Subject, subject_of
 from cba_core.storage.store import Store
 
@@ -14,6 +15,13 @@ def has_simulator(session: Session) -> bool:
     return bool(
         domain and (domain.virtual or session.may_run_world) and not (session.has_hardware or session.frozen)
     )
+
+
+def own_source(session: Session) -> EvidenceSource:
+    """Return where the episodes of the session's own robots are run."""
+    if session.has_hardware:
+        return EvidenceSource.REAL if session.has_real_robots else EvidenceSource.ROS_SIMULATOR
+    return EvidenceSource.LIVE if session.simulated == session.names else EvidenceSource.EMULATED
 
 
 def keep_conditions(store: Store, session: Session) -> Subject:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from cba_core.config.session import Session
 from cba_core.enums import EvidenceSource, Reason
 from cba_core.readiness.bound import share_of_risk
+from cba_core.readiness.conditions import own_source
 from cba_core.readiness.ledger import Test
 from cba_core.records import Ending, Request
 from cba_core.robot.executive import Executive
@@ -23,8 +24,8 @@ class DeployedTest:
     """Every run that begins counts. One in which a robot has to ask, or is stopped, has failed."""
 
     def __init__(self, session: Session, record: FieldRecord) -> None:
-        source = EvidenceSource.REAL if session.has_hardware else EvidenceSource.EMULATED
-        self.test = frozen_test(session, source)
+        self.test = frozen_test(session, own_source(session))
+        self.problem = ""  # why it could not go on
         self._session = session
         self._record = record
         self._asked: set[str] = set()  # the robots that have, in this episode

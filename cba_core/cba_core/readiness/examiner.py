@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from cba_core.enums import EvidenceSource, Phase, StopCommand
 from cba_core.readiness.background import Background, Running
-from cba_core.readiness.conditions import keep_conditions
+from cba_core.readiness.conditions import keep_conditions, own_source
 from cba_core.readiness.frozen_verdict import frozen_verdict
 from cba_core.readiness.ledger import Ledger, Test
+from cba_core.readiness.unasked import UnaskedTests
 from cba_core.readiness.verdict import (
     Readiness,
     holds,
@@ -19,7 +20,7 @@ from cba_core.readiness.verdict import (
     still_to_pass,
     verdict_of,
 )
-from cba_core.records import Ending, Step
+from cba_core.records import Control, Ending, Step
 from cba_core.storage.entries.entry import Entry
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.members import Member
@@ -41,6 +42,9 @@ class Examiner:
         self.subject = keep_conditions(teaching.store, teaching.session)
         self._ledger = Ledger(teaching.store)
         self.background = Background(teaching, self._ledger, self.subject, start) if start else None
+        episode = teaching.session.episode
+        goes_on_alone = episode.judges_success and teaching.session.resets and not teaching.session.frozen
+        self.unasked = UnaskedTests(teaching) if teaching.session.in_ros_simulator and goes_on_alone else None
         self._judged: tuple[object, Readiness] = None, Readiness()
         self._resuming = False
         self._steps: deque[Step] = deque(maxlen=_MOST_STEPS)  # of this episode, if it is part of a test
@@ -49,6 +53,10 @@ class Examiner:
         recorder.listeners.append(self._hear_entry)
         teaching.step_listeners.append(self._hear_step)
         teaching.referee.listeners.append(self._hear_ending)
+        teaching.stop_state.listeners.append(self._hear_control)
+        if self.unasked:
+            recorder.listeners.append(self.unasked.hear_entry)
+            teaching.referee.listeners.append(self.unasked.hear_ending)
         self._resume()
         self._tell_robots()
 
@@ -103,13 +111,7 @@ class Examiner:
         return self.background is not None and self._session.simulated == self._session.names
 
     def next_test(self) -> Test:
-        bodies = {robot.body for robot in self._session.robots}
-        if "hardware" in bodies:
-            source = EvidenceSource.REAL
-        elif "emulator" in bodies:
-            source = EvidenceSource.EMULATED
-        else:
-            source = EvidenceSource.LIVE
+        source = own_source(self._session)
         return self._ledger.declare(source, self.subject.tested(False), self._log, self._session.ready)
 
     def _hear_entry(self, entry: Entry) -> None:
@@ -117,6 +119,10 @@ class Examiner:
             if self.background:
                 self.background.close()
             self._ledger.keep(self.next_test())
+
+    def _hear_control(self, control: Control) -> None:
+        if control.reset_failure and self.running:
+            self._recorder.switch_test(False)
 
     def _hear_step(self, member: Member) -> None:
         if (test := self.running) and self._teaching.referee.begun:
@@ -173,15 +179,23 @@ class Examiner:
             self._recorder.switch_test(True)
             self._resuming = False
 
+    @property
+    def _is_decided(self) -> bool:
+        """Whether a test of the policy as it is now has come to its end."""
+        ended = (test for test in self._ledger.tests if test.passed or test.hopeless)
+        return any(holds(test, self.subject, self._log) for test in ended)
+
     def poll(self, now: float) -> None:
         if self.background and not self.running:
             self.background.poll(now)
+        if self.unasked and self.unasked.is_due(now) and not (self._is_decided or self.obstacle()):
+            self._recorder.switch_test(True)
         self._tell_robots()
 
     @property
     def verdict(self) -> Readiness:
         progress = self.background and (self.background.progress, self.background.running)
-        evidence = self._log.revision, self._ledger.tests, progress
+        evidence = self._log.revision, self._ledger.tests, progress, self._teaching.control.reset_failure
         if evidence != self._judged[0]:
             self._judged = evidence, self._judge()
         return self._judged[1]
@@ -209,8 +223,15 @@ class Examiner:
             missing.insert(0, f"The test could not be run, and will be tried again: {progress.error}")
         elif verdict.failures:
             missing.insert(0, _WHAT_TO_TEACH)
-        if not self.in_background:
+        if failure := self._teaching.control.reset_failure:
+            missing.insert(0, f"No test can go on, because the reset failed: {failure}.")
+        if self.unasked and not (self.unasked.declined or self._is_decided):
+            when = "A test begins once an episode has succeeded with no help, or when you press =."
+            missing.append(f"{when} It needs {still_to_pass(coming)}")
+        elif not self.in_background:
             missing.append(f"Press = to begin a test. It needs {still_to_pass(coming)}")
+        if self._session.in_ros_simulator and not self.unasked:
+            missing.append("To have it tested with nobody there, give 'episode' a 'success' and a 'reset'.")
         if background:
             unseen = "After a lesson, it is tested in a hidden simulator once you are idle."
             missing.append(f"{unseen} It needs {still_to_pass(declared)}" if self.in_background else unseen)

@@ -47,8 +47,10 @@ def frozen_verdict(session: Session) -> Readiness:
         source = tested["source"]
         summary = str(tested["summary"])
         then = tested["subject"]
-    if source == EvidenceSource.BACKGROUND and session.has_hardware:
+    if source in (EvidenceSource.BACKGROUND, EvidenceSource.ROS_SIMULATOR) and session.has_real_robots:
         return Readiness(f"{summary} That says nothing of real robots.", source=source)
+    if source == EvidenceSource.BACKGROUND and session.has_hardware:
+        return Readiness(f"{summary} That says nothing of this other simulator.", source=source)
     now = subject_of(session).parts
     parts = [TASK, WORLD] if source == EvidenceSource.BACKGROUND else [TASK, WORLD, BODIES]
     # Digests from before format 6 were made otherwise, and cannot be compared.

@@ -1,6 +1,7 @@
 """A session's tests. Each is declared before it is seen, and all share one risk."""
 
 import hashlib
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ from typing import Any
 from cba_core.config.session import Ready, Session
 from cba_core.enums import EvidenceSource
 from cba_core.errors import Failure
-from cba_core.kinds.values import State
+from cba_core.kinds.values import State, state_from_plain, state_to_plain
 from cba_core.methods.region import Region
 from cba_core.readiness.bound import share_of_risk, still_needed, wealth
 from cba_core.records import Ending, Step
@@ -23,7 +24,7 @@ from cba_core.storage.store import Store
 from cba_core.task import Task
 from cba_core.task.feature import Feature
 
-_SIMULATORS = (EvidenceSource.BACKGROUND, EvidenceSource.LIVE)
+_SIMULATORS = (EvidenceSource.BACKGROUND, EvidenceSource.LIVE, EvidenceSource.ROS_SIMULATOR)
 _NOISE = 0.01  # of a feature's range
 _KEPT = 6
 _PATIENCE = 15  # times the episodes of a flawless first test
@@ -54,7 +55,9 @@ class Test:
         states: dict[str, list[State]] = defaultdict(list)
         for episode in episodes:
             steps = sorted(episode, key=lambda step: step.robot)
-            if len(courses) < 2:
+            if len(courses) < 2 and self.source == EvidenceSource.ROS_SIMULATOR:
+                courses[_rough_course(session, steps, next(iter(courses), ""))] = None
+            elif len(courses) < 2:
                 courses[_course(session, steps)] = None
             for step in steps:
                 if step.robot in session.tasks:
@@ -156,10 +159,28 @@ def _course(session: Session, steps: Sequence[Step]) -> str:
     """Return a digest that episodes share if they differ only by a little noise."""
     steps = [step for step in steps if step.robot in session.tasks]
     actions = [(step.robot, session.task_in(step).action(step.action).name) for step in steps]
-    by_robot = [list(own) for _, own in groupby(steps, lambda step: step.robot)]
-    samples = [own[at] for own in by_robot for at in (0, len(own) // 2, -1)]
-    states = [list(map(_rounded, session.task_in(step).features, step.state)) for step in samples]
+    states = [list(map(_rounded, session.task_in(step).features, step.state)) for step in _samples(steps)]
     return hashlib.sha256(repr((actions, states)).encode()).hexdigest()[:16]
+
+
+def _rough_course(session: Session, steps: Sequence[Step], first: str) -> str:
+    """Return the states of an episode, or the `first` episode's if they are much the same.
+
+    Over ROS, the timing of messages makes even equal episodes differ by a step or two.
+    """
+    samples = _samples(steps)
+    then = [state_from_plain(state) for state in json.loads(first or "[]")]
+    is_same = len(then) == len(samples) and all(
+        len(state) == len(step.state) and feature.gap(before, now) <= feature.kind.tolerance(before, 0.0)
+        for state, step in zip(then, samples, strict=True)
+        for feature, before, now in zip(session.task_in(step).features, state, step.state, strict=False)
+    )
+    return first if first and is_same else json.dumps([state_to_plain(step.state) for step in samples])
+
+
+def _samples(steps: Sequence[Step]) -> list[Step]:
+    by_robot = [list(own) for _, own in groupby(steps, lambda step: step.robot)]
+    return [own[at] for own in by_robot for at in (0, len(own) // 2, -1)]
 
 
 def _rounded(feature: Feature, value: Any) -> Any:

@@ -87,6 +87,10 @@ def subject_of(session: Session) -> Subject:
         },
         BODIES: {"the kind of body": _digest([(robot.body, robot.driver) for robot in session.robots])},
     }
+    if session.follows_clock:
+        parts[BODIES]["whether the robots are simulated"] = _digest(True)
+    if session.resets:
+        parts[BODIES]["how an episode begins"] = _digest(session.reset)
     modules = session.simulation.modules if session.simulation else ()
     named = {
         METHOD: _sources([_module("method", session.method), session.method_options]),

@@ -16,6 +16,7 @@ from cba_core.task import Task
 PLACES = {
     EvidenceSource.BACKGROUND: "in the simulator",
     EvidenceSource.LIVE: "in this session's simulated episodes",
+    EvidenceSource.ROS_SIMULATOR: "in a simulator",
     EvidenceSource.EMULATED: "on emulated robots",
     EvidenceSource.REAL: "on real robots",
 }

@@ -374,7 +374,10 @@ class Executive:
         if not (self.senses.reading or control.repositioning):
             return Activity.NO_BODY, seen.hold or "its body has no valid reading"
         if control.holds or seen.held or seen.epoch != control.epoch:
-            return Activity.HELD, control.hold or seen.hold or "it has yet to hear from the session"
+            # Its body knows what keeps its reset from running.
+            return Activity.HELD, (
+                not control.resetting and control.hold
+            ) or seen.hold or "it has yet to hear from the session"
         return None
 
     def _goal_pending(self, seen: Observation) -> bool:
@@ -569,6 +572,8 @@ class Executive:
         seen = self.observation
         stoppage = self._stoppage()
         outcome = self.run.outcome
+        if seen and seen.reset:
+            return Activity(seen.reset), seen.hold
         if stoppage and seen and seen.moving:
             return Activity.STOPPING, seen.hold
         if self._idle and not stoppage:

@@ -40,6 +40,11 @@ class Interlock:
         """Why every goal is refused, if it is."""
         return (self.control.hold or self._stopped) if self.control else "waiting for the teacher node"
 
+    @property
+    def halted(self) -> str:
+        """Why not even its reset may run, if there is a reason."""
+        return self._stopped or ("paused" if self.control and self.control.paused else "")
+
     def hear(self, control: Control) -> bool:
         """Take the teacher node's control state. True means that it is news, and any motion must end."""
         known = self.control

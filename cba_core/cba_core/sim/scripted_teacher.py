@@ -109,9 +109,9 @@ class ScriptedTeacher:
 
     def _serve(self, request: Request) -> None:
         """Answer a request, or give the episode up if its answers keep sending a simulated robot into a stall."""
-        points = (
-            self._teaching.tasks[request.policy].points_at_things and not self._teaching.session.has_hardware
-        )
+        session = self._teaching.session
+        is_put_back = not session.has_hardware or (session.in_ros_simulator and session.resets)
+        points = self._teaching.tasks[request.policy].points_at_things and is_put_back
         self._stalls = self._stalls + 1 if points and request.reason == Reason.BLOCKED else 0
         if self._stalls > _MOST_STALLS:
             self._stalls = 0

@@ -63,9 +63,10 @@ class StoppingRule:
         # A script cannot see how a real robot's episode went, unless the session file says.
         self._until_ready = script.until == "ready" and script.evaluate and (session.episode.ends or not real)
         self._domain = session.simulation if script.evaluate and not (real and self._until_ready) else None
-        self._may_begin_tests = script.begins_tests or not real
         tries = self._until_ready and has_simulator(session)
         self.readiness = Examiner(teaching, recorder, self._start_test if tries else None)
+        may_move_unasked = script.begins_tests or not real or session.in_ros_simulator
+        self._may_begin_tests = may_move_unasked and not self.readiness.unasked
         self._calm = 0, teaching.control.episode  # the troubles so far, and the first episode to follow them
         self._examined = self._revision = 0  # the log's inputs and length, when last examined
         self._episode = teaching.control.episode
@@ -147,6 +148,8 @@ class StoppingRule:
 
     def _follow_verdict(self, last: bool) -> None:
         self.pursue_verdict()
+        if failure := self._teaching.control.reset_failure:
+            raise Failure(f"the reset failed: {failure}")
         verdict = self.readiness.verdict
         if not self.busy and (verdict.ready or last):
             log = self._snapshot(verdict.revision if verdict.ready else None)

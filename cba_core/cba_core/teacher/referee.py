@@ -25,6 +25,7 @@ class Referee:
     def __init__(self, session: Session, log: Log, timeline: Timeline, stop_state: StopState) -> None:
         self.listeners: list[Callable[[Ending], None]] = []  # also hear an ending again if its mark changes
         self.unmarked: int | None = None  # the episode whose mark was taken back, until a robot sets off anew
+        self.time = 0.0  # on the robots' clock
         self._session = session
         self._log = log
         self._timeline = timeline
@@ -48,6 +49,10 @@ class Referee:
     @property
     def _under_way(self) -> list[str]:
         return [robot for robot, outcome in self._runs.items() if outcome is None]
+
+    @property
+    def _needs_reset(self) -> bool:
+        return bool(self._session.resets) and not self._stop_state.control.resetting
 
     def hear_step(self, step: Step) -> None:
         # Its next heartbeat would say so too late.
@@ -74,7 +79,7 @@ class Referee:
             else (Activity.HELD, Activity.NO_BODY, Activity.STARTING, Activity.OFFLINE)
         )
         if status.activity in holds:
-            since, _ = self._held_since.get(robot, (self._timeline.time, ""))
+            since, _ = self._held_since.get(robot, (self.time, ""))
             self._held_since[robot] = since, status.hold
         elif status.episode == self._episode:
             self._held_since.pop(robot, None)
@@ -99,16 +104,14 @@ class Referee:
             # A test begins with a fresh episode. Robots that have not set off are in one.
             if self._test and self._runs:
                 self._close(self._ending())
-            elif self._log.test and (self._runs or self._idle):
-                self._close(
-                    Ending(self._episode, why="a test began"), put_back=self._session.episode.put_back
-                )
+            elif self._log.test and (self._runs or self._idle or self._needs_reset):
+                put_back = self._session.episode.put_back or self._needs_reset
+                self._close(Ending(self._episode, why="a test began"), put_back=put_back)
             self._test = self._log.test
 
     def hear_control(self, control: Control) -> None:
         # Whatever held a robot may have ended with this, so each gets its time again.
-        now = self._timeline.time
-        self._held_since = {robot: (now, hold) for robot, (_, hold) in self._held_since.items()}
+        self._held_since = {robot: (self.time, hold) for robot, (_, hold) in self._held_since.items()}
         if control.episode == self._episode:
             self._fail(self._under_way, "it was paused" if control.paused else "it was stopped")
             return
@@ -132,8 +135,9 @@ class Referee:
 
     def poll(self) -> None:
         """End the episode once no robot is left to run."""
-        now = self._timeline.time
-        stuck = {robot: hold for robot, (since, hold) in self._held_since.items() if now - since > SILENCE}
+        stuck = {
+            robot: hold for robot, (since, hold) in self._held_since.items() if self.time - since > SILENCE
+        }
         for robot, hold in stuck.items():
             self._fail([robot], f"it could not go on: {hold}")
         ended = len(self._runs) - len(self._under_way)

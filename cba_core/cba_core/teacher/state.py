@@ -42,9 +42,14 @@ class TeachingState:
         given_here = (e for e in self.log.entries if not (isinstance(e, LessonEntry) and e.imported))
         self.timeline.time = max([self.timeline.time, *(entry.time for entry in given_here)])
         self.queue = RequestQueue(self.timeline)
-        self.stop_state = StopState(store.get("id"), store.folder, session.simulated != session.names)
+        self.stop_state = StopState(
+            store.get("id"), store.folder, session.simulated != session.names, session.resets
+        )
+        if session.resets and session.in_ros_simulator:
+            self.stop_state.begin_reset()
         self.stop_state.listeners.append(self._control_changed)
         self.members: dict[str, Member] = {}
+        self._statuses: dict[str, Status] = {}  # each robot's newest
         self.scenes = Scenes(store.folder)
         self.hindsight = Hindsight(session)
         self.judge: Callable[[Step], bool] | None = None  # says whether a step was wrong
@@ -86,9 +91,11 @@ class TeachingState:
             if max(waits, default=0.0) * self.session.speed > STANDSTILL_SECONDS:
                 self.end_episode(0.0, {"stood_still": 1.0}, why="a robot stood still")
 
-    def advance(self, seconds: float) -> None:
+    def advance(self, seconds: float, robot_seconds: float | None = None) -> None:
+        """Let time pass. `robot_seconds` is for robots whose clock has another pace than the session's."""
         if not self.control.holds:
             self.timeline.time += seconds
+            self.referee.time += seconds if robot_seconds is None else robot_seconds
         self.referee.poll()
 
     def ordered(self) -> list[Request]:
@@ -163,6 +170,8 @@ class TeachingState:
         if self.log.test and member.request and not self.queue.open_for(member.name):
             member.activity, member.hold = Activity.FAILED, member.request.why_it_stood
         self.referee.hear_status(status)
+        self._statuses[status.robot] = status
+        self.stop_state.follow_reset(self._statuses)
         if not member.online:
             member.online = True
             self.timeline.note("presence", member.name, online=True)

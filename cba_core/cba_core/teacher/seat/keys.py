@@ -26,7 +26,7 @@ class Command:
 
 
 def _held(seat: Seat) -> bool:
-    return seat.view.control.paused or seat.view.control.repositioning
+    return seat.view.control.paused or seat.view.control.waits_for_a_person
 
 
 def _has_robot(seat: Seat) -> bool:
@@ -48,7 +48,7 @@ def _no_teaching(seat: Seat) -> str:
 def _no_release(seat: Seat) -> str:
     view = seat.view
     robot = seat.focus.robot
-    if view.control.holds:
+    if view.control.paused or view.control.waits_for_a_person:
         return "The session is waiting, and not stopped. Press P to go on."
     if robot and robot.hold:
         return f"{robot.name} cannot be released yet: {robot.hold}. Press R again when it is back."
@@ -128,7 +128,7 @@ COMMANDS = {
         lambda seat, sight: seat.messenger.send(
             StopCommand.RESUME if _held(seat) else StopCommand.PAUSE, epoch=sight.epoch
         ),
-        lambda seat: not (seat.view.waits_for_first_release and seat.view.control.repositioning),
+        lambda seat: not (seat.view.waits_for_first_release and seat.view.control.waits_for_a_person),
         lambda seat: wording.hold(seat.view),
     ),
     "new-episode": Command("n", lambda _: "New episode", _new_episode, twice=True),

@@ -91,10 +91,12 @@ class View:
 
     def can_release(self, name: str) -> bool:
         """Return whether the session is stopped, or else this robot is held by its own stop."""
-        if self.control.holds:
-            return self.control.stopped or self.waits_for_first_release
+        control = self.control
+        if control.stopped or self.waits_for_first_release:
+            return True
         robot = self.robot(name)
-        return robot is not None and robot.activity == Activity.HELD
+        is_waiting = control.paused or control.waits_for_a_person
+        return not is_waiting and robot is not None and robot.activity == Activity.HELD
 
     def robot(self, name: str) -> Robot | None:
         return next((robot for robot in self.fleet.robots if robot.name == name), None)

@@ -12,6 +12,8 @@ from cba_core.teacher.seat.focus import Focus
 from cba_core.teacher.seat.view import View
 
 FREE = (Activity.ACTING, Activity.LEARNING, Activity.ASKING)  # nothing holds the robot
+_MOVING = (Activity.ACTING, Activity.STOPPING, Activity.RESETTING)
+_RESET = (Activity.RESETTING, Activity.IN_PLACE, *FINISHED, *FREE)
 ACTIVITIES = {Activity.NO_BODY: "no sensor readings"}
 STUCK: dict[str, str] = {Reason.BLOCKED: "was blocked", Reason.FAILED: "failed"}
 PHASES = {
@@ -89,6 +91,8 @@ def stoppage(robot: Robot) -> str:
         return "Its program has gone, or has not started."
     if robot.activity == Activity.STOPPING:
         return f"It has not stopped yet: {robot.hold}."
+    if robot.activity == Activity.RESETTING:
+        return "It is being put back."
     if robot.activity in FINISHED:
         return (
             f"Its run has failed: {robot.hold}."
@@ -165,8 +169,8 @@ def teachers(log: Log, lesson: Label) -> str:
 def hold(view: View) -> str:
     """Return why no robot may move, if none may. A stop is done only when every robot says so."""
     control, robots = view.control, view.fleet.robots
-    going = [robot for robot in robots if robot.activity in (Activity.ACTING, Activity.STOPPING)]
-    if control.holds and going:
+    going = [robot for robot in robots if robot.activity in _MOVING]
+    if control.holds and going and (control.stopped or control.paused or not control.resetting):
         first = going[0]
         more = f" and {len(going) - 1} more" if len(going) > 1 else ""
         cause = f": {first.hold}" if first.hold else ""
@@ -176,8 +180,21 @@ def hold(view: View) -> str:
     if control.stopped:
         return "All robots are stopped."
     key = "R" if view.waits_for_first_release else "P"
-    if control.repositioning:
+    if control.reset_failure:
+        remedy = f"Press N twice to try it again, or put the robots back and press {key}."
+        return f"The reset failed: {control.reset_failure}. {remedy}"
+    if control.waits_for_a_person:
         return f"Put the robots back for the next episode. Then press {key}, and they set off."
+    if control.resetting and not control.paused:
+        return _resetting(view)
     if view.waits_for_first_release:
         return "Paused, and the robots have yet to be released. Press R, and they set off."
     return "Paused." if control.paused else ""
+
+
+def _resetting(view: View) -> str:
+    if view.waits_for_first_release:
+        return "Press R. The robots are then put in place, and set off."
+    if held := next((robot for robot in view.fleet.robots if robot.activity not in _RESET), None):
+        return f"The reset waits for {held.name}: {doing(held)}."
+    return "The robots are being put back for the next episode."
