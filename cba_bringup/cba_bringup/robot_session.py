@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import StrictUndefined, Template
 
 from cba_aibo_bridge.ros.interfaces import check_topic, interface
+from cba_aibo_bridge.ros.placement import SET_POSE
 from cba_aibo_bridge.ros.results import Judge
 from cba_aibo_bridge.ros.survey import Found, Survey, Wheels
 from cba_bringup.ros_checks import own_node
@@ -84,7 +85,7 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
         frames=[frame for frame in found.frames if re.fullmatch(r"[\w/.-]+", frame)],
         bumpers=[_bumper(*item) for item in found.bumpers.items()],
         skills=[_skill(*item) for item in found.actions.items()],
-        starts=_starts(namespaces, found.entities),
+        starts=_starts(namespaces, found.entities) if not found.set_pose or _installed(SET_POSE) else {},
         steered=found.kinematics == Wheels.STEERED,
         slides=found.kinematics == Wheels.SIDEWAYS,
         text=json.dumps,
@@ -111,6 +112,7 @@ def _starts(
 def missing_packages(found: Found) -> list[str]:
     kinds = {*found.bumpers.values(), *found.actions.values()}
     kinds |= {"simulation_interfaces/srv/SetEntityState"} if found.placing else set()
+    kinds |= {SET_POSE} if found.placing and found.set_pose else set()
     return sorted({kind.partition("/")[0] for kind in kinds if not _installed(kind)})
 
 

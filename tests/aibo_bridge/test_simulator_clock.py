@@ -153,7 +153,7 @@ def test_places_are_drawn_in_their_regions_and_apart():
     assert {one["dock"] for one in drawn} == {(3, 0, 0.5, 0)}
     x, y, z, yaw = zip(*(one["a"] for one in drawn), strict=True)
     assert (min(x + y), max(x + y), min(yaw), max(yaw)) == pytest.approx((0, 1, -1, 1), abs=0.05)
-    assert set(z) == {None}
+    assert np.isnan(z).all()
 
 
 @pytest.mark.parametrize(

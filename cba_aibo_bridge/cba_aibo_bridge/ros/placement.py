@@ -24,8 +24,12 @@ _OPTIONS = record(
     | {"minProperties": 1, "maxProperties": 100},
     apart=NUMBER | {"minimum": 0},
     simulator=TEXT,
+    set_pose=TEXT,
 )
+SET_POSE = "ros_gz_interfaces/srv/SetEntityPose"
+_GAZEBO = "/gzserver"
 _APART = 0.5  # metres
+_DROP = 0.1  # metres
 _DRAWS = 1000
 _TRIES = 3
 _REPLY_SECONDS = 10.0
@@ -36,7 +40,7 @@ _FURTHEST_OFF = 0.15  # metres
 class Spot(NamedTuple):
     x: float
     y: float
-    z: float | None  # None keeps its height
+    z: float  # NaN keeps its height
     yaw: float
 
 
@@ -63,11 +67,13 @@ class Regions:
         return spots
 
     def _any(self, rng: np.random.Generator) -> dict[str, Spot]:
-        def one(span: Any) -> Any:
-            return rng.uniform(*span) if isinstance(span, list) else None if span is None else float(span)
+        def one(span: Any) -> float:
+            return float(rng.uniform(*span) if isinstance(span, list) else span)
 
         return {
-            name: Spot(one(region["x"]), one(region["y"]), one(region.get("z")), one(region.get("yaw", 0)))
+            name: Spot(
+                one(region["x"]), one(region["y"]), one(region.get("z", math.nan)), one(region.get("yaw", 0))
+            )
             for name, region in self._regions.items()
         }
 
@@ -89,67 +95,98 @@ class Placement:
         check(options, _OPTIONS)
         self._regions = Regions(options["place"], options.get("apart", _APART))
         with about("simulator"):
-            self.name = check_topic(
-                f"/{options.get('simulator', 'gzserver').strip('/')}/set_entity_state".replace("//", "/")
-            )
-        with about("place"):
-            self._kinds = [
-                interface(f"simulation_interfaces/srv/{verb}EntityState", "srv") for verb in ("Get", "Set")
+            self._root = check_topic(f"/{options.get('simulator', _GAZEBO).strip('/')}/x".replace("//", "/"))[
+                :-2
             ]
+            self._get_kind = interface("simulation_interfaces/srv/GetEntityState", "srv")
+        self._by_pose = "set_pose" in options
+        with about("set_pose"):
+            self.name = check_topic(
+                "/" + options.get("set_pose", f"{self._root}/set_entity_state").lstrip("/")
+            )
+            self._set_kind = interface(
+                SET_POSE if self._by_pose else "simulation_interfaces/srv/SetEntityState", "srv"
+            )
         self._clock = clock
         self._rng = rng
         self._heights: dict[str, float] = {}  # as they were first seen
+        self._may_pin = self._root == _GAZEBO and not self._by_pose
 
     def attach(self, node: Node, on_loop: Callable[..., None]) -> None:
-        self._get = node.create_client(self._kinds[0], self.name.replace("/set_entity_", "/get_entity_"))
-        self._set = node.create_client(self._kinds[1], self.name)
+        self._get = node.create_client(self._get_kind, f"{self._root}/get_entity_state")
+        self._set = node.create_client(self._set_kind, self.name)
 
     def complaint(self) -> str:
-        if self._get.service_is_ready() and self._set.service_is_ready():
-            return ""
-        return (
-            f"nothing offers {self.name}; start Gazebo with the gzserver of ros_gz_sim, "
-            "or name the namespace of that service as 'simulator'"
-        )
+        if not self._get.service_is_ready():
+            return (
+                f"nothing offers {self._get.srv_name}; start Gazebo with the gzserver of ros_gz_sim, "
+                "or name the namespace of that service as 'simulator'"
+            )
+        return "" if self._set.service_is_ready() else f"nothing offers {self.name}; is that service bridged?"
 
     async def run(self) -> None:
         for _ in range(_TRIES):
-            spots = self._regions.draw(self._rng)
-            for name in spots.keys() - self._heights.keys():
-                self._heights[name] = (await self._position(name)).z
-            await asyncio.gather(*map(self._put, spots, spots.values()))
-            await self._clock.sleep(_LANDING_SECONDS)
-            gaps = {}
-            for name, spot in spots.items():
-                at = await self._position(name)
-                gaps[name] = math.dist((at.x, at.y), spot[:2])
+            spots = await self._with_heights(self._regions.draw(self._rng))
+            if self._may_pin:
+                await self._refuse_pinning(spots)
+            landed = await self._put_all(spots)
+            gaps = {name: math.dist((at.x, at.y), spots[name][:2]) for name, at in landed.items()}
             worst = max(gaps, key=gaps.__getitem__)
             if gaps[worst] <= _FURTHEST_OFF:
                 return
         raise Failed(f"{worst} is {gaps[worst]:.2f} m from where it was put; is its region free?")
 
+    async def _with_heights(self, spots: Mapping[str, Spot]) -> dict[str, Spot]:
+        """This also finds out a name that the simulator does not know, before anything is moved."""
+        for name in spots.keys() - self._heights.keys():
+            self._heights[name] = (await self._position(name)).z
+        return {
+            name: spot._replace(z=self._heights[name]) if math.isnan(spot.z) else spot
+            for name, spot in spots.items()
+        }
+
+    async def _refuse_pinning(self, spots: Mapping[str, Spot]) -> None:
+        """Gazebo Harmonic keeps the speed of 0 that this service sets, so what is dropped there only sinks."""
+        lifted = {name: spot._replace(z=spot.z + _DROP) for name, spot in spots.items()}
+        for name, at in (await self._put_all(lifted)).items():
+            if 1e-4 < lifted[name].z - at.z < _DROP / 2:
+                raise Failed(
+                    f"this Gazebo holds {name} still once set_entity_state has moved it. Restart Gazebo, bridge "
+                    "its /world/NAME/set_pose, and name that service as 'set_pose' beside 'place'"
+                )
+        self._may_pin = False
+
+    async def _put_all(self, spots: Mapping[str, Spot]) -> dict[str, Any]:
+        """Return where each entity is a moment later."""
+        await asyncio.gather(*map(self._put, spots, spots.values()))
+        await self._clock.sleep(_LANDING_SECONDS)
+        return {name: await self._position(name) for name in spots}
+
     async def _position(self, name: str) -> Any:
-        return (await self._call(self._get, entity=name)).state.pose.position
+        return (await _call(self._get, name, {"entity": name})).state.pose.position
 
     async def _put(self, name: str, spot: Spot) -> None:
-        position = {"x": spot.x, "y": spot.y, "z": self._heights[name] if spot.z is None else spot.z}
         orientation = {"z": math.sin(spot.yaw / 2), "w": math.cos(spot.yaw / 2)}
+        pose = {"position": {"x": spot.x, "y": spot.y, "z": spot.z}, "orientation": orientation}
+        if self._by_pose:
+            await _call(self._set, name, {"entity": {"name": name}, "pose": pose})
+            return
         # From version 2, a request says which parts of the state it sets.
-        parts = {"set_pose", "set_twist"} & self._kinds[1].Request.get_fields_and_field_types().keys()
-        state = {"pose": {"position": position, "orientation": orientation}}
-        await self._call(self._set, entity=name, state=state, **dict.fromkeys(parts, True))
-
-    async def _call(self, client: Any, **fields: Any) -> Any:
-        """Both services are safe to repeat, and a reply can be lost just after discovery."""
-        request = fill(client.srv_type.Request, fields)
-        for _ in range(_TRIES):
-            if reply := await reply_of(client, client.call_async(request), _REPLY_SECONDS / _TRIES):
-                result = reply.result
-                if result.result == result.RESULT_OK:
-                    return reply
-                why = result.error_message or f"result {result.result}"
-                raise Failed(f"{client.srv_name} failed for {fields['entity']!r}: {why:.120}")
-        raise Failed(f"{client.srv_name} did not answer in {_REPLY_SECONDS:g} s")
+        parts = {"set_pose", "set_twist"} & self._set_kind.Request.get_fields_and_field_types().keys()
+        await _call(self._set, name, {"entity": name, "state": {"pose": pose}} | dict.fromkeys(parts, True))
 
     def halt(self) -> None:
         """Nothing goes on after `run`."""
+
+
+async def _call(client: Any, entity: str, fields: Mapping[str, Any]) -> Any:
+    """These services are safe to repeat, and a reply can be lost just after discovery."""
+    request = fill(client.srv_type.Request, fields)
+    for _ in range(_TRIES):
+        if reply := await reply_of(client, client.call_async(request), _REPLY_SECONDS / _TRIES):
+            result = getattr(reply, "result", None)
+            if result.result == result.RESULT_OK if result else reply.success:
+                return reply
+            why = (result.error_message or f"result {result.result}") if result else "it was refused"
+            raise Failed(f"{client.srv_name} failed for {entity!r}: {why:.120}")
+    raise Failed(f"{client.srv_name} did not answer in {_REPLY_SECONDS:g} s")

@@ -21,6 +21,7 @@ from cba_aibo_bridge.ros import simulator_survey
 from cba_aibo_bridge.ros.command_graph import TWIST, TWIST_STAMPED, CommandGraph, Relay, is_command, node_name
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
+from cba_aibo_bridge.ros.placement import SET_POSE
 from cba_aibo_bridge.ros.poses import yawed
 from cba_aibo_bridge.ros.supplier import is_simulated, stamp_of
 from cba_aibo_bridge.ros.trees import Trees
@@ -69,6 +70,7 @@ class Found:
     stamps_look_simulated: bool = False
     simulated: bool = False  # its messages are stamped by /clock
     placing: str = ""  # the namespace of its simulator's `simulation_interfaces`
+    set_pose: str = ""  # Gazebo's own service for that, if it is bridged
     entities: dict[str, list[float]] = field(default_factory=dict)  # of that, each with its x, y and yaw
     resets: dict[str, str] = field(default_factory=dict)  # services, and their types
     elsewhere: list[str] = field(default_factory=list)  # the namespaces of all robots that were seen
@@ -114,15 +116,21 @@ class Survey:
         }
 
     def _await_graph(self, patience: float) -> None:
-        """Until something of the robot has turned up, and nothing more for a while."""
+        """Until the robot's commands and a sensor have turned up, and nothing more for a while."""
         listed = self._node.get_topic_names_and_types
-        self._wait(lambda: self._own(listed()).keys() - {"rosout", "parameter_events"}, patience)
+        self._wait(self._is_in_sight, patience)
         self._wait(lambda: not self._base_is_starting(), _STARTING_SECONDS)
         for _ in range(10):
             before = listed()
             self._wait(lambda: False, _QUIET_SECONDS)
             if listed() == before:
                 return
+
+    def _is_in_sight(self) -> bool:
+        """A node's subscriptions and its publishers are discovered apart, and at times seconds apart."""
+        topics = self._own(self._node.get_topic_names_and_types())
+        senses = any(kind.endswith(("LaserScan", "Image")) for kind in topics.values())
+        return senses and any(is_command(f"/{name}") for name in topics)
 
     def _base_is_starting(self) -> bool:
         """Return whether commands are sent that nothing takes yet, as when a watchdog is up before its base."""
@@ -161,6 +169,7 @@ class Survey:
             services = {name: kinds[0] for name, kinds in self._node.get_service_names_and_types()}
             found.placing = simulator_survey.placing_namespace(services)
             found.entities = simulator_survey.entities(found.placing, self._call) if found.placing else {}
+            found.set_pose = next((name for name, kind in services.items() if kind == SET_POSE), "")
             found.resets = simulator_survey.reset_services(services, self._prefix)
         return found
 
