@@ -226,7 +226,7 @@ class Examiner:
         if failure := self._teaching.control.reset_failure:
             missing.insert(0, f"No test can go on, because the reset failed: {failure}.")
         if self.unasked and not (self.unasked.declined or self._is_decided):
-            when = "A test begins once an episode has succeeded with no help, or when you press =."
+            when = "A test begins once an episode has needed no more than close calls, or when you press =."
             missing.append(f"{when} It needs {still_to_pass(coming)}")
         elif not self.in_background:
             missing.append(f"Press = to begin a test. It needs {still_to_pass(coming)}")

@@ -4,32 +4,37 @@ from cba_core.readiness.background import IDLE_SECONDS
 from cba_core.records import Ending
 from cba_core.storage.entries.entry import Entry
 from cba_core.storage.entries.evidence import ReadinessTestSwitch
+from cba_core.storage.entries.lessons import Correction
 from cba_core.teacher.state import TeachingState
 
-AWAY_SECONDS = 120.0  # with no input, after which a test begins however the episodes go
+AWAY_SECONDS = 60.0  # with no input, after which a test begins however the episodes go
 
 
 class UnaskedTests:
-    """A test that fails makes the next longer, so one begins after an episode that has succeeded with no help."""
+    """A test that fails makes the next longer, so one follows an episode that a ready policy would have managed."""
 
     def __init__(self, teaching: TeachingState) -> None:
         self._teaching = teaching
         self._log = teaching.log
         self._revision = -1
         self._idle_since = 0.0
-        self._inputs_at_start = self._log.inputs  # of this episode
-        self._managed_at: int | None = None  # the inputs so far, if the last episode succeeded with none
-        self._declined_at: int | None = None  # the inputs when the teacher ended a test
+        self._troubles_at_start = self._troubles  # of this episode
+        self._was_managed = False  # the last episode
+        self._declined_at: int | None = None  # the inputs so far, when the teacher ended a test
+
+    @property
+    def _troubles(self) -> int:
+        """Count the corrections, and the questions that were more than a close call."""
+        return self._teaching.timeline.tally.standstills + self._log.counts[Correction.kind]
 
     def hear_entry(self, entry: Entry) -> None:
         if isinstance(entry, ReadinessTestSwitch) and (entry.undoable or entry.takes_back):
             self._declined_at = None if entry.on else self._log.inputs
 
     def hear_ending(self, ending: Ending) -> None:
-        inputs = self._log.inputs
-        if ending.runs:
-            self._managed_at = inputs if ending.success >= 1 and inputs == self._inputs_at_start else None
-        self._inputs_at_start = inputs
+        is_taught = not self._teaching.referee.testing
+        self._was_managed = is_taught and ending.success >= 1 and self._troubles == self._troubles_at_start
+        self._troubles_at_start = self._troubles
 
     @property
     def declined(self) -> bool:
@@ -39,16 +44,13 @@ class UnaskedTests:
         """Return whether an untested policy's test should begin. Each call also times the teacher's silence."""
         teaching = self._teaching
         control = teaching.control
-        if (
-            self._log.revision != self._revision
-            or control.stopped
-            or control.paused
-            or control.waits_for_a_person
-        ):
+        is_held = control.stopped or control.paused or control.waits_for_a_person
+        if self._log.revision != self._revision or is_held:
             self._revision = self._log.revision
             self._idle_since = now
-        idle = now - self._idle_since
-        managed = self._managed_at == self._log.inputs and not teaching.queue
-        has_set_off = teaching.referee.begun or bool(teaching.queue)
-        is_away = idle > AWAY_SECONDS and has_set_off
-        return not self.declined and ((managed and idle > IDLE_SECONDS) or is_away)
+        if self.declined or is_held:
+            return False
+        if not (teaching.referee.begun or teaching.queue):
+            return self._was_managed
+        goes_well = self._was_managed and self._troubles == self._troubles_at_start and not teaching.queue
+        return now - self._idle_since > (IDLE_SECONDS if goes_well else AWAY_SECONDS)

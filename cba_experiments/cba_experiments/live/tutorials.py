@@ -16,6 +16,7 @@ import click
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from cba_experiments.rigs import gazebo
 from cba_experiments.rigs.console import Shown, Teacher, number
 from cba_experiments.rigs.ir_sim import base_in
 from cba_experiments.rigs.processes import CBA, EXAMPLES, environment, own_domain, started, until
@@ -47,11 +48,16 @@ def _wall_key(shown: Shown) -> str:
     return "s" if front < 0.36 else "a" if right < 0.32 else "d" if right > 0.44 else "w"
 
 
+def _dock_key(shown: Shown) -> str:
+    return "w" if number(shown["bearing"]) <= 15 else "a" if "left" in shown["bearing"] else "d"
+
+
 # For each tutorial: the keys that it tells the reader to press, and the picture of each of its sessions, if any.
 TUTORIALS: dict[str, tuple[Callable[[Shown], str], list[str]]] = {
     "first-fleet": (_beacon_key, ["console"]),
     "own-simulator": (_car_key, ["simulator"]),
     "own-robot": (_wall_key, ["", "robot"]),
+    "gazebo": (_dock_key, [""]),
 }
 
 
@@ -82,7 +88,10 @@ class Reader:
         with own_domain() as domain, ExitStack() as robot:
             for _, verb, *words in commands(tutorial, self.folder):
                 if "--robot" in words:
-                    robot.enter_context(base_in("room.yaml", domain))
+                    is_gazebo = tutorial == "gazebo"
+                    robot.enter_context(
+                        gazebo.world("dock", domain) if is_gazebo else base_in("room.yaml", domain)
+                    )
                 printed.append(self._run(domain, verb, words, key, next(names) if verb == "run" else ""))
         return printed
 
@@ -98,7 +107,7 @@ class Reader:
                     self._teach(address, key, "hardware" in words, picture)
             elif verb == "deploy":
                 with started(domain, self.cba, verb, *words, **options):
-                    until(lambda: re.search(": (running|stands still)", read()))
+                    until(lambda: re.search(": (running|stands still|its episode)", read()))
             elif subprocess.call([self.cba, verb, *words], env=environment(domain), **options):
                 raise RuntimeError(f"cba {verb} failed: {read()}")
             return read()
@@ -108,7 +117,8 @@ class Reader:
         until(lambda: _opens(page, address))
         teacher = Teacher(page, key)
         frames = []
-        if real:
+        until(lambda: page.locator("#fleet li").count())
+        if real or "Press R" in page.text_content("#banner"):
             until(lambda: _released(page) and (teacher.look() or "acting alone" in page.text_content("#why")))
         page.wait_for_function("() => document.querySelector('#scene > g > *, #scene image[href]')")
         if self.images and picture:
@@ -161,7 +171,7 @@ def _animate(screenshots: list[bytes], path: Path) -> None:
 def main(names: tuple[str, ...], cba: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name in names or TUTORIALS:
+        for name in names or [name for name in TUTORIALS if name != "gazebo" or not gazebo.missing()]:
             with tempfile.TemporaryDirectory() as folder:
                 click.echo("\n".join(Reader(browser, Path(folder), cba, images=DOCS / "images").follow(name)))
 
