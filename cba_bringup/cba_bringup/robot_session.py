@@ -95,7 +95,10 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
 def _starts(
     namespaces: Sequence[str], entities: Mapping[str, list[float]]
 ) -> dict[str, dict[str, list[float]]]:
-    """Return a small region round each robot's entity, or nothing unless it is clear which those are."""
+    """Return a small region round each robot's entity, or nothing unless it is clear which those are.
+
+    A region is empty if the entity's place is not known.
+    """
     names = [name for name in (namespace.rpartition("/")[2] for namespace in namespaces) if name in entities]
     names = names or [name for name in entities if _ROBOT_NAMES.search(name)]
     if len(names) != len(namespaces):
@@ -103,7 +106,7 @@ def _starts(
     return {
         name: {
             key: [round(at - spread, 2), round(at + spread, 2)]
-            for (key, spread), at in zip(_START_SPREADS.items(), entities[name], strict=True)
+            for (key, spread), at in zip(_START_SPREADS.items(), entities[name], strict=False)
         }
         for name in names
     }

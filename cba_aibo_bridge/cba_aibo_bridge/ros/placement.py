@@ -139,7 +139,8 @@ class Placement:
     async def _with_heights(self, spots: Mapping[str, Spot]) -> dict[str, Spot]:
         """This also finds out a name that the simulator does not know, before anything is moved."""
         for name in spots.keys() - self._heights.keys():
-            self._heights[name] = (await self._position(name)).z
+            # Until a body has moved, Gazebo says that its first link is at the origin, and so the rest underground.
+            self._heights[name] = max((await self._position(name)).z, 0.0)
         return {
             name: spot._replace(z=self._heights[name]) if math.isnan(spot.z) else spot
             for name, spot in spots.items()

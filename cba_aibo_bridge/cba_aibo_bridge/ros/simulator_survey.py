@@ -33,8 +33,8 @@ def reset_services(services: Mapping[str, str], prefix: str) -> dict[str, str]:
 
 
 def entities(namespace: str, call: Call) -> dict[str, list[float]]:
-    """Return the x, y and yaw of each entity, as far as they can be asked for."""
-    poses = {}
+    """Return the x, y and yaw of each entity, or an empty list for one whose place is not known."""
+    poses: dict[str, list[float]] = {}
     root = namespace.rstrip("/")
     with suppress(InputError):
         listing, state = (
@@ -44,6 +44,8 @@ def entities(namespace: str, call: Call) -> dict[str, list[float]]:
         for name in sorted(listed.entities if listed else ())[:_MOST_ENTITIES]:
             reply = call(state, f"{root}/get_entity_state", state.Request(entity=name))
             if reply and reply.result.result == reply.result.RESULT_OK:
-                pose = reply.state.pose
-                poses[name] = [pose.position.x, pose.position.y, yaw_of(pose.orientation)]
+                at = reply.state.pose.position
+                # Gazebo reports the origin, or a place below it, for a body that has yet to move.
+                is_known = bool(at.x or at.y) and at.z > -0.005
+                poses[name] = [at.x, at.y, yaw_of(reply.state.pose.orientation)] if is_known else []
     return poses
