@@ -7,8 +7,11 @@ from geometry_msgs.msg import Twist
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from cba_aibo_bridge.fleet import make_drivers
 from cba_aibo_bridge.ros.command_graph import CommandGraph
 from cba_aibo_bridge.ros.survey import Found, Survey
+from cba_bringup.robot_session import robot_session
+from cba_core.config.session_file import load_session
 from cba_experiments.rigs.processes import probe
 
 MUX = {"a": ("in_a", 100), "b": ("in_b", 10), "off": ("in_c", 0)}
@@ -78,3 +81,22 @@ def test_a_session_that_names_a_relays_output_is_told_an_input(domain):
     assert "/tb1/collision_monitor" in graph.bypass_warning("/tb1/cmd_vel")
     assert graph.bypass_warning("/tb1/cmd_vel").endswith("such as /tb1/cmd_vel_nav")
     assert graph.bypass_warning("/tb1/cmd_vel_nav") == ""
+
+
+@pytest.mark.parametrize(
+    ("parameters", "has", "lacks"),
+    [
+        ({"front_left_wheel_command_joint_name": "fl"}, "slide_left", "back_left"),
+        ({"steering_joints_names": ["left", "right"]}, "back_left", "turn_left"),
+        ({}, "turn_left", "slide_left"),
+    ],
+)
+def test_a_controller_s_wheels_decide_which_steps_are_written(domain, tmp_path, parameters, has, lacks):
+    controller = "controller", ["controller/reference"], "speeds", parameters | {"reference_timeout": 0.5}
+    with robot(domain, controller) as (_, survey):
+        found = Found(lasers={"scan": {"placed": True, "bearings": [0]}})
+        survey.find_base(found)
+    (file := tmp_path / "session.yaml").write_text(robot_session(["/tb1"], "localhost", found))
+    [driver] = make_drivers(load_session(file)).values()
+    assert (driver.target, driver.options["cmd_vel_timeout"]) == ("/tb1/controller/reference", 0.5)
+    assert has in driver.setup.task.actions and lacks not in driver.setup.task.actions
