@@ -15,7 +15,7 @@ from jinja2 import StrictUndefined, Template
 from cba_aibo_bridge.ros.interfaces import check_topic, interface
 from cba_aibo_bridge.ros.placement import SET_POSE
 from cba_aibo_bridge.ros.results import Judge
-from cba_aibo_bridge.ros.survey import Found, Survey, Wheels
+from cba_aibo_bridge.ros.survey import Found, Kinematics, Survey
 from cba_bringup.ros_checks import own_node
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.network import discovery_server, ros_environment
@@ -23,7 +23,9 @@ from cba_core.nodes.programs import python_module
 
 _PATIENCE = {"localhost": 4.0, "subnet": 10.0}  # seconds, for the first sign of the robot
 _SECTORS = {"front": (-35, 35), "left": (40, 70), "right": (-70, -40)}
-_ROBOT_NAMES = re.compile(r"bot|burger|waffle|rover|vehicle|(^|_)base(_|$)", re.IGNORECASE)
+_ROBOT_NAMES = re.compile(
+    r"(?!.*(world|dock))(.*(bot|burger|waffle|rover|vehicle)|(.*_)?base(_|$))", re.IGNORECASE
+)
 _START_SPREADS = {"x": 0.1, "y": 0.1, "yaw": 0.5}
 _BUMPER_FIELDS = {"HazardDetectionVector": "detections", "Bool": "data", "BumperEvent": "state"}
 
@@ -67,6 +69,7 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
             f"no laser that looks ahead and no camera was heard in {namespaces[0]}, so nothing was written; "
             f"{paused}start its sensors, or write its features by hand"
         )
+    can_place = not found.set_pose or _installed(SET_POSE)
     template = Template(
         (files("cba_bringup") / "starter" / "robot.yaml.jinja").read_text("utf-8"),
         trim_blocks=True,
@@ -84,10 +87,14 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
         # A frame's name is anyone's text.
         frames=[frame for frame in found.frames if re.fullmatch(r"[\w/.-]+", frame)],
         bumpers=[_bumper(*item) for item in found.bumpers.items()],
-        skills=[_skill(*item) for item in found.actions.items()],
-        starts=_starts(namespaces, found.entities) if not found.set_pose or _installed(SET_POSE) else {},
-        steered=found.kinematics == Wheels.STEERED,
-        slides=found.kinematics == Wheels.SIDEWAYS,
+        skills=[
+            _skill(*item)
+            for item in found.actions.items()
+            if not item[1].startswith("simulation_interfaces/")
+        ],
+        starts=_starts(namespaces, found.entities if can_place else {}) if found.placing else {},
+        steered=found.kinematics == Kinematics.STEERED,
+        slides=found.kinematics == Kinematics.SIDEWAYS,
         text=json.dumps,
     )
 
@@ -95,14 +102,11 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
 def _starts(
     namespaces: Sequence[str], entities: Mapping[str, list[float]]
 ) -> dict[str, dict[str, list[float]]]:
-    """Return a small region round each robot's entity, or nothing unless it is clear which those are.
-
-    A region is empty if the entity's place is not known.
-    """
+    """Return a small region round each robot's entity. A region is empty if the entity or its place is not known."""
     names = [name for name in (namespace.rpartition("/")[2] for namespace in namespaces) if name in entities]
-    names = names or [name for name in entities if _ROBOT_NAMES.search(name)]
+    names = names or [name for name in entities if _ROBOT_NAMES.match(name)]
     if len(names) != len(namespaces):
-        return {}
+        return {"ENTITY": {}}
     return {
         name: {
             key: [round(at - spread, 2), round(at + spread, 2)]

@@ -1,6 +1,7 @@
 """Any ROS robot: `cmd_vel` or skills as primitives, features from topics, and guards that no policy overrules."""
 
 import asyncio
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -47,6 +48,7 @@ from cba_core.task import Task
 from cba_core.task.moves import Speeds, moves_of
 
 _STANDSTILL_SECONDS = 3.0
+_COASTING_SECONDS = 2.0  # after which a robot with no speeds of its own is taken to be carried
 _DEFAULTS: dict[str, Any] = {
     "cmd_vel": "cmd_vel",
     "stamped": False,
@@ -131,6 +133,7 @@ class RosBase(Driver):
                 raise InputError(f"the topic {options['bumper']['topic']} is given two message types")
         self._inbox = Inbox()
         self._running: tuple[SkillSequence, float] | None = None  # and since when
+        self._skill_ended = -math.inf
         self._samples_at_rest = 0
         self._speeds = Speeds()
         self._guarded = False  # its last primitive was one whose way the guards can see
@@ -211,7 +214,9 @@ class RosBase(Driver):
 
     def _sampled(self) -> None:
         self.motors.hear_sensor()
-        resting = not self._busy_skill() and (self.motors.standing or not self._wheeled)
+        resting = not self._busy_skill() and (
+            self.motors.standing if self._wheeled else not self._is_coasting
+        )
         self._samples_at_rest = self._samples_at_rest + 1 if resting else 0
 
     def _busy_skill(self) -> str:
@@ -222,10 +227,19 @@ class RosBase(Driver):
     def unfinished(self) -> str:
         return self._busy_skill() or self._motion()
 
+    @property
+    def _is_coasting(self) -> bool:
+        """Nav2 reports the end of a goal before its smoother has brought the base to rest."""
+        return self.motors.rolling and self.clock.now() - self._skill_ended < _COASTING_SECONDS
+
     def _motion(self) -> str:
-        if not (self._wheeled and self.motors.rolling):
+        if not (self.motors.rolling if self._wheeled else self._is_coasting):
             return ""
-        return "it is still rolling" if self.motors.in_use else "something else is moving it"
+        return (
+            "it is still rolling"
+            if self.motors.in_use or self._is_coasting
+            else "something else is moving it"
+        )
 
     async def connect(self) -> None:
         for laser in self._sensors.feeds.lasers.values():
@@ -302,6 +316,8 @@ class RosBase(Driver):
             await asyncio.sleep(PERIOD)
 
     async def sense(self, may_move: bool) -> Mapping[str, float]:
+        if may_move:
+            self.motors.release()
         deadline = self.clock.now() + _STANDSTILL_SECONDS + self.options["settle"]
         await self._next_of_each()
         # The first sample at rest may have been measured, in part, while the base still moved.
@@ -392,6 +408,7 @@ class RosBase(Driver):
         await self.motors.brake()
 
     def halt(self) -> None:
+        self._skill_ended = self.clock.now() if self._running else self._skill_ended
         self._samples_at_rest, self._running = 0, None
         for skill in self.skills.values():
             skill.halt()
@@ -402,8 +419,9 @@ class RosBase(Driver):
                 self.motors.halt()
 
     async def reset(self) -> None:
-        if self.setup.simulated and self._motion():
+        if self.setup.simulated and self._wheeled and self._motion():
             self.motors.stop()
+        self.motors.release()
         with suppress(TimeoutError):
             async with self.clock.timeout(_STANDSTILL_SECONDS):
                 while self.unfinished():

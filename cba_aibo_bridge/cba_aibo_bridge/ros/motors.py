@@ -20,6 +20,7 @@ from std_msgs.msg import Header
 from cba_aibo_bridge import watchdog
 from cba_aibo_bridge.driver import Blocked, Setup
 from cba_aibo_bridge.ros.odometry import Odometer, moves
+from cba_aibo_bridge.ros.wheels import Wheels
 from cba_core.task.moves import Speeds
 
 # A command that could not be delivered in time is never delivered.
@@ -59,12 +60,14 @@ class Motors:
         self._news = asyncio.Event()
         self._stalled = 0.0  # seconds for which it has been told to move, and has not
         self._stopping: asyncio.Task[None] | None = None
+        self._holding = False  # the base against another program, which would drive on when our stops end
         self._was_taken = False
         self._driven = False  # we have sent a speed, and no stop has followed
         self._lent = False  # to a skill, which may have set the base moving
 
     def attach(self, node: Node, on_loop: Callable[..., None], topic: str) -> None:
         self._stops = node.create_publisher(self.kind, topic, STOPS)
+        self._wheels = Wheels(node, topic)
         self._count_publishers = partial(node.count_publishers, topic)
         if not self.guarded:
             self._base = node.create_publisher(self.kind, topic, COMMANDS)
@@ -221,9 +224,13 @@ class Motors:
             self._begin_stopping(requested=False)
 
     def stop(self) -> None:
-        """Brake the base, whoever has set it moving."""
+        """Brake the base, whoever has set it moving. If that is another program, hold it until `release`."""
+        self._holding |= self.rolling and not self.in_use
         self._lent = False
         self._begin_stopping(requested=True)
+
+    def release(self) -> None:
+        self._holding = False
 
     def _begin_stopping(self, requested: bool) -> None:
         self._cease_stopping()
@@ -239,18 +246,23 @@ class Motors:
         self._stopping = None
 
     async def _repeat_stop(self, requested: bool) -> None:
-        """It outlasts the connection. It does end, since zeros for ever would lock others out of a twist_mux."""
+        """It outlasts the connection. It does end, since zeros for ever lock others out of a twist_mux."""
         left = _LAST_STOPS
         slowest = Speeds(math.inf, math.inf, math.inf)
-        while left:
+        went_round = False
+        while left or self._holding:
             await asyncio.sleep(PERIOD)
+            # Only once, since a joystick may be driving.
+            if self.rolling and self._odometer.heard > self._stopped + _LAG_SECONDS and not went_round:
+                went_round = True
+                self._wheels.stop()
             if not requested and self._is_taken_over(slowest):
                 return
             if not self.rolling or self._odometer.heard > self._stopped + _LAG_SECONDS:
                 slowest = Speeds(*map(min, slowest, map(abs, self._odometer.speeds)))
             self._send(Speeds())
             seen = self.has_odometry or self._sensed > self._stopped + _UNSEEN_STOP_SECONDS
-            left = left - 1 if seen and self.standing else _LAST_STOPS
+            left = max(left - 1, 0) if seen and self.standing else _LAST_STOPS
 
     def _is_taken_over(self, slowest: Speeds) -> bool:
         """Return whether another program drives the base. One that only missed our stop would not speed up."""

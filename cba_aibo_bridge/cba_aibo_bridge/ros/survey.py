@@ -34,7 +34,7 @@ _HAZARDS = "irobot_create_msgs/msg/HazardDetectionVector"
 _CREATE_TIMEOUT = 0.5  # the Create 3's default for wheels_stop_threshold_sec
 
 
-class Wheels(TextEnum):
+class Kinematics(TextEnum):
     """How a base can move."""
 
     DIFFERENTIAL = "differential"
@@ -43,9 +43,9 @@ class Wheels(TextEnum):
 
 
 # Parameters that only these controllers of ros2_control have.
-_WHEELS_BY_PARAMETER = {
-    **dict.fromkeys(("front_left_wheel_command_joint_name", "wheel_offset"), Wheels.SIDEWAYS),
-    **dict.fromkeys(("steering_joints_names", "front_steering", "steering_joint_name"), Wheels.STEERED),
+_KINEMATICS_BY_PARAMETER = {
+    **dict.fromkeys(("front_left_wheel_command_joint_name", "wheel_offset"), Kinematics.SIDEWAYS),
+    **dict.fromkeys(("steering_joints_names", "front_steering", "steering_joint_name"), Kinematics.STEERED),
 }
 
 
@@ -65,7 +65,7 @@ class Found:
     actions: dict[str, str] = field(default_factory=dict)
     frames: list[str] = field(default_factory=list)
     base_frame: str = ""  # if it has none of the usual names
-    kinematics: Wheels = Wheels.DIFFERENTIAL
+    kinematics: Kinematics = Kinematics.DIFFERENTIAL
     has_clock: bool = False  # something publishes /clock
     stamps_look_simulated: bool = False
     simulated: bool = False  # its messages are stamped by /clock
@@ -196,13 +196,13 @@ class Survey:
         if len(graph.readers[wheels]) == 1 and all(map(self._falls_silent, route.relays)):
             found.timeout = self._timeout_of(node_name(graph.readers[wheels][0]), topics)
 
-    def _kinematics(self, bases: Sequence[str]) -> Wheels:
+    def _kinematics(self, bases: Sequence[str]) -> Kinematics:
         for base in bases:
             listed = self._call(ListParameters, f"{base}/list_parameters", ListParameters.Request())
             for name in listed.result.names if listed else ():
-                if name in _WHEELS_BY_PARAMETER:
-                    return _WHEELS_BY_PARAMETER[name]
-        return Wheels.DIFFERENTIAL
+                if name in _KINEMATICS_BY_PARAMETER:
+                    return _KINEMATICS_BY_PARAMETER[name]
+        return Kinematics.DIFFERENTIAL
 
     def _timeout_of(self, base: str, topics: dict[str, str]) -> float | None:
         for name in ("cmd_vel_timeout", "wheels_stop_threshold_sec", "reference_timeout"):
