@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from cba_aibo_bridge.connection import CONNECT_SECONDS
-from cba_aibo_bridge.driver import Driver, NoReading
+from cba_aibo_bridge.driver import Driver, Failed, NoReading
 from cba_aibo_bridge.timeouts import within
 from cba_core.errors import InputError
 from cba_core.robot.simulated_time import PAUSED
@@ -36,14 +36,19 @@ async def examine(driver: Driver) -> list[Finding]:
     """Ends at the first check that fails."""
     robot, findings, name = driver.setup.robot, [], "connection"
     checks = {"sensor": _sensor, "latency": _latency, "features": _features, "battery": _battery}
+    checks |= {"reset": _reset} if driver.setup.reset else {}
     seconds = _STEP_SECONDS / (_SLOWEST_SIMULATOR if driver.clock.simulated else 1)
     try:
         async with visit(driver):
             findings.append(Finding(robot, name, "ok", f"{driver.target} speaks the driver's protocol"))
             for name, check in checks.items():
-                findings.append(Finding(robot, name, *await within(check(driver), seconds)))
+                findings.append(
+                    Finding(
+                        robot, name, *await within(check(driver), seconds + _STEP_SECONDS * (check is _reset))
+                    )
+                )
             findings += [Finding(robot, name, "warning", text) for name, text in driver.advice().items()]
-    except (OSError, NoReading, InputError) as error:
+    except (OSError, Failed, NoReading, InputError) as error:
         cause = str(error) or driver.complaint() or (PAUSED if driver.clock.paused else "no answer")
         findings.append(Finding(robot, name, "failed", f"{driver.target}: {cause}"))
     return findings
@@ -84,3 +89,8 @@ async def _battery(driver: Driver) -> tuple[str, str]:
     if charge is None:
         return "warning", "not reported"
     return "warning" if charge < LOW_BATTERY else "ok", f"{charge:.0%}"
+
+
+async def _reset(driver: Driver) -> tuple[str, str]:
+    await driver.check_reset()
+    return "ok", "all that it names is there"

@@ -189,6 +189,10 @@ class Driver(ABC):
     def forget(self) -> None:  # noqa: B027
         """A new episode begins."""
 
+    async def check_reset(self) -> None:
+        """Raise Failed if `reset` is bound to fail. It moves nothing."""
+        raise NotImplementedError
+
     async def reset(self) -> None:
         """Carry out its share of the session's `episode.reset`, or raise Failed. A cancel must halt the robot."""
         raise NotImplementedError

@@ -54,6 +54,7 @@ class SafetyController:
     ) -> None:
         self._simulated = simulated
         self._paused = True
+        self._has_connected = False
         self._reset: ResetEnded | None = None  # the newest
         self._interlock = Interlock(boot_id, task)
         if needs_release:
@@ -94,6 +95,8 @@ class SafetyController:
     def hear_control(self, control: Control) -> None:
         known = self._interlock.control
         if self._interlock.hear(control):
+            # No reading will clear an old trouble while the robot is put back.
+            self._trouble = "" if control.resetting and self._has_connected else self._trouble
             self.halt(stop=_asks_for_stop(known, control))
 
     def hear_learner(self) -> None:
@@ -106,6 +109,7 @@ class SafetyController:
     def hear_connection(self, news: News) -> None:
         if isinstance(news, Connected):
             self._trouble = ""
+            self._has_connected = True
             if self._needs_release:
                 self._outlets.warn("is connected, and stays stopped until the next release")
                 self._interlock.stop(_UNRELEASED)
@@ -231,13 +235,14 @@ class SafetyController:
         waiting = "its learner is silent" if held else "" if self._reading else "taking a new reading"
         hold = self._trouble or self._interlock.hold or waiting
         seen = self._interlock.observation(self._stamp, self._reading, self._resting, held, hold)
-        if reset := self._reset_state:
+        reset = self._reset_state
+        if reset and not (reset == ResetState.RUNNING and self._trouble):
             failure = self._reset.failure if self._reset and reset == ResetState.FAILED else ""
             seen = replace(seen, reset=reset, hold=failure or self._control.hold)
         elif not (seen.moving or self._reading) and (unfinished := self._outlets.unfinished()):
             seen = replace(seen, moving=True, hold=unfinished)
         elif self._control.resetting:
-            seen = replace(seen, hold=self._interlock.halted or hold)
+            seen = replace(seen, hold=self._trouble or self._interlock.halted or hold)
         if self._simulated:
             seen = replace(
                 seen, simulated=True, simulated_time=self._newest_taken if self._reading else self._robot_time

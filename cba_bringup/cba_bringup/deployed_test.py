@@ -7,11 +7,15 @@ from typing import Any
 from cba_bringup.deployment import Deployment, say
 from cba_core import records
 from cba_core.enums import StopCommand
+from cba_core.nodes.clock_follower import ClockFollower
 from cba_core.nodes.convert import to_record
+from cba_core.nodes.qos import RECENT
 from cba_core.nodes.running import Finished
 from cba_core.readiness.deployed_test import DeployedTest
 from cba_core.robot.liveness import SILENCE
+from cba_core.robot.simulated_time import RESTARTED, SimulatedTime
 from cba_core.teacher.stop_state import StopState
+from cba_msgs import msg
 
 
 class TestedDeployment(Deployment):
@@ -25,6 +29,23 @@ class TestedDeployment(Deployment):
         self._held_since: dict[str, float] = {}
         super().__init__(*deployment)
         self._state.listeners.append(self._on_control)
+        self._simulated = SimulatedTime()
+        self._follower = ClockFollower(self, self._simulated) if self._session.follows_clock else None
+        for robot in self._executives:
+            self.create_subscription(msg.Decision, f"{robot}/decision", self._on_decision, RECENT)
+
+    def _on_decision(self, message: Any) -> None:
+        self._test.hear_step(to_record(message, records.Step))
+
+    def _follow_clock(self) -> bool:
+        """Return whether the robots' time goes on."""
+        if self._follower is None:
+            return True
+        resets = self._simulated.resets
+        self._follower.poll()
+        if self._simulated.resets != resets:
+            self._test.interrupt(self._executives.values(), RESTARTED)
+        return not self._simulated.paused
 
     def _new_state(self) -> StopState:
         resets = self._session.resets
@@ -57,7 +78,8 @@ class TestedDeployment(Deployment):
         control = self._state.control
         executives = self._executives.values()
         self._fail_held()
-        if self._counted == control.episode or not self._connected or not self._test.has_begun(executives):
+        is_going = self._follow_clock() and self._connected and self._test.has_begun(executives)
+        if self._counted == control.episode or not is_going:
             self._give_up_waiting()
         else:
             self._waiting_since = time.monotonic()
@@ -77,7 +99,9 @@ class TestedDeployment(Deployment):
 
     def _give_up_waiting(self) -> None:
         if time.monotonic() - self._waiting_since > self._wait:
-            say(f"No episode has begun for {self._wait:g} s, so the test ends.")
+            is_paused = self._follower and self._simulated.paused
+            idle = "/clock has stood still" if is_paused else "No episode has begun"
+            say(f"{idle} for {self._wait:g} s, so the test ends.")
             raise Finished
 
     def _end_episode(self, ending: records.Ending) -> None:

@@ -64,7 +64,7 @@ def robot_session(namespaces: Sequence[str], network: str, found: Found) -> str:
         name: ends for name, ends in _SECTORS.items() if bearings & set(range(ends[0] + 5, ends[1], 5))
     }
     if not (sectors or found.cameras):
-        paused = "if its simulator is paused, let it run; else " * found.has_clock
+        paused = "see that its simulator is running and not paused, and " * found.has_clock
         raise Failure(
             f"no laser that looks ahead and no camera was heard in {namespaces[0]}, so nothing was written; "
             f"{paused}start its sensors, or write its features by hand"

@@ -83,7 +83,7 @@ def test_a_robot_with_only_skills_waits_for_its_base_to_coast_to_rest(domain):
     async def scenario(driver, base):
         await driver.check()
         await driver.perform("ahead")
-        base.twist = OTHERS
+        base.deaf, base.twist = True, OTHERS
         await scans(driver, 3)
         driver.halt()
         sensing = asyncio.create_task(driver.sense(True))

@@ -107,6 +107,18 @@ def test_a_base_that_drives_on_without_its_clock_is_stopped(domain):
     play(domain, scenario)
 
 
+def test_a_robot_on_the_real_clock_is_neither_driven_nor_reset_beside_a_stray_simulator(domain):
+    async def scenario(world, connection, news):
+        world.clock_offset = 1.8e9
+        await eventually(lambda: any("may be a real robot" in getattr(one, "reason", "") for one in news))
+        connection.obey(Order(1, may_move=True, action="step"))
+        connection.obey(Order(2, episode=1, put_back=True, reset=True))
+        await eventually(lambda: any(isinstance(one, ResetEnded) and one.failure for one in news))
+        assert (world.x, world.starts) == (0, [])
+
+    play(domain, scenario, 2, PUT_BACK)
+
+
 def test_a_reset_runs_once_in_an_episode_and_says_why_it_failed(domain):
     async def scenario(world, connection, news):
         for serial in (1, 2):

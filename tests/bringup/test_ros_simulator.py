@@ -53,6 +53,9 @@ def test_it_is_put_back_and_tested_with_nobody_there_and_the_verdict_says_where(
 
         tested = command(domain, "test", policy, file, cwd=tmp_path)
         assert (tested.returncode, tested.stdout[:20]) == (0, "Ready in a simulator"), tested.stderr
+        world.spread = 0
+        tested = command(domain, "test", policy, file, cwd=tmp_path)
+        assert (tested.returncode, "every episode was the same" in tested.stdout) == (1, True), tested.stdout
         world.refusal = "the door is shut"
         tested = command(domain, "test", policy, file, cwd=tmp_path)
         assert tested.returncode == 1

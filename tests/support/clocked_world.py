@@ -24,6 +24,7 @@ class World:
     def __init__(self, node, rate):
         self.node, self.rate = node, rate
         self.paused, self.sends_clock, self.refusal = False, True, ""
+        self.spread, self.clock_offset = 0.2, 0.0
         self.steps, self.x, self.command, self.starts = 5000, 0.0, Twist(), []
         self._random = random.Random(0)
         self._clock = node.create_publisher(Clock, "/clock", 1)
@@ -34,7 +35,7 @@ class World:
 
     def _put_back(self, _, response):
         if not self.refusal:
-            self.x = self._random.uniform(0.3, 0.7)
+            self.x = 0.5 + self.spread * self._random.uniform(-1, 1)
             self.starts.append(self.x)
         response.success, response.message = not self.refusal, self.refusal
         return response
@@ -48,7 +49,8 @@ class World:
             self._clock.publish(Clock(clock=stamp))
         if not self.paused and self.steps % SCAN_STEPS == 0:
             odometry = Odometry()
-            odometry.header.stamp, odometry.twist.twist = stamp, self.command
+            odometry.header.stamp = Time(seconds=self.steps * STEP + self.clock_offset).to_msg()
+            odometry.twist.twist = self.command
             odometry.pose.pose.position.x = self.x
             self._odometry.publish(odometry)
             scan = LaserScan(angle_increment=math.tau / 36, range_min=0.05, range_max=9.0)

@@ -31,6 +31,7 @@ from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
+from cba_aibo_bridge.ros.proof_of_simulation import ProofOfSimulation
 from cba_aibo_bridge.ros.reset import Reset
 from cba_aibo_bridge.ros.sensors import Sensors
 from cba_aibo_bridge.ros.sequence import SkillSequence
@@ -119,6 +120,9 @@ class RosBase(Driver):
             self._reset = Reset(setup, self.resolve, np.random.default_rng())
         self._resetting = False
         self._clock_resets = 0
+        self._proof = (
+            ProofOfSimulation(self.clock.simulated) if setup.simulated and self.clock.simulated else None
+        )
         self._drawing = Drawing(setup, options, self._sensors, self._guard)
         self.motors = Motors(options, setup, self._sensors.odometer, self._sensors.hear_command)
         self._prompt, self._battery = self._sensors.prompt, self.resolve(options["battery"])
@@ -202,6 +206,8 @@ class RosBase(Driver):
         if (simulated := self.clock.simulated) and simulated.resets != self._clock_resets:
             self._clock_resets = simulated.resets
             self.forget()
+        if self._proof:
+            self._proof.hear(name, message)
         if self._bumper and name == self._bumper_topic:
             self._bumped = self._bumper.read(message)
         if name == self._sensors.odometry and hasattr(message, "twist"):
@@ -269,6 +275,8 @@ class RosBase(Driver):
             return complaint
         if complaint := self._sensors.complaint():
             return PAUSED if self.clock.paused else complaint
+        if self._proof and (complaint := self._proof.complaint()):
+            return complaint
         # A bumper may speak only when it is pressed, so only its presence can be checked.
         if self._bumper and not self._node.count_publishers(self._bumper_topic):
             return f"its bumper is not connected (nothing publishes {self._bumper_topic})"
@@ -296,8 +304,6 @@ class RosBase(Driver):
             )
         if warnings := dict.fromkeys(filter(None, (skill.advice() for skill in self.skills.values()))):
             advice["skills"] = "; ".join(warnings)
-        if complaint := self._reset.complaint():
-            advice["reset"] = complaint
         return advice | self._sensors.advice()
 
     async def sample(self) -> None:
@@ -418,7 +424,12 @@ class RosBase(Driver):
             if self._wheeled:
                 self.motors.halt()
 
+    async def check_reset(self) -> None:
+        await self._reset.check()
+
     async def reset(self) -> None:
+        if self._proof and (complaint := self._proof.complaint()):
+            raise Failed(complaint)
         if self.setup.simulated and self._wheeled and self._motion():
             self.motors.stop()
         self.motors.release()

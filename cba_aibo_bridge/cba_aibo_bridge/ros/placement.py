@@ -48,6 +48,7 @@ class Regions:
     """Where each entity may be put. Each coordinate is a number, or the two ends of a span."""
 
     def __init__(self, regions: Mapping[str, Mapping[str, Any]], apart: float) -> None:
+        self.names = tuple(regions)
         self._regions = regions
         self._apart = apart
         for name, region in regions.items():
@@ -122,11 +123,19 @@ class Placement:
                 f"nothing offers {self._get.srv_name}; start Gazebo with the gzserver of ros_gz_sim, "
                 "or name the namespace of that service as 'simulator'"
             )
-        return "" if self._set.service_is_ready() else f"nothing offers {self.name}; is that service bridged?"
+        return (
+            ""
+            if self._set.service_is_ready()
+            else f"nothing offers {self.name}; see that this service is bridged"
+        )
 
     async def run(self) -> None:
+        await self.find_entities()
         for _ in range(_TRIES):
-            spots = await self._with_heights(self._regions.draw(self._rng))
+            spots = {
+                name: spot._replace(z=self._heights[name]) if math.isnan(spot.z) else spot
+                for name, spot in self._regions.draw(self._rng).items()
+            }
             if self._may_pin:
                 await self._refuse_pinning(spots)
             landed = await self._put_all(spots)
@@ -134,17 +143,14 @@ class Placement:
             worst = max(gaps, key=gaps.__getitem__)
             if gaps[worst] <= _FURTHEST_OFF:
                 return
-        raise Failed(f"{worst} is {gaps[worst]:.2f} m from where it was put; is its region free?")
+        raise Failed(f"{worst} is {gaps[worst]:.2f} m from where it was put; see that its region is free")
 
-    async def _with_heights(self, spots: Mapping[str, Spot]) -> dict[str, Spot]:
-        """This also finds out a name that the simulator does not know, before anything is moved."""
-        for name in spots.keys() - self._heights.keys():
-            # Until a body has moved, Gazebo says that its first link is at the origin, and so the rest underground.
-            self._heights[name] = max((await self._position(name)).z, 0.0)
-        return {
-            name: spot._replace(z=self._heights[name]) if math.isnan(spot.z) else spot
-            for name, spot in spots.items()
-        }
+    async def find_entities(self) -> None:
+        """Note how high each entity is. A name that the simulator does not know fails here, before any is moved."""
+        for name in self._regions.names:
+            if name not in self._heights:
+                # Until a body has moved, Gazebo says that its first link is at the origin, and the rest underground.
+                self._heights[name] = max((await self._position(name)).z, 0.0)
 
     async def _refuse_pinning(self, spots: Mapping[str, Spot]) -> None:
         """Gazebo Harmonic keeps the speed of 0 that this service sets, so what is dropped there only sinks."""

@@ -71,8 +71,11 @@ class Reset:
         for step in self._steps:
             step.attach(node, on_loop)
 
-    def complaint(self) -> str:
-        return next(filter(None, (step.complaint() for step in self._steps)), "")
+    async def check(self) -> None:
+        for step in self._steps:
+            await _await_server(step)
+            if isinstance(step, Placement):
+                await step.find_entities()
 
     async def run(self) -> None:
         """Take each step in turn, or raise Failed."""

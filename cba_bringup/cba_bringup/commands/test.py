@@ -84,7 +84,7 @@ def command(
         verdict = replace(verdict_of(test.test), missing=[test.problem] if test.problem else [])
     if field.standstills:
         write_output(file, field.to_json(), force=True)
-    _show(verdict, file if field.standstills else None, as_json)
+    _show(verdict, file if field.standstills and (verdict.failures or verdict.success < 1) else None, as_json)
     sys.exit(0 if verdict.ready else 1)
 
 

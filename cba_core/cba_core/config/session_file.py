@@ -274,6 +274,7 @@ def _check_meaning(session: Session) -> None:
     for robot in session.robots:
         with about(f"robot {robot.name}"):
             _check_body(session, robot)
+    check_ros_simulator(session)
     addresses = Counter(
         robot.address for robot in session.robots if robot.body == "hardware" and robot.address
     )
@@ -334,7 +335,6 @@ def _check_skills(session: Session) -> None:
 
 def _check_episode(session: Session) -> None:
     """A domain that judges its episodes itself also checks them, since it offers further names."""
-    check_ros_simulator(session)
     for robot, task in session.tasks.items():
         if robot not in session.simulated or isinstance(session.simulation, Judged | Composed):
             session.episode.check(task)

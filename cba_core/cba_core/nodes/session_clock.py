@@ -15,7 +15,7 @@ from cba_core.nodes.session_node import SessionNode
 from cba_core.readiness.examiner import Examiner
 from cba_core.robot.group import learning_policy
 from cba_core.robot.liveness import HEARTBEAT
-from cba_core.robot.simulated_time import SimulatedTime
+from cba_core.robot.simulated_time import RESTARTED, SimulatedTime
 from cba_core.sim.lockstep import TEACHER, Barrier, request_mark
 from cba_core.sim.person import scripted_teacher
 from cba_core.sim.scripted_teacher import ScriptedTeacher
@@ -76,8 +76,10 @@ class SessionClock:
         """Return how far another simulator's clock has gone since the last call."""
         if self._follower is None:
             return None
-        before = self._simulated.elapsed
+        before, resets = self._simulated.elapsed, self._simulated.resets
         self._follower.poll()
+        if self._simulated.resets != resets:
+            self._teaching.referee.interrupt(RESTARTED)
         return self._simulated.elapsed - before
 
     def _examine(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:

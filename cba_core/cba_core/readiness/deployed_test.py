@@ -7,7 +7,7 @@ from cba_core.enums import EvidenceSource, Reason
 from cba_core.readiness.bound import share_of_risk
 from cba_core.readiness.conditions import own_source
 from cba_core.readiness.ledger import Test
-from cba_core.records import Ending, Request
+from cba_core.records import Ending, Request, Step
 from cba_core.robot.executive import Executive
 from cba_core.storage.field_record import FieldRecord
 from cba_core.task.episode import Outcome
@@ -30,16 +30,20 @@ class DeployedTest:
         self._record = record
         self._asked: set[str] = set()  # the robots that have, in this episode
         self._uncounted = 0
+        self._steps: list[Step] = []  # of this episode
 
     @property
     def has_ended(self) -> bool:
-        return self.test.passed or self.test.hopeless or self._uncounted >= _MOST_UNCOUNTED
+        return self.test.passed or self.test.hopeless or bool(self.problem)
 
     def _attempts(self, robots: Collection[Executive]) -> list[Executive]:
         return [one for one in robots if one.jobs.outer.has_moved or one.name in self._asked]
 
     def has_begun(self, robots: Collection[Executive]) -> bool:
         return bool(self._attempts(robots))
+
+    def hear_step(self, step: Step) -> None:
+        self._steps.append(step)
 
     def hear_request(self, robot: Executive, request: Request) -> None:
         self._asked.add(robot.name)
@@ -83,7 +87,14 @@ class DeployedTest:
         whys = [f"{name}: {run.why}" for name, run in runs.items() if run.success < 1]
         scores = tuple(run.success for run in runs.values())
         ending = Ending(episode, scores, "; ".join(whys[:3]) if runs else "no robot moved", apart)
-        self.test = self.test.after(ending)
+        steps = [step for step in self._steps if step.episode == episode]
+        self.test = self.test.after(ending).having_met(self._session, [steps] if ending.success else [])
+        self._steps = []
         self._uncounted = 0 if runs else self._uncounted + 1
+        if self._uncounted >= _MOST_UNCOUNTED:
+            self.problem = (
+                f"The test has ended, because no robot moved in {_MOST_UNCOUNTED} episodes in a row. "
+                "See that they are put back, away from their goal."
+            )
         self._asked = set()
         return ending

@@ -5,7 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-PAUSED = "/clock stands still; is the simulator paused?"
+PAUSED = "/clock stands still, as it does when the simulator is paused"
+RESTARTED = "the simulator was reset or restarted during it"
 _PAUSE_SECONDS = 0.5  # on the steady clock
 # Two bridges of one clock overtake each other by less than this.
 _OVERTAKEN = 0.5
@@ -49,5 +50,5 @@ class SimulatedTime:
                 "a real robot takes neither 'simulated' nor 'use_sim_time'"
             )
         if self._steady() - self._reset_at[0] < _RESETS_WITHIN:
-            return "/clock keeps jumping back; are two simulators publishing it?"
+            return "/clock keeps jumping back, as it does when two simulators publish it"
         return ""

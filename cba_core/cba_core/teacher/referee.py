@@ -129,6 +129,10 @@ class Referee:
             )
         self._announce(ending)
 
+    def interrupt(self, why: str) -> None:
+        """Fail the runs of a test that are under way."""
+        self._fail(self._under_way, why)
+
     def _fail(self, robots: Sequence[str], why: str) -> None:
         if self._test:
             self._runs |= {robot: Outcome(0.0, why) for robot in robots if robot in self._under_way}

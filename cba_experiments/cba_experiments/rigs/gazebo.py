@@ -31,9 +31,9 @@ def missing() -> list[str]:
 def world(name: str, domain: int, pace: float = 1.0) -> Iterator[None]:
     """Run a world at most at this share of real time, unseen by any other Gazebo."""
     server, bridge = map(_installed, _PROGRAMS)
-    apart = ["env", "GZ_IP=127.0.0.1", f"GZ_PARTITION={uuid.uuid4().hex}"]
+    apart = ["env", "GZ_IP=127.0.0.1", f"GZ_PARTITION={uuid.uuid4().hex}", f"GZ_SIM_RESOURCE_PATH={FOLDER}"]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
-        text = (FOLDER / f"{name}.sdf").read_text().replace("<uri>", f"<uri>{FOLDER}/")
+        text = (FOLDER / f"{name}.sdf").read_text()
         file = Path(folder, "world.sdf")
         file.write_text(text.replace("<real_time_factor>1<", f"<real_time_factor>{pace}<"))
         commands: list[list[object]] = [
