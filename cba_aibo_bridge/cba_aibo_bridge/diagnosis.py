@@ -48,7 +48,9 @@ async def examine(driver: Driver) -> list[Finding]:
                     )
                 )
             findings += [Finding(robot, name, "warning", text) for name, text in driver.advice().items()]
-    except (OSError, Failed, NoReading, InputError) as error:
+    except Failed as error:
+        findings.append(Finding(robot, name, "failed", str(error)))
+    except (OSError, NoReading, InputError) as error:
         cause = str(error) or driver.complaint() or (PAUSED if driver.clock.paused else "no answer")
         findings.append(Finding(robot, name, "failed", f"{driver.target}: {cause}"))
     return findings
