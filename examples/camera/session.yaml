@@ -1,4 +1,4 @@
-# A base learns to avoid obstacles by camera alone. Start base.py first; docs/skills.md walks through this file.
+# A base learns to avoid obstacles by camera alone. Start base.py first; docs/base-driver.md walks through this file.
 name: camera
 body: hardware  # as far as cba can tell
 

@@ -1,4 +1,4 @@
-# The first skill: going to a place. See docs/jobs.md.
+# The first skill: going to a place. See docs/tutorials/delivery.md.
 domain: python
 options: {world: "hall.py:Practice"}
 simulated: true

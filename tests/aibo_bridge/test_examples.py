@@ -1,4 +1,4 @@
-"""The examples of docs/skills.md, as its commands run them."""
+"""The examples of docs/skills.md and docs/base-driver.md, as their commands run them."""
 
 import json
 import subprocess
