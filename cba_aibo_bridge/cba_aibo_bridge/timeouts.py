@@ -10,26 +10,36 @@ T = TypeVar("T")
 
 if sys.version_info >= (3, 11):
     timeout = asyncio.timeout
-else:
-    from types import SimpleNamespace
 
+    @asynccontextmanager
+    async def timeout_on_demand() -> AsyncIterator[Callable[[], None]]:
+        """Give a function that makes the time be up."""
+        async with timeout(None) as limit:
+            yield lambda: limit.reschedule(asyncio.get_running_loop().time())
+
+else:
     import async_timeout
 
     @asynccontextmanager
-    async def timeout(seconds: float | None) -> AsyncIterator[SimpleNamespace]:
+    async def timeout(seconds: float) -> AsyncIterator[None]:
         """A cancel that comes just as the time is up is lost, so never go on moving after this has raised."""
         try:
-            async with async_timeout.timeout(seconds) as limit:
-                yield SimpleNamespace(reschedule=limit.update)
+            async with async_timeout.timeout(seconds):
+                yield
         except asyncio.TimeoutError:
             raise TimeoutError from None
 
-
-@asynccontextmanager
-async def timeout_on_demand() -> AsyncIterator[Callable[[], None]]:
-    """Give a function that makes the time be up."""
-    async with timeout(None) as limit:
-        yield lambda: limit.reschedule(asyncio.get_running_loop().time())
+    @asynccontextmanager
+    async def timeout_on_demand() -> AsyncIterator[Callable[[], None]]:
+        """Ubuntu 22.04's async_timeout can be moved only from within its own task."""
+        task = asyncio.current_task()
+        expiries: list[bool] = []
+        try:
+            yield lambda: expiries.append(task.cancel())
+        except asyncio.CancelledError:
+            if expiries:
+                raise TimeoutError from None
+            raise
 
 
 async def within(awaitable: Awaitable[T], seconds: float) -> T:

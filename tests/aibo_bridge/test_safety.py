@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from cba_aibo_bridge.connection import Connected, Reading, Trouble
+from cba_aibo_bridge.connection import Connected, Reading, ResetEnded, Trouble
 from cba_aibo_bridge.safety import Outlets, SafetyController
 from cba_core.records import Control, Goal
 from cba_core.robot.interlock import Refusal
@@ -182,3 +182,27 @@ def test_an_order_says_whether_a_teacher_chose_it():
     robot = Robot()
     robot.controller.execute(Goal("1", "go", "boot", robot.control.epoch, robot.seen.number, by_teacher=True))
     assert robot.orders[-1].by_teacher
+
+
+def test_a_reset_runs_only_while_the_robot_is_released_and_its_learner_is_there():
+    robot = Robot(needs_release=True)
+    robot.switch(episode=1, repositioning=True, resetting=True)
+    assert (robot.orders[-1].reset, robot.seen.reset) == (False, "")
+    robot.switch(releases=9)
+    assert (robot.orders[-1].reset, robot.orders[-1].may_move, robot.seen.reset) == (True, False, "resetting")
+    for hold, free in (
+        (lambda: robot.switch(paused=True), lambda: robot.switch(paused=False)),
+        (lambda: robot.switch(stopped=True), lambda: robot.switch(stopped=False, releases=10)),
+        (robot.controller.stop, lambda: robot.switch(releases=11)),
+        (lambda: robot.wait(4, learner=False), lambda: robot.wait(0)),
+    ):
+        hold()
+        assert not robot.orders[-1].reset
+        free()
+        assert robot.orders[-1].reset
+    robot.controller.hear_connection(ResetEnded(1, "no way home"))
+    assert (robot.orders[-1].reset, robot.seen.reset, robot.seen.hold) == (
+        False,
+        "not_in_place",
+        "no way home",
+    )

@@ -17,7 +17,7 @@ from unique_identifier_msgs.msg import UUID
 
 from aibo_bridge.bench import eventually, spinning
 from cba_aibo_bridge import watchdog
-from cba_aibo_bridge.connection import Connection, Order, Reading, Trouble
+from cba_aibo_bridge.connection import Connection, Order, Reading, ResetEnded, Trouble
 from cba_aibo_bridge.diagnosis import examine
 from cba_aibo_bridge.driver import Failed, Setup
 from cba_aibo_bridge.ros.driver import RosBase
@@ -54,7 +54,7 @@ def link(parent, child, x=0.0, y=0.0, yaw=0.0):
     return TransformStamped(header=Header(frame_id=parent), child_frame_id=child, transform=pose)
 
 
-def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
+def play(domain, scenario, primitives=PRIMITIVES, task=TASK, reset=None):
     """The robot's arm lingers until it is cancelled. It may be `stubborn` and refuse, or `heedless` and go on."""
     robot = SimpleNamespace(goals=[], points=[], stubborn=False, heedless=False, refusals=0)
 
@@ -95,7 +95,8 @@ def play(domain, scenario, primitives=PRIMITIVES, task=TASK):
         node.create_timer(
             0.05, lambda: frames.publish(TFMessage(transforms=[link("base_link", "cup", 3.0, 4.0)]))
         )
-        driver = RosBase(Setup("r", task), primitives=primitives, features=CUP, patience=2)
+        setup = Setup("r", task, reset=reset or {}, team=("r",))
+        driver = RosBase(setup, primitives=primitives, features=CUP, patience=2)
         driver.attach(node, asyncio.get_running_loop())
         await spinning(node, scenario(driver, robot))
 
@@ -314,3 +315,19 @@ def test_a_skills_fields_are_filled_from_its_values(domain):
         with pytest.raises(InputError, match=said):
             task = Task(TASK.features, [Action("a", [Parameter("n", -9 * bool(goal), 9)])])
             RosBase(Setup("r", task), primitives={"a": arm("") | {"goal": goal}}, features=CUP)
+
+
+def test_a_stop_cancels_a_reset_that_drives_home_and_a_release_begins_it_again(domain):
+    async def scenario(driver, robot):
+        bridge = Bridge(driver)
+        await bridge.reading()
+        for goals in (1, 2):
+            bridge._connection.obey(Order(2 * goals, 1, put_back=True, reset=True))
+            await eventually(
+                lambda goals=goals: sum(goal.is_active for goal in robot.goals) and len(robot.goals) == goals
+            )
+            bridge._connection.obey(Order(2 * goals + 1, 1, put_back=True, stop=True))
+            await eventually(lambda: not (any(goal.is_active for goal in robot.goals) or driver.unfinished()))
+        assert not any(isinstance(one, ResetEnded) for one in bridge.news)
+
+    play(domain, scenario, reset=arm("linger"))
