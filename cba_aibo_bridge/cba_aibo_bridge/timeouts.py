@@ -33,6 +33,7 @@ else:
     async def timeout_on_demand() -> AsyncIterator[Callable[[], None]]:
         """Ubuntu 22.04's async_timeout can be moved only from within its own task."""
         task = asyncio.current_task()
+        assert task
         expiries: list[bool] = []
         try:
             yield lambda: expiries.append(task.cancel())

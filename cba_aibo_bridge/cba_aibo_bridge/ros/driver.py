@@ -13,7 +13,6 @@ from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 
 from cba_aibo_bridge.driver import (
-    LONGEST_PRIMITIVE,
     Blocked,
     Driver,
     Failed,
@@ -22,15 +21,16 @@ from cba_aibo_bridge.driver import (
     Setup,
     check_covers,
 )
-from cba_aibo_bridge.option_schemas import FLAG, NUMBER, POSITIVE, SPEED, TEXT, record, table
+from cba_aibo_bridge.option_schemas import record, table
 from cba_aibo_bridge.ros.command_graph import CommandGraph
 from cba_aibo_bridge.ros.drawing import Drawing
-from cba_aibo_bridge.ros.fields import FIELD, Field
+from cba_aibo_bridge.ros.fields import Field
 from cba_aibo_bridge.ros.guard import Obstacle, approve_direction, check_bumper, check_laser, unproven_sides
 from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.laser import Laser
 from cba_aibo_bridge.ros.live import Live
 from cba_aibo_bridge.ros.motors import PERIOD, Motors
+from cba_aibo_bridge.ros.options import DEFAULTS, GUARD, OPTIONS, SPEEDS
 from cba_aibo_bridge.ros.proof_of_simulation import ProofOfSimulation
 from cba_aibo_bridge.ros.reset import Reset
 from cba_aibo_bridge.ros.sensors import Sensors
@@ -50,45 +50,6 @@ from cba_core.task.moves import Speeds, moves_of
 
 _STANDSTILL_SECONDS = 3.0
 _COASTING_SECONDS = 2.0  # after which a robot with no speeds of its own is taken to be carried
-_DEFAULTS: dict[str, Any] = {
-    "cmd_vel": "cmd_vel",
-    "stamped": False,
-    "acceleration": 1.0,
-    "angular_acceleration": 5.0,
-    "settle": 0.1,
-    "odometry": "odom",
-    "zero_is_far": False,
-    "rep_117": False,
-    "check_stamps": True,
-    "battery": "battery_state",
-    "patience": 0.45,  # outlasts one lost scan at 5 Hz
-    "guard": {},
-}
-_GUARD: dict[str, Any] = {"scan": "scan", "distance": 0.2, "angle": 70}
-_SPEEDS = record(
-    "seconds",
-    **dict.fromkeys(Speeds._fields, SPEED),
-    whole=FLAG,
-    seconds=POSITIVE | {"maximum": LONGEST_PRIMITIVE},
-)
-_OPTIONS = record(
-    "primitives",
-    "features",
-    primitives=table({"type": "object"}),
-    features=table({"type": "object"}),
-    guard=record(scan=TEXT, distance=POSITIVE, angle=POSITIVE | {"maximum": 180})
-    | {"type": ["object", "boolean"]},
-    bumper=FIELD,
-    settle=NUMBER | {"minimum": 0, "maximum": 5},
-    laser_yaw=NUMBER,
-    cmd_vel_timeout=NUMBER | {"minimum": 2 * PERIOD},
-    **dict.fromkeys(("cmd_vel", "odometry", "battery", "base_frame", "frame", "tf"), TEXT),
-    **dict.fromkeys(("stamped", "zero_is_far", "rep_117", "check_stamps"), FLAG),
-    **dict.fromkeys(
-        ("max_linear", "max_angular", "max_sideways", "acceleration", "angular_acceleration", "patience"),
-        POSITIVE,
-    ),
-)
 
 
 class RosBase(Driver):
@@ -96,8 +57,8 @@ class RosBase(Driver):
     rest = 0.1
 
     def __init__(self, setup: Setup, **given: Any) -> None:
-        check(given, _OPTIONS)
-        options: dict[str, Any] = _DEFAULTS | given
+        check(given, OPTIONS)
+        options: dict[str, Any] = DEFAULTS | given
         self.options = options
         super().__init__(setup, options["patience"])
         namespace = {"address": setup.address.rstrip("/")} if setup.address.strip("/") else {}
@@ -111,7 +72,7 @@ class RosBase(Driver):
         self._moves = moves_of(setup.task, options)
         self._wheeled = any(any(move.axes) for move in self._moves.values())
         guard = self._wheeled and options["guard"]
-        self._guard: dict[str, Any] = {} if guard is False else _GUARD | ({} if guard is True else guard)
+        self._guard: dict[str, Any] = {} if guard is False else GUARD | ({} if guard is True else guard)
         self._live = Live(self.resolve, self.clock)
         self._sensors = Sensors(setup, options, self._live, self._guard.get("scan"))
         self.skills = dict(self._make_skills())
@@ -148,7 +109,7 @@ class RosBase(Driver):
         check_covers("primitives", "action", self.options["primitives"], self.setup.task.actions)
         for action, primitive in self.options["primitives"].items():
             if not is_skill(primitive):
-                check({"primitives": {action: primitive}}, record(primitives=table(_SPEEDS)))
+                check({"primitives": {action: primitive}}, record(primitives=table(SPEEDS)))
 
     def _make_skills(self) -> Iterator[tuple[str, SkillSequence]]:
         task = self.setup.task
