@@ -108,6 +108,7 @@ def test_the_reference_server_starts_only_what_it_was_plainly_asked_to(line):
     assert not robot.start.called or (b'"wave"' in line and b'"do"' in line)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @seeded
 @given(st.lists(st.floats(width=32), max_size=20), *[st.floats(width=32)] * 4)
 def test_any_scan_gives_a_distance_or_none(ranges, first, step, low, high):

@@ -30,6 +30,9 @@ class Laser:
         self.has_seen = False  # any return at all, or one marked as REP 117 asks
 
     def update(self, message: Any, mounting: np.ndarray) -> None:
+        if not len(message.ranges) or not math.isfinite(message.angle_min + message.angle_increment):
+            self._rays = np.empty(0), np.empty(0)  # with no rays, or none that points anywhere
+            return
         measured = np.array(message.ranges, dtype=float)
         angles = message.angle_min + message.angle_increment * np.arange(len(measured))
         x, y, _ = mounting[:, :2] @ np.array([np.cos(angles), np.sin(angles)])
