@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cba_experiments.rigs.processes import PATIENCE
+from cba_experiments.rigs.processes import PATIENCE, until
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +58,8 @@ def page(shared_page):
     # These leave a control, a tab and a robot.
     for _ in range(3):
         shared_page.keyboard.press("Escape")
+    # Until the page shows that the robot was left, a key would be for that robot's question, and be refused.
+    until(shared_page.locator("#follow").is_hidden, lambda: shared_page.keyboard.press("Escape", delay=30))
     shared_page.evaluate("document.getElementById('filter').value = ''")
     shared_page.click("[data-tab=teach]")
     expect(shared_page.locator("#queue li")).to_have_count(3)

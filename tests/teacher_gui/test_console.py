@@ -176,6 +176,7 @@ def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
     before = number.text_content()
     page.fill("#filter", "stop")
     expect(page.locator("#entries li")).to_have_count(1)
+    expect(page.locator("#lesson")).to_be_visible()  # which moves the button
     page.click("#entries button")
     until(lambda: fleet.log().label(entry.ref) is None)
     page.fill("#filter", before)
@@ -486,6 +487,9 @@ def test_a_menu_that_was_left_takes_no_key_and_no_row_moves_under_the_pointer(pa
     first = answer(page, fleet, "a")
     page.click("[data-tab=demonstrations]")
     row = page.locator("#entries li").first
+    # At first the tab shows its last search, and any lesson which that opened narrows the rows.
+    expect(row).to_have_attribute("data-lesson", first.ref)
+    expect(page.locator("#lesson")).to_be_hidden()
     expect(row.locator("select")).to_have_value("Left")
     place = row.locator("button").bounding_box()
     page.mouse.move(place["x"] + 5, place["y"] + 5)

@@ -129,6 +129,7 @@ def open_a_doubtful_lesson_after_another_has_gone(page, session):
     page.click("[data-tab=demonstrations]")
     page.fill("#filter", f"id:{first.ref}")
     expect(page.locator("#entries li")).to_have_count(1)
+    expect(page.locator("#lesson")).to_be_visible()  # which moves the button
     page.click("#entries button")
     until(lambda: session.log().label(first.ref) is None)
     page.mouse.move(0, 0)

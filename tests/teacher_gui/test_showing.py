@@ -248,8 +248,13 @@ def test_rviz_sets_a_place_by_its_tools_and_its_marker_and_gives_it_from_the_men
         place_becomes(Point(x=0.45, y=0.95, z=0.4), goal, PoseStamped(header=on_map, pose=facing))
 
         before = table.log().inputs
-        panel.send("value", id="reach.grip", value="0")
-        ros.until(lambda: panel.screen["values"]["rows"][4]["text"] == "open")
+        # The repeats above may have used up this second's gestures.
+        ros.until(
+            lambda: (
+                panel.send("value", id="reach.grip", value="0")
+                or panel.screen["values"]["rows"][4]["text"] == "open"
+            )
+        )
         do = event(Feedback.MENU_SELECT, menu_entry_id=1)
         ros.until(lambda: feedback.publish(do) or table.log().inputs > before)
         assert table.log().inputs == before + 1
