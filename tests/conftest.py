@@ -1,12 +1,23 @@
+import gc
+
 import pytest
 
-from cba_experiments.rigs.processes import own_domain
-from support.running import run_session
+from cba_core.tuning import collect_seldom, use_one_thread
+
+use_one_thread()
+collect_seldom()
+
+from cba_experiments.rigs.processes import own_domain  # noqa: E402
+from support.running import run_session  # noqa: E402
 
 
 def pytest_collection_modifyitems(config, items):
     """The core's many short files go last, so that the workers end together."""
     items.sort(key=lambda item: item.path.is_relative_to(config.rootpath / "tests" / "core"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would look through every test and library
 
 
 @pytest.fixture

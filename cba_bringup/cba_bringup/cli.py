@@ -1,7 +1,6 @@
 """The `cba` command."""
 
 import importlib
-import os
 import pkgutil
 import sys
 
@@ -10,6 +9,7 @@ import click
 from cba_bringup import commands
 from cba_core.errors import Failure, InputError
 from cba_core.plugins.user_code import users_faults
+from cba_core.tuning import collect_seldom, use_one_thread
 
 # By job: what each command does, and an example of it.
 JOBS = {
@@ -77,9 +77,8 @@ def cba() -> None:
 
 
 def main() -> None:
-    # Models are small, and several processes share the cores.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    use_one_thread()
+    collect_seldom()
     try:
         with users_faults():
             cba(prog_name="cba")

@@ -62,7 +62,8 @@ def test_the_gymnasium_example_is_taught(domain, tmp_path):
     pytest.importorskip("gymnasium")
     # Going on until "ready" would take minutes of live episodes.
     script = {"function": f"{EXAMPLES}/cartpole/teacher.py:balance", "until": "success"}
-    settings = read_yaml(EXAMPLES / "cartpole" / "session.yaml") | {"script": script}
+    scored_on = {"evaluations": 30}  # episodes of 500 steps
+    settings = read_yaml(EXAMPLES / "cartpole" / "session.yaml") | {"script": script, "episode": scored_on}
     (tmp_path / "session.yaml").write_text(json.dumps(settings))
     result = run_to_end(domain, tmp_path / "session.yaml", *SCRIPTED, "--out", tmp_path / "out")
     assert result["converged"]

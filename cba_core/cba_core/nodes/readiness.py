@@ -33,6 +33,7 @@ from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.teacher.inputs.recorder import InputRecorder
 from cba_core.teacher.state import TeachingState
+from cba_core.tuning import collect_seldom
 
 
 class ReadinessPublisher:
@@ -85,6 +86,7 @@ def _play(
     path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pipe: Connection, parent: int
 ) -> None:
     end_after(parent)
+    collect_seldom()
     os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     progress = Progress(test)

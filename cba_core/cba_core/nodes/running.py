@@ -34,6 +34,7 @@ from cba_core.nodes.network import (
 from cba_core.nodes.programs import SUPERVISOR
 from cba_core.nodes.reach import environment_for
 from cba_core.robot.policy import Worker
+from cba_core.tuning import collect_seldom
 
 SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`
 
@@ -159,6 +160,7 @@ def spin(make_nodes: MakeNodes, for_fleet: bool = False, front_end: bool = False
     os.environ.setdefault("HOME", str(Path.home()))
     # A refit on another thread holds the interpreter for this long each time a callback lets go of it.
     sys.setswitchinterval(0.0005)
+    collect_seldom()
     # rclpy formats each goal's id four times for logs that are off. Unaligned, that takes half as long.
     np.set_printoptions(formatter={"int": str})
     # rclpy's own handlers would shut the context down before a last stop command could go out.

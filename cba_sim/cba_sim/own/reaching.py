@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from scipy.spatial.transform import Rotation
 
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.angle import short_way
@@ -168,6 +167,8 @@ class Motion:
     def _turn(self, here: Sequence[float]) -> Any:
         kind = self._reaching.kind
         if kind.orientation == QUATERNION:
+            from scipy.spatial.transform import Rotation  # slow to import, and few environments turn
+
             wanted, own = (Rotation.from_quat(one[kind.size :]) for one in (self._place, here))
             return (wanted * own.inv()).as_rotvec()
         return np.array([short_way(self._place[-1] - here[-1], math.tau)] if kind.orientation else [])
