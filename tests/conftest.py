@@ -10,10 +10,26 @@ collect_seldom()
 from cba_experiments.rigs.processes import own_domain  # noqa: E402
 from support.running import run_session  # noqa: E402
 
+COMPUTING = ("tests/experiments/", "tests/sim/")
 
-def pytest_collection_modifyitems(config, items):
+
+def pytest_collection_modifyitems(items):
     """The core's many short files go last, so that the workers end together."""
-    items.sort(key=lambda item: item.path.is_relative_to(config.rootpath / "tests" / "core"))
+    items.sort(
+        key=lambda item: (item.nodeid.startswith("tests/core/"), not item.nodeid.startswith(COMPUTING))
+    )
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """One worker takes the tests that only compute, and so fills the time in which the others wait for robots."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class Scheduling(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return "computing" if nodeid.startswith(COMPUTING) else super()._split_scope(nodeid)
+
+    return Scheduling(config, log) if config.getvalue("dist") == "loadfile" else None
 
 
 def pytest_collection_finish():

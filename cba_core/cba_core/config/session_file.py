@@ -15,7 +15,7 @@ from cba_core.config.policy_file import opened
 from cba_core.config.ros_simulator import check_ros_simulator, with_ros_simulator
 from cba_core.config.session import Console, Phases, Ready, RobotSpec, Script, Session
 from cba_core.config.with_skills import with_skills
-from cba_core.config.yaml_file import check, read_yaml
+from cba_core.config.yaml_file import check, read_own_yaml, read_yaml
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import Computed
 from cba_core.task import Task
@@ -107,7 +107,7 @@ def _without_blanks(value: Any, in_task: bool = False) -> Any:
 
 @cache
 def _schema() -> Any:
-    return read_yaml(Path(__file__).with_name("session.schema.yaml"))
+    return read_own_yaml(Path(__file__).with_name("session.schema.yaml"))
 
 
 def with_references(data: Mapping[str, Any], *folders: Path) -> dict[str, Any]:

@@ -29,6 +29,11 @@ def read_yaml(path: Path) -> Any:
     return parse_yaml(limits.read_limited(path, limits.SESSION_FILE_BYTES))
 
 
+def read_own_yaml(path: Path) -> Any:
+    """Read a file that comes with cba. Every node does as it starts, and looking for mistakes doubles the time."""
+    return YAML(typ="safe").load(path)
+
+
 def parse_yaml(content: bytes) -> Any:
     """Parse as YAML 1.2, where `no` and `on` are words, `1e-3` is a number and a repeated key is an error."""
     try:
