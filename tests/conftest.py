@@ -36,6 +36,12 @@ def pytest_collection_finish():
     gc.freeze()  # or each full collection would look through every test and library
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _no_garbage_of_other_files():
+    """A socket that is collected late warns, and some tests take any warning for an error."""
+    gc.collect()
+
+
 @pytest.fixture
 def domain():
     with own_domain() as domain:
