@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Span
@@ -25,6 +24,9 @@ def best_clauses(points: Array, allowed: Sequence[bool], labels: Array) -> tuple
     """Return the fidelity of the best clauses, those clauses, and how much each quantity decides."""
     found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
     offered = np.where(allowed, points, 0)
+    # Imported late, since it takes over a second, and the reason for one choice needs none of it.
+    from sklearn.tree import DecisionTreeClassifier
+
     most = max(_MOST_RULES, len(np.unique(labels)) + _SPARE_RULES)
     polisher = _Polisher(points, np.flatnonzero(allowed), labels)
     for size in _SIZES:

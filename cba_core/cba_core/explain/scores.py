@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Quantity
@@ -89,6 +88,9 @@ def _weights(known: Sequence[Quantity], labels: Array, fit: Array) -> Array:
 
     Adding the same to every score changes nothing, so each weight is 0 for the middling action.
     """
+    # Imported late, since it takes over a second, and the reason for one choice needs none of it.
+    from sklearn.linear_model import LogisticRegression
+
     points = np.column_stack([one.values[fit] for one in known])
     centre = points.mean(axis=0)
     spreads = _spreads(known)
