@@ -7,6 +7,7 @@ import numpy as np
 from cba_core.arrays import Array
 from cba_core.errors import InputError, unknown
 from cba_core.methods.default.committee import MEMBERS, USUAL_MEMBERS
+from cba_core.methods.default.committee.expectation import expectation
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.default.encoding import Encoded, encoding, undeclared
@@ -75,7 +76,13 @@ class CommitteeModel(ModelPart):
         # A first answer that was taken back in its very state would bend the boundaries all around it.
         kept = np.delete(np.arange(len(lessons)), firsts[answers.argmax(axis=1) != actions[firsts]])
         committee, _ = fit_committee(
-            points[kept], labels[kept], self._encoding.ranges, len(names), *self._settings, self._priors
+            points[kept],
+            labels[kept],
+            self._encoding.ranges,
+            len(names),
+            *self._settings,
+            self._priors,
+            expectation(self._schema.columns, len(kept)),
         )
         # Each lesson is judged as of its own time, so a changed rule contradicts none.
         lately = kept[-_LATELY:]

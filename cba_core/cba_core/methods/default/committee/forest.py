@@ -3,20 +3,19 @@
 A tree is the likelier the fewer splits it needs, and the wider the gaps in which their thresholds may lie.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, xlogy
 
 from cba_core.arrays import Array
+from cba_core.methods.default.committee.expectation import SMALL_RULE, VAGUE, Expectation
 from cba_core.methods.default.committee.fitted import Depth, TreeAverage
 from cba_core.methods.default.committee.search import Splits, search
 
 _MOST_TRIES, _WORK = 48, 60_000  # tries times examples times about the columns: it bounds the time of a fit
 _SLIP = 0.03  # the chance that a label is wrong
-_VAGUE = 0.05  # the chance that a leaf is a place where the teacher does now this and now that
-_LOOSE = 0.5  # the Dirichlet prior of such a leaf
+_LOOSE = 0.5  # the Dirichlet prior of a vague leaf
 _HEED, _MOST_HEED = 3.0, 0.7  # under 1, so that the splits which the search found do not get all the credit
 _NEGLIGIBLE = 0.002  # a split that is less likely is dropped, unless it is its node's best
 _SMOOTHING = 0.2  # how many examples a node's parents count for
@@ -36,15 +35,17 @@ class _Arcs(NamedTuple):
 class Forest:
     """Searches for trees, and averages them by their evidence."""
 
-    def __init__(self, points: Array, labels: Array, chances: Array, seed: int) -> None:
+    def __init__(
+        self, points: Array, labels: Array, chances: Array, seed: int, expected: Expectation = SMALL_RULE
+    ) -> None:
         """`chances` says how likely each column is to be split. Half of all nodes are taken to be leaves."""
         tries = min(max(_WORK // (len(points) * (points.shape[1] + 10)), 1), _MOST_TRIES)
-        counts, levels = search(points, labels, chances / 2, tries, np.random.default_rng(seed))
+        counts, levels = search(points, labels, chances / 2, expected, tries, np.random.default_rng(seed))
         self._counts = counts
         self._levels = levels
-        as_leaf = _as_leaf(counts[:, None], np.ones((1, counts.shape[1])))
-        evidence = self._with_splits(as_leaf)[:, 0]
-        self.evidence = evidence[0]
+        as_leaf = _as_leaf(counts[:, None], np.ones((1, counts.shape[1])), np.array([expected.vague, VAGUE]))
+        evidence, if_vague = self._with_splits(as_leaf).T
+        self.evidence = if_vague[0]
         self.usefulness = np.zeros(points.shape[1])  # of each column
         self._descend(evidence, stops=np.exp(_heed(evidence) * (as_leaf[:, 0] - evidence)))
 
@@ -108,10 +109,10 @@ def _lay_out(descents: list[tuple[_Arcs, Array]], numbers: Array, endings: Array
     return TreeAverage(every.columns, middles, slopes, weights, depths, endings)
 
 
-def _as_leaf(counts: Array, widths: Array) -> Array:
+def _as_leaf(counts: Array, widths: Array, vagueness: Array | float = VAGUE) -> Array:
     """Return the log likelihood of nodes' labels if they are leaves.
 
-    A label stands for as many actions as its width.
+    A label stands for as many actions as its width. `vagueness` is the chance that a leaf is vague.
     """
     sizes = counts.sum(axis=2)
     actions = counts.shape[2]
@@ -124,7 +125,7 @@ def _as_leaf(counts: Array, widths: Array) -> Array:
     loose = _LOOSE * np.maximum(widths, 1)
     vague = (gammaln(counts + loose) - gammaln(loose)).sum(axis=2)
     vague += gammaln(_LOOSE * actions) - gammaln(sizes + _LOOSE * actions)
-    return np.logaddexp(firm + math.log((1 - _VAGUE) / 2), vague + math.log(_VAGUE / 2))
+    return np.logaddexp(firm + np.log((1 - vagueness) / 2), vague + np.log(vagueness / 2))
 
 
 def _heed(evidence: Array) -> Array:

@@ -11,13 +11,16 @@ import numpy as np
 from scipy.special import xlogy
 
 from cba_core.arrays import Array
+from cba_core.methods.default.committee.expectation import Expectation
 
 _DEEPEST = 20  # bounds the time of a decision
 # A guess at the log likelihood of the trees below a split, from what it leaves to be told apart.
 _PER_ENTROPY, _PER_LABEL = 0.7, 1.0
 _TEMPERATURE = 2.0  # the guess is rough, so splits that look worse are tried too
 _HOPELESS = 12.0  # how far behind a node's best split another may be
+_ON_CASES = 3.0  # tries at splits between cases for each other try, since their worth shows only further down
 _NO_GAP = 1e-100
+_LEAST_WEIGHT = 1e-200
 
 
 class Splits(NamedTuple):
@@ -53,10 +56,10 @@ class _Nodes:
 
 
 def search(
-    points: Array, labels: Array, chances: Array, tries: int, rng: np.random.Generator
+    points: Array, labels: Array, chances: Array, expected: Expectation, tries: int, rng: np.random.Generator
 ) -> tuple[Array, list[Splits]]:
     """Return each node's count of each label, and the splits. `chances` says how likely each column is to be split."""
-    table = _Table(points, labels, chances, rng)
+    table = _Table(points, labels, chances, expected, rng)
     nodes = _Nodes(np.arange(len(labels)), np.bincount(labels)[None], np.array([tries]), np.array([0]))
     counts = [nodes.counts]
     levels: list[Splits] = []
@@ -71,12 +74,16 @@ def search(
 class _Table:
     """Holds the examples, sorted once by each column."""
 
-    def __init__(self, points: Array, labels: Array, chances: Array, rng: np.random.Generator) -> None:
+    def __init__(
+        self, points: Array, labels: Array, chances: Array, expected: Expectation, rng: np.random.Generator
+    ) -> None:
         self._labels = labels
         self._rng = rng
         self._order = np.argsort(points.T, axis=1, kind="stable")
         self._ranks = np.argsort(self._order, axis=1)
         self._values = np.take_along_axis(points.T, self._order, axis=1)
+        self._least_gaps = expected.least_gap * np.ptp(points, axis=0)[:, None]
+        self._is_case = np.isin(np.arange(len(chances)), expected.cases)
         self._density = (chances / np.maximum(np.ptp(points, axis=0), _NO_GAP))[:, None]
         # The sum of its examples' tags names a set.
         self._tags = rng.integers(2**63, size=len(labels), dtype=np.uint64)
@@ -99,13 +106,15 @@ class _Table:
         gaps = np.diff(values, axis=1, append=values[:, -1:])
         gaps[:, ends - 1] = gaps[gaps < _NO_GAP] = 0
         with np.errstate(divide="ignore"):
-            priors = np.log(gaps * self._density)
+            priors = np.log(np.maximum(gaps, self._least_gaps) * (gaps > 0) * self._density)
         on_left = np.arange(len(owners)) - starts[owners] + 1
         scores = priors + self._purity(self._labels[rows], owners, nodes.counts)
         scores -= _PER_ENTROPY * (self._n_log_n[on_left] + self._n_log_n[sizes[owners] - on_left])
 
         best = np.maximum.reduceat(scores.max(axis=0), starts)
-        at, columns = np.nonzero((scores > best[owners] - _HOPELESS).T)
+        hopeful = scores > best[owners] - _HOPELESS
+        hopeful[self._is_case] = gaps[self._is_case] > 0
+        at, columns = np.nonzero(hopeful.T)
         if not len(at):
             return None
         parents = owners[at]
@@ -114,7 +123,8 @@ class _Table:
         middles = sums[columns, at + 1]
         sides = np.array([middles - sums[0, starts[parents]], sums[0, ends[parents]] - middles])
 
-        picks = _pick(scores[columns, at] - best[parents], parents, nodes.tries, self._rng)
+        shortfalls = scores[columns, at] - best[parents]
+        picks = _pick(shortfalls, self._is_case[columns], parents, nodes.tries, self._rng)
         names, first, tries = np.unique(sides[:, picks], return_index=True, return_counts=True)
         is_right, which = np.divmod(first, len(picks))
         source = picks[which]
@@ -147,16 +157,23 @@ class _Table:
         return gains.cumsum(axis=1)
 
 
-def _pick(shortfalls: Array, parents: Array, tries: Array, rng: np.random.Generator) -> Array:
+def _pick(shortfalls: Array, on_case: Array, parents: Array, tries: Array, rng: np.random.Generator) -> Array:
     """Return each parent's best split and, for its other tries, splits drawn evenly by how good they look."""
     best = np.flatnonzero(shortfalls == 0)
     owners, first = np.unique(parents[best], return_index=True)
-    weights = np.exp(shortfalls / _TEMPERATURE)
-    shares = np.cumsum(weights / np.bincount(parents, weights)[parents])
+    weights = np.maximum(np.exp(shortfalls / _TEMPERATURE), _LEAST_WEIGHT)
+    totals = np.bincount(parents, weights)[parents[on_case]]
+    weights[on_case] += _ON_CASES * totals * _shares(weights[on_case], parents[on_case])
+    shares = np.cumsum(_shares(weights, parents))
     more = tries[owners] - 1
     draws = (_runs(np.zeros_like(more), more) + rng.random(more.sum())) / np.repeat(more, more)
     drawn = np.searchsorted(shares, np.repeat(np.arange(len(owners)), more) + draws)
     return np.concatenate([best[first], drawn.clip(max=len(shares) - 1)])
+
+
+def _shares(weights: Array, parents: Array) -> Array:
+    """Return each weight as a share of all those with the same parent."""
+    return weights / np.bincount(parents, weights)[parents]
 
 
 def _runs(starts: Array, lengths: Array) -> Array:

@@ -11,6 +11,7 @@ from scipy.special import softmax, xlogy
 from cba_core.arrays import Array
 from cba_core.methods.default.committee.bases import BASES
 from cba_core.methods.default.committee.derived import Derived
+from cba_core.methods.default.committee.expectation import SMALL_RULE, Expectation
 from cba_core.methods.default.committee.fitted import Committee, Vote, standardised
 from cba_core.methods.default.committee.forest import Forest
 from cba_core.methods.default.committee.probit import fit_boundaries
@@ -39,6 +40,7 @@ def fit_committee(
     seed: int,
     derive: bool,
     priors: Array | None = None,
+    expected: Expectation = SMALL_RULE,
 ) -> tuple[Committee, float]:
     """Fit a committee. Return it, and the log likelihood of the labels under its best member.
 
@@ -54,7 +56,7 @@ def fit_committee(
         return Committee(count, shown, None, relevance), 0.0
 
     derived = Derived(points, labels, derive, priors)
-    forest = Forest(derived.columns(points), labels, derived.chances, seed)
+    forest = Forest(derived.columns(points), labels, derived.chances, seed, expected)
     useful = forest.usefulness @ derived.sources + 1e-9
     useful[~usual & (useful < _NEEDED)] = 0
     relevance += (useful / useful.sum() - relevance) * len(points) / (len(points) + _OPEN_MIND)
@@ -69,9 +71,12 @@ def fit_committee(
     others = [fit_boundaries(BASES[m](points, relevance), points, rows, sides) for m in members if m in BASES]
 
     scores = _scores(forest, [evidence for _, evidence in others], labels, (first, second), sides)
+    tempered = scores / max(1, -forest.evidence / _SURE_AT) ** 2
     if "trees" not in members:
-        scores[0] = -np.inf
-    says = softmax(scores / max(1, -forest.evidence / _SURE_AT) ** 2, axis=0)[..., None]
+        tempered[0] = -np.inf
+    elif expected.trusts_lead:
+        tempered = np.minimum(tempered - tempered[0], scores - scores[0])
+    says = softmax(tempered, axis=0)[..., None]
     heard = [index for index in range(1, len(says)) if says[index].max() > _SILENT]
     boundaries = tuple(others[index - 1][0] for index in heard)
     vote = Vote(derived.columns, forest.average, centre, spread, boundaries, first, second, says[[0, *heard]])
