@@ -206,3 +206,21 @@ def test_the_flat_trees_agree_with_scikit_learn():
     points, labels, probes = rng.normal(size=(80, 3)), np.arange(80) % 3, rng.normal(size=(30, 3))
     tree = DecisionTreeClassifier(max_depth=4, random_state=0)
     assert grow(tree, points, labels, 1)(probes) == pytest.approx(tree.predict_proba(probes))
+
+
+def test_a_rule_for_each_category_is_found_though_no_first_split_shows_it():
+    def rule(state):
+        mode, *rest = state
+        return "ab"[int((abs(rest[int(mode) % 3]) < 0.5) == mode % 2)]
+
+    def accuracy_with(mode):
+        rng = np.random.default_rng(0)
+        states = np.column_stack([rng.integers(6, size=750), rng.uniform(-1, 1, (750, 3))]).tolist()
+        task = Task([mode, *bare(3).features], ["a", "b"])
+        model = make_method("default", task, 0).fit([Lesson(tuple(one), rule(one)) for one in states[:150]])
+        chosen = model.predict([tuple(one) for one in states[150:]])
+        return np.mean([str(choice) == rule(one) for choice, one in zip(chosen, states[150:], strict=True)])
+
+    declared = accuracy_with(Feature("mode", categories=range(6)))
+    print(declared, accuracy_with(Feature("mode")))
+    assert declared > 0.85
