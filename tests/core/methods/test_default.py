@@ -221,6 +221,4 @@ def test_a_rule_for_each_category_is_found_though_no_first_split_shows_it():
         chosen = model.predict([tuple(one) for one in states[150:]])
         return np.mean([str(choice) == rule(one) for choice, one in zip(chosen, states[150:], strict=True)])
 
-    declared = accuracy_with(Feature("mode", categories=range(6)))
-    print(declared, accuracy_with(Feature("mode")))
-    assert declared > 0.85
+    assert accuracy_with(Feature("mode", categories=range(6))) > accuracy_with(Feature("mode")) + 0.15
