@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState, LaserScan
 from cba_aibo_bridge.ros.headers import stamps_in
 from cba_aibo_bridge.ros.interfaces import check_topic
 from cba_aibo_bridge.ros.joints import Joints
-from cba_aibo_bridge.ros.laser import Laser
+from cba_aibo_bridge.ros.laser import Laser, is_empty
 from cba_aibo_bridge.ros.markers import deletes, is_marker, without_deleted
 from cba_aibo_bridge.ros.poses import yawed
 from cba_aibo_bridge.ros.supplier import Supplier, clock_trouble
@@ -106,7 +106,7 @@ class Feeds:
         return laser
 
     def _take_scan(self, laser: Laser, scan: Any) -> str:
-        if not len(scan.ranges) or not math.isfinite(scan.angle_min + scan.angle_increment):
+        if is_empty(scan):
             return "sends empty scans"
         mounting = self.mounting(scan)
         if mounting is None and not self.trees.absent:

@@ -12,6 +12,11 @@ _FADING = 0.8  # of range_max, past which returns come and go
 _SUDDEN, _LASTING = 30, 10
 
 
+def is_empty(scan: Any) -> bool:
+    """Return whether a scan has no rays, or none that points anywhere."""
+    return not len(scan.ranges) or not math.isfinite(scan.angle_min + scan.angle_increment)
+
+
 class Laser:
     """A ray with no return means open space, unless its neighbours or the scan before show something too near."""
 
@@ -30,8 +35,8 @@ class Laser:
         self.has_seen = False  # any return at all, or one marked as REP 117 asks
 
     def update(self, message: Any, mounting: np.ndarray) -> None:
-        if not len(message.ranges) or not math.isfinite(message.angle_min + message.angle_increment):
-            self._rays = np.empty(0), np.empty(0)  # with no rays, or none that points anywhere
+        if is_empty(message):
+            self._rays = np.empty(0), np.empty(0)
             return
         measured = np.array(message.ranges, dtype=float)
         angles = message.angle_min + message.angle_increment * np.arange(len(measured))

@@ -28,9 +28,10 @@ def command(
     """Check the ROS set-up, and each real robot of SESSION or each --address. No robot is moved."""
     given: dict[str, Any] = {"body": body, "driver": driver}
     if addresses:
-        robots = max(len(addresses), len(open_session(session).robots))
+        as_written = open_session(session)
+        robots = max(len(addresses), len(as_written.robots))
         given |= {"addresses": list(addresses), "robots": robots}
-        if not open_session(session).in_ros_simulator:
+        if not as_written.in_ros_simulator:
             given["body"] = "hardware"
     loaded = open_session(session, given)
     chosen = [robot for robot in loaded.robots[: len(addresses) or None] if robot.body == "hardware"]

@@ -7,7 +7,7 @@ from typing import Protocol
 from cba_core.enums import EvidenceSource
 from cba_core.readiness.ledger import Ledger, Test
 from cba_core.readiness.subject import Subject
-from cba_core.readiness.verdict import holds
+from cba_core.readiness.verdict import is_decided
 from cba_core.records import Request
 from cba_core.teacher.state import TeachingState
 
@@ -77,13 +77,9 @@ class Background:
     def _untested(self) -> bool:
         teaching = self._teaching
         log = self._teaching.log
-        ended = (
-            t
-            for t in self._ledger.tests
-            if t.source == EvidenceSource.BACKGROUND and (t.passed or t.hopeless)
-        )
+        own_tests = (test for test in self._ledger.tests if test.source == EvidenceSource.BACKGROUND)
         taught = all(log.changed.get(policy) for policy in teaching.session.policies)
-        return taught and not any(holds(test, self._subject, log) for test in ended)
+        return taught and not is_decided(own_tests, self._subject, log)
 
     def _conclude(self, progress: Progress, now: float) -> None:
         self.close()

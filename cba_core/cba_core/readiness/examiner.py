@@ -14,6 +14,7 @@ from cba_core.readiness.unasked import UnaskedTests
 from cba_core.readiness.verdict import (
     Readiness,
     holds,
+    is_decided,
     judge,
     never_shown,
     standing,
@@ -181,9 +182,7 @@ class Examiner:
 
     @property
     def _is_decided(self) -> bool:
-        """Whether a test of the policy as it is now has come to its end."""
-        ended = (test for test in self._ledger.tests if test.passed or test.hopeless)
-        return any(holds(test, self.subject, self._log) for test in ended)
+        return is_decided(self._ledger.tests, self.subject, self._log)
 
     def poll(self, now: float) -> None:
         if self.background and not self.running:

@@ -4,7 +4,6 @@ from cba_core.readiness.background import IDLE_SECONDS
 from cba_core.records import Ending
 from cba_core.storage.entries.entry import Entry
 from cba_core.storage.entries.evidence import ReadinessTestSwitch
-from cba_core.storage.entries.lessons import Correction
 from cba_core.teacher.state import TeachingState
 
 AWAY_SECONDS = 60.0  # with no input, after which a test begins however the episodes go
@@ -18,14 +17,9 @@ class UnaskedTests:
         self._log = teaching.log
         self._revision = -1
         self._idle_since = 0.0
-        self._troubles_at_start = self._troubles  # of this episode
+        self._troubles_at_start = teaching.troubles  # of this episode
         self._was_managed = False  # the last episode
         self._declined_at: int | None = None  # the inputs so far, when the teacher ended a test
-
-    @property
-    def _troubles(self) -> int:
-        """Count the corrections, and the questions that were more than a close call."""
-        return self._teaching.timeline.tally.standstills + self._log.counts[Correction.kind]
 
     def hear_entry(self, entry: Entry) -> None:
         if isinstance(entry, ReadinessTestSwitch) and (entry.undoable or entry.takes_back):
@@ -33,8 +27,9 @@ class UnaskedTests:
 
     def hear_ending(self, ending: Ending) -> None:
         is_taught = not self._teaching.referee.testing
-        self._was_managed = is_taught and ending.success >= 1 and self._troubles == self._troubles_at_start
-        self._troubles_at_start = self._troubles
+        troubles = self._teaching.troubles
+        self._was_managed = is_taught and ending.success >= 1 and troubles == self._troubles_at_start
+        self._troubles_at_start = troubles
 
     @property
     def declined(self) -> bool:
@@ -52,5 +47,5 @@ class UnaskedTests:
             return False
         if not (teaching.referee.begun or teaching.queue):
             return self._was_managed
-        goes_well = self._was_managed and self._troubles == self._troubles_at_start and not teaching.queue
+        goes_well = self._was_managed and teaching.troubles == self._troubles_at_start and not teaching.queue
         return now - self._idle_since > (IDLE_SECONDS if goes_well else AWAY_SECONDS)

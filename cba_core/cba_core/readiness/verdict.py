@@ -1,7 +1,7 @@
 """What a session's tests say of its policy as it is now, in figures and in words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cba_core.enums import EvidenceSource
@@ -53,6 +53,11 @@ def holds(test: Test, subject: Subject, log: Log) -> bool:
     taught = max([log.last_surprise, *log.changed.values()]) > test.revision
     same = log.as_taught_at(test.revision) if test.passed else not taught
     return same and not _differences(test, subject)
+
+
+def is_decided(tests: Iterable[Test], subject: Subject, log: Log) -> bool:
+    """Return whether a test of the policy as it is now has come to its end."""
+    return any((test.passed or test.hopeless) and holds(test, subject, log) for test in tests)
 
 
 def _differences(test: Test, subject: Subject) -> list[str]:

@@ -17,7 +17,6 @@ from cba_core.robot.policy import Policy, Worker, inline
 from cba_core.sim.evaluation import Models, assess, evaluate
 from cba_core.sim.scripted_teacher import teacher_seconds, watching_seconds
 from cba_core.sim.simulated_test import as_deployed, fitted, play_test
-from cba_core.storage.entries.lessons import Correction
 from cba_core.storage.log import Log
 from cba_core.storage.summary import summarize
 from cba_core.storage.timeline import Timeline
@@ -126,8 +125,7 @@ class StoppingRule:
         """With no simulator to test in, the script begins a test once teaching has gone calm."""
         teaching = self._teaching
         examiner = self.readiness
-        log = self._teaching.log
-        troubles = teaching.timeline.tally.standstills + log.counts[Correction.kind]
+        troubles = teaching.troubles
         # Once a tick, however often a node looks, so that a session on DDS runs as one without it does.
         if self._polled_at != teaching.timeline.time:
             self._polled_at = teaching.timeline.time

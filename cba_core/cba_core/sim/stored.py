@@ -15,7 +15,7 @@ from cba_core.readiness.background import Progress
 from cba_core.readiness.frozen_verdict import Passed
 from cba_core.readiness.ledger import Ledger, Test
 from cba_core.readiness.subject import UNKNOWN, Subject, subject_of
-from cba_core.readiness.verdict import Readiness, holds, judge, never_shown, standing, verdict_of
+from cba_core.readiness.verdict import Readiness, is_decided, judge, never_shown, standing, verdict_of
 from cba_core.sim.simulated_test import play_test
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
@@ -82,7 +82,7 @@ def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passe
     verdict = judge(ledger.tests, subject, log)
     test = standing(ledger.tests, subject, log)
     missing: Sequence[str] = []
-    if not any((test.passed or test.hopeless) and holds(test, subject, log) for test in ledger.tests):
+    if not is_decided(ledger.tests, subject, log):
         if session and log.changed:
             declared = ledger.declare(
                 EvidenceSource.BACKGROUND, subject.tested(True), log, session.ready, kept=False

@@ -73,6 +73,11 @@ class TeachingState:
         return self.stop_state.control
 
     @property
+    def troubles(self) -> int:
+        """Count the corrections, and the questions that were more than a close call."""
+        return self.timeline.tally.standstills + self.log.counts[Correction.kind]
+
+    @property
     def results(self) -> list[tuple[int, float]]:
         """The newest episodes that were scored, each with its success."""
         return [(one.episode, one.success) for one in self.timeline.tally.endings.values() if one.runs]
