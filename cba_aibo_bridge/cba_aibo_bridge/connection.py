@@ -1,4 +1,8 @@
-"""Keeps one driver connected and watched, and has it carry out one order at a time."""
+"""Keeps one driver connected and watched, and has it carry out one order at a time.
+
+No primitive is ever sent twice. After a lost connection it tries again at intervals that grow from 0.25 s to
+8 s.
+"""
 
 import asyncio
 import time

@@ -1,4 +1,8 @@
-"""Builds the drivers of a session's robots, which also checks their options."""
+"""Builds the drivers of a session's robots, which also checks their options.
+
+An emulated robot ignores addresses and real topic names, and its emulator must run on the bridge's computer.
+A higher `speed` never speeds up its watchdogs.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack

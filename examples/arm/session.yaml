@@ -1,4 +1,7 @@
-# Two arms learn one policy for sorting balls. Start arms.py first; docs/skills.md walks through this file.
+# Two arms learn one policy for sorting balls. They have no planner, and pass through each other.
+# Start `python arms.py --show`, which needs the extra `mujoco`, and then `cba run session.yaml` in another terminal.
+# Press R. Click a ball and a bin and press S to sort it, or click a ball and press F to pass it.
+# After a spoilt batch, press P to go on. docs/skills.md explains the primitives.
 name: arms
 robots: [{name: arm1, address: arm1}, {name: arm2, address: arm2}]
 body: hardware  # as far as cba can tell

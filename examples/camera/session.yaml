@@ -1,4 +1,5 @@
-# A base learns to avoid obstacles by camera alone. Start base.py first; docs/base-driver.md walks through this file.
+# A base learns to avoid obstacles by camera alone. No laser guards it. It needs the extras `mujoco` and `vision`.
+# Start `python base.py`, and then `cba run session.yaml` in another terminal. See docs/base-driver.md.
 name: camera
 body: hardware  # as far as cba can tell
 

@@ -1,4 +1,10 @@
-# Beacon homing by three bases in Gazebo. docs/gazebo.md says how to start it.
+# Beacon homing by three bases in Gazebo. sightings.py tells them which beacons they see, from their true poses.
+# In the checkout, run the first three commands each in a terminal of its own:
+#   GZ_SIM_RESOURCE_PATH=$PWD/examples/gazebo ros2 run ros_gz_sim gzserver --ros-args -p world_sdf_file:=examples/gazebo/beacons.sdf
+#   ros2 run ros_gz_bridge parameter_bridge --ros-args -p config_file:=examples/gazebo/beacons.bridge.yaml
+#   python examples/gazebo/sightings.py
+#   cba run beacon --out taught
+#   cba run examples/gazebo/beacons.yaml --from taught
 domain: beacon  # for its task and its scripted teacher
 body: hardware  # with the next two lines: the robots are in another simulator, behind their topics
 simulated: true

@@ -1,4 +1,5 @@
 # Two bases learn to follow the wall on their right. See docs/hardware.md.
+# `--body hardware --robots 1` also drives the base of `python examples/ir_sim/base.py examples/ir_sim/room.yaml --show`.
 name: walls
 domain: walls  # a simulated room, for --body sim and --body emulator
 robots: 2

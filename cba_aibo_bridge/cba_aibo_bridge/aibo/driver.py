@@ -1,4 +1,8 @@
-"""Beacon homing on an AIBO, whichever protocol it speaks."""
+"""Beacon homing on an AIBO, whichever protocol it speaks.
+
+Before each decision its head looks in three directions, and it looks round every 2 s while it waits. A motion
+may start from a reading that is up to 5 s old, where other robots have 1 s.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping

@@ -1,4 +1,8 @@
-"""The way of speed commands to a base's wheels, through nodes such as twist_mux and Nav2's collision monitor."""
+"""The way of speed commands to a base's wheels, through nodes such as twist_mux and Nav2's collision monitor.
+
+Of a twist_mux's inputs, cba takes none that is named for a joystick, a keyboard or a stop. Of the rest it
+prefers one that a monitor or a smoother feeds, and then the one of lowest priority above 0.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping

@@ -1,4 +1,8 @@
-"""Which motions of a base are refused, whatever the policy or the teacher says."""
+"""Which motions of a base are refused, whatever the policy or the teacher says.
+
+A Create 3 lists BACKUP_LIMIT among its hazards (iRobotEducation/irobot_create_msgs). That one forbids only
+reversing.
+"""
 
 import cmath
 import math

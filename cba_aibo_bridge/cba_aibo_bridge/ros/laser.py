@@ -1,4 +1,8 @@
-"""Distances from LaserScans. Real lasers send one value, 0, NaN or inf, for too far and too near alike."""
+"""Distances from LaserScans. Real lasers send one value, 0, NaN or inf, for too far and too near alike.
+
+The LDS-01 and LDS-02 send 0 or NaN for no return (ROBOTIS-GIT's hls_lfcd_lds_driver at 5bf13c1, and
+ld08_driver at c54a8f3). An RPLIDAR sends inf (Slamtec/sllidar_ros2 at 3430009).
+"""
 
 import math
 from typing import Any

@@ -1,4 +1,8 @@
-"""A domain under the tasks that a session file gives it. Features, categories and actions meet by name."""
+"""A domain under the tasks that a session file gives it. Features, categories and actions meet by name.
+
+A session's own task is matched to its domain's by the names of features and actions. The scripted teacher
+guesses a feature that is left out from the most similar state that it has met.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

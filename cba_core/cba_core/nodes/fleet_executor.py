@@ -1,4 +1,7 @@
-"""An executor for a process with topics for hundreds of robots. It alone uses private parts of rclpy."""
+"""An executor for a process with topics for hundreds of robots. It alone uses private parts of rclpy.
+
+rclpy's events executor is no way out, since it busy-loops in the pinned version.
+"""
 
 import inspect
 import time

@@ -1,4 +1,12 @@
-"""Who can reach a session, and who may use a name in it."""
+"""Who can reach a session, and who may use a name in it.
+
+A local session listens on loopback alone. Only Fast DDS and Cyclone DDS can be confined so. With any other
+middleware it uses Fast DDS instead, or is refused if it has a ROS robot.
+
+On a network, every node joins a discovery server as a super client, and `peers` then has no effect. A lost
+message is sent again within 0.1 s, unless the user has a Fast DDS profile of their own. The teacher, learner
+and simulator processes ignore their own topics, which shortens discovery.
+"""
 
 import errno
 import hashlib

@@ -1,4 +1,8 @@
-"""The one reader of logs: CSV as people save it, a row at a time. And CSV that is safe in a spreadsheet."""
+"""The one reader of logs: CSV as people save it, a row at a time. And CSV that is safe in a spreadsheet.
+
+A byte order mark, CRLF, semicolons, tabs, decimal commas, empty rows, the order of columns and letter case
+make no difference. A title, pandas' index column and a last row that is cut short are left out, with a note.
+"""
 
 import csv
 import re

@@ -1,4 +1,7 @@
-"""The session clock, and the events that reports are made from."""
+"""The session clock, and the events that reports are made from.
+
+A crash loses up to 0.5 s of events. Inputs are in the log, which loses none.
+"""
 
 import time
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""Stop, pause and episode state, kept across restarts of the teacher node."""
+"""Stop, pause and episode state, kept across restarts of the teacher node.
+
+If its file is damaged, the session starts stopped.
+"""
 
 import json
 import os

@@ -1,4 +1,9 @@
-"""A modelled stick teaches a wall follower in ir-sim, in one process and faster than real time."""
+"""A modelled stick teaches a wall follower in ir-sim, in one process and faster than real time.
+
+The stick follows a script, 0.3 s late and with noise of 5% of each range. After each 30 s of driving in
+room.yaml, the policy gets a first readiness test. It then drives round hall.yaml, which it has never seen.
+For comparison, an exact script teaches the follower that has four fixed actions, for 240 s.
+"""
 
 import json
 import math

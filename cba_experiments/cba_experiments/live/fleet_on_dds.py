@@ -1,6 +1,8 @@
 """Start-up time, memory and pace of a scripted beacon session on real DDS, whose robots are already taught.
 
 python -m cba_experiments.live.fleet_on_dds --robots 500
+
+Most of the start is discovery, of 19 endpoints for each robot, and closing them is as slow.
 """
 
 import json

@@ -1,4 +1,17 @@
-"""Beacon homing as a domain."""
+"""Beacon homing as a domain.
+
+Robots start in the middle of a round arena. Each must stop beside one of three beacons, and no beacon may
+hold more than a third of the fleet, rounded up. The arena, and the distance within which a robot is at a
+beacon, grow with the fleet. The deadline counts a robot's steps, so waiting for the teacher does not count
+against it.
+
+`B1_d` and `B1_a` are a beacon's distance in mm and its angle in radians to the left. They read 4000 and 1.8
+when it is out of view. `myBeaconID` is shared, and is the beacon that the robot occupies, or -1. `B1_nr` is
+how many teammates occupy that beacon. The beacons are interchangeable, and left mirrors right.
+
+The actions are `Forward` (0.18 m, sliding along anything in the way), `Left` and `Right` (0.35 rad), `Search`
+(1 rad) and `Stop`. Moves take 0.5 to 2 s and vary by 10%.
+"""
 
 import math
 from collections.abc import Sequence

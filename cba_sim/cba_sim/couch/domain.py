@@ -1,4 +1,13 @@
-"""Furniture moving as a domain."""
+"""Furniture moving as a domain.
+
+Two carriers take a couch along a hallway with stairs into another room. Each learns its own policy. It senses
+six distances to walls, up to 3 m. It also knows whether it is on the stairs (`stair`), what it last told its
+teammate (`announced`), and what its teammate last told it (`teammate_stair`). Without `announced`, the action
+`communicate` would leave the sender's state unchanged, and it would repeat that action for ever.
+
+The couch moves once both carriers have chosen. The rear carrier cannot tell when the front one has reached
+the stairs, so the best delivery, of 39 steps, spends three of them on `communicate`.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,12 @@
-"""Driving as a domain."""
+"""Driving as a domain.
+
+One car does 60 mph on three lanes and two shoulders, among traffic at 40, 30 and 20 mph that always leaves a
+way past. A step is 0.25 s. The features are the car's `lane`, and the distance to the nearest car in each
+traffic lane, up to 25 m, which is negative for a car behind. The actions are `stay`, `left` and `right`.
+
+A collision is a car within 4.5 m in the same lane. Lane use is measured for the comparison with the paper,
+but is not scored.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,8 @@
-"""Hands out an environment for each episode, so that episodes differ as the environment means them to."""
+"""Hands out an environment for each episode, so that episodes differ as the environment means them to.
+
+Some simulators can be open only once. Their episodes then take turns in one environment, whose
+`reset(seed=...)` must repeat.
+"""
 
 import weakref
 from collections.abc import Callable

@@ -1,4 +1,13 @@
-"""Ball sorting as a domain."""
+"""Ball sorting as a domain.
+
+Two humanoids each have a queue of coloured balls, one of 8 to 10 and the other of 0 to 2. Each sees the
+colour of its next ball under changing light (`red`, `green` and `blue`, from 0 to 255), shares the length of
+its `queue`, and knows whether its teammate has no ball (`teammate_empty`). Its actions are `red_bin`,
+`yellow_bin` and `blue_bin` (3 s), `pass` (1 s) and `wait`.
+
+An episode succeeds if every ball is in its bin, and neither robot has worked for more than 90% of the time
+that the longer queue would take alone.
+"""
 
 from collections.abc import Sequence
 

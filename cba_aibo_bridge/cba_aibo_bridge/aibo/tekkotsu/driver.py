@@ -1,4 +1,8 @@
-"""An AIBO ERS-7 that runs Tekkotsu."""
+"""An AIBO ERS-7 that runs Tekkotsu.
+
+It switches the camera to 208x160 over TCP. On a release it starts the walk and head services, lifts the
+emergency stop and loads the posture walk.pos. It sets the emergency stop again when it disconnects.
+"""
 
 import asyncio
 import math

@@ -1,4 +1,20 @@
-"""Tekkotsu's monitor services on an ERS-7. Numbers are little-endian."""
+"""Tekkotsu's monitor services on an ERS-7. Numbers are little-endian.
+
+This follows github.com/touretzkyds/Tekkotsu at 6b7ea9a. The menu names of release 4.0 are from
+github.com/cartheur-aibo/tekkotsu at dd1d658. Older releases are not supported, since their world state has no
+model name. We found no remote service for the LEDs, so a robot that asks yaps. All ports are TCP, and an
+address with another port shifts them all by as much. These files are in Behaviors/Mon/, unless a folder is
+given:
+
+    10020  menu                Behaviors/Controller.cc, Behaviors/Controls/BehaviorSwitchControl.cc
+    10053  emergency stop      EStopController.cc
+    10050  walk                WalkController.cc, walk.prm
+    10052  head                HeadController.cc, Shared/ERS7Info.h
+    10031  joints and battery  WorldStateSerializerBehavior.cc
+    10011  camera              RawCam.cc, Vision/JPEGGenerator.cc
+
+The camera header in our test is from camera/aibo/AiboLib.cpp of github.com/dekz/Pyro-Robotics-OSX.
+"""
 
 import math
 import struct

@@ -1,4 +1,13 @@
-"""URBI 1.x on an AIBO."""
+"""URBI 1.x on an AIBO.
+
+This follows the robot's scripts in MS_URBI/ of github.com/Diamg/AiboRosPackages at 6b313d5: motion.u for
+walking and stopping, and ers7.ini and CLIENT.INI for the head, the signal and the battery. The framing of
+replies follows sdk-remote/src/liburbi/uabstractclient.cpp of github.com/aldebaran/urbi at 014b554. The speeds
+are the estimates of a client, src/ein_aibo.cpp of github.com/h2r/ein at 07c2ce9.
+
+The sources leave some things open. We take a positive headPan to be to the left, as it is in Tekkotsu, and
+camera format 1 to be JPEG, which `cba doctor` checks. Ein's source doubts that `stop` ends a walk.
+"""
 
 import math
 import re

@@ -1,4 +1,8 @@
-"""Carries out a drive: sends the stick, answers each step, and stops a robot that was let go."""
+"""Carries out a drive: sends the stick, answers each step, and stops a robot that was let go.
+
+A drive ends when the window loses the focus or another robot is selected, and on a stop, a pause, a refused
+answer or a lost connection. After a release, the stick has to be let go and taken again.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,9 @@
-"""Where the things of a state lie, so that a teacher can see what the asking robot sees."""
+"""Where the things of a state lie, so that a teacher can see what the asking robot sees.
+
+A list is drawn if its objects have `x` and `y`, `ahead` and `left`, `row` and `col`, a stated `position`, or
+a `distance` and a `bearing` in radians. A label such as "south" or "to the right" says which way an axis
+points.
+"""
 
 import cmath
 import re
