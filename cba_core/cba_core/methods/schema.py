@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count
 
 from cba_core import limits
+from cba_core.methods.grid import Grid
 from cba_core.methods.transform import Transform
 from cba_core.symmetry import Symmetry
 from cba_core.task import Task
@@ -30,6 +31,7 @@ class Schema:
         coast: The label that teleoperation sends while no key is pressed.
         format: The format of a task by whose rules the columns are read.
         sparse: Whether each step takes the robot a long way, so that its states are few and far apart.
+        grid: Which of the columns describe a grid, if any do.
     """
 
     task: Task
@@ -40,6 +42,7 @@ class Schema:
     coast: str | None = None
     format: int = FORMAT
     sparse: bool = False
+    grid: Grid | None = None
 
     @classmethod
     def of(cls, task: Task) -> "Schema":
@@ -51,7 +54,7 @@ class Schema:
 
     def with_columns(self, columns: Iterable[Feature]) -> "Schema":
         """Return the same schema for states that have other columns."""
-        return replace(self, columns=tuple(columns))
+        return replace(self, columns=tuple(columns), grid=None)
 
     def with_labels(self, labels: Iterable[str]) -> "Schema":
         """Return the schema for plain labels in place of the actions, of which nothing more is known."""

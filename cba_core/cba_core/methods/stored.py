@@ -12,7 +12,7 @@ from typing import Any
 
 from cba_core.kinds.computed import Computed
 from cba_core.kinds.kind import FixedColumns
-from cba_core.methods import circles, columns, examples, gated
+from cba_core.methods import circles, columns, examples, gated, grid
 from cba_core.methods.baselines import fitted as baselines
 from cba_core.methods.baselines import fitted_regression as regression
 from cba_core.methods.default import encoding, familiarity, folding, loops
@@ -128,6 +128,8 @@ STORED = (
     Stored("committee.polynomial", committee.Polynomial, "Polynomial"),
     Stored("committee.bumps", committee.Bumps, "Bumps"),
     Stored("committee.boundaries", committee.Boundaries, "Boundaries"),
+    Stored("committee.moves", committee.MoveScores),
+    Stored("committee.grid", grid.Grid),
     # The baselines
     Stored("standardised", baselines.StandardisedPredictor, "Standardised"),
     Stored("svm", baselines.PairwiseSvm, "Duels"),

@@ -83,6 +83,7 @@ class CommitteeModel(ModelPart):
             *self._settings,
             self._priors,
             expectation(self._schema.columns, len(kept)),
+            self._schema.grid,
         )
         # Each lesson is judged as of its own time, so a changed rule contradicts none.
         lately = kept[-_LATELY:]

@@ -99,13 +99,14 @@ class Grammar:
     def around(self) -> list[tuple[Selection, int]]:
         """Return the selections that anyone looks at, each with what is read of it.
 
-        On a grid they are the eight squares round the robot. Among lanes they are the nearest object ahead, and the
-        nearest in the lane on each side.
+        On a grid they are the eight squares round the robot, and the nearest object. Among lanes they are the nearest
+        object ahead, and the nearest in the lane on each side.
         """
         if len(self._axes) != 2 or not self._lanes:
             return []
         if len(self._lanes) == 2:
-            return [(self._passing(*tests), ANY) for tests in product(*self._lanes.values())][1:]
+            squares = [(self._passing(*tests), ANY) for tests in product(*self._lanes.values())][1:]
+            return [*squares, *((self.nearest, axis) for axis in self._axes)]
         ((own, *beside),) = self._lanes.values()
         (along,) = set(self._axes) - {own[0]}
         sides = [(self._passing(lane), read) for lane in beside for read in (along, self.distance)]

@@ -17,6 +17,7 @@ from cba_core.methods.objects.grammar import Grammar, likeness
 from cba_core.methods.objects.lists import Listing
 from cba_core.methods.objects.pool import Pool
 from cba_core.methods.objects.splits import edges, gains, mixed_nodes
+from cba_core.methods.objects.squares import find_grid
 
 # These bound the time of a search.
 _ROWS, _ROUNDS, _PROPOSALS, _NODES, _PAIRED, _SELECTIONS = 300, 4, 6, 8, 4, 10
@@ -71,14 +72,15 @@ class Search:
         self._around = [pool.term(*one) for pool in seen.values() for one in pool.grammar.around()]
         grouped = {int(at) for source in lists.sources for at in source.members.ravel()}
         plain = [x for at, x in enumerate(numbers(states).T) if at not in grouped]
-        self._given = [x for x in (*plain, *self._read(self._around)) if x.min() < x.max()]
+        self._plain = [x for x in plain if x.min() < x.max()]
+        self._given = self._read(self._around)
         self._guesses: dict[frozenset[Term], _Guess] = {}
 
     def terms(self) -> tuple[Term, ...]:
         """Return the best terms, and those that a model gets in any case."""
         chosen = [*(self._best().terms if self._labels.any() else ()), *self._around]
         located = {self._sources[term.selection.source].place for term in chosen if term.read >= 0}
-        lanes = any(term.read >= 0 for term in self._around)
+        lanes = any(term.read >= 0 and term.selection.tests for term in self._around)
         for source, pool in zip(self._sources, self._pools, strict=True):
             if source.place >= 0 and ((self._inputs < _OPEN_MIND and not lanes) or not chosen):
                 chosen += _nearest(pool)
@@ -145,8 +147,9 @@ class Search:
             terms = tuple(dict.fromkeys(terms))
             points = self._points(terms)
             count = self._labels.max() + 1
+            grid = find_grid([*terms, *[None] * len(self._plain), *self._around], self._sources)
             committee, evidence = fit_committee(
-                points, self._labels, np.zeros(points.shape[1]), count, _JUDGES, self._seed, derive=True
+                points, self._labels, np.zeros(points.shape[1]), count, _JUDGES, self._seed, True, grid=grid
             )
             self._guesses[key] = _Guess(terms, committee, self._weight * evidence - self._price(terms))
         return self._guesses[key]
@@ -167,7 +170,7 @@ class Search:
 
         The last is all zeros, to show what no relevance looks like.
         """
-        return np.column_stack([*self._read(terms), *self._given, np.zeros(len(self._labels))])
+        return np.column_stack([*self._read(terms), *self._plain, *self._given, np.zeros(len(self._labels))])
 
     def _usual(self, selections: Sequence[Selection], read: int) -> list[Term]:
         """Return the terms that read an attribute of each selected object and, as a person would, also where it is."""

@@ -19,6 +19,7 @@ from cba_core.methods.objects.fitted import (
     to_columns,
 )
 from cba_core.methods.objects.lists import Listing, find_lists
+from cba_core.methods.objects.squares import find_grid
 from cba_core.methods.pipeline import Pipeline, Settings, Step
 from cba_core.methods.schema import Schema, UniqueNames
 from cba_core.methods.values.grouping import classes
@@ -115,7 +116,8 @@ class ObjectStep(Step):
             replace(one, negate=[*one.negate, *mirrored]) if one.negate else one
             for one in self.schema.symmetries
         )
-        return self.rest.build(replace(self.schema, columns=tuple(columns), symmetries=symmetries))
+        grid = find_grid([*[None] * len(self._kept), *terms], self._lists.sources)
+        return self.rest.build(replace(self.schema, columns=tuple(columns), symmetries=symmetries, grid=grid))
 
 
 def _column(name: str, term: Term, listing: Listing) -> Feature:

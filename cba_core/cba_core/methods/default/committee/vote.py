@@ -14,7 +14,9 @@ from cba_core.methods.default.committee.derived import Derived
 from cba_core.methods.default.committee.expectation import SMALL_RULE, Expectation
 from cba_core.methods.default.committee.fitted import Committee, Vote, standardised
 from cba_core.methods.default.committee.forest import Forest
+from cba_core.methods.default.committee.moves import fit_moves
 from cba_core.methods.default.committee.probit import fit_boundaries
+from cba_core.methods.grid import Grid
 
 # To bound the time of a fit, trees alone decide all but the closest duels, and those learn from a sample.
 _MOST_DUELS, _MOST_ROWS = 21, 2000
@@ -41,12 +43,15 @@ def fit_committee(
     derive: bool,
     priors: Array | None = None,
     expected: Expectation = SMALL_RULE,
+    grid: Grid | None = None,
 ) -> tuple[Committee, float]:
     """Fit a committee. Return it, and the log likelihood of the labels under its best member.
 
     The labels are below `count`. `ranges` has the width of each column's declared range, or 0.
 
     A column whose prior is under 1 is that much less likely to matter, and takes part only where the trees need it.
+
+    On a `grid`, scores for its moves take the place of the duels if they make the labels likelier.
     """
     shown, labels = np.unique(labels, return_inverse=True)
     priors = np.ones(points.shape[1]) if priors is None else priors
@@ -55,6 +60,7 @@ def fit_committee(
     if len(shown) == 1:
         return Committee(count, shown, None, relevance), 0.0
 
+    moves = grid and fit_moves(grid, points, labels, usual, seed)
     derived = Derived(points, labels, derive, priors)
     forest = Forest(derived.columns(points), labels, derived.chances, seed, expected)
     useful = forest.usefulness @ derived.sources + 1e-9
@@ -70,12 +76,12 @@ def fit_committee(
     rows, sides = _contestants(labels, first, second)
     others = [fit_boundaries(BASES[m](points, relevance), points, rows, sides) for m in members if m in BASES]
 
-    scores = _scores(forest, [evidence for _, evidence in others], labels, (first, second), sides)
-    tempered = scores / max(1, -forest.evidence / _SURE_AT) ** 2
+    merits = _scores(forest, [evidence for _, evidence in others], labels, (first, second), sides)
+    tempered = merits / max(1, -forest.evidence / _SURE_AT) ** 2
     if "trees" not in members:
         tempered[0] = -np.inf
     elif expected.trusts_lead:
-        tempered = np.minimum(tempered - tempered[0], scores - scores[0])
+        tempered = np.minimum(tempered - tempered[0], merits - merits[0])
     says = softmax(tempered, axis=0)[..., None]
     heard = [index for index in range(1, len(says)) if says[index].max() > _SILENT]
     boundaries = tuple(others[index - 1][0] for index in heard)
@@ -84,9 +90,12 @@ def fit_committee(
     scale = _surprise(np.bincount(labels)[None]) / _surprise(
         np.stack([sides > 0, sides < 0], axis=1).sum(axis=2)
     )
-    return Committee(count, shown, vote, relevance), max(
-        [forest.evidence, *(scale * x.sum() for _, x in others)]
-    )
+    evidence = max([forest.evidence, *(scale * x.sum() for _, x in others)])
+    if moves and moves[1] > evidence:
+        scores, evidence = moves
+        used = np.isin(np.arange(len(usual)), [*scores.grid.objects.ravel(), *scores.switches])
+        return Committee(count, shown, scores, used / used.sum()), evidence
+    return Committee(count, shown, vote, relevance), evidence
 
 
 def _surprise(counts: Array) -> float:
