@@ -10,6 +10,7 @@ import click
 from cba_bringup.options import refuse_unused
 from cba_core.terminal.sheet import show
 from cba_experiments.benchmarks.arms import arms
+from cba_experiments.benchmarks.control import control
 from cba_experiments.benchmarks.outside import outside
 from cba_experiments.benchmarks.over_seeds import OverSeeds, cache_option, seed_options
 from cba_experiments.benchmarks.person_targets import person_targets
@@ -20,7 +21,9 @@ from cba_experiments.benchmarks.targets import targets
 
 @click.command()
 @click.argument(
-    "what", type=click.Choice(["arms", "outside", "person", "targets", "speed", "sizes"]), default="targets"
+    "what",
+    type=click.Choice(["arms", "control", "outside", "person", "targets", "speed", "sizes"]),
+    default="targets",
 )
 @click.option(
     "--log", "logs", multiple=True, type=click.Path(path_type=Path), help="A CSV log to replay as well."
@@ -35,7 +38,7 @@ from cba_experiments.benchmarks.targets import targets
 @click.option(
     "--tasks",
     type=click.Path(path_type=Path, exists=True, file_okay=False),
-    help="For outside and arms: the folder examples/outside or examples/metaworld of a checkout.",
+    help="For arms, control and outside: a checkout's folder metaworld, control or outside in examples.",
 )
 @seed_options
 @cache_option
@@ -54,6 +57,7 @@ def command(
 
     \b
     arms      its cost to the modelled person, who points, on Meta-World
+    control   its cost to the modelled person, for actions with values
     outside   its cost to the modelled person, on simulators that others wrote
     person    its cost to the modelled person, and to people with habits
     targets   its cost to the exact script, against the published methods, DAgger and an ensemble
@@ -62,8 +66,8 @@ def command(
     """
     if what != "person":
         refuse_unused("it is for cba measure person", "--session")
-    if what not in ("outside", "arms"):
-        refuse_unused("it is for cba measure outside and arms", "--tasks")
+    if what not in ("arms", "control", "outside"):
+        refuse_unused("it is for cba measure arms, control and outside", "--tasks")
     else:
         refuse_unused(f"no log is replayed for cba measure {what}", "--log")
     if what in ("speed", "sizes"):
@@ -74,6 +78,7 @@ def command(
     given, replayed = ([path.resolve() for path in paths] for paths in (files, logs))
     sheets = {
         "arms": partial(arms, lab, (tasks or Path("examples/metaworld")).resolve() / "session.yaml"),
+        "control": partial(control, lab, (tasks or Path("examples/control")).resolve()),
         "outside": partial(outside, lab, (tasks or Path("examples/outside")).resolve()),
         "person": partial(person_targets, lab, given, replayed),
         "targets": partial(targets, lab, replayed),

@@ -22,7 +22,7 @@ from cba_experiments.reports.figures import Results, median, values, with_failur
 STATEMENT_SECONDS = 20
 BUDGET = 400
 # The hidden tests are slow in these simulators, so they are made less often than usual.
-_SETTINGS: dict[str, Any] = {"script": {"budget": BUDGET, "growth": 1.2}}
+SETTINGS: dict[str, Any] = {"script": {"budget": BUDGET, "growth": 1.2}}
 
 
 def outside(lab: OverSeeds, folder: Path) -> list[Sheet]:
@@ -64,9 +64,9 @@ def outside(lab: OverSeeds, folder: Path) -> list[Sheet]:
 def ways(folder: Path, name: str, help_: Mapping[str, Any]) -> dict[str, partial[Result]]:
     file = str(folder / f"{name}.yaml")
     by_hand = help_["by_hand"]
-    taught = partial(to_success, file, **_SETTINGS)
+    taught = partial(to_success, file, **SETTINGS)
     return {
-        "default": partial(to_ready, file, **_SETTINGS),
+        "default": partial(to_ready, file, **SETTINGS),
         "rival": partial(taught, **RIVAL_OUTSIDE[name]),
         "stated": partial(taught, task=help_["stated"]),
         "by_hand": partial(

@@ -46,6 +46,11 @@ RIVAL_OUTSIDE: dict[str, Options] = {
     name: {"method": "ensemble", "method_options": {"agreement": 0.7, "reach": 9.0}}
     for name in ("highway", "spread", "foraging")
 } | {"warehouse": {"method": "ensemble", "method_options": {"agreement": 0.5}}}
+# For actions with values. Trees, bins and DAgger needed more inputs than these, on a tuning seed.
+RIVALS_WITH_VALUES: dict[str, Options] = {
+    "Gaussian process": {"method": "regression", "method_options": {"model": "gp"}},
+    "network": {"method": "regression", "method_options": {"model": "network", "threshold": 0.15}},
+}
 
 
 def tuned(method: str, domain: str) -> Options:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cba_core.arrays import Array
 from cba_core.methods.grid import MOVES, Grid
 from cba_core.methods.objects.fitted import ANY, Selection, Source, Term
 
@@ -12,7 +13,7 @@ _MOST_OBJECTS = 3  # bounds the time of a fit
 
 def find_grid(columns: Sequence[Term | None], sources: Sequence[Source]) -> Grid | None:
     """Return the grid, if the terms among some columns look at the squares around the robot and place an object."""
-    terms = {term: at for at, term in enumerate(columns) if term}
+    terms = {term: columns.index(term) for term in columns if term}
     steps = {}
     squares = {}
     for term, at in terms.items():
@@ -38,11 +39,11 @@ def find_grid(columns: Sequence[Term | None], sources: Sequence[Source]) -> Grid
         np.array([[reads[one, axis] for axis in sources[one.source].placing] for one in placed]),
         np.array([steps[one.source] for one in placed]),
         np.array([[squares[source, *move] for source in gridded] for move in MOVES]),
-        np.array(list(terms.values())),
+        np.flatnonzero([term is not None for term in columns]),
     )
 
 
-def _square(selection: Selection, source: Source) -> np.ndarray | None:
+def _square(selection: Selection, source: Source) -> Array | None:
     """Return the two bounds on each axis, if a selection does nothing but look at one square."""
     tests = {at: bounds for at, *bounds in selection.tests}
     if source.place < 0 or len(selection.tests) != 2 or tests.keys() != set(source.placing):

@@ -25,18 +25,17 @@ from cba_core.methods.schema import Schema, UniqueNames
 from cba_core.methods.values.grouping import classes
 from cba_core.task.feature import Feature
 
-# The terms of a search take effect one input later for each so many that it had, and at most so many later.
+# The terms of a search take effect one input later for each so many that it had, but from 1 to so many later.
 _FOR_EACH_DELAY, _MOST_DELAY = 25, 5
 
 
 def _in_force(inputs: int) -> int:
     """Return how many of the inputs the terms are chosen from.
 
-    A search can go on behind the next answers, since the log and not the clock says when it takes effect. The first
-    lessons each say too much about the objects to wait.
+    A search can go on behind the next answers, since the log and not the clock says when it takes effect.
     """
     newest = milestone(inputs)
-    delay = min(newest // _FOR_EACH_DELAY, _MOST_DELAY)
+    delay = min(max(newest // _FOR_EACH_DELAY, 1), _MOST_DELAY)
     return newest if inputs >= newest + delay else milestone(newest - 1)
 
 

@@ -14,7 +14,6 @@ from cba_core.methods.grid import MOVES, Grid
 
 _ALWAYS, _SOMETIMES = 9.0, 2.0  # the prior variance of a weight, and of what one situation adds to it
 _SLIP = 0.03  # the chance that a label is wrong
-_AIMED = 0.3  # the least mean cosine between a move and the object that it usually leads to
 _FEWEST_MOVES = 2
 _MOST_SWITCHES, _MOST_ROWS, _ROUNDS = 6, 400, 10  # bound the time of a fit
 _WARM_UP, _STEP = 3, 0.6  # rounds before any label may pass for a slip, and the damping after them
@@ -55,8 +54,7 @@ def _directions(grid: Grid, points: Array, labels: Array) -> Array:
     places = points[:, grid.objects] / grid.steps
     cosines = places @ MOVES.T / np.linalg.norm(places, axis=2, keepdims=True).clip(1)
     is_label = labels[:, None] == np.arange(labels.max() + 1)
-    totals = np.einsum("nl,nom->olm", is_label, cosines)
-    totals *= totals > _AIMED * is_label.sum(axis=0)[:, None]
+    totals = np.einsum("nl,nom->olm", is_label, cosines).clip(0)
     totals = totals[totals.max(axis=1).sum(axis=1).argmax()]
     directions = np.full(len(totals), -1)
     while totals.any():
