@@ -20,8 +20,8 @@ def find_grid(columns: Sequence[Term | None], sources: Sequence[Source]) -> Grid
         source = term.selection.source
         if term.read == ANY and (bounds := _square(term.selection, sources[source])) is not None:
             steps[source] = np.ptp(bounds, axis=1)
-            squares[source, *np.round(bounds.mean(axis=1) / steps[source])] = at
-    gridded = [one for one in steps if all((one, *move) in squares for move in MOVES)]
+            squares[source, tuple(np.round(bounds.mean(axis=1) / steps[source]))] = at
+    gridded = [one for one in steps if all((one, tuple(move)) in squares for move in MOVES)]
     reads = {(term.selection, term.read): at for term, at in terms.items()}
     placed = [
         selection
@@ -38,7 +38,7 @@ def find_grid(columns: Sequence[Term | None], sources: Sequence[Source]) -> Grid
     return Grid(
         np.array([[reads[one, axis] for axis in sources[one.source].placing] for one in placed]),
         np.array([steps[one.source] for one in placed]),
-        np.array([[squares[source, *move] for source in gridded] for move in MOVES]),
+        np.array([[squares[source, tuple(move)] for source in gridded] for move in MOVES]),
         np.flatnonzero([term is not None for term in columns]),
     )
 
