@@ -4,16 +4,17 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from cba_experiments.rigs.console import open_browser
 from cba_experiments.rigs.processes import PATIENCE, until
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
+    if not shutil.which("chromium"):
         pytest.skip("needs chromium on the PATH")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield open_browser(playwright)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import json
 import os
 import queue
 import re
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -26,6 +25,7 @@ from rclpy.qos import qos_profile_action_status_default
 from cba_core.nodes.goals import MOST_ACTIONS
 from cba_core.nodes.network import ros_environment
 from cba_core.nodes.programs import python_module
+from cba_experiments.rigs.console import open_browser
 
 WARM_UP = 5
 NOTE_PRESS = "addEventListener('keydown', (e) => (window.pressed = performance.timeOrigin + e.timeStamp))"
@@ -56,7 +56,7 @@ def press_keys(address: str, robots: int, presses: int) -> list[float]:
     seconds = []
     subject = ""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = open_browser(playwright).new_page()
         page.add_init_script(NOTE_PRESS)
         page.goto(address)
         page.wait_for_function("n => document.querySelectorAll('#queue li').length === n", arg=robots)

@@ -3,7 +3,6 @@
 import io
 import re
 import shlex
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,7 +16,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from cba_experiments.rigs import gazebo
-from cba_experiments.rigs.console import Shown, Teacher, number
+from cba_experiments.rigs.console import Shown, Teacher, number, open_browser
 from cba_experiments.rigs.ir_sim import base_in
 from cba_experiments.rigs.processes import CBA, EXAMPLES, environment, own_domain, started, until
 
@@ -170,7 +169,7 @@ def _animate(screenshots: list[bytes], path: Path) -> None:
 )
 def main(names: tuple[str, ...], cba: str) -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = open_browser(playwright)
         for name in names or [name for name in TUTORIALS if name != "gazebo" or not gazebo.missing()]:
             with tempfile.TemporaryDirectory() as folder:
                 click.echo("\n".join(Reader(browser, Path(folder), cba, images=DOCS / "images").follow(name)))

@@ -1,6 +1,7 @@
 """Teaches in the web console, by what the page shows alone."""
 
 import re
+import shutil
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,20 @@ _SHOWN = """() => {
   const verdict = document.getElementById('verdict').textContent;
   return [document.getElementById('actions').dataset.ready, verdict, Object.fromEntries([...readings, ...lists])];
 }"""
+
+# Each window would load the address bar's pop-ups, which cost more than the console does.
+_POP_UPS = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI"
+# Our list takes the place of Playwright's. Of that, these would disturb its control of a page, or go online.
+_DISTURBING = "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,PaintHolding"
+_ONLINE = "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+
+
+def open_browser(playwright: Any) -> Any:
+    """Start the Chromium that is on the PATH."""
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium"),
+        args=[f"--disable-features={_POP_UPS},{_DISTURBING},{_ONLINE}"],
+    )
 
 
 def number(text: str) -> float:
