@@ -1,4 +1,4 @@
-"""Bytes written out from the upstream sources that docs/protocols.md names. No emulator takes part."""
+"""Bytes written out from the upstream sources that each driver's protocol.py names. No emulator takes part."""
 
 import math
 
