@@ -58,6 +58,14 @@ def every(node: Node, seconds: float, callback: Callable[[], Any]) -> Any:
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
+def align_timers(nodes: Sequence[Node]) -> None:
+    """Start all timers at one moment, so that they share wake-ups. One costs rclpy more than most callbacks do."""
+    for node in nodes:
+        for timer in node.timers:
+            if not timer.is_canceled():
+                timer.reset()
+
+
 def once_soon(node: Node, callback: Callable[[], Any]) -> Callable[[], None]:
     """Return a function that has the callback run after the messages in hand, and once however many ask for it."""
     due = False
@@ -186,6 +194,7 @@ def spin(make_nodes: MakeNodes, for_fleet: bool = False, front_end: bool = False
         for node in nodes:
             executor.add_node(node)
         gc.freeze()  # or each full collection would look through every robot's entities
+        align_timers(nodes)
         _spin_for_ever(executor, nodes[0])
     except Finished:
         pass
