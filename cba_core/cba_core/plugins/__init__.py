@@ -22,7 +22,11 @@ _GROUPS = {
 
 @cache
 def registered(kind: str) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in sorted(entry_points(group=_GROUPS[kind]), key=lambda e: e.name)}
+    entries = _entry_points().select(group=_GROUPS[kind])
+    return {entry.name: entry for entry in sorted(entries, key=lambda e: e.name)}
+
+
+_entry_points = cache(entry_points)  # each call reads a file of every installed package
 
 
 class Reference(str):

@@ -92,8 +92,10 @@ class Neighbours:
 
     def conflicts(self) -> list[str]:
         """Return the refs of demonstrations that give different actions to what is, within 1%, one state."""
+        if len(set(self._actions)) < 2:
+            return []
         if self._conflicts is None:
-            # Imported late, since a front end never needs it.
+            # Imported late, since neither a front end nor a session that has just begun needs it.
             from scipy.spatial import cKDTree
 
             points = self._points()
