@@ -20,7 +20,8 @@ def cast(spot: complex, heading: float) -> np.ndarray:
     """The distance to the wall along each ray."""
     facing = complex(math.cos(heading), math.sin(heading))
     offsets, walls = (CORNERS - spot) / facing, WALLS / facing
-    crossing, aside = (np.outer(z.imag, _COSINES) - np.outer(z.real, _SINES) for z in (walls, offsets))
+    both = np.array([walls, offsets])[..., None]
+    crossing, aside = both.imag * _COSINES - both.real * _SINES
     with np.errstate(divide="ignore", invalid="ignore"):
         distances, along = (offsets.conj() * walls).imag[:, None] / crossing, -aside / crossing
     return np.where((distances > 0) & (np.abs(along - 0.5) <= 0.5 + 1e-9), distances, math.inf).min(axis=0)
@@ -35,6 +36,7 @@ def beside(wall: int, along: float, gap: float) -> complex:
     return complex(CORNERS[wall] + WALLS[wall] * (along + 1j * gap / abs(WALLS[wall])))
 
 
+@lru_cache(maxsize=64)  # the guard asks at every step
 def rays_between(start: float, end: float) -> np.ndarray:
     """Anticlockwise between two bearings in degrees."""
     return np.flatnonzero((np.arange(RAYS) - start) % 360 <= ((end - start) % 360 or 360))
