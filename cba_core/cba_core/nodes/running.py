@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 import rclpy
@@ -33,8 +33,10 @@ from cba_core.nodes.network import (
 )
 from cba_core.nodes.programs import SUPERVISOR
 from cba_core.nodes.reach import environment_for
-from cba_core.robot.policy import Worker
 from cba_core.tuning import collect_seldom
+
+if TYPE_CHECKING:  # It brings in the learning methods, which most nodes never use.
+    from cba_core.robot.policy import Worker
 
 SIGNAL_POLL = 0.1  # unless the first node has a `signal_poll`
 
@@ -84,7 +86,7 @@ def once_soon(node: Node, callback: Callable[[], Any]) -> Callable[[], None]:
     return ask
 
 
-def background(node: Node) -> Worker:
+def background(node: Node) -> "Worker":
     """Run jobs one at a time off the executor's thread, and hand their results back on it."""
     jobs: SimpleQueue[tuple[Callable[[], Any], Callable[[Any], None]]] = SimpleQueue()
 
