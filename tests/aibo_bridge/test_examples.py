@@ -1,4 +1,4 @@
-"""The examples of docs/skills.md and docs/base-driver.md, as their commands run them."""
+"""The examples of arms and bases, run by the commands in the headers of their session files."""
 
 import json
 import subprocess
@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from cba_core.config.yaml_file import read_yaml
 from cba_core.frozen import load_frozen
 from cba_core.nodes.qos import RECENT
 from cba_core.storage.store import Store
@@ -100,10 +101,15 @@ def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions_on_two_e
     subprocess.run([sys.executable, folder / "record.py", bag], check=True, capture_output=True)
     imported = json.loads(cba("import", out, bag, "--session", folder / "session.yaml", "--json").out)
     assert (imported["commands"], imported["fitted_none"]) == (imported["imported"] + 5, 5)
-    emulated = "--body", "emulator", "--teacher", "scripted", "--speed", 10
-    result = run_to_end(domain, folder / "session.yaml", *emulated, "--out", out)
+    script = {"function": f"{folder}/teacher.py:follow_wall", "seconds": 0.1}
+    # These evaluations come after the verdict, and only give figures.
+    settings = read_yaml(folder / "session.yaml") | {"script": script, "episode": {"evaluations": 1}}
+    (tmp_path / "session.yaml").write_text(json.dumps(settings))
+    # Faster bases would ask more while each test is played, and an answer begins the test anew.
+    emulated = "--body", "emulator", "--teacher", "scripted", "--speed", 2
+    result = run_to_end(domain, tmp_path / "session.yaml", *emulated, "--out", out)
     assert (result["converged"], result["autonomy"] > 0.7) == (True, True)
-    # On a busy computer a base at ten times its speed runs into its guard, and asks about that too.
+    # On a busy computer a base at twice its speed runs into its guard, and asks about that too.
     with Store.read(out) as store:
         doubts = {
             e.data["id"] for e in store.events() if e.kind == "request" and e.data["reason"] != "blocked"
