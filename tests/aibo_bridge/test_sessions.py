@@ -36,7 +36,9 @@ def test_two_emulated_qrios_sort_a_batch_of_balls(domain, tmp_path):
 
 def test_a_policy_from_simulation_homes_through_both_aibo_drivers(domain, tmp_path):
     path = write(tmp_path, domain="beacon", robots=MIXED, driver_options={"patience": 2})
-    assert json.loads(cba("bench", path, "--seeds", 1, "--out", tmp_path / "sim", "--json").out)["converged"]
+    # test_bench.py scores this domain in full.
+    few = ("--seeds", 1, "--set", "episode.evaluations=30")
+    assert json.loads(cba("bench", path, *few, "--out", tmp_path / "sim", "--json").out)["converged"]
     assert cba("freeze", tmp_path / "sim" / "seed0", tmp_path / "policy.json").status == 0
     options = ("--body", "emulator", "--frozen", tmp_path / "policy.json", "--when-unsure", "act")
     assert sum(play_episodes(domain, tmp_path / "out", 2, path, *options)) >= 1.5

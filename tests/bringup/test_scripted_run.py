@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cba_core.config.packaged import open_session
+from cba_core.config.session_file import load_session
 from cba_core.config.yaml_file import read_yaml
 from cba_core.sim.offline import OfflineSession
 from cba_core.storage.log import Log
@@ -19,12 +19,14 @@ SCRIPTED = ("--teacher", "scripted", "--speed", 1000)
 
 
 def test_seven_robots_learn_to_home_and_dds_changes_nothing(domain, tmp_path):
-    result = run_to_end(domain, "beacon", "--robots", 7, "--policy", "common", *SCRIPTED, "--out", tmp_path)
+    session, out = tmp_path / "session.yaml", tmp_path / "out"
+    session.write_text("domain: beacon\nepisode: {evaluations: 30}")
+    result = run_to_end(domain, session, "--robots", 7, "--policy", "common", *SCRIPTED, "--out", out)
     assert result["converged"]
     assert result["success"] >= 0.9
-    offline = OfflineSession(open_session("beacon", {"robots": 7, "policy": "common", "teacher": "scripted"}))
+    offline = OfflineSession(load_session(session, {"robots": 7, "policy": "common", "teacher": "scripted"}))
     assert offline.run().items() <= result.items()
-    assert lessons_in(read_log(tmp_path), "beacon") == lessons_in(offline.teaching.log, "beacon") != []
+    assert lessons_in(read_log(out), "beacon") == lessons_in(offline.teaching.log, "beacon") != []
 
 
 def test_the_starter_task_is_taught_frozen_and_run_with_no_teacher(domain, tmp_path):

@@ -48,7 +48,7 @@ def test_rules_and_suspects_of_a_policy_with_planted_mistakes(tmp_path):
 
 def test_a_simulator_of_the_users_own_is_run_only_with_their_code(tmp_path):
     examples = Path(__file__).parents[2] / "examples" / "cartpole"
-    teach(str(examples / "session.yaml"), 0, folder=tmp_path, script={"budget": 12})
+    teach(str(examples / "session.yaml"), 0, folder=tmp_path, script={"budget": 12, "evaluate": False})
     told = [json.loads(cba("explain", tmp_path, "--json", *code).out) for code in ([], ["--code", examples])]
     assert [one["fidelity_on"] for one in told] == ["states near its lessons", "simulated episodes"]
     assert cba("freeze", tmp_path, "--code", examples).status == 0
