@@ -26,6 +26,10 @@ class Grid:
     taken: Array
     terms: Array
 
+    def moved(self, columns: Array) -> "Grid":
+        """Return the same grid for states in which each column has gone to the place that `columns` gives."""
+        return Grid(columns[self.objects], self.steps, columns[self.taken], columns[self.terms])
+
     def moves(self, points: Array) -> Array:
         """Return some facts about each move in each state, such as whether it leads towards each object."""
         places = self._places(points)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
+import numpy as np
+
 from cba_core import limits
 from cba_core.methods.grid import Grid
 from cba_core.methods.transform import Transform
@@ -54,11 +56,15 @@ class Schema:
 
     def with_columns(self, columns: Iterable[Feature]) -> "Schema":
         """Return the same schema for states that have other columns."""
-        return replace(self, columns=tuple(columns), grid=None)
+        columns = tuple(columns)
+        places = {column.name: at for at, column in enumerate(columns)}
+        # A term that is an angle has gone, and is no part of the grid's own columns.
+        grid = self.grid and self.grid.moved(np.array([places.get(name, -1) for name in self.names]))
+        return replace(self, columns=columns, grid=grid)
 
     def with_labels(self, labels: Iterable[str]) -> "Schema":
         """Return the schema for plain labels in place of the actions, of which nothing more is known."""
-        return Schema(self.task, self.columns, tuple(labels), {}, sparse=self.sparse)
+        return Schema(self.task, self.columns, tuple(labels), {}, sparse=self.sparse, grid=self.grid)
 
     def restricted(self, names: Collection[str]) -> "Schema":
         """Return the schema with only some columns. Like `Task.restricted`, it keeps no `coast`."""

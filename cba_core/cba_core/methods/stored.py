@@ -18,6 +18,7 @@ from cba_core.methods.baselines import fitted_regression as regression
 from cba_core.methods.default import encoding, familiarity, folding, loops
 from cba_core.methods.default import fitted as default
 from cba_core.methods.default.committee import fitted as committee
+from cba_core.methods.default.committee import fitted_moves
 from cba_core.methods.growth import fitted as growth
 from cba_core.methods.objects import fitted as objects
 from cba_core.methods.places import anchors, readings, relations, selector, targets
@@ -128,8 +129,9 @@ STORED = (
     Stored("committee.polynomial", committee.Polynomial, "Polynomial"),
     Stored("committee.bumps", committee.Bumps, "Bumps"),
     Stored("committee.boundaries", committee.Boundaries, "Boundaries"),
-    Stored("committee.moves", committee.MoveScores),
-    Stored("committee.grid", grid.Grid),
+    Stored("grid", grid.Grid),
+    Stored("grid.scores", fitted_moves.MoveScores),
+    Stored("grid.vote", fitted_moves.GridVote),
     # The baselines
     Stored("standardised", baselines.StandardisedPredictor, "Standardised"),
     Stored("svm", baselines.PairwiseSvm, "Duels"),

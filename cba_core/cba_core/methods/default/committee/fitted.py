@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cba_core.arrays import Array, squared_distances
-from cba_core.methods.grid import Grid
 
 _FURTHEST = 1e3  # standard deviations, so that products of features stay finite
 _SCORES = np.linspace(-8, 8, 8193)
@@ -149,49 +148,12 @@ class Vote:
 
 
 @dataclass(frozen=True, eq=False)
-class MoveScores:
-    """Scores each label on a grid. All moves share their weights, and any other label has its own.
-
-    Args:
-        grid: Says what each move would do.
-        directions: For each label, its place among the grid's moves, or -1.
-        switches: The columns that count as situations too, where they are over their `middles`.
-        weights: A column for each draw of likely weights.
-    """
-
-    grid: Grid
-    directions: Array
-    switches: Array
-    middles: Array
-    weights: Array
-
-    def design(self, points: Array) -> Array:
-        """Return, by point and label, each fact about that label times 1 and times each situation."""
-        is_move = self.directions >= 0
-        others = np.broadcast_to(
-            np.diag(~is_move)[:, ~is_move], (len(points), len(is_move), (~is_move).sum())
-        )
-        facts = np.concatenate(
-            [self.grid.moves(points)[:, self.directions] * is_move[:, None], others], axis=2
-        )
-        switched = points[:, self.switches] > self.middles
-        situations = np.column_stack([np.ones(len(points)), self.grid.situations(points), switched])
-        return facts[..., None] * situations[:, None, None]
-
-    def __call__(self, points: Array) -> Array:
-        """Return, for each point, the belief in each label."""
-        scores = self.design(points).reshape(len(points), len(self.directions), -1) @ self.weights
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return (odds / odds.sum(axis=1, keepdims=True)).mean(axis=2)
-
-
-@dataclass(frozen=True, eq=False)
 class Committee:
     """Gives a belief in each of `labels` labels. Only those at `shown` have examples, and with one there is no vote."""
 
     labels: int
     shown: Array
-    vote: Vote | MoveScores | None
+    vote: Callable[[Array], Array] | None  # a `Vote`, or on a grid perhaps a `GridVote`
     relevance: Array  # of each column
 
     def __call__(self, points: Array) -> Array:

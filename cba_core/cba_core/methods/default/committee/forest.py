@@ -46,6 +46,7 @@ class Forest:
         as_leaf = _as_leaf(counts[:, None], np.ones((1, counts.shape[1])), np.array([expected.vague, VAGUE]))
         evidence, if_vague = self._with_splits(as_leaf).T
         self.evidence = if_vague[0]
+        self.gain = self.evidence - as_leaf[0, 1]  # over having no split
         self.usefulness = np.zeros(points.shape[1])  # of each column
         self._descend(evidence, stops=np.exp(_heed(evidence) * (as_leaf[:, 0] - evidence)))
 

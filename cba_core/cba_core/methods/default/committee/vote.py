@@ -14,7 +14,7 @@ from cba_core.methods.default.committee.derived import Derived
 from cba_core.methods.default.committee.expectation import SMALL_RULE, Expectation
 from cba_core.methods.default.committee.fitted import Committee, Vote, standardised
 from cba_core.methods.default.committee.forest import Forest
-from cba_core.methods.default.committee.moves import fit_moves
+from cba_core.methods.default.committee.moves import fit_moves, with_exceptions
 from cba_core.methods.default.committee.probit import fit_boundaries
 from cba_core.methods.grid import Grid
 
@@ -60,7 +60,6 @@ def fit_committee(
     if len(shown) == 1:
         return Committee(count, shown, None, relevance), 0.0
 
-    moves = grid and fit_moves(grid, points, labels, usual, seed)
     derived = Derived(points, labels, derive, priors)
     forest = Forest(derived.columns(points), labels, derived.chances, seed, expected)
     useful = forest.usefulness @ derived.sources + 1e-9
@@ -71,10 +70,10 @@ def fit_committee(
     spread = np.clip(ranges / _SPREADS, points.std(axis=0), _MOST_WIDER * points.std(axis=0))
     centre = points.mean(axis=0)
     spread = np.where(np.ptp(points, axis=0) > 1e-12, spread, np.inf)
-    points = standardised(points, centre, spread)
+    scaled = standardised(points, centre, spread)
     first, second = _closest_pairs(forest.confusion)
     rows, sides = _contestants(labels, first, second)
-    others = [fit_boundaries(BASES[m](points, relevance), points, rows, sides) for m in members if m in BASES]
+    others = [fit_boundaries(BASES[m](scaled, relevance), scaled, rows, sides) for m in members if m in BASES]
 
     merits = _scores(forest, [evidence for _, evidence in others], labels, (first, second), sides)
     tempered = merits / max(1, -forest.evidence / _SURE_AT) ** 2
@@ -91,11 +90,13 @@ def fit_committee(
         np.stack([sides > 0, sides < 0], axis=1).sum(axis=2)
     )
     evidence = max([forest.evidence, *(scale * x.sum() for _, x in others)])
-    if moves and moves[1] > evidence:
-        scores, evidence = moves
-        used = np.isin(np.arange(len(usual)), [*scores.grid.objects.ravel(), *scores.switches])
-        return Committee(count, shown, scores, used / used.sum()), evidence
-    return Committee(count, shown, vote, relevance), evidence
+    scores, of_scores = fit_moves(grid, points, labels, usual, seed) if grid else (None, -np.inf)
+    if not scores or of_scores < evidence:
+        return Committee(count, shown, vote, relevance), evidence
+    on_grid, exceptions = with_exceptions(scores, points, labels, derived, seed)
+    used = exceptions.usefulness @ derived.sources > _NEEDED
+    used[[*scores.grid.objects.ravel(), *scores.switches]] = True
+    return Committee(count, shown, on_grid, used / used.sum()), of_scores + exceptions.gain
 
 
 def _surprise(counts: Array) -> float:
