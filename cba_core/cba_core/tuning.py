@@ -3,13 +3,14 @@
 import gc
 import os
 
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _ALLOCATIONS = 10_000  # between two collections of garbage
 
 
 def use_one_thread() -> None:
     """Models are small, and several processes share the cores. Call it before numpy is imported."""
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    for variable, count in ONE_THREAD.items():
+        os.environ.setdefault(variable, count)
 
 
 def collect_seldom() -> None:

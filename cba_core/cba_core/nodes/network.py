@@ -20,6 +20,7 @@ from pathlib import Path
 from cba_core.errors import Failure, InputError
 from cba_core.nodes import distribution
 from cba_core.nodes.distribution import CYCLONE_DDS, FAST_DDS
+from cba_core.tuning import ONE_THREAD
 
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 PEERS = "ROS_STATIC_PEERS"
@@ -38,7 +39,7 @@ _LAB_SETTINGS = (
     *_PROFILES,
 )
 # Models are small, and several processes share the cores.
-_DEFAULTS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", IGNORE_OWN_TOPICS: "false"}
+_DEFAULTS = ONE_THREAD | {IGNORE_OWN_TOPICS: "false"}
 _FIRST_PORT, _PORTS_PER_DOMAIN = 7410, 250  # DDS gives each process the next two that are free.
 _PARTICIPANTS = 100  # Fast DDS tries so many pairs of ports, and the profiles look at as many.
 _OWN_PARTICIPANTS = 8  # at least, in a session
