@@ -12,7 +12,7 @@ from cba_core.nodes.qos import RECENT
 from cba_core.storage.store import Store
 from cba_core.task.choice import Choice
 from cba_core.vision.picture import Picture
-from cba_experiments.rigs.processes import CBA, probe, read_log, run_to_end, started
+from cba_experiments.rigs.processes import CBA, awaits_release, probe, read_log, run_to_end, started
 from cba_msgs import msg, srv
 from support.command import cba
 from support.teaching import lessons_in
@@ -38,7 +38,7 @@ def running(domain, tmp_path, name, namespace, robot, *options):
 def release(watcher):
     fleet = watcher.newest(msg.Fleet, "teacher/fleet", lambda fleet: fleet.robots)
     for robot in fleet.robots:
-        watcher.newest(msg.Observation, f"{robot.name}/observation", lambda seen: seen.names)
+        watcher.newest(msg.Observation, f"{robot.name}/observation", awaits_release)
     assert watcher.call(srv.Command, "teacher/release").accepted
 
 

@@ -5,7 +5,7 @@ import json
 from aibo_bridge.bench import pair, served
 from cba_core.storage.store import Store
 from cba_experiments.rigs.emulated import play_episodes
-from cba_experiments.rigs.processes import CBA, probe, started, until
+from cba_experiments.rigs.processes import CBA, awaits_release, probe, started, until
 from cba_msgs import msg, srv
 from support.command import cba
 
@@ -65,7 +65,7 @@ def test_hardware_boots_stopped_and_shares_a_session_with_other_bodies(domain, t
                     {robot.name for robot in fleet.robots if robot.inputs and robot.steps} == names
                 )
 
-            watcher.newest(msg.Observation, "hardware/observation", lambda seen: seen.names and seen.held)
+            watcher.newest(msg.Observation, "hardware/observation", awaits_release)
             watcher.newest(msg.Fleet, "teacher/fleet", taught({"emulator", "sim"}))
             assert (stand_in.stopped, stand_in.motions, stand_in.pan) == (True, [], 0)
             watcher.call(srv.Command, "teacher/release")

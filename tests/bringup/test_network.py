@@ -18,7 +18,7 @@ from cba_core.config.session_file import load_session
 from cba_core.errors import InputError
 from cba_core.nodes import distribution
 from cba_core.nodes.network import confine, inherited_environment, ros_environment
-from cba_experiments.rigs.processes import CBA, probe, started
+from cba_experiments.rigs.processes import CBA, awaits_release, probe, started
 from cba_msgs import msg, srv
 from cba_msgs.action import Skill
 from support.command import cba
@@ -130,7 +130,7 @@ def test_a_running_base_gets_a_session_that_asks_its_first_question(domain, tmp_
         assert all(found in text for found in ("eye/image_raw", "cba_msgs/action/Skill", "base_link, laser"))
 
         with started(domain, CBA, "run", tmp_path / "session.yaml", "--teacher", "none", cwd=tmp_path):
-            ros.newest(msg.Observation, "/cba/robot1/observation", lambda seen: seen.names)
+            ros.newest(msg.Observation, "/cba/robot1/observation", awaits_release)
             ros.call(srv.Command, "/cba/teacher/release")
             queue = ros.newest(msg.Queue, "/cba/teacher/queue", lambda queue: queue.items)
     assert list(queue.items[0].request.state) == [1.0, 1.0]

@@ -21,7 +21,7 @@ from sensor_msgs.msg import Image
 from cba_core.config.yaml_file import read_yaml
 from cba_core.nodes.qos import RECENT
 from cba_core.vision.picture import Picture
-from cba_experiments.rigs.processes import CBA, EXAMPLES, own_domain, probe, started
+from cba_experiments.rigs.processes import CBA, EXAMPLES, awaits_release, own_domain, probe, started
 from cba_msgs import msg, srv
 
 _ROOM = runpy.run_path(str(EXAMPLES / "camera" / "room.py"))
@@ -65,7 +65,7 @@ def main() -> None:
         command = CBA, "run", folder / "session.yaml", "--teacher", "none", "--out", folder / "out"
         with started(domain, *command, stdout=subprocess.DEVNULL) as process:
             steps = ros.heard(msg.Decision, "robot1/decision", RECENT)
-            ros.newest(msg.Observation, "robot1/observation", lambda seen: seen.names)
+            ros.newest(msg.Observation, "robot1/observation", awaits_release)
             ros.call(srv.Command, "teacher/release")
             ros.until(lambda: len(steps) > 20)
             before = len(steps)

@@ -28,6 +28,11 @@ EXAMPLES = Path(__file__).parents[3] / "examples"  # of a checkout
 PATIENCE = float(os.environ.get("CBA_TEST_PATIENCE", 60))  # seconds
 
 
+def awaits_release(observation: Any) -> bool:
+    """A body ignores a release that was given before it had heard the teacher node, though it may sense by then."""
+    return bool(observation.names) and "release" in observation.hold
+
+
 def until(condition: Callable[[], Any], pause: Callable[[], Any] = lambda: time.sleep(0.03)) -> Any:
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
