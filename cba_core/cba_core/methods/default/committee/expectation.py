@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from cba_core.task.feature import Feature
 
+SLIP = 0.03  # the chance that a label is wrong
 VAGUE = 0.05  # the chance that a leaf is a place where the teacher does now this and now that
 _LESSONS_A_CATEGORY = 12  # fewer could not show a rule for each
 

@@ -9,12 +9,11 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from cba_core.arrays import Array
-from cba_core.methods.default.committee.expectation import SMALL_RULE, VAGUE, Expectation
+from cba_core.methods.default.committee.expectation import SLIP, SMALL_RULE, VAGUE, Expectation
 from cba_core.methods.default.committee.fitted import Depth, TreeAverage
 from cba_core.methods.default.committee.search import Splits, search
 
 _MOST_TRIES, _WORK = 48, 60_000  # tries times examples times about the columns: it bounds the time of a fit
-_SLIP = 0.03  # the chance that a label is wrong
 _LOOSE = 0.5  # the Dirichlet prior of a vague leaf
 _HEED, _MOST_HEED = 3.0, 0.7  # under 1, so that the splits which the search found do not get all the credit
 _NEGLIGIBLE = 0.002  # a split that is less likely is dropped, unless it is its node's best
@@ -117,9 +116,9 @@ def _as_leaf(counts: Array, widths: Array, vagueness: Array | float = VAGUE) -> 
     """
     sizes = counts.sum(axis=2)
     actions = counts.shape[2]
-    slip = _SLIP / (actions - 1)
+    slip = SLIP / (actions - 1)
     with np.errstate(divide="ignore"):
-        right = np.log(1 - _SLIP + (widths - 1) * slip)
+        right = np.log(1 - SLIP + (widths - 1) * slip)
         wrong = np.log(np.maximum(widths, 1) * slip)
         firm = np.logaddexp.reduce(np.log(widths / actions) + counts * (right - wrong), axis=2)
     firm += (counts * wrong).sum(axis=2)

@@ -10,12 +10,12 @@ from scipy.special import softmax
 
 from cba_core.arrays import Array
 from cba_core.methods.default.committee.derived import Derived
+from cba_core.methods.default.committee.expectation import SLIP
 from cba_core.methods.default.committee.fitted_moves import GridVote, MoveScores, circumstances, design
 from cba_core.methods.default.committee.forest import Forest
 from cba_core.methods.grid import MOVES, Grid
 
 _ALWAYS, _SOMETIMES = 9.0, 2.0  # the prior variance of a weight, and of what one situation adds to it
-_SLIP = 0.03  # the chance that a label is wrong
 _FEWEST_MOVES = 2
 # If more labels than this head for an object, with this mean cosine, some must be diagonals, which have no score.
 _MOST_AIMED, _AIMED = 6, 0.4
@@ -75,8 +75,9 @@ def _directions(grid: Grid, points: Array, labels: Array) -> Array:
     totals = np.einsum("nl,nom->olm", is_label, cosines).clip(0)
     totals = totals[totals.max(axis=1).sum(axis=1).argmax()]
     directions = np.full(len(totals), -1)
-    aimed = np.count_nonzero(totals.max(axis=1) > _AIMED * is_label.sum(axis=0))
-    while totals.any() and aimed <= _MOST_AIMED:
+    if np.count_nonzero(totals.max(axis=1) > _AIMED * is_label.sum(axis=0)) > _MOST_AIMED:
+        return directions
+    while totals.any():
         label, move = np.unravel_index(totals.argmax(), totals.shape)
         directions[label] = move
         totals[label] = totals[:, move] = 0
@@ -84,7 +85,7 @@ def _directions(grid: Grid, points: Array, labels: Array) -> Array:
 
 
 def _with_slips(beliefs: Array) -> Array:
-    return (1 - _SLIP) * beliefs + _SLIP / beliefs.shape[1]
+    return (1 - SLIP) * beliefs + SLIP / beliefs.shape[1]
 
 
 def _posterior(terms: Array, labels: Array, priors: Array, seed: int) -> tuple[Array, float]:
@@ -113,7 +114,7 @@ def _improved(
     every = np.arange(len(labels))
     beliefs = softmax(terms @ weights, axis=1)
     likelihoods = _with_slips(beliefs)[every, labels]
-    meant = (1 - _SLIP) * beliefs[every, labels] / likelihoods if allows_slips else np.ones(len(labels))
+    meant = (1 - SLIP) * beliefs[every, labels] / likelihoods if allows_slips else np.ones(len(labels))
     centred = terms - beliefs[:, None] @ terms
     roots = (centred * np.sqrt(beliefs * meant[:, None])[..., None]).reshape(-1, len(weights))
     precision = roots.T @ roots + np.diag(1 / variances)
