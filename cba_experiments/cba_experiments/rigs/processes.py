@@ -30,7 +30,7 @@ PATIENCE = float(os.environ.get("CBA_TEST_PATIENCE", 60))  # seconds
 
 def awaits_release(observation: Any) -> bool:
     """A body ignores a release that was given before it had heard the teacher node, though it may sense by then."""
-    return bool(observation.names) and "release" in observation.hold
+    return bool(observation.names and observation.held) and "release" in observation.hold
 
 
 def until(condition: Callable[[], Any], pause: Callable[[], Any] = lambda: time.sleep(0.03)) -> Any:
