@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.explain.quantity import Span
+from cba_core.explain.tree import Clause, Conditions, Tree
 
 FIDELITY = 0.965  # on the states that the rules are fitted to; it is reported on others
 SLACK = 0.002  # the share of all decisions that a condition must be good for
@@ -16,46 +16,25 @@ _SIZES = (2, 3, 4, 6, 8, 11, 16, 24)  # leaves of the trees from which rules are
 _FEW_RULES, _MOST_RULES = 7, 8
 _SPARE_RULES = 3  # more than there are labels, if those are many
 _MOST_CONDITIONS, _PASSES = 2, 2
-Conditions = dict[int, Span]  # by quantity
-Clause = tuple[Conditions, int]  # with the action's place in the task
 
 
 def best_clauses(points: Array, allowed: Sequence[bool], labels: Array) -> tuple[float, list[Clause], Array]:
     """Return the fidelity of the best clauses, those clauses, and how much each quantity decides."""
     found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
-    offered = np.where(allowed, points, 0)
-    # Imported late, since it takes over a second, and the reason for one choice needs none of it.
-    from sklearn.tree import DecisionTreeClassifier
-
     most = max(_MOST_RULES, len(np.unique(labels)) + _SPARE_RULES)
     polisher = _Polisher(points, np.flatnonzero(allowed), labels)
+    tree = Tree(points, np.flatnonzero(allowed), labels)
     for size in _SIZES:
-        tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=size, random_state=0)
-        tree.fit(offered, labels)
-        leaves = [(spans, int(tree.classes_[at])) for spans, at in _leaves(tree.tree_, 0, {})]
-        clauses = _ordered(leaves, points, labels)
+        tree.grow(size)
+        clauses = _ordered(tree.clauses, points, labels)
         while len(clauses) > most:
             clauses = _without_least(clauses, points, labels)[1]
         clauses = _thinned(polisher.polished(clauses), points, labels)
         if (score := np.mean(decided(clauses, points) == labels)) > found[0] + 2 * SLACK:
-            found = float(score), clauses, tree.feature_importances_
+            found = float(score), clauses, tree.importances
         if found[0] >= FIDELITY:
             break
     return found
-
-
-def _leaves(tree: Any, node: int, spans: Conditions) -> Iterator[Clause]:
-    if tree.children_left[node] < 0:
-        yield spans, int(tree.value[node].argmax())
-        return
-    column = int(tree.feature[node])
-    at = float(tree.threshold[node])
-    left = bool(tree.missing_go_to_left[node])
-    span = spans.get(column, Span(missing=True))
-    below = Span(span.low, min(at, span.high), span.missing and left)
-    above = Span(max(at, span.low), span.high, span.missing and not left)
-    yield from _leaves(tree, tree.children_left[node], spans | {column: below})
-    yield from _leaves(tree, tree.children_right[node], spans | {column: above})
 
 
 def fitting(conditions: Conditions, points: Array) -> Array:

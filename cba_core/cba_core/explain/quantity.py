@@ -23,7 +23,8 @@ class Span:
     missing: bool = False
 
     def holds(self, values: Array) -> Array:
-        return np.where(np.isnan(values), self.missing, (values > self.low) & (values <= self.high))
+        inside = (values > self.low) & (values <= self.high)
+        return inside | np.isnan(values) if self.missing else inside
 
     @property
     def bounded(self) -> bool:

@@ -8,13 +8,14 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.errors import InputError
-from cba_core.explain.clauses import FIDELITY, SLACK, Clause, Conditions, best_clauses, decided, fitting
+from cba_core.explain.clauses import FIDELITY, SLACK, best_clauses, decided, fitting
 from cba_core.explain.curves import Curve, fit_curves
 from cba_core.explain.deciding import terms_of
 from cba_core.explain.pointing import Pointing
 from cba_core.explain.quantities import quantities
 from cba_core.explain.quantity import Quantity
 from cba_core.explain.scores import fit_scores
+from cba_core.explain.tree import Clause, Conditions
 from cba_core.kinds.values import State
 from cba_core.method import Model
 from cba_core.methods.places.fitted import place_model

@@ -11,27 +11,27 @@ BINS = 12
 _LEAST_GAIN = 2.5  # nats, for a split to be worth its threshold
 
 
-def edges(ordered: Array) -> Array:
-    """Return the edges of bins that hold about as many values each.
+def edges(ordered: Array, count: int = BINS) -> Array:
+    """Return the edges of `count` bins that hold about as many values each.
 
     Zero is always one, and the last bin stays empty.
     """
     distinct = np.unique(ordered)
-    if len(distinct) >= BINS - 2:
-        distinct = ordered[np.linspace(0, len(ordered) - 1, BINS - 1).astype(int)[1:-1]]
+    if len(distinct) >= count - 2:
+        distinct = ordered[np.linspace(0, len(ordered) - 1, count - 1).astype(int)[1:-1]]
     return np.unique([*distinct, 0.0])
 
 
-def gains(bins: Array, labels: Array) -> Array:
+def gains(bins: Array, labels: Array, count: int = BINS) -> Array:
     """Return, by bin and column, the nats of the labels that a split after that bin explains.
 
-    `bins` has a row for each column.
+    `bins` has a row for each column, and its values are under `count`.
     """
     labels = np.unique(labels, return_inverse=True)[1]
     width = len(bins)
-    cells = (labels * BINS + bins) * width + np.arange(width)[:, None]
-    below = np.bincount(cells.ravel(), minlength=(labels.max() + 1) * BINS * width).reshape(-1, BINS, width)
-    for at in range(1, BINS):  # several times faster than cumsum
+    cells = (labels * count + bins) * width + np.arange(width)[:, None]
+    below = np.bincount(cells.ravel(), minlength=(labels.max() + 1) * count * width).reshape(-1, count, width)
+    for at in range(1, count):  # several times faster than cumsum
         below[:, at] += below[:, at - 1]
 
     def entropy(on_left: Array) -> Array:
