@@ -40,6 +40,7 @@ def pytest_collection_finish():
 def _no_garbage_of_other_files():
     """A socket that is collected late warns, and some tests take any warning for an error."""
     gc.collect()
+    gc.freeze()  # so that the next collection looks only through what is new
 
 
 @pytest.fixture

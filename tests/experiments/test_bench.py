@@ -23,7 +23,7 @@ def test_every_domain_trains_to_success(domain, most):
 
 
 def test_the_same_seeds_give_the_same_result_in_any_number_of_processes():
-    arguments = ("sorting", "--seeds", 2)
+    arguments = ("sorting", "--method", "svm", "--seeds", 2)
     figures = bench(*arguments)
     assert bench(*arguments, "--jobs", 2) == figures
     assert figures["runs"][0]["time"] != figures["runs"][1]["time"]

@@ -230,7 +230,7 @@ def test_a_flood_of_inputs_is_refused_but_a_stop_is_not(tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_cba_run(domain, tmp_path, ending):
-    command = (CBA, "run", "beacon", "--teacher", "none", "--out", tmp_path, "--json")
+    command = (CBA, "run", "beacon", "--method", "svm", "--teacher", "none", "--out", tmp_path, "--json")
     with started(domain, *command, stdout=subprocess.PIPE) as process, probe(domain) as watcher:
         watcher.newest(msg.Queue, "teacher/queue", lambda queue: len(queue.items) == 3)
         nodes = psutil.Process(process.pid).children()
