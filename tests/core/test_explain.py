@@ -4,7 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+from cba_core import Feature, Task
 from cba_core.explain import questions
 from cba_core.explain.rules import distil
 from cba_core.methods.stated.fitted import ActiveRules
@@ -44,6 +46,16 @@ def test_rules_and_suspects_of_a_policy_with_planted_mistakes(tmp_path):
     assert not questions.why(folder, "", "line", 100, [3.0, 0.0, 0.0], "wait")["text"]
     doubt = questions.rules(folder, "")["doubts"][0]
     assert doubt["instead"] == {"left": "wait", "right": "left", "wait": "right"}[doubt["action"]]
+
+
+@pytest.mark.parametrize("least", [0, 3])
+@pytest.mark.parametrize("scale", [1e-9, 1e-7, 1e-3])
+def test_a_threshold_among_values_that_lie_close_together_keeps_its_digits(least, scale):
+    task = Task([Feature("a"), Feature("constant")], ["stop", "go"])
+    shares = np.random.default_rng(0).random(500)
+    rules = distil(task, [(least + scale * x, 3.0) for x in shares], np.where(shares > 0.4, "go", "stop"))
+    assert rules.fidelity >= 0.98
+    assert "constant" not in rules.sentences[0]
 
 
 def test_a_simulator_of_the_users_own_is_run_only_with_their_code(tmp_path):

@@ -78,7 +78,8 @@ def _difference(one: Quantity, other: Quantity) -> Array:
 
 def _differences(plain: Sequence[Quantity]) -> Iterator[Quantity]:
     """Yield the difference of each pair of quantities that are measured alike."""
-    measured = [one for one in plain if one.feature.kind.continuous and not one.feature.compute]
+    varying = (one for one in plain if (one.values != one.values[0]).any())
+    measured = [one for one in varying if one.feature.kind.continuous and not one.feature.compute]
     pairs = [
         (a, b)
         for a, b in combinations(measured, 2)

@@ -12,6 +12,7 @@ from cba_core.methods.objects.lists import OWN
 from cba_core.task.feature import Feature
 
 _DIGITS = 3
+_STEPS = 50  # in the spread of the values, that a rule can tell apart
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,17 @@ class Quantity:
         """Return the span with the round ends that its condition is written with."""
         if self.feature.codes or is_whole(self.values):
             return span
-        return replace(span, low=_round(self.feature, span.low), high=_round(self.feature, span.high))
+        return replace(span, low=_round(self._precise, span.low), high=_round(self._precise, span.high))
+
+    @property
+    def _precise(self) -> Feature:
+        """Its feature, with a tolerance if the values lie close together, so that a threshold keeps its digits."""
+        feature = self.feature
+        seen = self.values[~np.isnan(self.values)]
+        spread = float(np.ptp(seen)) if len(seen) else 0.0
+        if 0 < spread < 1 and isinstance(feature.kind, Number) and not (feature.width or feature.tolerance):
+            return replace(feature, tolerance=spread / _STEPS)
+        return feature
 
     def condition(self, span: Span) -> str:
         """Return the expression which says that it is in a span."""
@@ -56,7 +67,7 @@ class Quantity:
             return self.exists
         if self.exists and (span.high < 1 if self.counts else not span.bounded):
             return f"not {self.exists}"
-        return condition(self.feature, self.expression, span, is_whole(self.values))
+        return condition(self._precise, self.expression, span, is_whole(self.values))
 
     def says_there_is(self, span: Span) -> bool:
         """Return whether the span says only that there is such an object."""
