@@ -17,6 +17,8 @@ _NODE = 5e-7
 _BY_NUMPY = 1e-9
 _BY_PYTHON = 2e-7
 _WITH_ANGLES = 1e-6
+_PER_OPERAND = 1e-7  # of a function, or in the list after `in`
+_WRITTEN_IN_PYTHON = ("min", "max", "floor", "ceil", "round")  # These take about as long as angles do.
 _Loops = Mapping[str, Items | None]  # by variable: its list, if that is one of the task's
 
 
@@ -29,7 +31,7 @@ def seconds_at_most(text: str, scope: Mapping[str, Possible]) -> float:
             at_once = {}
         if not isinstance(node, ast.GeneratorExp | ast.ListComp):
             parts = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
-            return _own_seconds(node, at_once or {}) + sum(seconds(part, at_once) for part in parts)
+            return _own_seconds(node, at_once or {}, scope) + sum(seconds(part, at_once) for part in parts)
         total, times = 0.0, 1
         for loop in node.generators:
             assert isinstance(loop.target, ast.Name)
@@ -57,7 +59,7 @@ def _most(listed: Items | None) -> int:
     return listed.most if listed else limits.OBJECTS
 
 
-def _own_seconds(node: ast.AST, loops: _Loops) -> float:
+def _own_seconds(node: ast.AST, loops: _Loops, scope: Mapping[str, Possible]) -> float:
     """Return the time of a node without its parts, inside `loops` that are worked out at once."""
     if not loops or isinstance(node, ast.Name | ast.Attribute | ast.Constant):
         return _NODE
@@ -69,8 +71,9 @@ def _own_seconds(node: ast.AST, loops: _Loops) -> float:
     read = [_attribute(one, loops) for one in inside if isinstance(one, ast.Attribute)]
     if any(one.period for one in read):
         return _NODE + items * _WITH_ANGLES
-    by_numpy = not any(one.words for one in read) and _is_plain(node)
-    return _NODE + items * (_BY_NUMPY if by_numpy else _BY_PYTHON)
+    return _NODE + items * max(
+        _item_seconds(node, scope), _BY_PYTHON if any(one.words for one in read) else 0
+    )
 
 
 def _attribute(node: ast.Attribute, loops: _Loops) -> Scalar:
@@ -79,7 +82,20 @@ def _attribute(node: ast.Attribute, loops: _Loops) -> Scalar:
     return value if isinstance(value, Scalar) else Scalar()
 
 
-def _is_plain(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return isinstance(node.func, ast.Name) and node.func.id in ("abs", *REDUCERS) and not node.args[1:]
-    return not isinstance(node, ast.BinOp) or isinstance(node.op, EXACT)
+def _item_seconds(node: ast.AST, scope: Mapping[str, Possible]) -> float:
+    """Return the time of a node for each item, if its values are plain numbers."""
+    match node:
+        case ast.Call(func=ast.Name(id=name), args=[_]) if name in ("abs", *REDUCERS):
+            return _BY_NUMPY
+        case ast.Call(func=ast.Name(id=name), args=args):
+            return (_WITH_ANGLES if name in _WRITTEN_IN_PYTHON else _BY_PYTHON) + len(args[2:]) * _PER_OPERAND
+        case ast.Compare(ops=[*_, ast.In() | ast.NotIn()], comparators=[*_, among]):
+            return 2 * _BY_PYTHON + _most(_list_in(among, scope)) * _PER_OPERAND
+        # One divisor of 0 sends the whole division through Python.
+        case ast.BinOp(op=ast.Div(), right=divisor) if not isinstance(divisor, ast.Constant):
+            return 3 * _BY_PYTHON
+        case ast.BinOp(op=op) if not isinstance(op, EXACT):
+            return 2 * _BY_PYTHON
+        case ast.UnaryOp(op=ast.UAdd()):
+            return _BY_PYTHON
+    return _BY_NUMPY

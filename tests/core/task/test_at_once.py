@@ -123,6 +123,24 @@ def test_rules_that_no_robot_could_keep_up_with_are_refused_when_stated():
         crowded(most=100, count=10).told(crowded(most=10, count=100).rules)
 
 
+@pytest.mark.parametrize(
+    "slow",
+    [f"a.x + b.x in {list(range(10))}", "round(a.x * b.x, 2) > 9", "min(a.x, b.x) > 9", "a.x / b.x > 9"],
+)
+def test_each_slow_part_of_a_loop_counts_towards_the_limit(slow):
+    def stated(condition):
+        rules = [
+            Rule(f"any({condition} and a.x < {n} for a in cars for b in cars)", do="go") for n in range(20)
+        ]
+        return Task(
+            [Feature("cars", each=[Feature("x"), Feature("y")], most=100)], ["go", "stop"], rules=rules
+        )
+
+    stated("a.x / 2 - b.x > 9")
+    with pytest.raises(InputError, match="lower 'most'"):
+        stated(slow)
+
+
 def test_a_stored_task_opens_however_slow_its_rules_are():
     stored = crowded(most=10, count=100).to_dict()
     stored["features"][0]["most"] = 100
