@@ -1,6 +1,5 @@
 """The simulator node: the topics and the clock of a Simulation, for any domain."""
 
-import os
 import time
 from dataclasses import replace
 from functools import partial
@@ -15,7 +14,6 @@ from cba_core.errors import InputError
 from cba_core.nodes.body import BodyPort, open_motion_log
 from cba_core.nodes.convert import to_message, to_record
 from cba_core.nodes.goals import hear_batches
-from cba_core.nodes.programs import SUPERVISOR, end_after
 from cba_core.nodes.qos import LATCHED, STREAM
 from cba_core.nodes.running import every, once_soon, run_fleet_node
 from cba_core.nodes.scenes import ScenePublisher
@@ -142,8 +140,6 @@ class SimulatorNode(SessionNode):
 
 
 def main() -> None:
-    if supervisor := os.environ.get(SUPERVISOR):
-        end_after(int(supervisor))
     run_fleet_node(SimulatorNode)
 
 

@@ -23,9 +23,24 @@ def end_after(parent: int) -> None:
 
     No Python takes part, since a simulator may hang in code that never lets go of the interpreter. The parent's death
     sends SIGQUIT, whose handler is C's `alarm`. That takes the signal's number, which is 3, for its seconds.
+
+    However this process ends, the processes that it has started end with it, unless they have left its group.
     """
+    _take_group_along()
     libc = ctypes.CDLL(None)
     libc.signal(signal.SIGQUIT, libc.alarm)
     libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGQUIT))
     if os.getppid() != parent:
         os.kill(os.getpid(), signal.SIGQUIT)
+
+
+def _take_group_along() -> None:
+    """Lead a process group, and leave a shell in it that kills the group once this process has let go of a pipe."""
+    if os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)
+    # These are bare descriptors, since Python would close a file before it has finished exiting.
+    heard, held = os.pipe()
+    shell = "/bin/sh", "-c", "read _; kill -KILL 0"
+    os.posix_spawn(shell[0], shell, {}, file_actions=[(os.POSIX_SPAWN_DUP2, heard, 0)])
+    # A fork must not hold the pipe open. It is replaced and not closed, because a fork's own forks do the same.
+    os.register_at_fork(after_in_child=lambda: os.dup2(heard, held, inheritable=False))

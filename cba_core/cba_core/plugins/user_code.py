@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cba_core.errors import Failure, InputError, unknown
+from cba_core.plugins.slow_calls import watched
 
 _LOADED: set[str] = set()
 
@@ -42,11 +43,12 @@ def load_object(reference: str, folder: Path) -> Any:
         raise InputError(f"expected FILE.py:NAME or MODULE:NAME, got {reference!r}")
     import_from(folder)
     try:
-        if source.endswith(".py"):
-            _LOADED.add(str(folder / source))
-            members = runpy.run_path(str(folder / source))
-        else:
-            members = vars(importlib.import_module(source))
+        with watched(f"loading {source}"):
+            if source.endswith(".py"):
+                _LOADED.add(str(folder / source))
+                members = runpy.run_path(str(folder / source))
+            else:
+                members = vars(importlib.import_module(source))
     except Exception as error:
         raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from error
     if name not in members:

@@ -370,7 +370,7 @@ class Executive:
         if not self.admitted or control is None:
             return Activity.STARTING, "waiting for the session"
         if seen is None:
-            return Activity.NO_BODY, "the program that drives it is not running"
+            return Activity.NO_BODY, "the program that drives it has ended or is stuck"
         if not (self.senses.reading or control.repositioning):
             return Activity.NO_BODY, seen.hold or "its body has no valid reading"
         if control.holds or seen.held or seen.epoch != control.epoch:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from cba_core import plugins
@@ -20,6 +21,7 @@ from cba_core.sim.simulated_test import play_test
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task.episode import Episode
+from cba_core.terminal.progress import Pulse
 
 
 def _session(store: Store, code: Path | None) -> Session | None:
@@ -108,6 +110,8 @@ def final_test(store: Store, code: Path | None = None) -> tuple[Readiness, Passe
 
 def _played(session: Session, test: Test, log: Log) -> Progress:
     assert session.simulation
+    pulse = Pulse()
     with closing(session.simulation):
-        *_, last = play_test(session, test, log)
-    return last
+        for progress in play_test(session, test, log):
+            pulse(partial("Testing: {} episodes so far".format, len(progress.test.endings)))
+    return progress

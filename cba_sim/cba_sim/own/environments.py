@@ -15,6 +15,7 @@ import numpy as np
 from gymnasium import spaces
 
 from cba_core.errors import InputError, unknown
+from cba_core.plugins.slow_calls import watched
 
 Agent = Hashable
 _MASK = "action_mask"
@@ -98,6 +99,11 @@ class Environment(ABC):
         sources = (one for one in (progress.observation, progress.info) if isinstance(one, Mapping))
         return next((source[_MASK] for source in sources if _MASK in source), None)
 
+    @watched("the environment's close()")
+    def close(self) -> None:
+        self.made.close()
+
+    @watched("the environment's render()")
     def frame(self) -> Any:
         # Gym's older interface, which some still have, takes the mode here.
         if "mode" in inspect.signature(self.unwrapped.render).parameters:

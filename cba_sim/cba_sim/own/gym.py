@@ -53,7 +53,7 @@ class GymnasiumBodies(Domain):
         if seconds <= 0 or max_steps <= 0:
             raise InputError("seconds and max_steps must be above 0")
         self.tick, self._id, self._make, self._folder = float(seconds), id, dict(make or {}), folder
-        with closing((environment := self.opened(folder, id, self._make)).made):
+        with closing(self.opened(folder, id, self._make)) as environment:
             from cba_sim.own.agents import WORDS, AgentAdapter
             from cba_sim.own.judging import EnvironmentJudge
             from cba_sim.own.marking import Marking
@@ -81,7 +81,7 @@ class GymnasiumBodies(Domain):
             if shared_reward is None and may_run_unasked and adds_rewards and self.library == "pettingzoo":
                 shared_reward = not rewards_differ(environment)
             try:
-                self.opened(folder, id, self._make).made.close()
+                self.opened(folder, id, self._make).close()
                 self._only_one = False
             except InputError:
                 self._only_one = True
@@ -102,7 +102,7 @@ class GymnasiumBodies(Domain):
         """Asking for frames costs nothing until one is drawn."""
         drawing = {"render_mode": "rgb_array"} | self._make
         with suppress(InputError):
-            self.opened(self._folder, self._id, drawing).made.close()
+            self.opened(self._folder, self._id, drawing).close()
             self._make = drawing
 
     @classmethod
@@ -120,9 +120,7 @@ class GymnasiumBodies(Domain):
     @classmethod
     def team(cls, folder: Path, options: Mapping[str, Any]) -> Sequence[str] | int:
         """The robots of a session file that lists none."""
-        with closing(
-            (made := cls.opened(folder, str(options.get("id", "")), options.get("make") or {})).made
-        ):
+        with closing(cls.opened(folder, str(options.get("id", "")), options.get("make") or {})) as made:
             named = all(isinstance(a, str) and re.fullmatch(limits.ROS_NAME, a) for a in made.spaces)
             return list(map(str, made.spaces)) if named and len(made.spaces) > 1 else len(made.spaces)
 

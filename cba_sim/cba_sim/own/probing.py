@@ -40,7 +40,8 @@ def rewards_differ(environment: Environment) -> bool:
     for seed in range(_EPISODES):
         # It may refuse a random action, which says nothing about its rewards.
         with suppress(Exception):
-            environment.reset(seed)
+            with users_code("the environment's reset()"):
+                environment.reset(seed)
             for number, (_, actions) in enumerate(environment.spaces.values()):
                 actions.seed(seed * len(environment.spaces) + number)
             for _ in range(_STEPS):
@@ -75,4 +76,5 @@ def _has_mask(environment: Environment, actions: Listed) -> bool:
 
 
 def _step_at_random(environment: Environment) -> None:
-    environment.step({agent: environment.spaces[agent][1].sample() for agent in environment.due})
+    with users_code("the environment's step()"):
+        environment.step({agent: environment.spaces[agent][1].sample() for agent in environment.due})

@@ -30,7 +30,7 @@ class Supply:
             with users_code("the environment's reset()"):
                 environment.reset(None if used and self._seeded_once else seed)
         except Exception:
-            environment.made.close()
+            environment.close()
             raise
         return environment
 
@@ -43,4 +43,4 @@ class Supply:
 
 def _close_all(environments: list[Environment]) -> None:
     while environments:
-        environments.pop().made.close()
+        environments.pop().close()

@@ -227,7 +227,7 @@ def test_a_robot_says_what_holds_it(tmp_path):
         holds.append(executive.status.hold)
     rig.teaching.stop_state.command("pause")
     assert [*holds, executive.status.hold] == [
-        "the program that drives it is not running",
+        "the program that drives it has ended or is stuck",
         "not released",
         "no scan",
         "",
