@@ -16,6 +16,7 @@ from cba_core.enums import StopCommand
 from cba_core.storage.store import Store
 from cba_core.teacher.stop_state import StopState
 from cba_experiments.rigs.processes import probe
+from support.repeating import repeating
 from support.running import run_session
 from teacher_gui.legibility import assert_legible
 
@@ -65,12 +66,10 @@ def be_a_base(node, room):
         pixels = bytes([noise, *[room.light] * (32 * 24 * 3 - 1)])
         images.publish(Image(height=24, width=32, encoding="rgb8", step=96, data=pixels))
 
-    node.create_timer(0.1, report)
+    return repeating(0.1, report)
 
 
 class Console:
-    """A page whose waits keep the base reporting."""
-
     def __init__(self, page, ros, session):
         self.page, self.ros, self.session = page, ros, session
 
@@ -87,8 +86,8 @@ def test_it_is_resumed_held_blocked_and_tested(open_page, tmp_path):
     (folder := tmp_path / "out").mkdir()
     Store.write(folder).close()
     StopState("earlier", folder, real_robots=True).command(StopCommand.NEW_EPISODE)
-    with run_session(tmp_path, **SESSION) as session, probe(session.domain) as ros:
-        be_a_base(ros.node, room := Room())
+    room = Room()
+    with run_session(tmp_path, **SESSION) as session, probe(session.domain) as ros, be_a_base(ros.node, room):
         console = Console(open_page(session, held=True), ros, session)
         one_key_ends_the_wait_for_put_back(console)
         a_blocked_step_is_not_suggested_again(console, room)
@@ -145,7 +144,14 @@ def a_held_robot_shows_its_picture_and_takes_no_stick(console, room):
     console.says("#notice.refused", "The stick cannot move it now")
     console.ros.until(page.locator("#release-robot").is_visible)
     page.keyboard.press("r")
-    console.says("#robot-status", "asking")
+
+    def is_released():
+        # On a busy computer the base's newest reading may be too old just then.
+        if "Press R again" in page.inner_text("#notice"):
+            page.keyboard.press("r")
+        return "asking" in page.inner_text("#robot-status")
+
+    console.ros.until(is_released)
     page.mouse.up()
     assert all(event.data["chooser"] != "stick" for event in console.session.events("step"))
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from array import array
+from contextlib import ExitStack, contextmanager
 
 from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import OccupancyGrid, Odometry
@@ -15,6 +16,7 @@ from cba_core.nodes.qos import LATCHED
 from cba_core.storage.entries.task_changes import StatementChange
 from cba_experiments.rigs.processes import probe, until
 from support.command import cba
+from support.repeating import repeating
 from support.running import run_session
 
 SESSION = {
@@ -53,6 +55,7 @@ def link(parent, child, x):
     return stamped
 
 
+@contextmanager
 def be_a_base(node):
     grid = OccupancyGrid(data=array("b", [0, 100] * 800))
     grid.header.frame_id, grid.info.resolution, grid.info.width, grid.info.height = "map", 0.1, 40, 40
@@ -70,13 +73,14 @@ def be_a_base(node):
         scans.publish(LaserScan(angle_increment=math.tau / 90, range_max=4.0, ranges=ranges))
         odometry.publish(Odometry())
 
-    timer = node.create_timer(0.1, report)
-    return lambda: (node.destroy_timer(timer), node.destroy_publisher(scans))
+    with repeating(0.1, report):
+        yield
+    node.destroy_publisher(scans)
 
 
 def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_goes(open_page, tmp_path):
     import_lessons(tmp_path)
-    with run_session(tmp_path, **SESSION) as session, probe(session.domain) as ros:
+    with run_session(tmp_path, **SESSION) as session, probe(session.domain) as ros, ExitStack() as base:
         page = open_page(session)
 
         def shows(part, text=""):
@@ -85,7 +89,7 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
             )
 
         shows("#caption", "its laser is silent (no LaserScan on /scan)")
-        end = be_a_base(ros.node)
+        base.enter_context(be_a_base(ros.node))
         shows("#scene .reading", "1 m")
         shows("#scene image[href^='data:image']")
         shows("#scene .ring", "dock")
@@ -112,7 +116,7 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
         shows("#asked-caption", "As it was in episode 1, which is over")
         page.keyboard.press("Escape")
 
-        end()
+        base.close()
         shows("#caption", "the robot's program has gone")
         expect(page.locator("#scene .reading")).to_have_count(0)
         expect(page.locator("#senses")).to_have_class("old")
