@@ -37,6 +37,7 @@ def fault_run(folder, *options):
     return done.returncode, json.loads(done.stdout)
 
 
+@pytest.mark.long
 def test_a_session_over_five_hosts_survives_every_kind_of_fault(tmp_path):
     status, result = fault_run(tmp_path)
     assert status == 0, result
@@ -45,6 +46,7 @@ def test_a_session_over_five_hosts_survives_every_kind_of_fault(tmp_path):
     assert result["motions"] > 10
 
 
+@pytest.mark.long
 def test_the_run_catches_a_broken_build(tmp_path):
     status, result = fault_run(tmp_path, "--broken", "wrong_state,overconfident,forgetful_stop")
     assert status == 1

@@ -6,6 +6,7 @@ from cba_experiments.live.tutorials import Reader
 from cba_experiments.rigs import gazebo
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "needs", "written"),
     [
