@@ -23,6 +23,9 @@ export function setText(node, text) {
   if (node.textContent !== String(text)) node.textContent = text;
 }
 
+// Lets a choice such as drive(speed=0.2) take more lines without splitting a word.
+export const breakable = (text) => html("span", {}, ...text.split(/(?<=[(=_])/).flatMap((part) => [part, html("wbr")]));
+
 export const show = (node, shown) => node.toggleAttribute("hidden", !shown);
 
 // A control that the user is working keeps what they gave it.

@@ -1,5 +1,5 @@
 // The pictures of the state on screen. Below each are those of the nearest lessons, which a click opens.
-import { html, setAttributes, syncList } from "./dom.js";
+import { breakable, html, setAttributes, syncList } from "./dom.js";
 
 export function drawPictures(root, pictures) {
   root.hidden = !pictures.length;
@@ -7,6 +7,6 @@ export function drawPictures(root, pictures) {
     ({ children: [image, near] }, { uri, similar }) => {
       setAttributes(image, { src: uri });
       syncList(near, similar, ({ id, action }) => `${id} ${action}`, ({ id, action, uri }) =>
-        html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, html("img", { src: uri, alt: "" }), action));
+        html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, html("img", { src: uri, alt: "" }), breakable(action)));
     });
 }

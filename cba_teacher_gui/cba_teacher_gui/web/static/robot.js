@@ -1,5 +1,5 @@
 // The selected robot: why it asks, its actions, what it senses, and its recent decisions.
-import { byId, html, percent, setAttributes, setOptions, setText, setValue, show, syncList } from "./dom.js";
+import { breakable, byId, html, percent, setAttributes, setOptions, setText, setValue, show, syncList } from "./dom.js";
 
 function drawActions({ actions, ready }) {
   setAttributes(byId("actions"), { "data-ready": ready });
@@ -26,7 +26,7 @@ function drawSenses({ senses: { title, columns, rows, lessons, old } }) {
   // Each near lesson opens in the list, where it can be changed.
   syncList(table.tHead, [columns], () => `${lessons} ${columns}`, () =>
     html("tr", {}, html("th"), html("th", {}, columns[0]),
-      ...lessons.map((id, rank) => html("th", {}, html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, columns[rank + 1])))));
+      ...lessons.map((id, rank) => html("th", {}, html("button", { "data-search": `id:${id}`, title: "Show this lesson" }, breakable(columns[rank + 1]))))));
   show(table, rows.some(({ listed }) => !listed));
   syncList(table.tBodies[0], rows.filter(({ listed }) => !listed), ({ name }) => name, () => html("tr"), (row, { name, texts, deciding }) => {
     row.classList.toggle("deciding", deciding);
