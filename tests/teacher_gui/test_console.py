@@ -18,6 +18,7 @@ from cba_experiments.rigs.processes import probe, until
 from cba_msgs.msg import Observation
 from cba_sim.beacon.task import UNSEEN_ANGLE
 from support.command import cba
+from support.repeating import repeating
 from support.running import run_session
 from teacher_gui.legibility import assert_legible
 
@@ -72,8 +73,11 @@ def test_a_car_is_driven_corrected_and_frozen_behind_a_token(open_page, tmp_path
         page.keyboard.press(".")
         until(lambda: session.log().inputs >= before + 3)
         assert {entry.action for entry in session.log().standing()} == {"stay"}
-        page.keyboard.press("a")
-        until(lambda: "left" in {entry.action for entry in session.log().standing()})
+        # A key that finds no question soon is dropped.
+        until(
+            lambda: "left" in {entry.action for entry in session.log().standing()},
+            lambda: page.keyboard.press("a", delay=300),
+        )
         page.evaluate("dispatchEvent(new Event('blur'))")
         expect(page.locator("#drive")).to_contain_text("Live driving")
 
@@ -315,6 +319,9 @@ def test_tabs_keep_their_teachers_and_a_late_name_keeps_its_undo(open_page, flee
     first = open_page(fleet)
     (second := first.context.new_page()).goto(fleet.url)
     own = answer(first, fleet, "a")
+    first.click("[data-tab=demonstrations]")
+    expect(first.locator(f"[data-lesson='{own.ref}']")).to_be_visible()
+    first.click("[data-tab=teach]")
     expect(named(first, "Cy").locator("#notice")).to_contain_text("now credited to Cy")
     named(second, "Di").click("[data-tab=demonstrations]")
     second.fill("#filter", f"id:{own.ref}")
@@ -418,27 +425,36 @@ def test_a_key_while_paused_says_so(page):
     page.keyboard.press("p")
 
 
-def drive_and_unplug(page, fleet, hold, wait):
-    """`hold` puts down controls of a gamepad, or with None unplugs it. `wait` keeps it reporting."""
+def drive_and_unplug(page, fleet, hold):
+    """`hold` puts down controls of a gamepad, or with None unplugs it."""
 
     def lessons(since):
         return [entry.action for entry in fleet.log().standing()[since:]]
 
     hold([])
-    wait(lambda: "LB" in page.inner_text("#gamepad") and page.get_attribute("#actions", "data-ready"))
+    until(lambda: "LB" in page.inner_text("#gamepad") and page.get_attribute("#actions", "data-ready"))
     before = fleet.log().inputs
+    subject = seen(page)
     hold(["X"])
-    wait(lambda: lessons(before))
+
+    def press_again():
+        # A button that is down when a late report arrives is rightly not taken as pressed.
+        page.wait_for_timeout(300)
+        if page.get_attribute("#actions", "data-ready") == subject:
+            hold([])
+            hold(["X"])
+
+    until(lambda: lessons(before), press_again)
 
     def drive():
         # On a busy machine a report can be late, which rightly ends the drive.
         if page.get_attribute("#actions", "data-ready") != "live":
             hold([])
-            wait(lambda: "LB" in page.inner_text("#gamepad"))
+            until(lambda: "LB" in page.inner_text("#gamepad"))
             hold(["LB", "→"])
         return len(lessons(before)) > 3
 
-    wait(drive)
+    until(drive)
     hold(None)
     expect(page.locator("#gamepad")).to_be_hidden()
     expect(page.locator("#robot-status")).to_have_text("asking")
@@ -459,27 +475,30 @@ def test_the_browsers_gamepad_answers_and_drives_until_it_is_unplugged(page, fle
     def hold(held):
         page.evaluate(plug, None if held is None else [name in held for name in BROWSER.buttons.split()])
 
-    drive_and_unplug(page, fleet, hold, until)
+    drive_and_unplug(page, fleet, hold)
 
 
 def test_a_ros_gamepad_answers_and_drives_in_the_window_that_takes_it(page, fleet):
     with probe(fleet.domain) as ros:
         driver = rclpy.create_node("game_controller_node", namespace="cba", context=ros.node.context)
         publisher, state = driver.create_publisher(Joy, "joy", 10), []
-        ros.node.create_timer(0.05, lambda: state and publisher.publish(state[0]))
+
+        def report():
+            for message in state[:]:
+                publisher.publish(message)
 
         def hold(held):
             indices = {{"X": 2, "LB": 9, "→": 14}[name] for name in held or ()}
             state[:] = (
                 [] if held is None else [Joy(axes=[0.0] * 6, buttons=[int(n in indices) for n in range(21)])]
             )
-            for message in state:
-                publisher.publish(message)
+            report()
 
-        hold([])
-        ros.until(page.locator("#joy").is_visible)
-        page.keyboard.press(",")
-        drive_and_unplug(page, fleet, hold, ros.until)
+        with repeating(0.05, report):
+            hold([])
+            until(page.locator("#joy").is_visible)
+            page.keyboard.press(",")
+            drive_and_unplug(page, fleet, hold)
     page.click("#joy")
 
 

@@ -18,6 +18,7 @@ from cba_core.teacher.stop_state import StopState
 from cba_experiments.rigs.processes import probe
 from support.repeating import repeating
 from support.running import run_session
+from teacher_gui.driving import hold_stick_until, wait_until_it_asks
 from teacher_gui.legibility import assert_legible
 
 SESSION = {
@@ -77,9 +78,20 @@ class Console:
         self.ros.until(lambda: text in " ".join(self.page.locator(part).all_text_contents()))
 
     def answer(self, key):
-        subject = self.ros.until(lambda: self.page.get_attribute("#actions", "data-ready"))
-        self.page.keyboard.press(key)
-        self.ros.until(lambda: self.page.get_attribute("#actions", "data-ready") not in ("", subject))
+        """If a late reading makes the robot ask anew, the new question gets the key."""
+        pressed_for = set()
+
+        def is_answered():
+            subject = self.page.get_attribute("#actions", "data-ready")
+            if not subject or subject in pressed_for:
+                return False
+            if any(map(self.session.log().label, pressed_for)):
+                return True
+            pressed_for.add(subject)
+            self.page.keyboard.press(key)
+            return False
+
+        self.ros.until(is_answered)
 
 
 def test_it_is_resumed_held_blocked_and_tested(open_page, tmp_path):
@@ -93,7 +105,11 @@ def test_it_is_resumed_held_blocked_and_tested(open_page, tmp_path):
         a_blocked_step_is_not_suggested_again(console, room)
         a_held_robot_shows_its_picture_and_takes_no_stick(console, room)
         a_failing_test_ends_and_says_what_to_teach(console)
-        assert_legible(console.page, tabs=("demonstrations", "teach"))
+
+        def shows_the_picture(view):
+            assert console.page.get_by_alt_text("view").bounding_box()["height"] > 40, view
+
+        assert_legible(console.page, tabs=("demonstrations", "teach"), look=shows_the_picture)
 
 
 def one_key_ends_the_wait_for_put_back(console):
@@ -144,14 +160,7 @@ def a_held_robot_shows_its_picture_and_takes_no_stick(console, room):
     console.says("#notice.refused", "The stick cannot move it now")
     console.ros.until(page.locator("#release-robot").is_visible)
     page.keyboard.press("r")
-
-    def is_released():
-        # On a busy computer the base's newest reading may be too old just then.
-        if "Press R again" in page.inner_text("#notice"):
-            page.keyboard.press("r")
-        return "asking" in page.inner_text("#robot-status")
-
-    console.ros.until(is_released)
+    wait_until_it_asks(page)
     page.mouse.up()
     assert all(event.data["chooser"] != "stick" for event in console.session.events("step"))
 
@@ -160,13 +169,12 @@ def a_held_robot_shows_its_picture_and_takes_no_stick(console, room):
       window.told = new Set();
       new MutationObserver(() => told.add(why.textContent)).observe(why, { childList: true });
     }""")
-    page.hover("#stick", position={"x": 60, "y": 100})
-    page.mouse.down()
-    console.ros.until(lambda: any(e.data["chooser"] == "stick" for e in console.session.events("step")))
-    page.mouse.up()
-    console.says("#robot-status", "asking")
+    before = page.text_content("#answers")
+    hold_stick_until(page, {"x": 60, "y": 100}, lambda: page.text_content("#answers") != before)
+    assert any(event.data["chooser"] == "stick" for event in console.session.events("step"))
     told = " ".join(page.evaluate("[...told]"))
     assert "follows your stick" in told and "alone" not in told
+    console.says("#pictures button", "back(speed=")
 
 
 def a_failing_test_ends_and_says_what_to_teach(console):
@@ -177,12 +185,18 @@ def a_failing_test_ends_and_says_what_to_teach(console):
     page.keyboard.press("=")
     console.says("#readiness", "It needs 40 good episodes")
 
+    resumed = set()
+
     def fail_an_episode():
-        if "Put the robots back" in page.inner_text("#banner"):
-            page.keyboard.press("p")
-            console.ros.until(page.locator("#banner").is_hidden)
-        else:
+        # An episode may fail before the banner is seen to go, so only its number tells it from the next.
+        episode, banner = page.evaluate(
+            "['episode', 'banner'].map(id => document.getElementById(id).textContent)"
+        )
+        if episode in resumed:
             page.keyboard.type("[[")
+        elif "Put the robots back" in banner and console.session.log().test:
+            resumed.add(episode)
+            page.keyboard.press("p")
         return "the test has ended" in page.inner_text("#readiness")
 
     console.ros.until(fail_an_episode)

@@ -103,7 +103,9 @@ def test_a_menu_answers_its_own_request_and_no_later_one(fleet):
         shows("robot1\nasking")
         old = menu(lambda entries: "Do: Left" in entries)
         ros.until(lambda: choose(old["Do: Left"]) or fleet.log().inputs)
-        new = menu(lambda entries: entries.get("Do: Search", old["Do: Search"]) != old["Do: Search"])
+        # The entries get new ids once more when the first fit gives the request a suggestion.
+        new = menu(lambda entries: "Do: Left (suggested)" in entries)
+        assert new["Do: Search"] != old["Do: Search"]
         choose(old["Do: Forward"])
         choose(new["Do: Search"])
         ros.until(lambda: fleet.log().inputs == 2)

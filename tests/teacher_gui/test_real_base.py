@@ -18,6 +18,7 @@ from cba_experiments.rigs.processes import probe, until
 from support.command import cba
 from support.repeating import repeating
 from support.running import run_session
+from teacher_gui.driving import wait_until_it_asks
 
 SESSION = {
     "body": "hardware",
@@ -97,11 +98,12 @@ def test_a_base_is_drawn_before_its_release_marked_by_hand_and_missed_when_it_go
         expect(page.locator("#scene .wedge")).to_have_count(1)
         ros.until(page.locator("#release-robot").is_visible)
         page.keyboard.press("r")
-        ros.until(lambda: page.get_attribute("#actions", "data-ready"))
-        shows("#because", "Why")
-        assert "Why go: “front” is 1 m." in page.inner_text("#because")
-        turns_at = re.search(r"At (\S+) m, it would choose turn", page.inner_text("#because"))
+        wait_until_it_asks(page)
+        because = until(lambda: re.search("Why.*", page.inner_text("#because"), re.DOTALL))[0]
+        assert "Why go: “front” is 1 m." in because
+        turns_at = re.search(r"At (\S+) m, it would choose turn", because)
         assert 0.4 < float(turns_at[1]) < 0.6
+        until(lambda: page.get_attribute("#actions", "data-ready"))
         page.keyboard.press("1")
         ros.until(lambda: session.events("step"))
         page.click("[data-tab=learned]")

@@ -23,6 +23,7 @@ from cba_core.task.choice import Choice
 from cba_experiments.rigs.processes import environment, probe, until
 from support.running import run_session
 from teacher_gui.conftest import pages
+from teacher_gui.driving import hold_stick_until
 from teacher_gui.legibility import assert_legible, faults_on
 from teacher_gui.test_terminal import ASKS, read, teach, terminal
 
@@ -112,10 +113,7 @@ def test_the_stick_brings_the_hand_to_a_place_and_here_teaches_it(page, table):
     page.click("#dials button:text('open')")
     before = table.log().standing()
     start = hand(page)
-    page.hover("#stick", position={"x": 42, "y": 80})
-    page.mouse.down()
-    until(lambda: hand(page)[1] < start[1] - 0.06)
-    page.mouse.up()
+    hold_stick_until(page, {"x": 42, "y": 80}, lambda: hand(page)[1] < start[1] - 0.06)
     expect(page.locator("#pointing-hint")).to_contain_text("Press H")
     wait_for_question(page)
     page.click("#dials button:text('closed')")

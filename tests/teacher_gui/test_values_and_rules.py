@@ -7,6 +7,7 @@ from cba_core.config.yaml_file import read_yaml
 from cba_core.task.choice import Choice
 from cba_experiments.rigs.processes import EXAMPLES, until
 from support.running import run_session
+from teacher_gui.driving import hold_stick_until
 
 
 @pytest.fixture(scope="module")
@@ -27,11 +28,11 @@ def test_values_are_set_and_driven_and_rules_are_stated(open_page, steered):
     page.keyboard.press("Enter")
     assert until(lambda: steered.log().standing())[0].action == "drive(speed=0.1, turn=0.1)"
 
-    page.hover("#stick", position={"x": 25, "y": 25})
-    page.mouse.down()
-    until(lambda: sum(event.data["chooser"] == "stick" for event in steered.events("step")) >= 8)
-    page.mouse.up()
-    expect(page.locator("#robot-status")).to_have_text("asking")
+    def has_driven_and_taught():
+        steps = sum(event.data["chooser"] == "stick" for event in steered.events("step"))
+        return steps >= 8 and len(steered.log().standing()) > 1
+
+    hold_stick_until(page, {"x": 25, "y": 25}, has_driven_and_taught)
     driven = [Choice.parse(entry.action).values for entry in steered.log().standing()[1:]]
     assert 1 <= len(driven) <= 4 and all(values["turn"] > 0.4 for values in driven)
 

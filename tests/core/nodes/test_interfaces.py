@@ -104,7 +104,11 @@ def test_a_goal_returns_the_next_observation_and_can_be_cancelled(live):
         return done(client.send_goal_async(goal))
 
     first = live.newest(msg.Observation, "robot3/observation", lambda seen: seen.names and not seen.held)
-    second = done(send("one", first).get_result_async()).result.observation
+    # A result is kept for only a second of simulated time, so time stands until it has been asked for.
+    assert set_parameter(live, "simulator", "speed", 0.001).successful
+    result = send("one", first).get_result_async()
+    assert set_parameter(live, "simulator", "speed", 10.0).successful
+    second = done(result).result.observation
     assert second.values[0] == first.values[0] + 0.5
     assert not send("one", second).accepted
     assert not send("stale", first).accepted
