@@ -22,8 +22,9 @@ def best_clauses(points: Array, allowed: Sequence[bool], labels: Array) -> tuple
     """Return the fidelity of the best clauses, those clauses, and how much each quantity decides."""
     found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
     most = max(_MOST_RULES, len(np.unique(labels)) + _SPARE_RULES)
-    polisher = _Polisher(points, np.flatnonzero(allowed), labels)
-    tree = Tree(points, np.flatnonzero(allowed), labels)
+    columns = np.flatnonzero(allowed)
+    polisher = _Polisher(points, columns, labels)
+    tree = Tree(points, columns, labels)
     for size in _SIZES:
         tree.grow(size)
         clauses = _ordered(tree.clauses, points, labels)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Quantity:
             return span
         return replace(span, low=_round(self._precise, span.low), high=_round(self._precise, span.high))
 
-    @property
+    @cached_property
     def _precise(self) -> Feature:
         """Its feature, with a tolerance if the values lie close together, so that a threshold keeps its digits."""
         feature = self.feature

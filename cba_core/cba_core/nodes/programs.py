@@ -18,7 +18,7 @@ def python_module(module: str) -> list[str]:
     return [sys.executable, *(("-P", "-m") if sys.version_info >= (3, 11) else ("-c", _WITHOUT_P)), module]
 
 
-def end_after(parent: int) -> None:
+def end_group_after(parent: int) -> None:
     """Have the kernel end this process 3 s after its `parent` has died, unless it has ended in good order by then.
 
     No Python takes part, since a simulator may hang in code that never lets go of the interpreter. The parent's death

@@ -31,7 +31,7 @@ from cba_core.nodes.network import (
     can_be_confined,
     confine,
 )
-from cba_core.nodes.programs import SUPERVISOR, end_after
+from cba_core.nodes.programs import SUPERVISOR, end_group_after
 from cba_core.nodes.reach import environment_for
 from cba_core.tuning import collect_seldom
 
@@ -148,7 +148,7 @@ def run_fleet_node(make_nodes: MakeNodes) -> None:
     """The same for a process with topics for every robot. It does not hear what it publishes itself."""
     # Each such process may run a user's simulator, which may hang.
     if supervisor := os.environ.get(SUPERVISOR):
-        end_after(int(supervisor))
+        end_group_after(int(supervisor))
     # Or Fast DDS would compare each of its writers with each of its readers.
     os.environ[IGNORE_OWN_TOPICS] = "true"
     sys.exit(spin(make_nodes, for_fleet=True))

@@ -16,9 +16,9 @@ from cba_core.task.expressions import Expression
 _NODE = 5e-7
 _BY_NUMPY = 1e-9
 _BY_PYTHON = 2e-7
-_WITH_ANGLES = 1e-6
+_BY_SLOW_PYTHON = 1e-6  # for angles, and for the functions below
 _PER_OPERAND = 1e-7  # of a function, or in the list after `in`
-_WRITTEN_IN_PYTHON = ("min", "max", "floor", "ceil", "round")  # These take about as long as angles do.
+_WRITTEN_IN_PYTHON = ("min", "max", "floor", "ceil", "round")
 _Loops = Mapping[str, Items | None]  # by variable: its list, if that is one of the task's
 
 
@@ -70,7 +70,7 @@ def _own_seconds(node: ast.AST, loops: _Loops, scope: Mapping[str, Possible]) ->
         return _NODE + items * _BY_NUMPY
     read = [_attribute(one, loops) for one in inside if isinstance(one, ast.Attribute)]
     if any(one.period for one in read):
-        return _NODE + items * _WITH_ANGLES
+        return _NODE + items * _BY_SLOW_PYTHON
     return _NODE + items * max(
         _item_seconds(node, scope), _BY_PYTHON if any(one.words for one in read) else 0
     )
@@ -88,7 +88,9 @@ def _item_seconds(node: ast.AST, scope: Mapping[str, Possible]) -> float:
         case ast.Call(func=ast.Name(id=name), args=[_]) if name in ("abs", *REDUCERS):
             return _BY_NUMPY
         case ast.Call(func=ast.Name(id=name), args=args):
-            return (_WITH_ANGLES if name in _WRITTEN_IN_PYTHON else _BY_PYTHON) + len(args[2:]) * _PER_OPERAND
+            return (_BY_SLOW_PYTHON if name in _WRITTEN_IN_PYTHON else _BY_PYTHON) + len(
+                args[2:]
+            ) * _PER_OPERAND
         case ast.Compare(ops=[*_, ast.In() | ast.NotIn()], comparators=[*_, among]):
             return 2 * _BY_PYTHON + _most(_list_in(among, scope)) * _PER_OPERAND
         # One divisor of 0 sends the whole division through Python.

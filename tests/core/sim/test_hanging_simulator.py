@@ -17,8 +17,8 @@ from support.teaching import session_in
 # `sum` never lets go of the interpreter, so no thread and no handler in Python could end this.
 HANGS = """
 import itertools, os, subprocess, time
-from cba_core.nodes.programs import end_after
-end_after(os.getppid())
+from cba_core.nodes.programs import end_group_after
+end_group_after(os.getppid())
 if not (fork := os.fork()):
     time.sleep(600)
 print(os.getpid(), fork, subprocess.Popen(["sleep", "600"]).pid, flush=True)
