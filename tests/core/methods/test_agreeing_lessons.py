@@ -41,6 +41,16 @@ def test_a_small_region_of_many_lessons_is_not_lost():
     assert not model.decide((0.8, 0.8), 0.5).ask
 
 
+def test_answers_that_merely_scatter_do_not_overrule_the_curve():
+    rng = np.random.default_rng(0)
+    states, others = rng.random((80, 2)), rng.random((150, 2))
+    model = fitted(Task(PLANE, [put()]), states, 0.4 * states[:, 0] + rng.normal(0, 0.2, 80))
+    decisions = [model.decide(tuple(state), 0.5) for state in others.tolist()]
+    errors = np.abs([decision.parameters["at"] for decision in decisions] - 0.4 * others[:, 0])
+    assert np.mean(errors > 0.2) < 0.05
+    assert np.mean([decision.ask for decision in decisions]) < 0.05
+
+
 class NearestLesson(Step, Model):
     def fit(self, lessons):
         self.lessons = lessons

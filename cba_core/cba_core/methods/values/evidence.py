@@ -9,6 +9,7 @@ from cba_core.methods.values.fitted import Evidence, Mode, agree
 _NEIGHBOURS = 4  # among which a lesson must have one that agrees, or else it may be a slip
 # So many tolerances are more than an unsteady hand, so the lesson that agrees may be further away.
 _FAR_OFF, _WIDER_NEIGHBOURS = 3, 24
+_BEYOND_SCATTER = 3  # times the scatter, which is about one deviation of the answers' noise
 _BATCH = 2000  # lessons at a time, which bounds the memory of a fit
 _FEW = 6  # lessons, which say nothing about slots
 _MOST_SLOTS = 100
@@ -40,11 +41,24 @@ def _exceptions(mode: Mode, points: Array, values: Array) -> Array:
     wrong = np.flatnonzero(is_wrong)
     if len(wrong) < 2:
         return wrong[:0]
-    _, near = cKDTree(points).query(points[wrong], min(_WIDER_NEIGHBOURS + 1, len(points)))
+    tree = cKDTree(points)
+    _, near = tree.query(points[wrong], min(_WIDER_NEIGHBOURS + 1, len(points)))
     is_other = near != wrong[:, None]
+    stands_out = ~agree(fitted[wrong], values[wrong], _BEYOND_SCATTER * _scatter(tree, values - fitted, near))
     backs = is_wrong[near] & is_other & agree(values[near], values[wrong, None], mode.tolerances)
     is_far_off = ~agree(fitted[wrong], values[wrong], _FAR_OFF * mode.tolerances)
-    return wrong[backs[:, : _NEIGHBOURS + 1].any(axis=1) | (is_far_off & backs.any(axis=1))]
+    is_backed = backs[:, : _NEIGHBOURS + 1].any(axis=1) | (is_far_off & backs.any(axis=1))
+    return wrong[stands_out & is_backed]
+
+
+def _scatter(tree: cKDTree, errors: Array, groups: Array) -> Array:
+    """Return, for each group of lessons, by how much one's error usually differs from that of its nearest neighbour.
+
+    Where the curve is at fault, neighbours are off alike. Where the teacher's eye or hand is, they are not.
+    """
+    _, pairs = tree.query(tree.data, 2)
+    differences = np.abs(errors[pairs[:, 0]] - errors[pairs[:, 1]])
+    return np.median(differences[groups], axis=1)
 
 
 def _slots(values: Array, tolerances: Array) -> Array:
