@@ -5,7 +5,7 @@ import pytest
 pytest.importorskip("irsim")
 
 from cba_core.learner import Learner
-from cba_experiments.benchmarks.stick import STICK, go_round, passes, trial
+from cba_experiments.benchmarks.stick import KEYS, STICK, go_round, passes, taught_by_keys, trial
 from cba_experiments.rigs.stepped_base import Base
 
 
@@ -23,3 +23,8 @@ def test_a_follower_that_only_drives_straight_fails_the_test_and_stands():
     assert not passes(base, learner.model, episodes=1)
     hall = go_round(Base(STICK, "hall.yaml", 0), learner.model, laps=1)
     assert hall["laps"] < 1 and hall["seconds_standing"] >= 30
+
+
+def test_the_follower_with_fixed_actions_is_taught_for_comparison():
+    hall = go_round(Base(KEYS, "hall.yaml", 0), taught_by_keys(0), laps=0.25)
+    assert hall["laps"] >= 0.25 and hall["collisions"] == 0

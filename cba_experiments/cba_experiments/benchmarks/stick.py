@@ -78,7 +78,7 @@ def taught_by_keys(seed: int) -> Model:
         right = TEACHER["follow_wall"](state)
         if taught := decision.ask or decision.choice not in right:
             (learner.demonstrate if decision.ask else learner.correct)(state, right[0])
-        base.move(right[0] if taught else decision.choice)
+        base.move(Choice(right[0]) if taught else decision.choice)
     assert learner.model
     return learner.model
 
