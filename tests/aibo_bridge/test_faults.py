@@ -9,7 +9,7 @@ from cba_msgs import msg
 FAULTS = {
     "aibo": ("stop_all", "cancel", "learner killed", "bridge terminated"),
     "qrio": ("robot stop, teacher killed", "bridge killed"),
-    "base": ("bridge interrupted", "bridge frozen", "reboot", "clock_ahead", "frozen"),
+    "base": ("bridge interrupted, robot busy", "bridge frozen", "reboot", "clock_ahead", "frozen"),
 }
 
 

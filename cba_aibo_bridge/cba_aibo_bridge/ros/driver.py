@@ -432,3 +432,5 @@ class RosBase(Driver):
 
     def close(self, flush: bool) -> None:
         """There is nothing to hang up, and a stop must go on being repeated."""
+        if flush and self._wheeled:
+            self.motors.deliver_stop()

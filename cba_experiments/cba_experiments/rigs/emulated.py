@@ -28,6 +28,7 @@ WALL_FOLLOWING = EXAMPLES / "wall_following" / "session.yaml"
 LINK_FAULTS = ("blind", "garbage", "delay", "half_open", "reboot")
 # No stop can arrive after these, so the robot has to stop itself.
 UNREACHABLE = ("half_open", "reboot", "bridge killed", "bridge frozen")
+_BUSY_SECONDS = 0.4  # longer than a bridge takes to exit
 SIGNALS = {
     "learner killed": ("learners", signal.SIGKILL),
     "bridge interrupted": ("bridge", signal.SIGINT),
@@ -152,6 +153,14 @@ class Rig:
         if fault == "robot stop, teacher killed":
             self.node("teacher").kill()
             return self._cause("robot stop")
+        if fault == "bridge interrupted, robot busy":
+            bridge, emulator = self.node("bridge"), self.node("emulator")
+            emulator.suspend()
+            struck = dict.fromkeys(self.robots, time.time())
+            bridge.send_signal(signal.SIGINT)
+            time.sleep(_BUSY_SECONDS)
+            emulator.resume()
+            return struck
         if fault in ("robot stop", "cancel"):
             kind, name = (
                 (Trigger, "stop") if fault == "robot stop" else (CancelGoal, "execute/_action/cancel_goal")
