@@ -6,6 +6,8 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pytest
+
 from cba_core.config.yaml_file import read_yaml
 from cba_core.frozen import load_frozen
 from cba_core.nodes.qos import RECENT
@@ -94,6 +96,7 @@ def test_a_base_learns_to_drive_and_turn_by_camera_and_keeps_its_pictures(domain
     assert policy.decide([Picture.of(Picture(lessons[0].state[0]).pixels * 0)]).reason == "unfamiliar"
 
 
+@pytest.mark.long
 def test_a_wall_follower_starts_from_a_bag_and_is_finished_by_questions_on_two_emulated_bases(
     domain, tmp_path
 ):

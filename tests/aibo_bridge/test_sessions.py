@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from aibo_bridge.bench import pair, served
 from cba_core.storage.store import Store
 from cba_experiments.rigs.emulated import play_episodes
@@ -34,6 +36,7 @@ def test_two_emulated_qrios_sort_a_batch_of_balls(domain, tmp_path):
     assert {step.robot for step in steps} == {"robot1", "robot2"}
 
 
+@pytest.mark.long
 def test_a_policy_from_simulation_homes_through_both_aibo_drivers(domain, tmp_path):
     path = write(tmp_path, domain="beacon", robots=MIXED, driver_options={"patience": 2})
     # test_bench.py scores this domain in full.

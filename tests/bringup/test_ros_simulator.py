@@ -41,6 +41,7 @@ def command(domain, *words, **options):
     return subprocess.run([CBA, *words], env=environment(domain), capture_output=True, text=True, **options)
 
 
+@pytest.mark.long
 def test_it_is_put_back_and_tested_with_nobody_there_and_the_verdict_says_where(tmp_path, domain):
     file, policy = written(tmp_path), tmp_path / "policy.json"
     with clocked_world(domain, 3) as world:
