@@ -161,6 +161,14 @@ def test_readings_from_before_a_robot_braked_are_not_called_present():
     assert (senses["title"], senses["columns"]) == ("What it sensed just before it braked", ["then"])
 
 
+def test_no_request_is_shown_until_the_whole_session_has_arrived(at):
+    fleet = at.view.fleet
+    at.change(connected=False, fleet=NO_FLEET)
+    assert at.screen["queue"] == []
+    at.change(connected=True, fleet=fleet)
+    assert [item["id"] for item in at.screen["queue"]] == ["q1", "q2"]
+
+
 def test_a_key_is_not_lost_in_silence_when_the_queue_arrives_before_the_task(at):
     at.change(connected=False, tasks={})
     at.press("w")

@@ -33,7 +33,9 @@ class Focus:
 
     @property
     def waiting(self) -> list[QueueItem]:
-        return [item for item in self.view.queue if item.request.id not in self.answered]
+        """The open requests. They may arrive before the rest of the session, when no key would work yet."""
+        has_joined = self.view.connected or self.view.lost
+        return [item for item in self.view.queue if has_joined and item.request.id not in self.answered]
 
     def holder(self, robot: str) -> str:
         """Return the other teacher who holds a robot, if one does."""
