@@ -20,7 +20,7 @@ CONNECT_SECONDS = 6.0
 GIVE_UP_SECONDS = 2.5  # of silence, after which the connection is dropped
 FIRST_RETRY, LAST_RETRY = 0.25, 8.0
 SIGNAL_GAP = 2.0
-_LAST_WORDS = 0.1  # seconds for a stop to get out before hanging up
+_LAST_WORDS = 0.1  # seconds for a stop to get out before a bad link is dropped
 
 
 @dataclass(frozen=True)
@@ -232,7 +232,7 @@ class Connection:
             self._waking.cancel()
         self._waking = None
         self._driver.halt()
-        await asyncio.sleep(_LAST_WORDS)
+        await asyncio.sleep(self._driver.linger if flush else _LAST_WORDS)
         self._driver.close(flush)
 
     async def _work(self, order: Order) -> None:

@@ -81,6 +81,7 @@ class Driver(ABC):
     sensor = "sensor"  # what `sample` waits for
     rest = 0.2  # seconds between the readings of a robot that stands
     shelf_life = 1.0  # seconds for which a reading can justify a motion
+    linger = 0.1  # seconds for which a bridge that exits stays, so that its last stop arrives
     resting = False  # parked at its goal
 
     def __init__(self, setup: Setup, patience: float = 0.3) -> None:

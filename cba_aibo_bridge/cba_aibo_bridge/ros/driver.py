@@ -55,6 +55,7 @@ _COASTING_SECONDS = 2.0  # after which a robot with no speeds of its own is take
 class RosBase(Driver):
     emulator = "cba_aibo_bridge.ros.emulator:BaseEmulator"
     rest = 0.1
+    linger = 1.0  # DDS drops a message with its sender, so a busy robot would never get its stop
 
     def __init__(self, setup: Setup, **given: Any) -> None:
         check(given, OPTIONS)
@@ -432,5 +433,3 @@ class RosBase(Driver):
 
     def close(self, flush: bool) -> None:
         """There is nothing to hang up, and a stop must go on being repeated."""
-        if flush and self._wheeled:
-            self.motors.deliver_stop()

@@ -30,7 +30,6 @@ STOPS = QoSProfile(depth=1)
 PERIOD = 0.05
 _LAST_STOPS = 6  # sent after the base is seen to stand
 _UNSEEN_STOP_SECONDS = 3.0  # for a base without odometry
-_DELIVERY_SECONDS = 1.0  # for which a bridge that ends waits for its stop to arrive
 _STALL_SECONDS = 2.0
 _LAG_SECONDS = 0.5  # for which a base may still speed up after our last command
 _SPEEDING_UP = Speeds(0.05, 0.25, 0.05)  # more than the noise of odometry
@@ -58,7 +57,6 @@ class Motors:
         self._velocity = Speeds()
         self._beat = Header()
         self._sent = self._beat_heard = self._stopped = self._sensed = -math.inf
-        self._delivery_due = -math.inf  # of the last stop, on the steady clock
         self._news = asyncio.Event()
         self._stalled = 0.0  # seconds for which it has been told to move, and has not
         self._stopping: asyncio.Task[None] | None = None
@@ -239,14 +237,8 @@ class Motors:
         self._send(Speeds())
         self._driven = False
         self._stopped = self._clock.now()
-        self._delivery_due = time.monotonic() + _DELIVERY_SECONDS
         self._stalled = 0.0
         self._stopping = asyncio.create_task(self._repeat_stop(requested))
-
-    def deliver_stop(self) -> None:
-        """Wait until the base's computer has a stop that was just sent, since DDS drops it with its sender."""
-        if self.stopping and (left := self._delivery_due - time.monotonic()) > 0:
-            self._stops.wait_for_all_acked(Duration(seconds=left))
 
     def _cease_stopping(self) -> None:
         if self._stopping:

@@ -28,7 +28,7 @@ WALL_FOLLOWING = EXAMPLES / "wall_following" / "session.yaml"
 LINK_FAULTS = ("blind", "garbage", "delay", "half_open", "reboot")
 # No stop can arrive after these, so the robot has to stop itself.
 UNREACHABLE = ("half_open", "reboot", "bridge killed", "bridge frozen")
-_BUSY_SECONDS = 0.4  # longer than a bridge takes to exit
+BUSY_SECONDS = 0.4  # long enough to miss a stop from a bridge that exits at once
 SIGNALS = {
     "learner killed": ("learners", signal.SIGKILL),
     "bridge interrupted": ("bridge", signal.SIGINT),
@@ -154,12 +154,13 @@ class Rig:
             self.node("teacher").kill()
             return self._cause("robot stop")
         if fault == "bridge interrupted, robot busy":
-            bridge, emulator = self.node("bridge"), self.node("emulator")
-            emulator.suspend()
+            bridge = self.node("bridge")
+            self._frozen = self.node("emulator")
+            self._frozen.suspend()
             struck = dict.fromkeys(self.robots, time.time())
             bridge.send_signal(signal.SIGINT)
-            time.sleep(_BUSY_SECONDS)
-            emulator.resume()
+            time.sleep(BUSY_SECONDS)
+            self.thaw()
             return struck
         if fault in ("robot stop", "cancel"):
             kind, name = (
