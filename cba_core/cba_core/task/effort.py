@@ -88,9 +88,8 @@ def _item_seconds(node: ast.AST, scope: Mapping[str, Possible]) -> float:
         case ast.Call(func=ast.Name(id=name), args=[_]) if name in ("abs", *REDUCERS):
             return _BY_NUMPY
         case ast.Call(func=ast.Name(id=name), args=args):
-            return (_BY_SLOW_PYTHON if name in _WRITTEN_IN_PYTHON else _BY_PYTHON) + len(
-                args[2:]
-            ) * _PER_OPERAND
+            call = _BY_SLOW_PYTHON if name in _WRITTEN_IN_PYTHON else _BY_PYTHON
+            return call + len(args[2:]) * _PER_OPERAND
         case ast.Compare(ops=[*_, ast.In() | ast.NotIn()], comparators=[*_, among]):
             return 2 * _BY_PYTHON + _most(_list_in(among, scope)) * _PER_OPERAND
         # One divisor of 0 sends the whole division through Python.
