@@ -56,8 +56,10 @@ def _scatter(tree: cKDTree, errors: Array, groups: Array) -> Array:
 
     Where the curve is at fault, neighbours are off alike. Where the teacher's eye or hand is, they are not.
     """
-    _, pairs = tree.query(tree.data, 2)
-    differences = np.abs(errors[pairs[:, 0]] - errors[pairs[:, 1]])
+    members = np.unique(groups)
+    _, pairs = tree.query(tree.data[members], 2)
+    differences = np.zeros_like(errors)
+    differences[members] = np.abs(errors[pairs[:, 0]] - errors[pairs[:, 1]])
     return np.median(differences[groups], axis=1)
 
 
