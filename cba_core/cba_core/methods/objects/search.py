@@ -10,6 +10,7 @@ import numpy as np
 
 from cba_core.arrays import Array
 from cba_core.kinds.values import State, numbers
+from cba_core.methods.default.committee.expectation import SLIP
 from cba_core.methods.default.committee.fitted import Committee
 from cba_core.methods.default.committee.vote import fit_committee
 from cba_core.methods.objects.fitted import ANY, COUNT, Lists, Selection, Term
@@ -25,7 +26,6 @@ _JUDGES = ("trees", "curves")
 _PROMISING = 8.0  # nats behind the best, within which a guess is tried again without its idle terms
 _IDLE = 0.5  # lessons' worth of relevance
 _OPEN_MIND = 25  # inputs up to which the nearest object is kept, unless there are lanes
-_SLIP = 0.03
 
 
 @dataclass(frozen=True)
@@ -214,7 +214,7 @@ class Search:
             for term in own:
                 if (term.read == COUNT) == (lead.read == COUNT):
                     points[:, guess.terms.index(term)] = pool.values(term, np.full(len(every), outcome))
-            fits.append(np.log(guess.committee(points)[every, self._labels] + _SLIP))
+            fits.append(np.log(guess.committee(points)[every, self._labels] + SLIP))
         rivals = pool.rivals(lead, self._weight * np.array(fits), _selections(guess.without(selection)))
         return [[new for term in own for new in self._usual([rival], term.read)] for rival in rivals]
 
