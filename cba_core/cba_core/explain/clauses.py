@@ -12,30 +12,45 @@ from cba_core.explain.tree import Clause, Conditions, Tree
 FIDELITY = 0.965  # on the states that the rules are fitted to; it is reported on others
 SLACK = 0.002  # the share of all decisions that a condition must be good for
 _PRICE = 0.005  # and that for which one is added to a clause that is already there
-_SIZES = (2, 3, 4, 6, 8, 11, 16, 24)  # leaves of the trees from which rules are taken
+_SIZES = (2, 3, 4, 6, 8, 11, 16, 24, 36, 54)  # leaves of the trees from which rules are taken
+_MOST_LEAVES, _LEAVES_EACH = 24, 2  # the second is for each label, if those are many
+_OMISSION = (
+    0.04  # what it costs to leave a label out, however rare. This alone keeps a list from being faithful.
+)
+_COVERED = 0.25  # of a label's points, below which it counts as left out
 _FEW_RULES, _MOST_RULES = 7, 8
 _SPARE_RULES = 3  # more than there are labels, if those are many
 _MOST_CONDITIONS, _PASSES = 2, 2
 
 
 def best_clauses(points: Array, allowed: Sequence[bool], labels: Array) -> tuple[float, list[Clause], Array]:
-    """Return the fidelity of the best clauses, those clauses, and how much each quantity decides."""
-    found: tuple[float, list[Clause], Array] = -1.0, [], np.zeros(0)
-    most = max(_MOST_RULES, len(np.unique(labels)) + _SPARE_RULES)
+    """Return the merit of the best clauses, those clauses, and how much each quantity decides."""
+    found: tuple[float, list[Clause], Array] = -np.inf, [], np.zeros(0)
+    count = len(np.unique(labels))
+    most = max(_MOST_RULES, count + _SPARE_RULES)
     columns = np.flatnonzero(allowed)
     polisher = _Polisher(points, columns, labels)
     tree = Tree(points, columns, labels)
-    for size in _SIZES:
+    # A tree with far fewer leaves than there are labels is not worth polishing.
+    for size in (x for x in _SIZES if count / 4 <= x <= max(_MOST_LEAVES, _LEAVES_EACH * count)):
         tree.grow(size)
         clauses = _ordered(tree.clauses, points, labels)
         while len(clauses) > most:
             clauses = _without_least(clauses, points, labels)[1]
         clauses = _thinned(polisher.polished(clauses), points, labels)
-        if (score := np.mean(decided(clauses, points) == labels)) > found[0] + 2 * SLACK:
-            found = float(score), clauses, tree.importances
+        if (score := merit(decided(clauses, points), labels)) > found[0] + 2 * SLACK:
+            found = score, clauses, tree.importances
         if found[0] >= FIDELITY:
             break
     return found
+
+
+def merit(taken: Array, labels: Array) -> float:
+    """Return the share of the labels that are matched, less a price for each label that mostly is not."""
+    counts = np.bincount(labels)
+    matched = np.bincount(labels[taken == labels], minlength=len(counts))
+    omitted = (counts > SLACK * len(labels)) & (matched < _COVERED * counts)
+    return float(matched.sum() / len(labels) - _OMISSION * omitted.sum())
 
 
 def fitting(conditions: Conditions, points: Array) -> Array:
@@ -96,9 +111,9 @@ def _loosened(clause: Clause, points: Array, labels: Array, slack: float) -> Cla
 
 
 def _without_least(clauses: list[Clause], points: Array, labels: Array) -> tuple[float, list[Clause]]:
-    """Return the clauses without the one that is missed least, and first their fidelity."""
+    """Return the clauses without the one that is missed least, and first their merit."""
     fewer = [clauses[:at] + clauses[at + 1 :] for at in range(len(clauses) - 1)]
-    scores = [float((decided(some, points) == labels).mean()) for some in fewer]
+    scores = [merit(decided(some, points), labels) for some in fewer]
     return max(scores), fewer[int(np.argmax(scores))]
 
 
@@ -106,7 +121,7 @@ def _thinned(clauses: list[Clause], points: Array, labels: Array) -> list[Clause
     """Return the clauses without those that are hardly missed."""
     while len(clauses) > 1:
         score, fewer = _without_least(clauses, points, labels)
-        is_spare = (decided(clauses, points) == labels).mean() - score <= SLACK
+        is_spare = merit(decided(clauses, points), labels) - score <= SLACK
         if not (is_spare or (len(clauses) > _FEW_RULES and score >= FIDELITY)):
             break
         clauses = fewer

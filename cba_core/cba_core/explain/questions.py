@@ -16,7 +16,8 @@ from cba_core.explain.deciding import deciding_object
 from cba_core.explain.policy_map import policy_map, typical
 from cba_core.explain.reason import reason
 from cba_core.explain.rules import distil
-from cba_core.explain.session import Explanation, affordable, explain, states_near, stored_method, summary
+from cba_core.explain.session import Explanation, explain, stored_method, summary
+from cba_core.explain.states import affordable, states_near
 from cba_core.frozen import load_frozen
 from cba_core.kinds.values import State, state_from_plain
 from cba_core.method import Lesson, Model
@@ -128,9 +129,9 @@ def _against(task: Task, rule: Rule | None, lessons: Sequence[Label]) -> list[La
 
 
 def _explained(policy: _Policy) -> Explanation:
-    near = states_near(policy.task, policy.lessons, affordable(_STATES, policy.lessons))
-    found = distil(policy.task, near, policy.model.predict(near), policy.model)
-    return Explanation(policy.task, policy.model, policy.lessons, found, {}, False)
+    near, aside = states_near(policy.task, policy.lessons, affordable(_STATES, policy.lessons))
+    found = distil(policy.task, near, policy.model.predict(near), policy.model, policy.lessons)
+    return Explanation(policy.task, policy.model, policy.lessons, found, {}, False, aside)
 
 
 def why(
@@ -164,7 +165,7 @@ def drawn_map(
     if not own.lessons or len(features) < 2:
         raise InputError("A map needs a lesson, and two features that are numbers.")
     if not all(names):
-        near = states_near(task, own.lessons, _STATES // 3)
+        near = states_near(task, own.lessons, _STATES // 3).states
         names = distil(task, near, own.model.predict(near), own.model).deciding[:2]
     if names[0] == names[1]:
         names = [names[0], next(f.name for f in features if f.name != names[0])]

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cba_core.errors import InputError
 from cba_core.explain.rules import Rules, distil
+from cba_core.explain.states import affordable, states_near
 from cba_core.explain.suspects import Suspect, doubtful
-from cba_core.kinds.values import State, Unrecorded, numbers
+from cba_core.kinds.values import State
 from cba_core.method import Lesson, Method, Model
 from cba_core.methods.chain import make_method
 from cba_core.sim.evaluation import assess
@@ -21,11 +20,9 @@ from cba_core.skills import stored_skills
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.task import Task
+from cba_core.terminal.sheet import share
 
 STATES, _MOST_BATCHES = 5000, 20
-_MOST_NUMBERS = 600_000  # in all the states to which rules are fitted, which bounds the time and the memory
-_LEAST_STATES = 500
-_SIZED = 20  # lessons, from which the size of a state is judged
 _STREAM = 500  # clear of the benchmarks' and the trials'
 
 
@@ -39,18 +36,13 @@ class Explanation:
     rules: Rules
     doubts: dict[int, Suspect]  # by row of the export
     simulated: bool  # the rules were fitted to states that the policy met, and not to ones near its lessons
+    set_aside: int | None  # as in `MadeUp`
 
 
 def stored_method(store: Store, task: Task) -> Method:
     """Return the method with which a session was taught, for one of its tasks."""
     recipe = store.get("recipe")
     return make_method(recipe["method"], task, recipe["seed"], recipe["method_options"])
-
-
-def affordable(count: int, lessons: Sequence[Lesson]) -> int:
-    """Return `count`, or fewer if that many states like those of the lessons would hold too many numbers."""
-    sizes = [sum(np.size(x) if isinstance(x, tuple) else 1 for x in one.state) for one in lessons[-_SIZED:]]
-    return min(count, max(_MOST_NUMBERS // max(sizes, default=1), _LEAST_STATES))
 
 
 def explain(
@@ -80,15 +72,15 @@ def explain(
     explained = {}
     for policy, lessons in taught.items():
         simulated = len(met[policy]) >= count // 10
-        states = met[policy][: 4 * count] if simulated else states_near(tasks[policy], lessons, count)
+        task = tasks[policy]
         tell(f"finding the rules of {policy}")
-        rules = distil(tasks[policy], states, models[policy].predict(states), models[policy])
+        states, aside = (met[policy][: 4 * count], None) if simulated else states_near(task, lessons, count)
+        rules = distil(task, states, models[policy].predict(states), models[policy], lessons)
         tell(f"checking each lesson of {policy} against the others")
+        found = doubtful(task, methods[policy], lessons, tell)
         rows = [row for row, entry in enumerate(log.standing(), 1) if entry.policy == policy]
-        doubts = {
-            rows[index]: doubt for index, doubt in doubtful(tasks[policy], methods[policy], lessons).items()
-        }
-        explained[policy] = Explanation(tasks[policy], models[policy], lessons, rules, doubts, simulated)
+        doubts = {rows[index]: doubt for index, doubt in found.items()}
+        explained[policy] = Explanation(task, models[policy], lessons, rules, doubts, simulated, aside)
     return explained
 
 
@@ -96,6 +88,9 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
     """Return what `cba explain --json` prints."""
     prefix = {policy: f"{policy}: " if len(explained) > 1 else "" for policy in explained}
     doubts = {row: doubt for one in explained.values() for row, doubt in one.doubts.items()}
+    fidelity = min(one.rules.fidelity for one in explained.values())
+    simulated = all(one.simulated for one in explained.values())
+    where = "simulated episodes" if simulated else "states near its lessons"
     return {
         "rules": [prefix[p] + rule for p, one in explained.items() for rule in one.rules.sentences],
         "adoptable": [
@@ -103,13 +98,38 @@ def summary(explained: Mapping[str, Explanation]) -> dict[str, Any]:
             for policy, one in explained.items()
             for rule in one.rules.adoptable
         ],
-        "fidelity": min(one.rules.fidelity for one in explained.values()),
-        "fidelity_on": "simulated episodes"
-        if all(one.simulated for one in explained.values())
-        else "states near its lessons",
-        "notes": [prefix[p] + note for p, one in explained.items() for note in one.model.notes],
+        "fidelity": fidelity,
+        "fidelity_on": where,
+        "match": _match(list(explained.values()), fidelity, where),
+        "notes": [
+            prefix[p] + note for p, one in explained.items() for note in (*one.rules.notes, *one.model.notes)
+        ],
         "suspects": sorted(doubts, key=lambda row: -doubts[row].weight),
     }
+
+
+def _match(explained: Sequence[Explanation], fidelity: float, where: str) -> str:
+    """Return the sentences that say how well the rules match, how that was measured, and how to read them."""
+    scored = [one.rules.scored for one in explained]
+    least = "at least " if len(explained) > 1 else ""
+    told = [
+        f"These {'scores' if all(scored) else 'rules'} match {least}{share(fidelity)} of its decisions in {where}."
+    ]
+    aside = min((one.set_aside for one in explained if one.set_aside is not None), default=None)
+    if aside is None:
+        told.append("That was measured on states that they were not fitted to.")
+    elif aside:
+        lessons = "1 lesson" if aside == 1 else f"{aside:,} lessons"
+        told.append(f"That was measured around {lessons} that they were not fitted to.")
+    else:
+        told.append(
+            "There are too few lessons to set any aside for measuring that, so it may be far too high."
+        )
+    if any(one.rules.ordered for one in explained):
+        told.append(
+            f"{'Where there are no scores, the' if any(scored) else 'The'} first rule that fits decides."
+        )
+    return " ".join(told)
 
 
 def _states_met(
@@ -141,22 +161,3 @@ def _states_met(
             if batch >= count // 1250 and min(map(len, met.values())) >= count:
                 break
     return met
-
-
-def states_near(task: Task, lessons: Sequence[Lesson], count: int) -> list[State]:
-    """Return `count` random states that lie between the lessons."""
-    rng = np.random.default_rng(0)
-    shown = numbers([lesson.state for lesson in lessons])
-    chosen = rng.integers(len(shown), size=(2, count))
-    first, second = shown[chosen]
-    unseen = np.array([np.nan if f.unseen is None else f.unseen for f in task.features])
-    free = np.array([f.kind.continuous for f in task.features]) & (first != unseen) & (second != unseen)
-    steps = free * rng.random(first.shape) * (second - first) / 2
-    # A value that stays is kept as it is, since it may be more than a number.
-    return [
-        tuple(
-            x + step if step and not isinstance(x, Unrecorded) else x
-            for x, step in zip(lessons[at].state, row, strict=True)
-        )
-        for at, row in zip(chosen[0], steps.tolist(), strict=True)
-    ]
