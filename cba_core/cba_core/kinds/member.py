@@ -7,6 +7,7 @@ from typing import Any
 from cba_core.errors import InputError
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.kind import RANGE_SHARE, Kind
+from cba_core.kinds.listed import Listed
 from cba_core.kinds.number import as_number
 from cba_core.kinds.objects import Objects, Rows
 from cba_core.kinds.possible import Possible
@@ -60,10 +61,25 @@ class Member(Kind):
         return self.objects.decode((value,))[0]
 
     def known(self, value: Any) -> dict[str, Any]:
-        return self.objects.known((value,))[0]
+        """The value alone does not say which of its list it is, so see `among`."""
+        return dict(self.objects.known((value,))[0])
+
+    def among(self, known: dict[str, Any], listed: Listed) -> dict[str, Any]:
+        """Return the object of a list that a `known` value stands for, or the value if none has its attributes.
+
+        Of several that are alike it is the first, as it is for `find`.
+        """
+        alike = (one for one in listed if all(_same(x, known.get(name)) for name, x in one.items()))
+        return next(alike, known)
 
     def possible(self) -> Possible:
         return self.objects.record
 
     def describe(self, value: Any) -> str:
         return self.objects.describe_one(value)
+
+
+def _same(one: Any, other: Any) -> bool:
+    if not (isinstance(one, float) and isinstance(other, float)):
+        return bool(one == other)
+    return math.isclose(one, other, rel_tol=_SAME_DIGITS) or (math.isnan(one) and math.isnan(other))

@@ -41,10 +41,7 @@ class Number(Kind):
         self.width = 0.0 if low is None or high is None else high - low  # It is 0 if no range is declared.
 
     def check(self, given: Any) -> float:
-        number = given if type(given) is float else as_number(given)
-        if not abs(number) <= limits.MAGNITUDE:
-            raise InputError(f"expected a finite number, got {given!r:.60}")
-        return number
+        return given if type(given) is float and abs(given) <= limits.MAGNITUDE else finite(given)
 
     def read(self, given: Any) -> float:
         return self.check(given)
@@ -173,4 +170,7 @@ def finite(value: Any) -> float:
     """Return a value as a number, or refuse it."""
     if abs(number := as_number(value)) <= limits.MAGNITUDE:
         return number
-    raise InputError(f"expected a finite number, got {value!r:.40}")
+    if math.isfinite(number) or isinstance(value, int):
+        most = in_full(limits.MAGNITUDE)
+        raise InputError(f"expected a number from -{most} to {most}, got {value!r:.60}")
+    raise InputError(f"expected a finite number, got {value!r:.60}")

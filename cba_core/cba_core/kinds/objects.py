@@ -182,12 +182,13 @@ class Objects(Kind):
 
     def known(self, value: Rows) -> Listed:
         reads = [(one.name, one.kind.known) for one in self.attributes]
-        return Listed({name: known(x) for (name, known), x in zip(reads, row, strict=True)} for row in value)
+        objects = ({name: known(x) for (name, known), x in zip(reads, row, strict=True)} for row in value)
+        return Listed.named(self.feature.name, objects)
 
     @property
     def record(self) -> Record:
         """What an expression may assume of one object."""
-        return Record({one.name: one.kind.possible() for one in self.attributes})
+        return Record({one.name: one.kind.possible() for one in self.attributes}, self.feature.name)
 
     def possible(self) -> Possible:
         return Items(self.record, 0, self.most, ordered=bool(self.placing))

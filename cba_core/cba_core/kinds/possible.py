@@ -16,6 +16,7 @@ class Scalar:
     options: frozenset[Word] | None = None
     whole: bool = False
     missing: bool = False  # It may have no value.
+    unsure: bool = False  # It is defined from values that may be missing.
     unseen: Word | None = None  # A body reports this for "not seen", but an expression never gets it.
     unit: str = ""
     period: float = 0.0  # After this much, an angle comes round again.
@@ -94,9 +95,10 @@ class Items:
 
 @dataclass(frozen=True)
 class Record:
-    """An object with named attributes."""
+    """An object with named attributes. `of` names the list that it is from, if that is known."""
 
     attributes: Mapping[str, "Possible"]
+    of: str = ""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,8 @@ def either(one: Possible, other: Possible) -> Possible:
         return Items(
             either(one.item, other.item), min(one.least, other.least), max(one.most, other.most), parts
         )
+    if isinstance(one, Record) and isinstance(other, Record) and one.attributes == other.attributes:
+        return Record(one.attributes)
     if not (isinstance(one, Scalar) and isinstance(other, Scalar)):
         return Anything()
     options = None if one.options is None or other.options is None else one.options | other.options

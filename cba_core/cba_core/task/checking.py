@@ -81,7 +81,10 @@ class _Checker:
             problem = f"it gives a word, but has to give a number; compare it, as in == {value.words[0]!r}"
             raise self._syntax.fault(tree, problem)
         result = self._number(tree)
-        return replace(result, missing=result.missing or self._may_fail)
+        unsure = any(
+            isinstance(one, Scalar) and (one.missing or one.unsure) for one in self._possible.values()
+        )
+        return replace(result, missing=result.missing or self._may_fail, unsure=unsure)
 
     def condition(self) -> None:
         tree = self._syntax.tree
@@ -337,6 +340,12 @@ class _Checker:
                 self._check_equality(node, (sides[0][0], parts[0]), (sides[1][0], parts[1]))
         if type(one) is not type(other):
             raise self._fault(node, f"compares {_noun(one)} with {_noun(other)}")
+        if isinstance(one, Record) and isinstance(other, Record) and "" != one.of != other.of != "":
+            raise self._fault(
+                node,
+                f"compares an object of {written(one.of)} with one of {written(other.of)}, and no object is in "
+                "two lists. Compare one of their attributes, such as an id, or leave the comparison out",
+            )
         if not (isinstance(one, Scalar) and isinstance(other, Scalar)):
             return
         self._same_unit(node, [one, other])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import Computed
+from cba_core.kinds.listed import Listed
+from cba_core.kinds.member import Member
 from cba_core.kinds.objects import Objects
 from cba_core.kinds.possible import Anything, Possible, Record
 from cba_core.kinds.values import State
@@ -160,12 +163,15 @@ class Task:
         said: list[Statement] = [*self.definitions, *self.rules]
         if all(one.text in self.accepted for one in said):
             return
-        seconds = [seconds_at_most(one.text, self._scope) for one in said]
+        # A definition is worked out twice: as a `never` rule reads it, and as a `do` rule does.
+        seconds = [2 * seconds_at_most(one.text, self._scope) for one in self.definitions]
+        seconds += [seconds_at_most(one.text, self._scope_of(one.never)) for one in self.rules]
         if sum(seconds) > limits.STATEMENT_SECONDS:
+            rounded_up = math.ceil(sum(seconds) * 100) / 100
             raise InputError(
-                f"with full lists, the rules and defined features would take about {sum(seconds):.2f} s in each "
-                f"decision, and the limit is {limits.STATEMENT_SECONDS} s. Give the lists a lower 'most', or use "
-                f"fewer loops within loops. The slowest is “{said[seconds.index(max(seconds))]}”"
+                f"with full lists, the rules and defined features could take up to {rounded_up:.2f} s in each "
+                f"decision, which is over the limit of {limits.STATEMENT_SECONDS:.2f} s. Give the lists a lower "
+                f"'most', or use fewer loops within loops. The slowest is “{said[seconds.index(max(seconds))]}”"
             )
 
     @cached_property
@@ -436,10 +442,10 @@ class Task:
     def known(self, state: State) -> dict[str, Any]:
         """Return a state as expressions get it: with the defined features, and NaN for what is not seen."""
         names = {f.name: f.known(value) for f, value in zip(self.features, state, strict=True)}
+        if self.format == FIRST_FORMAT:
+            names = FirstFormatNames({n: x.by_value() if type(x) is Listed else x for n, x in names.items()})
         for group in self.groups:
             names[group.name] = group.known(names)
-        if self.format == FIRST_FORMAT:
-            names = FirstFormatNames(names)
         for definition in self.definitions:
             names[definition.name] = definition.value(names)
         return names
@@ -472,9 +478,14 @@ class Task:
         values = {one.name: one.known(choice.values[one.name]) for one in self.parameters[choice.action]}
         return self.with_known_values(names, choice.action, values)
 
-    @staticmethod
-    def with_known_values(names: Mapping[str, Any], action: str, values: dict[str, Any]) -> dict[str, Any]:
+    def with_known_values(
+        self, names: Mapping[str, Any], action: str, values: dict[str, Any]
+    ) -> dict[str, Any]:
         """Return the same for values as expressions get them. A feature outranks a value of the same name."""
+        values = dict(values)
+        for one in self.parameters.get(action, ()):
+            if isinstance(one.kind, Member) and one.name in values and type(names[str(one.of)]) is Listed:
+                values[one.name] = one.kind.among(values[one.name], names[str(one.of)])
         return {action: values, **values, **names}
 
     def told(self, said: tuple[Statement, ...]) -> Task:

@@ -10,24 +10,17 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from cba_core.errors import InputError, unknown
-from cba_core.task import functions
-from cba_core.task.at_once import REDUCERS, AtOnce, Names, NotAtOnce, Part
-from cba_core.task.functions import (
-    ARITHMETIC,
-    COMPARISONS,
-    CONSTANTS,
-    FAULTS,
-    Unsure,
-    is_missing,
-    number,
-    truth,
-)
+from cba_core.task import doubt, functions
+from cba_core.task.at_once import REDUCERS, AtOnce, FaultyObject, Names, NotAtOnce, Part
+from cba_core.task.doubt import Gathered, Unsure
+from cba_core.task.functions import ARITHMETIC, CONSTANTS, FAULTS, is_missing, truth
 from cba_core.task.memory_calls import RECALLS, MemoryCall
 from cba_core.task.syntax import Syntax, written
 
@@ -35,6 +28,7 @@ __all__ = ["Expression", "Names", "written"]
 
 DEPTH = 24  # Parts may lie this deep within each other.
 LOOPS = 2  # Loops may lie this deep within each other, which bounds the time of an evaluation.
+_SKIPPED = ""  # Under this, which is no name, an outermost loop may be told how many objects to leave out.
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,7 @@ class Expression:
         return _compiled(self.text, False).value(names)
 
     def known_value(self, names: Names) -> Any:
-        """Return its value, which is NaN wherever that rests on a comparison with a missing value."""
+        """Return its value, which is NaN wherever that rests on a missing value."""
         return _compiled(self.text, True).value(names)
 
     def holds(self, names: Names) -> bool:
@@ -98,7 +92,7 @@ class Expression:
 class _Compiled:
     """Turns each node that is allowed into a function of the names.
 
-    If it is `three_valued`, a comparison with a missing value gives NaN, which passes through the logic around it.
+    If it is `three_valued`, it uses the functions of `doubt.py`, to which a missing value might be anything.
     """
 
     def __init__(self, text: str, three_valued: bool) -> None:
@@ -108,11 +102,10 @@ class _Compiled:
         self.at_once: set[ast.Call] = set()
         self._parts: dict[ast.expr, Part] = {}
         self._three_valued = three_valued
-        self._functions = functions.THREE_VALUED_FUNCTIONS if three_valued else functions.FUNCTIONS
         self._loops: list[
             tuple[str, ast.expr]
         ] = []  # Each loop around the node in hand has a name and a list.
-        self._keeps_doubt: set[ast.expr] = set()  # These loops give NaN for an item that may pass their `if`.
+        self._takers: dict[ast.expr, str] = {}  # For a list, this names what is done with it.
         self._depth = 0
         self.value = self._part(self.syntax.tree)
 
@@ -122,6 +115,10 @@ class _Compiled:
             return bool(truth(value))
         except FAULTS as error:
             raise self.syntax.fault(self.syntax.tree, str(error)) from None
+
+    @property
+    def _logic(self) -> ModuleType:
+        return doubt if self._three_valued else functions
 
     def _part(self, node: ast.expr) -> Part:
         make = getattr(self, f"_{type(node).__name__.lower()}", None)
@@ -146,8 +143,10 @@ class _Compiled:
 
         return located
 
-    def _forbidden(self, node: ast.expr) -> InputError:
-        return self.syntax.fault(node, f"{self.syntax.source(node)!r} is not allowed")
+    def _forbidden(self, node: ast.expr, advice: str = "") -> InputError:
+        return self.syntax.fault(
+            node, f"{self.syntax.source(node)!r} is not allowed{advice and '. '}{advice}"
+        )
 
     def _constant(self, node: ast.Constant) -> Part:
         value = node.value
@@ -163,14 +162,16 @@ class _Compiled:
             return lambda names: constant if isinstance(constant, bool) else names.get(name, constant)
         if name not in dict(self._loops):
             self.names.setdefault(name, node)
-        doubtful = Unsure if self._three_valued else None
+        three_valued = self._three_valued
 
         def look_up(names: Names) -> Any:
             try:
                 value = names[name]
             except KeyError:
                 raise self.syntax.fault(node, unknown("name", name, map(str, names))) from None
-            return math.nan if type(value) is doubtful else value
+            if type(value) is Unsure:
+                return value.known if three_valued else float(value)
+            return value
 
         return look_up
 
@@ -194,26 +195,22 @@ class _Compiled:
     _tuple = _list
 
     def _unaryop(self, node: ast.UnaryOp) -> Part:
-        operand = self._part(node.operand)
-        if isinstance(node.op, ast.USub):
-            return lambda names: functions.negate(operand(names))
-        if isinstance(node.op, ast.UAdd):
-            return lambda names: number(operand(names))
-        if not isinstance(node.op, ast.Not):
+        if type(node.op) not in functions.UNARY:
             raise self._forbidden(node)
-        opposite = functions.not_known if self._three_valued else functions.not_true
-        return lambda names: opposite(operand(names))
+        operand = self._part(node.operand)
+        apply = self._logic.UNARY[type(node.op)]
+        return lambda names: apply(operand(names))
 
     def _binop(self, node: ast.BinOp) -> Part:
         if type(node.op) not in ARITHMETIC:
             raise self._forbidden(node)
         left = self._part(node.left)
         right = self._part(node.right)
-        apply = functions.operation(type(node.op))
+        apply = self._logic.operation(type(node.op))
         return lambda names: apply(left(names), right(names))
 
     def _boolop(self, node: ast.BoolOp) -> Part:
-        combine = self._functions["all" if isinstance(node.op, ast.And) else "any"]
+        combine = self._logic.FUNCTIONS["all" if isinstance(node.op, ast.And) else "any"]
         parts = list(map(self._part, node.values))
         return lambda names: combine(part(names) for part in parts)
 
@@ -224,19 +221,24 @@ class _Compiled:
         def choose(names: Names) -> Any:
             if truth(value := test(names)):
                 return then(names)
-            return value if three_valued and is_missing(value) else otherwise(names)
+            return math.nan if three_valued and is_missing(value) else otherwise(names)
 
         return choose
 
     def _compare(self, node: ast.Compare) -> Part:
-        if any(type(op) not in COMPARISONS for op in node.ops):
-            raise self._forbidden(node)
+        for op, operand in zip(node.ops, node.comparators, strict=True):
+            if isinstance(op, ast.Is):
+                raise self._forbidden(node, "Write == in place of 'is'")
+            if isinstance(op, ast.IsNot):
+                raise self._forbidden(node, "Write != in place of 'is not'")
+            if isinstance(op, ast.In | ast.NotIn):
+                self._takers[operand] = "in"
         parts = list(map(self._part, [node.left, *node.comparators]))
-        tests = [functions.comparison(type(op), self._three_valued) for op in node.ops]
+        tests = [self._logic.comparison(type(op)) for op in node.ops]
         if len(tests) == 1:
             test, left, right = tests[0], *parts
             return lambda names: test(left(names), right(names))
-        combine = functions.all_known if self._three_valued else all
+        combine = self._logic.FUNCTIONS["all"]
 
         def chain(names: Names) -> Any:
             pairs = pairwise([part(names) for part in parts])
@@ -252,18 +254,17 @@ class _Compiled:
             return self._memory(node)
         if name == "holds" and len(node.args) == 1:
             return self._holds(node.args[0])
-        if name not in self._functions:
-            raise self.syntax.fault(node, unknown("function", name, [*self._functions, *sorted(RECALLS)]))
+        if name not in functions.FUNCTIONS:
+            raise self.syntax.fault(node, unknown("function", name, [*functions.FUNCTIONS, *sorted(RECALLS)]))
         least, most = functions.arity(name)
         if not least <= len(node.args) <= most:
             raise self.syntax.fault(node, f"{name} takes {'one value' if least == 1 else 'two values'}")
         first = node.args[0]
-        if self._three_valued and name in functions.KEEPING_DOUBT:
-            self._keeps_doubt.add(first)
-        function = self._functions[name]
+        self._takers[first] = name
+        function = self._logic.FUNCTIONS[name]
         arguments = list(map(self._part, node.args))
         if name == "seen":
-            return lambda names: not is_missing(_value_or_missing(arguments[0], names))
+            return lambda names: function(_value_or_missing(arguments[0], names))
 
         def call(names: Names) -> Any:
             return function(*[argument(names) for argument in arguments])
@@ -277,10 +278,9 @@ class _Compiled:
 
     def _holds(self, condition: ast.expr) -> Part:
         """Work a condition out as a `do` rule would, so that it is false wherever it is not shown to be true."""
-        around = self._three_valued, self._functions
-        self._three_valued, self._functions = True, functions.THREE_VALUED_FUNCTIONS
+        around, self._three_valued = self._three_valued, True
         part = self._part(condition)
-        self._three_valued, self._functions = around
+        self._three_valued = around
         return lambda names: truth(_value_or_missing(part, names))
 
     def _memory(self, node: ast.Call) -> Part:
@@ -297,24 +297,34 @@ class _Compiled:
         loops = list(map(self._loop, node.generators))
         element = self._part(node.elt)
         del self._loops[outer:]
-        keeps_doubt = node in self._keeps_doubt
-        passes = self._functions["all"]
+        passes = self._logic.FUNCTIONS["all"]
+        taker = self._takers.get(node)
+        of_truths = doubt.is_condition(node.elt)
+        three_valued = self._three_valued
 
-        def gather(scope: dict[str, Any], depth: int, values: list[Any]) -> list[Any]:
+        def gather(scope: dict[str, Any], depth: int, values: list[Any], perhaps: list[Any]) -> None:
             name, items, conditions = loops[depth]
-            listed = items(scope)
-            for item in listed:
+            for item in islice(items(scope), scope.pop(_SKIPPED, 0), None):
                 scope[name] = item
                 passed = passes(condition(scope) for condition in conditions) if conditions else True
-                if passed is True and depth + 1 == len(loops):
-                    values.append(element(scope))
-                elif passed is True:
-                    gather(dict(scope), depth + 1, values)
-                elif keeps_doubt and passed is not False:
-                    values.append(math.nan)
-            return values
+                # `pick` chooses among the objects that are known to pass.
+                if passed is False or (passed is not True and taker == "pick"):
+                    continue
+                into = values if passed is True else perhaps
+                if depth + 1 == len(loops):
+                    into.append(element(scope))
+                else:
+                    gather(dict(scope), depth + 1, into, perhaps)
 
-        return lambda names: gather(dict(names), 0, [])
+        def gathered(names: Names) -> list[Any]:
+            values: list[Any] = []
+            perhaps: list[Any] = []
+            gather(dict(names), 0, values, perhaps)
+            if perhaps and taker not in (*REDUCERS, "in"):
+                raise ValueError("which objects are in the list rests on a value that is not seen")
+            return Gathered(values, perhaps, of_truths) if three_valued else values
+
+        return gathered
 
     _listcomp = _generatorexp
 
@@ -325,7 +335,11 @@ class _Compiled:
             raise self.syntax.fault(loop.target, f"more than {LOOPS} loops within each other")
         # A list that loops have built would multiply the work of this one.
         if any(isinstance(part, ast.comprehension) for part in ast.walk(loop.iter)):
-            raise self._forbidden(loop.iter)
+            raise self._forbidden(
+                loop.iter,
+                "A loop cannot go over a list that another loop makes. Go over the whole list, and put the "
+                "condition at the end, as in any(car.x < 1 for car in cars if car.y > 0)",
+            )
         items = self._part(loop.iter)
         self._loops.append((loop.target.id, loop.iter))
         return loop.target.id, items, list(map(self._part, loop.ifs))
@@ -338,8 +352,12 @@ def _quickest(at_once: AtOnce, one_by_one: Part) -> Part:
     def value(names: Names) -> Any:
         try:
             return at_once(names)
+        except FaultyObject as faulty:
+            # This raises the fault, with its place in the text, without going through the objects before it.
+            one_by_one({**names, _SKIPPED: faulty.place})
         except (InputError, *FAULTS):
-            return one_by_one(names)
+            pass
+        return one_by_one(names)
 
     return value
 

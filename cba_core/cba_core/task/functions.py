@@ -19,14 +19,29 @@ FAULTS = (
 _PLAIN = (float, int, np.number)  # Asking for these first is many times faster.
 
 
-class Unsure(float):
-    """The 0 or 1 of a defined condition that rests on a missing value."""
+class Between(float):
+    """A missing value of which it is known that it lies from `low` to `high`. It is NaN to all that do not ask."""
+
+    __slots__ = ("high", "low")
+    low: float
+    high: float
+
+
+def between(low: float, high: float) -> float:
+    """Return a value that is known to lie between two ends."""
+    if not low < high:
+        return low if low == high else math.nan
+    value = Between("nan")
+    value.low, value.high = low, high
+    return value
 
 
 def truth(value: Any) -> bool:
     """Return whether a value counts as true. A missing one does not."""
     if isinstance(value, str):
         raise TypeError(f"{value!r} is a word, not true or false; compare it with ==")
+    if type(value) is Between:
+        return not value.low <= 0 <= value.high
     return bool(value) and value == value
 
 
@@ -42,18 +57,8 @@ def is_missing(value: Any) -> bool:
     return isinstance(value, _PLAIN) and value != value
 
 
-def either_missing(one: Any, other: Any) -> Any:
-    """Return whether either of two values is NaN, or for two arrays where that is so."""
-    return (one != one) | (other != other)
-
-
-def not_true(value: Any) -> bool:
+def _not(value: Any) -> bool:
     return not truth(value)
-
-
-def not_known(value: Any) -> Any:
-    """Return the opposite of a value, which is missing if that is."""
-    return value if is_missing(value) else not truth(value)
 
 
 def add(one: Any, other: Any) -> float:
@@ -63,7 +68,7 @@ def add(one: Any, other: Any) -> float:
     return Direction.of(total, angle.period) if type(angle) is Direction else total
 
 
-def negate(value: Any) -> float:
+def _negate(value: Any) -> float:
     return Direction.of(-value, value.period) if type(value) is Direction else -number(value)
 
 
@@ -72,7 +77,7 @@ def subtract(one: Any, other: Any) -> float:
     if type(one) is Direction and type(other) is Direction:
         return Direction.of(short_way(one - other, one.period), one.period)
     if type(one) is Direction or type(other) is Direction:
-        return add(one, negate(other))
+        return add(one, _negate(other))
     return number(one) - number(other)
 
 
@@ -82,28 +87,6 @@ def _in_other_unit(convert: Callable[[float], float]) -> Callable[[Any], float]:
         return Direction.of(result, convert(value.period)) if type(value) is Direction else result
 
     return converted
-
-
-def any_known(values: Iterable[Any]) -> Any:
-    """Return whether any value is true, or NaN if that rests on a missing one."""
-    result: Any = False
-    for value in values:
-        if truth(value):
-            return True
-        if value != value:
-            result = math.nan
-    return result
-
-
-def all_known(values: Iterable[Any]) -> Any:
-    """Return whether every value is true, or NaN if that rests on a missing one."""
-    result: Any = True
-    for value in values:
-        if not truth(value):
-            if value == value:
-                return False
-            result = math.nan
-    return result
 
 
 def _any(values: Iterable[Any]) -> bool:
@@ -124,7 +107,7 @@ def _size(value: Any) -> float:
 
 
 def _seen(value: Any) -> bool:
-    return not is_missing(value)
+    return type(value) is Between or not is_missing(value)
 
 
 def _numbers(values: tuple[Any, ...]) -> list[float]:
@@ -138,11 +121,6 @@ def _least(*values: Any) -> float:
 
 def _greatest(*values: Any) -> float:
     return max([x for x in _numbers(values) if x == x], default=-math.inf)
-
-
-def _greatest_known(*values: Any) -> float:
-    numbers = _numbers(values)
-    return math.nan if any(map(math.isnan, numbers)) else max(numbers, default=-math.inf)
 
 
 def _pick(pairs: Iterable[Any]) -> Any:
@@ -223,9 +201,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "seen": _seen,
     "holds": truth,
 }
-# These give NaN where the result rests on a missing value.
-THREE_VALUED_FUNCTIONS = FUNCTIONS | {"any": any_known, "all": all_known, "max": _greatest_known}
-KEEPING_DOUBT = ("any", "all", "sum")  # Their loops give NaN for an item that may pass its `if`.
+UNARY: dict[type, Callable[[Any], Any]] = {ast.Not: _not, ast.USub: _negate, ast.UAdd: number}
 CONSTANTS = {"true": True, "false": False, "pi": math.pi}
 ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -256,21 +232,10 @@ def operation(op: type) -> Callable[[Any, Any], float]:
     return lambda one, other: apply(number(one), number(other))
 
 
-def comparison(op: type, three_valued: bool) -> Callable[[Any, Any], Any]:
-    """Return a comparison. If it is `three_valued`, it gives NaN where its result rests on a missing value."""
+def comparison(op: type) -> Callable[[Any, Any], bool]:
+    """Return what a sign of comparison does with any two values."""
     test = COMPARISONS[op]
-    if not three_valued:
-        return lambda one, other: bool(test(one, other))
-
-    def compare(one: Any, other: Any) -> Any:
-        return math.nan if either_missing(one, other) else bool(test(one, other))
-
-    def search(item: Any, among: Iterable[Any]) -> Any:
-        if is_missing(item) or (item not in among and any(map(is_missing, among))):
-            return math.nan
-        return test(item, among)
-
-    return search if op in (ast.In, ast.NotIn) else compare
+    return lambda one, other: bool(test(one, other))
 
 
 def arity(name: str) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
+from cba_core.kinds.listed import Listed
 from cba_core.kinds.possible import Items, Possible, Record, Scalar, either
 from cba_core.kinds.values import Word
 from cba_core.task.feature import Feature
@@ -43,7 +44,7 @@ class Group:
         """The features that it is made of."""
         return {one.name for one in (*sum(self.members, ()), self.owner) if one}
 
-    def known(self, names: Mapping[str, Any]) -> list[dict[str, Any]]:
+    def known(self, names: Mapping[str, Any]) -> Listed:
         """Return its objects, from the features as expressions get them."""
         objects = [
             {one.name: names[own.name] for one, own in zip(self.attributes, row, strict=True)}
@@ -52,7 +53,7 @@ class Group:
         if self.owner:
             for one, value in zip(objects, self.values, strict=True):
                 one[self.owner.name] = names[self.owner.name] == value
-        return objects
+        return Listed.named(self.name, objects)
 
     def possible(self) -> Possible:
         parts = {
@@ -60,7 +61,7 @@ class Group:
             for one, column in zip(self.attributes, zip(*self.members, strict=True), strict=True)
         }
         owned = {self.owner.name: Scalar.one_of(0, 1)} if self.owner else {}
-        return Items(Record(parts | owned), len(self.members), len(self.members), ordered=False)
+        return Items(Record(parts | owned, self.name), len(self.members), len(self.members), ordered=False)
 
 
 def find_groups(features: Sequence[Feature], symmetries: Sequence[Symmetry]) -> list[Group]:

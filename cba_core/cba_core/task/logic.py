@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from cba_core.kinds.possible import Items, Possible, Scalar
+from cba_core.kinds.possible import Items, Possible, Record, Scalar
 from cba_core.task.ranges import OPPOSITE, satisfying
 
 # What the conditions so far have left of each value, by the text of its tree. None means that they contradict.
@@ -77,6 +77,8 @@ class Logic:
     ) -> Facts | None:
         one = self._value(left, facts)
         other = self._value(right, facts)
+        if isinstance(one, Record) and isinstance(left, ast.Name) and ast.dump(left) == ast.dump(right):
+            return facts if wanted == (op is ast.Eq) else None
         if not isinstance(one, Scalar):
             return facts
         missing = one.missing or (isinstance(other, Scalar) and other.missing)

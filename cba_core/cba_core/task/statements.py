@@ -7,8 +7,9 @@ from functools import cached_property
 
 from cba_core.errors import InputError
 from cba_core.kinds.angle import Direction
+from cba_core.task.doubt import Unsure
 from cba_core.task.expressions import Expression, Names
-from cba_core.task.functions import Unsure
+from cba_core.task.functions import Between, between
 
 # A definition that cannot be worked out has this NaN. It is told from an unseen value by its identity.
 _UNDEFINED = float("nan")
@@ -114,17 +115,25 @@ class Definition:
         first_format = type(names) is FirstFormatNames
         try:
             value = self._parsed(_without_undefined(names))
-            if type(value) is bool and not first_format and self._is_unsure(names):
-                return Unsure(value)
-            return value if isinstance(value, Direction) else float(value)
+            if isinstance(value, Direction):
+                return value
+            number = float(value)
         except (InputError, TypeError, ValueError):
             return math.nan if first_format else _UNDEFINED
+        if first_format or math.isnan(number) or (known := self._known(names)) == number:
+            return number
+        # A number that is in doubt is still `seen`.
+        if math.isnan(known) and type(known) is not Between and type(value) is not bool:
+            known = between(-math.inf, math.inf)
+        return Unsure.of(number, known)
 
-    def _is_unsure(self, names: Names) -> bool:
+    def _known(self, names: Names) -> float:
+        """Return what a `do` rule may assume of its value."""
         try:
-            return math.isnan(self._parsed.known_value(names))
-        except InputError:
-            return True
+            known = self._parsed.known_value(names)
+            return known if type(known) is Between else float(known)
+        except (InputError, TypeError, ValueError):
+            return math.nan
 
     def __str__(self) -> str:
         return f"{self.name} = {self.expression}"

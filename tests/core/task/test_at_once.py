@@ -8,6 +8,7 @@ import pytest
 from cba_core import Feature, InputError, Rule, Task
 from cba_core.task import expressions
 from cba_core.task.expressions import Expression
+from cba_core.task.functions import Between
 
 EACH = [
     Feature("x"),
@@ -15,14 +16,17 @@ EACH = [
     Feature("yaw", -180, 180, unit="deg", unseen=2),
     Feature("kind", categories=["car", "bus"]),
 ]
-TASK = Task([Feature("gap", unseen=-1), Feature("cars", each=EACH), Feature("bikes", each=EACH)], ["go"])
+FEATURES = [Feature("gap", unseen=-1), Feature("cars", each=EACH), Feature("bikes", each=EACH)]
+TASK = Task(FEATURES, ["go"], define={"slowest": "min(c.y for c in cars)"})
 NUMBERS = (
     "({n} + {n});({n} - {n});{n} * {n};({n} / {n});({n} % 2);-{n};abs({n});hypot({n}, {n});sqrt({n});"
-    "min({n}, {n});max({n}, {n});({n} if {c} else {n});({c});distance({o}, {o});round({n})"
+    "min({n}, {n});max({n}, {n});({n} if {c} else {n});({c});distance({o}, {o});round({n});"
+    "+{n};cars[5].y;slowest;sum(c.y < 2 for c in cars);({n} * 1e308 * 9 - {n} * 1e308 * 9)"
 )
 CONDITIONS = (
     "{n} < {n};{n} == {n};{n} != {n};0 < {n} <= {n};({c} and {c});({c} or {c} or {c});(not {c});seen({n});"
-    "{o}.kind == 'bus';{o} != {o};{n} in [1, gap];({o}.x != 0 and {n} / {o}.x > 1);{n};({o}.kind or {c})"
+    "{o}.kind == 'bus';{o} != {o};{n} in [1, gap];({o}.x != 0 and {n} / {o}.x > 1);{n};({o}.kind or {c});"
+    "{o} == {o};{o} == {o} == {o};{o} != cars[0];{o} in cars[:3];{o} not in [c for c in cars if c.y > 0]"
 )
 
 
@@ -47,7 +51,11 @@ class Writer:
             return self.filled(leaf if kind == "n" else f"{leaf} > 0", objects, 0)
         if len(objects) == 1 and self.random.random() < 0.3:
             return self.loop(objects, depth)
-        return self.filled(choice((NUMBERS if kind == "n" else CONDITIONS).split(";")), objects, depth)
+        forms = (NUMBERS if kind == "n" else CONDITIONS).split(";")
+        third_loop = len(set(objects)) > 1
+        return self.filled(
+            choice([one for one in forms if not (third_loop and " for " in one)]), objects, depth
+        )
 
     def loop(self, objects="", depth=3):
         choice = self.random.choice
@@ -78,6 +86,8 @@ def outcome(work, names):
         value = work(names)
     except InputError as error:
         return str(error)
+    if type(value) is Between:
+        return "between", value.low, value.high
     return "missing" if math.isnan(value) else (value, type(value) is bool)
 
 
@@ -125,7 +135,12 @@ def test_rules_that_no_robot_could_keep_up_with_are_refused_when_stated():
 
 @pytest.mark.parametrize(
     "slow",
-    [f"a.x + b.x in {list(range(10))}", "round(a.x * b.x, 2) > 9", "min(a.x, b.x) > 9", "a.x / b.x > 9"],
+    [
+        f"a.x + b.x in {list(range(10))}",
+        "round(a.x * b.x, 2) > 9",
+        "min(a.x, b.x) > 9",
+        "a.x % b.x > a.y % b.y",
+    ],
 )
 def test_each_slow_part_of_a_loop_counts_towards_the_limit(slow):
     def stated(condition):
