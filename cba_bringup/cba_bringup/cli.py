@@ -8,6 +8,7 @@ import click
 
 from cba_bringup import commands
 from cba_core.errors import Failure, InputError
+from cba_core.nodes.guardian import exit_despite_threads, guard, let_ctrl_c_force
 from cba_core.plugins.user_code import users_faults
 from cba_core.tuning import collect_seldom, use_one_thread
 
@@ -76,15 +77,31 @@ def cba() -> None:
     """Teach a fleet of robots by demonstration."""
 
 
-def main() -> None:
+def run_command() -> int:
+    """Run the command that `sys.argv` names, and return its exit status."""
     use_one_thread()
     collect_seldom()
     try:
         with users_faults():
             cba(prog_name="cba")
+    except SystemExit as end:  # how click ends every command
+        if not isinstance(end.code, str):
+            return end.code or 0
+        click.echo(end.code, err=True)
     except (InputError, Failure, OSError) as error:
         click.echo(f"cba: {error}", err=True)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        return 2 if isinstance(error, InputError) else 1
+    return 1
+
+
+def main() -> None:
+    let_ctrl_c_force(guard())
+    status = 1
+    try:
+        status = run_command()
+    finally:
+        exit_despite_threads(status)
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from cba_core.config.policy_file import opened
 from cba_core.config.session import Session
 from cba_core.errors import InputError, about, unknown
 from cba_core.frozen import check_frozen_meanings
+from cba_core.nodes.guardian import never_force
 from cba_core.nodes.network import ros_environment
 from cba_core.skills import check_skill_meanings
 from cba_core.storage.field_record import FieldRecord, read_field_record
@@ -130,6 +131,8 @@ def spin_robots(
     sys.argv = ["cba", "--ros-args", *(word for rule in rules for word in ("-r", rule))]
     sys.argv += [word for key, value in parameters.items() for word in ("-p", f"{key}:={json.dumps(value)}")]
     os.environ.update(ros_environment(session.network, session.peers))
+    if session.simulated != session.names:
+        never_force()
 
     from cba_bringup.deployment import FrozenLearners, body_nodes
     from cba_core.nodes.running import spin

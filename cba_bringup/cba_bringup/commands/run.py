@@ -15,6 +15,7 @@ from cba_bringup.options import accept_option, conversion_options, pairs, refuse
 from cba_bringup.plan import Plan, make_plan
 from cba_bringup.supervisor import Supervisor
 from cba_core.errors import InputError
+from cba_core.nodes.guardian import never_force
 from cba_core.storage.log import Log
 from cba_core.storage.store import Store
 from cba_core.storage.summary import summarize
@@ -113,6 +114,7 @@ def _overrides(options: dict[str, Any]) -> dict[str, Any]:
 
 def _run(plan: Plan, console: Console, started: float) -> int:
     os.environ.update(plan.environment)
+    never_force()
     supervisor = Supervisor(plan, console.print)
     try:
         with suppress(KeyboardInterrupt):

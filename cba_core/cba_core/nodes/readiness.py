@@ -19,7 +19,7 @@ from std_msgs.msg import String
 
 from cba_core.config.session_file import load_session
 from cba_core.errors import InputError
-from cba_core.nodes.programs import end_group_after
+from cba_core.nodes.guardian import guard
 from cba_core.nodes.qos import LATCHED
 from cba_core.nodes.running import every
 from cba_core.plugins import slow_calls
@@ -85,7 +85,7 @@ class _Apart:
 def _play(
     path: Path, overrides: Mapping[str, Any], folder: Path, test: Test, pipe: Connection, parent: int
 ) -> None:
-    end_group_after(parent)
+    guard(parent)
     collect_seldom()
     os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -25,13 +25,14 @@ from rclpy.utilities import get_rmw_implementation_identifier
 
 from cba_core.errors import Failure, InputError
 from cba_core.nodes.executor import executor_for
+from cba_core.nodes.guardian import guard
 from cba_core.nodes.network import (
     CONFINED,
     IGNORE_OWN_TOPICS,
     can_be_confined,
     confine,
 )
-from cba_core.nodes.programs import SUPERVISOR, end_group_after
+from cba_core.nodes.programs import SUPERVISOR
 from cba_core.nodes.reach import environment_for
 from cba_core.tuning import collect_seldom
 
@@ -147,8 +148,7 @@ def run_node(make_nodes: MakeNodes) -> None:
 def run_fleet_node(make_nodes: MakeNodes) -> None:
     """The same for a process with topics for every robot. It does not hear what it publishes itself."""
     # Each such process may run a user's simulator, which may hang.
-    if supervisor := os.environ.get(SUPERVISOR):
-        end_group_after(int(supervisor))
+    guard(int(os.environ.get(SUPERVISOR, 0)))
     # Or Fast DDS would compare each of its writers with each of its readers.
     os.environ[IGNORE_OWN_TOPICS] = "true"
     sys.exit(spin(make_nodes, for_fleet=True))

@@ -1,6 +1,7 @@
 """How well a frozen policy does on fresh episodes, run by the executives that run it in a session."""
 
 import math
+import weakref
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -195,7 +196,7 @@ class _Episode:
                 "test",
                 domain.task(robot),
                 policies[robot],
-                self,
+                weakref.proxy(self),  # A cycle would keep a user's simulator open until the next collection.
                 self._situation,
                 Repertoire(domain.body_task(robot), domain.skills(robot), policies),
             )

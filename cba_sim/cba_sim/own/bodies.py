@@ -1,5 +1,6 @@
 """A domain in which each robot has a body to itself."""
 
+import weakref
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,6 +45,11 @@ def checked_success(value: Any) -> float:
     return float(value)
 
 
+def _close(simulator: Any) -> None:
+    with users_code("close()"):
+        simulator.close()
+
+
 class SeparateBodies(Domain):
     has_teacher = False
 
@@ -76,6 +82,9 @@ class SeparateWorld(World):
         self._steps_left = dict.fromkeys(bodies, max_steps)
         self._started: dict[str, Choice] = {}
         self._missing: dict[str, str] = {}  # why a robot's last action could not be given to its body
+        for one in self._users_objects():
+            if callable(getattr(one, "close", None)):
+                weakref.finalize(self, _close, one)
 
     def observe(self, robot: str) -> Mapping[str, float]:
         task = self._tasks[robot]
@@ -113,13 +122,13 @@ class SeparateWorld(World):
     def blocked(self, robot: str) -> str:
         return self._missing.get(robot) or str(getattr(self._bodies[robot], "blocked", "") or "")
 
-    def _shown(self) -> Sequence[Any]:
+    def _users_objects(self) -> Sequence[Any]:
         return list(self._bodies.values())
 
     def scene(self) -> Scene | None:
         """Return the scene of the first body that has one, which may give it as a picture."""
         with users_code("scene()"):
-            scene = next((one.scene() for one in self._shown() if hasattr(one, "scene")), None)
+            scene = next((one.scene() for one in self._users_objects() if hasattr(one, "scene")), None)
             return scene if scene is None or isinstance(scene, Scene) else scene_of_picture(scene)
 
     @property

@@ -66,8 +66,8 @@ class _Place:
 
 class _SharedWorld(SeparateWorld):
     def __init__(self, world: Any, robots: Sequence[str], tasks: Mapping[str, Task], max_steps: int) -> None:
-        super().__init__({robot: _Place(world, robot) for robot in robots}, tasks, max_steps)
         self._world = world
+        super().__init__({robot: _Place(world, robot) for robot in robots}, tasks, max_steps)
 
     @property
     def apart(self) -> bool:
@@ -89,5 +89,5 @@ class _SharedWorld(SeparateWorld):
                 str(name): float(value) for name, value in getattr(self._world, "measures", dict)().items()
             }
 
-    def _shown(self) -> Sequence[Any]:
+    def _users_objects(self) -> Sequence[Any]:
         return [self._world]

@@ -145,7 +145,7 @@ def test_a_robot_joins_late_and_stops_counting_when_it_dies(live):
     with started(live.domain, CBA, "run", live.session, "--only", "robot3") as late:
         assert answer(live, "robot3", "knock").revision > 0
         live.until(lambda: others_knocking() == 1)
-        (learner,) = psutil.Process(late.pid).children()
+        (learner,) = (one for one in psutil.Process(late.pid).children() if "--ros-args" in one.cmdline())
         late.send_signal(signal.SIGSTOP)
         learner.kill()
         live.until(lambda: robot3().activity == "offline")
@@ -237,10 +237,10 @@ def test_no_process_outlives_cba_run(domain, tmp_path, ending):
     command = (CBA, "run", "beacon", "--method", "svm", "--teacher", "none", "--out", tmp_path, "--json")
     with started(domain, *command, stdout=subprocess.PIPE) as process, probe(domain) as watcher:
         watcher.newest(msg.Queue, "teacher/queue", lambda queue: len(queue.items) == 3)
-        nodes = psutil.Process(process.pid).children()
+        nodes = psutil.Process(process.pid).children(recursive=True)
+        assert sum("--ros-args" in node.cmdline() for node in nodes) == 3
         process.send_signal(ending)
         output = process.communicate(timeout=60)[0]
-    assert len(nodes) == 3
     until(lambda: not any(node.is_running() and node.status() != psutil.STATUS_ZOMBIE for node in nodes))
     if ending == signal.SIGINT:
         assert (process.returncode, json.loads(output)["inputs"]) == (0, 0)

@@ -1,24 +1,28 @@
 """A simulator that hangs is named, and does not outlive the process that started it."""
 
+import os
+import signal
 import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 
 import gymnasium
 import numpy as np
 import psutil
+import pytest
 
 from cba_core.plugins import slow_calls
-from cba_experiments.rigs.processes import until
+from cba_experiments.rigs.processes import CBA, until
 from cba_sim.own.bodies import users_code
 from support.teaching import session_in
 
 # `sum` never lets go of the interpreter, so no thread and no handler in Python could end this.
 HANGS = """
 import itertools, os, subprocess, time
-from cba_core.nodes.programs import end_group_after
-end_group_after(os.getppid())
+from cba_core.nodes.guardian import guard
+guard(os.getppid())
 if not (fork := os.fork()):
     time.sleep(600)
 print(os.getpid(), fork, subprocess.Popen(["sleep", "600"]).pid, flush=True)
@@ -88,21 +92,138 @@ def test_every_call_into_an_environment_is_watched_from_its_first_probing(tmp_pa
     assert Watched.calls == {(method, True) for method in ("init", "reset", "step", "render", "close")}
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def all_end(processes):
+    try:
+        until(lambda: all(map(has_ended, processes)))
+    finally:
+        for process in processes:
+            if not has_ended(process):
+                process.kill()
+
+
 def test_a_process_that_hangs_and_those_that_it_started_end_after_its_parent_is_killed():
     with subprocess.Popen([sys.executable, "-c", STARTS, HANGS], stdout=subprocess.PIPE) as parent:
         started = [psutil.Process(int(pid)) for pid in parent.stdout.readline().split()]
         parent.kill()
-
-    def has_ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
     assert len(started) == 3
-    try:
-        until(lambda: all(map(has_ended, started)))
-    finally:
-        for process in started:
-            if not has_ended(process):
-                process.kill()
+    all_end(started)
+
+
+BODY = """
+import itertools, os, subprocess, threading, time
+
+class Body:
+    done, success = False, 0
+
+    def __init__(self, rng, log=None):
+        self.log = log
+
+    def observe(self):
+        return {{"x": 0.5}}
+
+    def act(self, action):
+        self.done = True
+        {act}
+
+    def close(self):
+        if self.log is not None:
+            with open(self.log, "a") as file:
+                print("closed", file=file)
+
+def helper(**how):
+    # It has an empty environment, and does not heed SIGTERM or Ctrl-C.
+    pid = subprocess.Popen(["/bin/sh", "-c", "trap '' TERM INT; exec /bin/sleep 600"], env={{}}, **how).pid
+    os.write(1, f"{{os.getpid()}} {{pid}}\\n".encode())
+
+class Shared(Body):
+    def __init__(self, rng, robots, log):
+        self.log = log
+
+    def observe(self, robot):
+        return {{"x": 0.5}}
+
+def teach(state):
+    return "go"
+"""
+SESSION = """
+domain: python
+simulated: true
+robots: 2
+options: {{{options}}}
+task: {{features: [{{name: x}}], actions: [go, wait]}}
+script: {{function: body.py:teach}}
+"""
+
+
+@contextmanager
+def running(folder, act, *command):
+    (folder / "body.py").write_text(BODY.format(act=act))
+    (folder / "session.yaml").write_text(SESSION.format(options="body: body.py:Body"))
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([CBA, *command, "session.yaml"], cwd=folder, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def announced(process):
+    return [psutil.Process(int(pid)) for pid in process.stdout.readline().split()]
+
+
+def test_the_workers_of_a_killed_command_end_with_their_helpers_and_nothing_else_does(tmp_path):
+    command = "bench", "--seeds", "2", "--jobs", "2"
+    with running(tmp_path, "helper(); time.sleep(600)", *command) as process:
+        started = announced(process) + announced(process)
+        with subprocess.Popen(["sleep", "600"]) as neighbour:
+            process.kill()
+            all_end(started)
+            assert neighbour.poll() is None
+            neighbour.kill()
+    assert len({one.pid for one in started} - {process.pid}) == 4
+
+
+def test_a_helper_that_has_left_the_group_is_spared(tmp_path):
+    with running(tmp_path, "helper(start_new_session=True); helper(); time.sleep(600)", "check") as process:
+        (_, spared), started = announced(process), announced(process)
+        process.kill()
+        all_end(started)
+        assert not has_ended(spared)
+        spared.kill()
+
+
+def test_a_second_ctrl_c_ends_a_command_whose_simulator_does_not_heed_the_first(tmp_path):
+    with running(tmp_path, "helper(); sum(itertools.repeat(0))", "check") as process:
+        started = announced(process)
+        busy = sum(started[0].cpu_times()[:2])
+        until(lambda: sum(started[0].cpu_times()[:2]) > busy + 0.05)
+        os.kill(process.pid, signal.SIGINT)
+        assert any("Press Ctrl-C again" in line for line in process.stderr)
+        assert process.poll() is None
+        os.kill(process.pid, signal.SIGINT)
+        all_end(started)
+
+
+def test_a_thread_that_a_simulator_leaves_running_does_not_keep_a_command_from_ending(tmp_path):
+    with running(tmp_path, "threading.Thread(target=time.sleep, args=[600]).start()", "check") as process:
+        until(lambda: process.poll() is not None)
+        assert process.returncode == 0 and "is valid" in process.stdout.read()
+
+
+@pytest.mark.parametrize(("made", "count"), [("body: body.py:Body", 2), ("world: body.py:Shared", 1)])
+def test_a_class_of_ones_own_is_closed_once_when_its_episode_is_dropped(tmp_path, made, count):
+    log = tmp_path / "closed"
+    (tmp_path / "body.py").write_text(BODY.format(act=""))
+    session = session_in(tmp_path, SESSION.format(options=f"{made}, make: {{log: {log}}}"))
+    log.write_text("")
+    world = session.simulation.world(np.random.default_rng(0), session.names)
+    assert not log.read_text()
+    del world
+    assert len(log.read_text().split()) == count
