@@ -19,14 +19,15 @@ _ANY = (-math.inf, math.inf)
 
 
 class Unsure(float):
-    """The value of a definition that rests on a missing one. A `do` rule gets only what is `known` of it."""
+    """The `value` of a definition that rests on a missing one. A `do` rule gets only what is `known` of it."""
 
+    value: float  # It may be an angle.
     known: float
 
     @classmethod
     def of(cls, value: float, known: float) -> "Unsure":
         unsure = cls(value)
-        unsure.known = known
+        unsure.value, unsure.known = value, known
         return unsure
 
 

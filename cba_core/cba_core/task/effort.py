@@ -21,6 +21,7 @@ _ROW, _ROW_IN_DOUBT = 6e-6, 1.2e-5  # for reducing one row of an array
 # The same for each item of an array.
 _BY_NUMPY = 2e-9
 _COUNTED = 2e-8
+_THREE_VALUED = 2e-8  # for a condition that may be neither true nor false
 _BY_PYTHON = 2e-7
 _BY_SLOW_PYTHON = 1e-6  # for angles, and for the functions below
 _IN_DOUBT = 3e-6  # for a number of which only the ends are known
@@ -72,8 +73,10 @@ class _Estimate:
                 inside = (one for one in ast.iter_child_nodes(node) if isinstance(one, ast.expr))
                 parts = [self.of(one, scope, arrays) for one in inside]
         per_item = max((part.per_item for part in parts), default=0.0)
-        own = _own_seconds(node, per_item, scope, arrays)
         missing = any(part.missing for part in parts)
+        if missing and is_condition(node):
+            per_item = max(per_item, _THREE_VALUED)
+        own = _own_seconds(node, per_item, scope, arrays)
         return _result(node, _Cost(own + sum(part.seconds for part in parts), per_item, missing), scope)
 
     def _loop(self, node: _Loop, taker: str, scope: _Scope, arrays: Mapping[str, Items] | None) -> _Cost:
@@ -189,15 +192,15 @@ def _own_seconds(node: ast.expr, per_item: float, scope: _Scope, arrays: Mapping
     if isinstance(node, ast.Compare) and is_between_objects(node, arrays):
         lists = {getattr(arrays[name].item, "of", "") for name in _uses(node, arrays)}
         per_item *= len(lists) > 1
-    # A chain is a comparison for each sign, and an `and` between each two.
-    steps = (
-        2 * len(node.ops) - 1
-        if isinstance(node, ast.Compare)
-        else len(node.values)
-        if isinstance(node, ast.BoolOp)
-        else 1
-    )
-    return steps * (_ARRAY_NODE + _items(node, arrays) * (max(_item_seconds(node), per_item) + searched))
+    per_step = _ARRAY_NODE + _items(node, arrays) * (max(_item_seconds(node), per_item) + searched)
+    return _steps(node) * per_step
+
+
+def _steps(node: ast.expr) -> int:
+    """Return how many operations on arrays a node takes. A chain has an `and` between each two comparisons."""
+    if isinstance(node, ast.Compare):
+        return 2 * len(node.ops) - 1
+    return len(node.values) if isinstance(node, ast.BoolOp) else 1
 
 
 def _item_seconds(node: ast.expr) -> float:

@@ -170,7 +170,7 @@ class _Compiled:
             except KeyError:
                 raise self.syntax.fault(node, unknown("name", name, map(str, names))) from None
             if type(value) is Unsure:
-                return value.known if three_valued else float(value)
+                return value.known if three_valued else value.value
             return value
 
         return look_up

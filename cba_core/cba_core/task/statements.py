@@ -115,9 +115,7 @@ class Definition:
         first_format = type(names) is FirstFormatNames
         try:
             value = self._parsed(_without_undefined(names))
-            if isinstance(value, Direction):
-                return value
-            number = float(value)
+            number = value if isinstance(value, Direction) else float(value)
         except (InputError, TypeError, ValueError):
             return math.nan if first_format else _UNDEFINED
         if first_format or math.isnan(number) or (known := self._known(names)) == number:

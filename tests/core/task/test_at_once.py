@@ -6,7 +6,8 @@ import random
 import pytest
 
 from cba_core import Feature, InputError, Rule, Task
-from cba_core.task import expressions
+from cba_core.kinds.listed import Item
+from cba_core.task import description, expressions
 from cba_core.task.expressions import Expression
 from cba_core.task.functions import Between
 
@@ -129,6 +130,7 @@ def crowded(most, count):
 
 def test_rules_that_no_robot_could_keep_up_with_are_refused_when_stated():
     crowded(most=10, count=200)
+    crowded(most=100, count=1)
     with pytest.raises(InputError, match=r"lower 'most'.*slowest is .When any"):
         crowded(most=100, count=10).told(crowded(most=10, count=100).rules)
 
@@ -154,6 +156,32 @@ def test_each_slow_part_of_a_loop_counts_towards_the_limit(slow):
     stated("a.x / 2 - b.x > 9")
     with pytest.raises(InputError, match="lower 'most'"):
         stated(slow)
+
+
+def test_the_if_of_a_loop_counts_towards_the_limit():
+    def stated(test):
+        rules = [
+            Rule(f"any(a.x - b.x > {n} for a in cars for b in cars if {test})", do="go") for n in range(200)
+        ]
+        return Task([Feature("cars", each=EACH, most=100)], ["go", "stop"], rules=rules)
+
+    stated("a != b")
+    with pytest.raises(InputError, match="lower 'most'"):
+        stated("a.kind != b.kind")
+
+
+def test_objects_are_told_apart_without_a_loop_in_python(monkeypatch):
+    names = TASK.known(TASK.check_state([1, [[0, 0, 0, "bus"]] * 5, []]))
+    monkeypatch.setattr(Item, "__eq__", None)
+    assert Expression("sum(1 for a in cars for b in cars if a != b)")(names) == 20
+
+
+def test_a_time_just_over_the_limit_is_not_shown_as_the_limit(monkeypatch):
+    monkeypatch.setattr(description, "seconds_at_most", lambda *_: 0.1004)
+    with pytest.raises(
+        InputError, match=r"up to 0\.11 s in each decision, which is over the limit of 0\.10 s"
+    ):
+        crowded(most=10, count=1)
 
 
 def test_a_stored_task_opens_however_slow_its_rules_are():

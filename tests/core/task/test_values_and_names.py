@@ -23,6 +23,8 @@ SURVEY = Task([Feature("x")], [Action("go", [NORTH])])
         ({"low": -180, "high": 180}, 360),
         ({"low": 0, "high": 360, "label": "Heading"}, 360),
         ({"low": 0, "high": 24, "unit": "h", "wraps": True}, 24),
+        ({"low": 0, "high": 359, "unit": "deg"}, 360),
+        ({"low": 0, "high": 6.28}, math.tau),
         ({"low": 0, "high": 360}, 0),
         ({"low": -math.pi, "high": math.pi, "unit": "rad/s"}, 0),
         ({"low": -3, "high": 3, "unit": "rad"}, 0),
@@ -150,3 +152,17 @@ def test_a_task_over_a_domain_cannot_give_a_parameter_another_unit():
 def test_a_definition_is_part_of_the_meaning_whatever_it_is_called(name):
     one, other = (Task([Feature("x")], ["go"], define={name: text}) for text in ("x", "2 * x"))
     assert one.meaning() != other.meaning()
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ("3.4e+38", "expected a number from -1e+30 to 1e+30, got '3.4e+38'"),
+        (-3.4e38, "expected a number from -1e+30 to 1e+30, got -3.4e+38"),
+        (math.inf, "expected a finite number, got inf"),
+    ],
+)
+def test_a_number_that_is_too_large_is_told_the_limit(given, said):
+    with pytest.raises(InputError) as refusal:
+        Task([Feature("gap")], ["go"]).check_state([given])
+    assert said in str(refusal.value)
