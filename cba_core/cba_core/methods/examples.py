@@ -13,6 +13,7 @@ from cba_core.kinds.values import State, numbers
 from cba_core.method import Lesson
 from cba_core.methods.schema import Schema
 from cba_core.methods.transform import orbit
+from cba_core.methods.wild_readings import Usual, tamed, usual_spans
 
 T = TypeVar("T")
 
@@ -52,9 +53,13 @@ def shown_actions(schema: Schema, lessons: Sequence[Lesson]) -> set[str]:
     }
 
 
+def _usual(schema: Schema, states: Array) -> tuple[Usual, ...]:
+    return usual_spans(states, np.array([column.width for column in schema.columns]))
+
+
 def spans(schema: Schema, states: Array) -> Array:
     """Return the width of each column: that of its declared range or else of the states, and 0 for a category."""
-    pairs = zip(schema.columns, np.ptp(states, axis=0), strict=True)
+    pairs = zip(schema.columns, np.ptp(tamed(states, _usual(schema, states)), axis=0), strict=True)
     return np.array([0.0 if column.codes else column.width or shown for column, shown in pairs])
 
 
@@ -64,17 +69,20 @@ class Standardiser:
 
     centre: Array
     spread: Array
+    usual: tuple[Usual, ...] = ()
 
     @classmethod
     def of(cls, schema: Schema, states: Array) -> "Standardiser":
+        usual = _usual(schema, states)
+        states = tamed(states, usual)
         spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
         for column, feature in enumerate(schema.columns):
             if width := feature.width:
                 spread[column] = width / 12**0.5
-        return cls(states.mean(axis=0), spread)
+        return cls(states.mean(axis=0), spread, usual)
 
     def __call__(self, states: Array | Sequence[State]) -> Array:
-        return (np.asarray(states, dtype=float) - self.centre) / self.spread
+        return (tamed(np.asarray(states, dtype=float), self.usual) - self.centre) / self.spread
 
 
 def check_positive(**options: float) -> None:

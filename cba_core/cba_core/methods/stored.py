@@ -74,9 +74,13 @@ def _mode_without_angles_or_evidence(fields: Fields) -> Fields:
     return fields | {"periods": (0.0,) * len(fields["names"]), "evidence": None}
 
 
+def _without_wild_readings(fields: Fields) -> Fields:
+    return fields | {"usual": ()}
+
+
 STORED = (
     Stored("gated", gated.GatedModel, "GatedModel"),
-    Stored("standardiser", examples.Standardiser, "Standardiser"),
+    Stored("standardiser", examples.Standardiser, "Standardiser", (_without_wild_readings,)),
     # The steps of the chain
     Stored("rules", stated.RuleModel, "Ruled"),
     Stored("growth", growth.GrowthModel, "Grown", (_renamed(after="model"),)),
@@ -116,7 +120,7 @@ STORED = (
     Stored("pictures.gate", sight.PictureGate, "Wariness", (_renamed(seen="shown"),)),
     # The default method
     Stored("default.folding", folding.Folding, "Folding"),
-    Stored("default.encoding", encoding.Encoding, "Encoding"),
+    Stored("default.encoding", encoding.Encoding, "Encoding", (_without_wild_readings,)),
     Stored("default.predictor", default.CommitteePredictor, "Recalling"),
     Stored("default.familiarity", familiarity.Familiarity, "Familiarity"),
     Stored("default.loops", loops.LoopDetector, "Circling"),

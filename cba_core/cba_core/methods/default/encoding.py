@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from cba_core.kinds.values import State
 from cba_core.methods.default.folding import Folding, folding
 from cba_core.methods.examples import Examples
 from cba_core.methods.schema import Schema
+from cba_core.methods.wild_readings import Usual, tamed, usual_spans
 from cba_core.task.feature import Feature
 
 _MOST_CATEGORIES = 32
@@ -18,21 +19,25 @@ _MOST_CATEGORIES = 32
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """Folds by symmetry, then adds a yes-or-no column for each span of values of a `flagged` feature."""
+    """Folds by symmetry, then adds a yes-or-no column for each span of values of a `flagged` feature.
+
+    Readings that lie outside a column's `usual` span are drawn in.
+    """
 
     fold: Folding
     flagged: Array
     lows: Array
     highs: Array
     ranges: Array  # the width of each column's declared range, or 0
+    usual: tuple[Usual, ...] = ()
 
     def __call__(self, states: Sequence[State] | Array) -> tuple[Array, Array]:
         """Return a row for each state, and the label that each of the task's actions has in that row."""
         folded, labels = self.fold(np.array(states, dtype=float))
-        if not len(self.flagged):
-            return folded, labels
-        values = folded[:, self.flagged]
-        return np.concatenate([folded, (values >= self.lows) & (values <= self.highs)], axis=1), labels
+        if len(self.flagged):
+            values = folded[:, self.flagged]
+            folded = np.concatenate([folded, (values >= self.lows) & (values <= self.highs)], axis=1)
+        return tamed(folded, self.usual), labels
 
     def labelled(self, states: Array, actions: Array) -> tuple[Array, Array]:
         """Return a row for each state, and the label that its own action has there."""
@@ -71,8 +76,14 @@ class Encoded:
     """Holds the lessons as a marked encoding gives them, for the model and the gate alike."""
 
     def __init__(self, examples: Examples, marked: Encoding) -> None:
-        self.points, self.labels = marked.labelled(examples.states, examples.places)
+        points, self.labels = marked.labelled(examples.states, examples.places)
+        self.usual = usual_spans(points, marked.ranges)
+        self.points = tamed(points, self.usual)
         # The first lesson in each different state, which of those states each lesson has, and how many have each.
         _, self.firsts, self.groups, self.repeats = np.unique(
             keys(examples.states), return_index=True, return_inverse=True, return_counts=True
         )
+
+    def fitted(self, encoding: Encoding) -> Encoding:
+        """Return an encoding that treats wild readings as these lessons' have been treated."""
+        return replace(encoding, usual=self.usual)

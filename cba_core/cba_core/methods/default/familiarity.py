@@ -62,7 +62,13 @@ class Familiarity:
 
 
 def familiarity(
-    points: Array, labels: Array, relevance: Array, ranges: Array, all_shown: bool, watched: bool
+    points: Array,
+    deviations: Array,
+    labels: Array,
+    relevance: Array,
+    ranges: Array,
+    all_shown: bool,
+    watched: bool,
 ) -> Familiarity:
     """Fit the region in which a state counts as familiar.
 
@@ -74,7 +80,6 @@ def familiarity(
     high = points.max(axis=0)
     constant = (high - low < 1e-12) & (ranges == 0)
     floor = _LEAST_SPREAD * np.where(constant, np.maximum(np.abs(centre), 1), ranges)
-    deviations = points.std(axis=0)
     spread = np.maximum(np.clip(_NOISE * ranges, deviations, _MOST_WIDER * deviations), floor)
     weights = (1 - _OPEN_MIND) * relevance + _OPEN_MIND / len(relevance)
     # Features that have never changed must not water down those that have.
@@ -92,10 +97,10 @@ def familiarity(
     )
 
 
-def sparse_familiarity(points: Array, labels: Array, ranges: Array) -> Familiarity:
+def sparse_familiarity(points: Array, deviations: Array, labels: Array, ranges: Array) -> Familiarity:
     """Fit the region for states that are few and far apart, so that only the declared ranges give them a scale."""
     centre = points.mean(axis=0)
-    measured = np.maximum(points.std(axis=0), _LEAST_SPREAD * np.maximum(np.abs(centre), 1))
+    measured = np.maximum(deviations, _LEAST_SPREAD * np.maximum(np.abs(centre), 1))
     spread = np.where(ranges > 0, ranges / 4, measured)
     scale = 1 / spread / len(spread) ** 0.5
     boxes = [points[labels == label] for label in np.unique(labels)]

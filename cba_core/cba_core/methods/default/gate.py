@@ -15,6 +15,7 @@ from cba_core.methods.examples import Examples, shown_actions, spans
 from cba_core.methods.gated import Predictor
 from cba_core.methods.parts import GatePart, ModelPart
 from cba_core.methods.schema import Schema
+from cba_core.methods.wild_readings import usual_deviations
 
 SETTLED = 3  # after this many answers in the very same state, asking again would not help
 # A robot asks if the runner-up is more than this likely against the best action.
@@ -46,6 +47,7 @@ class DoubtGate(GatePart):
         encoded = examples.once(Encoded, self._marked)
         ranges = self._encoding.ranges
         points = np.delete(encoded.points, self._marks, axis=1)
+        deviations = usual_deviations(points, encoded.usual)
         labels = encoded.labels
         relevance = np.full(len(ranges), 1 / len(ranges))
         lasting = None
@@ -58,10 +60,10 @@ class DoubtGate(GatePart):
             lasting = np.maximum(doubt, [_rarity(lesson) for lesson in lessons[-_LAST_LESSONS:]])
         all_shown = len(shown_actions(self._schema, lessons)) == len(self._schema.actions)
         return FittedDoubtGate(
-            self._encoding,
-            sparse_familiarity(points, labels, ranges)
+            encoded.fitted(self._encoding),
+            sparse_familiarity(points, deviations, labels, ranges)
             if self._schema.sparse
-            else familiarity(points, labels, relevance, ranges, all_shown, watched(lessons)),
+            else familiarity(points, deviations, labels, relevance, ranges, all_shown, watched(lessons)),
             # Sparse steps are so few that one correction would lower the bar for good.
             bar(lessons) if self._adapt and not self._schema.sparse else USUAL_BAR,
             examples.states[encoded.firsts[encoded.repeats >= SETTLED]],

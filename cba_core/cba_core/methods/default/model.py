@@ -88,7 +88,9 @@ class CommitteeModel(ModelPart):
         # Each lesson is judged as of its own time, so a changed rule contradicts none.
         lately = kept[-_LATELY:]
         notes = self._notes(committee, committee(points[lately]).argmax(axis=1) != labels[lately])
-        return CommitteePredictor(names, self._encoding, committee, states[firsts], answers, notes)
+        return CommitteePredictor(
+            names, encoded.fitted(self._encoding), committee, states[firsts], answers, notes
+        )
 
     def _notes(self, committee: Committee, contradicted: Array) -> tuple[str, ...]:
         *marks, time = committee.relevance[len(self._schema.columns) : self._time + 1] > _REPORTED
