@@ -114,6 +114,8 @@ class AtOnce:
     def _number(self, node: ast.expr) -> _ArrayPart:
         """Return a part that gives 0 and 1 for truths, so that numpy can do sums with them."""
         part = self._part(node)
+        if isinstance(node, ast.BinOp) or (isinstance(node, ast.Constant) and type(node.value) is not bool):
+            return part  # It never gives a truth.
 
         def number(scope: _Scope) -> Any:
             value = part(scope)
