@@ -1,36 +1,23 @@
-"""A short list of rules that imitates a policy. The first that fits a state says what to do."""
+"""Describes a policy in a few sentences: as a list of rules or as scores, and with curves for its values."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from cba_core.arrays import Array
-from cba_core.errors import InputError
-from cba_core.explain.clauses import FIDELITY, SLACK, best_clauses, decided, fitting, merit
+from cba_core.explain.cases import Cases
+from cba_core.explain.clauses import SLACK, merit
 from cba_core.explain.curves import Curve, fit_curves
-from cba_core.explain.deciding import terms_of
-from cba_core.explain.pointing import Pointing
-from cba_core.explain.quantities import quantities
-from cba_core.explain.quantity import Quantity
-from cba_core.explain.scores import fit_scores
+from cba_core.explain.rule_list import GOOD_ENOUGH, RuleList
+from cba_core.explain.scores import Scores, fit_scores
 from cba_core.explain.states import fitted
-from cba_core.explain.tree import Clause, Conditions
 from cba_core.kinds.values import State
 from cba_core.method import Lesson, Model
-from cba_core.methods.places.fitted import place_model
-from cba_core.methods.schema import Schema
 from cba_core.methods.stated.fitted import ActiveRules
-from cba_core.methods.values.grouping import classes
 from cba_core.task import Task
 from cba_core.task.statements import Rule
-from cba_core.task.words import wording
-from cba_core.terminal.sheet import share
 
-_FEWEST = 8  # states, to which rules are fitted or by which one is judged
-_MOST_NAMED = 2  # of the rules that are not sound
-_SOUND = 0.8  # the share of a rule's decisions that must be the policy's, if it is to be adopted
+_FEWEST = 8  # states, to which rules can be fitted
 
 
 @dataclass(frozen=True)
@@ -59,95 +46,81 @@ def distil(
     With the `model` that made the choices, the rules can speak of the objects and places that it goes by.
     With its `lessons`, a note names the actions that were taught and are in no rule.
     """
-    stated = [f"As stated: {task.words.of(rule)}" for rule in task.rules]
-    total = len(states)
-    left = [
-        at
+    lines: list[tuple[str, Rule | None]] = [(f"As stated: {task.words.of(x)}", None) for x in task.rules]
+    left = _left_to_learning(task, states, choices)
+    count = sum(at < fitted(len(states)) for at in left)
+    if count < _FEWEST:
+        stated = [sentence for sentence, _ in lines]
+        notes = _left_out(task, lessons, choices, set())
+        return Rules(stated, 1 - len(left) / len(states), _numeric(task), [None] * len(stated), [], notes)
+
+    cases = Cases(task, [states[at] for at in left], list(left.values()), count, model)
+    listed = RuleList(cases)
+    scores = _better_scores(cases, listed)
+    curves, near = fit_curves(task, listed.known, cases.chosen, count, cases.vocabulary)
+    right = (scores or listed).chosen == cases.labels
+    ordered = not scores and len(listed.clauses) > 1
+
+    notes = _left_out(task, lessons, choices, {cases.chosen[at].action for at in np.flatnonzero(right)})
+    if unspoken := _unspoken(cases):
+        lines.append((f"It goes by {' and '.join(unspoken)}, which rules cannot describe.", None))
+    if scores:
+        lines += [(sentence, None) for sentence in scores.sentences(cases.outcomes, cases.vocabulary)]
+    elif ordered or cases.is_pointing or not (unspoken or curves):
+        lines += zip(listed.sentences(), listed.adoptable(), strict=True)
+        notes += listed.warnings() if ordered else []
+    elif unspoken:
+        notes = []  # With no rule shown, there is no need to say which actions lack one.
+    lines += [(str(curve), None) for curve in curves]
+    return Rules(
+        sentences=[sentence for sentence, _ in lines],
+        fidelity=float(1 - np.sum(~(right & near)[cases.test]) / (len(states) - fitted(len(states)))),
+        deciding=_deciding(task, listed, curves),
+        adoptable=[rule for _, rule in lines],
+        curves=curves,
+        notes=notes,
+        ordered=ordered,
+        scored=bool(scores),
+    )
+
+
+def _left_to_learning(task: Task, states: Sequence[State], choices: Sequence[str | None]) -> dict[int, str]:
+    """Return, by its place, each choice that no stated rule made."""
+    return {
+        at: choice
         for at, (state, choice) in enumerate(zip(states, choices, strict=True))
         if choice and not (task.rules and ActiveRules.of(task, task.known(state)).command)
-    ]
-    fit, test = np.split(np.arange(len(left)), [np.searchsorted(left, fitted(total))])
-    numeric = [feature.name for feature in task.features if feature.kind.numeric]
-    if len(fit) < _FEWEST:
-        notes = _left_out(task, lessons, choices, set())
-        return Rules(stated, 1 - len(left) / total, numeric, [None] * len(stated), [], notes)
-    states = [states[at] for at in left]
-    chosen = [task.choice(choice) for at in left if (choice := choices[at])]
-    labels = np.array([task.place(choice) for choice in chosen])
-    terms = terms_of(model) if model else ()
-    pointer, converted = place_model(model, states) if model and task.points_at_things else (None, states)
-    outcomes, vocabulary, of_pointing = list(task.actions), task.words.vocabulary, []
-    if pointer:
-        pointing = Pointing(task, pointer, converted)
-        labels, outcomes, of_pointing = pointing.labels, pointing.phrases, pointing.quantities()
-        vocabulary = {**vocabulary, **pointing.vocabulary}
-    alike = labels if task.points_at_things else classes(Schema.of(task), chosen)
-    # Curves may follow any term. Clauses need a search only if the shortest phrases and the policy's own will not do.
-    for searching in (True,) if task.parameters else (False, True):
-        known = [*of_pointing, *quantities(task, states, alike, terms, searching)]
-        points = np.column_stack([np.zeros(len(states)), *(one.values for one in known)])[:, bool(known) :]
-        *preferred, every = _vocabularies(known)
-        tries = [best_clauses(points[fit], some, labels[fit]) for some in preferred]
-        if any(score >= FIDELITY - 4 * SLACK for score, _, _ in tries):
-            break
-    else:
-        tries.append(best_clauses(points[fit], every, labels[fit]))
-    score, clauses, weights = max(tries, key=lambda one: min(one[0], FIDELITY) - SLACK * len(one[1]))
-    clauses = [({at: known[at].tidied(span) for at, span in own.items()}, x) for own, x in clauses]
-    taken = decided(clauses, points)
-    sentences = [
-        str(wording.rule(_condition(known, own), outcomes[label], vocabulary))
-        if own or len(clauses) == 1
-        else wording.otherwise(outcomes[label])
-        for own, label in clauses
-    ]
-    unsound = _unsound(clauses, points, labels, test)
-    rules = [
-        None if at in unsound else _adoptable(task, known, clauses[: at + 1], points)
-        for at in range(len(clauses))
-    ]
-    scores = (
-        fit_scores([one for one in known if one.used], labels, fit) if score < FIDELITY - 4 * SLACK else None
-    )
-    scored = False
-    if scores and merit(scores.chosen[fit], labels[fit]) > score + 4 * SLACK:
-        scored, taken = True, scores.chosen
-        sentences = scores.sentences(outcomes, vocabulary)
-        rules = [None] * len(sentences)
-    curves, near = fit_curves(task, known, chosen, len(fit), vocabulary)
-    missed = np.sum(~((taken == labels) & near)[test])
-    notes = _left_out(task, lessons, choices, {chosen[at].action for at in np.flatnonzero(taken == labels)})
-    ordered = len(clauses) > 1 and not scored
-    if ordered:
-        notes += [
-            f"The rule “{sentences[at].removesuffix('.')}” matches only {share(x)} of the decisions that it makes."
-            for at, x in sorted(unsound.items(), key=lambda one: one[1])[:_MOST_NAMED]
-        ]
-        if len(unsound) > _MOST_NAMED:
-            notes.append(f"In all, {len(unsound)} rules match less than {share(_SOUND)} of theirs.")
+    }
 
-    if unspoken := [
-        f.title for f in task.features if not (f.kind.numeric or f.each or (f.point and pointer))
-    ]:
-        stated.append(f"It goes by {' and '.join(unspoken)}, which rules cannot describe.")
-    if len(clauses) == 1 and (unspoken or curves) and not pointer:
-        sentences = []
-        rules = []
-        notes = [] if unspoken else notes
-    worth = dict.fromkeys(numeric, 0.0)
-    for one, weight in (*zip(known, weights, strict=False), *((c.quantity, c.reach) for c in curves)):
+
+def _better_scores(cases: Cases, listed: RuleList) -> Scores | None:
+    """Return scores if the rules fall short, and the scores do clearly better."""
+    if listed.merit >= GOOD_ENOUGH:
+        return None
+    scores = fit_scores([one for one in listed.known if one.used], cases.labels, cases.fit)
+    if scores and merit(scores.chosen[cases.fit], cases.labels[cases.fit]) > listed.merit + 4 * SLACK:
+        return scores
+    return None
+
+
+def _unspoken(cases: Cases) -> list[str]:
+    """Return the titles of the features that rules cannot speak of."""
+    features = cases.task.features
+    return [f.title for f in features if not (f.kind.numeric or f.each or (f.point and cases.is_pointing))]
+
+
+def _numeric(task: Task) -> list[str]:
+    return [feature.name for feature in task.features if feature.kind.numeric]
+
+
+def _deciding(task: Task, listed: RuleList, curves: Sequence[Curve]) -> list[str]:
+    """Return the features that are numbers, the most important first."""
+    worth = dict.fromkeys(_numeric(task), 0.0)
+    weighed = [*zip(listed.known, listed.importances, strict=False), *((c.quantity, c.reach) for c in curves)]
+    for one, weight in weighed:
         for name in one.sources:
             worth[name] += weight / len(one.sources)
-    return Rules(
-        [*stated, *sentences, *map(str, curves)],
-        float(1 - missed / (total - fitted(total))),
-        sorted(numeric, key=lambda name: -worth[name]),
-        [*[None] * len(stated), *rules, *[None] * len(curves)],
-        curves,
-        notes,
-        ordered,
-        scored,
-    )
+    return sorted(worth, key=lambda name: -worth[name])
 
 
 def _left_out(
@@ -167,66 +140,3 @@ def _left_out(
         for reason, actions in reasons.items()
         if actions
     ]
-
-
-def _unsound(clauses: Sequence[Clause], points: Array, labels: Array, test: Array) -> dict[int, float]:
-    """Return, by its place, each clause that is often wrong, with how often it is right.
-
-    It is judged in all the states, and again in the rows `test` if it decides enough of those.
-    """
-    places = decided([(own, at) for at, (own, _) in enumerate(clauses)], points)
-    found = {}
-    for at, (_, label) in enumerate(clauses):
-        own, tested = labels[places == at], labels[test[places[test] == at]]
-        shares = [np.mean(x == label) for x, least in ((own, 1), (tested, _FEWEST)) if len(x) >= least]
-        right = float(min(shares, default=0.0))
-        if right < _SOUND:
-            found[at] = right
-    return found
-
-
-def _vocabularies(known: Sequence[Quantity]) -> list[tuple[bool, ...]]:
-    """Return masks of the quantities that take few words, of those that the policy goes by, and of all."""
-    every = (True,) * (len(known) or 1)
-    some = tuple(one.plain for one in known), tuple(one.used for one in known)
-    return [*dict.fromkeys(one for one in some if any(one) and one != every), every]
-
-
-def _condition(known: Sequence[Quantity], conditions: Conditions) -> str:
-    """Return the expression for a clause. That there is such an object goes without saying, once more is said of it."""
-    spoken = {
-        known[at].exists
-        for at, x in conditions.items()
-        if not known[at].counts and x.bounded and not x.missing
-    }
-    needed = (
-        at
-        for at, span in conditions.items()
-        if not (known[at].exists in spoken and known[at].says_there_is(span))
-    )
-    order = sorted(
-        needed, key=lambda at: (not known[at].counts, known[at].exists, not known[at].feature.compute)
-    )
-    return " and ".join(dict.fromkeys(known[at].condition(conditions[at]) for at in order)) or "true"
-
-
-def _adoptable(
-    task: Task, known: Sequence[Quantity], clauses: Sequence[Clause], points: Array
-) -> Rule | None:
-    """Return a rule that holds where the last clause does and no earlier one says otherwise, if one can be stated."""
-    own, label = clauses[-1]
-    if (
-        label >= len(task.actions)
-        or task.actions[label] in task.parameters
-        or (len(clauses) == 1 and not own)
-    ):
-        return None
-    fits = fitting(own, points)
-    rivals = [other for other, its in clauses[:-1] if its != label and (fits & fitting(other, points)).any()]
-    parts = [_condition(known, own)] * bool(own) + [f"not holds({_condition(known, one)})" for one in rivals]
-    # It may be too long or too slow, or speak of a place that only the policy knows.
-    with suppress(InputError):
-        rule = Rule(" and ".join(parts), task.actions[label], adopted=True)
-        task.told((rule,))
-        return rule
-    return None

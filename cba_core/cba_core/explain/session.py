@@ -53,8 +53,8 @@ def explain(
     The rules are fitted to about `count` states. A simulator of the user's own is run only with their `code`.
     `tell` hears each stage as it begins.
     """
-    tell("fitting the policy")
     log = Log(store.entries())
+    tell("fitting the policy")
     tasks = {policy: log.told(task) for policy, task in store.tasks().items()}
     skills = stored_skills(store)
     own = (policy for policy in tasks if policy not in skills)

@@ -87,6 +87,6 @@ def _isolations(task: Task, lessons: Sequence[Lesson], wanted: Sequence[int]) ->
     """Yield the isolation of each lesson that is `wanted`. In a long session it is judged among an even sample."""
     step = math.ceil(len(lessons) / _COMPARED)
     for start in {index % step for index in wanted}:
-        some = [Demonstration(state=one.state, action=one.action) for one in lessons[start::step]]
-        neighbours = Neighbours(task, some)
+        some = lessons[start::step]
+        neighbours = Neighbours(task, [Demonstration(state=one.state, action=one.action) for one in some])
         yield from ((index, neighbours.isolation(index // step)) for index in wanted if index % step == start)
