@@ -1,5 +1,5 @@
 // The policy as rules, and the lessons that the others speak against.
-import { byId, html, percent, setText, show, syncList } from "./dom.js";
+import { byId, html, setText, show, syncList } from "./dom.js";
 import { draftButton } from "./stated.js";
 
 const LISTED = 10;
@@ -11,11 +11,12 @@ const disagreeing = (lessons) => (lessons.length
   : "");
 
 export function drawLearned({ learned, learning }) {
-  const { problem, rules = [], adoptable = [], against = [], doubts = [], notes = [], fidelity, fidelity_on: where } = learned ?? { problem: "Working it out…" };
-  const told = problem ?? `These rules match ${percent(fidelity)} of its decisions in ${where}. The first that fits decides. ${notes.join(" ")}`;
+  const { problem, rules = [], adoptable = [], against = [], doubts = [], suspects = [], notes = [], match } = learned ?? { problem: "Working it out…" };
+  const told = problem ?? [match, ...notes].join(" ");
   setText(byId("fidelity"), learned && learning ? "Bringing this up to date…" : told);
   syncList(byId("rules"), rules.map((text, index) => ({ index, text, rule: adoptable[index], lessons: against[index] ?? [] })), (row) => JSON.stringify(row), ({ text, rule, lessons }) =>
     html("li", {}, html("div", {}, html("span", {}, text), disagreeing(lessons)), rule ? draftButton("Adopt", { kind: "adopt", subject: rule.do, text: rule.when }) : ""));
+  setText(byId("suspects-title"), suspects.length > doubts.length ? `Doubtful lessons: the first ${doubts.length} of ${suspects.length}` : "Doubtful lessons");
   show(byId("suspects-title"), doubts.length);
   syncList(byId("suspects"), doubts, (doubt) => JSON.stringify(doubt), (doubt) =>
     html("li", {}, html("button", { "data-search": `id:${doubt.id}` }, `#${doubt.number}: ${doubtText(doubt)}`)));
