@@ -137,6 +137,20 @@ def test_the_goal_the_rules_and_a_map_are_shown(page, fleet):
     page.click("[data-enlarge=lesson]")
 
 
+def test_the_page_says_the_match_as_given_and_counts_the_doubts_that_it_leaves_out(page, fleet):
+    doubts = [{"id": "a", "number": 1, "action": "Left", "instead": "Right"}]
+    learned = {"match": "These scores match.", "notes": ["A note."], "doubts": doubts, "suspects": [1, 2, 3]}
+    draw = """async (learned) => {
+        const beside = document.querySelector("script[type=module]").src;
+        (await import(new URL("learned.js", beside))).drawLearned({ learned });
+        return ["fidelity", "suspects-title"].map((id) => document.getElementById(id).textContent);
+    }"""
+    assert page.evaluate(draw, learned) == [
+        "These scores match. A note.",
+        "Doubtful lessons: the first 1 of 3",
+    ]
+
+
 def test_one_key_answers_moves_the_robot_and_moves_on(page, fleet):
     expect(page.locator("#scene .marker.asking")).to_have_count(3)
     expect(page.locator("#readings")).to_contain_text("Parked at")
