@@ -1,5 +1,6 @@
 """Explains each policy of a stored session: its rules, and the lessons that the others speak against."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -64,6 +65,7 @@ def explain(
     methods = {policy: stored_method(store, tasks[policy]) for policy in taught}
     models = {policy: methods[policy].fit(lessons) for policy, lessons in taught.items()}
     inner = {name: file.method(None).fit(file.with_answers(log)) for name, file in skills.items()}
+    gc.collect()  # A search for terms leaves large tables in reference cycles, and the rules need their own.
     # A robot that reaches makes few decisions in an episode, and they are much alike.
     if any(one.point for task in tasks.values() for own in task.parameters.values() for one in own):
         count //= 16
