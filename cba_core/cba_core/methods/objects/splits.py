@@ -8,6 +8,7 @@ from scipy.special import xlogy
 from cba_core.arrays import Array
 
 BINS = 12
+_MOST_CELLS = 1_000_000  # that are counted at once, which bounds the memory
 _LEAST_GAIN = 2.5  # nats, for a split to be worth its threshold
 
 
@@ -27,6 +28,8 @@ def gains(bins: Array, labels: Array, count: int = BINS) -> Array:
 
     `bins` has a row for each column, and its values are under `count`.
     """
+    if len(bins) > 1 and bins.size > _MOST_CELLS:
+        return np.hstack([gains(half, labels, count) for half in np.array_split(bins, 2)])
     labels = np.unique(labels, return_inverse=True)[1]
     width = len(bins)
     cells = (labels * count + bins) * width + np.arange(width)[:, None]
