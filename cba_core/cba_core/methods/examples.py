@@ -13,7 +13,7 @@ from cba_core.kinds.values import State, numbers
 from cba_core.method import Lesson
 from cba_core.methods.schema import Schema
 from cba_core.methods.transform import orbit
-from cba_core.methods.wild_readings import Usual, tamed, usual_spans
+from cba_core.methods.wild_readings import Usual, tamed, usual_deviations, usual_spans
 
 T = TypeVar("T")
 
@@ -75,7 +75,7 @@ class Standardiser:
     def of(cls, schema: Schema, states: Array) -> "Standardiser":
         usual = _usual(schema, states)
         states = tamed(states, usual)
-        spread = np.where(np.ptp(states, axis=0) > 1e-12, states.std(axis=0), 1.0)
+        spread = np.where(np.ptp(states, axis=0) > 1e-12, usual_deviations(states, usual), 1.0)
         for column, feature in enumerate(schema.columns):
             if width := feature.width:
                 spread[column] = width / 12**0.5

@@ -9,13 +9,14 @@ from cba_core.methods.chain import make_method
 from cba_core.methods.wild_readings import tamed, usual_spans
 from cba_core.storage.plain_data import from_plain, to_plain
 
-WILD = [[65535.0], [65535.0, 1e9, 1e30, -1e30]]
-SHOWN, FRESH = np.random.default_rng(0).random((2, 60, 2)).tolist()
+WILD = [[65535.0], [65535.0, 1e9, 1e30, -1e30], [65535.0] * 40]
+SHOWN, FRESH = np.random.default_rng(0).random((2, 40, 2)).tolist()
 
 
 def frozen(actions, answer, wild, answer_if_wild):
     task = Task([Feature("gap"), Feature("other")], actions)
-    examples = [((x, 0.5), answer_if_wild) for x in wild] + [(tuple(one), answer(one[0])) for one in SHOWN]
+    # They come last, after the settings of the curves have been chosen.
+    examples = [(tuple(one), answer(one[0])) for one in SHOWN] + [((x, 0.5), answer_if_wild) for x in wild]
     lessons = [Lesson(state, task.choice(action)) for state, action in examples]
     return from_plain(to_plain(make_method("default", task, 0).fit(lessons)))
 
@@ -30,7 +31,7 @@ def test_a_threshold_is_learned_and_so_is_the_answer_to_a_failure(wild):
     assert asks == {0.9: False, 5.0: True, 50.0: True, 65535.0: False}
 
 
-@pytest.mark.parametrize("wild", WILD)
+@pytest.mark.parametrize("wild", [*WILD, [200.0], [65535.0, 1e30]])
 def test_a_value_is_learned(wild):
     go = Action("go", [Parameter("speed", 0, 1, 0.05)])
     model = frozen([go], lambda gap: f"go(speed={0.1 + 0.8 * gap})", wild, "go(speed=0)")

@@ -19,6 +19,7 @@ from cba_core.task.action import Action
 
 _MOST_LESSONS = 150  # of one mode; a fit takes their cube
 _GROWTH = 1.2  # of the lessons, between two choices of the modes
+_STRETCH = 4.0  # of a column's width, by one lesson, after which they are chosen at once
 
 
 class ModeFitter:
@@ -40,7 +41,9 @@ class ModeFitter:
             points: Their standardised states.
             unique: Gives each mode a label that no action has.
         """
-        found = self._found(lessons[: milestone(len(lessons), _GROWTH)])
+        found = self._found(
+            lessons[: max(milestone(len(lessons), _GROWTH), _last_stretch(self._schema, lessons))]
+        )
         values = in_columns(self._action, [lesson.action for lesson in lessons])
         groups = nearest(values, found.centres)
         modes = {}
@@ -55,6 +58,18 @@ class ModeFitter:
         points = Standardiser.of(self._schema, states)(states)
         values = in_columns(self._action, [lesson.action for lesson in lessons])
         return find_modes(points, values, column_tolerances(self._action), self._seed)
+
+
+def _last_stretch(schema: Schema, lessons: Sequence[Lesson]) -> int:
+    """Return the number of the last lesson that made a column several times wider.
+
+    Settings that were chosen before it are for another scale, on which a steep curve passes for a flat one.
+    """
+    states = np.array([lesson.state for lesson in lessons], dtype=float)
+    widths = np.maximum.accumulate(states) - np.minimum.accumulate(states)
+    widths = np.maximum(widths, [column.width for column in schema.columns])
+    stretched = (widths[1:] > _STRETCH * widths[:-1]).any(axis=1)
+    return int(np.flatnonzero(stretched).max(initial=-2)) + 2
 
 
 def _mode(label: str, action: Action, found: Modes, group: int, points: Array, values: Array) -> Mode:
