@@ -8,7 +8,7 @@ import click
 
 from cba_bringup import commands
 from cba_core.errors import Failure, InputError
-from cba_core.nodes.guardian import exit_despite_threads, guard, let_ctrl_c_force
+from cba_core.nodes.guardian import exit_despite_leftovers, guard, let_ctrl_c_force
 from cba_core.plugins.user_code import users_faults
 from cba_core.tuning import collect_seldom, use_one_thread
 
@@ -95,12 +95,13 @@ def run_command() -> int:
 
 
 def main() -> None:
-    let_ctrl_c_force(guard())
+    guard()
+    let_ctrl_c_force()
     status = 1
     try:
         status = run_command()
     finally:
-        exit_despite_threads(status)
+        exit_despite_leftovers(status)
     sys.exit(status)
 
 

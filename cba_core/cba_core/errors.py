@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+# A `sys.exit(0)` in a simulator must not pass for a command that has succeeded.
+USERS_FAULTS = (Exception, SystemExit)
+
 
 class InputError(ValueError):
     """Something that the user gave is wrong. Commands exit with status 2."""

@@ -15,7 +15,7 @@ from cba_core.config.judged import Judged
 from cba_core.config.own_tasks import with_own_tasks, with_stated
 from cba_core.domain import Domain
 from cba_core.enums import Phase
-from cba_core.errors import InputError
+from cba_core.errors import USERS_FAULTS, InputError
 from cba_core.kinds.values import State
 from cba_core.method import DEFAULT_AUTONOMY
 from cba_core.plugins.user_code import load_object
@@ -358,7 +358,7 @@ def function_teacher(reference: str, folder: Path, tasks: Mapping[str, Task]) ->
             answer = function(named)
             several = isinstance(answer, list | tuple) and answer and not isinstance(answer[-1], Mapping)
             return [_choice(task, one, state) for one in (answer if several else [answer])]
-        except Exception as error:
+        except USERS_FAULTS as error:
             raise InputError(f"{reference} failed on {named}: {type(error).__name__}: {error}") from error
 
     return acceptable

@@ -12,7 +12,7 @@ from typing import Any
 from cba_core import plugins
 from cba_core.arrays import Array
 from cba_core.enums import Reason
-from cba_core.errors import InputError, about, unknown
+from cba_core.errors import USERS_FAULTS, InputError, about, unknown
 from cba_core.kinds.values import State
 from cba_core.method import Context, Lesson, Moment
 from cba_core.methods.column_task import as_task
@@ -161,7 +161,7 @@ class _UsersGate:
         name = getattr(self.function, "__name__", "the gate")
         try:
             answer = self.function(moment, **self.options)
-        except Exception as error:
+        except USERS_FAULTS as error:
             raise InputError(f"{name} failed on {self.task.named(state)}: {error!r}") from error
         # A forgotten `return` must not pass for confidence.
         if answer is None:

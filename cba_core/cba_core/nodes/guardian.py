@@ -19,12 +19,14 @@ _GRACE = 3.0  # seconds that a process gets to end in good order
 _POLL, _SHORT_POLL = 0.1, 0.01
 # Linux ignores this limit. Its value can mark a family of processes, since every child inherits it, however it is made.
 _MARK = resource.RLIMIT_RSS
+_MAY_FORCE, _NEVER_FORCE = b"y", b"n"
+_pipes: list[int] = []  # to the guardian of this process, once it has one
 
 
-def guard(parent: int = 0) -> int:
+def guard(parent: int = 0) -> None:
     """However this process ends, end those that it has started, unless they have left its process group.
 
-    It is itself killed 3 s after its `parent` has died, if one is given. Return what to pass to `let_ctrl_c_force`.
+    It is itself killed 3 s after its `parent` has died, if one is given.
     """
     heard, told = os.pipe()
     highest = resource.getrlimit(_MARK)[1]
@@ -38,24 +40,33 @@ def guard(parent: int = 0) -> int:
     )
     os.close(heard)
     resource.setrlimit(_MARK, (mark, highest))
-    return told
+    _pipes.append(told)
 
 
-def let_ctrl_c_force(guardian: int) -> None:
+def let_ctrl_c_force() -> None:
     """If this process is still there 3 s after Ctrl-C, have the next Ctrl-C kill it."""
-    os.set_blocking(guardian, False)
-    signal.set_wakeup_fd(guardian, warn_on_full_buffer=False)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is in a script's background job
+        _tell(_MAY_FORCE)
 
 
 def never_force() -> None:
     """For a process that has robots to stop before it ends."""
-    signal.set_wakeup_fd(-1)
+    _tell(_NEVER_FORCE)
 
 
-def exit_despite_threads(status: int) -> None:
-    """Call this as a program ends. Python would wait for ever for a thread that a simulator has left running."""
+def _tell(order: bytes) -> None:
+    for pipe in _pipes:
+        os.write(pipe, order)
+
+
+def exit_despite_leftovers(status: int) -> None:
+    """Call this as a program ends. Python would wait for ever for a thread or process that a simulator has left."""
 
     def leave() -> None:
+        from multiprocessing import active_children  # Most commands have ended before they need it.
+
+        for child in active_children():
+            child.kill()
         if any(not one.daemon and one is not threading.main_thread() for one in threading.enumerate()):
             atexit._run_exitfuncs()
             sys.stdout.flush()
@@ -70,14 +81,17 @@ def _watch(ward: int, parent: int) -> None:
     """Return once the ward has ended, or is to be killed."""
     orphaned = interrupted = float("inf")
     offered = False
+    order = _NEVER_FORCE
     while os.getppid() == ward:
-        signals = _signals_heard()
+        order = _next_order() or order
+        # A terminal sends Ctrl-C to the whole group, so it arrives here even if a simulator has the ward ignore it.
+        pressed = bool(signal.sigtimedwait([signal.SIGINT], 0)) and order == _MAY_FORCE
         now = time.monotonic()
         if parent and _parent_of(ward) != parent:
             orphaned = min(orphaned, now)
-        if now > orphaned + _GRACE or (offered and signal.SIGINT in signals):
+        if now > orphaned + _GRACE or (offered and pressed):
             return
-        if signal.SIGINT in signals:
+        if pressed:
             interrupted = min(interrupted, now)
         if now > interrupted + _GRACE and not offered:
             offered = True
@@ -85,12 +99,12 @@ def _watch(ward: int, parent: int) -> None:
                 os.write(2, b"cba: it has not ended yet. Press Ctrl-C again to end it by force.\n")
 
 
-def _signals_heard() -> bytes:
+def _next_order() -> bytes:
     if not select.select([0], [], [], _POLL)[0]:
         return b""
-    if not (signals := os.read(0, 256)):  # the ward is on its way out
+    if not (orders := os.read(0, 256)):  # the ward is on its way out
         time.sleep(_SHORT_POLL)
-    return signals
+    return orders[-1:]
 
 
 def _parent_of(pid: int) -> int | None:

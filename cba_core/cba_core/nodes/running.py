@@ -23,7 +23,7 @@ from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from cba_core.errors import Failure, InputError
+from cba_core.errors import USERS_FAULTS, Failure, InputError
 from cba_core.nodes.executor import executor_for
 from cba_core.nodes.guardian import guard
 from cba_core.nodes.network import (
@@ -91,7 +91,7 @@ def background(node: Node) -> "Worker":
     """Run jobs one at a time off the executor's thread, and hand their results back on it."""
     jobs: SimpleQueue[tuple[Callable[[], Any], Callable[[Any], None]]] = SimpleQueue()
 
-    def fail(error: Exception) -> None:
+    def fail(error: BaseException) -> None:
         raise error
 
     def work() -> None:
@@ -99,7 +99,7 @@ def background(node: Node) -> "Worker":
             job, done = jobs.get()
             try:
                 outcome = partial(done, job())
-            except Exception as error:
+            except USERS_FAULTS as error:
                 outcome = partial(fail, error)
             if executor := node.executor:
                 executor.create_task(outcome)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cba_core.errors import Failure, InputError, unknown
+from cba_core.errors import USERS_FAULTS, Failure, InputError, unknown
 from cba_core.plugins.slow_calls import watched
 
 _LOADED: set[str] = set()
@@ -22,7 +22,7 @@ def users_faults() -> Iterator[None]:
         yield
     except (InputError, Failure):
         raise
-    except Exception as error:
+    except USERS_FAULTS as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in _LOADED]
         if not frames:
             raise
@@ -49,7 +49,7 @@ def load_object(reference: str, folder: Path) -> Any:
                 members = runpy.run_path(str(folder / source))
             else:
                 members = vars(importlib.import_module(source))
-    except Exception as error:
+    except USERS_FAULTS as error:
         raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from error
     if name not in members:
         raise InputError(f"{source}: {unknown('name', name, (key for key in members if key[0] != '_'))}")

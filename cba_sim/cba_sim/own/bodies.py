@@ -1,15 +1,17 @@
 """A domain in which each robot has a body to itself."""
 
+import sys
 import weakref
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from cba_core.domain import Domain, World
-from cba_core.errors import InputError, about
+from cba_core.errors import USERS_FAULTS, InputError, about
 from cba_core.kinds.values import State
 from cba_core.plugins.slow_calls import watched
 from cba_core.scene import Scene, scene_of_picture
@@ -35,7 +37,7 @@ def users_code(subject: str) -> Iterator[None]:
             yield
         except InputError:
             raise
-        except Exception as error:
+        except USERS_FAULTS as error:
             raise InputError(f"{type(error).__name__}: {error}") from error
 
 
@@ -46,8 +48,17 @@ def checked_success(value: Any) -> float:
 
 
 def _close(simulator: Any) -> None:
-    with users_code("close()"):
-        simulator.close()
+    """Its episode is over and counts, so a fault is only told."""
+    try:
+        with users_code("the simulator's close()"):
+            simulator.close()
+    except InputError as error:
+        _tell_once(str(error))
+
+
+@cache
+def _tell_once(fault: str) -> None:
+    print(f"cba: {fault}", file=sys.stderr)
 
 
 class SeparateBodies(Domain):

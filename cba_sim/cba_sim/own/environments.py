@@ -16,6 +16,7 @@ from gymnasium import spaces
 
 from cba_core.errors import InputError, unknown
 from cba_core.plugins.slow_calls import watched
+from cba_sim.own.bodies import users_code
 
 Agent = Hashable
 _MASK = "action_mask"
@@ -99,7 +100,7 @@ class Environment(ABC):
         sources = (one for one in (progress.observation, progress.info) if isinstance(one, Mapping))
         return next((source[_MASK] for source in sources if _MASK in source), None)
 
-    @watched("the environment's close()")
+    @users_code("the environment's close()")
     def close(self) -> None:
         self.made.close()
 

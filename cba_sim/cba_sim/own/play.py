@@ -9,7 +9,7 @@ import numpy as np
 
 from cba_core.domain import World
 from cba_core.enums import StepOutcome
-from cba_core.errors import InputError
+from cba_core.errors import USERS_FAULTS, InputError
 from cba_core.scene import Scene, scene_of_picture
 from cba_core.task.choice import Choice
 from cba_core.task.episode import Episode, Outcome
@@ -121,7 +121,7 @@ class Play:
             try:
                 frame = self.environment.frame()
                 self.no_frame = "it has no render mode 'rgb_array'" * (frame is None)
-            except Exception as error:
+            except USERS_FAULTS as error:
                 frame, self.no_frame = None, f"{type(error).__name__}: {error}".rstrip(". \n")
                 self._setting.drawing_faults.append(self.no_frame)
             self._frame = len(self.taken), frame

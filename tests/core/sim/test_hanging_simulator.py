@@ -7,12 +7,14 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import gymnasium
 import numpy as np
 import psutil
 import pytest
 
+from cba_core import InputError
 from cba_core.plugins import slow_calls
 from cba_experiments.rigs.processes import CBA, until
 from cba_sim.own.bodies import users_code
@@ -117,7 +119,7 @@ def test_a_process_that_hangs_and_those_that_it_started_end_after_its_parent_is_
 
 
 BODY = """
-import itertools, os, subprocess, threading, time
+import itertools, multiprocessing, os, signal, subprocess, sys, threading, time
 
 class Body:
     done, success = False, 0
@@ -167,7 +169,9 @@ def running(folder, act, *command):
     (folder / "body.py").write_text(BODY.format(act=act))
     (folder / "session.yaml").write_text(SESSION.format(options="body: body.py:Body"))
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([CBA, *command, "session.yaml"], cwd=folder, text=True, **pipes) as process:
+    with subprocess.Popen(
+        [CBA, *command, "session.yaml"], cwd=folder, text=True, preexec_fn=os.setpgrp, **pipes
+    ) as process:
         try:
             yield process
         finally:
@@ -182,7 +186,7 @@ def test_the_workers_of_a_killed_command_end_with_their_helpers_and_nothing_else
     command = "bench", "--seeds", "2", "--jobs", "2"
     with running(tmp_path, "helper(); time.sleep(600)", *command) as process:
         started = announced(process) + announced(process)
-        with subprocess.Popen(["sleep", "600"]) as neighbour:
+        with subprocess.Popen(["sleep", "600"], preexec_fn=partial(os.setpgid, 0, process.pid)) as neighbour:
             process.kill()
             all_end(started)
             assert neighbour.poll() is None
@@ -199,20 +203,22 @@ def test_a_helper_that_has_left_the_group_is_spared(tmp_path):
         spared.kill()
 
 
-def test_a_second_ctrl_c_ends_a_command_whose_simulator_does_not_heed_the_first(tmp_path):
-    with running(tmp_path, "helper(); sum(itertools.repeat(0))", "check") as process:
+@pytest.mark.parametrize("first", ["pass", "signal.signal(signal.SIGINT, signal.SIG_IGN)"])
+def test_a_second_ctrl_c_ends_a_command_whose_simulator_does_not_heed_the_first(tmp_path, first):
+    with running(tmp_path, f"{first}; helper(); sum(itertools.repeat(0))", "check") as process:
         started = announced(process)
         busy = sum(started[0].cpu_times()[:2])
         until(lambda: sum(started[0].cpu_times()[:2]) > busy + 0.05)
-        os.kill(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal.SIGINT)
         assert any("Press Ctrl-C again" in line for line in process.stderr)
         assert process.poll() is None
-        os.kill(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal.SIGINT)
         all_end(started)
 
 
-def test_a_thread_that_a_simulator_leaves_running_does_not_keep_a_command_from_ending(tmp_path):
-    with running(tmp_path, "threading.Thread(target=time.sleep, args=[600]).start()", "check") as process:
+@pytest.mark.parametrize("kind", ["threading.Thread", "multiprocessing.Process"])
+def test_what_a_simulator_leaves_running_does_not_keep_a_command_from_ending(tmp_path, kind):
+    with running(tmp_path, f"{kind}(target=time.sleep, args=[600]).start()", "check") as process:
         until(lambda: process.poll() is not None)
         assert process.returncode == 0 and "is valid" in process.stdout.read()
 
@@ -227,3 +233,22 @@ def test_a_class_of_ones_own_is_closed_once_when_its_episode_is_dropped(tmp_path
     assert not log.read_text()
     del world
     assert len(log.read_text().split()) == count
+
+
+def test_a_simulator_that_exits_with_0_is_a_fault_and_no_success(tmp_path):
+    with running(tmp_path, "sys.exit(0)", "bench", "--seeds", "1") as process:
+        said = process.stderr.read()
+        assert process.wait() == 2 and "act('go'): SystemExit: 0" in said
+
+
+def test_a_file_that_exits_as_it_is_loaded_is_named(tmp_path):
+    (tmp_path / "body.py").write_text("raise SystemExit(0)")
+    with pytest.raises(InputError, match=r"cannot load body\.py: SystemExit"):
+        session_in(tmp_path, SESSION.format(options="body: body.py:Body"))
+
+
+def test_a_fault_in_close_is_told_once_however_many_bodies_have_it(tmp_path, capsys):
+    (tmp_path / "body.py").write_text(BODY.format(act=""))
+    session = session_in(tmp_path, SESSION.format(options=f"body: body.py:Body, make: {{log: {tmp_path}}}"))
+    session.simulation.world(np.random.default_rng(0), session.names)
+    assert capsys.readouterr().err.count("cba: the simulator's close(): IsADirectoryError") == 1
