@@ -443,7 +443,7 @@ def _spread(array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _among(function: Callable[[Any, Any], Any], scope: _Scope, item: Any, among: Any) -> Array:
-    # Python finds a NaN in a list by its identity, which an array does not keep.
+    # The first stored format finds a NaN in a list by its identity, which an array does not keep.
     if not isinstance(among, list) or any(map(functions.is_missing, among)):
         raise NotAtOnce
     return _each(function, scope, item, among)

@@ -21,14 +21,14 @@ from cba_core.task.action import Action, with_keys
 from cba_core.task.checking import NOT_REMEMBERED, Scope, check_condition, check_number, check_value, implies
 from cba_core.task.choice import Choice
 from cba_core.task.effort import seconds_at_most
-from cba_core.task.expressions import Expression
+from cba_core.task.expressions import Expression, FirstFormatNames
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
 from cba_core.task.given_states import as_state, lists_in, state_rows
 from cba_core.task.groups import Group, find_groups
 from cba_core.task.parameter import Parameter
 from cba_core.task.remembering import MemoryChecker, check_mirrored, definitions_without_past, with_calls_of
-from cba_core.task.statements import Definition, FirstFormatNames, Rule, Statement
+from cba_core.task.statements import Definition, Rule, Statement
 from cba_core.task.symmetry import Symmetry
 from cba_core.task.words.task_words import Words
 
@@ -486,7 +486,8 @@ class Task:
         for one in self.parameters.get(action, ()):
             if isinstance(one.kind, Member) and one.name in values and type(names[str(one.of)]) is Listed:
                 values[one.name] = one.kind.among(values[one.name], names[str(one.of)])
-        return {action: values, **values, **names}
+        merged = {action: values, **values, **names}
+        return FirstFormatNames(merged) if self.format == FIRST_FORMAT else merged
 
     def told(self, said: tuple[Statement, ...]) -> Task:
         """Return the task with what a teacher has stated since.

@@ -12,7 +12,17 @@ from typing import Any
 
 from cba_core.kinds.angle import Direction
 from cba_core.task import functions
-from cba_core.task.functions import COMPARISONS, FAULTS, FORMULAS, Between, between, is_missing, number, truth
+from cba_core.task.functions import (
+    COMPARISONS,
+    FAULTS,
+    FORMULAS,
+    LISTS,
+    Between,
+    between,
+    is_missing,
+    number,
+    truth,
+)
 
 _Ends = tuple[float, float]
 _ANY = (-math.inf, math.inf)
@@ -173,7 +183,16 @@ def comparison(op: type) -> Callable[[Any, Any], Any]:
     """Return a comparison, which gives NaN where its result rests on a missing value."""
     test = COMPARISONS[op]
 
+    def compare_lists(one: Sequence[Any], other: Sequence[Any]) -> Any:
+        if op in (ast.Eq, ast.NotEq):
+            same = len(one) == len(other) and FUNCTIONS["all"](map(_equal, one, other))
+            return same if op is ast.Eq else _not(same)
+        pair = functions.first_difference(one, other, _equal)
+        return math.nan if is_missing(_equal(*pair)) else compare(*pair)
+
     def compare(one: Any, other: Any) -> Any:
+        if isinstance(one, LISTS) and isinstance(other, LISTS):
+            return compare_lists(one, other)
         if not (is_missing(one) or is_missing(other)):
             return bool(test(one, other))
         if Between not in (type(one), type(other)) or not all(map(_has_ends, (one, other))):
@@ -187,12 +206,19 @@ def comparison(op: type) -> Callable[[Any, Any], Any]:
     def search(item: Any, among: Iterable[Any]) -> Any:
         if is_missing(item):
             return math.nan
+        if isinstance(item, LISTS):
+            sure, perhaps = ([_equal(item, one) for one in some] for some in (among, _perhaps(among)))
+            found = FUNCTIONS["any"](Gathered(sure, perhaps, of_truths=True))
+            return found if op is ast.In else _not(found)
         if item in among:
             return op is ast.In
         in_doubt = item in _perhaps(among) or any(map(is_missing, (*among, *_perhaps(among))))
         return math.nan if in_doubt else op is ast.NotIn
 
     return search if op in (ast.In, ast.NotIn) else compare
+
+
+_equal = comparison(ast.Eq)
 
 
 def _has_ends(value: Any) -> bool:

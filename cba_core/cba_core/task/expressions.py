@@ -6,7 +6,7 @@ An expression is parsed and never run as code, so one from a stranger's file can
 
 import ast
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,11 +24,15 @@ from cba_core.task.functions import ARITHMETIC, CONSTANTS, FAULTS, is_missing, t
 from cba_core.task.memory_calls import RECALLS, MemoryCall
 from cba_core.task.syntax import Syntax, written
 
-__all__ = ["Expression", "Names", "written"]
+__all__ = ["Expression", "FirstFormatNames", "Names", "written"]
 
 DEPTH = 24  # Parts may lie this deep within each other.
 LOOPS = 2  # Loops may lie this deep within each other, which bounds the time of an evaluation.
 _SKIPPED = ""  # Under this, which is no name, an outermost loop may be told how many objects to leave out.
+
+
+class FirstFormatNames(dict[str, object]):
+    """A state of a task in the first stored format, whose statements go on meaning what they did."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ class Expression:
                 raise self.syntax.fault(node, unknown("name", name, known))
 
     def __call__(self, names: Names) -> Any:
-        return _compiled(self.text, False).value(names)
+        return self._two_valued(names).value(names)
 
     def known_value(self, names: Names) -> Any:
         """Return its value, which is NaN wherever that rests on a missing value."""
@@ -86,7 +90,10 @@ class Expression:
 
     def may_hold(self, names: Names) -> bool:
         """Return whether it is true if a missing value is less than, equal to and greater than nothing."""
-        return _compiled(self.text, False).truth(names)
+        return self._two_valued(names).truth(names)
+
+    def _two_valued(self, names: Names) -> "_Compiled":
+        return (_first_format if type(names) is FirstFormatNames else _compiled)(self.text, False)
 
 
 class _Compiled:
@@ -234,7 +241,7 @@ class _Compiled:
             if isinstance(op, ast.In | ast.NotIn):
                 self._takers[operand] = "in"
         parts = list(map(self._part, [node.left, *node.comparators]))
-        tests = [self._logic.comparison(type(op)) for op in node.ops]
+        tests = [self._comparison(type(op)) for op in node.ops]
         if len(tests) == 1:
             test, left, right = tests[0], *parts
             return lambda names: test(left(names), right(names))
@@ -245,6 +252,10 @@ class _Compiled:
             return combine(test(*pair) for test, pair in zip(tests, pairs, strict=True))
 
         return chain
+
+    def _comparison(self, op: type) -> Callable[[Any, Any], Any]:
+        test: Callable[[Any, Any], Any] = self._logic.comparison(op)
+        return test
 
     def _call(self, node: ast.Call) -> Part:
         if not isinstance(node.func, ast.Name) or node.keywords:
@@ -345,7 +356,17 @@ class _Compiled:
         return loop.target.id, items, list(map(self._part, loop.ifs))
 
 
+class _FirstFormat(_Compiled):
+    """Compares as Python does, to which an unseen value in a list is equal to another."""
+
+    def _comparison(self, op: type) -> Callable[[Any, Any], Any]:
+        if self._three_valued:
+            return super()._comparison(op)
+        return lambda one, other: bool(functions.COMPARISONS[op](one, other))
+
+
 _compiled = lru_cache(8192)(_Compiled)
+_first_format = lru_cache(8192)(_FirstFormat)
 
 
 def _quickest(at_once: AtOnce, one_by_one: Part) -> Part:

@@ -2,7 +2,7 @@
 
 In the first format no number wrapped, and a list's objects always had a position, which was guessed if need be.
 A definition that could not be worked out only had no value, so it did not make a `never` rule hold.
-Two objects with the same attributes were equal.
+Two objects with the same attributes were equal, and so were two unseen values in lists that were compared.
 """
 
 from collections.abc import Mapping, Sequence

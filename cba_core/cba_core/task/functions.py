@@ -3,7 +3,7 @@
 import ast
 import math
 import operator
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ FAULTS = (
     LookupError,
 )  # what a value that cannot be worked out raises
 _PLAIN = (float, int, np.number)  # Asking for these first is many times faster.
+LISTS = (list, tuple)
 
 
 class Between(float):
@@ -233,9 +234,34 @@ def operation(op: type) -> Callable[[Any, Any], float]:
 
 
 def comparison(op: type) -> Callable[[Any, Any], bool]:
-    """Return what a sign of comparison does with any two values."""
+    """Return what a sign of comparison does with any two values.
+
+    Lists are gone through here, since Python would take a NaN in one to be equal to itself.
+    """
     test = COMPARISONS[op]
-    return lambda one, other: bool(test(one, other))
+
+    def compare(one: Any, other: Any) -> bool:
+        if not (isinstance(one, LISTS) and isinstance(other, LISTS)):
+            return bool(test(one, other))
+        if op in (ast.Eq, ast.NotEq):
+            return (len(one) == len(other) and all(map(_equal, one, other))) is (op is ast.Eq)
+        return compare(*first_difference(one, other, _equal))
+
+    def search(item: Any, among: Any) -> bool:
+        if isinstance(item, LISTS):
+            return any(_equal(item, one) for one in among) is (op is ast.In)
+        return (item in among and not is_missing(item)) is (op is ast.In)
+
+    return search if op in (ast.In, ast.NotIn) else compare
+
+
+_equal = comparison(ast.Eq)
+
+
+def first_difference(one: Sequence[Any], other: Sequence[Any], equal: Callable[..., Any]) -> tuple[Any, Any]:
+    """Return what puts two lists in order: their first items not known to be equal, or else their lengths."""
+    pairs = zip(one, other, strict=False)
+    return next((pair for pair in pairs if equal(*pair) is not True), (len(one), len(other)))
 
 
 def arity(name: str) -> tuple[int, int]:

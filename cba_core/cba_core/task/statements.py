@@ -8,15 +8,11 @@ from functools import cached_property
 from cba_core.errors import InputError
 from cba_core.kinds.angle import Direction
 from cba_core.task.doubt import Unsure
-from cba_core.task.expressions import Expression, Names
+from cba_core.task.expressions import Expression, FirstFormatNames, Names
 from cba_core.task.functions import Between, between
 
 # A definition that cannot be worked out has this NaN. It is told from an unseen value by its identity.
 _UNDEFINED = float("nan")
-
-
-class FirstFormatNames(dict[str, object]):
-    """A state of a task in the first stored format, whose statements go on meaning what they did."""
 
 
 def _without_undefined(names: Names) -> Names:

@@ -27,7 +27,8 @@ NUMBERS = (
 CONDITIONS = (
     "{n} < {n};{n} == {n};{n} != {n};0 < {n} <= {n};({c} and {c});({c} or {c} or {c});(not {c});seen({n});"
     "{o}.kind == 'bus';{o} != {o};{n} in [1, gap];({o}.x != 0 and {n} / {o}.x > 1);{n};({o}.kind or {c});"
-    "{o} == {o};{o} == {o} == {o};{o} != cars[0];{o} in cars[:3];{o} not in [c for c in cars if c.y > 0]"
+    "{o} == {o};{o} == {o} == {o};{o} != cars[0];{o} in cars[:3];{o} not in [c for c in cars if c.y > 0];"
+    "[{n}, {n}] != [{n}, 1];([gap] if {c} else [1]) in [[gap], [1]];([gap] if {c} else [1]) == [gap]"
 )
 
 

@@ -43,6 +43,19 @@ def known(gap, speeds):
         ("slowest < 5", True, True),
         ("slowest > 1", False, True),
         ("pick([c.v, c.x] for c in cars) == 0", True, True),
+        ("all([c.v, 0] != [1, 0] for c in cars)", False, True),
+        ("all((c.v, 0) != (1, 1) for c in cars)", True, True),
+        ("not any([c.v, 0] == [1, 0] for c in cars)", False, True),
+        ("all([c.v, 0] not in [[1, 0], [3, 0]] for c in cars)", False, True),
+        ("all([[c.v], 0] == [[c.v], 0] for c in cars)", False, False),
+        ("any([c.v] != [c.v] for c in cars)", False, True),
+        ("all(c.v in [c.v] for c in cars)", False, False),
+        ("[c.v for c in cars[:2]] != [2, 1]", False, True),
+        ("[c.v for c in cars] != [2]", True, True),
+        ("[2, 0] in [[c.v, c.x] for c in cars]", True, True),
+        ("[1] not in [[c.x] for c in cars if c.v > 3]", False, True),
+        ("not [cars[1].v, 0] < [1, 0]", False, True),
+        ("[0, cars[1].v] < [1, 0]", True, True),
     ],
 )
 def test_one_car_at_speed_two_and_one_whose_speed_is_unseen(text, commands, forbids, copies):
@@ -77,6 +90,8 @@ NUMBERS = [
 CONDITIONS = [
     *("N < N", "N >= N", "N == N", "N != N", "N < N <= N", "N in [N, 1]", "N not in [N, 1]"),
     *("(not C)", "(C and C)", "(C or C)", "N"),
+    *("[N, N] == [N, N]", "(N, N) != (N, 1)", "[[N], N] != [[N], N]", "[N, N] < [N, N]", "[N, N] >= [N]"),
+    *("[N, N] in [[N, 1], [2, N]]", "[N, N] not in [[N, 1], [2, N]]"),
 ]
 NUMBER_LOOPS = [
     *(f"{name}(n for c in cars{test})" for name in ("min", "max", "sum") for test in ("", " if q")),
@@ -85,6 +100,7 @@ NUMBER_LOOPS = [
 CONDITION_LOOPS = [
     *(f"{name}(q for c in cars{test})" for name in ("any", "all") for test in ("", " if q")),
     *("N in [n for c in cars if q]", "N not in [n for c in cars if q]"),
+    *("[N, N] not in [[n, n] for c in cars if q]", "[n for c in cars] != [N, N]"),
 ]
 
 
@@ -118,6 +134,40 @@ def test_a_rule_that_commands_holds_for_any_filling_of_the_unseen_values(seed):
             with suppress(InputError):  # A filling may divide by zero.
                 assert Expression(text).may_hold(known(gap, speeds)), (text, values, gap, speeds)
     assert applied > 30
+
+
+@pytest.mark.parametrize(
+    ("lists", "items"),
+    [
+        ("[{0}, {1}] == [{2}, {3}]", "{0} == {2} and {1} == {3}"),
+        ("({0}, [{1}]) != ({2}, [{3}])", "{0} != {2} or {1} != {3}"),
+        ("[{0}, {1}] in [[{2}, 1], [2, {3}]]", "{0} == {2} and {1} == 1 or {0} == 2 and {1} == {3}"),
+        ("[{0}] not in [[{1}], [{2}], [{3}, 1]]", "{0} != {1} and {0} != {2}"),
+        ("[{0}, {1}] <= [{2}, {3}]", "({1} == {3} or {1} < {3}) if {0} == {2} else {0} < {2}"),
+    ],
+)
+def test_a_comparison_of_lists_means_what_that_of_their_items_means(lists, items):
+    rng = random.Random(0)
+    for _ in range(200):
+        numbers = [rng.choice(["1", "2", "gap", "slowest", "fast", "cars[0].v", "-gap"]) for _ in range(4)]
+        gap, *speeds = (rng.choice([UNSEEN, 1, 2]) for _ in range(3))
+        names = known(gap, speeds)
+        one, other = (Expression(text.format(*numbers)) for text in (lists, items))
+        for work in (Expression.__call__, Expression.known_value):
+            assert repr(work(one, names)) == repr(work(other, names)), (one.text, gap, speeds)
+
+
+@pytest.mark.parametrize(
+    "text", ["[gap, 1] == [gap, 1]", "any([c.v] in [[gap]] for c in cars)", "gap in [gap]"]
+)
+def test_unseen_values_in_lists_are_equal_only_in_a_task_of_the_first_format(text):
+    stored = TASK.to_dict() | {"define": {"same": text}, "rules": [{"when": text, "never": "go"}]}
+    first = {key: value for key, value in stored.items() if key != "format"}
+    for task, equal in ((Task.from_dict(stored), False), (Task.from_dict(first), True)):
+        state = task.check_state([UNSEEN, [[0, UNSEEN]]])
+        assert bool(task.forbids(state, "go")) is equal
+        assert Rule(text, do="go").applies(task.known(state)) is equal
+        assert task.known(state)["same"] == equal
 
 
 @pytest.mark.parametrize(
