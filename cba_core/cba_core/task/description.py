@@ -6,12 +6,12 @@ import json
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from cba_core import limits
 from cba_core.errors import InputError, about, unknown
-from cba_core.kinds.computed import Computed
+from cba_core.kinds.computed import EXPRESSION, Computed
 from cba_core.kinds.listed import Listed
 from cba_core.kinds.member import Member
 from cba_core.kinds.objects import Objects
@@ -21,13 +21,19 @@ from cba_core.task.action import Action, with_keys
 from cba_core.task.checking import NOT_REMEMBERED, Scope, check_condition, check_number, check_value, implies
 from cba_core.task.choice import Choice
 from cba_core.task.effort import seconds_at_most
-from cba_core.task.expressions import Expression, FirstFormatNames
+from cba_core.task.expressions import Expression, FirstFormatNames, Names
 from cba_core.task.feature import Feature
 from cba_core.task.formats import FIRST_FORMAT, FORMAT, upgraded
 from cba_core.task.given_states import as_state, lists_in, state_rows
 from cba_core.task.groups import Group, find_groups
 from cba_core.task.parameter import Parameter
-from cba_core.task.remembering import MemoryChecker, check_mirrored, definitions_without_past, with_calls_of
+from cba_core.task.remembering import (
+    MemoryChecker,
+    check_mirrored,
+    definitions_without_past,
+    in_doubt,
+    with_calls_of,
+)
 from cba_core.task.statements import Definition, Rule, Statement
 from cba_core.task.symmetry import Symmetry
 from cba_core.task.words.task_words import Words
@@ -446,9 +452,25 @@ class Task:
             names = FirstFormatNames({n: x.by_value() if type(x) is Listed else x for n, x in names.items()})
         for group in self.groups:
             names[group.name] = group.known(names)
-        for definition in self.definitions:
-            names[definition.name] = definition.value(names)
+        for name, value in self._derived:
+            names[name] = value(names)
         return names
+
+    @cached_property
+    def _derived(self) -> list[tuple[str, Callable[[Names], Any]]]:
+        """The definitions and the features that are computed from the state alone, each after those that it uses."""
+        computed = [
+            (one.name, partial(in_doubt, one, expression))
+            for one in self.features
+            if one.compute and one.compute.op == EXPRESSION
+            if not (expression := Expression(one.compute.of)).memories
+        ]
+        early = definitions_without_past(self.features, self.define) if computed else {}
+        return [
+            *((one.name, one.value) for one in self.definitions if one.name in early),
+            *computed,
+            *((one.name, one.value) for one in self.definitions if one.name not in early),
+        ]
 
     def forbids(self, state: State, choice: str) -> Rule | None:
         """Return the rule against a choice, if any. Against an action's bare name, no rule on values holds."""

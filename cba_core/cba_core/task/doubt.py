@@ -11,6 +11,7 @@ from itertools import product
 from typing import Any
 
 from cba_core.kinds.angle import Direction
+from cba_core.kinds.values import Word
 from cba_core.task import functions
 from cba_core.task.functions import (
     COMPARISONS,
@@ -29,14 +30,14 @@ _ANY = (-math.inf, math.inf)
 
 
 class Unsure(float):
-    """The `value` of a definition that rests on a missing one. A `do` rule gets only what is `known` of it."""
+    """The `value` of a name that rests on a missing one. A `do` rule gets only what is `known` of it."""
 
-    value: float  # It may be an angle.
+    value: Word  # It may be an angle.
     known: float
 
     @classmethod
-    def of(cls, value: float, known: float) -> "Unsure":
-        unsure = cls(value)
+    def of(cls, value: Word, known: float) -> "Unsure":
+        unsure = cls(math.nan if isinstance(value, str) else value)
         unsure.value, unsure.known = value, known
         return unsure
 
@@ -185,7 +186,7 @@ def comparison(op: type) -> Callable[[Any, Any], Any]:
 
     def compare_lists(one: Sequence[Any], other: Sequence[Any]) -> Any:
         if op in (ast.Eq, ast.NotEq):
-            same = len(one) == len(other) and FUNCTIONS["all"](map(_equal, one, other))
+            same = len(one) == len(other) and FUNCTIONS["all"](list(map(_equal, one, other)))
             return same if op is ast.Eq else _not(same)
         pair = functions.first_difference(one, other, _equal)
         return math.nan if is_missing(_equal(*pair)) else compare(*pair)

@@ -8,13 +8,17 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.computed import EXPRESSION, NOTHING_YET, OUTCOMES, Computed
+from cba_core.kinds.number import Number
 from cba_core.kinds.possible import Anything, Items, Possible, Record, Scalar
 from cba_core.task.checking import check_condition, check_number, check_value
-from cba_core.task.expressions import Expression, written
+from cba_core.task.doubt import Unsure
+from cba_core.task.expressions import Expression, Names, written
 from cba_core.task.feature import Feature
+from cba_core.task.functions import Between, between, is_missing
 from cba_core.task.memory_calls import IT, MemoryCall, Recall
 from cba_core.task.parameter import Parameter
 from cba_core.task.symmetry import Symmetry
@@ -81,6 +85,21 @@ def _condition(rule: Computed, of: Feature) -> str:
     number = f"({_as_number(of)})"
     bounds = [f"{number} {sign} {x!r}" for sign, x in ((">", rule.above), ("<", rule.below)) if x is not None]
     return " and ".join(bounds) or (f"{number} != 0" if of.unseen is None else f"seen({name})")
+
+
+def in_doubt(feature: Feature, expression: Expression, names: Names) -> Any:
+    """Return a computed feature's value, which is `Unsure` if its expression rests on a missing one."""
+    value = names[feature.name]
+    try:
+        known = expression.known_value(names)
+    except InputError:
+        known = math.nan
+    if is_missing(value) or not is_missing(known):
+        return value
+    ends = (known.low, known.high) if type(known) is Between else (-math.inf, math.inf)
+    # A state holds a number within its feature's range, so the ends are held there too.
+    low, high = map(feature.kind.held, ends) if type(feature.kind) is Number else ends
+    return Unsure.of(value, between(low, high))
 
 
 def calls_in(expression: Expression, of_list: str = "") -> Iterator[MemoryCall]:

@@ -11,6 +11,7 @@ import pytest
 from cba_core import Feature, InputError, Rule, Task
 from cba_core.task.expressions import Expression
 from cba_core.task.functions import between
+from cba_core.task.memory import Memory
 
 UNSEEN = -1
 FEATURES = [Feature("gap", unseen=UNSEEN), Feature("cars", each=[Feature("x"), Feature("v", unseen=UNSEEN)])]
@@ -80,6 +81,53 @@ def test_one_division_by_zero_voids_a_whole_loop(speeds):
     assert not Rule("any(c.x / c.v < 2 for c in cars)", do="go").applies(names)
     assert Rule("any(c.x / c.v > 99 for c in cars)", never="go").applies(names)
     assert Rule("any(c.x / c.v < 2 for c in cars if c.v != 0)", do="go").applies(names)
+
+
+def computed(task, gap, speeds):
+    """Return the state in which a robot has worked out the task's computed features."""
+    reading = {"gap": float(gap), "cars": tuple((float(x), float(v)) for x, v in enumerate(speeds))}
+    memory = Memory(task)
+    memory.hear(reading, 0)
+    return memory.recall(task.assemble(reading))
+
+
+@pytest.mark.parametrize(
+    ("declared", "held", "text", "commands", "forbids"),
+    [
+        ({"compute": "min(c.v for c in cars)"}, 2, "f > 1", False, True),
+        ({"compute": "min(c.v for c in cars)"}, 2, "f < 5", True, True),
+        ({"compute": "min(c.v for c in cars)"}, 2, "twice > 2", False, True),
+        ({"compute": "slowest"}, 2, "f > 1", False, True),
+        ({"compute": "slowest"}, 2, "f < 5", True, True),
+        ({"compute": "slowest", "low": 3, "high": 9}, 3, "f < 3", False, False),
+        ({"compute": "max(c.v for c in cars)", "low": 0, "high": 1}, 1, "f == 1", True, True),
+        ({"compute": "gap + 1"}, 0, "f < 1", False, True),
+        ({"compute": "gap + 1", "unseen": -9}, -9, "not seen(f)", True, True),
+        ({"compute": "cars[5].x"}, 0, "f < 1", False, True),
+        ({"compute": "gap < 1"}, 0, "not f", False, True),
+        ({"compute": "holds(gap < 1)"}, 0, "not f", True, True),
+        ({"compute": "'near' if gap < 1 else 'far'"}, 0, "f == 'far'", False, True),
+        ({"compute": "min(times('go'), gap)"}, 0, "f < 1", True, True),
+        ({"compute": "min(times('go'), gap) if seen(gap) else gap", "unseen": -1}, -1, "f < 1", False, False),
+    ],
+)
+def test_a_computed_feature_that_rests_on_an_unseen_value(declared, held, text, commands, forbids):
+    twice = {"twice": "2 * f"} if "twice" in text else {}
+    task = Task([*FEATURES, Feature("f", **declared)], ["go"], define=DEFINE | twice)
+    state = computed(task, UNSEEN, [2, UNSEEN])
+    assert state[-1] == held
+    assert Rule(text, do="go").applies(task.known(state)) is commands
+    assert Rule(text, never="go").applies(task.known(state)) is forbids
+    seen = pickle.loads(pickle.dumps(task)).known(computed(task, 5, [2] * 6))
+    assert Rule(text, do="go").applies(seen) is Rule(text, never="go").applies(seen)
+
+
+def test_a_computed_attribute_can_pass_an_unseen_input_on():
+    fast = Feature("fast", unseen=UNSEEN, compute="it.v > 1 if seen(it.v) else it.v")
+    rule = Rule("not any(c.fast for c in cars)", do="go")
+    task = Task([FEATURES[0], Feature("cars", each=[*FEATURES[1].each, fast])], ["go"], rules=[rule])
+    assert rule.applies(task.known(computed(task, 5, [0, 1])))
+    assert not rule.applies(task.known(computed(task, 5, [0, UNSEEN])))
 
 
 # In these forms, N is a number, C a condition, and a lower-case letter the same inside a loop.
