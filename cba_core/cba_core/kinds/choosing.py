@@ -14,9 +14,12 @@ from cba_core.kinds.view import View
 
 def kind_of(declared: Declaration) -> Kind:
     """Return the kind of a declaration's values. Raise InputError if it contradicts itself."""
-    if declared.wraps not in (None, True, False):
-        raise InputError(f"wraps: expected true or false, got {declared.wraps!r}")
-    if sum((bool(declared.type), declared.image, declared.each is not None, declared.point is not None)) > 1:
+    if (
+        sum(
+            (bool(declared.type), bool(declared.image), declared.each is not None, declared.point is not None)
+        )
+        > 1
+    ):
         raise InputError("expected only one of 'type', 'image', 'each' and 'point'")
     if declared.orientation is not None and declared.point is None:
         raise InputError("only a point has an orientation; add 'point: 2' or 'point: 3'")

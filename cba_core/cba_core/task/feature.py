@@ -12,6 +12,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.choosing import kind_of
 from cba_core.kinds.computed import EXPRESSION, Computed
 from cba_core.kinds.declaration import Declaration
+from cba_core.kinds.key_types import check_types
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.number import Number
 from cba_core.kinds.objects import IDENTITIES, Objects, Rows
@@ -48,14 +49,12 @@ class Feature(Declaration):
         limits.check_name("feature", self.name)
         if isinstance(self.position, str):
             object.__setattr__(self, "position", [self.position])
-        for key in ("categories", "each", "words", "sides", "position"):
-            if getattr(self, key) is not None:
-                object.__setattr__(self, key, tuple(getattr(self, key)))
         if isinstance(self.compute, str):
             object.__setattr__(self, "compute", Computed(EXPRESSION, self.compute))
         if self.compute is not None:
             object.__setattr__(self, "source", "computed")
         with about(f"feature {self.name!r}"):
+            check_types(self)
             if self.source not in SOURCES:
                 raise InputError(unknown("source", self.source, SOURCES))
             if self.encoder and not self.image:
@@ -70,6 +69,8 @@ class Feature(Declaration):
                 raise InputError("sides: expected two words, for below zero and above it")
             _ = self.kind
             if self.compute is not None:
+                with about("compute"):
+                    check_types(self.compute)
                 self.compute.check(self.high, self.capacity)
                 if (self.compute.op == "teammates") != (self.each is not None):
                     raise InputError("op 'teammates' needs 'each', and no other op takes it")

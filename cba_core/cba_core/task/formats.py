@@ -49,8 +49,24 @@ def _feature(feature: Mapping[str, Any]) -> dict[str, Any]:
     attributes = [Declaration(**one) for one in each]
     places = first_position(attributes)
     position = None if places == placing(attributes) else [attributes[at].name for at in places]
-    return {"position": position, **feature, "each": each}
+    return {"position": position, **_typed(feature), "each": each}
 
 
 def _straight(declared: Mapping[str, Any]) -> dict[str, Any]:
-    return {"wraps": False, **declared} if whole_turn(Declaration(**declared)) else dict(declared)
+    typed = _typed(declared)
+    return {"wraps": False, **typed} if whole_turn(Declaration(**typed)) else typed
+
+
+def _typed(declared: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a declaration with the types that are now checked, where a program could give others."""
+    typed = dict(declared)
+    for key, value in declared.items():
+        if key in ("unit", "label", "encoder") and value is not None:
+            typed[key] = str(value or "")
+        elif key in ("words", "sides") and value is not None:
+            typed[key] = list(map(str, value))
+        elif key == "tolerance" and isinstance(value, str):
+            typed[key] = float(value)
+        elif key == "capacity" and not isinstance(value, int | float):
+            typed[key] = None
+    return typed

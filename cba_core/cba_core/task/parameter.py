@@ -12,6 +12,7 @@ from cba_core.errors import InputError, about, unknown
 from cba_core.kinds.choosing import kind_of
 from cba_core.kinds.declaration import Declaration
 from cba_core.kinds.digits import in_full, rounded
+from cba_core.kinds.key_types import check_types
 from cba_core.kinds.kind import Kind
 from cba_core.kinds.member import Member
 from cba_core.kinds.number import Number, finite
@@ -70,14 +71,11 @@ class Parameter:
         with about(f"parameter {self.name!r}"):
             if not re.fullmatch(PARAMETER_NAME, self.name):
                 raise InputError("expected a name of letters, digits and underscores")
+            check_types(self, besides=("low", "high"))  # A place has lists for these.
             self._check_keys()
-            if self.categories is not None:
-                if not is_list(self.categories):
-                    raise InputError(f"categories: expected a list, got {self.categories!r:.40}")
-                vars(self).update(categories=tuple(self.categories))
-            elif self.point is not None:
+            if self.point is not None:
                 self._check_bounds()
-            elif self.of is None:
+            elif self.is_number:
                 self._check_range()
             if self.of is None:
                 _ = self.kind
