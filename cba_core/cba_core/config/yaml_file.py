@@ -102,7 +102,7 @@ def _explain(error: ValidationError) -> str:
         known = error.schema["properties"]
         return unknown("key", next(key for key in value if key not in known), known)
     if error.validator == "enum":
-        return unknown("value", value, rule)
+        return unknown("value", value, map(str, rule))
     if error.validator == "type":
         kinds = [rule] if isinstance(rule, str) else rule
         expected = " or ".join(_TYPE_WORDS[kind] for kind in kinds)

@@ -56,6 +56,7 @@ def test_actions_named_like_yaml_values_stay_words(tmp_path):
         ("domain: beacon\nRobots: 3", "did you mean 'robots'?"),
         ("domain: beacon\nseed: 1\nseed: 2", 'line 3: found duplicate key "seed"'),
         ("domain: becon", "domain: unknown domain 'becon'; did you mean 'beacon'?"),
+        ("task: {features: [{name: x, point: 5}], actions: [go]}", "point: unknown value"),
         ("domain: beacon\npolicy: comon", "policy: unknown value 'comon'; did you mean 'common'?"),
         ("domain: beacon\nspeed: .nan", "speed: expected a finite number"),
         ("domain: beacon\nspeed: 1,5", "speed: expected a number, got '1,5'"),
