@@ -164,13 +164,20 @@ script: {{function: body.py:teach}}
 """
 
 
+def as_in_a_terminal():
+    os.setpgrp()
+    signal.signal(
+        signal.SIGINT, signal.SIG_DFL
+    )  # A suite that runs in the background would pass on "ignore".
+
+
 @contextmanager
 def running(folder, act, *command):
     (folder / "body.py").write_text(BODY.format(act=act))
     (folder / "session.yaml").write_text(SESSION.format(options="body: body.py:Body"))
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        [CBA, *command, "session.yaml"], cwd=folder, text=True, preexec_fn=os.setpgrp, **pipes
+        [CBA, *command, "session.yaml"], cwd=folder, text=True, preexec_fn=as_in_a_terminal, **pipes
     ) as process:
         try:
             yield process
