@@ -61,7 +61,10 @@ def page(shared_page):
         shared_page.keyboard.press("Escape")
     # Until the page shows that the robot was left, a key would be for that robot's question, and be refused.
     until(shared_page.locator("#follow").is_hidden, lambda: shared_page.keyboard.press("Escape", delay=30))
-    shared_page.evaluate("document.getElementById('filter').value = ''")
+    # Without the event, the list would keep what the last test had found.
+    shared_page.locator("#filter").evaluate(
+        "box => ((box.value = ''), box.dispatchEvent(new Event('input')))"
+    )
     shared_page.click("[data-tab=teach]")
     expect(shared_page.locator("#queue li")).to_have_count(3)
     return shared_page

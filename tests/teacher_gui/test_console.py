@@ -184,7 +184,7 @@ def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
     page.keyboard.type("search")
     expect(page.locator("#entries li")).to_have_count(1)
     expect(page.locator("#found")).to_contain_text("1 found")
-    page.select_option("#entries select", "Stop")
+    page.select_option(f"[data-lesson='{entry.ref}'] select", "Stop")
     until(lambda: fleet.log().label(entry.ref).action == "Stop")
     expect(page.locator("#entries li")).to_have_count(0)
     page.locator("#filter").blur()
@@ -195,7 +195,7 @@ def test_demonstrations_are_filtered_relabelled_and_deleted(page, fleet):
     page.fill("#filter", "stop")
     expect(page.locator("#entries li")).to_have_count(1)
     expect(page.locator("#lesson")).to_be_visible()  # which moves the button
-    page.click("#entries button")
+    page.click(f"[data-lesson='{entry.ref}'] button")
     until(lambda: fleet.log().label(entry.ref) is None)
     page.fill("#filter", before)
     expect(number).to_have_text(before)
